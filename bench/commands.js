@@ -20,11 +20,11 @@ export async function* commands() {
         row(
           `\`state claim\`, ${size}`,
           againstFloor(box, pawl("state", "claim", "chain.md", ...owner), { between: release }),
-          2.5,
+          6,
         ),
-        row(`\`state ready\`, ${size}`, againstFloor(box, pawl("state", "ready", "chain.md", "--json")), 3.5),
-        row(`\`status --json\`, ${size}`, againstFloor(box, pawl("status", "chain", "--json")), 3.5),
-        row(`\`status\`, ${size}`, againstFloor(box, pawl("status", "chain")), 3.5),
+        row(`\`state ready\`, ${size}`, againstFloor(box, pawl("state", "ready", "chain.md", "--json")), 6),
+        row(`\`status --json\`, ${size}`, againstFloor(box, pawl("status", "chain", "--json")), 6),
+        row(`\`status\`, ${size}`, againstFloor(box, pawl("status", "chain")), 6),
       ];
     });
   }

@@ -30,8 +30,8 @@ function againstIdeal(work, seconds, ideal, most) {
 export async function* waves() {
   const run = (check) =>
     medianOf(3, () => runSeconds(freeSteps(16), { config: { jobs: 4, checks: [check] }, agent: sleeping(2) }));
-  yield againstIdeal("16 free steps of 2 s at 4 jobs, instant check and review", await run("true"), 8, 1.15);
-  yield againstIdeal("The same with a 1 s check", await run("sleep 1"), 13, 1.15);
+  yield againstIdeal("16 free steps of 2 s at 4 jobs, instant check and review", await run("true"), 8, 1.3);
+  yield againstIdeal("The same with a 1 s check", await run("sleep 1"), 13, 1.25);
 }
 
 /** Each step takes 0.5 to 4 s, and waits for up to two of the steps before it. */

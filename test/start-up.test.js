@@ -1,33 +1,22 @@
-import { spawnSync } from "node:child_process";
-import { cpSync, readdirSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PROJECT, planOf, sandbox } from "./support/sandbox.js";
+import { planOf, sandbox } from "./support/sandbox.js";
 
-const isBytecode = (name) => name.endsWith(".bin");
-
-test("under a Node that has no bytecode, commands work and save it, and damaged bytecode is passed over", () => {
+test("a crash prints a trace that names the source's files and lines", async () => {
   const box = sandbox({ files: { "feature.md": planOf([]) } });
-  const programs = join(box.top, "dist/programs");
-  cpSync(join(PROJECT, "dist"), join(box.top, "dist"), { recursive: true, filter: (path) => !isBytecode(path) });
-  symlinkSync(join(PROJECT, "node_modules"), join(box.top, "node_modules"));
-  const codes = () =>
-    ["validate feature.md", "state ready feature.md"].map(
-      (command) =>
-        spawnSync(process.execPath, [join(box.top, "dist/pawl.cjs"), ...command.split(" ")], {
-          cwd: box.root,
-          env: box.env,
-        }).status,
-    );
+  const bug = `
+    const fs = require("node:fs");
+    const { statSync } = fs;
+    fs.statSync = (path, ...rest) => (String(path).endsWith("feature.md") ? null.size : statSync(path, ...rest));
+    require("node:module").syncBuiltinESMExports();`;
+  box.write({ "bug.cjs": bug }, box.top);
 
-  expect([codes(), codes()]).toEqual([
-    [0, 0],
-    [0, 0],
-  ]);
-  const saved = readdirSync(programs).filter(isBytecode);
-  expect(saved.map((name) => name.split("-")[0])).toEqual(["full", "quick"]);
-  box.write(Object.fromEntries(saved.map((name) => [name, "damaged"])), programs);
-  expect(codes()).toEqual([0, 0]);
+  const { code, stderr } = await box.start(["validate", "feature.md"], { node: ["-r", join(box.top, "bug.cjs")] }).done;
+
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("This may be a bug in Pawl") });
+  const [, file, line] = /\((\S+\/src\/\S+\.ts):(\d+):\d+\)/.exec(stderr) ?? [];
+  expect(readFileSync(file, "utf8").split("\n")[line - 1]).toContain("statSync(");
 });
 
 test("a long reply arrives whole through a pipe that does not block, and a reader may leave early", async () => {

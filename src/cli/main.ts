@@ -1,10 +1,5 @@
-#!/usr/bin/env node
-import { loadPrecompiled } from "./precompiled.ts";
+import { runProgram } from "./program.ts";
 
-async function main(args: string[]): Promise<void> {
-  const isQuick = args[0] === "state" || args[0] === "status";
-  const { runProgram } = loadPrecompiled(__filename, isQuick ? "quick" : "full");
-  process.exitCode = await runProgram(args);
-}
-
-void main(process.argv.slice(2));
+void runProgram(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

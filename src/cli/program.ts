@@ -32,13 +32,7 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 wrong usage or not found, 3 a person must decide, 130 interrupted.`;
 
-/** Agents call these most, so no time goes to defining the other groups. */
-const GROUPS_FOR = new Map([
-  ["state", [defineStateCommands]],
-  ["status", [defineLookingCommands]],
-]);
-
-export function createProgram(groups = GROUPS): Command {
+export function createProgram(): Command {
   const program = new Command("pawl")
     .description("Drives coding agents from a plan to proven, merged code.")
     .version(manifest.version)
@@ -47,18 +41,16 @@ export function createProgram(groups = GROUPS): Command {
     .configureOutput({ outputError: () => {} })
     .addHelpText("after", EPILOGUE)
     .exitOverride();
-  for (const defineGroup of groups) defineGroup(program);
+  for (const defineGroup of GROUPS) defineGroup(program);
   return program;
 }
 
 export async function runProgram(args: string[]): Promise<ExitCode> {
-  const quickGroups = GROUPS_FOR.get(args[0] ?? "");
-  const program = createProgram(quickGroups);
+  const program = createProgram();
   const name = commandName(program, args);
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   // A reader that has gone, such as `head` or a closed terminal, is no reason to stop a run.
-  // A quick command's JSON needs neither stream, and naming one has Node make it.
-  if (!quickGroups || !json) for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   // An error in a timer, such as a full disk under the log, ends the process as a crash would: the next run clears up.
   process.once("uncaughtException", (error) => process.exit(printReply(name, failure(error), json)));
   try {

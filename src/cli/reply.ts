@@ -1,4 +1,3 @@
-import { writeSync } from "node:fs";
 import type { Command } from "commander";
 import { codeOf, EXIT, type ExitCode, type Issue, messageOf, PawlError } from "../errors.ts";
 import { createRedact } from "../text/redact.ts";
@@ -35,22 +34,12 @@ export function printReply(command: string, reply: Reply, json: boolean): ExitCo
   const { data, exit = EXIT.done, issues = [] } = reply;
   if (json) {
     const status = exit === EXIT.done || exit === EXIT.decision ? "ok" : "error";
-    writeToStdout(`${JSON.stringify({ schema_version: "1", command, status, data, issues })}\n`);
+    process.stdout.write(`${JSON.stringify({ schema_version: "1", command, status, data, issues })}\n`);
   } else {
     print(process.stdout, reply.text());
     print(process.stderr, issues.map(describeIssue).join("\n"));
   }
   return exit;
-}
-
-/** `process.stdout` takes long to make, so it gets only what a pipe that does not block has no room for. */
-function writeToStdout(text: string): void {
-  let rest = Buffer.from(text);
-  try {
-    while (rest.length > 0) rest = rest.subarray(writeSync(1, rest));
-  } catch {
-    process.stdout.on("error", () => {}).write(rest);
-  }
 }
 
 export function describeIssue({ severity, code, message, file, line, suggestion }: Issue): string {
@@ -69,7 +58,7 @@ const SYSTEM_FIXES: Record<string, string> = {
   EMFILE: "Raise the limit on open files, or lower `jobs`, then run the same command.",
 };
 
-/** Any error as a reply. Only a bug in Pawl has a stack trace, and only when PAWL_DEBUG is set. */
+/** Any error as a reply. Only a bug in Pawl has a stack trace. */
 export function failure(error: unknown): Reply {
   const known = error instanceof PawlError ? error : unexpected(error);
   const redact = createRedact(Object.entries(process.env));
@@ -80,9 +69,6 @@ export function failure(error: unknown): Reply {
 function unexpected(error: unknown): PawlError {
   const fix = SYSTEM_FIXES[codeOf(error) ?? ""];
   if (fix) return new PawlError("SYSTEM", `${messageOf(error)}. ${fix}`);
-  const detail = process.env.PAWL_DEBUG && error instanceof Error ? error.stack : messageOf(error);
-  return new PawlError(
-    "INTERNAL",
-    `${detail}\nThis may be a bug in Pawl. The same command carries on, and PAWL_DEBUG=1 shows where it happened.`,
-  );
+  const detail = error instanceof Error ? error.stack : messageOf(error);
+  return new PawlError("INTERNAL", `${detail}\nThis may be a bug in Pawl. The same command carries on.`);
 }

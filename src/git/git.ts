@@ -4,9 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, PawlError } from "../errors.ts";
 import { gitEnvironment } from "../system/environment.ts";
 import { oneLine } from "../text/inert.ts";
-import { DRAIN_MS, GitOutput, type GitResult } from "./output.ts";
 import { ObjectReader } from "./reader.ts";
-import { Relay } from "./relay.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -16,15 +14,21 @@ export interface GitOptions {
   maxBytes?: number;
 }
 
+export interface GitResult {
+  /** Null if it ran out of time. */
+  code: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** How long output is read for after git has ended. A hook or a signer may leave a daemon that holds the pipes open. */
+const DRAIN_MS = 2000;
 const LOCK_TAKEN = /Unable to create '.*\.lock': File exists|could not lock config file/;
 const LOCK_PATIENCE_MS = 10_000;
 /** Upkeep is left to the user's own git commands: in the background it would outlive a run and race its refs. */
 const SETTINGS = ["gc.auto=0", "maintenance.auto=false", "core.quotePath=false", "core.fsmonitor=false"];
 
 const FIXED_ENV = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
-
-/** Every `Git` with the same environment shares one. */
-const relays = new WeakMap<NodeJS.ProcessEnv, Relay>();
 
 /** The `git` program, in one folder. No shell ever interprets its arguments. */
 export class Git {
@@ -72,6 +76,7 @@ export class Git {
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     for (let waitedMs = 0, pauseMs = 20; ; waitedMs += pauseMs, pauseMs = Math.min(pauseMs * 2, 500)) {
       const result = await this.#run([...this.settings, ...args], options);
+      if (result.code === null && !options.timeoutMs) throw this.failure(args, { stderr: "it was killed" });
       if (result.code === 0 || !LOCK_TAKEN.test(result.stderr) || waitedMs > LOCK_PATIENCE_MS) return result;
       await sleep(pauseMs);
     }
@@ -90,32 +95,28 @@ export class Git {
     return { cwd: this.cwd, env: { ...gitEnvironment(this.env), ...FIXED_ENV, ...env }, detached: true };
   }
 
-  /** A command is relayed, unless it needs input, variables or a process group of its own. */
-  async #run(args: string[], options: GitOptions): Promise<GitResult> {
-    if (options.input !== undefined || options.env || options.timeoutMs) return this.#spawn(args, options);
-    const relay = relays.get(this.env) ?? new Relay(this.#spawnOptions().env);
-    relays.set(this.env, relay);
-    const output = new GitOutput(options.maxBytes);
-    const code = await relay.run(this.cwd, args, output);
-    if (code === "died") throw this.failure(args.slice(this.settings.length), { stderr: "its shell was killed" });
-    return code === "declined" ? this.#spawn(args, options) : output.result(code);
-  }
-
-  #spawn(args: string[], { input, env, timeoutMs, maxBytes }: GitOptions): Promise<GitResult> {
+  #run(args: string[], { input, env, timeoutMs, maxBytes = 1 << 28 }: GitOptions): Promise<GitResult> {
     const child = spawn("git", args, {
       ...this.#spawnOptions(env),
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     });
-    const output = new GitOutput(maxBytes);
+    const stdout: Buffer[] = [];
+    let room = maxBytes;
+    let stderr = "";
     child.stdin?.on("error", () => {}).end(input);
-    child.stdout?.on("data", output.addStdout);
-    child.stderr?.on("data", output.addStderr);
+    child.stdout?.on("data", (chunk: Buffer) => {
+      if (room > 0) stdout.push(chunk);
+      room -= chunk.length;
+    });
+    child.stderr?.setEncoding("utf8").on("data", (chunk: string) => {
+      stderr = (stderr + chunk).slice(-20_000);
+    });
     return new Promise((resolve, reject) => {
       const timers = timeoutMs ? [setTimeout(() => child.pid && process.kill(-child.pid, "SIGTERM"), timeoutMs)] : [];
       const finish = (code: number | null) => {
         for (const timer of timers) clearTimeout(timer);
         for (const stream of [child.stdout, child.stderr]) stream?.destroy();
-        resolve(output.result(code));
+        resolve({ code, stdout: Buffer.concat(stdout), stderr });
       };
       child.once("error", (error) => reject(this.#notStarted(error)));
       child.once("close", finish);

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import { Gate } from "../system/gate.ts";
-import { Resident } from "./resident.ts";
 
 export interface GitObject {
   id: string;
@@ -17,6 +17,9 @@ type Explain = (stderr: string, error?: Error) => Error;
 const FOUND = /^([\da-f]{40,}) (blob|tree|commit|tag) (\d+)$/;
 /** Content past this is read and dropped. */
 const MAX_BYTES = 1 << 28;
+/** A process keeps to the folder that it started in, though another may have been put in its place. */
+const LIFE_MS = 5000;
+const READ_LIMIT_MS = 60_000;
 
 /** Reads a repository's objects through one `git cat-file`, since starting git costs more than a read does. */
 export class ObjectReader {
@@ -38,7 +41,7 @@ export class ObjectReader {
   }
 
   async #ask(name: string): Promise<GitObject | null> {
-    if (!this.#batch?.resident.isOpen) {
+    if (!this.#batch?.isOpen) {
       const child = this.#start(["cat-file", "--batch", "-z"]);
       await once(child, "spawn").catch((error: Error) => Promise.reject(this.#explain("", error)));
       this.#batch = new Batch(child, this.#explain);
@@ -47,25 +50,36 @@ export class ObjectReader {
   }
 }
 
-/** One `git cat-file --batch`. */
+/** One `git cat-file --batch`. It ends when its input does: after `LIFE_MS`, or when Pawl ends in any way. */
 class Batch {
-  readonly resident: Resident;
+  readonly #child: ChildProcessWithoutNullStreams;
   readonly #chunks: AsyncIterator<Buffer>;
   readonly #ended: Promise<Error>;
   #unread: Buffer = Buffer.alloc(0);
 
   constructor(child: ChildProcessWithoutNullStreams, explain: Explain) {
     let stderr = "";
-    this.resident = new Resident(child);
+    this.#child = child;
     this.#chunks = child.stdout[Symbol.asyncIterator]();
     this.#ended = new Promise((resolve) => child.once("close", () => resolve(explain(stderr))));
+    child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
       stderr = (stderr + chunk).slice(-2000);
     });
+    setTimeout(() => child.stdin.end(), LIFE_MS).unref();
+    // Between reads it must not keep Pawl alive. During one, the timer in `read` does.
+    for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();
   }
 
-  read(name: string): Promise<GitObject | null> {
-    return this.resident.ask(`${name}\0`, () => this.#reply(name));
+  get isOpen(): boolean {
+    return this.#child.stdin.writable;
+  }
+
+  /** One read at a time. */
+  async read(name: string): Promise<GitObject | null> {
+    const limit = setTimeout(() => this.#child.kill("SIGKILL"), READ_LIMIT_MS);
+    this.#child.stdin.write(`${name}\0`);
+    return this.#reply(name).finally(() => clearTimeout(limit));
   }
 
   async #reply(name: string): Promise<GitObject | null> {
@@ -109,7 +123,7 @@ class Batch {
   async #next(): Promise<Buffer> {
     const { value } = await this.#chunks.next().catch(() => ({ value: undefined }));
     if (value) return value;
-    this.resident.close();
+    this.#child.stdin.end();
     throw await this.#ended;
   }
 }

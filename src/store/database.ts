@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { messageOf, PawlError } from "../errors.ts";
 
 type Value = string | number | null;
@@ -19,7 +17,6 @@ interface Connection {
 
 type Sqlite = { DatabaseSync: new (path: string, options: { readOnly: boolean }) => Connection };
 
-const LIBRARY = "@photostructure/sqlite";
 const BUSY = 5;
 const CORRUPT = 11;
 const NOT_A_DATABASE = 26;
@@ -27,10 +24,7 @@ const NOT_A_DATABASE = 26;
 /** Node's own SQLite where it is stable, and a prebuilt library with the same API before that. */
 function sqlite(): Sqlite {
   const require = createRequire(import.meta.url);
-  if (Number.parseInt(process.versions.node, 10) >= 24) return require("node:sqlite");
-  // Asked for by its name, it would have Node load a second module resolver to read its `exports`.
-  const folders = require.resolve.paths(LIBRARY)?.map((folder) => join(folder, LIBRARY));
-  return require(folders?.find(existsSync) ?? LIBRARY);
+  return require(Number.parseInt(process.versions.node, 10) >= 24 ? "node:sqlite" : "@photostructure/sqlite");
 }
 
 /** A SQLite file. Whatever goes wrong with the file itself is thrown as a `PawlError` that says what to do. */

@@ -1,5 +1,8 @@
-/** The terminal UI's class. React and Ink load only now, and only once Ink's layout engine is ready. */
+/** The terminal UI's class. Ink reads `DEV=true`, which a project may set, as a call for React's development tools. */
 export async function loadUi() {
-  await (await import("./yoga.ts")).prepareYoga();
-  return (await import("./ui.tsx")).Ui;
+  const { DEV } = process.env;
+  delete process.env.DEV;
+  const { Ui } = await import("./ui.tsx");
+  if (DEV !== undefined) process.env.DEV = DEV;
+  return Ui;
 }

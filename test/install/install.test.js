@@ -91,12 +91,6 @@ describe.each([
     expect([checked.stdout, checked.code]).toEqual(["", undefined]);
   });
 
-  test("its build rehearsed both programs, and its bytecode comes with it", () => {
-    const programs = readdirSync(join(home, "node_modules/pawl/dist/programs"));
-
-    expect(programs.filter((name) => name.endsWith(".bin"))).toHaveLength(2);
-  });
-
   test("it takes at most 80 MiB", async ({ annotate }) => {
     const bytes = bytesIn(join(home, "node_modules"));
 

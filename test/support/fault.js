@@ -65,15 +65,7 @@ function startGit(words, options, start) {
 
 childProcess.spawn = (program, args, options) => {
   const words = program === "git" ? args : /(?:^|; )exec git /.test(args[1]) ? args[1].split(" ") : [];
-  const isRelay = args[1]?.includes("pawl_folder");
-  if (!isRelay) return startGit(words, options, () => spawn(program, args, options));
-  const shell = spawn(program, args, options);
-  const send = shell.stdin.write.bind(shell.stdin);
-  shell.stdin.write = (request) => {
-    const [cwd, , ...lines] = request.split("\n");
-    return startGit(lines.slice(0, -2), { ...options, cwd }, () => send(request));
-  };
-  return shell;
+  return startGit(words, options, () => spawn(program, args, options));
 };
 syncBuiltinESMExports();
 

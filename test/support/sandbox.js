@@ -61,7 +61,6 @@ export class Sandbox {
       TMPDIR: join(this.top, "tmp"),
       OUT: this.out,
       GIT_CONFIG_NOSYSTEM: "1",
-      PAWL_DEBUG: "1",
     };
     for (const path of [this.root, this.bin, this.out, this.env.HOME, this.env.TMPDIR])
       mkdirSync(path, { recursive: true });

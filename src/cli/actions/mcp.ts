@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
 import { serve } from "../../mcp/server.ts";
+import { PAWL_COMMAND } from "../../system/installation.ts";
 
 export async function mcp(): Promise<null> {
-  const runner = [process.execPath, realpathSync(process.argv[1] ?? ""), "errand"] as const;
+  const runner = [...PAWL_COMMAND, "errand"] as const;
   await serve({ cwd: process.cwd(), env: process.env, runner });
   return null;
 }
