@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, expect, test } from "vitest";
-import { guardChange } from "../../src/checks/guard.ts";
 import { Git } from "../../src/git/git.ts";
 import { diff } from "../../src/git/objects.ts";
+import { guardChange } from "../../src/proof/guard.ts";
 import { Sandbox } from "../support/sandbox.js";
 
 const box = new Sandbox();

@@ -1,4 +1,3 @@
-import { guardChange } from "../../checks/guard.ts";
 import { filesWithMarkers } from "../../checks/markers.ts";
 import { type CheckResult, evidenceOf, failedLabels } from "../../checks/result.ts";
 import { invariant } from "../../errors.ts";
@@ -6,6 +5,7 @@ import { diff, fileAt, mergeTrees } from "../../git/objects.ts";
 import type { Setback } from "../../machines/setback.ts";
 import type { Work } from "../../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
+import { guardChange } from "../../proof/guard.ts";
 import { DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
 import { addCheckRun, checkRunsOn } from "../../store/check-runs.ts";
 import { listEvents } from "../../store/events.ts";
