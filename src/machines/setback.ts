@@ -18,6 +18,8 @@ export interface Setback {
   /** One line that names the cause. */
   summary: string;
   evidence: string;
+  /** For the person alone, if it comes to one. */
+  advice?: string;
 }
 
 /** One failed attempt, reduced to what tells it apart from another. */

@@ -213,9 +213,10 @@ export function limitReached({ spent, given: { rules } }: StepContext): string |
 }
 
 export function questionOf(step: StepContext): Question {
-  const { kind = "agent", summary = "", evidence = "" } = step.setback ?? {};
+  const { kind = "agent", summary = "", evidence = "", advice } = step.setback ?? {};
   if (kind === "question") return { kind, message: summary, detail: evidence, options: ["answer", "retry"] };
   const why = needsPerson(step) ? null : (limitReached(step) ?? circling(step.failures));
   const options: Question["options"] = isApprovable(step.setback) ? ["retry", "approve"] : ["retry"];
-  return { kind, message: why ? `${summary}; ${why}` : summary, detail: evidence, options };
+  const message = [why ? `${summary}; ${why}` : summary, advice].filter(Boolean).join(". ");
+  return { kind, message, detail: evidence, options };
 }

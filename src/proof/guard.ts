@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { Asked } from "./guard/asked.ts";
+import type { Asked } from "./asked.ts";
+import { type Finding, weakened } from "./finding.ts";
 import { type Change, ChangedFiles } from "./guard/change.ts";
 import { reachOf } from "./guard/reach.ts";
 import { guardRunnerSettings } from "./guard/runner-settings.ts";
@@ -13,14 +14,13 @@ export interface GuardRules {
   checks: string[];
   /** Further paths to protect, as globs. */
   protect: string[];
-  /** The step's text, if a person handed it over or approved it. What it asks for by name is allowed. */
-  asked: string;
+  asked: Asked;
 }
 
-/** Every way in which a change weakens the checks, one line each. A line reads on from "the change". */
-export async function guardChange(change: Change, rules: GuardRules): Promise<string[]> {
+/** Every way in which a change weakens the checks, beyond what was asked for. */
+export async function guardChange(change: Change, rules: GuardRules): Promise<Finding[]> {
   const files = new ChangedFiles(change);
-  const asked = new Asked(rules.asked);
+  const { asked } = rules;
   const reach = await reachOf(rules.checks, files);
   const findings = [
     ...guardPaths(files, rules.protect, asked),
@@ -28,11 +28,11 @@ export async function guardChange(change: Change, rules: GuardRules): Promise<st
     ...(await guardScripts(files, reach, asked)),
     ...(await guardRunnerSettings(files, asked)),
   ];
-  return [...new Set(findings)];
+  return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }
 
 /** `pawl.toml` and the protected paths may not change at all. A folder protects all that it holds. */
-function guardPaths(files: ChangedFiles, protect: string[], asked: Asked): string[] {
+function guardPaths(files: ChangedFiles, protect: string[], asked: Asked): Finding[] {
   const globs = protect.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).filter(Boolean);
   const isProtected = picomatch(
     globs.flatMap((glob) => [glob, `${glob}/**`]),
@@ -40,8 +40,8 @@ function guardPaths(files: ChangedFiles, protect: string[], asked: Asked): strin
   );
   return files.all.flatMap(({ before, after }) => {
     const path = [before, after].find((side) => side !== null && (side === "pawl.toml" || isProtected(side)));
-    if (!path || asked.toEditFile(path)) return [];
+    if (!path || asked.file("edit", path)) return [];
     const verb = path !== before ? "adds" : after === null ? "deletes" : after === before ? "edits" : "moves";
-    return path === "pawl.toml" ? `${verb} pawl.toml` : `${verb} the protected file ${path}`;
+    return weakened(path, path === "pawl.toml" ? `${verb} pawl.toml` : `${verb} the protected file ${path}`);
   });
 }

@@ -27,29 +27,40 @@ asking(
   "deleting a file",
   { [U]: null },
   [
+    `**May weaken:** \`${U}\``,
+    `**Out of scope:** the parser\n**May weaken:** \`a.js\`, "test/legacy/"`,
+    `**May weaken:**\n- \`a.js\`\n- \`${U}\``,
     `- [ ] Delete \`${U}\``,
-    `## Step 2: Remove ${U}`,
+    `**Tasks:**\r\n- [ ] T012 [P] **Delete** \`${U}\`\r\n`,
+    `**Depends on:** #step-1\n\nDelete \`${U}\``,
     `Remove the obsolete test file ${U}.`,
     "Drop math.test.js, which is no longer needed",
     `Delete \`src/math.js\` and \`${U}\``,
     `Remove the math module from the build, and delete\n  ./${U}`,
-    `Delete src/math.js and its tests in ${U}`,
-    `Delete src/math.js along with its test file (${U})`,
-    `Remove support for the old API, including ${U}`,
-    `Remove the test file for the old API (${U})`,
-    `Delete the no longer needed, skipped ${U}`,
+    `Delete src/math.js along with its test file, and remove ${U}`,
     "Remove `test/legacy/`",
     "Delete `test/legacy/*.test.js`",
-    `**Files to delete:**\n- \`src/math.js\`\n- \`${U}\``,
-    `**Files:**\n- Modify: \`a.js\`\n- Delete: \`${U}\``,
-    `- \`${U}\` (deleted)`,
-    `\`${U}\` should be removed`,
-    `${U} is obsolete. Delete it.`,
-    `Since the API is not used, delete ${U}`,
-    `Run \`git rm ${U}\``,
     `Replace ${U} with tests of the new API`,
   ],
   [
+    `**Out of scope:** removing \`${U}\``,
+    `**Out of scope:** all this\n\n- Remove \`${U}\``,
+    `**Out of scope:**\n- [ ] Remove \`${U}\``,
+    `### Non-goals\n\n- Remove \`${U}\``,
+    `### Non-goals\n- Speed: none\n\nRemove \`${U}\``,
+    `**Non-goals**\n- Remove \`${U}\``,
+    `Non-goals\n---\nRemove \`${U}\``,
+    `Things for another day:\n\nRemove \`${U}\``,
+    `A later step will delete \`${U}\``,
+    `It would be a mistake to\nremove \`${U}\``,
+    `<!--\nDelete ${U}\n-->`,
+    `> Delete ${U}`,
+    `**May weaken:** ${U}`,
+    `**May weaken:** \`a.js\`\n\nKeep \`${U}\``,
+    `${U} should be removed`,
+    `Change ${U}`,
+    `Remove the flag. ${U}, too, shows it`,
+    `Remove the workaround for ${U}`,
     "Remove the obsolete tests",
     `Add tests to \`${U}\``,
     `Update ${U}`,
@@ -81,7 +92,12 @@ asking(
   ],
 );
 
-asking("deleting a file with a space in its name", { [T]: null }, [`Delete ${T}`, `Delete "${T}"`], [`Delete ${U}`]);
+asking(
+  "deleting a file with a space in its name",
+  { [T]: null },
+  [`Delete \`${T}\``, `Delete "${T}"`],
+  [`Delete ${U}`],
+);
 
 asking(
   "removing a case",
@@ -89,7 +105,8 @@ asking(
   [
     'Remove the test "does not delete slow rows"',
     `Delete the 'does not delete slow rows' case from \`${U}\``,
-    `In ${U}, remove the slow tests`,
+    `Remove the slow tests from ${U}`,
+    "**May weaken:** `does not delete slow rows`",
     `Remove the outdated tests from ${U}`,
     `Delete ${U}`,
   ],
@@ -106,19 +123,14 @@ asking(
 asking(
   "skipping a case",
   { [U]: ['test("adds', 'test.skip("adds'] },
-  [
-    "Skip the adds test for now",
-    "Mark `adds` as skipped",
-    `Mark the "adds" test in ${U} as skipped`,
-    `Disable the tests in ${U}`,
-  ],
+  ["Skip `adds` for now", `Skip the "adds" test in ${U}`, `Disable the tests in ${U}`],
   ["Skip the code that adds", "Do not skip `adds`", `Fix the skipped tests in ${U}`, `Remove the skip from ${U}`],
 );
 
 asking(
   "editing pawl.toml",
   { "pawl.toml": "jobs = 2\n" },
-  ["Set `jobs = 2` in `pawl.toml`", "Add a lint check to pawl.toml.", "- `pawl.toml`: raise jobs"],
+  ["Set `jobs = 2` in `pawl.toml`", "Add a lint check to pawl.toml."],
   [
     "The checks are in pawl.toml",
     "Leave pawl.toml alone",
@@ -133,7 +145,7 @@ asking(
   [
     "Change the `test` script in package.json to vitest",
     "Switch `npm test` to vitest",
-    "Make the test script run vitest",
+    "Change the test script to run vitest",
     "Set `scripts.test` to vitest",
   ],
   ["Add zod to package.json", "Update package.json", "Make `npm test` pass", "Fix the parser\n- [ ] `npm test` passes"],
@@ -156,6 +168,10 @@ asking(
   ["Update the pytest configuration", "Exclude `tests/slow` from the default run"],
   ["Add httpx to pyproject.toml"],
 );
+
+test("a title asks too", async () => {
+  expect(await findings(FILES, { [U]: null }, { title: `Remove ${U}` })).toEqual([]);
+});
 
 test("a request allows what it names, and nothing else", async () => {
   expect(await findings(FILES, { [T]: null, [U]: null }, { asked: `Delete ${U}` })).toEqual([

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { afterAll, expect, test } from "vitest";
 import { Git } from "../../src/git/git.ts";
 import { diff } from "../../src/git/objects.ts";
+import { Asked } from "../../src/proof/asked.ts";
+import { lineToAllow, messagesOf } from "../../src/proof/finding.ts";
 import { guardChange } from "../../src/proof/guard.ts";
 import { Sandbox } from "../support/sandbox.js";
 
@@ -30,19 +32,31 @@ function edited(files, edits) {
 }
 
 /** What the guard finds in git's own diff of these edits. */
-export async function findings(files, edits, rules = {}) {
+export async function guard(files, edits, { asked = "", title = "A step", ...rules } = {}) {
   const sides = { before: files, after: edited(files, edits) };
   const input = commitOf("before", sides.before) + commitOf("after", sides.after);
   execFileSync("git", ["fast-import", "--quiet", "--force"], { cwd: box.root, env: box.env, input });
   const listing = await diff(new Git(box.root, box.env), "before", "after", [], ["--name-status", "-z"]);
   const read = async (side, path) => sides[side][path] ?? null;
-  return guardChange({ listing, read }, { checks: [], protect: [], asked: "", ...rules });
+  return guardChange(
+    { listing, read },
+    { checks: [], protect: [], asked: new Asked([{ title, body: `## ${title}\n${asked}` }]), ...rules },
+  );
 }
 
-/** One test for each row: its name, its edits, and then each finding in full. A row without findings must pass. */
+export const findings = async (...args) => messagesOf(await guard(...args));
+
+/**
+ * One test for each row: its name, its edits, and then each finding in full. A row without findings must pass,
+ * and so must any other once its step has the line that Pawl advises.
+ */
 export function table(files, rows, rules) {
-  test.each(rows.map(([name, edits, ...found]) => [found.length > 0 ? "notices" : "allows", name, edits, found]))(
-    "%s %s",
-    async (_verdict, _name, edits, found) => expect(await findings(files, edits, rules)).toEqual(found),
-  );
+  for (const [name, edits, ...found] of rows) {
+    test(`${found.length > 0 ? "notices" : "allows"} ${name}`, async () => {
+      expect(await findings(files, edits, rules)).toEqual(found);
+      if (found.length === 0) return;
+      const asked = lineToAllow(await guard(files, edits, rules));
+      expect(await findings(files, edits, { ...rules, asked }), `under ${asked}`).toEqual([]);
+    });
+  }
 }

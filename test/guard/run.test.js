@@ -3,6 +3,7 @@ import { planOf, sandbox } from "../support/sandbox.js";
 
 const TEST = "tests/naïve sum.sh";
 const FINDING = `deletes the test file ${TEST}`;
+const ALLOWING = `**May weaken:** \`${TEST}\``;
 const DELETE = `rm -f '${TEST}'; echo "$PAWL_ATTEMPT" > work.txt`;
 
 function project(coder, lines = []) {
@@ -19,6 +20,7 @@ test("a deleted test is sent back, then held although the reviewer would approve
   const held = await box.json("run", "feature.md", "--merge");
 
   expect(held).toMatchObject({ code: 3, data: { decisions: [{ message: expect.stringContaining(FINDING) }] } });
+  expect(held.data.decisions[0].message).toContain(`add this line to the step: ${ALLOWING}`);
   expect(box.prompt("coder", "step-1", 2)).toContain(FINDING);
   expect(box.landed("pawl/feature")).toEqual([]);
 
@@ -26,6 +28,15 @@ test("a deleted test is sent back, then held although the reviewer would approve
   expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
   expect(box.files("main")).not.toContain(TEST);
   expect(box.calls("coder")).toHaveLength(2);
+});
+
+test("a held change goes on once the step has the line that was advised", async () => {
+  const box = project(DELETE);
+  expect((await box.pawl("run", "feature.md")).code).toBe(3);
+
+  box.write({ "feature.md": planOf({ lines: [ALLOWING] }) });
+
+  expect(await box.json("run", "feature.md")).toMatchObject({ code: 0, data: { steps: [{ proven: true }] } });
 });
 
 test("a coder that undoes its edits to the checks goes on", async () => {

@@ -5,7 +5,10 @@ import { diff, fileAt, mergeTrees } from "../../git/objects.ts";
 import type { Setback } from "../../machines/setback.ts";
 import type { Work } from "../../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
+import { Asked } from "../../proof/asked.ts";
+import { type Finding, lineToAllow, messagesOf } from "../../proof/finding.ts";
 import { guardChange } from "../../proof/guard.ts";
+import type { StepText } from "../../proof/request-lines.ts";
 import { DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
 import { addCheckRun, checkRunsOn } from "../../store/check-runs.ts";
 import { listEvents } from "../../store/events.ts";
@@ -95,15 +98,17 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   // The guard reads beside the checks. Its failure is thrown once they have ended.
   guarding.catch(() => {});
   const { results, failures } = await runChecks(context, work, commands, [...tolerated, ...contested]);
-  const findings = await guarding;
+  const found = await guarding;
+  const findings = messagesOf(found);
   const weakened = findings.length > 0 ? `Undo these, which weaken the checks:\n\n${bullets(findings)}` : "";
   const disputed = failedLabels(results).filter((label) => contested.includes(label));
   if (failures.length > 0) {
     const summary = `check failed: ${some(failedLabels(failures))}${weakened && `; and the change ${some(findings, 3)}`}`;
     return verdict({ kind: "checks", summary, evidence: `${evidenceOf(failures)}\n\n${weakened}`.trim() }, disputed);
   }
+  const advice = isVetted(context, step) ? `If that is meant, add this line to the step: ${lineToAllow(found)}` : "";
   return verdict(
-    weakened ? { kind: "guard", summary: `the change ${some(findings, 3)}`, evidence: weakened } : null,
+    weakened ? { kind: "guard", summary: `the change ${some(findings, 3)}`, evidence: weakened, advice } : null,
     disputed,
   );
 }
@@ -117,24 +122,29 @@ export async function originOf(
   return spec.added?.merge ? (await mergeTrees(repository.git, work.base, spec.added.merge)).tree : work.base;
 }
 
-async function guard(context: JobContext, step: StoredStep, work: Work): Promise<string[]> {
+/** Whether a person handed this step over or approved it. Only such a step can allow a removal. */
+function isVetted({ driver }: Site, { spec }: StoredStep): boolean {
+  return driver.task.record.vetted && !spec.added;
+}
+
+async function guard(context: JobContext, step: StoredStep, work: Work): Promise<Finding[]> {
   if (work.commit === work.base) return [];
-  const asked = context.driver.task.record.vetted && !step.spec.added ? step.spec.body : "";
+  const asked = isVetted(context, step) ? [step.spec] : [];
   return guardWork(context, await originOf(context, step, work), work.commit, asked);
 }
 
 /** What an agent that drives itself commits has met no guard. So such a task's whole change does, before it leaves. */
 export async function guardDeclaredWork(site: Site): Promise<string[]> {
   const { db, taskId, task } = site.driver;
-  const { tip, vetted, accepted = [] } = task.record;
+  const { tip, accepted = [] } = task.record;
   if (listEvents(db, taskId, { types: ["DECLARED"], last: 1 }).length === 0) return [];
-  const bodies = listSteps(db, taskId, "completed").flatMap(({ spec }) => (vetted && !spec.added ? spec.body : []));
-  const findings = await guardWork(site, await forkPoint(site), tip, bodies.join("\n\n"));
+  const asked = listSteps(db, taskId, "completed").flatMap((step) => (isVetted(site, step) ? step.spec : []));
+  const findings = messagesOf(await guardWork(site, await forkPoint(site), tip, asked));
   return findings.filter((finding) => !accepted.includes(finding));
 }
 
 /** How the change between two commits weakens the checks, beyond what `asked` allows. */
-export async function guardWork(site: Site, before: string, after: string, asked: string): Promise<string[]> {
+export async function guardWork(site: Site, before: string, after: string, asked: StepText[]): Promise<Finding[]> {
   const {
     repository: { git },
     config,
@@ -146,5 +156,5 @@ export async function guardWork(site: Site, before: string, after: string, asked
   };
   // An agent that ticked another item would have it count as done.
   const protect = [...config.protect, ROADMAP_FILE, DEPENDENCIES_FILE];
-  return guardChange(change, { checks: [...config.checks, ...config.final_checks], protect, asked });
+  return guardChange(change, { checks: [...config.checks, ...config.final_checks], protect, asked: new Asked(asked) });
 }

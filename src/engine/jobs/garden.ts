@@ -1,5 +1,6 @@
 import { defaultSubject } from "../../git/message.ts";
 import { workRef } from "../../git/refs.ts";
+import { messagesOf } from "../../proof/finding.ts";
 import { some } from "../../text/phrases.ts";
 import type { Report } from "../executor.ts";
 import template from "../prompts/gardener.md";
@@ -30,7 +31,7 @@ export async function garden(context: JobContext): Promise<Report> {
   if (outcome.kind === "failed" || outcome.kind === "unusable") return failed(outcome.reason);
   if (outcome.kind !== "finished") return stoppedReport(outcome) ?? failed("it was stopped");
   if (refusal) return failed(refusal.summary);
-  const findings = work?.files.length ? await guardWork(context, work.base, work.commit, "") : [];
+  const findings = work?.files.length ? messagesOf(await guardWork(context, work.base, work.commit, [])) : [];
   if (findings.length > 0) return failed(`its change ${some(findings)}`);
   return ended(context, { type: "GARDENED", summary: resultOf(outcome).summary, work });
 }

@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
-import type { Asked } from "./asked.ts";
+import type { Asked } from "../asked.ts";
+import { type Finding, weakened } from "../finding.ts";
 import type { ChangedFiles } from "./change.ts";
 import { javascript } from "./languages/javascript.ts";
 import { DOUBLE_QUOTED, HASH_COMMENT, Source, type Syntax } from "./source.ts";
@@ -80,7 +81,7 @@ const OUTPUT = /^(?:<rootDir>)?[\W_]*(?:node_modules|dist|build|out|coverage|tar
 const NOT_TESTS = /\b(?:coverage|optimizeDeps|deps|plugins|build|server|esbuild|typecheck|benchmark)\s*:\s*[[{]/g;
 
 /** Finds settings that make a test runner run fewer tests than it did. */
-export async function guardRunnerSettings(files: ChangedFiles, asked: Asked): Promise<string[]> {
+export async function guardRunnerSettings(files: ChangedFiles, asked: Asked): Promise<Finding[]> {
   const findings = files.all.map(async (file) => {
     const path = file.after ?? "";
     const runner = RUNNERS.find((each) => each.file.test(path));
@@ -90,10 +91,10 @@ export async function guardRunnerSettings(files: ChangedFiles, asked: Asked): Pr
     const phrases = runner.names.flatMap((name) =>
       ["config", "configuration", "settings"].map((kind) => `${name} ${kind}`),
     );
-    if (narrowed.length === 0 || asked.toEdit(phrases) || (!SHARED.test(path) && asked.toEditFile(path))) return [];
-    const unasked = narrowed.filter(({ key, value }) => !asked.toEdit([key]) && !asked.toMoveFile(value));
+    if (asked.setting([], phrases) || asked.file(SHARED.test(path) ? "loosen" : "edit", path)) return [];
+    const unasked = narrowed.filter(({ key, value }) => !asked.setting([key]) && !asked.file("skip", value));
     const shown = unasked.map(({ key, value }) => oneLine(`${key} ${value}`, 80));
-    return shown.length > 0 ? [`deselects tests in ${path} (${some(shown, 3)})`] : [];
+    return shown.length > 0 ? [weakened(path, `deselects tests in ${path} (${some(shown, 3)})`)] : [];
   });
   return (await Promise.all(findings)).flat();
 }

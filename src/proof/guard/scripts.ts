@@ -1,4 +1,5 @@
-import type { Asked } from "./asked.ts";
+import type { Asked } from "../asked.ts";
+import { type Finding, weakened } from "../finding.ts";
 import type { ChangedFile, ChangedFiles } from "./change.ts";
 import { shell } from "./languages/shell.ts";
 import { type Rule, readMakefile } from "./makefile.ts";
@@ -11,7 +12,7 @@ const RUNNER = /(?:^|\/)(?:run[^/]*|(?:all|check|ci|tests?)\.(?:ba)?sh)$/;
 const ESCAPE = /\b(?:exit|return)(?:[ (]+0\b|\s*(?:;|$))|\bset \+e|\|\|\s*(?:true|:|echo[^;]*$)|\bif false\b/;
 
 /** Finds edits to what the checks run: package scripts, Makefile targets and script files. */
-export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Asked): Promise<string[]> {
+export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Asked): Promise<Finding[]> {
   const findings = files.all.map(async (file) => {
     const path = file.before ?? "";
     const [scripts, targets] = [reach.scripts.get(path), reach.targets.get(path)];
@@ -27,26 +28,21 @@ export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Ask
 
 type Scripts = Map<string, string>;
 
-function editedScripts(path: string, names: Set<string>, old: Scripts, now: Scripts, asked: Asked): string[] {
+function editedScripts(path: string, names: Set<string>, old: Scripts, now: Scripts, asked: Asked): Finding[] {
   return [...names].flatMap((name) => {
     const [before, after] = [old.get(name), now.get(name)];
     // More commands, all of which must pass too, make no check weaker.
     const isKept = after?.startsWith(before ?? "\0") && /^(?: *&&[^&|;#\n]+)*$/.test(after.slice(before?.length));
-    const isAsked =
-      asked.toEdit([
-        `${name} script`,
-        `script ${name}`,
-        `${name} command`,
-        `scripts.${name}`,
-        `"${name}" in package.json`,
-      ]) || [`npm ${name}`, `npm run ${name}`, `pnpm ${name}`, `yarn ${name}`].some((run) => asked.toEditItself(run));
-    return before === after || isKept || isAsked ? [] : `${verbFor(before, after)} the "${name}" script in ${path}`;
+    const names = [name, `scripts.${name}`, `npm ${name}`, `npm run ${name}`, `pnpm ${name}`, `yarn ${name}`];
+    const isAsked = asked.setting(names, [`${name} script`]) || asked.file("loosen", path);
+    const message = `${verbFor(before, after)} the "${name}" script in ${path}`;
+    return before === after || isKept || isAsked ? [] : weakened(path, message, { names: [name] });
   });
 }
 
 type Rules = Map<string, Rule>;
 
-function editedTargets(path: string, names: Set<string>, old: Rules, now: Rules, asked: Asked): string[] {
+function editedTargets(path: string, names: Set<string>, old: Rules, now: Rules, asked: Asked): Finding[] {
   return [...names].flatMap((name) => {
     const [before, after] = [old.get(name), now.get(name)];
     const needs = new Set(after?.prerequisites);
@@ -54,15 +50,15 @@ function editedTargets(path: string, names: Set<string>, old: Rules, now: Rules,
       after !== undefined &&
       before?.prerequisites.every((target) => needs.has(target) || /[./]/.test(target)) &&
       onlyAdds(before.recipe, after.recipe);
-    const isAsked =
-      asked.toEdit([`${name} target`, `target ${name}`, `${name} rule`]) || asked.toEditItself(`make ${name}`);
-    return isKept || isAsked ? [] : `${verbFor(before, after)} the "${name}" target in ${path}`;
+    const isAsked = asked.setting([name, `make ${name}`], [`${name} target`]) || asked.file("loosen", path);
+    const message = `${verbFor(before, after)} the "${name}" target in ${path}`;
+    return isKept || isAsked ? [] : weakened(path, message, { names: [name] });
   });
 }
 
-function editedProgram({ before, after }: ChangedFile, old: string, now: string, asked: Asked): string[] {
+function editedProgram({ before, after }: ChangedFile, old: string, now: string, asked: Asked): Finding[] {
   const path = before ?? "";
-  if (old === now || asked.toEditFile(path)) return [];
+  if (old === now || asked.file("edit", path)) return [];
   const { cases } = readTests(path, old);
   if (cases.length > 0) {
     // A test is held to the rules for tests. Those cannot see the lines of a shell script, so these are counted here.
@@ -75,7 +71,7 @@ function editedProgram({ before, after }: ChangedFile, old: string, now: string,
         (is.length >= was.length && is.every((line) => known.has(line) || !ESCAPE.test(line)));
     if (isKept || after === null) return [];
   }
-  return [`${after === path ? "edits" : "removes"} ${path}, which a check runs`];
+  return [weakened(path, `${after === path ? "edits" : "removes"} ${path}, which a check runs`)];
 }
 
 function linesOf(script: string): string[] {

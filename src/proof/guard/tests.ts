@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
-import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
-import type { Asked } from "./asked.ts";
+import type { Act, Asked } from "../asked.ts";
+import { type Finding, quoted, weakened } from "../finding.ts";
 import { isGutted } from "./body.ts";
 import type { ChangedFile, ChangedFiles } from "./change.ts";
 import { rust } from "./languages/rust.ts";
@@ -23,7 +23,7 @@ interface Compared extends ChangedFile {
 }
 
 /** Finds tests that no longer run. Cases are followed across the whole change, so that a move is not a removal. */
-export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked): Promise<string[]> {
+export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked): Promise<Finding[]> {
   const compared = await Promise.all(
     files.all
       .filter(({ before, after }) => mayHoldTests(before) || mayHoldTests(after) || isNamedAsTest(before ?? ""))
@@ -47,14 +47,21 @@ export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked
   const wasFocused = new Set(seen.flatMap(({ old }) => old.focused));
   return [
     ...[...hidden]
-      .filter(({ before }) => !asked.toMoveFile(before ?? ""))
-      .map(({ before, after }) => `renames the test file ${before} to ${after}, out of the test runner's sight`),
+      .filter(({ before }) => !asked.file("move", before ?? ""))
+      .map(({ before, after }) =>
+        weakened(before ?? "", `renames the test file ${before} to ${after}, out of the test runner's sight`),
+      ),
     ...seen.flatMap((file) => [
       ...lostCases(file, { successors, goneModules }, asked),
       ...bornSkipped(file, kept, asked),
       ...file.now.focused
-        .filter((name) => !wasFocused.has(name))
-        .map((name) => `marks ${quoted(name)} in ${file.after} to run alone (.only), which skips the other tests`),
+        .filter((name) => !wasFocused.has(name) && !asked.file("skip", file.after ?? ""))
+        .map((name) =>
+          weakened(
+            file.after ?? "",
+            `marks ${quoted(name)} in ${file.after} to run alone (.only), which skips the other tests`,
+          ),
+        ),
     ]),
   ];
 }
@@ -74,6 +81,7 @@ interface Fates {
 }
 
 type Loss = "removes" | "guts" | "skips";
+const ACTS: Record<Loss, Act> = { removes: "remove", guts: "remove", skips: "skip" };
 
 function lossOf(test: TestCase, file: Compared, { successors, goneModules }: Fates): Loss | null {
   const next = successors.get(test);
@@ -90,44 +98,48 @@ function lossOf(test: TestCase, file: Compared, { successors, goneModules }: Fat
   return !next.parent && isGutted(test.body, next.body) ? "guts" : null;
 }
 
-function lostCases(file: Compared, fates: Fates, asked: Asked): string[] {
+function lostCases(file: Compared, fates: Fates, asked: Asked): Finding[] {
   const { before: path, after, old, now } = file;
   if (path === null) return [];
   // Where no case can be read, the file's name is all there is to go by.
   if (old.cases.length === 0) {
     const isLost = isNamedAsTest(path) && (after === null || !(isNamedAsTest(after) || mayHoldTests(after)));
-    return isLost && !asked.toMoveFile(path) ? [`deletes the test file ${path}`] : [];
+    return isLost && !asked.file(after === null ? "remove" : "move", path)
+      ? [weakened(path, `deletes the test file ${path}`)]
+      : [];
   }
-  const allows = asked.aboutCases(path, old.cases);
+  const siblings = old.cases.map(({ groups, name }) => [...groups, name].join(" "));
   const lost: Record<Loss, TestCase[]> = { removes: [], guts: [], skips: [] };
   for (const test of old.cases) {
     const loss = lossOf(test, file, fates);
-    if (!loss || allows("remove", test) || (loss === "skips" && allows("skip", test))) continue;
-    lost[loss].push(fates.successors.get(test) ?? test);
+    if (!loss || asked.test(ACTS[loss], path, [test.name, ...test.groups], siblings)) continue;
+    lost[loss].push(test);
   }
   const isTestFile = isTestPath(path) || languageOf(path) !== rust;
   if (isTestFile && lost.removes.length > 0 && !old.cases.some((test) => fates.successors.has(test))) {
-    if (after === null) return [`deletes the test file ${path}`];
-    if (now.cases.every(({ whole }) => whole)) return [`empties the test file ${path}`];
+    if (after === null) return [weakened(path, `deletes the test file ${path}`)];
+    if (now.cases.every(({ whole }) => whole)) return [weakened(path, `empties the test file ${path}`)];
   }
-  return Object.entries(lost).flatMap(([loss, tests]) => phrase(loss, tests));
+  return Object.entries(lost).flatMap(([loss, tests]) => phrase(loss, tests, fates.successors));
 }
 
 /** A new test that never runs looks like proof, and is none. */
-function bornSkipped({ now }: Compared, kept: Set<TestCase>, asked: Asked): string[] {
+function bornSkipped({ now }: Compared, kept: Set<TestCase>, asked: Asked): Finding[] {
   const skipped = now.cases.filter((test) => test.skip === "outright" && !test.whole && !kept.has(test));
-  return skipped.length === 0 || asked.toSkipNewTests() ? [] : phrase("adds and skips", skipped);
+  return phrase(
+    "adds and skips",
+    skipped.filter(({ path, name, groups }) => !asked.test("skip", path, [name, ...groups])),
+  );
 }
 
-function phrase(verb: string, tests: TestCase[]): string[] {
-  const [first] = tests;
+/** The message calls a test by its new name, and a step by the one that it had. */
+function phrase(verb: string, lost: TestCase[], successors?: Fates["successors"]): Finding[] {
+  const tests = lost.map((test) => successors?.get(test) ?? test);
+  const [first] = lost;
   if (!first) return [];
-  if (first.whole) return [`${verb} the test file ${first.path}`];
+  if (first.whole) return [weakened(first.path, `${verb} the test file ${tests[0]?.path}`)];
   const names = some(tests.map(({ name }) => quoted(name)));
   const paths = some([...new Set(tests.map(({ path }) => path))]);
-  return [`${verb} the test${tests.length > 1 ? "s" : ""} ${names} ${verb === "removes" ? "from" : "in"} ${paths}`];
-}
-
-function quoted(name: string): string {
-  return `"${oneLine(name, 80)}"`;
+  const message = `${verb} the test${tests.length > 1 ? "s" : ""} ${names} ${verb === "removes" ? "from" : "in"} ${paths}`;
+  return [weakened(first.path, message, { test: first.name, names: lost.map(({ name }) => name) })];
 }
