@@ -192,7 +192,9 @@ describe("fetch", () => {
         url
       ];
       response.writeHead(location ? 302 : 200, location ? { location } : { "content-type": "text/html" });
-      response.end('<script>code()</script><h1>API</h1><p>a &lt; b&#33; <a href="/more">More</a></p>');
+      response.end(
+        '<script>code()</script><h1>API</h1><p>a &lt; b&#33; <a href="/more">More</a></p><table><tr><td>1<td>2',
+      );
     });
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
     onTestFinished(() => server.close());
@@ -206,7 +208,7 @@ describe("fetch", () => {
       role: "researcher",
       settings: { fetch: ["127.0.0.1"] },
     });
-    expect(outputs).toEqual(["API\na < b! More (/more)", "Only these hosts may be fetched: 127.0.0.1."]);
+    expect(outputs).toEqual(["API\n\na < b! More [/more]\n\n1 | 2 | ", "Only these hosts may be fetched: 127.0.0.1."]);
     expect(visits).toEqual(["/moved", "/page", "/away"]);
   });
 

@@ -2,14 +2,24 @@ import { lookup } from "node:dns/promises";
 import { get as getHttp, type IncomingMessage } from "node:http";
 import { get as getHttps } from "node:https";
 import { BlockList, type LookupFunction } from "node:net";
+import { type HtmlToTextOptions, htmlToText } from "html-to-text";
 import * as z from "zod";
 import type { Bench } from "./bench.ts";
 import { defineTool } from "./tool.ts";
 
 const TIMEOUT_MS = 30_000;
-const MOST_CHARS = 2_000_000;
+const MOST_CHARS = 1_000_000;
 const MOST_REDIRECTS = 5;
-const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
+const AS_TEXT: HtmlToTextOptions = {
+  wordwrap: false,
+  limits: { maxDepth: 200 },
+  selectors: [
+    ...["img", "svg", "noscript"].map((selector) => ({ selector, format: "skip" })),
+    ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
+    { selector: "tr", format: "block" },
+    ...["th", "td"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
+  ],
+};
 
 const NOT_PUBLIC = new BlockList();
 for (const range of [
@@ -70,21 +80,5 @@ async function textOf(response: IncomingMessage): Promise<string> {
     body += chunk;
     if (body.length > MOST_CHARS) break;
   }
-  return type.includes("html") ? withoutMarkup(body) : body;
-}
-
-/** Each pattern is linear, since a page is anyone's to write. */
-function withoutMarkup(html: string): string {
-  return html
-    .replace(/<(script|style|svg|noscript)\b[\s\S]*?(?:<\/\1>|$)|<!--[\s\S]*?(?:-->|$)/gi, "")
-    .replace(/<a\s[^<>]{0,500}?href="([^"#<>][^"<>]*)"[^<>]*>([^<]*)/gi, "$2 ($1)")
-    .replace(/<\/?(?:p|div|br|li|tr|pre|h[1-6]|section|title)\b[^<>]*>/gi, "\n")
-    .replace(/<[^<>]*>/g, "")
-    .replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w{2,6}));/gi, (entity, number, name) =>
-      number ? String.fromCodePoint(Number(`0${number}`)) : (ENTITIES[name] ?? entity),
-    )
-    .split("\n")
-    .map((line) => line.trimEnd())
-    .filter(Boolean)
-    .join("\n");
+  return type.includes("html") ? htmlToText(body, AS_TEXT) : body;
 }
