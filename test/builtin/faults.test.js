@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { costUsd, traitsOf } from "../../src/agents/builtin/model/catalog.ts";
+import { costUsd, modelInfo } from "../../src/agents/builtin/model/catalog.ts";
 import { textEndpoint, visionEndpoint, whyUnreachable } from "../../src/agents/builtin/model/endpoint.ts";
 import { runJob } from "./job.js";
 import { call, KEY, PROVIDERS, say } from "./mock-model.js";
@@ -96,7 +96,7 @@ describe("usage", () => {
   });
 
   test("counts cached tokens at their own price, and guesses no price for a model that only looks familiar", () => {
-    const priceOf = (id) => traitsOf({ provider: "anthropic", id }, {}).price;
+    const priceOf = (id) => modelInfo({ provider: "anthropic", id }, {}).price;
     const tokens = { input: 3e6, output: 0, cacheRead: 1e6, cacheWrite: 1e6 };
     expect(costUsd(tokens, priceOf("claude-sonnet-4-5-20250929"))).toBeCloseTo(3 + 0.3 + 3.75);
     expect(priceOf("claude-sonnet-4-99")).toBeNull();

@@ -5,7 +5,7 @@ import { sandbox } from "../support/sandbox.js";
 import { KEY, mockModel, say } from "./mock-model.js";
 
 /** A repository with a linked worktree, as a job has. */
-export function workplace(files = {}, tools = []) {
+export function repoWithWorktree(files = {}, tools = []) {
   const box = sandbox({ files, tools });
   box.cwd = join(box.top, "pool", "1");
   box.git("worktree", "add", "--quiet", "--detach", box.cwd);
@@ -13,7 +13,7 @@ export function workplace(files = {}, tools = []) {
 }
 
 /** Gives the built-in agent one job, with a scripted model. */
-export async function runJob(script, { box = workplace(), provider, settings, env, ...changes } = {}) {
+export async function runJob(script, { box = repoWithWorktree(), provider, settings, env, ...changes } = {}) {
   const mock = await mockModel(script);
   const [activity, usage] = [[], []];
   const scratch = `${box.cwd}.scratch`;

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROLES } from "../../src/machines/effects.ts";
-import { runJob, useTools, workplace } from "./job.js";
+import { repoWithWorktree, runJob, useTools } from "./job.js";
 import { call, say } from "./mock-model.js";
 
 const DONE = say("Done.");
@@ -22,7 +22,7 @@ describe("a phase", () => {
       ["edit", { path: "edit.md", edits: [{ old_string: "old", new_string: "x" }] }],
       ["bash", { command: "printf x > bash.md" }],
     ];
-    const box = workplace({ "edit.md": "old" });
+    const box = repoWithWorktree({ "edit.md": "old" });
     const { requests } = await useTools(calls, { box, role, settings: { fetch: true } });
     const offered = requests[0].body.tools.map((tool) => tool.function.name);
     expect(offered.join(" ")).toBe(TOOLS[role] ?? LOOKING);
@@ -30,7 +30,7 @@ describe("a phase", () => {
   });
 
   test("reads AGENTS.md, or else CLAUDE.md, but not through a link that leads out", async () => {
-    const box = workplace({ "AGENTS.md": "Use tabs.", "CLAUDE.md": "Use spaces." });
+    const box = repoWithWorktree({ "AGENTS.md": "Use tabs.", "CLAUDE.md": "Use spaces." });
     const systemOf = async () => (await runJob([DONE], { box })).requests[0].body.messages[0].content;
     expect(await systemOf()).toMatch(/Use tabs\.$/);
     box.git("-C", box.cwd, "rm", "AGENTS.md");
@@ -111,7 +111,7 @@ describe("the loop guard", () => {
 describe("the context", () => {
   const pages = (count) => Array.from({ length: count }, (_, n) => call("read", { path: "long.txt", offset: n + 1 }));
   const long = () =>
-    workplace({ "long.txt": Array.from({ length: 900 }, (_, n) => `line ${n} of the text`).join("\n") });
+    repoWithWorktree({ "long.txt": Array.from({ length: 900 }, (_, n) => `line ${n} of the text`).join("\n") });
 
   test("only grows, under a fixed system prompt and tool list, with cache breakpoints", async () => {
     const script = [

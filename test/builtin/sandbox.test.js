@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { findTool, planOf, sandbox } from "../support/sandbox.js";
-import { runJob, useTools, workplace } from "./job.js";
+import { repoWithWorktree, runJob, useTools } from "./job.js";
 import { call, KEY, mockModel, say } from "./mock-model.js";
 
 const TRIAL = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc /bin/true".split(" ");
@@ -12,7 +12,7 @@ const shell = (...commands) => commands.map((command) => ["bash", { command }]);
 
 describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)", () => {
   test("a command writes to the worktree, the caches and temp, and nowhere else", async () => {
-    const box = workplace({}, ["bwrap"]);
+    const box = repoWithWorktree({}, ["bwrap"]);
     const note = `/tmp/${basename(box.top)}.txt`;
     const open = ["made.txt", "$HOME/.cache/made.txt", "$TMPDIR/made.txt", note];
     const shut = ["$HOME/made.txt", `${box.root}/made.txt`, `${box.root}/.git/hooks/pre-commit`, "../made.txt", ".git"];
@@ -30,7 +30,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
   test("git can look but not commit, and the project's tests run", async () => {
     const tests =
       'require("node:test")("listens", () => require("node:net").createServer().listen(0, "127.0.0.1").close());';
-    const box = workplace({ "a.txt": "old\n", "a.test.js": tests }, ["bwrap"]);
+    const box = repoWithWorktree({ "a.txt": "old\n", "a.test.js": tests }, ["bwrap"]);
     const { outputs, results } = await useTools(
       shell(
         "echo new > a.txt; git status --short; git log --format=%s; git diff --stat",
@@ -62,7 +62,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
   });
 
   test("an interruption ends all that a command started", async () => {
-    const box = workplace({}, ["bwrap"]);
+    const box = repoWithWorktree({}, ["bwrap"]);
     const stop = new AbortController();
     spawnSync("mkfifo", [join(box.cwd, "pipe")]);
     // The reader ends only when the last writer has.
@@ -76,7 +76,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
   });
 
   test("`sandbox = false` turns it off", async () => {
-    const box = workplace({}, ["bwrap"]);
+    const box = repoWithWorktree({}, ["bwrap"]);
     await useTools(shell('echo x > "$OUT/made.txt"'), { box, settings: { sandbox: false } });
     expect(box.read("made.txt", box.out)).toBe("x\n");
   });
@@ -84,14 +84,14 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
 
 describe.skipIf(process.platform === "darwin")("without a sandbox", () => {
   test("a coder can still work, with a warning", async () => {
-    const box = workplace();
+    const box = repoWithWorktree();
     box.script("bwrap", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1");
     const { outputs, warnings } = await useTools(shell("node -p 6*7"), { box });
     expect([outputs, warnings]).toEqual([["42"], [expect.stringMatching(/no sandbox.*No permissions/)]]);
   });
 
   test("`sandbox = true` refuses to work, and a bwrap in the worktree does not count", async () => {
-    const box = workplace();
+    const box = repoWithWorktree();
     box.script("bwrap", "true", join(box.cwd, ".venv/bin"));
     const env = { PATH: `${box.cwd}/.venv/bin:${box.bin}` };
     const { outcome } = await runJob([], { box, env, settings: { sandbox: true } });

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { replace } from "../../src/agents/builtin/tools/replace.ts";
-import { runJob, useTools, workplace } from "./job.js";
+import { repoWithWorktree, runJob, useTools } from "./job.js";
 import { call, KEY, say } from "./mock-model.js";
 
 const change = (old_string, new_string, replace_all) => ({ old_string, new_string, replace_all });
 
 test("the tools for looking show what is there, and leave out what git ignores", async () => {
-  const box = workplace({
+  const box = repoWithWorktree({
     ".gitignore": "dist\n",
     "src/a.js": "one\r\ntwo\r\nthree\r\n",
     "src/deep/b.js": "Two\n",
@@ -41,7 +41,7 @@ test("the tools for looking show what is there, and leave out what git ignores",
 });
 
 test("no file tool leaves the worktree, by a path or by a link", async () => {
-  const box = workplace();
+  const box = repoWithWorktree();
   box.write({ "secret.txt": "hidden words" }, box.out);
   const links = {
     file: join(box.out, "secret.txt"),
@@ -80,7 +80,7 @@ test("no file tool leaves the worktree, by a path or by a link", async () => {
 });
 
 test("writing keeps a file's mode, line ends and links, and edits are all or nothing", async () => {
-  const box = workplace({ "dos.txt": "a\r\nb\r\n", "old.txt": Buffer.from("caf\xe9", "latin1") });
+  const box = repoWithWorktree({ "dos.txt": "a\r\nb\r\n", "old.txt": Buffer.from("caf\xe9", "latin1") });
   box.script("run.sh", "one\ntwo", box.cwd);
   symlinkSync("run.sh", join(box.cwd, "link"));
   const { outputs } = await useTools(
@@ -169,7 +169,7 @@ describe("bash", () => {
   });
 
   test("gets no key, under any name, and a key in a file reaches no prompt", async () => {
-    const box = workplace({ ".env": `PASS=${KEY}\n`, "AGENTS.md": KEY });
+    const box = repoWithWorktree({ ".env": `PASS=${KEY}\n`, "AGENTS.md": KEY });
     const calls = [
       ["bash", { command: "env > env.txt; cat .env" }],
       ["read", { path: ".env" }],

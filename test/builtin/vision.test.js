@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { promptFor } from "../../src/agents/builtin/intent.ts";
-import { runJob, workplace } from "./job.js";
+import { promptFor } from "../../src/agents/builtin/vision-prompts.ts";
+import { repoWithWorktree, runJob } from "./job.js";
 import { call, say } from "./mock-model.js";
 
 const DONE = say("Done.");
@@ -10,7 +10,7 @@ const holds = ({ raw }, pixels) => raw.includes(png(pixels).toString("base64"));
 const settings = { vision_model: "openai-compatible:eyes" };
 
 function gallery() {
-  const box = workplace({ "a.png": png("a"), "b.png": png("b"), "fake.png": "words" });
+  const box = repoWithWorktree({ "a.png": png("a"), "b.png": png("b"), "fake.png": "words" });
   return { box, at: (...names) => names.map((name) => join(box.root, name)) };
 }
 

@@ -3,13 +3,13 @@ import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
 import { Conversation } from "./conversation.ts";
 import { runLoop } from "./loop.ts";
-import { traitsOf } from "./model/catalog.ts";
+import { modelInfo } from "./model/catalog.ts";
 import { type Settings, textEndpoint, visionEndpoint } from "./model/endpoint.ts";
-import { type Halt, modelsFor } from "./model/model.ts";
+import { modelsFor, type Unfinished } from "./model/model.ts";
 import { PHASES } from "./phases.ts";
 import system from "./prompts/system.md";
 import { findSandbox, type Sandbox } from "./sandbox.ts";
-import { type Bench, createBench } from "./tools/bench.ts";
+import { createToolContext, type ToolContext } from "./tools/context.ts";
 import { readInside } from "./tools/paths.ts";
 import { createToolbox } from "./tools/toolbox.ts";
 import { Vision } from "./vision.ts";
@@ -30,38 +30,41 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
   if (sandbox && "kind" in sandbox) return sandbox;
 
   const open = modelsFor(request);
-  const model = open(endpoint, traitsOf(endpoint, settings));
-  const eyes = settings.vision_model ? visionEndpoint(settings, settings.vision_model, request.env) : null;
-  const helper = eyes && "url" in eyes ? open(eyes, traitsOf(eyes, {})) : eyes;
-  const vision = new Vision(request, model.traits.sees ? "unneeded" : helper);
+  const model = open(endpoint, modelInfo(endpoint, settings));
+  const visionAt = settings.vision_model ? visionEndpoint(settings, settings.vision_model, request.env) : null;
+  const describer = visionAt && "url" in visionAt ? open(visionAt, modelInfo(visionAt, {})) : visionAt;
+  const vision = new Vision(request, model.info.sees ? "unneeded" : describer);
   const images = await vision.attached();
   if ("kind" in images) return images;
 
-  const bench = createBench(request, {
+  const context = createToolContext(request, {
     sandbox,
     vision,
     hosts: settings.fetch,
-    contextTokens: model.traits.contextTokens,
+    contextTokens: model.info.contextTokens,
   });
   const toolbox = createToolbox(
     phase.tools.filter((name) => name !== "fetch" || settings.fetch),
-    bench,
+    context,
   );
   const conversation = new Conversation(
     {
-      system: [system, phase.prompt, guideOf(bench)].join("\n").trim(),
-      tools: toolbox.offers,
-      task: [{ type: "text", text: bench.hideKeys(request.prompt) }, ...images],
+      system: [system, phase.prompt, guideOf(context)].join("\n").trim(),
+      tools: toolbox.specs,
+      task: [{ type: "text", text: context.hideKeys(request.prompt) }, ...images],
     },
-    model.traits,
-    bench.outputs.keep,
+    model.info,
+    context.outputs.keep,
   );
   return runLoop({ request, model, conversation, toolbox, maxTurns: settings.max_turns ?? phase.maxTurns });
 }
 
 let hasWarned = false;
 
-async function chooseSandbox({ sandbox: wanted }: Settings, request: AgentRequest): Promise<Sandbox | Halt | null> {
+async function chooseSandbox(
+  { sandbox: wanted }: Settings,
+  request: AgentRequest,
+): Promise<Sandbox | Unfinished | null> {
   if (wanted === false) return null;
   const found = await findSandbox(request);
   if (request.signal.aborted) return { kind: "failed", reason: "it was interrupted" };
@@ -74,7 +77,7 @@ async function chooseSandbox({ sandbox: wanted }: Settings, request: AgentReques
 }
 
 /** The repository's own instructions. They are read once, so the system prompt stays the same if they are edited. */
-function guideOf({ root, outputs, hideKeys }: Bench): string {
+function guideOf({ root, outputs, hideKeys }: ToolContext): string {
   for (const name of GUIDES) {
     const text = readInside(root, name)?.trim();
     if (text)

@@ -1,8 +1,8 @@
 import type { ModelMessage, ToolResultPart, UserContent } from "ai";
 import { clip } from "../../text/clip.ts";
 import { oneLine } from "../../text/inert.ts";
-import type { Traits } from "./model/catalog.ts";
-import type { Call, Prompt, Reply, ToolOffer } from "./model/stream.ts";
+import type { ModelInfo } from "./model/catalog.ts";
+import type { Call, Prompt, Reply, ToolSpec } from "./model/stream.ts";
 import { CHARS_PER_TOKEN, estimateTokens } from "./model/tokens.ts";
 
 export type Parts = Exclude<UserContent, string>;
@@ -12,7 +12,7 @@ export interface Turn {
   reply: Reply;
   results: { call: Call; text: string; error: boolean }[];
   /** Images that tools read, and any nudge. */
-  remarks: Parts;
+  followUp: Parts;
 }
 
 /** Shares of the context window. Compacting goes far below where it starts, so that the cache is seldom broken. */
@@ -22,7 +22,7 @@ const BREAKPOINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
 interface Opening {
   system: string;
-  tools: ToolOffer[];
+  tools: ToolSpec[];
   task: Parts;
 }
 
@@ -38,10 +38,10 @@ export class Conversation {
   /** The provider's count of tokens for each one of ours. */
   #scale = 1;
 
-  constructor(opening: Opening, traits: Traits, keep: (text: string) => string) {
+  constructor(opening: Opening, info: ModelInfo, keep: (text: string) => string) {
     this.#opening = opening;
-    this.#windowTokens = traits.contextTokens;
-    this.#outputTokens = traits.maxOutputTokens ?? 0;
+    this.#windowTokens = info.contextTokens;
+    this.#outputTokens = info.maxOutputTokens ?? 0;
     this.#keep = keep;
   }
 
@@ -116,7 +116,7 @@ export class Conversation {
   }
 }
 
-function messagesOf({ reply, results, remarks }: Turn): ModelMessage[] {
+function messagesOf({ reply, results, followUp }: Turn): ModelMessage[] {
   const answers = results.map(
     ({ call, text, error }): ToolResultPart => ({
       type: "tool-result",
@@ -130,7 +130,7 @@ function messagesOf({ reply, results, remarks }: Turn): ModelMessage[] {
   return [
     said ?? { role: "assistant", content: "(no reply)" },
     ...(answers.length > 0 ? [{ role: "tool" as const, content: answers }] : []),
-    ...(remarks.length > 0 ? [{ role: "user" as const, content: remarks }] : []),
+    ...(followUp.length > 0 ? [{ role: "user" as const, content: followUp }] : []),
   ];
 }
 

@@ -2,7 +2,7 @@ import type { AgentOutcome, AgentRequest } from "../agent.ts";
 import { createLoopPolicy } from "../loop-guard.ts";
 import { resultFromText } from "../reply.ts";
 import type { Conversation, Turn } from "./conversation.ts";
-import type { Halt, Model } from "./model/model.ts";
+import type { Model, Unfinished } from "./model/model.ts";
 import type { Reply } from "./model/stream.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 
@@ -47,14 +47,14 @@ export async function runLoop(job: Job): Promise<AgentOutcome> {
     const turn = await runCalls(reply, job, advise);
     if ("kind" in turn) return turn;
     if (reply.calls.length === 0)
-      turn.remarks.push({ type: "text", text: reply.finish === "length" ? CUT_SHORT : UNFINISHED });
-    if (left === LAST_TURNS) turn.remarks.push({ type: "text", text: NEARLY_OUT });
+      turn.followUp.push({ type: "text", text: reply.finish === "length" ? CUT_SHORT : UNFINISHED });
+    if (left === LAST_TURNS) turn.followUp.push({ type: "text", text: NEARLY_OUT });
     conversation.add(turn);
   }
   return { kind: "failed", reason: `it had not finished after ${maxTurns} turns (max_turns)` };
 }
 
-async function nextReply({ request, model, conversation }: Job): Promise<Reply | Halt> {
+async function nextReply({ request, model, conversation }: Job): Promise<Reply | Unfinished> {
   for (let compacted = conversation.makeRoom(); ; compacted = true) {
     if (compacted) request.onActivity({ type: "text", text: "The context was compacted." });
     const answer = await model.ask(conversation.prompt);
@@ -69,31 +69,31 @@ async function runCalls(
   reply: Reply,
   { request, toolbox }: Job,
   advise: ReturnType<typeof createLoopPolicy>,
-): Promise<Turn | Halt> {
-  const turn: Turn = { reply, results: [], remarks: [] };
+): Promise<Turn | Unfinished> {
+  const turn: Turn = { reply, results: [], followUp: [] };
   let nudged = false;
   for (const call of reply.calls) {
     if (request.signal.aborted) return { kind: "failed", reason: "it was interrupted" };
     const { text, error = false, edits = false, shown = [] } = await toolbox.run(call);
-    request.onActivity({ type: "tool", tool: call.name, input: headline(call.input), output: text, error });
+    request.onActivity({ type: "tool", tool: call.name, input: describeInput(call.input), output: text, error });
     turn.results.push({ call, text, error });
-    turn.remarks.push(...shown);
+    turn.followUp.push(...shown);
     // The rest of a reply was written before the model could read the nudge.
     if (nudged) continue;
     const advice = advise({ tool: call.name, input: call.input, output: text, error: error && !edits, edits });
     if (advice?.action === "stop")
-      return { kind: "failed", reason: advice.reason, detail: `${call.name} ${headline(call.input)}\n${text}` };
+      return { kind: "failed", reason: advice.reason, detail: `${call.name} ${describeInput(call.input)}\n${text}` };
     if (advice) {
       nudged = true;
       request.onActivity({ type: "warning", text: `the agent is in a loop, and was told so: ${advice.reason}` });
-      turn.remarks.push({ type: "text", text: advice.message });
+      turn.followUp.push({ type: "text", text: advice.message });
     }
   }
   return turn;
 }
 
 /** The arguments that say what a call is about, without the bulk of a write. */
-function headline(input: unknown): string {
+function describeInput(input: unknown): string {
   if (!input || typeof input !== "object") return String(input);
   const named = Object.entries(input).filter(([key, value]) => typeof value === "string" && key !== "content");
   return named.map(([, value]) => value).join(" ");

@@ -12,7 +12,7 @@ export interface Sandbox {
 }
 
 /** Where a command runs. It may write to `cwd`, to `temp` and to the caches. */
-export interface Confines {
+export interface SandboxedJob {
   cwd: string;
   temp: string;
   env: NodeJS.ProcessEnv;
@@ -55,7 +55,7 @@ export async function findSandbox(options: LaunchOptions): Promise<Sandbox | { n
 }
 
 /** Finds a program that will run unconfined. The worktree's own folders on PATH are the agent's to write. */
-export function findOutside(name: string, { cwd, env }: Pick<Confines, "cwd" | "env">): string | null {
+export function findOutside(name: string, { cwd, env }: Pick<SandboxedJob, "cwd" | "env">): string | null {
   const folders = (env.PATH ?? "")
     .split(delimiter)
     .filter((path) => isAbsolute(path) && pathWithin(cwd, path) === null);
@@ -63,8 +63,8 @@ export function findOutside(name: string, { cwd, env }: Pick<Confines, "cwd" | "
 }
 
 /** The command line that runs another one inside the sandbox, less that one. */
-export function confine({ name, program }: Sandbox, confines: Confines): string[] {
-  const { cwd, temp, env } = confines;
+export function sandboxCommand({ name, program }: Sandbox, job: SandboxedJob): string[] {
+  const { cwd, temp, env } = job;
   const home = env.HOME || homedir();
   for (const folder of [temp, env.XDG_CACHE_HOME || join(home, ".cache")]) tryToMake(folder);
   const caches = cacheFolders(env);
@@ -72,7 +72,7 @@ export function confine({ name, program }: Sandbox, confines: Confines): string[
   const guarded = existing([dirname(cwd), ...gitFolders(cwd)]);
   const variables =
     existsSync(join(home, ".npm")) || env.npm_config_cache ? [] : [`npm_config_cache=${join(temp, "npm")}`];
-  const rules = name === "bubblewrap" ? mounts(confines, caches, guarded) : ["-p", profile(confines, caches, guarded)];
+  const rules = name === "bubblewrap" ? mounts(job, caches, guarded) : ["-p", profile(job, caches, guarded)];
   // Sockets have short names, so the short path is used where there is one.
   return [program, ...rules, "/usr/bin/env", `TMPDIR=${name === "bubblewrap" ? "/tmp" : temp}`, ...variables];
 }
@@ -84,7 +84,7 @@ export function cacheFolders(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** Later mounts cover earlier ones. */
-function mounts({ cwd, temp, env }: Confines, caches: string[], guarded: string[]): string[] {
+function mounts({ cwd, temp, env }: SandboxedJob, caches: string[], guarded: string[]): string[] {
   const each = (flag: string, paths: string[]) => paths.flatMap((path) => [flag, path, path]);
   return [
     ...ISOLATION.split(" "),
@@ -112,7 +112,7 @@ function neededFromTmp(texts: (string | undefined)[]): string[] {
 }
 
 /** The last rule that matches wins. */
-function profile({ cwd, temp }: Confines, caches: string[], guarded: string[]): string {
+function profile({ cwd, temp }: SandboxedJob, caches: string[], guarded: string[]): string {
   const writes = (verdict: string, paths: string[]) =>
     `(${verdict} file-write* ${paths.map((path) => `(subpath ${JSON.stringify(path)})`).join(" ")})`;
   return [

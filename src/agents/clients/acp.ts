@@ -7,9 +7,9 @@ import { resultFromText } from "../reply.ts";
 import { type Dialect, dialectOf } from "./acp-dialects.ts";
 import { AcpEvents } from "./acp-events.ts";
 import { clientAgent } from "./client.ts";
+import type { ClientError } from "./client-error.ts";
 import { amount, maybe, record, text } from "./fields.ts";
 import { imagesOf } from "./images.ts";
-import type { Trouble } from "./trouble.ts";
 import type { Ending, Turn } from "./turn.ts";
 
 type Settings = AgentConfigOf<"acp">;
@@ -75,7 +75,7 @@ class AcpTurn {
       .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.#answer(params))
       .connect({ readable: Readable.toWeb(incoming) as acp.Stream["readable"], writable });
     const talk = this.#talk(connection.agent)
-      .catch((error) => turn.fail(troubleIn(error)))
+      .catch((error) => turn.fail(clientErrorOf(error)))
       .finally(() => stdin.end());
     const ended = await ending;
     connection.close();
@@ -130,7 +130,7 @@ class AcpTurn {
       else if (model) await agent.request("session/set_model", { sessionId, modelId: model });
       return true;
     } catch (error) {
-      const reason = `it refused the model "${model}" (${troubleIn(error).message}). Check \`model\` in pawl.toml`;
+      const reason = `it refused the model "${model}" (${clientErrorOf(error).message}). Check \`model\` in pawl.toml`;
       this.#turn.finish({ kind: "unusable", reason });
       return false;
     }
@@ -156,7 +156,7 @@ function promptFor({ request, prompt }: Turn, seesImages: boolean): acp.ContentB
 }
 
 /** Gemini gives an HTTP status as the error's code. */
-function troubleIn(error: unknown): Trouble {
+function clientErrorOf(error: unknown): ClientError {
   if (!(error instanceof acp.RequestError)) return { message: String(error) };
   const { details, message } = errorData.parse(error.data);
   const status = error.code === AUTH_REQUIRED && /auth/i.test(error.message) ? 401 : error.code > 0 ? error.code : null;

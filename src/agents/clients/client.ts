@@ -2,7 +2,7 @@ import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
 import { createLoopPolicy } from "../loop-guard.ts";
 import { describeAllowed } from "./allow.ts";
 import { Conversation } from "./conversation.ts";
-import { watchForLitter } from "./litter.ts";
+import { watchForStrayFiles } from "./stray-files.ts";
 import { type Ending, Turn } from "./turn.ts";
 
 /** What differs from one coding client to the next. */
@@ -20,9 +20,9 @@ export interface Client {
 export function clientAgent(client: Client): Agent {
   return async (request) => {
     try {
-      const tidy = watchForLitter(request.cwd);
+      const removeStrayFiles = watchForStrayFiles(request.cwd);
       const outcome = await converse(client, request);
-      tidy();
+      removeStrayFiles();
       return outcome;
     } catch (error) {
       return { kind: "failed", reason: `it could not be run: ${error}` };

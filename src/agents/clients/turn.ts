@@ -4,10 +4,10 @@ import { ClippedText } from "../../text/clip.ts";
 import { duration } from "../../text/phrases.ts";
 import type { AgentOutcome, AgentRequest } from "../agent.ts";
 import type { LoopAdvice, ToolCall } from "../loop-guard.ts";
+import { type ClientError, causeOf, outcomeOf } from "./client-error.ts";
 import type { Conversation } from "./conversation.ts";
 import { onLines } from "./lines.ts";
 import { resetTime } from "./reset-time.ts";
-import { causeOf, outcomeOf, type Trouble } from "./trouble.ts";
 
 export type Ending = AgentOutcome | { kind: "looping"; nudge: string };
 
@@ -34,7 +34,7 @@ const GRACE_MS = 5000;
 /** A limit by the minute is sat out, since passing the job on loses the conversation. */
 const SHORT_WAIT_MS = 65_000;
 /** How much longer a client may retry against a limit before the next agent gets the job. */
-const PATIENCE_MS = 20_000;
+const RETRYING_MS = 20_000;
 /** An event may hold an image, or a whole file twice. */
 const EVENT_CHARS = 32_000_000;
 const LOG_CHARS = 6000;
@@ -55,7 +55,7 @@ export class Turn {
   #process: Launched | undefined;
   #ending: Ending | undefined;
   #silence: NodeJS.Timeout | undefined;
-  #patience: NodeJS.Timeout | undefined;
+  #retryDeadline: NodeJS.Timeout | undefined;
 
   constructor(options: TurnOptions) {
     ({ request: this.request, prompt: this.prompt, conversation: this.conversation } = options);
@@ -77,7 +77,7 @@ export class Turn {
     if (onLog) onLines(child.stderr, LOG_CHARS, (line) => this.#guarded(() => onLog(line)));
     const ending = exit.then(({ code, error }): Ending => {
       clearTimeout(this.#silence);
-      clearTimeout(this.#patience);
+      clearTimeout(this.#retryDeadline);
       if (!error) return this.#ending ?? this.#withoutResult(code);
       const fix = "Install it, or check its `command` in pawl.toml";
       return { kind: "unusable", reason: `${program} could not be started (${error.message}). ${fix}` };
@@ -93,8 +93,8 @@ export class Turn {
   /** The model is answering, so whatever the client was retrying has passed. */
   alive(): void {
     this.progressed = true;
-    clearTimeout(this.#patience);
-    this.#patience = undefined;
+    clearTimeout(this.#retryDeadline);
+    this.#retryDeadline = undefined;
   }
 
   /** While a tool runs, silence is the tool's. Only the job's time limit ends it. */
@@ -122,16 +122,16 @@ export class Turn {
   }
 
   /** The client met an error and will try again. It is stopped where that cannot help, or would take long. */
-  retrying(trouble: Trouble): void {
-    const cause = causeOf(trouble);
+  retrying(error: ClientError): void {
+    const cause = causeOf(error);
     if (cause === null) return;
     const now = Date.now();
-    const until = trouble.until ?? resetTime(trouble.message, now);
+    const until = error.until ?? resetTime(error.message, now);
     const waitMs = until === null ? (cause === "rate" ? 0 : Infinity) : until - now;
-    if (cause === "login" || cause === "settings" || waitMs > SHORT_WAIT_MS) this.stop(this.#outcome(trouble));
+    if (cause === "login" || cause === "settings" || waitMs > SHORT_WAIT_MS) this.stop(this.#outcome(error));
     else {
-      const giveUp = () => this.stop(this.#outcome({ ...trouble, until: null }));
-      this.#patience ??= setTimeout(giveUp, Math.min(waitMs + PATIENCE_MS, this.request.silenceMs / 2));
+      const giveUp = () => this.stop(this.#outcome({ ...error, until: null }));
+      this.#retryDeadline ??= setTimeout(giveUp, Math.min(waitMs + RETRYING_MS, this.request.silenceMs / 2));
     }
   }
 
@@ -142,8 +142,8 @@ export class Turn {
   }
 
   /** The client gave up. */
-  fail(trouble: Trouble): void {
-    this.finish(this.#outcome(trouble));
+  fail(error: ClientError): void {
+    this.finish(this.#outcome(error));
   }
 
   stop(ending: Ending): void {
@@ -153,8 +153,8 @@ export class Turn {
     this.#process?.end();
   }
 
-  #outcome(trouble: Trouble): AgentOutcome {
-    return outcomeOf(trouble, this.#options.login, Date.now());
+  #outcome(error: ClientError): AgentOutcome {
+    return outcomeOf(error, this.#options.login, Date.now());
   }
 
   #onSilence(): void {

@@ -3,7 +3,7 @@ import type { Endpoint, Provider, Settings } from "./endpoint.ts";
 type Price = NonNullable<Settings["price"]>;
 
 /** What Pawl assumes about a model. */
-export interface Traits {
+export interface ModelInfo {
   contextTokens: number;
   maxOutputTokens: number | undefined;
   sees: boolean;
@@ -72,7 +72,7 @@ const SEES =
 const ANTHROPIC_OUTPUT_TOKENS = 32_000;
 
 /** `price` and `vision` speak of `model` alone. The limits hold for every text model. */
-export function traitsOf({ provider, id }: Endpoint, settings: Partial<Settings>): Traits {
+export function modelInfo({ provider, id }: Endpoint, settings: Partial<Settings>): ModelInfo {
   const own = settings.model === `${provider}:${id}` ? settings : {};
   const listed = PRICES[provider]?.[id.toLowerCase().replace(RELEASE_SUFFIX, "")];
   return {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { duration } from "../../../text/phrases.ts";
 import type { AgentOutcome, AgentRequest } from "../../agent.ts";
-import { costUsd, type Traits } from "./catalog.ts";
+import { costUsd, type ModelInfo } from "./catalog.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
 import { connect } from "./providers.ts";
@@ -9,11 +9,11 @@ import { type Prompt, type Reply, streamOnce } from "./stream.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** An outcome that ends the job before its work is done. */
-export type Halt = Exclude<AgentOutcome, { kind: "finished" }>;
-export type Answer = Reply | Halt | { kind: "overflow"; reason: string };
+export type Unfinished = Exclude<AgentOutcome, { kind: "finished" }>;
+export type Answer = Reply | Unfinished | { kind: "overflow"; reason: string };
 
 export interface Model {
-  traits: Traits;
+  info: ModelInfo;
   ask(prompt: Prompt): Promise<Answer>;
 }
 
@@ -28,25 +28,36 @@ const OUTAGE_MS = 2 * 60_000;
 const answered = new Set<string>();
 
 /** Makes the models of one job. They share its budget: once that is spent, none is called again. */
-export function modelsFor(request: AgentRequest): (endpoint: Endpoint, traits: Traits) => Model {
+export function modelsFor(request: AgentRequest): (endpoint: Endpoint, info: ModelInfo) => Model {
   let spent = false;
-  return (endpoint, traits) => ({
-    traits,
+  return (endpoint, info) => ({
+    info,
     async ask(prompt) {
       if (spent) return { kind: "paused" };
-      const answer = await persist(prompt, endpoint, traits, request);
-      if (answer.kind === "reply") spent = !request.onUsage(usageOf(answer, prompt, endpoint, traits));
+      const answer = await askWithRetries(prompt, endpoint, info, request);
+      if (answer.kind === "reply") spent = !request.onUsage(usageOf(answer, prompt, endpoint, info));
       return answer;
     },
   });
 }
 
-async function persist(prompt: Prompt, endpoint: Endpoint, traits: Traits, request: AgentRequest): Promise<Answer> {
+async function askWithRetries(
+  prompt: Prompt,
+  endpoint: Endpoint,
+  info: ModelInfo,
+  request: AgentRequest,
+): Promise<Answer> {
   const { signal, silenceMs } = request;
-  const line = { model: await connect(endpoint), endpoint, maxOutputTokens: traits.maxOutputTokens, silenceMs, signal };
+  const connection = {
+    model: await connect(endpoint),
+    endpoint,
+    maxOutputTokens: info.maxOutputTokens,
+    silenceMs,
+    signal,
+  };
   const faults: Fault["kind"][] = [];
   while (!signal.aborted) {
-    const result = await streamOnce(prompt, line);
+    const result = await streamOnce(prompt, connection);
     if (result.kind === "reply") {
       answered.add(endpoint.url);
       return result;
@@ -75,7 +86,7 @@ function giveUp({ kind, reason }: Fault, { url }: Endpoint): Answer {
 }
 
 /** Where a server reports no counts they are estimated, so that the limit on tokens still binds. */
-function usageOf({ usage, message }: Reply, prompt: Prompt, { billed }: Endpoint, { price }: Traits) {
+function usageOf({ usage, message }: Reply, prompt: Prompt, { billed }: Endpoint, { price }: ModelInfo) {
   const tokens = {
     input: usage.inputTokens ?? estimateTokens(prompt),
     output: usage.outputTokens ?? estimateTokens(message),

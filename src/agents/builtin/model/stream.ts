@@ -14,7 +14,7 @@ import { duration } from "../../../text/phrases.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { classify, type Fault } from "./faults.ts";
 
-export interface ToolOffer {
+export interface ToolSpec {
   name: string;
   description: string;
   schema: Record<string, unknown>;
@@ -22,7 +22,7 @@ export interface ToolOffer {
 
 export interface Prompt {
   system: SystemModelMessage;
-  tools: ToolOffer[];
+  tools: ToolSpec[];
   messages: ModelMessage[];
 }
 
@@ -44,7 +44,7 @@ export interface Reply {
   usage: LanguageModelUsage;
 }
 
-export interface Line {
+export interface Connection {
   model: LanguageModel;
   endpoint: Endpoint;
   maxOutputTokens: number | undefined;
@@ -60,15 +60,18 @@ const ZAI_FINISHES: Record<string, FinishReason> = {
 };
 
 /** One model call. The SDK neither retries it nor runs a tool. */
-export async function streamOnce(prompt: Prompt, line: Line): Promise<Reply | Fault> {
+export async function streamOnce(prompt: Prompt, connection: Connection): Promise<Reply | Fault> {
   const silence = new AbortController();
-  const watchdog = setTimeout(() => silence.abort(), Math.min(line.silenceMs, 2 ** 31 - 1));
+  const watchdog = setTimeout(() => silence.abort(), Math.min(connection.silenceMs, 2 ** 31 - 1));
   try {
-    const result = start(prompt, line, AbortSignal.any([line.signal, silence.signal]));
+    const result = start(prompt, connection, AbortSignal.any([connection.signal, silence.signal]));
     return await collect(result, () => watchdog.refresh());
   } catch (error) {
-    if (!silence.signal.aborted) return classify(error, line.endpoint, Date.now());
-    return { kind: "silent", reason: `the model was silent for ${duration(line.silenceMs)} (limits.silence_minutes)` };
+    if (!silence.signal.aborted) return classify(error, connection.endpoint, Date.now());
+    return {
+      kind: "silent",
+      reason: `the model was silent for ${duration(connection.silenceMs)} (limits.silence_minutes)`,
+    };
   } finally {
     clearTimeout(watchdog);
     // A stream that was left at an error still holds its connection.
@@ -76,7 +79,11 @@ export async function streamOnce(prompt: Prompt, line: Line): Promise<Reply | Fa
   }
 }
 
-function start({ system, tools, messages }: Prompt, { model, endpoint, maxOutputTokens }: Line, signal: AbortSignal) {
+function start(
+  { system, tools, messages }: Prompt,
+  { model, endpoint, maxOutputTokens }: Connection,
+  signal: AbortSignal,
+) {
   // Unless it is told otherwise, OpenAI makes every optional argument a required one.
   const strict = endpoint.provider === "openai" ? false : undefined;
   const offered = tools.map(({ name, description, schema }) => [

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { inert } from "../../../text/inert.ts";
-import { confine, findOutside } from "../sandbox.ts";
+import { findOutside, sandboxCommand } from "../sandbox.ts";
 import { worktreeStamp } from "./git.ts";
 import { defineTool } from "./tool.ts";
 
@@ -14,20 +14,20 @@ export const bash = defineTool({
     command: z.string().min(1),
     timeout_seconds: z.number().optional().describe(`Default: ${TIMEOUT_SECONDS}`),
   }),
-  async run({ command, timeout_seconds }, bench) {
-    const { root: cwd, temp, env, sandbox } = bench;
+  async run({ command, timeout_seconds }, context) {
+    const { root: cwd, temp, env, sandbox } = context;
     const seconds = Math.min(timeout_seconds || TIMEOUT_SECONDS, LONGEST_SECONDS);
     const shell = findOutside("bash", { cwd, env }) ?? "/bin/sh";
     // Where its input is a socket, as Node's pipes are, bash would read ~/.bashrc, which is where keys are set.
     const argv = [shell, ...(shell === "/bin/sh" ? [] : ["--norc"]), "-c", `exec 2>&1 </dev/null; ${command}`];
-    const before = await worktreeStamp(bench);
-    const spool = bench.outputs.spool();
-    const { code, ended } = await bench.run(
-      [...(sandbox ? confine(sandbox, { cwd, temp, env }) : []), ...argv],
-      spool.add,
+    const before = await worktreeStamp(context);
+    const collector = context.outputs.collect();
+    const { code, ended } = await context.run(
+      [...(sandbox ? sandboxCommand(sandbox, { cwd, temp, env }) : []), ...argv],
+      collector.add,
       seconds * 1000,
     );
-    const output = inert(spool.finish()).trimEnd();
+    const output = inert(collector.finish()).trimEnd();
     const ending = ended
       ? `[Ended after ${seconds} seconds]`
       : code === 0
@@ -40,7 +40,7 @@ export const bash = defineTool({
     return {
       text: [output, ending, hint].filter(Boolean).join("\n") || "(No output.)",
       error: ended || code !== 0,
-      edits: (await worktreeStamp(bench)) !== before,
+      edits: (await worktreeStamp(context)) !== before,
     };
   },
 });

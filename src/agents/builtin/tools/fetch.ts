@@ -4,7 +4,7 @@ import { get as getHttps } from "node:https";
 import { BlockList, type LookupFunction } from "node:net";
 import { type HtmlToTextOptions, htmlToText } from "html-to-text";
 import * as z from "zod";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 import { defineTool } from "./tool.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -33,14 +33,14 @@ for (const range of [
 export const fetchPage = defineTool({
   description: "Fetches a web page, as text.",
   input: z.object({ url: z.url({ protocol: /^https?$/ }) }),
-  async run(input, bench) {
-    const signal = AbortSignal.any([bench.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  async run(input, context) {
+    const signal = AbortSignal.any([context.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     let url = new URL(input.url);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await open(url, bench.hosts, signal);
+      const response = await open(url, context.hosts, signal);
       try {
         const { statusCode = 0, headers } = response;
-        if (statusCode < 300) return { text: bench.outputs.cut(await textOf(response)) || "(The page is empty.)" };
+        if (statusCode < 300) return { text: context.outputs.cut(await textOf(response)) || "(The page is empty.)" };
         if (statusCode >= 400 || !headers.location) throw new Error(`${url} answered ${statusCode}.`);
         url = new URL(headers.location, url);
       } finally {
@@ -52,7 +52,7 @@ export const fetchPage = defineTool({
 });
 
 /** With a list of hosts, only those are fetched. Without one, any host is, unless its address is not public. */
-async function open(url: URL, hosts: Bench["hosts"], signal: AbortSignal): Promise<IncomingMessage> {
+async function open(url: URL, hosts: ToolContext["hosts"], signal: AbortSignal): Promise<IncomingMessage> {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const isListed = Array.isArray(hosts) && hosts.some((listed) => listed.toLowerCase() === host);
   if (Array.isArray(hosts) && !isListed) throw new Error(`Only these hosts may be fetched: ${hosts.join(", ")}.`);

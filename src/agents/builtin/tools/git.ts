@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { findOutside } from "../sandbox.ts";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 import { defineTool } from "./tool.ts";
 
 const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"];
@@ -22,28 +22,28 @@ export const git = defineTool({
     path: z.string().optional().describe("Only this file or folder. Needed for blame"),
     search: z.string().optional().describe("For log: only commits that add or remove this text"),
   }),
-  async run({ action, revision, path, search }, bench) {
+  async run({ action, revision, path, search }, context) {
     if (revision && /^[-/.]/.test(revision)) throw new Error(`${revision} is not a revision.`);
     if (action === "blame" && !path) throw new Error("blame needs a path.");
     const pickaxe = action === "log" && search ? [`-S${search}`] : [];
     // Git itself refuses a path outside the repository, and follows no link.
     const paths = path ? [path] : action === "diff" ? ["."] : [];
-    const spool = bench.outputs.spool();
-    const { code } = await bench.run(
-      command(bench, [...ACTIONS[action], ...pickaxe, revision || "HEAD", "--", ...paths]),
-      spool.add,
+    const collector = context.outputs.collect();
+    const { code } = await context.run(
+      command(context, [...ACTIONS[action], ...pickaxe, revision || "HEAD", "--", ...paths]),
+      collector.add,
     );
-    return { text: spool.finish().trimEnd() || "(Nothing.)", error: code !== 0 };
+    return { text: collector.finish().trimEnd() || "(Nothing.)", error: code !== 0 };
   },
 });
 
 /** Text that changes when a file does, unless git ignores it. */
-export async function worktreeStamp(bench: Bench): Promise<string> {
+export async function worktreeStamp(context: ToolContext): Promise<string> {
   let listing = "";
-  await bench.run(command(bench, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]), (chunk) => {
+  await context.run(command(context, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]), (chunk) => {
     listing += chunk;
   });
-  return listing.replace(/([^\0]*)\0/g, (_, path) => `${path} ${modifiedAt(join(bench.root, path))}\n`);
+  return listing.replace(/([^\0]*)\0/g, (_, path) => `${path} ${modifiedAt(join(context.root, path))}\n`);
 }
 
 function modifiedAt(path: string): number | null {
@@ -54,7 +54,7 @@ function modifiedAt(path: string): number | null {
   }
 }
 
-function command({ root, env }: Bench, args: string[]): string[] {
+function command({ root, env }: ToolContext, args: string[]): string[] {
   const program = findOutside("git", { cwd: root, env });
   if (!program) throw new Error("git was not found.");
   return [program, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args];

@@ -7,7 +7,7 @@ import { digest } from "../../../text/digest.ts";
 const MOST_CHARS = 30_000;
 const MOST_SAVED_CHARS = 50_000_000;
 
-export interface Spool {
+export interface Collector {
   add(chunk: string): void;
   /** What the model is shown. */
   finish(): string;
@@ -33,7 +33,7 @@ export class Outputs {
   };
 
   /** Collects output of any length in bounded memory. One is open at a time. */
-  spool(): Spool {
+  collect(): Collector {
     const partial = join(this.folder, "partial");
     const shown = new ClippedText(this.maxChars);
     let unsaved = "";
@@ -67,9 +67,9 @@ export class Outputs {
   }
 
   cut(text: string): string {
-    const spool = this.spool();
-    spool.add(text);
-    return spool.finish();
+    const collector = this.collect();
+    collector.add(text);
+    return collector.finish();
   }
 
   /** The same output gets the same name, or the loop guard would take each repeat for news. */

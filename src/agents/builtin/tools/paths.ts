@@ -1,12 +1,12 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pathWithin } from "../../../system/files.ts";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 
 const MOST_LINKS = 40;
 
 /** The real path of something that exists in the worktree, or among the saved outputs. */
-export function readable({ root, outputs }: Bench, path: string): string {
+export function readable({ root, outputs }: ToolContext, path: string): string {
   const real = followLinks(resolve(root, path));
   if (pathWithin(outputs.folder, real) === null) requireInside(root, real, path);
   if (!statSync(real, { throwIfNoEntry: false })) throw new Error(`${path} does not exist.`);
@@ -14,7 +14,7 @@ export function readable({ root, outputs }: Bench, path: string): string {
 }
 
 /** The real path of a file in the worktree, which need not exist yet. */
-export function writable({ root }: Bench, path: string): string {
+export function writable({ root }: ToolContext, path: string): string {
   const real = followLinks(resolve(root, path));
   requireInside(root, real, path);
   if (statSync(real, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a regular file.`);
@@ -32,7 +32,7 @@ export function readInside(root: string, path: string): string | null {
 }
 
 /** A path for a program's arguments, so that what it prints is relative too. */
-export function fromRoot({ root }: Bench, real: string): string {
+export function fromRoot({ root }: ToolContext, real: string): string {
   return (pathWithin(root, real) ?? real) || ".";
 }
 

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import * as z from "zod";
 import { imageType, loadImage } from "../images.ts";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 import { readable } from "./paths.ts";
 import { defineTool, type ToolResult } from "./tool.ts";
 
@@ -16,18 +16,18 @@ export const read = defineTool({
     limit: z.number().optional().describe("How many lines to read"),
     question: z.string().optional().describe("For an image: what you need to know from it"),
   }),
-  run({ path, offset = 1, limit, question }, bench) {
-    const file = readable(bench, path);
+  run({ path, offset = 1, limit, question }, context) {
+    const file = readable(context, path);
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error(`${path} is not a regular file. For a folder, use ls.`);
     const head = headOf(file);
-    if (imageType(head)) return look(file, path, question, bench);
+    if (imageType(head)) return look(file, path, question, context);
     if (head.includes(0)) throw new Error(`${path} is a binary file of ${stats.size} bytes.`);
     if (stats.size > LARGEST_BYTES) throw new Error(`${path} is too large to read. Search it with grep.`);
-    const text = bench.hideKeys(readFileSync(file, "utf8"));
+    const text = context.hideKeys(readFileSync(file, "utf8"));
     if (!text) return { text: "(The file is empty.)" };
     return {
-      text: page(text, Math.max(Math.floor(offset), 1), Math.max(limit || MOST_LINES, 1), bench.outputs.maxChars),
+      text: page(text, Math.max(Math.floor(offset), 1), Math.max(limit || MOST_LINES, 1), context.outputs.maxChars),
     };
   },
 });
@@ -55,13 +55,18 @@ function page(text: string, first: number, limit: number, maxChars: number): str
   ].join("\n");
 }
 
-async function look(file: string, path: string, question: string | undefined, { vision }: Bench): Promise<ToolResult> {
+async function look(
+  file: string,
+  path: string,
+  question: string | undefined,
+  { vision }: ToolContext,
+): Promise<ToolResult> {
   const image = loadImage(file, path);
   if (typeof image === "string") throw new Error(image);
-  const sight = await vision.look([image], path, question);
-  if ("kind" in sight)
-    throw new Error(`${path} could not be described: ${"reason" in sight ? sight.reason : "the budget is spent"}`);
-  return sight;
+  const view = await vision.look([image], path, question);
+  if ("kind" in view)
+    throw new Error(`${path} could not be described: ${"reason" in view ? view.reason : "the budget is spent"}`);
+  return view;
 }
 
 function headOf(file: string): Buffer {

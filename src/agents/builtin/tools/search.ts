@@ -9,11 +9,11 @@ const folder = z.string().optional().describe("Default: the repository's root");
 export const ls = defineTool({
   description: "Lists a folder. Folders end in /, and symbolic links in @.",
   input: z.object({ path: folder }),
-  run({ path = "." }, bench) {
-    const names = readdirSync(readable(bench, path), { withFileTypes: true })
+  run({ path = "." }, context) {
+    const names = readdirSync(readable(context, path), { withFileTypes: true })
       .filter(({ name }) => name !== ".git")
       .map((entry) => entry.name + (entry.isDirectory() ? "/" : entry.isSymbolicLink() ? "@" : ""));
-    return { text: bench.outputs.cut(names.sort().join("\n")) || "(The folder is empty.)" };
+    return { text: context.outputs.cut(names.sort().join("\n")) || "(The folder is empty.)" };
   },
 });
 
@@ -23,10 +23,10 @@ export const glob = defineTool({
     pattern: z.string().min(1).describe("Such as src/**/*.ts. Without a slash, it matches names at any depth"),
     path: folder,
   }),
-  async run({ pattern, path = "." }, bench) {
-    const start = fromRoot(bench, readable(bench, path));
+  async run({ pattern, path = "." }, context) {
+    const start = fromRoot(context, readable(context, path));
     let listing = "";
-    await bench.run(await ripgrep(["--files", "--null", "--no-messages"], start), (chunk) => {
+    await context.run(await ripgrep(["--files", "--null", "--no-messages"], start), (chunk) => {
       listing += chunk;
     });
     const matches = picomatch(pattern, { dot: true, basename: !pattern.includes("/") });
@@ -35,7 +35,7 @@ export const glob = defineTool({
       .slice(0, -1)
       .map(tidy)
       .filter((file) => matches(file) || (start !== "." && matches(file.slice(start.length + 1))));
-    return { text: bench.outputs.cut(found.join("\n")) || "No file matches." };
+    return { text: context.outputs.cut(found.join("\n")) || "No file matches." };
   },
 });
 
@@ -48,16 +48,19 @@ export const grep = defineTool({
     ignore_case: z.boolean().optional(),
     context: z.number().optional().describe("Lines to show around each match"),
   }),
-  async run({ pattern, path = ".", glob, ignore_case, context }, bench) {
+  async run({ pattern, path = ".", glob, ignore_case, context: around }, context) {
     const flags = [
       ...["--line-number", "--with-filename", "--max-columns=500", "--max-columns-preview", `--regexp=${pattern}`],
       ...(glob ? [`--glob=${glob}`] : []),
       ...(ignore_case ? ["--ignore-case"] : []),
-      ...(context ? [`--context=${Math.round(context)}`] : []),
+      ...(around ? [`--context=${Math.round(around)}`] : []),
     ];
-    const spool = bench.outputs.spool();
-    const { code, ended } = await bench.run(await ripgrep(flags, fromRoot(bench, readable(bench, path))), spool.add);
-    const text = tidy(spool.finish()).trimEnd();
+    const collector = context.outputs.collect();
+    const { code, ended } = await context.run(
+      await ripgrep(flags, fromRoot(context, readable(context, path))),
+      collector.add,
+    );
+    const text = tidy(collector.finish()).trimEnd();
     if (ended) return { text: `${text}\n[The search took too long. Narrow it.]`, error: true };
     return code === 1 ? { text: "Nothing matches." } : { text, error: code !== 0 };
   },

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Parts } from "../conversation.ts";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 
 export interface ToolResult {
   text: string;
@@ -15,7 +15,7 @@ export interface Tool<Input = unknown> {
   description: string;
   input: z.ZodType<Input>;
   /** What it throws goes back to the model as the call's result, so the message should say what to do instead. */
-  run(input: Input, bench: Bench): ToolResult | Promise<ToolResult>;
+  run(input: Input, context: ToolContext): ToolResult | Promise<ToolResult>;
 }
 
 /** Gives `run` the type of its input. */

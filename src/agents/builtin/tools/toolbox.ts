@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { messageOf } from "../../../errors.ts";
-import type { Call, ToolOffer } from "../model/stream.ts";
+import type { Call, ToolSpec } from "../model/stream.ts";
 import { bash } from "./bash.ts";
-import type { Bench } from "./bench.ts";
+import type { ToolContext } from "./context.ts";
 import { fetchPage } from "./fetch.ts";
 import { git } from "./git.ts";
 import { read } from "./read.ts";
@@ -15,13 +15,13 @@ const TOOLS = { read, ls, glob, grep, git, write, edit, bash, fetch: fetchPage }
 export type ToolName = keyof typeof TOOLS;
 
 export interface Toolbox {
-  offers: ToolOffer[];
+  specs: ToolSpec[];
   /** Never throws: whatever goes wrong is a result that the model can act on. */
   run(call: Call): Promise<ToolResult>;
 }
 
 /** One list decides both what is offered and what will run. */
-export function createToolbox(names: ToolName[], bench: Bench): Toolbox {
+export function createToolbox(names: ToolName[], context: ToolContext): Toolbox {
   const tools = new Map<string, Tool>(names.map((name) => [name, TOOLS[name]]));
   const attempt = async ({ name, input, whole }: Call): Promise<ToolResult> => {
     const tool = tools.get(name);
@@ -33,16 +33,16 @@ export function createToolbox(names: ToolName[], bench: Bench): Toolbox {
     const parsed = tool.input.safeParse(withoutNulls(input));
     if (!parsed.success)
       throw new Error(`This call was not run. Its arguments are wrong:\n${z.prettifyError(parsed.error)}`);
-    return tool.run(parsed.data, bench);
+    return tool.run(parsed.data, context);
   };
   return {
-    offers: [...tools].map(([name, { description, input }]) => {
+    specs: [...tools].map(([name, { description, input }]) => {
       const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
       return { name, description, schema };
     }),
     async run(call) {
       const result = await attempt(call).catch((error) => ({ text: messageOf(error), error: true }));
-      return { ...result, text: bench.hideKeys(result.text) };
+      return { ...result, text: context.hideKeys(result.text) };
     },
   };
 }

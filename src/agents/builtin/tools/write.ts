@@ -14,8 +14,8 @@ import { defineTool } from "./tool.ts";
 export const write = defineTool({
   description: "Writes a whole file, and makes the folders that it needs.",
   input: z.object({ path: z.string().min(1), content: z.string() }),
-  run({ path, content }, bench) {
-    const file = writable(bench, path);
+  run({ path, content }, context) {
+    const file = writable(context, path);
     const old = readIfPresent(file)?.toString();
     // `read` shows no carriage returns, so a model cannot know to keep them.
     const text = old && !content.includes("\r") ? content.replaceAll("\n", lineEndAt(old, 0)) : content;
@@ -40,8 +40,8 @@ export const edit = defineTool({
       )
       .min(1),
   }),
-  run({ path, edits }, bench) {
-    const file = writable(bench, path);
+  run({ path, edits }, context) {
+    const file = writable(context, path);
     const bytes = readIfPresent(file);
     if (!bytes) throw new Error(`${path} does not exist. To make it, use write.`);
     if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8, and an edit would damage it.`);

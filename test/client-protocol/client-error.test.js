@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { outcomeOf } from "../../src/agents/clients/trouble.ts";
+import { outcomeOf } from "../../src/agents/clients/client-error.ts";
 
 const NOW = Date.parse("2026-12-25T10:00:00Z");
 const read = (message, now = NOW) => outcomeOf({ message }, "Sign in", now);

@@ -13,7 +13,7 @@ const SCHEMA_LINE = /\n {2}"\$schema": "https:\/\/opencode\.ai\/config\.json",/;
 const OPENCODE_FILES = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
 /** Looks at a worktree before a client starts. The function that it gives undoes what clients leave there unasked. */
-export function watchForLitter(cwd: string): () => void {
+export function watchForStrayFiles(cwd: string): () => void {
   const read = (path: string) => readIfPresent(path)?.toString() ?? "";
   const absent = PLACEHOLDERS.map((name) => join(cwd, name)).filter((path) => !existsSync(path));
   const plain = OPENCODE_FILES.map((name) => join(cwd, name)).filter(

@@ -8,7 +8,7 @@ import type { Vision } from "../vision.ts";
 import { Outputs } from "./outputs.ts";
 
 /** All that a job's tools work with. It holds no provider key. */
-export interface Bench {
+export interface ToolContext {
   /** The worktree's real path. */
   root: string;
   temp: string;
@@ -23,13 +23,13 @@ export interface Bench {
   run(argv: string[], onOutput: (chunk: string) => void, timeoutMs?: number): Promise<Exit>;
 }
 
-type Fittings = Pick<Bench, "sandbox" | "vision" | "hosts"> & { contextTokens: number };
+type ToolOptions = Pick<ToolContext, "sandbox" | "vision" | "hosts"> & { contextTokens: number };
 
 /** Local servers take placeholders such as `ollama`. Hiding those would garble the code that a model reads. */
 const SHORTEST_KEY = 8;
 const LOOK_TIMEOUT_MS = 120_000;
 
-export function createBench(request: AgentRequest, { contextTokens, ...fittings }: Fittings): Bench {
+export function createToolContext(request: AgentRequest, { contextTokens, ...options }: ToolOptions): ToolContext {
   const { keyNames, owner, signal } = request;
   const [root, scratch] = [realpathSync(request.cwd), realpathSync(request.scratch)];
   const keys = keyNames.map((name) => request.env[name]?.trim() ?? "").filter((key) => key.length >= SHORTEST_KEY);
@@ -40,7 +40,7 @@ export function createBench(request: AgentRequest, { contextTokens, ...fittings 
   );
   const env = { ...Object.fromEntries(harmless), CI: "1" };
   return {
-    ...fittings,
+    ...options,
     root,
     temp: join(scratch, "tmp"),
     env,

@@ -3,7 +3,7 @@ import type { AgentOutcome } from "../agent.ts";
 import { resetTime } from "./reset-time.ts";
 
 /** What a client said on its error channel. What a model or a tool wrote must never be passed as one. */
-export interface Trouble {
+export interface ClientError {
   message: string;
   /** The HTTP status, where the client gives it apart from the message. */
   status?: number | null | undefined;
@@ -25,7 +25,7 @@ const LOGIN =
 const SETTINGS =
   /unknown (?:option|arguments?)|unexpected argument|cannot be used with root|issue with the selected model|model[ _]not[ _]found|model .{1,80} (?:does not exist|is not supported)|error loading config/i;
 
-export function causeOf({ message, status }: Trouble): Cause | null {
+export function causeOf({ message, status }: ClientError): Cause | null {
   const code = status ?? Number(STATUS.exec(message)?.[1]);
   if (code === 401) return "login";
   if (code === 402 || USAGE_LIMIT.test(message)) return "usage";
@@ -35,10 +35,10 @@ export function causeOf({ message, status }: Trouble): Cause | null {
 }
 
 /** `login` says how a user signs this client in. */
-export function outcomeOf(trouble: Trouble, login: string, now: number): AgentOutcome {
-  const reason = oneLine(trouble.message, 300).replace(/\.$/, "");
-  const until = trouble.until ?? resetTime(trouble.message, now);
-  switch (causeOf(trouble)) {
+export function outcomeOf(error: ClientError, login: string, now: number): AgentOutcome {
+  const reason = oneLine(error.message, 300).replace(/\.$/, "");
+  const until = error.until ?? resetTime(error.message, now);
+  switch (causeOf(error)) {
     case "login":
       return { kind: "unusable", reason: `its login or API key was refused (${reason}). ${login}` };
     case "settings":
@@ -48,6 +48,6 @@ export function outcomeOf(trouble: Trouble, login: string, now: number): AgentOu
     case "rate":
       return { kind: "unavailable", until: until ?? now + BUSY_MS, reason };
     default:
-      return { kind: "failed", reason, detail: trouble.message };
+      return { kind: "failed", reason, detail: error.message };
   }
 }
