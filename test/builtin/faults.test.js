@@ -24,13 +24,14 @@ describe.each(Object.keys(PROVIDERS))("through the SDK for %s", (provider) => {
 
   test("a call that a reset cuts in half never runs", async () => {
     const { outcome, results } = await runJob([halfWrite({ cutAt: "@", reset: true }), DONE], { provider });
-    expect([outcome, results]).toEqual([FINISHED, []]);
+    expect({ outcome, results }).toEqual({ outcome: FINISHED, results: [] });
   });
 
   test("a hang ends in a failure, before the first byte or after it", async () => {
     const replies = [{ hang: true }, halfWrite({ cutAt: "@", hang: true })];
     const { outcome, results } = await runJob(() => replies.shift(), { provider, silenceMs: 100 });
-    expect([outcome, results]).toEqual([{ kind: "failed", reason: expect.stringContaining("silent") }, []]);
+    expect(outcome).toEqual({ kind: "failed", reason: expect.stringContaining("silent") });
+    expect(results).toEqual([]);
   });
 
   test("a filtered reply is no result, whatever it holds", async () => {

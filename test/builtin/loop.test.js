@@ -72,11 +72,11 @@ describe("a phase", () => {
         ["write", '{"path": "cut.txt", "content": "x'],
       ];
       const { box, outputs, outcome } = await runJob([{ calls, finish }, DONE]);
-      expect([box.read("whole.txt", box.cwd), box.read("cut.txt", box.cwd), outcome.kind]).toEqual([
-        "x",
-        null,
-        "finished",
-      ]);
+      expect({ whole: box.read("whole.txt", box.cwd), cut: box.read("cut.txt", box.cwd) }).toEqual({
+        whole: "x",
+        cut: null,
+      });
+      expect(outcome.kind).toBe("finished");
       expect(outputs[1]).toContain("cut off");
     },
   );
@@ -93,7 +93,7 @@ describe("the loop guard", () => {
 
   test("lets a model that heeds the nudge finish, however many calls came in one reply", async () => {
     const { outcome, warnings } = await useTools(same(9, ["ls", {}]), { role: "explorer" });
-    expect([outcome.kind, warnings.length]).toEqual(["finished", 1]);
+    expect({ kind: outcome.kind, nudges: warnings.length }).toEqual({ kind: "finished", nudges: 1 });
   });
 
   test("sees edits that are made through the shell", async () => {
@@ -104,7 +104,7 @@ describe("the loop guard", () => {
       ],
     }));
     const { outcome, warnings } = await runJob([...script, DONE], { settings: { sandbox: false } });
-    expect([outcome.kind, warnings]).toEqual(["finished", []]);
+    expect({ kind: outcome.kind, warnings }).toEqual({ kind: "finished", warnings: [] });
   });
 });
 

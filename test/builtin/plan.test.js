@@ -57,7 +57,7 @@ describe.each(Object.keys(PROVIDERS))("through the SDK for %s", (provider) => {
     const refused = await box.json("run", "feature.md", "--merge");
     const run = await box.json("run", "feature.md", "--merge");
 
-    expect([refused.code, refused.issues[0].message]).toEqual([1, expect.stringContaining("MODEL_PASS")]);
+    expect(refused).toMatchObject({ code: 1, issues: [{ message: expect.stringContaining("MODEL_PASS") }] });
     expect(run, run.stderr).toMatchObject({ code: 0, data: { merged: true, steps: [{ attempts: 1 }] } });
     expect(box.files("main")).toEqual(["feature.md", "one.txt", "pawl.toml"]);
   });

@@ -23,7 +23,11 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     );
 
     expect(results.slice(0, -1).map(({ error }) => error)).toEqual([...open.map(() => false), ...shut.map(() => true)]);
-    expect([box.read("made.txt", box.cwd), outputs.at(-1), existsSync(note)]).toEqual(["x\n", "x", false]);
+    expect({
+      inWorktree: box.read("made.txt", box.cwd),
+      inOwnTmp: outputs.at(-1),
+      inRealTmp: existsSync(note),
+    }).toEqual({ inWorktree: "x\n", inOwnTmp: "x", inRealTmp: false });
     expect(outputs.at(-2)).toContain("only the worktree, caches and $TMPDIR are writable");
   });
 
@@ -72,7 +76,10 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     const ended = new Promise((resolve) => reader.once("exit", resolve));
     const command = "exec > pipe; setsid sleep 600 & echo started; sleep 600";
     const { outcome } = await runJob([call("bash", { command })], { box, signal: stop.signal });
-    expect([outcome.reason, await ended]).toEqual(["it was interrupted", 0]);
+    expect({ reason: outcome.reason, readerExit: await ended }).toEqual({
+      reason: "it was interrupted",
+      readerExit: 0,
+    });
   });
 
   test("`sandbox = false` turns it off", async () => {
@@ -87,7 +94,10 @@ describe.skipIf(process.platform === "darwin")("without a sandbox", () => {
     const box = repoWithWorktree();
     box.script("bwrap", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1");
     const { outputs, warnings } = await useTools(shell("node -p 6*7"), { box });
-    expect([outputs, warnings]).toEqual([["42"], [expect.stringMatching(/no sandbox.*No permissions/)]]);
+    expect({ outputs, warnings }).toEqual({
+      outputs: ["42"],
+      warnings: [expect.stringMatching(/no sandbox.*No permissions/)],
+    });
   });
 
   test("`sandbox = true` refuses to work, and a bwrap in the worktree does not count", async () => {

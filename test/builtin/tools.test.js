@@ -74,9 +74,13 @@ test("no file tool leaves the worktree, by a path or by a link", async () => {
 
   expect(outputs.slice(0, 2)).toEqual(["Nothing matches.", "No file matches."]);
   for (const { error, output } of results.slice(2)) {
-    expect([error, output]).toEqual([true, expect.stringMatching(/outside the worktree|loop of|belongs to git/)]);
+    expect({ error, output }).toEqual({
+      error: true,
+      output: expect.stringMatching(/outside the worktree|loop of|belongs to git/),
+    });
   }
-  expect([readdirSync(box.out), box.read("secret.txt", box.out)]).toEqual([["secret.txt"], "hidden words"]);
+  expect(readdirSync(box.out)).toEqual(["secret.txt"]);
+  expect(box.read("secret.txt", box.out)).toBe("hidden words");
 });
 
 test("writing keeps a file's mode, line ends and links, and edits are all or nothing", async () => {
@@ -93,11 +97,9 @@ test("writing keeps a file's mode, line ends and links, and edits are all or not
     ],
     { box },
   );
-  expect(["new/deep/file.txt", "dos.txt", "run.sh"].map((name) => box.read(name, box.cwd))).toEqual([
-    "",
-    "c\r\nd\r\n",
-    "#!/bin/sh\n$&\n",
-  ]);
+  expect(box.read("new/deep/file.txt", box.cwd)).toBe("");
+  expect(box.read("dos.txt", box.cwd)).toBe("c\r\nd\r\n");
+  expect(box.read("run.sh", box.cwd)).toBe("#!/bin/sh\n$&\n");
   expect(statSync(join(box.cwd, "run.sh")).mode & 0o100).toBeTruthy();
   expect(outputs.slice(3)).toEqual([
     expect.stringMatching(/^Edit 2 of 2: .*not found/),
@@ -218,6 +220,6 @@ describe("fetch", () => {
   ])("set to %s does not reach this machine", async (fetch, why) => {
     const { visits, get } = await site();
     const { outputs } = await useTools([get("/page")], { role: "researcher", settings: { fetch } });
-    expect([outputs, visits]).toEqual([[expect.stringContaining(why)], []]);
+    expect({ outputs, visits }).toEqual({ outputs: [expect.stringContaining(why)], visits: [] });
   });
 });

@@ -36,8 +36,8 @@ test.each([
   const { outcome, started } = await job("acp", [[...begin(), ...asks, end()]], request);
 
   const answers = started[0].input.slice(3).map((line) => JSON.parse(line));
-  expect(answers.map(({ id, result }) => [id, result.outcome.optionId])).toEqual(
-    Object.keys(ASKS).map((id) => [id, permitted.includes(id) ? "allow_once" : "reject_once"]),
+  expect(answers.map(({ id, result }) => ({ id, answer: result.outcome.optionId }))).toEqual(
+    Object.keys(ASKS).map((id) => ({ id, answer: permitted.includes(id) ? "allow_once" : "reject_once" })),
   );
   expect(outcome).toMatchObject({ kind: "finished", denied });
 });
@@ -68,7 +68,7 @@ test("a session from another worktree is not carried on", async () => {
 
   const { outcome, started } = await job("acp", [moves, moves], { session });
 
-  expect([outcome.kind, started.length]).toEqual(["finished", 1]);
+  expect({ kind: outcome.kind, starts: started.length }).toEqual({ kind: "finished", starts: 1 });
 });
 
 test.each([

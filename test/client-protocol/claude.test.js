@@ -68,7 +68,7 @@ test("edits made through the shell between runs of a quiet check are no loop", a
 
   const { outcome, started } = await job("claude", Array(2).fill([...begin(), ...moves, result()]));
 
-  expect([outcome.kind, started.length]).toEqual(["finished", 1]);
+  expect({ kind: outcome.kind, starts: started.length }).toEqual({ kind: "finished", starts: 1 });
 });
 
 test("a conversation that is gone is begun afresh, in the same attempt", async () => {

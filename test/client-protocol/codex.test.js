@@ -35,7 +35,7 @@ test("many edits of one file are no loop", async () => {
 
   const { outcome, started } = await job("codex", Array(2).fill([...BEGIN, ...edits, completed(1)]));
 
-  expect([outcome.kind, started.length]).toEqual(["finished", 1]);
+  expect({ kind: outcome.kind, starts: started.length }).toEqual({ kind: "finished", starts: 1 });
 });
 
 test("exit code 0 without a completed turn is a failure", async () => {

@@ -50,7 +50,8 @@ test("Claude Code takes an item from pending to merged", async () => {
   const rights = ["--permission-mode", "acceptEdits", "--add-dir", worktrees, "--allowedTools", "mcp__pawl"];
   expect(await box.client("--print", GOAL, ...rights)).toContain("It ended in COMPLETE.");
 
-  expect([box.read("api.txt"), box.read(ROADMAP)]).toEqual(["built\n", roadmapOf(["[x] api"])]);
+  expect(box.read("api.txt")).toBe("built\n");
+  expect(box.read(ROADMAP)).toBe(roadmapOf(["[x] api"]));
   expect((await box.json("status", "api")).data.steps).toMatchObject([{ proven: true }]);
 });
 

@@ -40,9 +40,9 @@ describe.each(NAMES)("%s", (name) => {
     const run = await box.json("run", "feature.md", "--merge");
 
     expect(run, run.stderr).toMatchObject({ code: 0, data: { state: "complete", merged: true } });
-    expect(run.data.steps.map(({ proven, attempts }) => [proven, attempts])).toEqual([
-      [true, 2],
-      [true, 1],
+    expect(run.data.steps).toMatchObject([
+      { proven: true, attempts: 2 },
+      { proven: true, attempts: 1 },
     ]);
     expect(box.files("main")).toEqual([...before, "limits.txt", "sum.js"].sort());
     expect(await warningsOf(box)).toEqual([]);
@@ -133,5 +133,5 @@ test.each(["claude", "codex"])("%s carries a conversation on in another worktree
   const outcome = await work(other, (await work(box.root, null)).session);
 
   expect(outcome.kind).toBe("finished");
-  expect([box.read("2.txt"), box.read("2.txt", other)]).toEqual([null, "text\n"]);
+  expect({ first: box.read("2.txt"), other: box.read("2.txt", other) }).toEqual({ first: null, other: "text\n" });
 });
