@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { AgentConfigOf } from "../config/schema.ts";
 import { readIfPresent } from "../system/files.ts";
 import { launch } from "../system/launch.ts";
 import { ClippedText } from "../text/clip.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
+import type { CommandSettings } from "./settings.ts";
 
 /** How long a program may go on after it has written its result. */
 const GRACE_MS = 7000;
@@ -28,7 +28,7 @@ const extras = z
   .catch({});
 
 /** Any program: it gets the prompt on stdin, and may write its result to the file that `PAWL_RESULT` names. */
-export function commandAgent({ command: [program = "", ...args] }: AgentConfigOf<"command">): Agent {
+export function create({ command: [program = "", ...args] }: CommandSettings): Agent {
   return async (request) => {
     const resultFile = join(request.scratch, "result.json");
     const { child, exit, end } = launch(program, args, { ...request, env: environment(request, resultFile) });

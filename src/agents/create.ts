@@ -1,19 +1,9 @@
-import type { AgentConfig } from "../config/schema.ts";
+import { invariant } from "../errors.ts";
 import type { Agent } from "./agent.ts";
-import { commandAgent } from "./command.ts";
+import { type AgentConfig, KINDS } from "./kinds.ts";
 
-/** Each kind is loaded only when it is used, since their SDKs are slow to start. */
-export async function createAgent(config: AgentConfig): Promise<Agent> {
-  switch (config.kind) {
-    case "command":
-      return commandAgent(config);
-    case "builtin":
-      return (await import("./builtin/agent.ts")).builtinAgent(config);
-    case "claude":
-      return (await import("./clients/claude.ts")).claudeAgent(config);
-    case "codex":
-      return (await import("./clients/codex.ts")).codexAgent(config);
-    case "acp":
-      return (await import("./clients/acp.ts")).acpAgent(config);
-  }
+export function createAgent(config: AgentConfig): Promise<Agent> {
+  const kind = KINDS.find(({ name }) => name === config.kind);
+  invariant(kind, `${config.kind} is a kind of agent`);
+  return kind.create(config);
 }

@@ -1,11 +1,11 @@
-import { type Config, KNOWN_CLIENTS } from "../config/config.ts";
-import type { AgentConfig } from "../config/schema.ts";
+import type { Config } from "../config/config.ts";
 import { EXIT, PawlError } from "../errors.ts";
 import { ROLES, type Role } from "../machines/effects.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { findProgram } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { whyUnreachable } from "./builtin/model/endpoint.ts";
+import { type AgentConfig, KNOWN_CLIENTS } from "./kinds.ts";
 
 export interface Roster {
   /** For each role, its agents in order of preference. A role that is turned off has none. */

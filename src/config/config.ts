@@ -1,10 +1,11 @@
 import { isAbsolute, join, resolve } from "node:path";
+import { KNOWN_CLIENTS } from "../agents/kinds.ts";
 import { decode } from "../plan/encoding.ts";
 import { pathWithin, readIfPresent } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { detectToolchain } from "./detect.ts";
 import { CONFIG_FILE, configError, parseConfig } from "./parse.ts";
-import type { AgentConfig, ConfigFile } from "./schema.ts";
+import type { ConfigFile } from "./schema.ts";
 
 /** The settings in force: the user's `pawl.toml`, with what it leaves out detected or defaulted. */
 export interface Config extends ConfigFile {
@@ -19,14 +20,6 @@ export interface Config extends ConfigFile {
   /** The names of the agents that have a table in the file. `agents` holds the known clients too. */
   configured: string[];
 }
-
-/** The clients that need no table of their own, in the order that they are preferred. */
-export const KNOWN_CLIENTS: Record<string, AgentConfig> = {
-  claude: { kind: "claude" },
-  codex: { kind: "codex" },
-  gemini: { kind: "acp", command: ["gemini", "--acp"] },
-  opencode: { kind: "acp", command: ["opencode", "acp"] },
-};
 
 /** Reads the settings from the user's checkout, and never from a worktree that an agent has edited. */
 export function loadConfig(root: string): Config {

@@ -1,5 +1,6 @@
 import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
+import { KINDS } from "../agents/kinds.ts";
 import { type Issue, PawlError } from "../errors.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { type ConfigFile, fileSchema } from "./schema.ts";
@@ -53,7 +54,7 @@ function describe(issue: z.core.$ZodIssue, data: unknown): [Path, string][] {
       return [
         [
           issue.path,
-          `\`${name}\` must be ${name.endsWith(".kind") ? '"builtin", "claude", "codex", "acp" or "command"' : "a command in quotes"}.`,
+          `\`${name}\` must be ${name.endsWith(".kind") ? `one of ${KINDS.map((kind) => `"${kind.name}"`).join(", ")}` : "a command in quotes"}.`,
         ],
       ];
     case "invalid_type": {

@@ -1,54 +1,9 @@
 import * as z from "zod";
+import { agentTable } from "../agents/kinds.ts";
+import { count, text, texts, variable } from "../agents/settings.ts";
 import { ROLES } from "../machines/effects.ts";
 
-const text = z.string().trim().min(1);
-const texts = z.array(text);
-const count = z.int().positive();
 const amount = z.number().positive();
-const variable = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, and never the key itself");
-
-const client = {
-  /** The program and its first arguments, where that is not the client's usual name on PATH. */
-  command: texts.min(1).optional(),
-  args: z.array(z.string()).optional(),
-  model: text.optional(),
-  /** Lets a coder run any command without asking. Roles that may not edit stay read-only. */
-  bypass_permissions: z.boolean().optional(),
-};
-
-const agent = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("command"), command: z.array(z.string()).min(1) }),
-  z.strictObject({ kind: z.literal("claude"), ...client }),
-  z.strictObject({ kind: z.literal("codex"), ...client }),
-  z.strictObject({ kind: z.literal("acp"), ...client, command: texts.min(1) }),
-  z.strictObject({
-    kind: z.literal("builtin"),
-    model: text,
-    /** Another model for some roles. */
-    models: z.partialRecord(z.enum(ROLES), text).optional(),
-    base_url: z.url().optional(),
-    api_key_env: variable.optional(),
-    endpoint: z.enum(["general", "coding"]).optional(),
-    /** Whether `model` can see images, where Pawl would guess wrongly. */
-    vision: z.boolean().optional(),
-    vision_model: text.optional(),
-    vision_base_url: z.url().optional(),
-    vision_api_key_env: variable.optional(),
-    context_tokens: count.optional(),
-    max_output_tokens: count.optional(),
-    max_turns: count.optional(),
-    /** Dollars for a million tokens. */
-    price: z
-      .strictObject({ input: z.number().min(0), output: z.number().min(0), cached_input: z.number().min(0).optional() })
-      .optional(),
-    /** Lets the researcher fetch pages: from any public host, or only from these. */
-    fetch: z.union([z.boolean(), texts.min(1)]).optional(),
-    /** True insists on one. By default one is used where there is one. */
-    sandbox: z.boolean().optional(),
-  }),
-]);
 
 export const fileSchema = z.strictObject({
   checks: texts.optional(),
@@ -74,7 +29,7 @@ export const fileSchema = z.strictObject({
       revisions: z.int().min(0).default(3),
     })
     .prefault({}),
-  agents: z.record(z.string(), agent).default({}),
+  agents: z.record(z.string(), agentTable).default({}),
   roles: z.partialRecord(z.enum(["default", ...ROLES]), texts).default({}),
   temporal: z
     .strictObject({
@@ -97,5 +52,4 @@ export const fileSchema = z.strictObject({
 });
 
 export type ConfigFile = z.infer<typeof fileSchema>;
-export type AgentConfig = z.infer<typeof agent>;
-export type AgentConfigOf<Kind> = Extract<AgentConfig, { kind: Kind }>;
+export type { AgentConfig } from "../agents/kinds.ts";

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { builtinAgent } from "../../src/agents/builtin/agent.ts";
+import { create } from "../../src/agents/builtin/agent.ts";
 import { sandbox } from "../support/sandbox.js";
 import { KEY, mockModel, say } from "./mock-model.js";
 
@@ -19,7 +19,7 @@ export async function runJob(script, { box = repoWithWorktree(), provider, setti
   const scratch = `${box.cwd}.scratch`;
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch);
-  const outcome = await builtinAgent({ ...mock.settings(provider), ...settings })({
+  const outcome = await create({ ...mock.settings(provider), ...settings })({
     role: "coder",
     task: "feature",
     step: "step-1",

@@ -17,7 +17,7 @@ import { Vision } from "./vision.ts";
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 
 /** Pawl's own coding agent, for anyone with an API key or a local model. */
-export function builtinAgent(settings: Settings): Agent {
+export function create(settings: Settings): Agent {
   return (request) =>
     work(settings, request).catch((error) => ({ kind: "failed", reason: `it broke down: ${messageOf(error)}` }));
 }

@@ -1,9 +1,9 @@
 import { PassThrough, Readable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import type { AgentConfigOf } from "../../config/schema.ts";
 import type { Agent } from "../agent.ts";
 import { resultFromText } from "../reply.ts";
+import type { AcpSettings } from "../settings.ts";
 import { type Dialect, dialectOf } from "./acp-dialects.ts";
 import { AcpEvents } from "./acp-events.ts";
 import { clientAgent } from "./client.ts";
@@ -11,8 +11,6 @@ import type { ClientError } from "./client-error.ts";
 import { amount, maybe, record, text } from "./fields.ts";
 import { imagesOf } from "./images.ts";
 import type { Ending, Turn } from "./turn.ts";
-
-type Settings = AgentConfigOf<"acp">;
 
 const notification = record({ method: text, params: record({ update: maybe(z.unknown()) }) });
 const response = record({ stopReason: text, usage: record({ inputTokens: amount, outputTokens: amount }) });
@@ -27,7 +25,7 @@ const UNFINISHED: Record<string, string> = {
 };
 
 /** Any agent that speaks the Agent Client Protocol on stdio. */
-export function acpAgent(settings: Settings): Agent {
+export function create(settings: AcpSettings): Agent {
   const dialect = dialectOf(settings.command);
   return clientAgent({
     login: dialect.login,
@@ -39,14 +37,14 @@ export function acpAgent(settings: Settings): Agent {
 }
 
 class AcpTurn {
-  readonly #settings: Settings;
+  readonly #settings: AcpSettings;
   readonly #dialect: Dialect;
   readonly #turn: Turn;
   readonly #events: AcpEvents;
   /** Updates that come before the prompt replay an earlier conversation. */
   #prompted = false;
 
-  constructor(settings: Settings, dialect: Dialect, turn: Turn) {
+  constructor(settings: AcpSettings, dialect: Dialect, turn: Turn) {
     this.#dialect = dialect;
     this.#settings = settings;
     this.#turn = turn;

@@ -1,14 +1,12 @@
-import type { AgentConfigOf } from "../../config/schema.ts";
 import { without } from "../../system/environment.ts";
 import { type Agent, mayEdit } from "../agent.ts";
 import { resultSchema } from "../results.ts";
+import type { ClientSettings } from "../settings.ts";
 import { ClaudeEvents, isBilled } from "./claude-events.ts";
 import { clientAgent } from "./client.ts";
 import { imagesOf } from "./images.ts";
 import { commandsIn } from "./shell-line.ts";
 import type { Turn } from "./turn.ts";
-
-type Settings = AgentConfigOf<"claude">;
 
 /** These leave the worktree, wait for a person, or outlive the job. */
 const NEVER = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,CronCreate,ScheduleWakeup";
@@ -18,7 +16,7 @@ const PARENT_VARIABLES = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_S
 const TIMEOUTS = { BASH_DEFAULT_TIMEOUT_MS: "1200000", BASH_MAX_TIMEOUT_MS: "3600000" };
 
 /** Claude Code in its print mode. */
-export function claudeAgent(settings: Settings): Agent {
+export function create(settings: ClientSettings): Agent {
   return clientAgent({
     login: "Run `claude auth login`, or check ANTHROPIC_API_KEY",
     movable: !settings.bypass_permissions,
@@ -39,7 +37,7 @@ export function claudeAgent(settings: Settings): Agent {
   });
 }
 
-function commandFor(settings: Settings, { request, conversation }: Turn): string[] {
+function commandFor(settings: ClientSettings, { request, conversation }: Turn): string[] {
   const { command = ["claude"], args = [], model } = settings;
   return [
     ...command,
@@ -58,7 +56,7 @@ function budget({ env, budgetUsd }: Turn["request"]): string[] {
   return budgetUsd && isBilled(env) ? ["--max-budget-usd", String(Math.max(budgetUsd(), 0.0001))] : [];
 }
 
-function permissions({ bypass_permissions }: Settings, { role, allow }: Turn["request"]): string[] {
+function permissions({ bypass_permissions }: ClientSettings, { role, allow }: Turn["request"]): string[] {
   if (!mayEdit(role)) {
     // The web tools are only offered. They run where the user's own settings allow them.
     const tools = `Read,Grep,Glob${role === "researcher" ? ",WebSearch,WebFetch" : ""}`;

@@ -1,17 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import type { AgentConfigOf } from "../../config/schema.ts";
 import { type Agent, type AgentRequest, mayEdit } from "../agent.ts";
 import { cacheFolders } from "../builtin/sandbox.ts";
 import { resultFromText } from "../reply.ts";
 import { resultSchema } from "../results.ts";
+import type { ClientSettings } from "../settings.ts";
 import { clientAgent } from "./client.ts";
 import { amount, list, maybe, record, text } from "./fields.ts";
 import { seemsToEdit } from "./shell-line.ts";
 import type { Turn } from "./turn.ts";
-
-type Settings = AgentConfigOf<"codex">;
 
 const item = record({
   id: text,
@@ -39,7 +37,7 @@ const event = record({
 const TOOLS = ["command_execution", "file_change", "mcp_tool_call", "web_search"];
 
 /** `codex exec`. It has no list of allowed commands: its sandbox confines them all. */
-export function codexAgent(settings: Settings): Agent {
+export function create(settings: ClientSettings): Agent {
   return clientAgent({
     login: "Run `codex login`, or check its API key",
     movable: !settings.bypass_permissions,
@@ -58,7 +56,7 @@ export function codexAgent(settings: Settings): Agent {
   });
 }
 
-function commandFor(settings: Settings, { request, conversation }: Turn): string[] {
+function commandFor(settings: ClientSettings, { request, conversation }: Turn): string[] {
   const { command = ["codex"], args = [], model } = settings;
   const schemaFile = join(request.scratch, "result-schema.json");
   writeFileSync(schemaFile, JSON.stringify(resultSchema(request.role), requireAll));
@@ -76,7 +74,7 @@ function commandFor(settings: Settings, { request, conversation }: Turn): string
   ];
 }
 
-function sandbox({ bypass_permissions }: Settings, { role, env }: AgentRequest): string[] {
+function sandbox({ bypass_permissions }: ClientSettings, { role, env }: AgentRequest): string[] {
   if (!mayEdit(role)) return ["--sandbox", "read-only"];
   if (bypass_permissions) return ["--sandbox", "danger-full-access"];
   if (role !== "coder") return ["--sandbox", "workspace-write"];

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { KNOWN_CLIENTS } from "../../agents/kinds.ts";
 import { whyMissing } from "../../agents/roster.ts";
-import { KNOWN_CLIENTS, loadConfig } from "../../config/config.ts";
+import { loadConfig } from "../../config/config.ts";
 import { CONFIG_FILE } from "../../config/parse.ts";
 import { configTemplate } from "../../config/template.ts";
 import { writeAtomically } from "../../system/files.ts";

@@ -1,8 +1,9 @@
 // This module is on the path of every command that chooses agents, so it imports no SDK.
-import type { AgentConfigOf } from "../../../config/schema.ts";
-import { didYouMean } from "../../../text/nearest.ts";
 
-export type Settings = AgentConfigOf<"builtin">;
+import { didYouMean } from "../../../text/nearest.ts";
+import type { BuiltinSettings } from "../../settings.ts";
+
+export type Settings = BuiltinSettings;
 
 const PROVIDERS = {
   anthropic: { keys: ["ANTHROPIC_API_KEY"], url: "https://api.anthropic.com/v1", urlVariable: "ANTHROPIC_BASE_URL" },
