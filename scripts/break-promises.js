@@ -11,7 +11,7 @@ const BREAKS = [
   [
     1,
     "the merged tree is not checked",
-    "engine/jobs/land.ts",
+    "jobs/land.ts",
     ["failures.length > 0", "false"],
     "failures/false-done",
     "fail together",
@@ -35,7 +35,7 @@ const BREAKS = [
   [
     2,
     "the guard is ignored",
-    "engine/jobs/check.ts",
+    "jobs/check.ts",
     ["if (work.commit === work.base) return [];", "return [];"],
     "guard/run",
     "",
@@ -43,7 +43,7 @@ const BREAKS = [
   [
     3,
     "a move that was cut short is forgotten",
-    "engine/takeover.ts",
+    "engine/runner-lock.ts",
     ["await finishMove(", "void ("],
     "failures/processes",
     "power cut",
@@ -59,7 +59,7 @@ const BREAKS = [
   [
     4,
     "a worktree is reset without a rescue",
-    "git/pool.ts",
+    "worktrees/pool.ts",
     ["!entry.disposable && edited.some((path) => path !== plan)", "false"],
     "failures/worktrees",
     "survive a restart",

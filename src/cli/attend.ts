@@ -1,11 +1,12 @@
 import type { Driver } from "../engine/driver.ts";
 import { follow } from "../engine/follow.ts";
-import type { RunOptions } from "../engine/run.ts";
 import type { Workspace } from "../engine/workspace.ts";
+import type { RunOptions } from "../modes/local/run.ts";
 import { openDecisions } from "../store/decisions.ts";
 import { openJobs } from "../store/jobs.ts";
+import { isProgress } from "../text/events.ts";
 import { loadUi } from "../tui/load.ts";
-import { eventLine, isProgress } from "./event-line.ts";
+import { eventLine } from "./event-line.ts";
 import { interruptible } from "./interrupt.ts";
 import { print } from "./paint.ts";
 import { wantsUi } from "./terminal.ts";

@@ -1,11 +1,11 @@
-import { outlineOf } from "../engine/outline.ts";
-import type { Readiness } from "../engine/preflight.ts";
-import { findAnchor } from "../engine/settle.ts";
+import { findAnchor } from "../engine/steps.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { chooseTarget } from "../git/repository.ts";
 import { ROLES } from "../machines/effects.ts";
+import { outlineOf } from "../plan/outline.ts";
 import { commandsOf, criteriaOf, labelOf, type Plan } from "../plan/plan.ts";
 import { progressOf } from "../store/progress.ts";
+import type { Readiness } from "../tasks/preflight.ts";
 import { paint } from "./paint.ts";
 import type { Reply } from "./reply.ts";
 import { type RunFlags, warningsOf } from "./run-task.ts";

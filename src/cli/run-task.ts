@@ -1,10 +1,10 @@
+import { taskData } from "../api/task-data.ts";
 import type { Driver } from "../engine/driver.ts";
-import { type PreflightOptions, preflight, type Readiness } from "../engine/preflight.ts";
-import { type RunOptions, runTask } from "../engine/run.ts";
-import { taskData } from "../engine/task-data.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type ExitCode, type Issue } from "../errors.ts";
+import { type RunOptions, runTask } from "../modes/local/run.ts";
 import { type Progress, progressOf } from "../store/progress.ts";
+import { type PreflightOptions, preflight, type Readiness } from "../tasks/preflight.ts";
 import { attend, type Showing } from "./attend.ts";
 import { print } from "./paint.ts";
 import { describeIssue, type Reply } from "./reply.ts";

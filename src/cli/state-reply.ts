@@ -1,7 +1,7 @@
-import type { Completed } from "../engine/self-driven/complete.ts";
-import { type OpenTask, openTask } from "../engine/self-driven/open.ts";
-import { type Caller, callerOf } from "../engine/self-driven/ownership.ts";
 import type { Issue } from "../errors.ts";
+import type { Completed } from "../modes/self-driven/complete.ts";
+import { type OpenTask, openTask } from "../modes/self-driven/open.ts";
+import { type Caller, callerOf } from "../modes/self-driven/ownership.ts";
 import { listEvents } from "../store/events.ts";
 import { shellWord, short } from "../text/phrases.ts";
 import { here } from "./here.ts";

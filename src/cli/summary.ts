@@ -1,16 +1,17 @@
-import { type Account, accountOf, describeSpending, type StepAccount } from "../engine/account.ts";
 import type { Driver } from "../engine/driver.ts";
-import { carryOnCommand, commandFor, mergeCommand } from "../engine/settle.ts";
 import { hasEnded } from "../machines/states.ts";
+import { type Account, accountOf, type StepAccount } from "../store/account.ts";
 import { absences } from "../store/availability.ts";
 import type { Decision } from "../store/decisions.ts";
 import type { Job } from "../store/jobs.ts";
 import { isRunning } from "../store/lock.ts";
 import type { Progress } from "../store/progress.ts";
 import { clip } from "../text/clip.ts";
+import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, unfenced } from "../text/markdown.ts";
 import { dollars, plural, shellWord, short, some } from "../text/phrases.ts";
+import { describeSpending, headline } from "../text/progress.ts";
 import { indent, paint, table } from "./paint.ts";
 
 const MOST_ROWS = 40;
@@ -39,16 +40,6 @@ export function summaryOf(driver: Driver): string {
     nextOf(progress, !hasEnded(progress.task.state) && isRunning(db, taskId)),
   ];
   return parts.filter(Boolean).join("\n\n");
-}
-
-export function headline({ task: { name, branch, target, record }, phase, counts, decisions }: Progress): string {
-  if (record.merged) return `${name} is complete and merged into ${target}.`;
-  if (phase === "complete")
-    return `${name} is complete on ${branch}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}.`;
-  if (phase === "abandoned") return `${name} was abandoned. What had landed is on ${branch}.`;
-  const done =
-    counts.total > 0 ? `, with ${counts.completed} of ${plural(counts.total - counts.skipped, "step")} done` : "";
-  return `${name} is ${phase === "finalReviewing" ? "in its final review" : phase}${done}${decisions.length > 0 ? ", and needs you" : ""}.`;
 }
 
 /** Of a long plan, the steps under way are shown before those to come, and those before the finished ones. */

@@ -1,16 +1,12 @@
-import { tipOf } from "../git/branches.ts";
-import { fileAt } from "../git/objects.ts";
-import type { Repository } from "../git/repository.ts";
 import { isFinished, isPlanning } from "../machines/states.ts";
 import { chainLengths } from "../plan/graph.ts";
 import type { Step } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
+import type { LoadedPlan } from "../plan-files/read.ts";
 import { hasOpenSteps, linkSteps, listSteps, putStep, removeStep, type StoredStep } from "../store/steps.ts";
 import { type PlanFile, savePlanText, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
-import { type LoadedPlan, readRunnablePlan } from "./plan-file.ts";
-import { placeOf } from "./plan-place.ts";
 
 /**
  * Makes a task's steps those of a plan. A completed step is kept if its anchor and title still match, and a step
@@ -58,19 +54,6 @@ export function importPlan(driver: Driver, { text, plan }: LoadedPlan, place: Om
     reopenIfNeeded(driver);
     return said;
   });
-}
-
-/** Takes a task's steps afresh from the user's copy of its plan. Gives what changed. */
-export async function rereadPlan(repository: Repository, driver: Driver, file: string): Promise<string[]> {
-  const { record, target, base } = driver.task;
-  const place = await placeOf(repository, file, (await tipOf(repository.git, target)) ?? base);
-  // Ticks go into commits if the user's copy is committed, on the target or on the branch, and the branch has the file.
-  const isOnBranch =
-    place.ticks === "branch"
-      ? (await fileAt(repository.git, record.tip, place.path)) !== null
-      : (await placeOf(repository, file, record.tip)).ticks === "branch";
-  const ticks = isOnBranch ? "branch" : "in-place";
-  return importPlan(driver, readRunnablePlan(file, place.path), { ...place, ticks });
 }
 
 /** Takes a task that was past its steps back to them, if some are open again. */

@@ -1,8 +1,8 @@
 import type { Roster } from "../agents/roster.ts";
 import { hasEnded } from "../machines/states.ts";
 import { findJob, type Job, openJobs } from "../store/jobs.ts";
+import { carryOutRequest } from "./abandon-restore.ts";
 import type { Limits } from "./budget.ts";
-import { carryOutRequest } from "./carry-out.ts";
 import { Casting } from "./casting.ts";
 import type { Driver } from "./driver.ts";
 import type { Executor, Report } from "./executor.ts";

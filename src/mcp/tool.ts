@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import type { Caller } from "../engine/pull/caller.ts";
-import type { Roadmap } from "../engine/roadmap/roadmap.ts";
+import type { Caller } from "../modes/pull/caller.ts";
+import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
 
 /** What a tool has to say. The server gives it both as text and as `structuredContent`. */
 export interface Answer {

@@ -1,13 +1,13 @@
-import { styleOf } from "../cli/event-line.ts";
+import type { Diff } from "../api/dossier.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import type { LoggedEvent } from "../store/events.ts";
 import { clip } from "../text/clip.ts";
+import { styleOf } from "../text/events.ts";
 import { bullets } from "../text/markdown.ts";
+import type { FileChange, Run } from "../text/patch.ts";
 import { clockTime, duration, plural, short } from "../text/phrases.ts";
-import type { Diff } from "./dossier.ts";
 import { type Content, html, type Markup } from "./html.ts";
-import type { FileChange, Run } from "./patch.ts";
 
 /** The colours of the page, by what they mean. */
 export type Tone = "good" | "unproven" | "bad" | "wary" | "busy" | "idle";

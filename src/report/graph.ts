@@ -1,6 +1,6 @@
+import type { StepDossier } from "../api/dossier.ts";
 import { inDependencyOrder } from "../plan/graph.ts";
 import { oneLine } from "../text/inert.ts";
-import type { StepDossier } from "./dossier.ts";
 import { html, type Markup } from "./html.ts";
 import { idOf, lookOf } from "./steps.ts";
 

@@ -1,12 +1,11 @@
-import { headline } from "../cli/summary.ts";
-import { describeSpending } from "../engine/account.ts";
-import { carryOnCommand, commandFor, mergeCommand } from "../engine/settle.ts";
+import type { Dossier, StepDossier } from "../api/dossier.ts";
 import { hasEnded } from "../machines/states.ts";
 import type { Decision } from "../store/decisions.ts";
+import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";
 import { unfenced } from "../text/markdown.ts";
 import { dollars, duration, plural, shellWord, short } from "../text/phrases.ts";
-import type { Dossier, StepDossier } from "./dossier.ts";
+import { describeSpending, headline } from "../text/progress.ts";
 import { badge, checksOf, diffOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { linkTo } from "./steps.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import type { Dossier } from "../api/dossier.ts";
 import { short } from "../text/phrases.ts";
-import type { Dossier } from "./dossier.ts";
 import { historyOf } from "./evidence.ts";
 import { graphSection } from "./graph.ts";
 import { html, Markup } from "./html.ts";

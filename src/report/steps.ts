@@ -1,7 +1,7 @@
-import type { StepAccount } from "../engine/account.ts";
+import type { StepDossier } from "../api/dossier.ts";
+import type { StepAccount } from "../store/account.ts";
 import type { Job } from "../store/jobs.ts";
 import { dollars, duration, plural, short } from "../text/phrases.ts";
-import type { StepDossier } from "./dossier.ts";
 import { badge, checksOf, diffOf, historyOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 

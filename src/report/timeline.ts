@@ -1,7 +1,7 @@
+import type { Dossier } from "../api/dossier.ts";
 import { isRole, type JobKind } from "../machines/effects.ts";
 import type { Job } from "../store/jobs.ts";
 import { clockTime, duration } from "../text/phrases.ts";
-import type { Dossier } from "./dossier.ts";
 
 import { html, type Markup } from "./html.ts";
 import { idOf } from "./steps.ts";

@@ -1,4 +1,3 @@
-import type { Standing } from "../git/pool.ts";
 import type { JobKind } from "../machines/effects.ts";
 import type { Database } from "./database.ts";
 import type { JobStatus } from "./jobs.ts";
@@ -86,3 +85,9 @@ export function countForfeits(db: Database): number {
     WHERE state IN ('taken', 'lost') AND status <> 'running'`;
   return db.value<number>(sql) ?? 0;
 }
+
+/**
+ * A guest is an agent that Pawl did not start, and so cannot stop. A worktree that one has had is no longer Pawl's
+ * `own`, and no check runs in it: it is `out` with a guest, `spare` for the next, or `forfeited` and never lent again.
+ */
+export type Standing = "own" | "out" | "spare" | "forfeited";

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Database } from "./database.ts";
 import type { Task } from "./tasks.ts";
 
@@ -8,4 +9,8 @@ export function knownHash(db: Database, { id, plan }: Task): string | undefined 
 
 export function rememberHash(db: Database, { id, plan }: Task, hash: string): void {
   db.jot(() => db.run("INSERT OR REPLACE INTO plan_hashes VALUES (?, ?, ?)", id, hash, plan.fingerprint));
+}
+
+export function hashOf(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findRepository } from "../git/locate.ts";
-import type { Slot, SlotRegistry } from "../git/pool.ts";
 import type { Database } from "./database.ts";
+import type { Standing } from "./handouts.ts";
 import { countForfeits, standingOf } from "./handouts.ts";
 
 /** A task's worktrees. Slot numbers are shared by all of a repository's tasks, so that no two live ones are equal. */
@@ -42,4 +42,28 @@ export function slotRegistry(db: Database, taskId: number, folder: string): Slot
     remove: ({ number }) => void db.run("DELETE FROM worktrees WHERE slot = ?", number),
     standing: ({ path }) => standingOf(db, taskId, path),
   };
+}
+
+export interface Slot {
+  /** Stable for the life of the worktree, and unique in the repository. Programs get it as `PAWL_SLOT`. */
+  number: number;
+  path: string;
+  setup: SetupState | null;
+}
+
+/** Where slots are remembered. One is recorded before its worktree is made, so that a half-made one is found again. */
+export interface SlotRegistry {
+  list(): Slot[];
+  add(): Slot;
+  save(slot: Slot): void;
+  remove(slot: Slot): void;
+  /** Without this, every slot is Pawl's own. */
+  standing?(slot: Slot): Standing;
+}
+
+/** What a worktree's last successful setup saw and left. */
+export interface SetupState {
+  fingerprint: string;
+  /** What it left that git does not ignore. Pawl treats these paths as ignored. */
+  left: string[];
 }

@@ -1,6 +1,6 @@
-import { isProgress, styleOf } from "../cli/event-line.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { LoggedEvent } from "../store/events.ts";
+import { isProgress, styleOf } from "../text/events.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { clockTime } from "../text/phrases.ts";

@@ -1,12 +1,12 @@
 import type { Key } from "node:readline";
-import { editPlan } from "../engine/edit-plan.ts";
-import { ask } from "../engine/request.ts";
-import { settle, tell } from "../engine/settle.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { messageOf } from "../errors.ts";
 import type { Option } from "../machines/effects.ts";
 import { hasEnded } from "../machines/states.ts";
 import type { Decision } from "../store/decisions.ts";
+import { editPlan } from "../tasks/edit-plan.ts";
+import { ask } from "../tasks/request.ts";
+import { settle, tell } from "../tasks/settle.ts";
 import { type Binding, lookingKeys } from "./keys.ts";
 import { Prompt } from "./prompt.ts";
 import type { Scene } from "./scene.ts";

@@ -1,9 +1,9 @@
-import { carryOnCommand } from "../engine/settle.ts";
 import { hasEnded, type Phase } from "../machines/states.ts";
 import { absences } from "../store/availability.ts";
 import { listEvents } from "../store/events.ts";
 import type { Progress } from "../store/progress.ts";
 import type { Spending } from "../store/spending.ts";
+import { carryOnCommand } from "../text/commands.ts";
 import { clockTime, dollars, plural, some } from "../text/phrases.ts";
 import { cut, type Row, type Span, spread, widthOf } from "./lines.ts";
 import { type Scene, stopwatch } from "./scene.ts";

@@ -1,13 +1,13 @@
+import { type Change, patchOf } from "../api/patches.ts";
 import { loadConfig } from "../config/config.ts";
-import { type Change, patchOf } from "../engine/change.ts";
 import type { Driver } from "../engine/driver.ts";
-import { outlineOf } from "../engine/outline.ts";
-import { errorsOf } from "../engine/plan-file.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { messageOf } from "../errors.ts";
 import { isPlanning, type Phase, phaseOf } from "../machines/states.ts";
 import { decode } from "../plan/encoding.ts";
+import { outlineOf } from "../plan/outline.ts";
 import { readPlan } from "../plan/read.ts";
+import { errorsOf } from "../plan-files/read.ts";
 import { listEvents } from "../store/events.ts";
 import { planTextOf, type Task } from "../store/tasks.ts";
 import { readIfPresent } from "../system/files.ts";

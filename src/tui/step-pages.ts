@@ -1,9 +1,9 @@
-import { standingOf } from "../engine/account.ts";
-import { changeOf } from "../engine/change.ts";
+import { changeOf } from "../api/patches.ts";
 import type { StepStatus } from "../machines/states.ts";
 import { type CheckRun, checkRunsOn } from "../store/check-runs.ts";
 import type { StepProgress } from "../store/progress.ts";
 import { duration, short, some } from "../text/phrases.ts";
+import { standingOf } from "../text/progress.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
 import { type Page, type Scene, stopwatch } from "./scene.ts";
 

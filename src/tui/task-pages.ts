@@ -1,4 +1,4 @@
-import { gardenerChange } from "../engine/change.ts";
+import { gardenerChange } from "../api/patches.ts";
 import { isPlanning, type Phase } from "../machines/states.ts";
 import type { TaskRecord } from "../machines/task-context.ts";
 import type { Verdict } from "../machines/verdict.ts";

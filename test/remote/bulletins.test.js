@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Bulletins } from "../../src/engine/remote/bulletins.ts";
+import { Bulletins } from "../../src/modes/remote/bulletins.ts";
 
 test("a week of an agent's flood stays within Temporal's limits, and loses no usage", async () => {
   vi.useFakeTimers();

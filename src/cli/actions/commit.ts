@@ -1,5 +1,5 @@
-import { type Committed, type Committing, commitStep } from "../../engine/self-driven/commit.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { type Committed, type Committing, commitStep } from "../../modes/self-driven/commit.ts";
 import { failure, type Reply } from "../reply.ts";
 import { describeCompletion, type OwnerFlags, openAs } from "../state-reply.ts";
 

@@ -1,11 +1,12 @@
+import { taskData } from "../../api/task-data.ts";
 import type { Driver } from "../../engine/driver.ts";
-import { editPlan } from "../../engine/edit-plan.ts";
-import { readRunnablePlan } from "../../engine/plan-file.ts";
-import { carryOnCommand, settle, tell, unskip } from "../../engine/settle.ts";
-import { taskData } from "../../engine/task-data.ts";
 import type { Option } from "../../machines/effects.ts";
+import { readRunnablePlan } from "../../plan-files/read.ts";
 import { isRunning } from "../../store/lock.ts";
 import { progressOf } from "../../store/progress.ts";
+import { editPlan } from "../../tasks/edit-plan.ts";
+import { settle, tell, unskip } from "../../tasks/settle.ts";
+import { carryOnCommand } from "../../text/commands.ts";
 import { plural } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { paint } from "../paint.ts";

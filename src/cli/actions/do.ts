@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { taskForGoal } from "../../engine/create.ts";
-import { rulesOf } from "../../engine/preflight.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { isPlanning } from "../../machines/states.ts";
 import { asTaskName, taskNameFor } from "../../plan/name.ts";
 import { readPlan } from "../../plan/read.ts";
+import { taskForGoal } from "../../tasks/create.ts";
+import { rulesOf } from "../../tasks/preflight.ts";
 import { dryRun } from "../dry-run.ts";
 import { here } from "../here.ts";
 import type { Reply } from "../reply.ts";

@@ -1,4 +1,4 @@
-import { examine } from "../../engine/doctor.ts";
+import { examine } from "../../api/doctor.ts";
 import { EXIT } from "../../errors.ts";
 import { paint, table } from "../paint.ts";
 import type { Reply } from "../reply.ts";

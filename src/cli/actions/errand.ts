@@ -1,4 +1,4 @@
-import { runErrand } from "../../engine/pull/errand.ts";
+import { runErrand } from "../../modes/pull/errand.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 

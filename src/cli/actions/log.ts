@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { follow } from "../../engine/follow.ts";
-import { requireStep } from "../../engine/settle.ts";
+import { requireStep } from "../../engine/steps.ts";
 import { hasEnded } from "../../machines/states.ts";
 import { type LoggedEvent, listEvents } from "../../store/events.ts";
 import { type Job, listJobs } from "../../store/jobs.ts";

@@ -1,9 +1,9 @@
 import type { Config } from "../../config/config.ts";
 import type { Driver } from "../../engine/driver.ts";
-import { carryOnCommand } from "../../engine/settle.ts";
 import { PawlError } from "../../errors.ts";
 import { phaseOf } from "../../machines/states.ts";
 import { hasOpenSteps, listSteps } from "../../store/steps.ts";
+import { carryOnCommand } from "../../text/commands.ts";
 import { here } from "../here.ts";
 import type { Reply } from "../reply.ts";
 import { preflightFor, type RunFlags, runAndReport } from "../run-task.ts";

@@ -1,7 +1,7 @@
-import { locatePlan, readRunnablePlan } from "../../engine/plan-file.ts";
 import { criticalPath, waves } from "../../plan/graph.ts";
 import { mermaidOf } from "../../plan/mermaid.ts";
 import type { Step } from "../../plan/plan.ts";
+import { locatePlan, readRunnablePlan } from "../../plan-files/read.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { paint, table } from "../paint.ts";

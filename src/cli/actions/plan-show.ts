@@ -1,8 +1,8 @@
-import { outlineOf } from "../../engine/outline.ts";
-import { examinePlanFile, locatePlan } from "../../engine/plan-file.ts";
 import { EXIT } from "../../errors.ts";
+import { outlineOf } from "../../plan/outline.ts";
 import { type Item, labelOf, type Step } from "../../plan/plan.ts";
 import { validatePlan } from "../../plan/validate.ts";
+import { examinePlanFile, locatePlan } from "../../plan-files/read.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural } from "../../text/phrases.ts";
 import { paint } from "../paint.ts";

@@ -1,7 +1,7 @@
+import { taskData } from "../../api/task-data.ts";
 import type { Driver } from "../../engine/driver.ts";
-import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../../engine/roadmap/prepare.ts";
-import { taskData } from "../../engine/task-data.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../../modes/roadmap/prepare.ts";
 import { type Entry, itemData, requireEntry, requireRoadmap, toPrepare } from "../../roadmap/board.ts";
 import { planPath, requireSlug } from "../../roadmap/layout.ts";
 import { progressOf } from "../../store/progress.ts";

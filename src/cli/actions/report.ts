@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { learnSecrets } from "../../engine/preflight.ts";
-import { taskData } from "../../engine/task-data.ts";
+import { dossierOf } from "../../api/dossier.ts";
+import { taskData } from "../../api/task-data.ts";
 import { codeOf, EXIT, PawlError } from "../../errors.ts";
-import { dossierOf } from "../../report/dossier.ts";
 import { reportPage } from "../../report/page.ts";
 import { writeAtomically } from "../../system/files.ts";
+import { learnSecrets } from "../../tasks/preflight.ts";
 import { here } from "../here.ts";
 import { paint } from "../paint.ts";
 import type { Reply } from "../reply.ts";

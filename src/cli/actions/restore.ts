@@ -1,17 +1,17 @@
+import { taskData } from "../../api/task-data.ts";
 import type { Driver } from "../../engine/driver.ts";
-import { ask } from "../../engine/request.ts";
-import { carryOnCommand } from "../../engine/settle.ts";
-import { taskData } from "../../engine/task-data.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { unlandedRefs } from "../../engine/worktrees.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { listCheckpoints } from "../../store/checkpoints.ts";
 import { progressOf } from "../../store/progress.ts";
+import { ask } from "../../tasks/request.ts";
+import { unlandedRefs } from "../../tasks/worktrees.ts";
+import { carryOnCommand } from "../../text/commands.ts";
 import { shellWord, short } from "../../text/phrases.ts";
+import { headline } from "../../text/progress.ts";
 import { here } from "../here.ts";
 import { indent, paint, table } from "../paint.ts";
 import type { Reply } from "../reply.ts";
-import { headline } from "../summary.ts";
 
 export async function abandon(task: string, words: string[]): Promise<Reply> {
   const workspace = here();

@@ -1,10 +1,10 @@
-import { claimFirst, firstStartable } from "../../engine/roadmap/claim.ts";
-import { addItem, setDependencies } from "../../engine/roadmap/edit.ts";
-import { openRoadmap, type Roadmap, workspaceIfAny } from "../../engine/roadmap/roadmap.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { claimFirst, firstStartable } from "../../modes/roadmap/claim.ts";
 import { type Entry, itemData, requireRoadmap } from "../../roadmap/board.ts";
 import type { ItemState } from "../../roadmap/items.ts";
 import { planPath } from "../../roadmap/layout.ts";
+import { addItem, setDependencies } from "../../tasks/roadmap/edit.ts";
+import { openRoadmap, type Roadmap, workspaceIfAny } from "../../tasks/roadmap/roadmap.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { paint, type Style, table } from "../paint.ts";

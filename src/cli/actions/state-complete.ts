@@ -1,5 +1,5 @@
-import { type Completing, complete } from "../../engine/self-driven/complete.ts";
-import { refuseDrift } from "../../engine/self-driven/open.ts";
+import { type Completing, complete } from "../../modes/self-driven/complete.ts";
+import { refuseDrift } from "../../modes/self-driven/open.ts";
 import type { Reply } from "../reply.ts";
 import { describeCompletion, type OwnerFlags, openAs, replyAbout } from "../state-reply.ts";
 

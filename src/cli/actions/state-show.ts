@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { nameOf } from "../../engine/self-driven/checklist.ts";
-import { compare, driftOf, type OpenTask } from "../../engine/self-driven/open.ts";
-import { type PlanData, planData } from "../../engine/self-driven/plan-data.ts";
 import { isPlanning } from "../../machines/states.ts";
+import { nameOf } from "../../modes/self-driven/checklist.ts";
+import { compare, driftOf, type OpenTask } from "../../modes/self-driven/open.ts";
+import { type PlanData, planData } from "../../modes/self-driven/plan-data.ts";
 import { standingsOf } from "../../store/claims.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, short, some } from "../../text/phrases.ts";

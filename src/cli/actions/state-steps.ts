@@ -1,12 +1,11 @@
 import { text as readAll } from "node:stream/consumers";
-import { recordArtifact } from "../../engine/self-driven/artifacts.ts";
-import { type ChangeFlags, changesFromBatch, changesFromFlags } from "../../engine/self-driven/changes.ts";
-import { nameOf, update } from "../../engine/self-driven/checklist.ts";
-import { claim, heartbeat, release, reset, start } from "../../engine/self-driven/claims.ts";
-import { refuseDrift } from "../../engine/self-driven/open.ts";
-import { callerOf } from "../../engine/self-driven/ownership.ts";
-import { isoTime, itemData } from "../../engine/self-driven/plan-data.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { type ChangeFlags, changesFromBatch, changesFromFlags } from "../../modes/self-driven/changes.ts";
+import { nameOf, recordArtifact, update } from "../../modes/self-driven/checklist.ts";
+import { claim, heartbeat, release, reset, start } from "../../modes/self-driven/claims.ts";
+import { refuseDrift } from "../../modes/self-driven/open.ts";
+import { callerOf } from "../../modes/self-driven/ownership.ts";
+import { isoTime, itemData } from "../../modes/self-driven/plan-data.ts";
 import { checklistOf } from "../../store/checklist.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural } from "../../text/phrases.ts";

@@ -1,13 +1,13 @@
 import { join, resolve } from "node:path";
 import type { Driver } from "../../engine/driver.ts";
-import { listArtifacts } from "../../engine/self-driven/artifacts.ts";
-import { enrol, refresh } from "../../engine/self-driven/enrol.ts";
-import { importLegacyStore } from "../../engine/self-driven/legacy-import.ts";
-import { compare, type OpenTask } from "../../engine/self-driven/open.ts";
-import { reconcile } from "../../engine/self-driven/reconcile.ts";
 import type { Issue } from "../../errors.ts";
+import { enrol, refresh } from "../../modes/self-driven/enrol.ts";
+import { importLegacyStore } from "../../modes/self-driven/legacy-import.ts";
+import { compare, type OpenTask } from "../../modes/self-driven/open.ts";
+import { reconcile } from "../../modes/self-driven/reconcile.ts";
 import { LEGACY_STORE } from "../../store/legacy.ts";
 import { listSteps } from "../../store/steps.ts";
+import { listArtifacts } from "../../tasks/artifacts.ts";
 import { plural, short, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import type { Reply } from "../reply.ts";

@@ -1,4 +1,4 @@
-import { taskData } from "../../engine/task-data.ts";
+import { taskData } from "../../api/task-data.ts";
 import { hasEnded } from "../../machines/states.ts";
 import { isRunning } from "../../store/lock.ts";
 import { progressOf } from "../../store/progress.ts";

@@ -1,6 +1,6 @@
-import { examinePlanFile, knownPlanFiles, locatePlan } from "../../engine/plan-file.ts";
 import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { type Diagnostic, type Level, validatePlan } from "../../plan/validate.ts";
+import { examinePlanFile, knownPlanFiles, locatePlan } from "../../plan-files/read.ts";
 import { plural } from "../../text/phrases.ts";
 import { paint } from "../paint.ts";
 import { describeIssue, type Reply } from "../reply.ts";

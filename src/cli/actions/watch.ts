@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { follow } from "../../engine/follow.ts";
-import { learnSecrets } from "../../engine/preflight.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT } from "../../errors.ts";
 import { type LoggedEvent, listEvents } from "../../store/events.ts";
 import { isRunning } from "../../store/lock.ts";
 import type { Task } from "../../store/tasks.ts";
+import { learnSecrets } from "../../tasks/preflight.ts";
+import { isProgress } from "../../text/events.ts";
 import { loadUi } from "../../tui/load.ts";
-import { eventLine, isProgress } from "../event-line.ts";
+import { eventLine } from "../event-line.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { print } from "../paint.ts";

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
-import { runWorker } from "../../engine/remote/worker.ts";
 import { EXIT } from "../../errors.ts";
+import { runWorker } from "../../modes/remote/worker.ts";
 import { plural } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";

@@ -1,11 +1,11 @@
-import { readPlanFile } from "../../engine/plan-file.ts";
-import { refresh } from "../../engine/self-driven/enrol.ts";
-import { openTask } from "../../engine/self-driven/open.ts";
-import { cleanUp, type Leftover } from "../../engine/self-driven/worktree-cleanup.ts";
-import { removeWorktree, worktreeNamed } from "../../engine/self-driven/worktree-removal.ts";
-import { setUpWorktree } from "../../engine/self-driven/worktree-setup.ts";
 import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { listTaskWorktrees } from "../../git/task-worktrees.ts";
+import { refresh } from "../../modes/self-driven/enrol.ts";
+import { openTask } from "../../modes/self-driven/open.ts";
+import { cleanUp, type Leftover } from "../../modes/self-driven/worktree-cleanup.ts";
+import { removeWorktree, worktreeNamed } from "../../modes/self-driven/worktree-removal.ts";
+import { setUpWorktree } from "../../modes/self-driven/worktree-setup.ts";
+import { readPlanFile } from "../../plan-files/read.ts";
 import { type ListedStep, standingsOf } from "../../store/claims.ts";
 import { progressOf } from "../../store/progress.ts";
 import { plural, some } from "../../text/phrases.ts";

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { mayEdit } from "../../agents/agent.ts";
 import { loadConfig } from "../../config/config.ts";
-import type { Caller } from "../../engine/pull/caller.ts";
-import { withCaller } from "../../engine/pull/readiness.ts";
-import { tend } from "../../engine/pull/tend.ts";
 import { PawlError } from "../../errors.ts";
 import { isRole } from "../../machines/effects.ts";
+import type { Caller } from "../../modes/pull/caller.ts";
+import { withCaller } from "../../modes/pull/readiness.ts";
+import { tend } from "../../modes/pull/tend.ts";
 import { requireSlug } from "../../roadmap/layout.ts";
 import { markUnavailable } from "../../store/availability.ts";
 import { type Handout, lastReported, openHandouts } from "../../store/handouts.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { addItem, setDependencies } from "../../engine/roadmap/edit.ts";
 import { findEntry, itemData, requireRoadmap } from "../../roadmap/board.ts";
+import { addItem, setDependencies } from "../../tasks/roadmap/edit.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { cursor, slug } from "../arguments.ts";

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { findSandbox } from "../agents/builtin/sandbox.ts";
+import { chooseRoster, whyMissing } from "../agents/roster.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import { Workspace } from "../engine/workspace.ts";
+import { PawlError } from "../errors.ts";
+import { Git } from "../git/git.ts";
+import { chooseTarget, type Repository, requireIdentity, requireRecentGit } from "../git/repository.ts";
+import { Database } from "../store/database.ts";
+import { MIGRATIONS, schemaVersion, storePath } from "../store/open.ts";
+import { listTasks } from "../store/tasks.ts";
+import { identify } from "../system/processes.ts";
+import { plural, some } from "../text/phrases.ts";
+
+export interface Finding {
+  name: string;
+  status: "pass" | "warn" | "fail";
+  message: string;
+}
+
+type Examination = () => string | { warn: string } | Promise<string | { warn: string }>;
+
+/** Checks that Pawl can run here. It writes nothing, migrates nothing and starts no agent. */
+export async function examine(cwd: string, env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const look = async (name: string, examination: Examination): Promise<void> => {
+    try {
+      const result = await examination();
+      findings.push(
+        typeof result === "string"
+          ? { name, status: "pass", message: result }
+          : { name, status: "warn", message: result.warn },
+      );
+    } catch (error) {
+      if (!(error instanceof PawlError)) throw error;
+      const [issue] = error.issues;
+      findings.push({
+        name,
+        status: "fail",
+        message: `${issue?.file ? `${issue.file}:${issue.line ?? 1}: ` : ""}${error.message}`,
+      });
+    }
+  };
+  const found: { repository?: Repository; config?: Config } = {};
+
+  await look("git", () => requireRecentGit(new Git(cwd, env)));
+  await look("repository", () => {
+    found.repository = new Workspace(cwd, env).repository;
+    return found.repository.root;
+  });
+  const { repository } = found;
+  if (!repository || findings.some(({ status }) => status === "fail")) return findings;
+  await look("identity", () => requireIdentity(repository.git).then(() => "git knows who commits"));
+  await look("settings", () => {
+    found.config = loadConfig(repository.root);
+    return existsSync(`${repository.root}/pawl.toml`)
+      ? "pawl.toml is valid"
+      : "there is no pawl.toml, so the settings are detected";
+  });
+  const { config } = found;
+  await look("target", async () => (await chooseTarget(repository.git, config?.target)).target);
+  if (config) {
+    await look("checks", () => config.checks.join(", ") || { warn: "none were found; set `checks` in pawl.toml" });
+    await look("agents", () => {
+      const { roles, missing } = chooseRoster(config, (agent) => whyMissing(agent, env, repository.root));
+      return missing.length > 0 ? { warn: missing.join("; ") } : [...new Set(Object.values(roles).flat())].join(", ");
+    });
+    const builtin = Object.values(config.agents).filter((agent) => agent.kind === "builtin");
+    if (builtin.length > 0) await look("sandbox", () => examineSandbox(builtin, repository.root, env));
+  }
+  await look("store", () => examineStore(storePath(repository.commonDir)));
+  return findings;
+}
+
+async function examineSandbox(agents: { sandbox?: boolean }[], cwd: string, env: NodeJS.ProcessEnv) {
+  const risk = "the built-in agent's commands run with all of your rights";
+  if (agents.some(({ sandbox }) => sandbox === false)) return { warn: `the sandbox is off in pawl.toml, so ${risk}` };
+  const found = await findSandbox({ cwd, env, owner: { mark: `doctor-${process.pid}`, record() {} } });
+  if (!("none" in found)) return `the built-in agent's commands run in ${found.name}`;
+  if (agents.some(({ sandbox }) => sandbox))
+    throw new PawlError("NO_SANDBOX", `pawl.toml asks for a sandbox, and ${found.none}`);
+  return { warn: `no sandbox is available, so ${risk}: ${found.none}` };
+}
+
+function examineStore(path: string): string | { warn: string } {
+  if (!existsSync(path)) return "none yet";
+  const db = new Database(path, { readOnly: true });
+  try {
+    const version = schemaVersion(db);
+    const verdict = db.value<string>("PRAGMA quick_check");
+    if (verdict !== "ok")
+      throw new PawlError(
+        "STORE_DAMAGED",
+        `${path} is damaged (${verdict}). Restore it from a backup, or move it aside.`,
+      );
+    if (version < MIGRATIONS.length) return `schema ${version}, which the next command upgrades after a backup`;
+    const tasks = listTasks(db);
+    const dead = tasks
+      .filter(({ runner }) => runner && identify(runner.pid)?.started !== runner.started)
+      .map(({ name }) => name);
+    return dead.length > 0
+      ? { warn: `the last run of ${some(dead)} was cut short; \`pawl run\` carries on` }
+      : `schema ${version}, ${plural(tasks.length, "task")}`;
+  } finally {
+    db.close();
+  }
+}

@@ -1,0 +1,143 @@
+import type { Workspace } from "../engine/workspace.ts";
+import { hasEnded } from "../machines/states.ts";
+import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
+import { type Account, accountOf, type StepAccount } from "../store/account.ts";
+import { type CheckRun, listCheckRuns } from "../store/check-runs.ts";
+import { type LoggedEvent, listEvents } from "../store/events.ts";
+import { type Job, listJobs } from "../store/jobs.ts";
+import { isRunning } from "../store/lock.ts";
+import { listSteps, type StoredStep } from "../store/steps.ts";
+import type { Task } from "../store/tasks.ts";
+import { type FileChange, filesOf } from "../text/patch.ts";
+import { mapStrings } from "../text/redact.ts";
+import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
+
+export interface Diff extends Pick<Change, "base" | "commit"> {
+  /** Null if git no longer has the commit. */
+  files: FileChange[] | null;
+}
+
+export interface StepDossier extends StepAccount {
+  dependsOn: string[];
+  record: StepRecord;
+  jobs: Job[];
+  history: LoggedEvent[];
+  /** The checks that let it land, on the tree that the branch moved to. Steps that land together share that tree. */
+  proof: CheckRun[];
+  /** Its other checks, oldest first. */
+  runs: CheckRun[];
+  diff: Diff | null;
+}
+
+/** All that a report shows, redacted. */
+export interface Dossier extends Omit<Account, "completed" | "accountFor"> {
+  steps: StepDossier[];
+  jobs: Job[];
+  /** The task's own events. */
+  history: LoggedEvent[];
+  /** The latest run of each check on the branch's tip. */
+  tipRuns: CheckRun[];
+  gardenerDiff: Diff | null;
+  running: boolean;
+  lastEventAt: number;
+  writtenAt: number;
+}
+
+/** Tool calls and agents' chatter are for `pawl log`. */
+const HISTORY = `GOAL_GIVEN PLAN_GIVEN REFINED DRAFTED BASELINED CODED CHECKED REVIEWED LANDED BOUNCED VERIFIED GARDENED
+  DELIVERED STRAYED UNDONE RESTORE ABANDON APPROVE RETRY ANSWER CLAIM RELEASE DECLARE SKIP RESET
+  prompt decision note warning rescue`.split(/\s+/);
+/** How many characters of diffs a page holds, so that it stays quick. The steps share them equally. */
+const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
+
+export async function dossierOf(workspace: Workspace, taskId: number): Promise<Dossier> {
+  const { db, clock, redact } = workspace;
+  const { account, stored, jobs, runs, events } = db.read(() => ({
+    account: accountOf(db, taskId),
+    stored: new Map(listSteps(db, taskId).map((step) => [step.anchor, step])),
+    jobs: listJobs(db, taskId),
+    runs: listCheckRuns(db, taskId),
+    events: listEvents(db, taskId, { types: [...HISTORY, "ADVANCED"] }),
+  }));
+  const { accountFor, completed: _, ...facts } = account;
+  const { task } = facts.progress;
+  const landedAt = landingTips(events);
+  const trees = await treesOf(workspace, [...new Set([task.record.tip, ...landedAt.values()])]);
+  const diffs = await diffsOf(workspace, task, [...stored.values()]);
+  const history = events.filter(({ type }) => type !== "ADVANCED").map(withoutPrompt);
+  const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
+  const runsOn = byKey(runs, "tree");
+  const runsAt = (commit = "") => runsOn(trees.get(commit) ?? "");
+  const steps = facts.progress.steps.map(accountFor).map((step): StepDossier => {
+    const { anchor } = step;
+    const { spec, record = NEW_STEP } = stored.get(anchor) ?? {};
+    const proof = latest(
+      runsAt(landedAt.get(anchor)).filter(({ label, passed }) => passed && step.passed.includes(label)),
+    );
+    return {
+      ...step,
+      dependsOn: spec?.dependsOn ?? [],
+      record,
+      jobs: jobsOf(anchor),
+      history: historyOf(anchor),
+      proof,
+      runs: runsOf(anchor).filter((run) => !proof.includes(run)),
+      diff: diffs.get(anchor) ?? null,
+    };
+  });
+  const dossier: Dossier = {
+    ...facts,
+    steps,
+    jobs,
+    history: historyOf(null),
+    tipRuns: latest(runsAt(task.record.tip)),
+    gardenerDiff: diffs.get(null) ?? null,
+    running: !hasEnded(task.state) && isRunning(db, taskId),
+    lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
+    writtenAt: clock.now(),
+  };
+  return mapStrings(dossier, redact);
+}
+
+/** By anchor, with the gardener's under null. */
+async function diffsOf(workspace: Workspace, task: Task, steps: StoredStep[]): Promise<Map<string | null, Diff>> {
+  const changes = [...steps.map(changeOf), gardenerChange(task)].filter((change) => change !== null);
+  const roomChars = Math.min(DIFF_CHARS.most, DIFF_CHARS.all / changes.length);
+  const diffs = new Map<string | null, Diff>();
+  for await (const { change, patch } of patchesOf(workspace, task, changes)) {
+    const { step, ...range } = change;
+    diffs.set(step?.anchor ?? null, { ...range, files: patch === null ? null : filesOf(patch, roomChars) });
+  }
+  return diffs;
+}
+
+/** The last run of each check. */
+function latest(runs: CheckRun[]): CheckRun[] {
+  return [...new Map(runs.map((run) => [run.label, run])).values()];
+}
+
+/** For each step, where the branch moved to when it last landed. */
+function landingTips(events: LoggedEvent[]): Map<string, string> {
+  const tips = new Map<string, string>();
+  let tip = "";
+  for (const { type, step, data } of events) {
+    if (type === "ADVANCED") tip = String(data.tip);
+    if (type === "LANDED" && step) tips.set(step, tip);
+  }
+  return tips;
+}
+
+async function treesOf({ repository: { git } }: Workspace, commits: string[]): Promise<Map<string, string>> {
+  const treeOf = async (commit: string) => (await git.objects.read(`${commit}^{tree}`))?.id ?? "";
+  return new Map(await Promise.all(commits.map(async (commit) => [commit, await treeOf(commit)] as const)));
+}
+
+function withoutPrompt({ data: { prompt: _, ...data }, ...event }: LoggedEvent): LoggedEvent {
+  return { ...event, data };
+}
+
+function byKey<Item, Key extends keyof Item>(items: Item[], key: Key): (value: Item[Key]) => Item[] {
+  const groups = new Map<Item[Key], Item[]>();
+  for (const item of items) if (!groups.get(item[key])?.push(item)) groups.set(item[key], [item]);
+  return (value) => groups.get(value) ?? [];
+}

@@ -1,0 +1,61 @@
+import type { Workspace } from "../engine/workspace.ts";
+import { PawlError } from "../errors.ts";
+import { diff } from "../git/objects.ts";
+import { patchesOfCommits } from "../git/patches.ts";
+import { originOf } from "../jobs/check.ts";
+import type { StoredStep } from "../store/steps.ts";
+import type { Task } from "../store/tasks.ts";
+import { inert } from "../text/inert.ts";
+
+const BATCH = 100;
+
+/** One commit to show. `step` is null for the gardener's. */
+export interface Change {
+  base: string;
+  commit: string;
+  step: StoredStep | null;
+}
+
+/** What a step landed as, or else its latest work. Null if it has changed nothing. */
+export function changeOf(step: StoredStep): Change | null {
+  const { completion, work } = step.record;
+  if (completion) return completion.commit ? { base: `${completion.commit}^`, commit: completion.commit, step } : null;
+  return work?.files.length ? { base: work.base, commit: work.commit, step } : null;
+}
+
+export function gardenerChange({ record: { garden } }: Task): Change | null {
+  return garden?.work?.files.length ? { base: garden.work.base, commit: garden.work.commit, step: null } : null;
+}
+
+/** A change as a patch that is inert and redacted, without the plan's ticks. Null if git no longer has the commit. */
+export async function patchOf(workspace: Workspace, task: Task, change: Change): Promise<string | null> {
+  try {
+    const from = change.step ? await originOf(workspace, change.step, change) : change.base;
+    return cleaned(workspace, await diff(workspace.repository.git, from, change.commit, ticksOf(task)));
+  } catch (error) {
+    if (error instanceof PawlError && error.code === "GIT_FAILED") return null;
+    throw error;
+  }
+}
+
+/** Like `patchOf`, in the order given, and with one git process for many changes. */
+export async function* patchesOf(workspace: Workspace, task: Task, changes: Change[]) {
+  for (let start = 0; start < changes.length; start += BATCH) {
+    const batch = changes.slice(start, start + BATCH);
+    const ordinary = batch.filter(({ step }) => !step?.spec.added?.merge).map(({ commit }) => commit);
+    const known = await patchesOfCommits(workspace.repository.git, ordinary, ticksOf(task));
+    for (const change of batch) {
+      const patch = known.get(change.commit);
+      yield { change, patch: patch === undefined ? await patchOf(workspace, task, change) : cleaned(workspace, patch) };
+    }
+  }
+}
+
+function ticksOf({ plan }: Task): string[] {
+  return plan.ticks === "branch" ? [plan.path] : [];
+}
+
+/** A carriage return must not start a line of its own, where it could pass for a part of the patch. */
+function cleaned({ redact }: Workspace, patch: string): string {
+  return redact(inert(patch.replaceAll("\r", "")));
+}

@@ -1,0 +1,46 @@
+import { dropCheckpointsAfter, listCheckpoints } from "../store/checkpoints.ts";
+import { listEvents } from "../store/events.ts";
+import { linkSteps, listSteps, removeStep } from "../store/steps.ts";
+import { setOnTask } from "../store/tasks.ts";
+import type { Driver } from "./driver.ts";
+import type { Executor } from "./executor.ts";
+import { untickInPlace } from "./plan-ticks.ts";
+
+/** Abandons or restores the task, as was asked. The caller holds its lock, and no job is running. */
+export async function carryOutRequest(driver: Driver, executor: Pick<Executor, "rewind">): Promise<void> {
+  const { db, taskId } = driver;
+  const { request, record } = driver.task;
+  const done = () => setOnTask(db, taskId, "request", null);
+  if (request?.type === "abandon") {
+    return driver.together(() => {
+      if (driver.toTask({ type: "ABANDON" })) {
+        for (const { anchor, state } of listSteps(db, taskId))
+          if (isUnderWay(state)) driver.toStep(anchor, { type: "RESET" });
+      }
+      if (request.text) driver.log({ type: "note", message: `abandoned because: ${request.text}` });
+      done();
+    });
+  }
+  const checkpoint = listCheckpoints(db, taskId).find(({ id }) => id === request?.checkpoint);
+  if (!checkpoint || record.merged) return done();
+  // The request stands until all has gone back, so a crash on the way repeats it.
+  await executor.rewind(checkpoint.record.tip);
+  const later = listEvents(db, taskId, { after: checkpoint.eventId, types: ["LANDED", "DECLARE"] });
+  const undone = new Set(later.flatMap(({ step }) => step ?? []));
+  untickInPlace(driver, undone);
+  driver.together(() => {
+    for (const { anchor, state, spec } of listSteps(db, taskId)) {
+      const goesBack = isUnderWay(state) || undone.has(anchor);
+      if (goesBack) driver.toStep(anchor, { type: "RESET" });
+      if (spec.added && (goesBack || state === "pending")) removeStep(db, taskId, anchor);
+    }
+    linkSteps(db, taskId);
+    driver.toTask({ type: "RESTORE", record: checkpoint.record });
+    dropCheckpointsAfter(db, taskId, checkpoint.id);
+    done();
+  });
+}
+
+function isUnderWay(state: string): boolean {
+  return state !== "pending" && state !== "completed" && state !== "skipped";
+}

@@ -1,0 +1,80 @@
+import type { AgentOutcome } from "../agents/agent.ts";
+import { type AgentResult, isVerdictOf, readResult } from "../agents/results.ts";
+import type { Report } from "../engine/executor.ts";
+import { invariant } from "../errors.ts";
+import type { Role } from "../machines/effects.ts";
+import type { Reviewed, Verdict } from "../machines/verdict.ts";
+import { instructionsFor } from "../store/instructions.ts";
+import { clip } from "../text/clip.ts";
+import { inert, oneLine } from "../text/inert.ts";
+import { bullets } from "../text/markdown.ts";
+import { mapStrings } from "../text/redact.ts";
+import type { WorkOrder, WorkReport } from "../worktrees/orders.ts";
+import { ended, type JobContext, NOTHING } from "./context.ts";
+import { render } from "./prompts/render.ts";
+
+export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
+  role: Role;
+  template: string;
+  values: Record<string, string>;
+  /** What people have said to this role, beside the task's instructions. */
+  guidance?: string[];
+}
+
+/** Has the job's agent work in a role. Its prompt is logged, and whatever it says comes back inert and redacted. */
+export async function runAgent(
+  context: JobContext,
+  { template, values, guidance = [], ...briefing }: Briefing,
+): Promise<WorkReport> {
+  const { driver, config, workshop, job, handle, redact } = context;
+  const agent = config.agents[job.agent ?? ""];
+  invariant(agent, `job ${job.id} has an agent`);
+  const said = [...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
+  const prompt = redact(render(template, { ...values, guidance: bullets(said) }));
+  const attempt = briefing.attempt ?? 1;
+  const message = `${job.kind} (${job.agent})${attempt > 1 ? `, attempt ${attempt}` : ""}`;
+  driver.log({
+    type: "prompt",
+    step: job.step,
+    jobId: job.id,
+    message,
+    data: { role: job.kind, agent: job.agent, attempt, prompt },
+  });
+  const defaults = { step: job.step, base: driver.task.record.tip, images: [], session: null, allow: [], edit: null };
+  const report = await workshop.work({ ...defaults, ...briefing, attempt, agent, prompt }, handle);
+  const clean = (text: string) => redact(inert(text));
+  return { ...report, outcome: mapStrings(report.outcome, clean), refusal: mapStrings(report.refusal, clean) };
+}
+
+/** The report for an agent that was stopped through no fault of its own, or null if it came to an end. */
+export function stoppedReport(outcome: AgentOutcome): Report | null {
+  if (outcome.kind === "paused") return NOTHING;
+  return outcome.kind === "unavailable" || outcome.kind === "unusable" ? outcome : null;
+}
+
+export function resultOf(outcome: AgentOutcome): AgentResult {
+  const result = readResult(outcome.kind === "finished" ? outcome.result : undefined);
+  return { ...mapStrings(result, (text) => clip(text, 8000)), plan: result.plan };
+}
+
+/** Has an agent judge something. Anything but an exact verdict that its role may give is no verdict. */
+export async function runReview(context: JobContext, briefing: Briefing & { reasks: number }): Promise<Report> {
+  const fault = briefing.reasks > 0 ? "It held no valid `verdict`. Give one, spelled exactly as below." : "";
+  const { reasks: _, ...rest } = briefing;
+  const { outcome } = await runAgent(context, { ...rest, values: { ...briefing.values, fault } });
+  return stoppedReport(outcome) ?? ended(context, reviewed(outcome, briefing.role, context.job.agent ?? ""));
+}
+
+function reviewed(outcome: AgentOutcome, role: Role, agent: string): Reviewed {
+  const { verdict, summary, findings, upheld } = resultOf(outcome);
+  if (isVerdictOf(role, verdict)) {
+    return { type: "REVIEWED", verdict: { verdict: verdict as Verdict["verdict"], summary, findings, upheld, agent } };
+  }
+  const fault =
+    outcome.kind === "failed"
+      ? `${agent} failed: ${outcome.reason}`
+      : verdict
+        ? `${agent} said "${oneLine(verdict, 80)}"`
+        : `${agent} gave none`;
+  return { type: "REVIEWED", verdict: null, fault };
+}

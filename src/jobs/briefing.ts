@@ -1,0 +1,57 @@
+import type { CheckResult } from "../checks/result.ts";
+import { diff } from "../git/objects.ts";
+import { documentsOf } from "../plan-files/place.ts";
+import { clip } from "../text/clip.ts";
+import { bullets, fenced } from "../text/markdown.ts";
+import type { Site } from "./context.ts";
+
+const DIFF_CHARS = 100_000;
+
+/** The plan's path, if its ticks are in the commits. They are no part of any change. */
+export function tickedPlan({ driver }: Site): string[] {
+  const { plan } = driver.task;
+  return plan.ticks === "branch" ? [plan.path] : [];
+}
+
+/** Where the task's own change begins. What came in from the target is no part of it. */
+export async function forkPoint({ driver: { task }, repository: { git } }: Site): Promise<string> {
+  return (await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip])) ?? task.base;
+}
+
+/** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */
+export async function describeChange(site: Site, from: string, to: string): Promise<string> {
+  const files = (await diff(site.repository.git, from, to, tickedPlan(site)))
+    .split(/^(?=diff --git )/m)
+    .filter(Boolean);
+  const shown = new Set<string>();
+  let room = DIFF_CHARS;
+  for (const file of files.toSorted((a, b) => a.length - b.length)) {
+    room -= file.length;
+    if (room >= 0) shown.add(file);
+  }
+  const left = files
+    .filter((file) => !shown.has(file))
+    .map((file) => /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1] ?? "");
+  return [
+    shown.size > 0 && fenced(files.filter((file) => shown.has(file)).join(""), "diff"),
+    left.length > 0 &&
+      `These files changed too much to show here. Read them in the worktree:\n\n${clip(bullets(left), 8000)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function describeChecks(results: readonly CheckResult[]): string {
+  return bullets(
+    results.map(({ label, passed, flaky, ending, output }) => {
+      if (passed) return `\`${label}\` passed${flaky ? ", but only on a second run" : ""}`;
+      return `\`${label}\` failed (${ending}):\n${fenced(clip(output, 1500))}`;
+    }),
+  );
+}
+
+export function describeDocuments(site: Site): string {
+  const { plan } = site.driver.task;
+  const documents = documentsOf(site.repository.root, plan, site.plan());
+  return bullets([`\`${plan.path}\` is the whole plan`, ...documents.slice(0, 20).map((path) => `\`${path}\``)]);
+}

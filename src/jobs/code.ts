@@ -1,0 +1,188 @@
+import type { AgentOutcome } from "../agents/agent.ts";
+import { ownCommands } from "../engine/added-step.ts";
+import type { Report } from "../engine/executor.ts";
+import { completedTicks } from "../engine/plan-ticks.ts";
+import { invariant } from "../errors.ts";
+import { defaultSubject } from "../git/message.ts";
+import { workRef } from "../git/refs.ts";
+import type { Setback } from "../machines/setback.ts";
+import { contextFor } from "../plan/context.ts";
+import { labelOf } from "../plan/plan.ts";
+import { listEvents } from "../store/events.ts";
+import { lastCompleted, type StoredStep } from "../store/steps.ts";
+import { oneLine } from "../text/inert.ts";
+import { bullets, fenced } from "../text/markdown.ts";
+import { some } from "../text/phrases.ts";
+import type { Edit, WorkReport } from "../worktrees/orders.ts";
+import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
+import { describeDocuments } from "./briefing.ts";
+import { ended, type JobContext } from "./context.ts";
+import { imagesFor } from "./images.ts";
+import template from "./prompts/coder.md";
+
+export const PLAN_CONTEXT_CHARS = 12_000;
+const HISTORY_STEPS = 8;
+
+/** Has a coder build a step, or repair it, on the branch's present tip. */
+export async function code(context: JobContext, step: StoredStep): Promise<Report> {
+  const { driver, config, job } = context;
+  const { record, spec } = step;
+  const { red } = driver.task.record;
+  const startedAt = driver.clock.now();
+  const own = ownCommands(config, spec);
+  const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
+  const report = await runAgent(context, {
+    role: "coder",
+    template,
+    attempt: record.attempts + 1,
+    session: record.coder?.agent === job.agent ? record.coder.session : null,
+    images: imagesFor(context, spec.body, fromPlan),
+    allow: [
+      ...new Set([
+        ...config.checks,
+        ...config.final_checks,
+        ...own.map(({ run }) => run),
+        ...config.tools,
+        ...config.allow,
+      ]),
+    ],
+    edit: editFor(context, step),
+    guidance: record.guidance,
+    values: {
+      step: spec.body,
+      setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
+      previous: describePrevious(context, step),
+      context: fromPlan,
+      documents: describeDocuments(context),
+      history: describeHistory(context, step),
+      checks: bullets(
+        [...new Set([...config.checks.filter((check) => !red.includes(check)), ...own.map(labelOf)])].map(
+          (label) => `\`${label}\``,
+        ),
+      ),
+      red: bullets(red.filter((check) => !own.map(labelOf).includes(check)).map((check) => `\`${check}\``)),
+    },
+  });
+  const { outcome, work, conflicts } = report;
+  invariant(work, "a coder's report holds its work");
+  const conflicted = conflicts.length > 0;
+  const stopped = stoppedReport(outcome);
+  if (stopped) {
+    if (work.files.length > 0) driver.toStep(step.anchor, { type: "SAVED", work, conflicted }, job.id);
+    return stopped;
+  }
+  const { summary, disputes, commit_message } = resultOf(outcome);
+  return ended(context, {
+    type: "CODED",
+    work,
+    conflicted,
+    coder: { agent: job.agent ?? "", session: ("session" in outcome && outcome.session) || null, summary },
+    elapsedMs: report.elapsedMs ?? driver.clock.now() - startedAt,
+    message: (editFor(context, step).mayReword && commit_message) || null,
+    // Only a command that the plan gave can be disputed.
+    disputes: disputes.flatMap(({ command, reason }) => {
+      const meant = spec.added ? undefined : own.find((each) => each.run === command || labelOf(each) === command);
+      return meant && !config.checks.includes(labelOf(meant)) ? { command: labelOf(meant), reason } : [];
+    }),
+    setback: setbackOf(report, record.work?.tree),
+  });
+}
+
+/** Commits the ticks of a step that only verifies, so that it goes on to its checks like any other. */
+export async function tick(context: JobContext, step: StoredStep): Promise<Report> {
+  const order = {
+    step: step.anchor,
+    role: "coder" as const,
+    attempt: 1,
+    agent: null,
+    prompt: "",
+    images: [],
+    session: null,
+    allow: [],
+  };
+  const base = context.driver.task.record.tip;
+  const { work, refusal } = await context.workshop.work(
+    { ...order, base, edit: editFor(context, step) },
+    context.handle,
+  );
+  invariant(work, "a tick's report holds its work");
+  return ended(context, {
+    type: "CODED",
+    work,
+    conflicted: false,
+    coder: null,
+    elapsedMs: 0,
+    message: null,
+    disputes: [],
+    setback: refusal,
+  });
+}
+
+function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: StoredStep): Edit {
+  const { name, plan, record: task } = driver.task;
+  const merge = spec.added?.merge ?? null;
+  const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added ? "fix" : "feat";
+  const ticks = merge ? completedTicks(driver) : [{ anchor, title: spec.title }];
+  return {
+    previous: record.work,
+    merge,
+    message: record.message ?? spec.commit ?? defaultSubject(spec.title || anchor, type, habits.conventional),
+    mayReword: record.setback?.kind === "hook",
+    plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
+    docsOnly: false,
+    ref: workRef(name, `${anchor}-${job.id}`),
+  };
+}
+
+function setbackOf({ outcome, work, refusal }: WorkReport, treeBefore: string | undefined): Setback | null {
+  if (outcome.kind === "failed") {
+    return {
+      kind: "agent",
+      summary: `the coder failed: ${outcome.reason}`,
+      evidence: outcome.detail?.trim() ? fenced(outcome.detail) : "",
+    };
+  }
+  const { questions } = resultOf(outcome);
+  if (questions.length > 0)
+    return { kind: "question", summary: `the coder asks: ${questions.join(" ")}`, evidence: bullets(questions) };
+  // A coder that was refused a command and got somewhere all the same is judged by its work.
+  const gotNowhere = work?.files.length === 0 || work?.tree === treeBefore;
+  return (gotNowhere && deniedSetback(outcome)) || (refusal && { ...refusal, evidence: fenced(refusal.evidence) });
+}
+
+function deniedSetback(outcome: AgentOutcome): Setback | null {
+  const denied = outcome.kind === "finished" ? [...new Set(outcome.denied)] : [];
+  if (denied.length === 0) return null;
+  const summary = `the coder needs a command that is not allowed: add ${some(denied.map((entry) => JSON.stringify(entry)))} to \`allow\` in pawl.toml`;
+  return { kind: "denied", summary, evidence: "" };
+}
+
+function describeSetback({ summary, evidence }: Setback): string {
+  return `The reason: ${summary}.\n\n${evidence}`;
+}
+
+function describePrevious({ driver }: JobContext, { anchor, record }: StoredStep): string {
+  const [last] = listEvents(driver.db, driver.taskId, { step: anchor, types: ["rescue", "CODED", "RESET"], last: 1 });
+  return [
+    record.work?.files.length &&
+      `Earlier work on this step is already in the worktree, in ${some(record.work.files, 15)}. Carry on from it.`,
+    last?.type === "rescue" &&
+      `A run was cut short, and what it had written is not in the worktree. \`git show ${last.data.ref}\` shows it.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** The steps that this one builds on, and the latest others. */
+function describeHistory({ driver }: JobContext, { spec }: StoredStep): string {
+  const needed = spec.dependsOn.slice(-HISTORY_STEPS).map((anchor) => driver.step(anchor));
+  const steps = new Map(
+    [...needed, ...lastCompleted(driver.db, driver.taskId, HISTORY_STEPS / 2)].map((step) => [step.anchor, step]),
+  );
+  return bullets(
+    [...steps.values()].map(({ anchor, state, spec: { title }, record: { coder, work } }) => {
+      const what = state === "skipped" ? "It was skipped." : oneLine(coder?.summary ?? "", 500);
+      return `${anchor}, "${title}"${work?.files.length ? ` (${some(work.files, 8)})` : ""}. ${what}`.trim();
+    }),
+  );
+}

@@ -1,0 +1,72 @@
+import type { Activity } from "../agents/agent.ts";
+import type { Config } from "../config/config.ts";
+import { budgetLeftUsd, overBudget } from "../engine/budget.ts";
+import type { Driver } from "../engine/driver.ts";
+import type { Report } from "../engine/executor.ts";
+import type { Habits, Repository } from "../git/repository.ts";
+import type { StepEvent } from "../machines/step-context.ts";
+import type { TaskEvent } from "../machines/task-context.ts";
+import type { Plan } from "../plan/plan.ts";
+import { type Job, markPlace } from "../store/jobs.ts";
+import { recordProcess } from "../store/processes.ts";
+import { addUsage } from "../store/spending.ts";
+import { clip } from "../text/clip.ts";
+import { oneLine } from "../text/inert.ts";
+import { mapStrings, type Redact } from "../text/redact.ts";
+import type { JobHandle, Workshop } from "../worktrees/orders.ts";
+
+/** What all of a task's jobs work with. */
+export interface Site {
+  driver: Driver;
+  repository: Repository;
+  habits: Habits;
+  config: Config;
+  workshop: Workshop;
+  env: NodeJS.ProcessEnv;
+  mark: string;
+  redact: Redact;
+  /** Steps to skip in a plan that is yet to be approved. */
+  skip: string[];
+  /** The plan as it is stored. */
+  plan(): Plan;
+}
+
+/** One job, being carried out. */
+export interface JobContext extends Site {
+  job: Job;
+  handle: JobHandle;
+}
+
+export const ACTIVITY_CHARS = 2000;
+
+export function contextFor(site: Site, job: Job, signal: AbortSignal): JobContext {
+  const { driver, config, mark, redact } = site;
+  const handle: JobHandle = {
+    id: job.id,
+    signal,
+    owner: { mark: `${mark}/job`, record: (process) => recordProcess(driver.db, job.taskId, job.id, process) },
+    onActivity(activity) {
+      const { type, ...data } = mapStrings(activity, (text) => clip(redact(text), ACTIVITY_CHARS));
+      driver.log({ type, step: job.step, jobId: job.id, message: oneLine(redact(describe(activity)), 300), data });
+    },
+    onPlace: (place) => markPlace(driver.db, job.id, place),
+    onUsage(usage) {
+      addUsage(driver.db, job.taskId, job.id, usage);
+      return overBudget(driver, config.limits) === null;
+    },
+    budgetUsd: () => budgetLeftUsd(driver, config.limits),
+  };
+  return { ...site, job, handle };
+}
+
+function describe(activity: Activity): string {
+  return activity.type === "tool" ? `${activity.tool} ${activity.input}` : activity.text;
+}
+
+/** The report of a job that ended in one event for its machine. */
+export function ended({ job }: JobContext, event: StepEvent | TaskEvent): Report {
+  return { kind: "outcomes", outcomes: [{ job: job.id, event }] };
+}
+
+/** The report of a job that has applied its own outcome, or that is to be queued again. */
+export const NOTHING: Report = { kind: "outcomes", outcomes: [] };

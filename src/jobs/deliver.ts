@@ -1,0 +1,123 @@
+import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
+import type { Report } from "../engine/executor.ts";
+import { completedTicks } from "../engine/plan-ticks.ts";
+import { tipOf } from "../git/branches.ts";
+import { commitMessage, defaultSubject } from "../git/message.ts";
+import { commitTree, fileAt, isAncestor, mergeTrees, withFile } from "../git/objects.ts";
+import { plainCommand } from "../plan/plan.ts";
+import { ticked } from "../plan/ticks.ts";
+import { withLock } from "../store/lock.ts";
+import { some } from "../text/phrases.ts";
+import { guardDeclaredWork, runChecks } from "./check.ts";
+import { ended, type JobContext, NOTHING } from "./context.ts";
+import { openPullRequest } from "./pull-request.ts";
+
+const MAX_ROUNDS = 5;
+const BRINGS_BACK = "Merging brings that back";
+
+/** Hands a task over, as was asked. Its tip has just passed every check. */
+export async function deliver(context: JobContext): Promise<Report> {
+  const { driver, repository, handle } = context;
+  if (!(await confirmTip(repository, driver))) return NOTHING;
+  const { delivery } = driver.task.record;
+  const weakened = delivery === "keep" ? [] : await guardDeclaredWork(context);
+  if (weakened.length > 0)
+    return ended(context, { type: "BLOCKED", obstacle: `the declared work ${some(weakened, 3)}`, weakened });
+  switch (delivery) {
+    case "keep":
+      return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
+    case "pr":
+      return ended(context, await openPullRequest(context));
+    case "merge":
+      return withLock(driver.db, TARGET_LOCK, () => merge(context), handle.signal);
+  }
+}
+
+/** The target only ever fast-forwards, and only to a tree that was checked. */
+async function merge(context: JobContext): Promise<Report> {
+  const { driver, repository, job } = context;
+  const { target } = driver.task;
+  const blocked = (why: string) =>
+    ended(context, { type: "BLOCKED", obstacle: `the merge into ${target} waits: ${why}` });
+  const merged = { type: "DELIVERED", merged: true, pullRequest: null } as const;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const from = await tipOf(repository.git, target);
+    if (!from) return blocked("that branch no longer exists; create it again");
+    const dropped = await droppedFrom(context, from);
+    if (dropped) return blocked(dropped);
+    if (!(await isAncestor(repository.git, from, driver.task.record.tip))) {
+      if (await isAncestor(repository.git, driver.task.record.tip, from)) return ended(context, merged);
+      const stopped = await catchUp(context, from);
+      if (stopped) return stopped;
+    }
+    const result = await move(repository, driver, target, from, driver.task.record.tip, [
+      { job: job.id, event: merged },
+    ]);
+    if (!result || result.moved) return NOTHING;
+    if (!("obstacle" in result)) continue;
+    const { path } = driver.task.plan;
+    return blocked(`${result.obstacle}${result.files?.includes(path) ? `. Commit ${path}: it holds the ticks` : ""}`);
+  }
+  return blocked(`it moved ${MAX_ROUNDS} times while the merge was being checked`);
+}
+
+/** Says so if the target has lost commits that the task was built on, since merging would bring them back. */
+async function droppedFrom({ driver, repository }: JobContext, theirs: string): Promise<string | null> {
+  const { base, record } = driver.task;
+  if (theirs === base) return null;
+  // A commit that was only rebased has its like on the target.
+  const args = [
+    "log",
+    "--format=%h %s",
+    "--no-show-signature",
+    "--cherry-pick",
+    "--left-only",
+    "--no-merges",
+    `${base}...${theirs}`,
+  ];
+  const lost = (await repository.git.text(args)).split("\n").filter(Boolean);
+  if (lost.length === 0 || (record.insisted && record.obstacle.includes(BRINGS_BACK))) return null;
+  return `it no longer has ${some(lost, 3)}, which the task was built on. ${BRINGS_BACK}; retry to merge all the same`;
+}
+
+/** Merges the target into the task's branch and checks the result. Gives a report if the task cannot go on to merge. */
+async function catchUp(context: JobContext, theirs: string): Promise<Report | null> {
+  const { driver, repository, config, habits } = context;
+  const { git } = repository;
+  const { name, branch, target, plan, record } = driver.task;
+  const diverged = (brief: string, checks: string[]) =>
+    ended(context, {
+      type: "DIVERGED",
+      step: { kind: "sync", title: `Merge ${target} into ${branch}`, brief, checks, merge: theirs },
+    });
+  const intro = `${target} moved while this task was being built, and is being merged into it. Keep the work of both.`;
+
+  const merged = await mergeTrees(git, theirs, record.tip);
+  // The target may have a newer plan, so the ticks are written afresh into that.
+  const hasTicks = plan.ticks === "branch" || merged.conflicts.includes(plan.path);
+  const planBytes = hasTicks && (await fileAt(git, theirs, plan.path));
+  const conflicts = merged.conflicts.filter((path) => !(planBytes && path === plan.path));
+  if (conflicts.length > 0) return diverged(`${intro} They conflict in ${some(conflicts, 20)}.`, []);
+  const tree = planBytes
+    ? await withFile(git, merged.tree, plan.path, ticked(planBytes, completedTicks(driver)))
+    : merged.tree;
+
+  // The target is the first parent, so that its own history reads straight through the merge.
+  const message = commitMessage(
+    defaultSubject(`Merge ${branch} with ${target}`, "chore", habits.conventional),
+    name,
+    null,
+  );
+  const commit = await commitTree(git, { tree, parents: [theirs, record.tip], message, sign: habits.sign });
+  const checks = [...config.checks, ...config.final_checks];
+  const { results, failures } = await runChecks(context, { commit, tree }, checks.map(plainCommand));
+  if (failures.length > 0) {
+    const failed = failedLabels(failures).filter((label) => checks.includes(label));
+    return diverged(`${intro} Together they fail the checks.\n\n${evidenceOf(failures)}`, failed);
+  }
+  const advanced = await advance(repository, driver, record.tip, commit, [
+    { job: null, event: { type: "ADVANCED", tip: commit, passed: passedLabels(results) } },
+  ]);
+  return advanced ? null : NOTHING;
+}

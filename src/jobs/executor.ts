@@ -1,0 +1,61 @@
+import { rewindBranch } from "../engine/branch.ts";
+import type { Executor, Report } from "../engine/executor.ts";
+import { invariant } from "../errors.ts";
+import type { JobKind } from "../machines/effects.ts";
+import { forgetProcesses } from "../store/processes.ts";
+import type { StoredStep } from "../store/steps.ts";
+import { check } from "./check.ts";
+import { code, tick } from "./code.ts";
+import { contextFor, type JobContext, type Site } from "./context.ts";
+import { deliver } from "./deliver.ts";
+import { garden } from "./garden.ts";
+import { land } from "./land.ts";
+import { critique, design, load, refine, report } from "./planning.ts";
+import { finalReview, review } from "./review.ts";
+import { adopt, baseline, undo, verify } from "./tip.ts";
+
+type Handler = (context: JobContext) => Promise<Report>;
+
+function onStep(handler: (context: JobContext, step: StoredStep) => Promise<Report>): Handler {
+  return (context) => {
+    invariant(context.job.step, `a ${context.job.kind} job has a step`);
+    return handler(context, context.driver.step(context.job.step));
+  };
+}
+
+const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
+  refiner: refine,
+  explorer: (context) => report(context, "explorer"),
+  researcher: (context) => report(context, "researcher"),
+  planner: design,
+  critic: critique,
+  load,
+  baseline,
+  coder: onStep(code),
+  tick: onStep(tick),
+  check: onStep(check),
+  reviewer: onStep(review),
+  verify,
+  adopt,
+  undo,
+  "final-reviewer": finalReview,
+  gardener: garden,
+  deliver,
+};
+
+/** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's workshop. */
+export function createExecutor(site: Site): Executor {
+  return {
+    async run(jobs, signal) {
+      const [job] = jobs;
+      const context = contextFor(site, job, signal);
+      try {
+        return await (job.kind === "land" ? land(context, jobs) : HANDLERS[job.kind](context));
+      } finally {
+        forgetProcesses(site.driver.db, job.taskId, job.id);
+      }
+    },
+    resumes: (job) => job.kind !== "land" && (site.workshop.resumes?.(job) ?? false),
+    rewind: (commit) => rewindBranch(site.repository, site.driver, commit),
+  };
+}

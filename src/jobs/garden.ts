@@ -1,0 +1,37 @@
+import type { Report } from "../engine/executor.ts";
+import { defaultSubject } from "../git/message.ts";
+import { workRef } from "../git/refs.ts";
+import { messagesOf } from "../proof/finding.ts";
+import { some } from "../text/phrases.ts";
+import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
+import { guardWork } from "./check.ts";
+import { ended, type JobContext } from "./context.ts";
+import template from "./prompts/gardener.md";
+import { describeWholeChange } from "./review.ts";
+
+/** Has the documents brought in line with the change. A failure is noted, and never blocks. */
+export async function garden(context: JobContext): Promise<Report> {
+  const { driver, habits, job } = context;
+  const { name, plan, record } = driver.task;
+  const { outcome, work, refusal } = await runAgent(context, {
+    role: "gardener",
+    template,
+    values: await describeWholeChange(context),
+    edit: {
+      previous: null,
+      merge: null,
+      message: defaultSubject(`Update the docs for ${name}`, "docs", habits.conventional),
+      mayReword: false,
+      plan: plan.ticks === "branch" ? { path: plan.path, from: record.tip, ticks: [] } : null,
+      docsOnly: true,
+      ref: workRef(name, `gardener-${job.id}`),
+    },
+  });
+  const failed = (summary: string) => ended(context, { type: "GARDENED", summary, work: null });
+  if (outcome.kind === "failed" || outcome.kind === "unusable") return failed(outcome.reason);
+  if (outcome.kind !== "finished") return stoppedReport(outcome) ?? failed("it was stopped");
+  if (refusal) return failed(refusal.summary);
+  const findings = work?.files.length ? messagesOf(await guardWork(context, work.base, work.commit, [])) : [];
+  if (findings.length > 0) return failed(`its change ${some(findings)}`);
+  return ended(context, { type: "GARDENED", summary: resultOf(outcome).summary, work });
+}

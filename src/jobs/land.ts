@@ -1,0 +1,134 @@
+import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import { ownCommands } from "../engine/added-step.ts";
+import { advance } from "../engine/branch.ts";
+import type { Report } from "../engine/executor.ts";
+import { tickInPlace } from "../engine/plan-ticks.ts";
+import { invariant } from "../errors.ts";
+import { commitTree, fileAt, mergeTrees, readCommit, treeOf, withFile } from "../git/objects.ts";
+import type { Setback } from "../machines/setback.ts";
+import type { Work } from "../machines/step-context.ts";
+import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
+import { type Tick, ticked } from "../plan/ticks.ts";
+import type { Job } from "../store/jobs.ts";
+import type { Outcome } from "../store/tasks.ts";
+import { some } from "../text/phrases.ts";
+import { tickedPlan } from "./briefing.ts";
+import { checksFor, runChecks } from "./check.ts";
+import { type JobContext, NOTHING, type Site } from "./context.ts";
+
+/** A commit that waits to land: a step's, or the gardener's. */
+interface Waiting {
+  job: Job;
+  work: Work;
+  merge: string | null;
+  /** What must pass when it lands, beside the configured checks. */
+  commands: Command[];
+  ticks: Tick[];
+}
+
+type Top = Pick<Work, "commit" | "tree">;
+
+/** Lands all that waits: together if the top of them all is green, and otherwise one by one. */
+export async function land(context: JobContext, jobs: readonly Job[]): Promise<Report> {
+  const queue = jobs.map((job) => waitingFor(context, job));
+  if ((await tryLanding(context, queue)) !== "red") return NOTHING;
+  for (const waiting of queue) {
+    if ((await tryLanding({ ...context, job: waiting.job }, [waiting])) === "overtaken") break;
+  }
+  return NOTHING;
+}
+
+function waitingFor({ driver, config }: Site, job: Job): Waiting {
+  if (job.step === null) {
+    const work = driver.task.record.garden?.work;
+    invariant(work, "the gardener's commit exists");
+    return { job, work, merge: null, commands: config.final_checks.map(plainCommand), ticks: [] };
+  }
+  const { anchor, spec, record } = driver.step(job.step);
+  invariant(record.work, "a step that lands has work");
+  const waived = record.disputes
+    .map(({ command }) => command)
+    .filter((command) => record.verdict?.upheld.includes(command));
+  const commands = ownCommands(config, spec).filter((command) => !waived.includes(labelOf(command)));
+  return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [{ anchor, title: spec.title }] };
+}
+
+/** Replays the commits onto the tip, checks the top, and moves the branch once. `red` leaves several unjudged. */
+async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settled" | "red" | "overtaken"> {
+  const { driver, repository } = context;
+  const { tip, red } = driver.task.record;
+  const replayed: (Waiting & { commit: string | null })[] = [];
+  const bounced: Outcome[] = [];
+  const bounce = ({ job }: Waiting, setback: Setback) =>
+    bounced.push({ job: job.id, event: { type: "BOUNCED", setback } });
+  let top: Top | null = null;
+  for (const waiting of queue) {
+    const next: Top | { conflicts: string[] } | null = await replay(context, waiting, top?.commit ?? tip);
+    if (next && "conflicts" in next) {
+      const evidence = "Your work has been put on the branch's new tip. Make it fit with what landed before it.";
+      bounce(waiting, {
+        kind: "conflict",
+        summary: `it conflicts with what has landed, in ${some(next.conflicts)}`,
+        evidence,
+      });
+      continue;
+    }
+    replayed.push({ ...waiting, commit: next?.commit ?? null });
+    top = next ?? top;
+  }
+  const [first] = replayed;
+  if (!first) return driver.finish(bounced) ? "settled" : "overtaken";
+
+  top ??= { commit: tip, tree: await treeOf(repository.git, tip) };
+  const { results, failures } = await runChecks(
+    context,
+    top,
+    ...checksFor(
+      context,
+      replayed.flatMap(({ commands }) => commands),
+      red,
+    ),
+  );
+  if (failures.length > 0) {
+    if (queue.length > 1) return "red";
+    const summary = `together with what has landed, check failed: ${some(failedLabels(failures))}`;
+    bounce(first, { kind: "red-merge", summary, evidence: evidenceOf(failures) });
+    return driver.finish(bounced) ? "settled" : "overtaken";
+  }
+  const passed = passedLabels(results);
+  const landed = replayed.map(({ job, commit, commands }): Outcome => {
+    const binding = new Set([...context.config.checks, ...commands.map(labelOf)]);
+    return { job: job.id, event: { type: "LANDED", commit, passed: passed.filter((label) => binding.has(label)) } };
+  });
+  const advanced: Outcome = { job: null, event: { type: "ADVANCED", tip: top.commit, passed } };
+  if (!(await advance(repository, driver, tip, top.commit, [advanced, ...landed, ...bounced]))) return "overtaken";
+  tickInPlace(
+    driver,
+    replayed.flatMap(({ ticks }) => ticks),
+  );
+  return "settled";
+}
+
+/** One commit, made again on `onto`. Null if it has nothing to commit. */
+async function replay(
+  site: Site,
+  { work, merge, ticks }: Waiting,
+  onto: string,
+): Promise<Top | { conflicts: string[] } | null> {
+  const {
+    repository: { git },
+    habits: { sign },
+  } = site;
+  if (work.commit === work.base) return null;
+  if (work.base === onto && !sign) return work;
+  const merged = work.base === onto ? { tree: work.tree, conflicts: [] } : await mergeTrees(git, onto, work.commit);
+  const [plan] = tickedPlan(site);
+  const conflicts = merged.conflicts.filter((path) => path !== plan);
+  if (conflicts.length > 0) return { conflicts };
+  // Ticks on neighbouring lines conflict, so they are written afresh.
+  const planBytes = plan && merged.conflicts.length > 0 && (await fileAt(git, onto, plan));
+  if (merged.conflicts.length > 0 && !planBytes) return merged;
+  const tree = planBytes ? await withFile(git, merged.tree, plan, ticked(planBytes, ticks)) : merged.tree;
+  const parents = merge ? [onto, merge] : [onto];
+  return { tree, commit: await commitTree(git, { ...(await readCommit(git, work.commit)), tree, parents, sign }) };
+}

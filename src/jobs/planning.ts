@@ -1,0 +1,142 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Report } from "../engine/executor.ts";
+import { importPlan } from "../engine/plan-import.ts";
+import { skipSteps } from "../engine/steps.ts";
+import { type Issue, invariant, PawlError } from "../errors.ts";
+import type { Planning } from "../machines/task-context.ts";
+import { reasonsOf } from "../machines/verdict.ts";
+import { decode } from "../plan/encoding.ts";
+import { outlineOf } from "../plan/outline.ts";
+import { readPlan } from "../plan/read.ts";
+import { errorsOf, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
+import { readIfPresent, writeAtomically } from "../system/files.ts";
+import { bullets, fenced } from "../text/markdown.ts";
+import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
+import { ended, type JobContext, NOTHING } from "./context.ts";
+import criticTemplate from "./prompts/critic.md";
+import explorerTemplate from "./prompts/explorer.md";
+import plannerTemplate from "./prompts/planner.md";
+import refinerTemplate from "./prompts/refiner.md";
+import researcherTemplate from "./prompts/researcher.md";
+
+const MAX_QUESTIONS = 3;
+
+/** The goal in the person's own words, with what refining added. */
+export function describeGoal({ goal, refined, questions, answer }: Planning): string {
+  const asked = questions.length > 0 && `They were asked:\n${bullets(questions)}`;
+  const answered = answer ? `They answered:\n${answer}` : asked && "They gave no answer, so choose what is simplest.";
+  return [goal, refined && `In more detail:\n${refined}`, asked, answered].filter(Boolean).join("\n\n");
+}
+
+function briefingFor({ driver }: JobContext) {
+  const { planning, reasks } = driver.task.record;
+  invariant(planning, "a task that plans has a goal");
+  const draft = decode(readIfPresent(driver.task.plan.file) ?? new Uint8Array()).text;
+  const { analysis, research, feedback, images, guidance } = planning;
+  const values = {
+    goal: describeGoal(planning),
+    analysis,
+    research,
+    feedback,
+    draft: draft && fenced(draft, "markdown"),
+  };
+  return { planning, reasks, briefing: { images, guidance, values } };
+}
+
+export async function refine(context: JobContext): Promise<Report> {
+  const { briefing } = briefingFor(context);
+  const questions = context.driver.task.rules.askQuestions
+    ? "Ask only where a wrong guess would waste the whole task, and three questions at most. Give each the options that you see."
+    : "Nobody is there to answer any. Make the most sensible assumption, and state it.";
+  const { outcome } = await runAgent(context, {
+    ...briefing,
+    role: "refiner",
+    template: refinerTemplate,
+    values: { ...briefing.values, questions },
+  });
+  const result = resultOf(outcome);
+  return (
+    stoppedReport(outcome) ??
+    ended(context, { type: "REFINED", summary: result.summary, questions: result.questions.slice(0, MAX_QUESTIONS) })
+  );
+}
+
+/** A report only helps the planner, so the task goes on without one that fails. */
+export async function report(context: JobContext, role: "explorer" | "researcher"): Promise<Report> {
+  const template = role === "explorer" ? explorerTemplate : researcherTemplate;
+  const { outcome } = await runAgent(context, { ...briefingFor(context).briefing, role, template });
+  return stoppedReport(outcome) ?? ended(context, { type: "REPORTED", summary: resultOf(outcome).summary });
+}
+
+/** Has a plan drafted, and writes it to its file whether or not it is valid. */
+export async function design(context: JobContext): Promise<Report> {
+  const { driver, config, repository } = context;
+  const { planning, briefing } = briefingFor(context);
+  const checks = bullets(config.checks.map((check) => `\`${check}\``));
+  const attempt = planning.drafts + 1;
+  const { outcome } = await runAgent(context, {
+    ...briefing,
+    role: "planner",
+    template: plannerTemplate,
+    attempt,
+    values: { ...briefing.values, checks },
+  });
+  const stopped = stoppedReport(outcome);
+  if (stopped) return stopped;
+  const text = resultOf(outcome).plan;
+  if (!text.trim()) {
+    const problem = outcome.kind === "failed" ? `The planner failed: ${outcome.reason}.` : "The result held no `plan`.";
+    return ended(context, { type: "DRAFTED", problems: [problem], outline: "" });
+  }
+  const { file, path } = driver.task.plan;
+  const ignore = join(repository.root, PLANS_FOLDER, ".gitignore");
+  if (path.startsWith(PLANS_FOLDER) && !existsSync(ignore)) writeAtomically(ignore, "*\n");
+  writeAtomically(file, text.endsWith("\n") ? text : `${text}\n`);
+  const plan = readPlan(text);
+  const ticked = plan.steps
+    .filter(({ done }) => done)
+    .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);
+  const problems = [...errorsOf(plan).map(describeIssue), ...ticked];
+  return ended(context, {
+    type: "DRAFTED",
+    problems,
+    outline: `The plan is in ${path}.\n\n${outlineOf(plan, config)}`,
+  });
+}
+
+export function critique(context: JobContext): Promise<Report> {
+  const { planning, reasks, briefing } = briefingFor(context);
+  const earlier = planning.critique ? reasonsOf(planning.critique) : "";
+  return runReview(context, {
+    ...briefing,
+    role: "critic",
+    template: criticTemplate,
+    attempt: planning.critiques + 1,
+    reasks,
+    values: { ...briefing.values, earlier },
+  });
+}
+
+/** Reads the approved plan from its file, which a person may have edited. */
+export async function load(context: JobContext): Promise<Report> {
+  const { driver, job } = context;
+  const { plan: place } = driver.task;
+  try {
+    const loaded = readRunnablePlan(place.file, place.path);
+    driver.db.write(() => {
+      importPlan(driver, loaded, place);
+      skipSteps(driver, context.skip);
+      driver.finish([{ job: job.id, event: { type: "LOADED", problems: [] } }]);
+      driver.checkpoint("the plan was approved");
+    });
+    return NOTHING;
+  } catch (error) {
+    if (!(error instanceof PawlError) || error.code.startsWith("STORE")) throw error;
+    return ended(context, { type: "LOADED", problems: error.issues.map(describeIssue) });
+  }
+}
+
+function describeIssue({ line, code, message, suggestion }: Issue): string {
+  return `${line ? `Line ${line}, ` : ""}${code}: ${message} ${suggestion ?? ""}`.trim();
+}

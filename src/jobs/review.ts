@@ -1,0 +1,98 @@
+import type { Report } from "../engine/executor.ts";
+import { invariant } from "../errors.ts";
+import { treeOf } from "../git/objects.ts";
+import { contextFor, goalOf } from "../plan/context.ts";
+import { criteriaOf } from "../plan/plan.ts";
+import { checkRunsOn } from "../store/check-runs.ts";
+import { listEvents } from "../store/events.ts";
+import { listSteps, type StoredStep } from "../store/steps.ts";
+import { clip } from "../text/clip.ts";
+import { oneLine } from "../text/inert.ts";
+import { bullets } from "../text/markdown.ts";
+import { runReview } from "./agent-job.ts";
+import { describeChange, describeChecks, describeDocuments, forkPoint } from "./briefing.ts";
+import { originOf } from "./check.ts";
+import { PLAN_CONTEXT_CHARS } from "./code.ts";
+import type { JobContext, Site } from "./context.ts";
+import { imagesFor } from "./images.ts";
+import { describeGoal } from "./planning.ts";
+import finalTemplate from "./prompts/final-reviewer.md";
+import template from "./prompts/reviewer.md";
+
+/** Has a step's commit reviewed in a fresh context. The reviewer does not hear the coder's own account of it. */
+export async function review(context: JobContext, step: StoredStep): Promise<Report> {
+  const { db, taskId } = context.driver;
+  const { spec, record } = step;
+  const { work } = record;
+  invariant(work, "a step that is reviewed has work");
+  const isEmpty = work.files.length === 0 && !spec.added?.merge;
+  const [earlier] = listEvents(db, taskId, { step: step.anchor, types: ["REVIEWED"], last: 1 });
+  const findings = (earlier?.data.verdict as { findings?: string[] } | null | undefined)?.findings ?? [];
+  const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
+  return runReview(context, {
+    role: "reviewer",
+    template,
+    base: work.commit,
+    attempt: Math.max(record.attempts, 1),
+    reasks: record.reasks,
+    images: imagesFor(context, spec.body, fromPlan),
+    guidance: record.guidance,
+    values: {
+      step: spec.body,
+      context: fromPlan,
+      criteria: bullets(criteriaOf(spec)),
+      checks: describeChecks(checkRunsOn(db, taskId, work.tree)),
+      disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
+      earlier: bullets(findings),
+      empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
+      diff: !isEmpty
+        ? await describeChange(context, await originOf(context, step, work), work.commit)
+        : spec.verifyOnly
+          ? "There is none: this step only verifies what earlier steps built."
+          : "",
+    },
+  });
+}
+
+export async function finalReview(context: JobContext): Promise<Report> {
+  const { driver, repository } = context;
+  const { record } = driver.task;
+  const revisions = listSteps(driver.db, driver.taskId, "completed").filter(
+    ({ spec }) => spec.added?.kind === "review",
+  );
+  return runReview(context, {
+    role: "final-reviewer",
+    template: finalTemplate,
+    attempt: revisions.length + 1,
+    reasks: record.reasks,
+    images: imagesFor(context),
+    values: {
+      ...(await describeWholeChange(context)),
+      documents: describeDocuments(context),
+      checks: describeChecks(checkRunsOn(driver.db, driver.taskId, await treeOf(repository.git, record.tip))),
+      earlier: revisions.at(-1)?.spec.body ?? "",
+    },
+  });
+}
+
+/** What a task was for and what it did. */
+export async function describeWholeChange(site: Site): Promise<Record<"goal" | "steps" | "diff", string>> {
+  const { driver } = site;
+  const { record } = driver.task;
+  const steps = listSteps(driver.db, driver.taskId).map(({ anchor, state, spec, record: { completion, coder } }) => {
+    const note =
+      state === "skipped"
+        ? "Skipped on purpose."
+        : completion?.how === "declared"
+          ? "Marked as done before; not reviewed."
+          : (coder?.summary ?? "");
+    return oneLine(`${anchor}, "${spec.title}". ${note}`, 400);
+  });
+  return {
+    goal: [record.planning && describeGoal(record.planning), goalOf(site.plan(), 2 * PLAN_CONTEXT_CHARS)]
+      .filter(Boolean)
+      .join("\n\n"),
+    steps: clip(bullets(steps), 20_000),
+    diff: await describeChange(site, await forkPoint(site), record.tip),
+  };
+}

@@ -1,0 +1,60 @@
+import { evidenceOf, failedLabels } from "../checks/result.ts";
+import { rewindBranch } from "../engine/branch.ts";
+import type { Report } from "../engine/executor.ts";
+import { invariant } from "../errors.ts";
+import { isAncestor, treeOf } from "../git/objects.ts";
+import { plainCommand } from "../plan/plan.ts";
+import { progressOf } from "../store/progress.ts";
+import { setupError } from "../worktrees/local.ts";
+import { SETUP_LABEL } from "../worktrees/orders.ts";
+import { runChecks } from "./check.ts";
+import { ended, type JobContext } from "./context.ts";
+
+async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[] = []) {
+  const tree = await treeOf(context.repository.git, commit);
+  const { results } = await runChecks(context, { commit, tree }, checks.map(plainCommand), tolerated);
+  const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
+  if (setup && commit !== context.driver.task.record.stray?.commit) throw setupError(setup.output);
+  return { failed: failedLabels(results), evidence: evidenceOf(results) };
+}
+
+/** Finds out which checks are red before any work. One that was added to pawl.toml later starts from the last checked tip. */
+export async function baseline(context: JobContext): Promise<Report> {
+  const { checkedTip, baselined } = context.driver.task.record;
+  const checks = context.config.checks.filter((check) => !baselined.includes(check));
+  return ended(context, { type: "BASELINED", checks, failed: (await checkCommit(context, checkedTip, checks)).failed });
+}
+
+/** Runs the checks on the tip, and the slow ones too if it is the final tree. */
+export async function verify(context: JobContext): Promise<Report> {
+  const { driver, config } = context;
+  const { state, record } = driver.task;
+  const isFinal = state === "finalizing.checking";
+  const checks = isFinal ? [...config.checks, ...config.final_checks] : config.checks;
+  const result = await checkCommit(context, record.tip, checks, record.red);
+  if (isFinal && checks.length > 0 && result.failed.length === 0) {
+    const unproven = progressOf(driver.db, driver.taskId).steps.filter(
+      ({ status, proven }) => status === "completed" && !proven,
+    );
+    driver.together(() => unproven.map(({ anchor }) => driver.toStep(anchor, { type: "PROVEN", passed: checks })));
+  }
+  return ended(context, { type: "VERIFIED", ...result });
+}
+
+export async function adopt(context: JobContext): Promise<Report> {
+  const { stray, tip, red } = context.driver.task.record;
+  invariant(stray, "there is a commit to adopt");
+  if (!(await isAncestor(context.repository.git, tip, stray.commit))) {
+    const evidence = "It lacks commits that have landed. To go back on purpose, retry and then use `pawl restore`.";
+    return ended(context, { type: "VERIFIED", failed: ["history"], evidence });
+  }
+  return ended(context, {
+    type: "VERIFIED",
+    ...(await checkCommit(context, stray.commit, context.config.checks, red)),
+  });
+}
+
+export async function undo(context: JobContext): Promise<Report> {
+  await rewindBranch(context.repository, context.driver, context.driver.task.record.tip);
+  return ended(context, { type: "UNDONE" });
+}

@@ -1,0 +1,168 @@
+import { existsSync } from "node:fs";
+import { keyNamesOf } from "../../agents/roster.ts";
+import { carryOutRequest } from "../../engine/abandon-restore.ts";
+import { ownCommands } from "../../engine/added-step.ts";
+import { confirmTip, rewindBranch } from "../../engine/branch.ts";
+import type { Driver } from "../../engine/driver.ts";
+import { completedTicks, tickInPlace } from "../../engine/plan-ticks.ts";
+import { Runner, type RunnerOptions } from "../../engine/runner.ts";
+import { asRunner } from "../../engine/runner-lock.ts";
+import { Slots } from "../../engine/slots.ts";
+import { skipSteps } from "../../engine/steps.ts";
+import type { Workspace } from "../../engine/workspace.ts";
+import { createExecutor } from "../../jobs/executor.ts";
+import { hasEnded, isPlanning } from "../../machines/states.ts";
+import { type Delivery, lacksBaseline } from "../../machines/task-context.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { readPlan } from "../../plan/read.ts";
+import { listSteps } from "../../store/steps.ts";
+import { planTextOf, setOnTask } from "../../store/tasks.ts";
+import { Gate } from "../../system/gate.ts";
+import { noticeMerge } from "../../tasks/create.ts";
+import { startNotifying } from "../../tasks/notify.ts";
+import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
+import { type Attendance, type Readiness, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
+import { markMerged } from "../../tasks/roadmap/marks.ts";
+import { openPool, tidyUp } from "../../tasks/worktrees.ts";
+import { type LocalOptions, LocalWorkshop } from "../../worktrees/local.ts";
+import type { Workshop } from "../../worktrees/orders.ts";
+import type { Pool } from "../../worktrees/pool.ts";
+import type { Copy } from "../../worktrees/setup.ts";
+
+export interface RunOptions extends Attendance, Pick<RunnerOptions, "signal" | "linger" | "until" | "leaves"> {
+  /** What becomes of the complete task. If it is not given, what was last asked for stands. */
+  delivery?: Delivery;
+  skip?: string[];
+  /** The user's copy of the plan, if it may have moved. Null if it is not to be read again. */
+  planFile?: string | null;
+  /** Limits that several tasks share. By default a task has its own, from the settings. */
+  slots?: Slots;
+  checkGate?: Gate;
+  /** Has jobs done somewhere other than in this machine's worktrees, by this machine's agents. */
+  workshop?(local: LocalOptions): Workshop | Promise<Workshop>;
+}
+
+/** Runs a task until it ends, only a person can move it on, or `signal` is aborted. The store says which. */
+export function runTask(
+  workspace: Workspace,
+  driver: Driver,
+  readiness: Readiness,
+  options: RunOptions,
+): Promise<void> {
+  return asRunner(workspace, driver, async () => {
+    const stopNotifying = startNotifying(workspace, driver, readiness.config.notify);
+    try {
+      await bringUpToDate(workspace, driver, readiness, options);
+      const plan = planReader(driver);
+      const documents = await uncommittedCopies(workspace.repository, driver.task, plan());
+      const copies = [...readiness.copies, ...documents];
+      const { setup, laterSetup } = readiness.config;
+      const pool = openPool(workspace, driver, { habits: readiness.habits, setup, laterSetup, copies });
+      const { workshop = usualWorkshop(workspace, driver, readiness, documents) } = options;
+      await runJobs(workspace, driver, readiness, { ...options, workshop }, pool, plan);
+      await (hasEnded(driver.task.state) ? tidyUp(workspace, driver, pool) : pool.recover());
+      await markMerged(workspace, driver, options.signal);
+    } finally {
+      await stopNotifying();
+    }
+  });
+}
+
+/** Tells the task what has changed since it last ran: the settings, the plan, the branch, and what is asked of it. */
+async function bringUpToDate(
+  workspace: Workspace,
+  driver: Driver,
+  readiness: Readiness,
+  options: RunOptions,
+): Promise<void> {
+  const { repository } = workspace;
+  const { db, taskId } = driver;
+  if (driver.task.request)
+    await carryOutRequest(driver, { rewind: (commit) => rewindBranch(repository, driver, commit) });
+  await noticeMerge(workspace, driver);
+  const { state, record, plan } = driver.task;
+  if (state === "abandoned" || record.merged) return;
+  const rules = rulesOf(readiness, options);
+  setOnTask(db, taskId, "rules", rules);
+
+  if (!isPlanning(state)) {
+    const file = options.planFile === undefined ? plan.file : options.planFile;
+    if (file && existsSync(file)) await rereadPlan(repository, driver, file);
+    tickInPlace(driver, completedTicks(driver));
+  }
+  driver.together(() => {
+    if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
+    for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
+      // The checks that it was to repair have left the settings.
+      if (spec.added?.kind === "repair" && ownCommands(readiness.config, spec).length === 0)
+        driver.toStep(anchor, { type: "SKIP" });
+    }
+    const isPastBaseline = ["executing.building", "executing.verifying"].includes(driver.task.state);
+    if (isPastBaseline && lacksBaseline({ ...record, given: { rules } })) driver.toTask({ type: "REOPEN" });
+    if (state === "refining.waiting" && !rules.askQuestions) driver.toTask({ type: "APPROVE", unattended: true });
+    if (state === "approving.waiting" && !rules.askApproval && !record.planning?.doubt)
+      driver.toTask({ type: "APPROVE", unattended: true });
+    const { delivery = record.delivery } = options;
+    const isDue = state === "finalizing.waiting" || (state === "complete" && options.delivery && delivery !== "keep");
+    if (isDue || delivery !== record.delivery) driver.toTask({ type: "DELIVER", delivery });
+  });
+  if (!isPlanning(state)) await confirmTip(repository, driver);
+}
+
+/** Parses the stored plan once for each text that it has. */
+function planReader(driver: Driver): () => Plan {
+  let cached: { fingerprint: string; plan: Plan } | undefined;
+  return () => {
+    const { fingerprint } = driver.task.plan;
+    if (cached?.fingerprint !== fingerprint)
+      cached = { fingerprint, plan: readPlan(planTextOf(driver.db, driver.taskId)) };
+    return cached.plan;
+  };
+}
+
+/** This machine's worktrees, or the workers of the Temporal server that the settings name. */
+function usualWorkshop(workspace: Workspace, driver: Driver, readiness: Readiness, documents: Copy[]) {
+  return async (local: LocalOptions): Promise<Workshop> => {
+    if (!usesWorkers(readiness.config)) return new LocalWorkshop(local);
+    const { openRemoteWorkshop } = await import("../remote/workshop.ts");
+    return openRemoteWorkshop(workspace, driver, readiness, local, documents).catch((error: unknown) => {
+      // A task that has ended has no job to run. It only tidies up after a run that was killed, if it can.
+      if (hasEnded(driver.task.state)) return new LocalWorkshop(local);
+      throw error;
+    });
+  };
+}
+
+async function runJobs(
+  workspace: Workspace,
+  driver: Driver,
+  readiness: Readiness,
+  options: RunOptions & Required<Pick<RunOptions, "workshop">>,
+  pool: Pool,
+  plan: () => Plan,
+): Promise<void> {
+  const { repository, env, mark, redact } = workspace;
+  const { config, habits, roster } = readiness;
+  const { limits } = config;
+  const local: LocalOptions = {
+    task: driver.task.name,
+    pool,
+    checkout: repository.root,
+    env,
+    keyNames: keyNamesOf(config),
+    redact,
+    checkGate: options.checkGate ?? new Gate(config.check_jobs),
+    jobMs: limits.job_minutes * 60_000,
+    silenceMs: limits.silence_minutes * 60_000,
+  };
+  const workshop = await options.workshop(local);
+  const { skip = [] } = options;
+  const executor = createExecutor({ driver, repository, habits, config, workshop, env, mark, redact, plan, skip });
+  const { signal, linger, until, leaves, slots = new Slots(config.jobs) } = options;
+  try {
+    await pool.recover();
+    await new Runner({ driver, executor, roster, limits, slots, signal, linger, until, leaves }).run();
+  } finally {
+    await workshop.close?.();
+  }
+}

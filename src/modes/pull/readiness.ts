@@ -1,0 +1,17 @@
+import type { Config } from "../../config/config.ts";
+import type { Workspace } from "../../engine/workspace.ts";
+import { preflight, type Readiness } from "../../tasks/preflight.ts";
+
+/** The agent that a pulled job is for, where the settings name none. */
+const CALLER = "caller";
+
+export function withCaller(config: Config): Config {
+  if (config.roles.default || config.configured.length > 0) return config;
+  const agents: Config["agents"] = { ...config.agents, [CALLER]: { kind: "command", command: [CALLER] } };
+  return { ...config, agents, roles: { ...config.roles, default: [CALLER] } };
+}
+
+/** Pawl starts no agent for pulled work, so none has to be installed. A job's `agent` says whom it is meant for. */
+export function preflightOf(workspace: Workspace, { pulled }: { pulled: boolean }): Promise<Readiness> {
+  return preflight(workspace, pulled ? { adjust: withCaller, whyNot: () => null } : {});
+}

@@ -1,0 +1,85 @@
+import { statSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import type { Driver } from "../../engine/driver.ts";
+import type { Workspace } from "../../engine/workspace.ts";
+import { EXIT, PawlError } from "../../errors.ts";
+import { taskNameOf } from "../../plan/name.ts";
+import { readRunnablePlan } from "../../plan-files/read.ts";
+import { findEntry, requireRoadmap } from "../../roadmap/board.ts";
+import { findErrand, markDue, type Purpose } from "../../store/errands.ts";
+import { isRunning } from "../../store/lock.ts";
+import { isAlive } from "../../system/processes.ts";
+import { taskForPlan } from "../../tasks/create.ts";
+import { type Readiness, rulesOf } from "../../tasks/preflight.ts";
+import { isForItem } from "../../tasks/roadmap/item-task.ts";
+import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
+import { claim } from "../roadmap/claim.ts";
+import type { Caller } from "./caller.ts";
+import { WHOLE_ROADMAP } from "./errand.ts";
+import { preflightOf } from "./readiness.ts";
+import { purposeFor } from "./tend.ts";
+
+type Wishes = Omit<Purpose, "do">;
+
+/** Has Pawl's own agents work through the roadmap in a detached runner. Gives false if they are at it already. */
+export async function startRoadmap(caller: Caller, roadmap: Roadmap, { pulled, yes }: Wishes): Promise<boolean> {
+  if (pulled)
+    throw new PawlError("INVALID_ARGUMENT", "To do the roadmap's jobs yourself, call next_work.", { exit: EXIT.usage });
+  requireRoadmap(await roadmap.read());
+  await preflightOf(caller.workspace, { pulled });
+  return caller.send(WHOLE_ROADMAP, { do: "all", pulled, yes });
+}
+
+/** Starts a plan file, a task or a roadmap item in a detached runner, unless it has a runner. Null if the item is done. */
+export async function startTask(
+  caller: Caller,
+  roadmap: Roadmap,
+  subject: string,
+  wishes: Wishes,
+): Promise<Driver | null> {
+  const { workspace } = caller;
+  const driver = await taskFor(roadmap, subject, await preflightOf(workspace, wishes));
+  if (!driver) return null;
+  const { task } = driver;
+  if (isUnderWay(workspace, task.name, task.id)) {
+    const errand = findErrand(workspace.db, task.name);
+    const isPulled = isAlive(errand?.process ?? null) && errand?.purpose.pulled === true;
+    if (isPulled === wishes.pulled) return driver;
+    const how = isPulled
+      ? "by callers. Report the jobs that you hold, and call again 15 s after the last next_work"
+      : "by Pawl's own agents. Follow it with get_status";
+    throw new PawlError("TASK_RUNNING", `${task.name} is being run ${how}.`);
+  }
+  const usual = purposeFor(workspace, task, wishes.pulled);
+  const delivery = isForItem(task) ? usual.delivery : wishes.delivery;
+  caller.send(task.name, { ...usual, delivery, yes: wishes.yes });
+  return driver;
+}
+
+async function taskFor(roadmap: Roadmap, subject: string, readiness: Readiness): Promise<Driver | null> {
+  const { workspace, branch } = roadmap.requireTarget();
+  if (findEntry(await roadmap.read(), subject)) return (await claim(roadmap, subject, readiness))?.driver ?? null;
+  const file = resolve(workspace.cwd, subject);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return workspace.driverFor(subject);
+  const owner = workspace.tasks().find(({ plan }) => plan.file === file);
+  const name = owner?.name ?? taskNameOf(relative(roadmap.root, file));
+  const creation = { name, target: branch, rules: rulesOf(readiness, {}) };
+  return (await taskForPlan(workspace, file, readRunnablePlan(file, subject), creation)).driver;
+}
+
+/** Sets whichever errand had a task going again, now that a person has moved the task on. Gives what it is for. */
+export function carryOn(caller: Caller, { task }: Driver): Purpose | undefined {
+  const { db } = caller.workspace;
+  const errand = findErrand(db, task.name) ?? (isForItem(task) ? findErrand(db, WHOLE_ROADMAP) : undefined);
+  if (!errand) return undefined;
+  const { name, purpose } = errand;
+  const meant = name === WHOLE_ROADMAP ? purpose : purposeFor(caller.workspace, task, purpose.pulled);
+  // A runner that is still there may have stopped looking.
+  db.write(() => caller.send(name, meant) || markDue(db, name));
+  return meant;
+}
+
+/** Whether any process is running a task or an errand, or is about to. */
+export function isUnderWay({ db }: Workspace, name: string, taskId?: number): boolean {
+  return isAlive(findErrand(db, name)?.process ?? null) || (taskId !== undefined && isRunning(db, taskId));
+}

@@ -1,0 +1,90 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import type { AgentConfig } from "../../config/schema.ts";
+import type { Repository } from "../../git/repository.ts";
+import { pathWithin, readIfPresent } from "../../system/files.ts";
+import type { Redact } from "../../text/redact.ts";
+import type { JobHandle } from "../../worktrees/orders.ts";
+import type { Copy } from "../../worktrees/setup.ts";
+import type { Consignment, Enclosure, Order } from "./protocol.ts";
+
+/** What is the same for all of a task's orders. */
+export type Terms = Omit<Consignment, "job" | "budgetUsd" | "order" | "documents" | "images" | "refs">;
+
+export interface Consignor {
+  repository: Repository;
+  terms: Terms;
+  documents: Copy[];
+  redact: Redact;
+}
+
+/** An order with all that it names on this machine, and the commits that must travel with it. */
+export async function consign(
+  { repository, terms, documents, redact }: Consignor,
+  job: JobHandle,
+  given: Order,
+): Promise<{ consignment: Consignment; commits: string[] }> {
+  const work = "work" in given ? given.work : null;
+  const order = work ? { work: { ...work, agent: moved(work.agent, fromRoot(repository.root)) } } : given;
+  const refs = work ? await rescuesIn(work.prompt, repository, terms.task) : [];
+  const consignment = {
+    ...terms,
+    job: job.id,
+    budgetUsd: job.budgetUsd?.(),
+    order,
+    refs,
+    // Latin-1 keeps every byte, whatever the document's own encoding is.
+    documents: enclose(documents, (bytes) => Buffer.from(redact(bytes.toString("latin1")), "latin1")),
+    images: enclose(work?.images.map((from, index) => ({ from, to: `${index}/${basename(from)}` })) ?? []),
+  };
+  return { consignment, commits: [...commitsIn(order), ...refs.map(([, commit]) => commit)] };
+}
+
+/** The other end of `consign`: writes the enclosed files into `folder`, and gives the order in this machine's paths. */
+export function unpack({ order, documents, images }: Consignment, root: string, folder: string) {
+  const write = (kind: string, { path, base64 }: Enclosure) => {
+    const from = join(folder, kind, path);
+    mkdirSync(dirname(from), { recursive: true });
+    writeFileSync(from, base64, "base64");
+    return from;
+  };
+  const copies: Copy[] = documents.map((document) => ({ from: write("documents", document), to: document.path }));
+  if ("check" in order) return { order, copies };
+  const agent = moved(order.work.agent, (program) => resolve(root, program));
+  return { order: { work: { ...order.work, agent, images: images.map((image) => write("images", image)) } }, copies };
+}
+
+function commitsIn(order: Order): string[] {
+  if ("check" in order) return [order.check.commit];
+  const { base, edit } = order.work;
+  return [base, edit?.previous?.commit, edit?.merge, edit?.plan?.from].flatMap((commit) => commit ?? []);
+}
+
+function enclose(files: Copy[], change = (bytes: Buffer) => bytes): Enclosure[] {
+  return files.flatMap(({ from, to }) => {
+    const bytes = readIfPresent(from);
+    return bytes ? { path: to, base64: change(bytes).toString("base64") } : [];
+  });
+}
+
+/** A coder is told where an interrupted attempt's work is, so that ref must be on its machine. */
+async function rescuesIn(prompt: string, { git }: Repository, task: string): Promise<Consignment["refs"]> {
+  const folder = `refs/pawl/rescue/${task}/`;
+  if (!prompt.includes(folder)) return [];
+  const lines = (await git.text(["for-each-ref", "--format=%(refname) %(objectname)", folder])).split("\n");
+  return lines.map((line) => line.split(" ") as [string, string]).filter(([ref]) => ref && prompt.includes(ref));
+}
+
+/** A program in the coordinator's checkout is the same program in a worker's. */
+function moved(agent: AgentConfig | null, move: (program: string) => string): AgentConfig | null {
+  if (!agent || agent.kind === "builtin") return agent;
+  const [program, ...args] = agent.command ?? [];
+  return program?.includes("/") ? { ...agent, command: [move(program), ...args] } : agent;
+}
+
+function fromRoot(root: string): (program: string) => string {
+  return (program) => {
+    const inner = isAbsolute(program) && pathWithin(root, program);
+    return inner ? `./${inner}` : program;
+  };
+}

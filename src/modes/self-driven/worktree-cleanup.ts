@@ -1,0 +1,102 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import type { Workspace } from "../../engine/workspace.ts";
+import { PawlError } from "../../errors.ts";
+import { checkoutOf, tipOf } from "../../git/branches.ts";
+import { isAncestor } from "../../git/objects.ts";
+import { listRefs, rescueRef, setRef } from "../../git/refs.ts";
+import { listTaskWorktrees, type TaskWorktree } from "../../git/task-worktrees.ts";
+import { heldSteps } from "../../store/claims.ts";
+import { isRunning } from "../../store/lock.ts";
+import { hasOpenSteps } from "../../store/steps.ts";
+import { gitEnvironment } from "../../system/environment.ts";
+import { findProgram } from "../../system/files.ts";
+import { noteRescueOf, removeWorktree } from "./worktree-removal.ts";
+
+const GH_PATIENCE_MS = 20_000;
+
+/** A worktree whose task is merged, a worktree that has no pull request, or an ended task's branch without a worktree. */
+export type Leftover = "merged" | "orphaned" | "stale";
+
+export interface Cleaned {
+  /** Branch names. */
+  removed: Record<Leftover, string[]>;
+  skipped: [branch: string, reason: string][];
+  rescued: string[];
+}
+
+type Verdict = { leftover: Leftover; isInTarget?: boolean } | { keep: string };
+
+/** Removes leftovers of the given kinds. Work that is in no target goes to a rescue ref first. */
+export async function cleanUp(workspace: Workspace, kinds: Leftover[], dryRun: boolean): Promise<Cleaned> {
+  const { repository } = workspace;
+  const cleaned: Cleaned = { removed: { merged: [], orphaned: [], stale: [] }, skipped: [], rescued: [] };
+  const worktrees = new Map(listTaskWorktrees(repository).map((worktree) => [worktree.branch, worktree]));
+  const refs = kinds.includes("stale") ? await listRefs(repository.git, "refs/heads/pawl/") : [];
+  for (const branch of new Set([...worktrees.keys(), ...refs.map((ref) => ref.slice("refs/heads/".length))])) {
+    const worktree = worktrees.get(branch);
+    const verdict = await judge(workspace, branch, worktree);
+    if ("keep" in verdict) cleaned.skipped.push([branch, verdict.keep]);
+    else if (!kinds.includes(verdict.leftover)) cleaned.skipped.push([branch, `only --${verdict.leftover} removes it`]);
+    else {
+      try {
+        const refs = dryRun ? [] : [worktree && (await removeWorktree(workspace, worktree, true))];
+        if (!dryRun && verdict.leftover !== "orphaned") refs.push(await deleteBranch(workspace, branch, verdict));
+        cleaned.rescued.push(...refs.flatMap((ref) => ref || []));
+        cleaned.removed[verdict.leftover].push(branch);
+      } catch (error) {
+        if (!(error instanceof PawlError)) throw error;
+        cleaned.skipped.push([branch, error.message]);
+      }
+    }
+  }
+  return cleaned;
+}
+
+async function judge(workspace: Workspace, branch: string, worktree: TaskWorktree | undefined): Promise<Verdict> {
+  const { repository, clock } = workspace;
+  const task = workspace.tasks().find((candidate) => candidate.branch === branch);
+  if (task && isRunning(workspace.db, task.id)) return { keep: "it is being run" };
+  const held = task && heldSteps(workspace.db, task.id).find(({ expiresAt }) => expiresAt > clock.now());
+  if (held) return { keep: `${held.anchor} is claimed by ${held.owner}` };
+  if (!worktree && (await checkoutOf(repository, branch))) return { keep: "it is checked out" };
+
+  const target = task?.target ?? worktree?.target;
+  const tip = await tipOf(repository.git, branch);
+  const isInTarget = !tip || (await isAncestor(repository.git, tip, target ? `refs/heads/${target}` : "HEAD"));
+  const isUnfinished = task && task.state !== "abandoned" && hasOpenSteps(workspace.db, task.id);
+  const request = await pullRequestOf(workspace, branch, Boolean(task?.record.pullRequest && !task.record.merged));
+  if (request === "OPEN") return { keep: "its pull request is open" };
+  const hasOwnWork = worktree && task ? tip !== task.base : true;
+  const isMerged = task?.record.merged || (!isUnfinished && ((isInTarget && hasOwnWork) || request === "MERGED"));
+  if (isMerged) return { leftover: worktree ? "merged" : "stale", isInTarget };
+  if (request === "UNKNOWN") return { keep: "gh cannot tell whether it has a pull request" };
+  if (worktree) return { leftover: "orphaned" };
+  return task?.state === "abandoned" ? { leftover: "stale", isInTarget } : { keep: "it is not merged or abandoned" };
+}
+
+/** The state of the branch's latest pull request, as gh names it, or NONE. */
+async function pullRequestOf({ repository, env }: Workspace, branch: string, wasOpened: boolean): Promise<string> {
+  const gh = findProgram("gh", env);
+  if (!gh) return wasOpened ? "OPEN" : "NONE";
+  try {
+    const args = ["pr", "list", "--head", branch, "--state", "all", "--json", "state"];
+    const options = { cwd: repository.root, env: { ...gitEnvironment(env), GH_PROMPT_DISABLED: "1" } };
+    const { stdout } = await promisify(execFile)(gh, args, { ...options, timeout: GH_PATIENCE_MS });
+    const states = (JSON.parse(stdout) as { state: string }[]).map(({ state }) => state);
+    return states.includes("OPEN") ? "OPEN" : (states[0] ?? "NONE");
+  } catch {
+    return (await repository.git.ask(["remote"])) ? "UNKNOWN" : "NONE";
+  }
+}
+
+async function deleteBranch(workspace: Workspace, branch: string, { isInTarget = false }): Promise<string | null> {
+  const { repository } = workspace;
+  const name = branch.slice("pawl/".length);
+  const tip = await tipOf(repository.git, branch);
+  if (!tip || (await checkoutOf(repository, branch))) return null;
+  const ref = isInTarget ? null : await setRef(repository.git, rescueRef(name, tip), tip);
+  if (ref) noteRescueOf(workspace, name, ref, "what was on the branch");
+  await repository.git.text(["update-ref", "-d", `refs/heads/${branch}`, tip]);
+  return ref;
+}

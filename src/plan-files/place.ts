@@ -1,0 +1,45 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import type { Repository } from "../git/repository.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { PlanFile } from "../store/tasks.ts";
+import { filesUnder, pathWithin } from "../system/files.ts";
+import { PLANS_FOLDER } from "./read.ts";
+
+const MOST_IN_FOLDER = 30;
+
+/** Where a plan is, and whether `commit` holds it as it now is. */
+export async function placeOf(
+  { git, root }: Repository,
+  given: string,
+  commit: string,
+): Promise<Omit<PlanFile, "fingerprint">> {
+  const file = existsSync(given) ? realpathSync(given) : given;
+  const path = pathWithin(root, file);
+  if (path === null) return { file, path: `${PLANS_FOLDER}/${basename(file)}`, ticks: "in-place" };
+  const [committed, current] = await Promise.all([
+    git.objects.read(`${commit}:${path}`),
+    git.ask(["hash-object", "--", path]),
+  ]);
+  return { file, path, ticks: committed?.id === current ? "branch" : "in-place" };
+}
+
+/** The paths of those of a plan's documents that exist in the user's checkout. */
+export function documentsOf(root: string, place: Pick<PlanFile, "file">, plan: Plan): string[] {
+  const beside = dirname(place.file);
+  const files = plan.documents.flatMap((document) =>
+    document.endsWith("/")
+      ? documentsIn(resolve(beside, document))
+      : ([beside, root].map((folder) => resolve(folder, document)).find(isFile) ?? []),
+  );
+  return [...new Set(files.flatMap((file) => (file !== place.file && pathWithin(root, file)) || []))];
+}
+
+function documentsIn(folder: string): string[] {
+  const files = isFile(folder) ? [] : filesUnder(folder, /\.(?:md|json|ya?ml)$/);
+  return files.filter(isFile).sort().slice(0, MOST_IN_FOLDER);
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}

@@ -1,0 +1,98 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { EXIT, type Issue, messageOf, PawlError } from "../errors.ts";
+import { decode } from "../plan/encoding.ts";
+import { taskNameOf } from "../plan/name.ts";
+import type { Plan } from "../plan/plan.ts";
+import { type Examined, examine, readPlan } from "../plan/read.ts";
+import { didYouMean } from "../text/nearest.ts";
+
+/** Where plans that Pawl writes go, and where a plan from outside the repository appears in a worktree. */
+export const PLANS_FOLDER = ".pawl/plans";
+const MAX_BYTES = 20 * 1024 * 1024;
+
+export interface LoadedPlan {
+  text: string;
+  plan: Plan;
+}
+
+/** Reads a plan, whatever is wrong with it. Its issues name the file as `shownAs`. */
+export function readPlanFile(file: string, shownAs = file): LoadedPlan {
+  const text = readText(file, shownAs);
+  const plan = readPlan(text);
+  return { text, plan: { ...plan, issues: plan.issues.map((issue) => ({ ...issue, file: shownAs })) } };
+}
+
+export function examinePlanFile(file: string): Examined {
+  return examine(readText(file, file));
+}
+
+/** The plans in the folders where Pawl and tugtool keep them, under the current one. */
+export function knownPlanFiles(): string[] {
+  const tugplans = filesIn(".tugtool").filter((path) => /tugplan-(?!skeleton\.|implementation-log).*\.md$/.test(path));
+  return [...filesIn(PLANS_FOLDER).filter((path) => path.endsWith(".md")), ...tugplans];
+}
+
+/** The file that an argument means: a path, or the whole name of a plan that is here or in one of those folders. */
+export function locatePlan(name: string): string {
+  if (existsSync(name)) return name;
+  const nearby = [...filesIn(dirname(name)).filter((path) => /\.(?:md|txt|jsonl?)$/.test(path)), ...knownPlanFiles()];
+  const named = [
+    `${name}.md`,
+    ...knownPlanFiles().filter((path) => basename(path) === name || taskNameOf(basename(path)) === name),
+  ];
+  const found = named.find(existsSync);
+  if (found) return found;
+  throw new PawlError("PLAN_NOT_FOUND", `There is no plan ${name}.${didYouMean(name, nearby)}`, { exit: EXIT.usage });
+}
+
+/** Spec Kit, Kiro and OpenSpec keep the steps in one file among several. Gives a sentence that points to it, if any. */
+export function planHintFor(folder: string): string {
+  return existsSync(join(folder, "tasks.md")) ? ` Did you mean ${join(folder, "tasks.md")}?` : "";
+}
+
+function filesIn(folder: string): string[] {
+  const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
+  return names.map((name) => join(folder, name));
+}
+
+function readText(file: string, shownAs: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) {
+    const what = stats?.isDirectory() ? "a folder" : "not a regular file";
+    const message = stats ? `${shownAs} is ${what}. Name the plan's file.` : `There is no file ${shownAs}.`;
+    throw new PawlError("PLAN_NOT_FOUND", message, { exit: EXIT.usage });
+  }
+  if (stats.size > MAX_BYTES) {
+    throw new PawlError("PLAN_TOO_LARGE", "The plan is larger than the limit of 20 MB. Split it into several.", {
+      file: shownAs,
+    });
+  }
+  const { text } = decode(readBytes(file, shownAs));
+  if (!text.slice(0, 1000).includes("\0")) return text;
+  throw new PawlError("PLAN_UNREADABLE", "This is not a text file. Save the plan as Markdown or JSON, in UTF-8.", {
+    file: shownAs,
+  });
+}
+
+function readBytes(file: string, shownAs: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw new PawlError("PLAN_UNREADABLE", `The plan cannot be read: ${messageOf(error)}.`, { file: shownAs });
+  }
+}
+
+export function errorsOf(plan: Plan): Issue[] {
+  return plan.issues.filter(({ severity }) => severity === "error");
+}
+
+/** Reads a plan that is to be run. Broken structure is an error. */
+export function readRunnablePlan(file: string, shownAs = file): LoadedPlan {
+  const loaded = readPlanFile(file, shownAs);
+  const [first, ...more] = errorsOf(loaded.plan);
+  if (first && loaded.plan.steps.length === 0 && basename(file) !== "tasks.md")
+    first.message += planHintFor(relative("", dirname(file)));
+  if (first) throw new PawlError(first.code, first.message, { issues: [first, ...more] });
+  return loaded;
+}

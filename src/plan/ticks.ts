@@ -1,0 +1,11 @@
+import { decode } from "./encoding.ts";
+import type { Step } from "./plan.ts";
+import { tickSteps } from "./read.ts";
+
+export type Tick = Pick<Step, "anchor" | "title">;
+
+/** A plan's bytes with these steps ticked, and no other byte changed. */
+export function ticked(bytes: Uint8Array, steps: readonly Tick[]): Buffer {
+  const { text, encode } = decode(bytes);
+  return Buffer.from(encode(tickSteps(text, steps)));
+}

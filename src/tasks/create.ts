@@ -1,0 +1,202 @@
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import { Driver } from "../engine/driver.ts";
+import { importPlan } from "../engine/plan-import.ts";
+import { untickInPlace } from "../engine/plan-ticks.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { EXIT, PawlError } from "../errors.ts";
+import { moveBranch, tipOf } from "../git/branches.ts";
+import { diff, isAncestor, mergeTrees } from "../git/objects.ts";
+import { rescueRef, setRef } from "../git/refs.ts";
+import { chooseTarget } from "../git/repository.ts";
+import { DEFAULT_RULES, type Rules } from "../machines/rules.ts";
+import { newTask } from "../machines/task-context.ts";
+import { taskNameOf } from "../plan/name.ts";
+import { fingerprint } from "../plan/read.ts";
+import { placeOf } from "../plan-files/place.ts";
+import { type LoadedPlan, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
+import type { LegacyPlan } from "../store/legacy.ts";
+import { withLock } from "../store/lock.ts";
+import { listSteps } from "../store/steps.ts";
+import { findTask, insertTask, type PlanFile, type Task } from "../store/tasks.ts";
+import { shellWord } from "../text/phrases.ts";
+import { adoptLegacyState, adoptLegacyWork, legacyStateOf } from "./tugtool/adopt-state.ts";
+
+export interface Creation {
+  /** The branch to build on. By default, the one that is checked out. */
+  target?: string;
+  rules?: Rules;
+  /** In place of the name that the plan's path gives. */
+  name?: string;
+  /** Start again although a task of this name has ended. What its branch holds goes to a rescue ref. */
+  fresh?: boolean;
+  /** Carry on with the branch as it is, which left the target at this commit. It is for a task whose store was lost. */
+  forkedAt?: string;
+  /** tugtool's state for the plan. By default it is looked for in the repository. */
+  legacy?: LegacyPlan;
+  /** False for a plan that an agent wrote and no person approved. */
+  vetted?: boolean;
+}
+
+/** The task that carries out a plan, made if there is none. A different plan under an ended task's name is a new task. */
+export async function taskForPlan(
+  workspace: Workspace,
+  file: string,
+  loaded: LoadedPlan,
+  creation: Creation,
+): Promise<{ driver: Driver; isNew: boolean }> {
+  const { repository } = workspace;
+  const name = creation.name ?? taskNameOf(relative(repository.root, file));
+  const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
+  if (existing) {
+    const driver = new Driver(workspace, existing.id);
+    await noticeMerge(workspace, driver);
+    const { state, record, plan } = driver.task;
+    const isSamePlan = plan.fingerprint === fingerprint(loaded.text);
+    const isOver = record.merged || state === "abandoned";
+    if (
+      creation.fresh
+        ? !(isOver || state === "complete")
+        : !isOver && !isSamePlan && isAnother(plan, await placeOf(repository, file, record.tip))
+    ) {
+      throw nameInUse(driver.task);
+    }
+    if (!creation.fresh && (!isOver || isSamePlan)) return { driver, isNew: false };
+    if (!record.merged) {
+      // The work behind these ticks stays on the old branch.
+      const built = listSteps(driver.db, driver.taskId, "completed").filter((step) => step.record.completion?.commit);
+      untickInPlace(driver, new Set(built.map(({ anchor }) => anchor)));
+    }
+  }
+  const current = existing && existsSync(file) ? readRunnablePlan(file) : loaded;
+  const legacy = existing ? undefined : (creation.legacy ?? legacyStateOf(workspace, file));
+  const created = await create(workspace, name, existing, creation, async (base) => {
+    const place = await placeOf(repository, file, base);
+    return {
+      place,
+      begin(driver) {
+        importPlan(driver, current, place);
+        driver.toTask({ type: "PLAN_GIVEN", vetted: creation.vetted });
+        if (legacy) adoptLegacyState(workspace, driver, legacy);
+        driver.checkpoint("the start");
+      },
+    };
+  });
+  if (legacy && created.isNew) await adoptLegacyWork(workspace, created.driver);
+  return created;
+}
+
+function isAnother(stored: PlanFile, given: Pick<PlanFile, "path">): boolean {
+  return stored.path !== given.path && existsSync(stored.file);
+}
+
+export interface Goal extends Creation {
+  name: string;
+  goal: string;
+  images: string[];
+  /** Where the plan is to be written. */
+  planFile?: string;
+}
+
+/** The task for a goal. The same goal under the same name carries on; any other needs a name that is free. */
+export async function taskForGoal(
+  workspace: Workspace,
+  { goal, images, name, planFile, ...creation }: Goal,
+): Promise<Driver> {
+  const { repository } = workspace;
+  const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
+  if (existing && existing.record.planning?.goal === goal && existing.state !== "abandoned")
+    return new Driver(workspace, existing.id);
+  if (existing && existing.state !== "abandoned") throw nameInUse(existing);
+  let file = planFile ?? join(repository.root, PLANS_FOLDER, `${name}.md`);
+  // An earlier task's plan is never written over.
+  for (let number = 2; !planFile && existsSync(file); number++)
+    file = join(repository.root, PLANS_FOLDER, `${name}-${number}.md`);
+  const { driver } = await create(workspace, name, existing, creation, async () => ({
+    place: { file, path: relative(repository.root, file), ticks: "in-place" },
+    begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images }),
+  }));
+  return driver;
+}
+
+export function nameInUse({ name, plan, state }: Task): PawlError {
+  const fix = `Use another name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
+  return new PawlError(
+    "NAME_IN_USE",
+    `The name "${name}" is already in use, by the task for ${plan.path} (${state.split(".")[0]}). ${fix}`,
+    { exit: EXIT.usage },
+  );
+}
+
+/** A complete task that a person merged with git, or squashed, is merged. */
+export async function noticeMerge({ repository: { git } }: Workspace, driver: Driver): Promise<void> {
+  const { state, record, target, base, plan } = driver.task;
+  const at = state === "complete" && !record.merged && record.tip !== base && (await tipOf(git, target));
+  if (!at || at === base) return;
+  const differ = async (from: string, to: string) => (await diff(git, from, to, [plan.path], ["--name-only"])) !== "";
+  const isSquashed = async () =>
+    (await differ(base, record.tip)) && !(await differ(at, (await mergeTrees(git, at, record.tip)).tree));
+  if ((await isAncestor(git, record.tip, at)) || (await isSquashed()))
+    driver.toTask({ type: "DELIVERED", merged: true, pullRequest: null });
+}
+
+type Beginning = (base: string) => Promise<{ place: Omit<PlanFile, "fingerprint">; begin(driver: Driver): void }>;
+
+async function create(
+  workspace: Workspace,
+  name: string,
+  replaced: Task | null,
+  creation: Creation,
+  beginning: Beginning,
+) {
+  const { repository, clock } = workspace;
+  const { target, base: targetTip } = await chooseTarget(repository.git, creation.target);
+  const base = creation.forkedAt ?? targetTip;
+  const branch = `pawl/${name}`;
+  if (target === branch)
+    throw new PawlError(
+      "ON_TASK_BRANCH",
+      `${branch} is checked out. Switch to the branch that the task is to merge into.`,
+    );
+  const { place, begin } = await beginning(base);
+  const { db } = workspace;
+  return withLock(db, "create", async () => {
+    const rival = findTask(db, name);
+    if (rival && rival.id !== replaced?.id) return { driver: new Driver(workspace, rival.id), isNew: false };
+    if (!creation.forkedAt) await resetBranch(workspace, name, base, replaced !== null);
+    return db.write(() => {
+      const fields = {
+        name,
+        title: name,
+        state: "created",
+        record: newTask(base),
+        rules: creation.rules ?? DEFAULT_RULES,
+        branch,
+        target,
+        base,
+      };
+      const driver = new Driver(
+        workspace,
+        insertTask(db, { ...fields, plan: { ...place, fingerprint: "" }, createdAt: clock.now() }),
+      );
+      begin(driver);
+      return { driver, isNew: true };
+    });
+  });
+}
+
+/** Frees a new task's branch. One that holds unmerged work is given up only if it was an ended task's, and is rescued. */
+async function resetBranch({ repository }: Workspace, name: string, base: string, wasPawls: boolean): Promise<void> {
+  const branch = `pawl/${name}`;
+  const at = await tipOf(repository.git, branch);
+  if (at === null || at === base) return;
+  const inTheWay = new PawlError(
+    "BRANCH_EXISTS",
+    `The branch ${branch} already exists, with work of its own. Rename or delete it, or give the plan another name.`,
+  );
+  if (!(await isAncestor(repository.git, at, base))) {
+    if (!wasPawls) throw inTheWay;
+    await setRef(repository.git, rescueRef(name, at), at);
+  }
+  if (!(await moveBranch(repository, branch, at, base)).moved) throw inTheWay;
+}

@@ -1,0 +1,44 @@
+import { join, posix } from "node:path";
+import type { Driver } from "../engine/driver.ts";
+import { importPlan } from "../engine/plan-import.ts";
+import { tipOf } from "../git/branches.ts";
+import { fileAt } from "../git/objects.ts";
+import type { Repository } from "../git/repository.ts";
+import { literal } from "../git/worktree.ts";
+import type { Plan } from "../plan/plan.ts";
+import { documentsOf, placeOf } from "../plan-files/place.ts";
+import { readRunnablePlan } from "../plan-files/read.ts";
+import type { Task } from "../store/tasks.ts";
+import type { Copy } from "../worktrees/setup.ts";
+
+/** The plan and its documents, as far as the branch does not hold them. */
+export async function uncommittedCopies(
+  { git, root }: Repository,
+  { base, record, plan: place }: Task,
+  plan: Plan,
+): Promise<Copy[]> {
+  const copies: Copy[] = place.ticks === "in-place" ? [{ from: place.file, to: place.path }] : [];
+  for (const path of documentsOf(root, place, plan)) {
+    // A cited file that is merely modified is the user's work in progress, unless it sits in the plan's own folder.
+    const isSibling = posix.dirname(path) === posix.dirname(place.path) && posix.dirname(path) !== ".";
+    // One that a step has removed is missing from the tip too, and must stay so.
+    const isMissing = (await fileAt(git, record.tip, path)) === null && (await fileAt(git, base, path)) === null;
+    if (isMissing || (isSibling && (await git.ask(["diff", "--quiet", "HEAD", "--", literal(path)])) === null)) {
+      copies.push({ from: join(root, path), to: path, isDocument: true });
+    }
+  }
+  return copies;
+}
+
+/** Takes a task's steps afresh from the user's copy of its plan. Gives what changed. */
+export async function rereadPlan(repository: Repository, driver: Driver, file: string): Promise<string[]> {
+  const { record, target, base } = driver.task;
+  const place = await placeOf(repository, file, (await tipOf(repository.git, target)) ?? base);
+  // Ticks go into commits if the user's copy is committed, on the target or on the branch, and the branch has the file.
+  const isOnBranch =
+    place.ticks === "branch"
+      ? (await fileAt(repository.git, record.tip, place.path)) !== null
+      : (await placeOf(repository, file, record.tip)).ticks === "branch";
+  const ticks = isOnBranch ? "branch" : "in-place";
+  return importPlan(driver, readRunnablePlan(file, place.path), { ...place, ticks });
+}

@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { chooseRoster, keyNamesOf, type Roster, type RosterOptions, whyMissing } from "../agents/roster.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/schema.ts";
+import { requireLinkSettings } from "../config/temporal.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { PawlError } from "../errors.ts";
+import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
+import { ROLES } from "../machines/effects.ts";
+import type { Rules } from "../machines/rules.ts";
+import { readIfPresent } from "../system/files.ts";
+import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
+
+/** All that a run needs, found to be in order before anything is changed or spent. */
+export interface Readiness {
+  config: Config;
+  roster: Roster;
+  habits: Habits;
+  /** The user's `copy` files. */
+  copies: Copy[];
+  warnings: string[];
+  /** The server's address, if it was given in place of the one in the settings. */
+  temporal?: string;
+}
+
+export interface PreflightOptions extends RosterOptions {
+  /** Changes the settings before they are used. */
+  adjust?(config: Config): Config;
+  /** The Temporal server's address, in place of the one in the settings. */
+  temporal?: string;
+  /** Why an agent cannot be used. By default, what this machine lacks, unless agents are to run on workers. */
+  whyNot?(agent: AgentConfig): string | null;
+}
+
+export async function preflight(workspace: Workspace, options: PreflightOptions = {}): Promise<Readiness> {
+  const { repository, env } = workspace;
+  const { git, root } = repository;
+  const { adjust = (config) => config, temporal: address } = options;
+  const config = adjust(loadConfig(root));
+  if (address !== undefined) config.temporal = { ...config.temporal, address };
+  const { whyNot = (agent) => (usesWorkers(config) ? null : whyMissing(agent, env, root)) } = options;
+  // Whoever says which agents can be used has them run elsewhere than on workers.
+  if (usesWorkers(config) && !options.agentless && !options.whyNot) requireLinkSettings(config, root, env);
+  await requireRecentGit(git);
+  const [habits, paths] = await Promise.all([
+    readHabits(repository),
+    copyPaths(workspace, config),
+    requireIdentity(git),
+  ]);
+  const roster = chooseRoster(config, whyNot, options);
+  if (habits.sign) await requireSigner(git);
+
+  const warnings = [...roster.missing];
+  if (config.checks.length === 0)
+    warnings.push("no checks were found, so only the plan's own commands can prove a step; set `checks` in pawl.toml");
+  const copies = paths.flatMap((path) => {
+    const from = join(root, path);
+    const fault = !existsSync(from)
+      ? "it does not exist"
+      : isVirtualenv(from) && "a virtualenv would import your checkout's code; make one in `setup`";
+    if (fault) warnings.push(`${path} is not copied: ${fault}`);
+    return fault ? [] : { from, to: join(path).replace(/\/$/, "") };
+  });
+  hideSecrets(workspace, config, paths);
+  return { config, roster, habits, copies, warnings, temporal: address };
+}
+
+export function usesWorkers({ temporal }: Config): boolean {
+  return temporal?.address !== undefined;
+}
+
+/** Has a process that only looks hide all that a run hides. A broken pawl.toml does not keep anyone from looking. */
+export async function learnSecrets(workspace: Workspace): Promise<void> {
+  try {
+    const config = loadConfig(workspace.repository.root);
+    hideSecrets(workspace, config, await copyPaths(workspace, config));
+  } catch (error) {
+    if (!(error instanceof PawlError)) throw error;
+    hideSecrets(workspace, null, [".env"]);
+  }
+}
+
+function hideSecrets(workspace: Workspace, config: Config | null, copied: string[]): void {
+  const variables = copied
+    .filter((path) => /(?:^|[/.])env\b/.test(path))
+    .flatMap((path) =>
+      Object.entries(parseEnv(readIfPresent(join(workspace.repository.root, path))?.toString() ?? "")),
+    );
+  workspace.hide(variables as [string, string][], config ? keyNamesOf(config) : []);
+}
+
+async function copyPaths({ repository: { git, root } }: Workspace, { copy }: Config): Promise<string[]> {
+  if (copy) return copy;
+  return existsSync(join(root, ".env")) &&
+    !isVirtualenv(join(root, ".env")) &&
+    (await git.ask(["check-ignore", "--quiet", ".env"])) !== null
+    ? [".env"]
+    : [];
+}
+
+export interface Attendance {
+  /** Skips the refiner's questions and the approval of a plan. */
+  yes?: boolean;
+  /** Stops once there is a plan, even with `yes`. */
+  planOnly?: boolean;
+  /** Skips the approval of a plan, and not the questions. */
+  skipApproval?: boolean;
+}
+
+export function rulesOf(
+  { config, roster, temporal }: Pick<Readiness, "config" | "roster" | "temporal">,
+  { yes = false, planOnly = false, skipApproval = yes }: Attendance,
+): Rules {
+  const { checks, limits } = config;
+  return {
+    checks,
+    attempts: limits.attempts,
+    stepMs: limits.step_minutes * 60_000,
+    revisions: limits.revisions,
+    coders: roster.roles.coder,
+    off: ROLES.filter((role) => config.roles[role]?.length === 0),
+    askQuestions: !yes,
+    askApproval: !skipApproval || planOnly,
+    temporal,
+  };
+}

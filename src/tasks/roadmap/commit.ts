@@ -1,0 +1,50 @@
+import type { Workspace } from "../../engine/workspace.ts";
+import { PawlError } from "../../errors.ts";
+import { moveBranch, undoHalfMove } from "../../git/branches.ts";
+import { commitTree, fileAt, withFile } from "../../git/objects.ts";
+import { chooseTarget, readHabits, requireIdentity } from "../../git/repository.ts";
+import { roadmapMove, setRoadmapMove } from "../../store/roadmap.ts";
+import { passHooks } from "./hooks.ts";
+import type { Target } from "./roadmap.ts";
+
+const MAX_ROUNDS = 5;
+
+/** Moves the target on by a commit of one file, with the user's hooks and signing. It needs no check. */
+export async function commitToTarget(
+  { workspace, branch }: Target,
+  path: string,
+  subject: string,
+  edited: (bytes: Buffer | null) => Buffer | null,
+): Promise<void> {
+  const { repository, db, clock } = workspace;
+  const { git } = repository;
+  const [habits] = await Promise.all([readHabits(repository), requireIdentity(git)]);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const { base: from } = await chooseTarget(git, branch);
+    const before = await fileAt(git, from, path);
+    const after = edited(before);
+    if (after && before ? after.equals(before) : after === before) return;
+    const draft = { tree: await withFile(git, from, path, after), message: `${subject}\n` };
+    const passed = await passHooks(workspace, habits, from, draft, path);
+    const to = await commitTree(git, { ...passed, parents: [from], sign: habits.sign });
+    setRoadmapMove(db, { path, branch, from, to, at: clock.now() });
+    const result = await moveBranch(repository, branch, from, to);
+    setRoadmapMove(db, null);
+    if (result.moved) return;
+    if ("obstacle" in result) throw new PawlError("BRANCH_BLOCKED", `${branch} cannot move: ${result.obstacle}.`);
+  }
+  throw new PawlError("BRANCH_BLOCKED", `${branch} moved ${MAX_ROUNDS} times while the commit was being made.`);
+}
+
+/**
+ * Clears up after a crash in the middle of moving a target, which can be done only until it moves again. The caller
+ * holds the target's lock, so a move that is still stored is one that was cut short.
+ */
+export async function undoCutMoves(workspace: Workspace): Promise<void> {
+  const { repository, db } = workspace;
+  for (const { move, target } of workspace.tasks()) if (move?.branch === target) await undoHalfMove(repository, move);
+  const own = roadmapMove(db);
+  if (!own) return;
+  await undoHalfMove(repository, own);
+  setRoadmapMove(db, null);
+}

@@ -1,0 +1,137 @@
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { loadConfig } from "../../config/config.ts";
+import { TARGET_LOCK } from "../../engine/branch.ts";
+import { Workspace } from "../../engine/workspace.ts";
+import { EXIT, type Issue, PawlError } from "../../errors.ts";
+import { currentBranch } from "../../git/branches.ts";
+import { findRepository } from "../../git/locate.ts";
+import { fileAt } from "../../git/objects.ts";
+import { chooseTarget } from "../../git/repository.ts";
+import { decode } from "../../plan/encoding.ts";
+import { type Board, boardOf } from "../../roadmap/board.ts";
+import { readDependencies } from "../../roadmap/dependencies.ts";
+import { type Item, readItems } from "../../roadmap/items.ts";
+import { ARCHIVE_FOLDER, archivedSlug, DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
+import { withLock } from "../../store/lock.ts";
+import { owedMarks, roadmapMove } from "../../store/roadmap.ts";
+import { pawlHome } from "../../system/environment.ts";
+import { findProgram, readIfPresent } from "../../system/files.ts";
+import { digest } from "../../text/digest.ts";
+import { stateOf } from "./item-task.ts";
+
+/** The branch that changes to the roadmap are committed to. */
+export interface Target {
+  workspace: Workspace;
+  branch: string;
+  /** Whether the user's checkout is on it. If not, the roadmap is read from the branch. */
+  isCheckedOut: boolean;
+}
+
+/** The repository around a folder. The roadmap alone can do without one. */
+export function workspaceIfAny(cwd: string, env: NodeJS.ProcessEnv): Workspace | null {
+  return findRepository(cwd) && findProgram("git", env) ? new Workspace(cwd, env) : null;
+}
+
+export async function openRoadmap(workspace: Workspace | null, cwd: string, env: NodeJS.ProcessEnv): Promise<Roadmap> {
+  return workspace ? Roadmap.open(workspace) : Roadmap.withoutGit(cwd, env);
+}
+
+/** A project's roadmap, for the length of one command or call. */
+export class Roadmap {
+  readonly warnings: Issue[] = [];
+  onWarning: (warning: Issue) => void = () => {};
+
+  private constructor(
+    readonly root: string,
+    /** Its store says what the marks do not, and its lock puts changes in one queue with the merges. */
+    readonly workspace: Workspace | null,
+    /** Or else why nothing can be committed. */
+    readonly target: Target | PawlError,
+    private readonly lockBeside: () => { path: string },
+  ) {}
+
+  static async open(workspace: Workspace, branch = loadConfig(workspace.repository.root).target): Promise<Roadmap> {
+    const { git, root } = workspace.repository;
+    const target = await chooseTarget(git, branch).then(
+      async ({ target }) => ({
+        workspace,
+        branch: target,
+        isCheckedOut: branch === undefined || (await currentBranch(git)) === target,
+      }),
+      (error: unknown) => (error instanceof PawlError ? error : Promise.reject(error)),
+    );
+    return new Roadmap(root, workspace, target, () => workspace.db);
+  }
+
+  static withoutGit(cwd: string, env: NodeJS.ProcessEnv): Roadmap {
+    let root = realpathSync(cwd);
+    while (!existsSync(join(root, ROADMAP_FILE)) && dirname(root) !== root) root = dirname(root);
+    if (!existsSync(join(root, ROADMAP_FILE))) root = realpathSync(cwd);
+    const why = findRepository(cwd)
+      ? new PawlError("NO_GIT", "There is no git on PATH. Install it.")
+      : new PawlError("NO_REPOSITORY", `${root} is not in a git repository. Make one with \`git init\`.`, {
+          exit: EXIT.usage,
+        });
+    return new Roadmap(root, null, why, () => ({ path: join(pawlHome(env), "roadmaps", digest(root), "roadmap") }));
+  }
+
+  /** For whatever builds an item, and so needs git. */
+  requireTarget(): Target {
+    if (this.target instanceof PawlError) throw this.target;
+    return this.target;
+  }
+
+  warn(code: string, message: string): void {
+    if (this.warnings.some((warning) => warning.message === message)) return;
+    const warning: Issue = { code, severity: "warning", message };
+    this.warnings.push(warning);
+    this.onWarning(warning);
+  }
+
+  /** Whatever reads in order to write does both in here. */
+  exclusively<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return withLock(this.lockBeside(), TARGET_LOCK, work, signal);
+  }
+
+  /** A file's text, or null. */
+  async text(path: string): Promise<string | null> {
+    const { target, workspace } = this;
+    // While git writes a change into the checkout, the file there may be missing or cut short.
+    const isMoving = () => workspace?.hasStore && roadmapMove(workspace.db)?.path === path;
+    const wasMoving = isMoving();
+    let bytes = readIfPresent(join(this.root, path));
+    if (!(target instanceof PawlError) && (wasMoving || isMoving() || !target.isCheckedOut))
+      bytes = (await fileAt(target.workspace.repository.git, `refs/heads/${target.branch}`, path)) ?? bytes;
+    return bytes && decode(bytes).text;
+  }
+
+  /** The items in the states that they are in, and those of them whose marks say otherwise. */
+  async items(): Promise<{ exists: boolean; items: Item[]; lagging: Item[]; issues: Issue[] }> {
+    const text = await this.text(ROADMAP_FILE);
+    const { items: marked, issues } = readItems(text ?? "");
+    const owed = this.workspace?.hasStore ? owedMarks(this.workspace.db) : new Map();
+    const items = marked.map((item) => ({ ...item, state: stateOf(this, item, owed.get(item.slug)) }));
+    const lagging = items.filter(({ state }, index) => state !== marked[index]?.state);
+    return { exists: text !== null, items, lagging, issues };
+  }
+
+  async read(): Promise<Board> {
+    const merged = (this.workspace?.tasks() ?? []).filter(({ record }) => record.merged);
+    const finished = new Map([...merged.map(({ name }) => [name, null] as const), ...this.#archived()]);
+    const [listed, text] = await Promise.all([this.items(), this.text(DEPENDENCIES_FILE)]);
+    const message = "The file is empty, so it holds up no item. Restore it, or delete it.";
+    if (text?.trim() === "")
+      listed.issues.push({ code: "INVALID_DEPENDENCIES", severity: "warning", message, file: DEPENDENCIES_FILE });
+    return boardOf({ ...listed, finished }, readDependencies(text ?? ""));
+  }
+
+  #archived(): [string, string][] {
+    const folder = join(this.root, ARCHIVE_FOLDER);
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+    return readdirSync(folder, { withFileTypes: true }).flatMap((entry): [string, string][] => {
+      const slug = entry.isDirectory() && archivedSlug(entry.name);
+      return slug ? [[slug, `${ARCHIVE_FOLDER}/${entry.name}`]] : [];
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import type { Driver } from "../engine/driver.ts";
+import { requireStep } from "../engine/steps.ts";
+import { EXIT, PawlError } from "../errors.ts";
+import type { Option, Settlement } from "../machines/effects.ts";
+import { hasEnded, phaseOf } from "../machines/states.ts";
+import { absences, markAvailable } from "../store/availability.ts";
+import { type Decision, openDecisions } from "../store/decisions.ts";
+import { addInstruction } from "../store/instructions.ts";
+import { markWaiting, openJobs } from "../store/jobs.ts";
+import { spendingOf } from "../store/spending.ts";
+import { commandFor } from "../text/commands.ts";
+import { shellWord } from "../text/phrases.ts";
+
+export interface Settling {
+  option: Option;
+  text?: string;
+  /** Which decision, where several are open. */
+  step?: string;
+  id?: number;
+}
+
+/** Settles one open decision, from any process. A runner that is alive sees it within a moment. */
+export function settle(driver: Driver, settling: Settling): Decision {
+  return driver.db.write(() => {
+    const decision = pick(driver, settling);
+    const event = eventFor(decision, settling, driver.task.name);
+    if (decision.kind === "budget" || decision.kind === "agents") renew(driver, decision.kind, event.text);
+    else if (decision.step) driver.toStep(decision.step, event);
+    else driver.toTask(event);
+    return decision;
+  });
+}
+
+/** Has a skipped step built after all. False if the step is not a skipped one. */
+export function unskip(driver: Driver, step: string): boolean {
+  return driver.together(() => {
+    const anchor = requireStep(driver, step);
+    const { state, record } = driver.task;
+    if (driver.step(anchor).state !== "skipped" || record.merged || state === "abandoned") return false;
+    driver.toStep(anchor, { type: "RESET" });
+    if (phaseOf(state) !== "executing") driver.toTask({ type: "REOPEN" });
+    return true;
+  });
+}
+
+/** Gives every later job of a task, or of one step, an instruction. */
+export function tell(driver: Driver, text: string, step?: string): void {
+  const { name, state } = driver.task;
+  if (!text.trim())
+    throw new PawlError("NO_TEXT", `Say what to tell it: pawl tell ${shellWord(name)} "…"`, { exit: EXIT.usage });
+  if (hasEnded(state)) throw new PawlError("TASK_ENDED", `${name} is ${state}, so it has no next job to tell.`);
+  driver.db.write(() => {
+    const anchor = step === undefined ? null : requireStep(driver, step);
+    if (anchor && driver.step(anchor).state === "completed")
+      throw new PawlError("STEP_ENDED", `${anchor} is completed, so it has no next job to tell.`);
+    addInstruction(driver.db, driver.taskId, anchor, text);
+    driver.log({ type: "note", step: anchor, message: `told: ${text}` });
+  });
+}
+
+function pick(driver: Driver, { option, step, id }: Settling): Decision {
+  const { name } = driver.task;
+  const anchor = step === undefined ? undefined : requireStep(driver, step);
+  const open = openDecisions(driver.db, driver.taskId).filter(
+    (decision) => (anchor === undefined || decision.step === anchor) && (id === undefined || decision.id === id),
+  );
+  // The task's own decisions have no step to name them by, so they come first.
+  const own = open.filter((decision) => decision.step === null && decision.options.includes(option));
+  const [decision, ...others] = own.length > 0 ? own.slice(0, 1) : open;
+  if (!decision) {
+    throw new PawlError(
+      "NO_DECISION",
+      `${anchor ?? name} is not waiting for a decision. See \`pawl status ${shellWord(name)}\`.`,
+    );
+  }
+  if (others.length === 0) return decision;
+  const steps = open.flatMap((each) => each.step ?? []).join(", ");
+  throw new PawlError("WHICH_DECISION", `Several steps are waiting. Pick one with --step: ${steps}.`, {
+    exit: EXIT.usage,
+  });
+}
+
+function eventFor(decision: Decision, { option, text }: Settling, task: string): Settlement {
+  const words = text?.trim() || undefined;
+  if (option === "answer" && !words) {
+    throw new PawlError("NO_TEXT", `Give the answer: ${commandFor(task, decision, "answer")}`, { exit: EXIT.usage });
+  }
+  // Words for something that asked no question are guidance for another try.
+  const meant = option === "answer" && !decision.options.includes("answer") ? "retry" : option;
+  if (!decision.options.includes(meant)) {
+    const why =
+      meant === "approve" ? "Approval overrides a review or the guard on tests, and never a red check or a limit." : "";
+    const instead = decision.options.map((each) => `\`${commandFor(task, decision, each)}\``).join(" or ");
+    throw new PawlError(
+      "NOT_AN_OPTION",
+      `Cannot ${option}: ${decision.message}. ${why} Use ${instead}.`.replace("  ", " "),
+    );
+  }
+  return meant === "answer"
+    ? { type: "ANSWER", text: words ?? "" }
+    : { type: meant === "approve" ? "APPROVE" : "RETRY", text: words };
+}
+
+function renew(driver: Driver, limit: "budget" | "agents", text: string | undefined): void {
+  const { db, taskId, clock } = driver;
+  if (text) tell(driver, text);
+  if (limit === "budget") {
+    const { billedUsd, unbilledTokens } = spendingOf(db, taskId);
+    driver.toTask({ type: "UNPAUSE", renewedAt: { costUsd: billedUsd, tokens: unbilledTokens } });
+    return;
+  }
+  for (const { agent } of absences(db, clock.now())) markAvailable(db, agent);
+  for (const job of openJobs(db, taskId)) markWaiting(db, job.id, null);
+  driver.toTask({ type: "UNPAUSE" });
+}

@@ -1,0 +1,25 @@
+import type { Option } from "../machines/effects.ts";
+import type { Decision } from "../store/decisions.ts";
+import type { Task } from "../store/tasks.ts";
+import { shellWord } from "./phrases.ts";
+
+/** The command that settles a decision in one way. */
+export function commandFor(task: string, { step, kind }: Decision, option: Option): string {
+  const text =
+    option === "answer" ? ' "<your answer>"' : option === "retry" && kind === "plan" ? ' "<what to change>"' : "";
+  return `pawl ${option} ${shellWord(task)}${step ? ` --step ${step}` : ""}${text}`;
+}
+
+/** The command that carries a task on to the end that was last asked for. */
+export function carryOnCommand({ name, record, rules }: Task, delivery = record.delivery): string {
+  return `pawl run ${shellWord(name)}${delivery === "keep" ? "" : ` --${delivery}`}${temporalFlag(rules)}`;
+}
+
+export function mergeCommand({ name, rules }: Task): string {
+  return `pawl merge ${shellWord(name)}${temporalFlag(rules)}`;
+}
+
+/** Without it, a run that was on workers would carry on here. */
+export function temporalFlag({ temporal }: { temporal?: string }): string {
+  return temporal ? ` --temporal ${shellWord(temporal)}` : "";
+}

@@ -1,0 +1,29 @@
+import type { LoggedEvent } from "../store/events.ts";
+
+export type Colour = "green" | "yellow" | "red" | "dim";
+
+/** Events that are in the log, and would only be noise in a run's progress. */
+const QUIET = new Set([
+  "tool",
+  "text",
+  "START",
+  "ADVANCED",
+  "STEPS_FINISHED",
+  "HEARTBEAT",
+  "PAUSE",
+  "BLOCKED",
+  "DELIVER",
+  "SKIP",
+]);
+
+export function isProgress({ type, data, message }: LoggedEvent): boolean {
+  if (type === "CHECKED") return message !== "checked";
+  return !QUIET.has(type) || data.tool === "setup";
+}
+
+export function styleOf({ type, data }: LoggedEvent): Colour | null {
+  if (type === "LANDED" || type === "DELIVERED") return "green";
+  if (type === "decision" || type === "warning" || type === "rescue" || data.flaky) return "yellow";
+  if (data.passed === false || data.setback) return "red";
+  return type === "tool" || type === "text" ? "dim" : null;
+}

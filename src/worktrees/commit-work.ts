@@ -1,0 +1,120 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { PawlError } from "../errors.ts";
+import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { setRef } from "../git/refs.ts";
+import { literal } from "../git/worktree.ts";
+import type { ShellResult } from "../system/launch.ts";
+import { oneLine } from "../text/inert.ts";
+import { shellWord } from "../text/phrases.ts";
+import type { Edit, WorkReport } from "./orders.ts";
+import type { Lease } from "./pool.ts";
+import { stage } from "./stage.ts";
+
+export interface Committing {
+  lease: Lease;
+  base: string;
+  edit: Edit;
+  /** Null for work that is only to be kept: it is committed without hooks. */
+  message: string | null;
+  /** Runs a line in the worktree, in the environment that the user's hooks expect. */
+  shell(command: string): Promise<ShellResult>;
+  warn(text: string): void;
+}
+
+/** Puts earlier work, or a merge, into a worktree that holds `base`. Gives the files that are in conflict. */
+export async function layOut({ worktree, updateSubmodules }: Lease, base: string, edit: Edit): Promise<string[]> {
+  const { git } = worktree;
+  const { previous, merge, plan } = edit;
+  const args = merge
+    ? ["merge", "--no-commit", "--no-ff", "--no-verify-signatures", merge]
+    : previous?.files.length && ["cherry-pick", "--no-commit", previous.commit];
+  if (!args || previous?.base === base) return [];
+  const result = await git.attempt(args);
+  if (result.code !== 0 && result.code !== 1) throw git.failure(args, result);
+  if (plan) await git.attempt(["checkout", plan.from, "--", literal(plan.path)]);
+  const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"]);
+  await updateSubmodules();
+  return conflicts;
+}
+
+/** Makes one commit on `base` of all that an agent did, whether or not it made commits of its own. */
+export async function commitWork(committing: Committing): Promise<Pick<WorkReport, "work" | "refusal">> {
+  const { lease, base, edit, message } = committing;
+  const { git } = lease.worktree;
+  if (!(await returnToBase(committing))) {
+    const evidence =
+      "HEAD was moved to a commit that does not follow from where the work began. Edit files, and leave git to Pawl.";
+    const work = edit.previous ?? { base, commit: base, tree: await treeOf(git, base), files: [] };
+    return { work, refusal: { kind: "agent", summary: "the agent left the step's history", evidence } };
+  }
+  const { staged, refusal: unstaged } = await stage(committing);
+  const files = staged.filter((path) => path !== edit.plan?.path);
+  if (staged.length === 0 && !edit.merge)
+    return { work: { base, commit: base, tree: await treeOf(git, base), files }, refusal: unstaged };
+
+  const refusal = unstaged ?? (message === null ? null : await commitWithHooks(committing, message));
+  if (message === null || refusal) {
+    const parents = edit.merge ? [base, edit.merge] : [base];
+    const snapshot = await commitTree(git, {
+      tree: await git.text(["write-tree"]),
+      parents,
+      message: "Unfinished work\n",
+    });
+    await git.text(["update-ref", "--no-deref", "HEAD", snapshot]);
+  }
+  const commit = await lease.worktree.head();
+  const [tree] = await Promise.all([treeOf(git, commit), setRef(git, edit.ref, commit)]);
+  lease.worktree.dropUnfinished();
+  lease.worktree.forgetMoves();
+  return { work: { base, commit, tree, files }, refusal };
+}
+
+/** Detaches HEAD at the base and leaves the files as they are. False if they belong to some other history. */
+async function returnToBase({ lease, base, warn }: Committing): Promise<boolean> {
+  const { worktree } = lease;
+  if (worktree.hasMoved()) {
+    const head = await worktree.git.ask(["rev-parse", "--verify", "--quiet", "HEAD"]);
+    const branch = await worktree.git.ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+    if (branch) warn(`the agent switched to the branch ${branch}`);
+    if (!head || !(await isAncestor(worktree.git, base, head))) return false;
+    const kept = await Promise.all(
+      (await worktree.looseCommits()).map((commit) => isAncestor(worktree.git, commit, head)),
+    );
+    if (kept.includes(false)) await lease.rescue();
+  }
+  if (worktree.detachedAt() !== base) await worktree.git.text(["update-ref", "--no-deref", "HEAD", base]);
+  worktree.dropUnfinished();
+  return true;
+}
+
+/** The commit is signed when it lands, where a signer that hangs can be told from a hook that is slow. */
+async function commitWithHooks(
+  { lease: { worktree }, edit, shell }: Committing,
+  message: string,
+): Promise<WorkReport["refusal"]> {
+  const messageFile = join(worktree.gitDir, "PAWL_MESSAGE");
+  writeFileSync(messageFile, message);
+  if (edit.merge) writeFileSync(join(worktree.gitDir, "MERGE_HEAD"), `${edit.merge}\n`);
+  const args = [
+    ...worktree.withHooks.settings,
+    "commit",
+    "--quiet",
+    "--no-gpg-sign",
+    "--cleanup=whitespace",
+    "--file",
+    messageFile,
+  ];
+  const { code, output, timedOut } = await shell(`exec git ${args.map(shellWord).join(" ")}`);
+  if (code === 0) return null;
+  if (code === 1 || timedOut)
+    return {
+      kind: "hook",
+      summary: `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`,
+      evidence: output,
+    };
+  throw new PawlError(
+    "GIT_FAILED",
+    `git commit failed in ${worktree.path}: ${oneLine(output, 600)}\nOnce that is fixed, the same command carries on.`,
+  );
+}

@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Worktree } from "../git/worktree.ts";
+import { readIfPresent } from "../system/files.ts";
+import { TOOL_FOLDER } from "./setup.ts";
+
+// A worktree keeps its ignored files, so that builds stay warm. But one that an agent wrote is in no commit, and a
+// check that passed by it would prove nothing. So those are noted, and are out of sight while checks run.
+
+export async function ignoredPaths({ git, path }: Worktree): Promise<string[]> {
+  if (!existsSync(join(path, ".gitignore"))) return [];
+  return git.list(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]);
+}
+
+/** Notes the ignored paths that have appeared since `before`, other than installed packages. Gives them. */
+export async function noteAgentsIgnored(worktree: Worktree, before: string[]): Promise<string[]> {
+  const isKnown = (path: string) =>
+    before.some((known) => known.startsWith(path) || (known.endsWith("/") && path.startsWith(known)));
+  const added = (await ignoredPaths(worktree)).filter((path) => !isKnown(path) && !TOOL_FOLDER.test(path));
+  if (added.length > 0) save(worktree, [...noted(worktree), ...added]);
+  return added;
+}
+
+/** Runs `work` without the noted paths. They come back afterwards, unless it has made its own, as a build does. */
+export async function withoutAgentsIgnored<T>(worktree: Worktree, work: () => Promise<T>): Promise<T> {
+  const listed = noted(worktree);
+  if (listed.length === 0) return work();
+  const ignored = await ignoredPaths(worktree);
+  const paths = listed.filter((path) => ignored.includes(path));
+  const [root, aside] = [worktree.path, `${worktree.path}.scratch`];
+  rmSync(aside, { recursive: true, force: true });
+  for (const path of paths) move(root, aside, path);
+  try {
+    return await work();
+  } finally {
+    const missing = paths.filter((path) => !existsSync(join(root, path)));
+    for (const path of missing) move(aside, root, path);
+    save(worktree, missing);
+    rmSync(aside, { recursive: true, force: true });
+  }
+}
+
+function move(from: string, to: string, path: string): void {
+  if (!existsSync(join(from, path))) return;
+  mkdirSync(dirname(join(to, path)), { recursive: true });
+  renameSync(join(from, path), join(to, path));
+}
+
+function noted({ gitDir }: Worktree): string[] {
+  return readIfPresent(join(gitDir, "pawl-ignored"))?.toString().split("\0").filter(Boolean) ?? [];
+}
+
+function save({ gitDir }: Worktree, paths: string[]): void {
+  writeFileSync(join(gitDir, "pawl-ignored"), [...new Set(paths)].join("\0"));
+}

@@ -1,0 +1,89 @@
+import type { Activity, AgentOutcome } from "../agents/agent.ts";
+import type { CheckResult } from "../checks/result.ts";
+import type { AgentConfig } from "../config/schema.ts";
+import type { Role } from "../machines/effects.ts";
+import type { Work } from "../machines/step-context.ts";
+import type { Command } from "../plan/plan.ts";
+import type { Tick } from "../plan/ticks.ts";
+import type { Usage } from "../store/spending.ts";
+import type { Owner } from "../system/launch.ts";
+
+/**
+ * Where jobs that need a worktree are done. Orders and reports are plain data, and name code only by commit, so a
+ * workshop needs neither the store nor the machines, and may be on another machine.
+ */
+export interface Workshop {
+  work(order: WorkOrder, job: JobHandle): Promise<WorkReport>;
+  check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]>;
+  /**
+   * Whether a job that a dead runner started outlives it here. If so its order is given again, under the same id, and
+   * the workshop picks it up. Otherwise the job is queued afresh.
+   */
+  resumes?(job: { id: number; place: string | null }): boolean;
+  /** Called once, when the run is over and no job is running. */
+  close?(): Promise<void>;
+}
+
+export interface JobHandle {
+  id: number;
+  signal: AbortSignal;
+  owner: Owner;
+  onActivity(activity: Activity): void;
+  onUsage(usage: Usage): boolean;
+  budgetUsd?(): number;
+  /** Names the worker or caller that has the job, where that is not the runner's own machine. */
+  onPlace(place: string): void;
+}
+
+export interface WorkOrder {
+  step: string | null;
+  role: Role;
+  attempt: number;
+  /** Null for a step that only verifies: its ticks are all that is committed. */
+  agent: AgentConfig | null;
+  prompt: string;
+  images: string[];
+  session: string | null;
+  allow: string[];
+  /** The commit to look at, or to build on. */
+  base: string;
+  /** Null for a role that may not edit. */
+  edit: Edit | null;
+}
+
+export interface Edit {
+  /** Earlier work to carry on from. It is replayed if the base has moved. */
+  previous: Work | null;
+  /** A commit to merge in. */
+  merge: string | null;
+  message: string;
+  /** Whether the agent may replace the message, as it may once a hook has refused it. */
+  mayReword: boolean;
+  /** The plan's path. Whatever the agent does to it, it is committed as `from` has it, with these steps ticked. */
+  plan: { path: string; from: string; ticks: Tick[] } | null;
+  docsOnly: boolean;
+  /** The ref that is to hold the commit. */
+  ref: string;
+}
+
+export interface WorkReport {
+  outcome: AgentOutcome;
+  work: Work | null;
+  /** The files that the agent was given in conflict. */
+  conflicts: string[];
+  /** Why the work is only a snapshot, which can never land. */
+  refusal: { kind: "hook" | "agent"; summary: string; evidence: string } | null;
+  /** How long the agent had the job, where the job also waited for one. */
+  elapsedMs?: number;
+}
+
+export interface CheckOrder {
+  step: string | null;
+  commit: string;
+  commands: Command[];
+  /** The labels of those that are expected to fail, and so are not run a second time. */
+  tolerated: string[];
+}
+
+/** The label under which a failed setup is reported among the checks. */
+export const SETUP_LABEL = "setup";

@@ -1,0 +1,86 @@
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Worktree } from "../git/worktree.ts";
+import { readIfPresent } from "../system/files.ts";
+import { digest } from "../text/digest.ts";
+
+/** A file or folder of the user's that every worktree gets, and no commit. */
+export interface Copy {
+  from: string;
+  to: string;
+  /** A document that the plan cites. It holds no secret, so an agent's edit to it is rescued. */
+  isDocument?: boolean;
+}
+
+const LOCKFILES = [
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lock",
+  "bun.lockb",
+  "uv.lock",
+  "poetry.lock",
+  "Pipfile.lock",
+  "requirements.txt",
+  "requirements-dev.txt",
+  "Cargo.lock",
+  "go.sum",
+  "Gemfile.lock",
+  "composer.lock",
+];
+const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "Gemfile"];
+export const TOOL_FOLDER = /^(?:.*?\/)?(?:node_modules|\.?venv|vendor|target|__pycache__|[^/]+\.egg-info)\//;
+
+/**
+ * Changes when the setup has to run again: with its commands, or with a lockfile at the top or in a folder that they
+ * name. Where there is no lockfile, the manifest stands for it.
+ */
+export function setupFingerprint(worktree: string, commands: string[]): string {
+  if (commands.length === 0) return "";
+  const named = commands
+    .flatMap((command) => command.split(/[\s=;&"']+/))
+    .filter((word) => /^[\w.][\w./-]*$/.test(word));
+  const files = [...new Set([".", ...named])].flatMap((folder) => {
+    const present = (names: string[]) => names.map((name) => join(worktree, folder, name)).filter(existsSync);
+    return present(LOCKFILES).length > 0 ? present(LOCKFILES) : present(MANIFESTS);
+  });
+  return digest([...commands, ...files.map((file) => readIfPresent(file)?.toString("latin1") ?? "")].join("\0"));
+}
+
+/** The untracked files, with a package manager's folder standing for all that is in it. */
+export function leftBehind(untracked: string[]): string[] {
+  return [...new Set(untracked.map((path) => TOOL_FOLDER.exec(path)?.[0] ?? path))];
+}
+
+/** A virtualenv holds absolute paths into the user's checkout, so a copy would test the user's code. */
+export function isVirtualenv(path: string): boolean {
+  return existsSync(join(path, "pyvenv.cfg"));
+}
+
+export function copyInto(worktree: Worktree, copies: Copy[]): void {
+  for (const { from, to } of copies) {
+    if (!existsSync(from)) continue;
+    cpSync(from, join(worktree.path, to), {
+      recursive: true,
+      dereference: true,
+      filter: (path) => !isVirtualenv(path),
+    });
+  }
+}
+
+export function editedDocuments(worktree: Worktree, copies: Copy[]): string[] {
+  return copies.flatMap(({ from, to, isDocument }) => {
+    const copy = isDocument && readIfPresent(join(worktree.path, to));
+    return copy && readIfPresent(from)?.equals(copy) === false ? to : [];
+  });
+}
+
+/** Whether the user's commits run hooks that a commit in this worktree would not find. */
+export function lacksHooks(checkout: string, worktree: string, hooksPath: string | null): boolean {
+  const hasHooks = (root: string) => {
+    const folder = join(root, hooksPath ?? "");
+    return existsSync(folder) && readdirSync(folder).length > 0;
+  };
+  return hooksPath !== null && hasHooks(checkout) && !hasHooks(worktree);
+}
