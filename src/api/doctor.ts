@@ -75,7 +75,7 @@ export async function examine(cwd: string, env: NodeJS.ProcessEnv): Promise<Find
 async function examineSandbox(agents: { sandbox?: boolean }[], cwd: string, env: NodeJS.ProcessEnv) {
   const risk = "the built-in agent's commands run with all of your rights";
   if (agents.some(({ sandbox }) => sandbox === false)) return { warn: `the sandbox is off in pawl.toml, so ${risk}` };
-  const found = await findSandbox({ cwd, env, owner: { mark: `doctor-${process.pid}`, record() {} } });
+  const found = await findSandbox({ cwd, env, owner: { tag: `doctor-${process.pid}`, record() {} } });
   if (!("none" in found)) return `the built-in agent's commands run in ${found.name}`;
   if (agents.some(({ sandbox }) => sandbox))
     throw new PawlError("NO_SANDBOX", `pawl.toml asks for a sandbox, and ${found.none}`);

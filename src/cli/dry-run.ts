@@ -5,7 +5,7 @@ import { ROLES } from "../machines/effects.ts";
 import { outlineOf } from "../plan/outline.ts";
 import { commandsOf, criteriaOf, labelOf, type Plan } from "../plan/plan.ts";
 import { progressOf } from "../store/progress.ts";
-import type { Readiness } from "../tasks/preflight.ts";
+import type { RunSettings } from "../tasks/preflight.ts";
 import { paint } from "./paint.ts";
 import type { Reply } from "./reply.ts";
 import { type RunFlags, warningsOf } from "./run-task.ts";
@@ -13,12 +13,12 @@ import { type RunFlags, warningsOf } from "./run-task.ts";
 /** What a run would do. It starts no agent and no check, and writes nothing. */
 export async function dryRun(
   workspace: Workspace,
-  readiness: Readiness,
+  settings: RunSettings,
   name: string,
   plan: Plan,
   flags: RunFlags,
 ): Promise<Reply> {
-  const { config, roster } = readiness;
+  const { config, roster } = settings;
   const found = workspace.findTask(name);
   const task = found?.record.merged || found?.state === "abandoned" ? null : found;
   const { target } = task ?? (await chooseTarget(workspace.repository.git, config.target));
@@ -60,7 +60,7 @@ export async function dryRun(
         criteria: criteriaOf(step),
       })),
     },
-    issues: [...warningsOf(readiness), ...(plan.steps.length > 0 ? plan.issues : [])],
+    issues: [...warningsOf(settings), ...(plan.steps.length > 0 ? plan.issues : [])],
     text: () =>
       [
         paint("bold", `${name} would be built on pawl/${name}, from ${target}, ${config.jobs} at a time.`),

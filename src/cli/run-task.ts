@@ -4,10 +4,10 @@ import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type ExitCode, type Issue } from "../errors.ts";
 import { type RunOptions, runTask } from "../modes/local/run.ts";
 import { type Progress, progressOf } from "../store/progress.ts";
-import { type PreflightOptions, preflight, type Readiness } from "../tasks/preflight.ts";
-import { attend, type Showing } from "./attend.ts";
+import { type PreflightOptions, preflight, type RunSettings } from "../tasks/preflight.ts";
 import { print } from "./paint.ts";
 import { describeIssue, type Reply } from "./reply.ts";
+import { type Showing, showProgress } from "./show-progress.ts";
 import { summaryOf } from "./summary.ts";
 
 /** The flags that `run` and `do` share. */
@@ -26,7 +26,7 @@ export function preflightFor(
   workspace: Workspace,
   { agent, jobs, temporal }: RunFlags,
   options: PreflightOptions = {},
-): Promise<Readiness> {
+): Promise<RunSettings> {
   return preflight(workspace, {
     agent,
     temporal,
@@ -35,7 +35,7 @@ export function preflightFor(
   });
 }
 
-export function warningsOf({ warnings }: Readiness): Issue[] {
+export function warningsOf({ warnings }: RunSettings): Issue[] {
   return warnings.map((message) => ({ code: "SETTINGS", severity: "warning", message }));
 }
 
@@ -43,17 +43,17 @@ export function warningsOf({ warnings }: Readiness): Issue[] {
 export async function runAndReport(
   workspace: Workspace,
   driver: Driver,
-  readiness: Readiness,
+  settings: RunSettings,
   flags: RunFlags,
   { notices = [], ...options }: Partial<RunOptions> & { notices?: Issue[] } = {},
 ): Promise<Reply> {
   const { merge, pr, skip, yes, planOnly, json } = flags;
-  const issues = [...warningsOf(readiness), ...notices];
+  const issues = [...warningsOf(settings), ...notices];
   print(process.stderr, issues.map(describeIssue).join("\n"));
-  const interrupted = await attend(workspace, flags, ({ show, signal, linger }) => {
+  const interrupted = await showProgress(workspace, flags, ({ show, signal, linger }) => {
     show(driver);
     const delivery = merge ? "merge" : pr ? "pr" : "keep";
-    return runTask(workspace, driver, readiness, { delivery, skip, yes, planOnly, signal, linger, ...options });
+    return runTask(workspace, driver, settings, { delivery, skip, yes, planOnly, signal, linger, ...options });
   });
   const progress = progressOf(driver.db, driver.taskId);
   const exit = exitOf(progress, interrupted, planOnly);

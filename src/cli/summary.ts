@@ -53,16 +53,16 @@ function stepTable({ progress, accountFor }: Account): string {
     .filter((step) => shown.has(step))
     .map(accountFor)
     .map((step) => {
-      const { anchor, title, commit, standing, attempts, judged, costUsd } = step;
+      const { anchor, title, commit, statusLabel, attempts, judged, costUsd } = step;
       const notes = [
-        standing,
+        statusLabel,
         attempts > 1 && plural(attempts, "attempt"),
         judged.length > 0 && `${judged.length} judged`,
         costUsd && dollars(costUsd),
         describePlaces(progress.placed.filter((job) => job.step === anchor)),
       ];
       return [
-        markOf(step),
+        symbolOf(step),
         anchor,
         oneLine(title, 48),
         paint("dim", short(commit ?? "")),
@@ -79,7 +79,7 @@ function describePlaces(jobs: Job[]): string {
   return [...latest].map(([kind, place]) => `${kind} on ${place}`).join(", ");
 }
 
-function markOf({ status, proven }: StepAccount): string {
+function symbolOf({ status, proven }: StepAccount): string {
   if (status === "completed") return paint(proven ? "green" : "yellow", "✓");
   if (status === "waiting") return paint("yellow", "!");
   return status === "pending" ? paint("dim", "·") : status === "skipped" ? paint("dim", "-") : paint("cyan", "▸");
@@ -97,7 +97,7 @@ function facts({
     some(steps.flatMap((step) => pick(step).map((text) => `${step.anchor}: ${oneLine(text, 80)}`)));
   const passed = [...new Set(steps.flatMap((step) => step.passed))].map((label) => oneLine(label, 60));
   const judged = steps.reduce((count, step) => count + step.judged.length, 0);
-  const declared = steps.filter(({ standing }) => standing === "declared").map(({ anchor }) => anchor);
+  const declared = steps.filter(({ statusLabel }) => statusLabel === "declared").map(({ anchor }) => anchor);
   const rows = {
     Proven: counts.proven > 0 && `${plural(counts.proven, "step")}, by ${some(passed, 3)}`,
     Judged:

@@ -1,5 +1,5 @@
-import { dropCheckpointsAfter, listCheckpoints } from "../store/checkpoints.ts";
 import { listEvents } from "../store/events.ts";
+import { dropRestorePointsAfter, listRestorePoints } from "../store/restore-points.ts";
 import { linkSteps, listSteps, removeStep } from "../store/steps.ts";
 import { setOnTask } from "../store/tasks.ts";
 import type { Driver } from "./driver.ts";
@@ -21,11 +21,11 @@ export async function carryOutRequest(driver: Driver, executor: Pick<Executor, "
       done();
     });
   }
-  const checkpoint = listCheckpoints(db, taskId).find(({ id }) => id === request?.checkpoint);
-  if (!checkpoint || record.merged) return done();
+  const point = listRestorePoints(db, taskId).find(({ id }) => id === request?.checkpoint);
+  if (!point || record.merged) return done();
   // The request stands until all has gone back, so a crash on the way repeats it.
-  await executor.rewind(checkpoint.record.tip);
-  const later = listEvents(db, taskId, { after: checkpoint.eventId, types: ["LANDED", "DECLARE"] });
+  await executor.rewind(point.record.tip);
+  const later = listEvents(db, taskId, { after: point.eventId, types: ["LANDED", "DECLARE"] });
   const undone = new Set(later.flatMap(({ step }) => step ?? []));
   untickInPlace(driver, undone);
   driver.together(() => {
@@ -35,8 +35,8 @@ export async function carryOutRequest(driver: Driver, executor: Pick<Executor, "
       if (spec.added && (goesBack || state === "pending")) removeStep(db, taskId, anchor);
     }
     linkSteps(db, taskId);
-    driver.toTask({ type: "RESTORE", record: checkpoint.record });
-    dropCheckpointsAfter(db, taskId, checkpoint.id);
+    driver.toTask({ type: "RESTORE", record: point.record });
+    dropRestorePointsAfter(db, taskId, point.id);
     done();
   });
 }

@@ -4,11 +4,11 @@ import type { AddedStep, Effect } from "../machines/effects.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import { criteriaOf } from "../plan/plan.ts";
-import { addCheckpoint } from "../store/checkpoints.ts";
 import type { Database } from "../store/database.ts";
 import { closeDecisions, openDecision } from "../store/decisions.ts";
 import { type Entry, logEvent } from "../store/events.ts";
 import { cancelJobOf, closeJob, findJob, type Job, type JobStatus, queueJob } from "../store/jobs.ts";
+import { addRestorePoint } from "../store/restore-points.ts";
 import { findStep, getStep, hasOpenSteps, lastPosition, linkSteps, putStep, saveStep } from "../store/steps.ts";
 import { getTask, type Outcome, savePosition } from "../store/tasks.ts";
 import type { Clock } from "../system/clock.ts";
@@ -96,8 +96,8 @@ export class Driver {
       const landed = jobs.flatMap((job, index) =>
         job && outcomes[index]?.event.type === "LANDED" ? (job.step ?? "the gardener's commit") : [],
       );
-      if (landed.length > 0) this.checkpoint(`landed ${landed.join(", ")}`);
-      else if (this.task.record.tip !== tip) this.checkpoint("the branch moved");
+      if (landed.length > 0) this.addRestorePoint(`landed ${landed.join(", ")}`);
+      else if (this.task.record.tip !== tip) this.addRestorePoint("the branch moved");
       return true;
     });
   }
@@ -128,8 +128,8 @@ export class Driver {
     });
   }
 
-  checkpoint(label: string): void {
-    addCheckpoint(this.db, this.taskId, label, this.clock.now());
+  addRestorePoint(label: string): void {
+    addRestorePoint(this.db, this.taskId, label, this.clock.now());
   }
 
   /** Adds to the audit trail. Secrets stop here. */

@@ -46,8 +46,8 @@ function alreadyRunning({ task: { name, runner } }: Driver): PawlError {
   );
 }
 
-export function ownId({ mark, clock }: Workspace): RunnerId {
-  return { pid: process.pid, started: ownStart(), boot: bootId(), mark, since: clock.now() };
+export function ownId({ tag, clock }: Workspace): RunnerId {
+  return { pid: process.pid, started: ownStart(), boot: bootId(), mark: tag, since: clock.now() };
 }
 
 /** Ends what a dead runner or worker had started. `roots` are the processes that it recorded. */
@@ -55,7 +55,7 @@ export async function endLeftovers(runner: RunnerId, roots: ProcessId[]): Promis
   // A runner that is still alive let go of the task after an error, and had ended its jobs by then.
   if (runner.boot !== bootId() || identify(runner.pid)?.started === runner.started) return;
   const since = runner.started;
-  await endFamily({ roots, mark: `${runner.mark}/job/`, since }, 3000);
-  const git = { roots: [], mark: `${runner.mark}/git/`, since };
+  await endFamily({ roots, tag: `${runner.mark}/job/`, since }, 3000);
+  const git = { roots: [], tag: `${runner.mark}/git/`, since };
   await endFamily({ ...git, roots: await awaitFamily(git, GIT_GRACE_MS) }, 1000);
 }

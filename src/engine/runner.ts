@@ -3,18 +3,18 @@ import { hasEnded } from "../machines/states.ts";
 import { findJob, type Job, openJobs } from "../store/jobs.ts";
 import { carryOutRequest } from "./abandon-restore.ts";
 import type { Limits } from "./budget.ts";
-import { Casting } from "./casting.ts";
+import { AgentChooser } from "./choose-agent.ts";
 import type { Driver } from "./driver.ts";
 import type { Executor, Report } from "./executor.ts";
-import { schedule, takesSlot } from "./scheduler.ts";
-import type { Slots } from "./slots.ts";
+import type { JobLimit } from "./job-limit.ts";
+import { countsTowardLimit, schedule } from "./scheduler.ts";
 
 export interface RunnerOptions {
   driver: Driver;
   executor: Executor;
   roster: Roster;
   limits: Limits;
-  slots: Slots;
+  jobLimit: JobLimit;
   /** Aborting ends the running jobs and queues them again. */
   signal: AbortSignal;
   /** Whether to stay when only a person can move the task on, because one is at hand. */
@@ -39,7 +39,7 @@ interface Running {
  */
 export class Runner {
   readonly #options: RunnerOptions;
-  readonly #casting: Casting;
+  readonly #chooser: AgentChooser;
   readonly #running = new Set<Running>();
   #failure: { error: unknown } | null = null;
   #announcedWakeAt: number | null = null;
@@ -47,14 +47,14 @@ export class Runner {
 
   constructor(options: RunnerOptions) {
     this.#options = options;
-    this.#casting = new Casting(options.driver, options.roster);
+    this.#chooser = new AgentChooser(options.driver, options.roster);
   }
 
   /** The caller holds the task's lock. */
   async run(): Promise<void> {
-    const { driver, executor, slots, signal, linger, until } = this.#options;
+    const { driver, executor, jobLimit, signal, linger, until } = this.#options;
     const wake = () => this.#wake();
-    const unsubscribe = slots.onFreed(wake);
+    const unsubscribe = jobLimit.onFreed(wake);
     signal.addEventListener("abort", wake);
     try {
       for (const job of openJobs(driver.db, driver.taskId).filter(({ status }) => status === "running")) {
@@ -74,7 +74,7 @@ export class Runner {
       }
     } finally {
       await this.#stopAll();
-      slots.hold(driver.taskId, 0);
+      jobLimit.hold(driver.taskId, 0);
       unsubscribe();
       signal.removeEventListener("abort", wake);
     }
@@ -82,14 +82,14 @@ export class Runner {
   }
 
   #tick() {
-    const { driver, limits, slots } = this.#options;
+    const { driver, limits, jobLimit } = this.#options;
     for (const { jobs, abort } of this.#running) {
       if (jobs.some(({ id }) => findJob(driver.db, id)?.status === "cancelled")) abort.abort();
     }
     const jobs = () => [...this.#running].map((running) => running.jobs[0]);
-    const plan = schedule(driver, this.#casting, limits, {
-      room: slots.roomFor(driver.taskId),
-      used: jobs().filter(takesSlot).length,
+    const plan = schedule(driver, this.#chooser, limits, {
+      room: jobLimit.roomFor(driver.taskId),
+      used: jobs().filter(countsTowardLimit).length,
       landing: jobs().some(({ kind }) => kind === "land"),
     });
     if (plan.wakeAt !== null && plan.wakeAt !== this.#announcedWakeAt) {
@@ -98,7 +98,7 @@ export class Runner {
     }
     this.#announcedWakeAt = plan.wakeAt;
     for (const batch of plan.batches) this.#start(batch);
-    slots.hold(driver.taskId, jobs().filter(takesSlot).length);
+    jobLimit.hold(driver.taskId, jobs().filter(countsTowardLimit).length);
     return plan;
   }
 
@@ -131,8 +131,8 @@ export class Runner {
     const { driver } = this.#options;
     driver.db.write(() => {
       if (report.kind === "outcomes") return void driver.finish(report.outcomes);
-      if (report.kind === "unusable") this.#casting.noteUnusable(job, report.reason);
-      else this.#casting.noteUnavailable(job, report.until, report.reason);
+      if (report.kind === "unusable") this.#chooser.noteUnusable(job, report.reason);
+      else this.#chooser.noteUnavailable(job, report.until, report.reason);
       driver.requeue(job, "unavailable");
     });
   }
@@ -142,7 +142,7 @@ export class Runner {
     await Promise.all([...this.#running].map(({ done }) => done));
   }
 
-  /** Until a job ends, a slot is freed, `wakeAt` comes, or it is time to look at the store again. */
+  /** Until a job ends, there is room for another, `wakeAt` comes, or it is time to look at the store again. */
   #sleep(wakeAt: number | null): Promise<void> {
     const { driver, pollMs = 250 } = this.#options;
     return new Promise((resolve) => {

@@ -1,12 +1,12 @@
 import { isRole } from "../machines/effects.ts";
 import { phaseOf } from "../machines/states.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
-import { type Job, markRunning, markWaiting, openJobs } from "../store/jobs.ts";
+import { type Job, openJobs, setRunning, setWaiting } from "../store/jobs.ts";
 import { expiredClaims, hasDependants, nextReadyStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { duration } from "../text/phrases.ts";
 import { type Limits, overBudget } from "./budget.ts";
-import type { Casting } from "./casting.ts";
+import type { AgentChooser } from "./choose-agent.ts";
 import type { Driver } from "./driver.ts";
 
 export interface Schedule {
@@ -14,12 +14,12 @@ export interface Schedule {
   batches: [Job, ...Job[]][];
   /** When an agent that a job waits for comes back. */
   wakeAt: number | null;
-  /** Whether anything waits only for a slot. */
+  /** Whether anything waits only for room under the `jobs` limit. */
   crowded: boolean;
 }
 
 export interface Load {
-  /** How many slots the task may use, and how many its jobs hold. */
+  /** How many jobs the task may run at once, and how many it does. */
   room: number;
   used: number;
   landing: boolean;
@@ -30,13 +30,13 @@ interface Pause {
   message: string;
 }
 
-/** Landing, and the task's own checks, run beside the slots. */
-export function takesSlot({ kind, step }: Job): boolean {
+/** Landing, and the task's own checks, run outside the `jobs` limit. */
+export function countsTowardLimit({ kind, step }: Job): boolean {
   return isRole(kind) || (step !== null && kind !== "land");
 }
 
 /** Picks what starts now, in one transaction. Steps under way come before new ones. */
-export function schedule(driver: Driver, casting: Casting, limits: Limits, load: Load): Schedule {
+export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, load: Load): Schedule {
   const { db, taskId } = driver;
   return db.jot(() => {
     const spent = overBudget(driver, limits);
@@ -49,16 +49,16 @@ export function schedule(driver: Driver, casting: Casting, limits: Limits, load:
     let { used } = load;
 
     for (const job of queued.filter(({ kind }) => kind !== "land" && !(spent && isRole(kind)))) {
-      const cast = isRole(job.kind) ? casting.choose(job, job.kind) : { agent: null };
-      if ("until" in cast) {
-        const tooLong = awaitAgent(driver, job, cast.until, limits);
+      const chosen = isRole(job.kind) ? chooser.choose(job, job.kind) : { agent: null };
+      if ("until" in chosen) {
+        const tooLong = awaitAgent(driver, job, chosen.until, limits);
         if (tooLong) pause = tooLong;
-        else plan.wakeAt = Math.min(plan.wakeAt ?? cast.until, cast.until);
-      } else if (takesSlot(job) && used >= load.room) {
+        else plan.wakeAt = Math.min(plan.wakeAt ?? chosen.until, chosen.until);
+      } else if (countsTowardLimit(job) && used >= load.room) {
         plan.crowded = true;
       } else {
-        used += Number(takesSlot(job));
-        plan.batches.push([start(driver, job, cast.agent)]);
+        used += Number(countsTowardLimit(job));
+        plan.batches.push([start(driver, job, chosen.agent)]);
       }
     }
     const landing = load.landing ? [] : queued.filter(({ kind }) => kind === "land");
@@ -89,14 +89,14 @@ function awaitsCompany(driver: Driver, landing: Job[]): boolean {
 }
 
 function start({ db, clock }: Driver, job: Job, agent: string | null): Job {
-  markRunning(db, job.id, agent, clock.now());
+  setRunning(db, job.id, agent, clock.now());
   return { ...job, status: "running", agent, startedAt: clock.now() };
 }
 
 /** Has a job wait for an agent to come back. Gives a pause if that would take too long. */
 function awaitAgent({ db, clock }: Driver, job: Job, until: number, limits: Limits): Pause | null {
   const since = job.waitingSince ?? clock.now();
-  if (job.waitingSince === null) markWaiting(db, job.id, since);
+  if (job.waitingSince === null) setWaiting(db, job.id, since);
   const patienceMs = limits.wait_hours * 3_600_000;
   if (until - since <= patienceMs) return null;
   const back = `every agent for the ${job.kind} is at its usage limit until ${new Date(until).toISOString()}`;
@@ -110,7 +110,7 @@ function startSteps(driver: Driver, room: number): boolean {
   const isOpen = task.state === "executing.building" || task.state === "executing.baselining";
   if (!isOpen || task.record.tip !== task.record.checkedTip) return false;
   for (const anchor of expiredClaims(db, taskId, clock.now())) driver.toStep(anchor, { type: "RELEASE" });
-  for (let active = openJobs(db, taskId).filter(takesSlot).length; ; active++) {
+  for (let active = openJobs(db, taskId).filter(countsTowardLimit).length; ; active++) {
     const anchor = nextReadyStep(db, taskId);
     if (!anchor || active >= room) return anchor !== undefined;
     driver.toStep(anchor, { type: "START" });

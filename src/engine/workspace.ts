@@ -7,7 +7,7 @@ import type { Database } from "../store/database.ts";
 import { openStore, storePath } from "../store/open.ts";
 import { findTask, listTasks, type Task, unknownTask } from "../store/tasks.ts";
 import { type Clock, systemClock } from "../system/clock.ts";
-import { marked } from "../system/launch.ts";
+import { tagged } from "../system/launch.ts";
 import { createRedact, type Redact } from "../text/redact.ts";
 import { Driver } from "./driver.ts";
 
@@ -16,8 +16,8 @@ export class Workspace {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   readonly clock: Clock = systemClock;
-  /** Marks every process that this one starts. */
-  readonly mark = `pawl-${process.pid}-${Math.random().toString(36).slice(2)}`;
+  /** Tags every process that this one starts. */
+  readonly tag = `pawl-${process.pid}-${Math.random().toString(36).slice(2)}`;
   readonly repository: Repository;
   #redact: Redact;
   #db: Database | undefined;
@@ -25,7 +25,7 @@ export class Workspace {
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.cwd = cwd;
     this.env = env;
-    this.repository = openRepository(locateRepository(cwd), marked(env, `${this.mark}/git/`));
+    this.repository = openRepository(locateRepository(cwd), tagged(env, `${this.tag}/git/`));
     this.#redact = createRedact(Object.entries(env));
   }
 

@@ -26,7 +26,7 @@ const UNFINISHED = [
 ];
 
 /** Tools leave these unasked, and a young project may not ignore them yet. */
-const LITTER = ["__pycache__/", ".DS_Store"];
+const ALWAYS_IGNORED = ["__pycache__/", ".DS_Store"];
 const CLONE_MS = 30 * 60_000;
 
 export interface WorktreeStatus {
@@ -92,7 +92,7 @@ export class Worktree {
   /** Has Pawl's git commands ignore these paths, beside what the repository and the user ignore. */
   ignore(userExcludes: string, paths: string[]): void {
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`);
-    writeIfChanged(this.#excludes, [...LITTER, readIfPresent(userExcludes) ?? "", ...patterns, ""].join("\n"));
+    writeIfChanged(this.#excludes, [...ALWAYS_IGNORED, readIfPresent(userExcludes) ?? "", ...patterns, ""].join("\n"));
   }
 
   async status(): Promise<WorktreeStatus> {

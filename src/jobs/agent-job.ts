@@ -9,7 +9,7 @@ import { clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { mapStrings } from "../text/redact.ts";
-import type { WorkOrder, WorkReport } from "../worktrees/orders.ts";
+import type { WorkOrder, WorkReport } from "../worktrees/job-host.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { render } from "./prompts/render.ts";
 
@@ -26,7 +26,7 @@ export async function runAgent(
   context: JobContext,
   { template, values, guidance = [], ...briefing }: Briefing,
 ): Promise<WorkReport> {
-  const { driver, config, workshop, job, handle, redact } = context;
+  const { driver, config, host, job, handle, redact } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
   const said = [...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
@@ -41,7 +41,7 @@ export async function runAgent(
     data: { role: job.kind, agent: job.agent, attempt, prompt },
   });
   const defaults = { step: job.step, base: driver.task.record.tip, images: [], session: null, allow: [], edit: null };
-  const report = await workshop.work({ ...defaults, ...briefing, attempt, agent, prompt }, handle);
+  const report = await host.work({ ...defaults, ...briefing, attempt, agent, prompt }, handle);
   const clean = (text: string) => redact(inert(text));
   return { ...report, outcome: mapStrings(report.outcome, clean), refusal: mapStrings(report.refusal, clean) };
 }

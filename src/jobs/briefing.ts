@@ -3,24 +3,24 @@ import { diff } from "../git/objects.ts";
 import { documentsOf } from "../plan-files/place.ts";
 import { clip } from "../text/clip.ts";
 import { bullets, fenced } from "../text/markdown.ts";
-import type { Site } from "./context.ts";
+import type { JobServices } from "./context.ts";
 
 const DIFF_CHARS = 100_000;
 
 /** The plan's path, if its ticks are in the commits. They are no part of any change. */
-export function tickedPlan({ driver }: Site): string[] {
+export function tickedPlan({ driver }: JobServices): string[] {
   const { plan } = driver.task;
   return plan.ticks === "branch" ? [plan.path] : [];
 }
 
 /** Where the task's own change begins. What came in from the target is no part of it. */
-export async function forkPoint({ driver: { task }, repository: { git } }: Site): Promise<string> {
+export async function forkPoint({ driver: { task }, repository: { git } }: JobServices): Promise<string> {
   return (await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip])) ?? task.base;
 }
 
 /** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */
-export async function describeChange(site: Site, from: string, to: string): Promise<string> {
-  const files = (await diff(site.repository.git, from, to, tickedPlan(site)))
+export async function describeChange(services: JobServices, from: string, to: string): Promise<string> {
+  const files = (await diff(services.repository.git, from, to, tickedPlan(services)))
     .split(/^(?=diff --git )/m)
     .filter(Boolean);
   const shown = new Set<string>();
@@ -50,8 +50,8 @@ export function describeChecks(results: readonly CheckResult[]): string {
   );
 }
 
-export function describeDocuments(site: Site): string {
-  const { plan } = site.driver.task;
-  const documents = documentsOf(site.repository.root, plan, site.plan());
+export function describeDocuments(services: JobServices): string {
+  const { plan } = services.driver.task;
+  const documents = documentsOf(services.repository.root, plan, services.plan());
   return bullets([`\`${plan.path}\` is the whole plan`, ...documents.slice(0, 20).map((path) => `\`${path}\``)]);
 }

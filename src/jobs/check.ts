@@ -18,7 +18,7 @@ import { listSteps, type StoredStep } from "../store/steps.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
 import { forkPoint, tickedPlan } from "./briefing.ts";
-import { ended, type JobContext, type Site } from "./context.ts";
+import { ended, type JobContext, type JobServices } from "./context.ts";
 
 export interface Checked {
   results: CheckResult[];
@@ -36,11 +36,11 @@ export async function runChecks(
   commands: Command[],
   tolerated: string[] = [],
 ): Promise<Checked> {
-  const { driver, workshop, job, handle } = context;
+  const { driver, host, job, handle } = context;
   const wanted = new Map(commands.map((command) => [labelOf(command), command]));
   const known = checkRunsOn(driver.db, job.taskId, at.tree).filter(({ passed, label }) => passed && wanted.has(label));
   if (known.length === wanted.size) return { results: known, failures: [] };
-  const results = await workshop.check(
+  const results = await host.check(
     { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated },
     handle,
   );
@@ -63,7 +63,11 @@ export async function runChecks(
 }
 
 /** The configured checks and the steps' own commands. A red check that a step names as its own must turn green. */
-export function checksFor({ config }: Site, own: Command[], red: string[]): [commands: Command[], tolerated: string[]] {
+export function checksFor(
+  { config }: JobServices,
+  own: Command[],
+  red: string[],
+): [commands: Command[], tolerated: string[]] {
   const labels = own.map(labelOf);
   return [[...config.checks.map(plainCommand), ...own], red.filter((check) => !labels.includes(check))];
 }
@@ -115,7 +119,7 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
 
 /** What a step's change is measured from. For a merge, that is what git would have made of it alone. */
 export async function originOf(
-  { repository }: Pick<Site, "repository">,
+  { repository }: Pick<JobServices, "repository">,
   { spec }: StoredStep,
   work: Pick<Work, "base">,
 ): Promise<string> {
@@ -123,7 +127,7 @@ export async function originOf(
 }
 
 /** Whether a person handed this step over or approved it. Only such a step can allow a removal. */
-function isVetted({ driver }: Site, { spec }: StoredStep): boolean {
+function isVetted({ driver }: JobServices, { spec }: StoredStep): boolean {
   return driver.task.record.vetted && !spec.added;
 }
 
@@ -134,23 +138,28 @@ async function guard(context: JobContext, step: StoredStep, work: Work): Promise
 }
 
 /** What an agent that drives itself commits has met no guard. So such a task's whole change does, before it leaves. */
-export async function guardDeclaredWork(site: Site): Promise<string[]> {
-  const { db, taskId, task } = site.driver;
+export async function guardDeclaredWork(services: JobServices): Promise<string[]> {
+  const { db, taskId, task } = services.driver;
   const { tip, accepted = [] } = task.record;
   if (listEvents(db, taskId, { types: ["DECLARED"], last: 1 }).length === 0) return [];
-  const asked = listSteps(db, taskId, "completed").flatMap((step) => (isVetted(site, step) ? step.spec : []));
-  const findings = messagesOf(await guardWork(site, await forkPoint(site), tip, asked));
+  const asked = listSteps(db, taskId, "completed").flatMap((step) => (isVetted(services, step) ? step.spec : []));
+  const findings = messagesOf(await guardWork(services, await forkPoint(services), tip, asked));
   return findings.filter((finding) => !accepted.includes(finding));
 }
 
 /** How the change between two commits weakens the checks, beyond what `asked` allows. */
-export async function guardWork(site: Site, before: string, after: string, asked: StepText[]): Promise<Finding[]> {
+export async function guardWork(
+  services: JobServices,
+  before: string,
+  after: string,
+  asked: StepText[],
+): Promise<Finding[]> {
   const {
     repository: { git },
     config,
-  } = site;
+  } = services;
   const change = {
-    listing: await diff(git, before, after, tickedPlan(site), ["--name-status", "-z"]),
+    listing: await diff(git, before, after, tickedPlan(services), ["--name-status", "-z"]),
     read: async (side: "before" | "after", path: string) =>
       (await fileAt(git, side === "before" ? before : after, path))?.toString() ?? null,
   };

@@ -13,7 +13,7 @@ import { lastCompleted, type StoredStep } from "../store/steps.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
-import type { Edit, WorkReport } from "../worktrees/orders.ts";
+import type { Edit, WorkReport } from "../worktrees/job-host.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { describeDocuments } from "./briefing.ts";
 import { ended, type JobContext } from "./context.ts";
@@ -101,10 +101,7 @@ export async function tick(context: JobContext, step: StoredStep): Promise<Repor
     allow: [],
   };
   const base = context.driver.task.record.tip;
-  const { work, refusal } = await context.workshop.work(
-    { ...order, base, edit: editFor(context, step) },
-    context.handle,
-  );
+  const { work, refusal } = await context.host.work({ ...order, base, edit: editFor(context, step) }, context.handle);
   invariant(work, "a tick's report holds its work");
   return ended(context, {
     type: "CODED",

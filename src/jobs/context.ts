@@ -7,23 +7,23 @@ import type { Habits, Repository } from "../git/repository.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import type { Plan } from "../plan/plan.ts";
-import { type Job, markPlace } from "../store/jobs.ts";
+import { type Job, setPlace } from "../store/jobs.ts";
 import { recordProcess } from "../store/processes.ts";
 import { addUsage } from "../store/spending.ts";
 import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
 import { mapStrings, type Redact } from "../text/redact.ts";
-import type { JobHandle, Workshop } from "../worktrees/orders.ts";
+import type { JobHandle, JobHost } from "../worktrees/job-host.ts";
 
 /** What all of a task's jobs work with. */
-export interface Site {
+export interface JobServices {
   driver: Driver;
   repository: Repository;
   habits: Habits;
   config: Config;
-  workshop: Workshop;
+  host: JobHost;
   env: NodeJS.ProcessEnv;
-  mark: string;
+  tag: string;
   redact: Redact;
   /** Steps to skip in a plan that is yet to be approved. */
   skip: string[];
@@ -32,31 +32,31 @@ export interface Site {
 }
 
 /** One job, being carried out. */
-export interface JobContext extends Site {
+export interface JobContext extends JobServices {
   job: Job;
   handle: JobHandle;
 }
 
 export const ACTIVITY_CHARS = 2000;
 
-export function contextFor(site: Site, job: Job, signal: AbortSignal): JobContext {
-  const { driver, config, mark, redact } = site;
+export function contextFor(services: JobServices, job: Job, signal: AbortSignal): JobContext {
+  const { driver, config, tag, redact } = services;
   const handle: JobHandle = {
     id: job.id,
     signal,
-    owner: { mark: `${mark}/job`, record: (process) => recordProcess(driver.db, job.taskId, job.id, process) },
+    owner: { tag: `${tag}/job`, record: (process) => recordProcess(driver.db, job.taskId, job.id, process) },
     onActivity(activity) {
       const { type, ...data } = mapStrings(activity, (text) => clip(redact(text), ACTIVITY_CHARS));
       driver.log({ type, step: job.step, jobId: job.id, message: oneLine(redact(describe(activity)), 300), data });
     },
-    onPlace: (place) => markPlace(driver.db, job.id, place),
+    onPlace: (place) => setPlace(driver.db, job.id, place),
     onUsage(usage) {
       addUsage(driver.db, job.taskId, job.id, usage);
       return overBudget(driver, config.limits) === null;
     },
     budgetUsd: () => budgetLeftUsd(driver, config.limits),
   };
-  return { ...site, job, handle };
+  return { ...services, job, handle };
 }
 
 function describe(activity: Activity): string {

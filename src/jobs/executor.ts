@@ -6,7 +6,7 @@ import { forgetProcesses } from "../store/processes.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { check } from "./check.ts";
 import { code, tick } from "./code.ts";
-import { contextFor, type JobContext, type Site } from "./context.ts";
+import { contextFor, type JobContext, type JobServices } from "./context.ts";
 import { deliver } from "./deliver.ts";
 import { garden } from "./garden.ts";
 import { land } from "./land.ts";
@@ -43,19 +43,19 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
   deliver,
 };
 
-/** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's workshop. */
-export function createExecutor(site: Site): Executor {
+/** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's host. */
+export function createExecutor(services: JobServices): Executor {
   return {
     async run(jobs, signal) {
       const [job] = jobs;
-      const context = contextFor(site, job, signal);
+      const context = contextFor(services, job, signal);
       try {
         return await (job.kind === "land" ? land(context, jobs) : HANDLERS[job.kind](context));
       } finally {
-        forgetProcesses(site.driver.db, job.taskId, job.id);
+        forgetProcesses(services.driver.db, job.taskId, job.id);
       }
     },
-    resumes: (job) => job.kind !== "land" && (site.workshop.resumes?.(job) ?? false),
-    rewind: (commit) => rewindBranch(site.repository, site.driver, commit),
+    resumes: (job) => job.kind !== "land" && (services.host.resumes?.(job) ?? false),
+    rewind: (commit) => rewindBranch(services.repository, services.driver, commit),
   };
 }

@@ -2,14 +2,14 @@ import { realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { unescape as decodePath } from "node:querystring";
 import { pathWithin } from "../system/files.ts";
-import type { Site } from "./context.ts";
+import type { JobServices } from "./context.ts";
 
 /** The target of a Markdown link, a link definition or an `<img>`. */
 const IMAGE_LINK = /(?:\]\(<?|\]: +<?|\bsrc=["'])([^()<>"'\n]{1,300}?\.(?:png|jpe?g|gif|webp))(?=[\s)>"']|$)/gi;
 const MOST_LINKED = 8;
 
 /** The goal's images, and those that these parts of the plan link to in the repository or beside the plan. */
-export function imagesFor({ driver, repository }: Site, ...parts: string[]): string[] {
+export function imagesFor({ driver, repository }: JobServices, ...parts: string[]): string[] {
   const { plan, record } = driver.task;
   const folders = [dirname(plan.file), repository.root];
   const linked = [...parts.join("\n").matchAll(IMAGE_LINK)].flatMap(([, link = ""]) => {

@@ -14,7 +14,7 @@ import type { Outcome } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
 import { tickedPlan } from "./briefing.ts";
 import { checksFor, runChecks } from "./check.ts";
-import { type JobContext, NOTHING, type Site } from "./context.ts";
+import { type JobContext, type JobServices, NOTHING } from "./context.ts";
 
 /** A commit that waits to land: a step's, or the gardener's. */
 interface Waiting {
@@ -38,7 +38,7 @@ export async function land(context: JobContext, jobs: readonly Job[]): Promise<R
   return NOTHING;
 }
 
-function waitingFor({ driver, config }: Site, job: Job): Waiting {
+function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
   if (job.step === null) {
     const work = driver.task.record.garden?.work;
     invariant(work, "the gardener's commit exists");
@@ -111,18 +111,18 @@ async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settl
 
 /** One commit, made again on `onto`. Null if it has nothing to commit. */
 async function replay(
-  site: Site,
+  services: JobServices,
   { work, merge, ticks }: Waiting,
   onto: string,
 ): Promise<Top | { conflicts: string[] } | null> {
   const {
     repository: { git },
     habits: { sign },
-  } = site;
+  } = services;
   if (work.commit === work.base) return null;
   if (work.base === onto && !sign) return work;
   const merged = work.base === onto ? { tree: work.tree, conflicts: [] } : await mergeTrees(git, onto, work.commit);
-  const [plan] = tickedPlan(site);
+  const [plan] = tickedPlan(services);
   const conflicts = merged.conflicts.filter((path) => path !== plan);
   if (conflicts.length > 0) return { conflicts };
   // Ticks on neighbouring lines conflict, so they are written afresh.

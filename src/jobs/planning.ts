@@ -96,7 +96,7 @@ export async function design(context: JobContext): Promise<Report> {
   const plan = readPlan(text);
   const ticked = plan.steps
     .filter(({ done }) => done)
-    .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);
+    .map(({ anchor }) => `${anchor} is tagged as done. Leave every box empty.`);
   const problems = [...errorsOf(plan).map(describeIssue), ...ticked];
   return ended(context, {
     type: "DRAFTED",
@@ -128,7 +128,7 @@ export async function load(context: JobContext): Promise<Report> {
       importPlan(driver, loaded, place);
       skipSteps(driver, context.skip);
       driver.finish([{ job: job.id, event: { type: "LOADED", problems: [] } }]);
-      driver.checkpoint("the plan was approved");
+      driver.addRestorePoint("the plan was approved");
     });
     return NOTHING;
   } catch (error) {

@@ -67,9 +67,9 @@ function bodyOf({ driver }: JobContext): string {
   const { progress, accountFor, manual, flaky } = accountOf(driver.db, driver.taskId);
   const steps = progress.steps.map(accountFor);
   const { review, garden, tip } = progress.task.record;
-  const evidence = steps.map(({ anchor, title, commit, standing, passed, judged }) =>
+  const evidence = steps.map(({ anchor, title, commit, statusLabel, passed, judged }) =>
     [
-      `**${anchor}** ${oneLine(title)}${commit ? ` (${short(commit)})` : ""}: ${standing}`,
+      `**${anchor}** ${oneLine(title)}${commit ? ` (${short(commit)})` : ""}: ${statusLabel}`,
       ...passed.map((label) => `- passed: \`${oneLine(label)}\``),
       ...judged.map((criterion) => `- judged, not proven: ${oneLine(criterion)}`),
     ].join("\n"),

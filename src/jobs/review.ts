@@ -13,7 +13,7 @@ import { runReview } from "./agent-job.ts";
 import { describeChange, describeChecks, describeDocuments, forkPoint } from "./briefing.ts";
 import { originOf } from "./check.ts";
 import { PLAN_CONTEXT_CHARS } from "./code.ts";
-import type { JobContext, Site } from "./context.ts";
+import type { JobContext, JobServices } from "./context.ts";
 import { imagesFor } from "./images.ts";
 import { describeGoal } from "./planning.ts";
 import finalTemplate from "./prompts/final-reviewer.md";
@@ -76,8 +76,8 @@ export async function finalReview(context: JobContext): Promise<Report> {
 }
 
 /** What a task was for and what it did. */
-export async function describeWholeChange(site: Site): Promise<Record<"goal" | "steps" | "diff", string>> {
-  const { driver } = site;
+export async function describeWholeChange(services: JobServices): Promise<Record<"goal" | "steps" | "diff", string>> {
+  const { driver } = services;
   const { record } = driver.task;
   const steps = listSteps(driver.db, driver.taskId).map(({ anchor, state, spec, record: { completion, coder } }) => {
     const note =
@@ -89,10 +89,10 @@ export async function describeWholeChange(site: Site): Promise<Record<"goal" | "
     return oneLine(`${anchor}, "${spec.title}". ${note}`, 400);
   });
   return {
-    goal: [record.planning && describeGoal(record.planning), goalOf(site.plan(), 2 * PLAN_CONTEXT_CHARS)]
+    goal: [record.planning && describeGoal(record.planning), goalOf(services.plan(), 2 * PLAN_CONTEXT_CHARS)]
       .filter(Boolean)
       .join("\n\n"),
     steps: clip(bullets(steps), 20_000),
-    diff: await describeChange(site, await forkPoint(site), record.tip),
+    diff: await describeChange(services, await forkPoint(services), record.tip),
   };
 }

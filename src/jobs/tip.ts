@@ -5,8 +5,8 @@ import { invariant } from "../errors.ts";
 import { isAncestor, treeOf } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { progressOf } from "../store/progress.ts";
-import { setupError } from "../worktrees/local.ts";
-import { SETUP_LABEL } from "../worktrees/orders.ts";
+import { SETUP_LABEL } from "../worktrees/job-host.ts";
+import { setupError } from "../worktrees/local-job-host.ts";
 import { runChecks } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
 

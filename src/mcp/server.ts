@@ -47,7 +47,7 @@ const OVERDUE: Answer = {
 export interface ServerOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** The program and arguments that, followed by an errand's name, start a detached runner. */
+  /** The program and arguments that, followed by a background run's name, start a detached runner. */
   runner: readonly [string, ...string[]];
 }
 

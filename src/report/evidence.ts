@@ -1,4 +1,4 @@
-import type { Diff } from "../api/dossier.ts";
+import type { Diff } from "../api/report-data.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import type { LoggedEvent } from "../store/events.ts";
@@ -40,9 +40,9 @@ export function checksOf(runs: CheckRun[]): Markup {
 }
 
 function checkOf({ label, passed, flaky, ending, output, durationMs, tree }: CheckRun): Markup {
-  const mark = flaky ? badge("wary", "flaky") : passed ? badge("good", "passed") : badge("bad", "failed");
+  const symbol = flaky ? badge("wary", "flaky") : passed ? badge("good", "passed") : badge("bad", "failed");
   const shown = clip(output.trimEnd(), passed && !flaky ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
-  return html`<details class="check"><summary>${mark} <code class="grows">${label}</code>
+  return html`<details class="check"><summary>${symbol} <code class="grows">${label}</code>
     <span class="muted">${!passed && `${ending} · `}${duration(durationMs)} · tree <code title="${tree}">${short(tree)}</code></span>
     </summary><pre>${shown || "(no output)"}</pre></details>`;
 }

@@ -1,4 +1,4 @@
-import type { StepDossier } from "../api/dossier.ts";
+import type { StepReport } from "../api/report-data.ts";
 import { inDependencyOrder } from "../plan/graph.ts";
 import { oneLine } from "../text/inert.ts";
 import { html, type Markup } from "./html.ts";
@@ -21,7 +21,7 @@ interface Place {
 }
 
 /** Each step is to the right of, or in a band below, those that it waits for. */
-export function graphSection(steps: StepDossier[]): Markup {
+export function graphSection(steps: StepReport[]): Markup {
   const shape = steps.length <= MOST_CARDS ? CARDS : TILES;
   const { places, width, height } = layOut(columnsOf(steps, shape), shape);
   const obstacles = shape === CARDS ? [...places.values()] : [];
@@ -31,9 +31,9 @@ export function graphSection(steps: StepDossier[]): Markup {
   });
   const nodes = steps.map((step, index) => {
     const { x = 0, y = 0 } = places.get(step.anchor) ?? {};
-    const { tone, mark, label } = lookOf(step);
+    const { tone, symbol, label } = lookOf(step);
     const text = html`<foreignObject width="${shape.width}" height="${shape.height}"><div>
-      <small><span>${oneLine(step.anchor, 16)}</span><b>${mark} ${label}</b></small><p>${step.title.replaceAll("`", "")}</p></div></foreignObject>`;
+      <small><span>${oneLine(step.anchor, 16)}</span><b>${symbol} ${label}</b></small><p>${step.title.replaceAll("`", "")}</p></div></foreignObject>`;
     const number = html`<text x="${shape.width / 2}" y="14">${step.anchor.match(/^step-(\w{1,4})$/)?.[1] ?? index + 1}</text>`;
     return html`<a href="#${idOf(step.anchor)}" class="node ${tone}" transform="translate(${x} ${y})">
       <title>${step.anchor}: ${step.title} (${label})</title>
@@ -47,7 +47,7 @@ export function graphSection(steps: StepDossier[]): Markup {
 }
 
 /** Steps by the length of the longest chain before them. A layer that is too tall takes several columns. */
-function columnsOf(steps: StepDossier[], { tallest }: Shape): string[][] {
+function columnsOf(steps: StepReport[], { tallest }: Shape): string[][] {
   const depths = new Map<string, number>();
   for (const { anchor, dependsOn } of inDependencyOrder(steps))
     depths.set(
@@ -80,7 +80,7 @@ function layOut(columns: string[][], { width, height, gapX, gapY }: Shape) {
 }
 
 /** Among cards, an edge that a longer path implies is left out. */
-function edgesOf(steps: StepDossier[], isReduced: boolean): [from: string, to: string][] {
+function edgesOf(steps: StepReport[], isReduced: boolean): [from: string, to: string][] {
   const ancestors = new Map<string, Set<string>>();
   return inDependencyOrder(steps).flatMap(({ anchor, dependsOn }) => {
     const implied = new Set(dependsOn.flatMap((needed) => [...(ancestors.get(needed) ?? [])]));

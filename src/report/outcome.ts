@@ -1,4 +1,4 @@
-import type { Dossier, StepDossier } from "../api/dossier.ts";
+import type { ReportData, StepReport } from "../api/report-data.ts";
 import { hasEnded } from "../machines/states.ts";
 import type { Decision } from "../store/decisions.ts";
 import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
@@ -14,15 +14,15 @@ import { barsOf, workingMs } from "./timeline.ts";
 /** A longer list of caveats is folded. */
 const MOST_SHOWN = 6;
 
-function stateOf({ progress: { task, phase, decisions }, running }: Dossier): [Tone, string] {
+function stateOf({ progress: { task, phase, decisions }, running }: ReportData): [Tone, string] {
   if (phase === "complete") return ["good", task.record.merged ? "Merged" : "Complete"];
   if (phase === "abandoned") return ["bad", "Abandoned"];
   if (decisions.length > 0) return ["wary", "Needs you"];
   return running ? ["busy", "Running"] : ["idle", "Stopped"];
 }
 
-export function outcomeSection(dossier: Dossier): Markup {
-  const { progress } = dossier;
+export function outcomeSection(report: ReportData): Markup {
+  const { progress } = report;
   const { title, name, record } = progress.task;
   const { proven, completed, waiting, claimed, in_progress, pending } = progress.counts;
   const shares = {
@@ -36,19 +36,19 @@ export function outcomeSection(dossier: Dossier): Markup {
     ([tone, count]) => count > 0 && html`<i class="${tone}" style="flex:${count}"></i>`,
   );
   const heading = title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200);
-  const figures = figuresOf(dossier).map(
+  const figures = figuresOf(report).map(
     ([figure, value, note]) => html`<div><dt>${figure}</dt><dd><b>${value}</b><span>${note}</span></dd></div>`,
   );
   return html`<section id="outcome"><h1>${prose(heading)}</h1>
-    <p class="headline">${badge(...stateOf(dossier))} ${headline(progress)} ${nextOf(dossier)}</p>
+    <p class="headline">${badge(...stateOf(report))} ${headline(progress)} ${nextOf(report)}</p>
     <div class="card"><dl class="figures">${figures}</dl><div class="progress">${bar}</div></div></section>`;
 }
 
-function figuresOf(dossier: Dossier): [name: string, value: Content, note: string][] {
-  const { counts, spending } = dossier.progress;
-  const files = dossier.steps.flatMap(({ status, diff }) => (status === "completed" && diff?.files) || []);
+function figuresOf(report: ReportData): [name: string, value: Content, note: string][] {
+  const { counts, spending } = report.progress;
+  const files = report.steps.flatMap(({ status, diff }) => (status === "completed" && diff?.files) || []);
   const paths = new Set(files.map(({ path }) => path));
-  const retried = dossier.steps.filter(({ attempts }) => attempts > 1).length;
+  const retried = report.steps.filter(({ attempts }) => attempts > 1).length;
   const notes = [
     `${counts.proven} proven`,
     counts.skipped > 0 && `${counts.skipped} skipped`,
@@ -56,7 +56,7 @@ function figuresOf(dossier: Dossier): [name: string, value: Content, note: strin
   ];
   const usd = spending.billedUsd + spending.estimatedUsd;
   const cost = usd > 0 ? `${spending.estimatedUsd > 0 ? "~" : ""}${dollars(usd)}` : "–";
-  const bars = barsOf(dossier);
+  const bars = barsOf(report);
   return [
     ["Steps done", `${counts.completed} of ${counts.total - counts.skipped}`, notes.filter(Boolean).join(", ")],
     ["Lines changed", sizeOf(files), `by the steps, in ${plural(paths.size, "file")}`],
@@ -65,7 +65,7 @@ function figuresOf(dossier: Dossier): [name: string, value: Content, note: strin
   ];
 }
 
-function nextOf({ progress: { task, phase, decisions }, running }: Dossier): Content {
+function nextOf({ progress: { task, phase, decisions }, running }: ReportData): Content {
   const name = shellWord(task.name);
   const next = (lead: string, command: string) => html`${lead} <code class="command">${command}</code>`;
   if (phase === "complete")
@@ -75,7 +75,7 @@ function nextOf({ progress: { task, phase, decisions }, running }: Dossier): Con
   return next(decisions.length > 0 ? "Decide, and then:" : "To carry on:", carryOnCommand(task));
 }
 
-export function decisionsSection({ progress: { task, decisions } }: Dossier): Content {
+export function decisionsSection({ progress: { task, decisions } }: ReportData): Content {
   const decisionOf = (decision: Decision) => {
     const { step, message, detail, options } = decision;
     const shown = unfenced(detail).trim();
@@ -86,7 +86,7 @@ export function decisionsSection({ progress: { task, decisions } }: Dossier): Co
   return decisions.length > 0 && html`<section id="needs-you"><h2>Needs you</h2>${decisions.map(decisionOf)}</section>`;
 }
 
-export function byHandSection({ manual }: Dossier): Content {
+export function byHandSection({ manual }: ReportData): Content {
   const items = manual.map((item) => {
     const [anchor = ""] = item.split(": ", 1);
     return html`<label><input type="checkbox"> ${linkTo(anchor)} <span>${prose(item.slice(anchor.length + 2))}</span></label>`;
@@ -98,17 +98,17 @@ export function byHandSection({ manual }: Dossier): Content {
 }
 
 /** All that a green outcome does not vouch for. */
-export function caveatsSection({ progress: { task }, steps, flaky, rescued }: Dossier): Content {
+export function caveatsSection({ progress: { task }, steps, flaky, rescued }: ReportData): Content {
   const code = (text: string) => html`<code>${text}</code>`;
-  const byStep = (pick: (step: StepDossier) => Content[]) =>
+  const byStep = (pick: (step: StepReport) => Content[]) =>
     steps.flatMap((step) => pick(step).map((item) => html`${linkTo(step.anchor)} ${item}`));
-  const standing = (wanted: string) => byStep((step) => (step.standing === wanted ? [prose(step.title)] : []));
+  const statusLabel = (wanted: string) => byStep((step) => (step.statusLabel === wanted ? [prose(step.title)] : []));
   const reviewer = task.rules.off.includes("reviewer") ? "nobody reviewed them" : "they rest on a reviewer's word";
   const caveats: [string, string, Content[]][] = [
     ["Still red", "It must be green at the end", task.state === "complete" ? [] : task.record.red.map(code)],
     ["Overridden", "A person approved in spite of this", byStep(({ overridden }) => overridden)],
-    ["Declared", "Marked as done, and not built or proven by Pawl", standing("declared")],
-    ["Unchecked", "Landed with no check to run", standing("landed unchecked")],
+    ["Declared", "Marked as done, and not built or proven by Pawl", statusLabel("declared")],
+    ["Unchecked", "Landed with no check to run", statusLabel("landed unchecked")],
     ["Disputed", "The reviewer agreed that the command is wrong", byStep(({ disputed }) => disputed.map(code))],
     ["Flaky", "Passed only on a second run", flaky.map(code)],
     ["Only judged", `No command proves these: ${reviewer}`, byStep(({ judged }) => judged.map(prose))],
@@ -129,7 +129,7 @@ export function caveatsSection({ progress: { task }, steps, flaky, rescued }: Do
 
 const GARDEN_TONES = { landed: "good", unchanged: "idle", dropped: "wary", failed: "wary" } as const;
 
-export function closingSection({ progress: { task }, tipRuns, gardenerDiff }: Dossier): Content {
+export function closingSection({ progress: { task }, tipRuns, gardenerDiff }: ReportData): Content {
   const { review, reviewOverridden, garden, tip } = task.record;
   const absent = (role: "final-reviewer" | "gardener") =>
     html`<p class="muted">${task.rules.off.includes(role) ? "Turned off." : hasEnded(task.state) ? "No result." : "No result yet."}</p>`;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Dossier } from "../api/dossier.ts";
+import type { ReportData } from "../api/report-data.ts";
 import { short } from "../text/phrases.ts";
 import { historyOf } from "./evidence.ts";
 import { graphSection } from "./graph.ts";
@@ -54,8 +54,8 @@ const POLICY = [
 const dateTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
 
 /** One page that needs nothing else. What needs a person comes first, and the evidence after it. */
-export function reportPage(dossier: Dossier): string {
-  const { progress, steps, history, writtenAt } = dossier;
+export function reportPage(report: ReportData): string {
+  const { progress, steps, history, writtenAt } = report;
   const { name, branch, target, base, rules, createdAt } = progress.task;
   const hasSteps = steps.length > 0;
   return html`<!doctype html><html lang="en"><head><meta charset="utf-8">
@@ -64,8 +64,8 @@ export function reportPage(dossier: Dossier): string {
     <title>${name} · Pawl report</title><style>${new Markup(STYLE)}</style></head><body>
     <header><b>Pawl report</b> <span class="grows"><code>${branch}</code> from <code>${target}</code> at <code>${short(base)}</code></span>
       <span>Started ${dateTime.format(createdAt)}</span></header>
-    <main>${outcomeSection(dossier)} ${decisionsSection(dossier)} ${byHandSection(dossier)} ${caveatsSection(dossier)}
-      ${hasSteps && graphSection(steps)} ${timelineSection(dossier)} ${closingSection(dossier)}
+    <main>${outcomeSection(report)} ${decisionsSection(report)} ${byHandSection(report)} ${caveatsSection(report)}
+      ${hasSteps && graphSection(steps)} ${timelineSection(report)} ${closingSection(report)}
       ${hasSteps && stepsSection(steps, !rules.off.includes("reviewer"))} 
       <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section></main>
     <footer>Written ${dateTime.format(writtenAt)}. <code>pawl log ${name} --full</code> has every prompt and tool call.</footer>

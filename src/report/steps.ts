@@ -1,4 +1,4 @@
-import type { StepDossier } from "../api/dossier.ts";
+import type { StepReport } from "../api/report-data.ts";
 import type { StepAccount } from "../store/account.ts";
 import type { Job } from "../store/jobs.ts";
 import { dollars, duration, plural, short } from "../text/phrases.ts";
@@ -10,17 +10,17 @@ const FEW = 10;
 
 export interface Look {
   tone: Tone;
-  mark: string;
+  symbol: string;
   label: string;
 }
 
 /** How a step's state is shown, everywhere on the page. Only a proven step is green. */
-export function lookOf({ status, proven, standing }: StepAccount): Look {
-  if (status === "completed") return { tone: proven ? "good" : "unproven", mark: "✓", label: standing };
-  if (status === "waiting") return { tone: "wary", mark: "!", label: "needs you" };
+export function lookOf({ status, proven, statusLabel }: StepAccount): Look {
+  if (status === "completed") return { tone: proven ? "good" : "unproven", symbol: "✓", label: statusLabel };
+  if (status === "waiting") return { tone: "wary", symbol: "!", label: "needs you" };
   if (status === "pending" || status === "skipped")
-    return { tone: "idle", mark: status === "pending" ? "·" : "–", label: status };
-  return { tone: "busy", mark: "▸", label: standing };
+    return { tone: "idle", symbol: status === "pending" ? "·" : "–", label: status };
+  return { tone: "busy", symbol: "▸", label: statusLabel };
 }
 
 /** With a prefix, no anchor can be taken for a section's id. */
@@ -32,20 +32,20 @@ export function linkTo(anchor: string): Markup {
   return html`<a href="#${idOf(anchor)}">${anchor}</a>`;
 }
 
-export function stepsSection(steps: StepDossier[], isReviewed: boolean): Markup {
+export function stepsSection(steps: StepReport[], isReviewed: boolean): Markup {
   const filter = html`<input id="filter" type="search" placeholder="Filter by title or state" aria-label="Filter the steps">`;
   return html`<section id="steps"><div class="heading"><h2>Steps</h2>
     ${steps.length > FEW && filter} <button id="unfold" type="button">Open all</button></div>
     <div class="card rows">${steps.map((step) => stepOf(step, isReviewed))}</div></section>`;
 }
 
-function stepOf(step: StepDossier, isReviewed: boolean): Markup {
+function stepOf(step: StepReport, isReviewed: boolean): Markup {
   const { anchor, title, status, attempts, jobs, diff, record, history, proof, runs } = step;
-  const { tone, mark, label } = lookOf(step);
+  const { tone, symbol, label } = lookOf(step);
   const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
   const used = usageOf(jobs);
   return html`<details class="step" id="${idOf(anchor)}" data-status="${status}"><summary>
-    <span class="mark ${tone}" aria-hidden="true">${mark}</span> <code class="anchor">${anchor}</code>
+    <span class="mark ${tone}" aria-hidden="true">${symbol}</span> <code class="anchor">${anchor}</code>
     <span class="title grows">${prose(title)}</span>
     <span class="cell ${attempts > 1 ? "again" : "muted"}">${attempts > 0 && plural(attempts, "attempt")}</span>
     <span class="cell">${diff?.files && sizeOf(diff.files)}</span>
@@ -72,7 +72,7 @@ function usageOf(jobs: Job[]) {
   };
 }
 
-function factsOf({ commit, dependsOn, record }: StepDossier, { tokens, cost, ms }: ReturnType<typeof usageOf>): Markup {
+function factsOf({ commit, dependsOn, record }: StepReport, { tokens, cost, ms }: ReturnType<typeof usageOf>): Markup {
   const spent = tokens > 0 ? `${cost || "an unknown price"} for ${plural(tokens, "token")}` : cost;
   const facts: Record<string, Content> = {
     Commit: commit && html`<code title="${commit}">${short(commit)}</code>`,
@@ -90,7 +90,7 @@ function factsOf({ commit, dependsOn, record }: StepDossier, { tokens, cost, ms 
 
 /** On whose word the step is done. */
 function evidenceOf(
-  { status, standing, passed, judged, disputed, overridden, record }: StepDossier,
+  { status, statusLabel, passed, judged, disputed, overridden, record }: StepReport,
   isReviewed: boolean,
 ) {
   if (status !== "completed") {
@@ -101,7 +101,7 @@ function evidenceOf(
   const group = (heading: string, note: string, items: Content[]) =>
     items.length > 0 && html`<h3>${heading} <small>${note}</small></h3>${list(items)}`;
   const unproven =
-    standing === "declared"
+    statusLabel === "declared"
       ? `It was marked as done, and Pawl did not build or check it.${record.completion?.reason ? ` The reason given: ${record.completion.reason}` : ""}`
       : "No check ran on it.";
   return [

@@ -1,4 +1,4 @@
-import type { Dossier } from "../api/dossier.ts";
+import type { ReportData } from "../api/report-data.ts";
 import { isRole, type JobKind } from "../machines/effects.ts";
 import type { Job } from "../store/jobs.ts";
 import { clockTime, duration } from "../text/phrases.ts";
@@ -25,7 +25,7 @@ interface Stretch {
 }
 
 /** A job that its runner left open is drawn up to the last that was heard of the task. */
-export function barsOf({ jobs, running, writtenAt, lastEventAt }: Dossier): Bar[] {
+export function barsOf({ jobs, running, writtenAt, lastEventAt }: ReportData): Bar[] {
   const openUntil = running ? writtenAt : lastEventAt;
   const bars = jobs.flatMap((job) =>
     job.startedAt === null
@@ -56,8 +56,8 @@ export function workingMs(bars: Bar[]): number {
   return stretchesOf(bars).reduce((total, { start, end }) => total + end - start, 0);
 }
 
-export function timelineSection(dossier: Dossier): Markup | null {
-  const bars = barsOf(dossier);
+export function timelineSection(report: ReportData): Markup | null {
+  const bars = barsOf(report);
   const stretches = stretchesOf(bars);
   const last = stretches.at(-1);
   if (!last) return null;
@@ -67,7 +67,7 @@ export function timelineSection(dossier: Dossier): Markup | null {
     return (100 * (offset + at - start)) / axisMs;
   };
   const setBack = new Set(
-    dossier.steps.flatMap(({ history }) => history).flatMap(({ jobId, data }) => (isSetback(data) ? jobId : [])),
+    report.steps.flatMap(({ history }) => history).flatMap(({ jobId, data }) => (isSetback(data) ? jobId : [])),
   );
   const kindOf = (bar: Bar) => (setBack.has(bar.id) ? "setback" : familyOf(bar.kind));
   const barOf = (bar: Bar) => {
@@ -90,7 +90,7 @@ export function timelineSection(dossier: Dossier): Markup | null {
     return html`<time>${clockTime(Math.min(end, start + along - offset))}</time>`;
   });
   const key = [...new Set(bars.map(kindOf)), ...(pauses.length > 0 ? ["pause"] : [])];
-  const rows = rowsOf(bars, dossier).map(
+  const rows = rowsOf(bars, report).map(
     ([label, row]) => html`<code>${label}</code><div class="lane">${pauses}${row.map(barOf)}</div>`,
   );
   return html`<section id="timeline"><div class="heading"><h2>Timeline</h2>
@@ -109,7 +109,7 @@ function familyOf(kind: JobKind): string {
   return ["check", "baseline", "verify", "adopt"].includes(kind) ? "checking" : "landing";
 }
 
-function rowsOf(bars: Bar[], { steps }: Dossier): [label: string, bars: Bar[]][] {
+function rowsOf(bars: Bar[], { steps }: ReportData): [label: string, bars: Bar[]][] {
   const own = bars.filter(({ step }) => step === null);
   const rows: [string, Bar[]][] = [];
   if (steps.length <= MOST_STEP_ROWS) {

@@ -1,5 +1,5 @@
 import { criteriaOf, manualChecksOf } from "../plan/plan.ts";
-import { standingOf } from "../text/progress.ts";
+import { labelOfStep } from "../text/progress.ts";
 import { flakyChecks } from "./check-runs.ts";
 import type { Database } from "./database.ts";
 import { listEvents } from "./events.ts";
@@ -9,7 +9,7 @@ import { listSteps } from "./steps.ts";
 
 /** What can be said of one step, and on whose word. */
 export interface StepAccount extends StepProgress {
-  standing: string;
+  statusLabel: string;
   /** The checks that passed on the tree that landed. */
   passed: string[];
   /** Criteria that only a reviewer judged, and commands that the reviewer agreed were wrong. */
@@ -43,7 +43,7 @@ export function accountOf(db: Database, taskId: number): Account {
       const hasLanded = completed?.record.completion?.how === "landed";
       return {
         ...step,
-        standing: standingOf(step, hasLanded),
+        statusLabel: labelOfStep(step, hasLanded),
         passed: completed?.record.completion?.passed ?? [],
         judged: hasLanded ? criteriaOf(completed.spec) : [],
         disputed: hasLanded ? completed.record.disputes.map(({ command }) => command) : [],

@@ -39,27 +39,27 @@ export interface ListedStep {
   step_index: number;
 }
 
-export type Standings = Record<"ready" | "blocked" | "completed" | "skipped" | "expired_claim", ListedStep[]>;
+export type StepGroups = Record<"ready" | "blocked" | "completed" | "skipped" | "expired_claim", ListedStep[]>;
 
 /** SQLite builds the lists as JSON, which is several times quicker than handing over each row. */
-const STANDINGS = `
+const GROUPS = `
   WITH expired AS MATERIALIZED (SELECT anchor FROM (${HELD}) WHERE unmet = 0 AND expiresAt <= ?2)
-  SELECT standing, json_group_array(json_object('anchor', anchor, 'title', title, 'step_index', position)) AS steps
+  SELECT name, json_group_array(json_object('anchor', anchor, 'title', title, 'step_index', position)) AS steps
   FROM (
     SELECT anchor, title, position, CASE
       WHEN status = 'pending' THEN iif(unmet = 0, 'ready', 'blocked')
       WHEN status IN ('completed', 'skipped') THEN status
-      ELSE iif(anchor IN expired, 'expired_claim', 'blocked') END AS standing
+      ELSE iif(anchor IN expired, 'expired_claim', 'blocked') END AS name
     FROM steps WHERE task_id = ?1)
-  GROUP BY standing`;
+  GROUP BY name`;
 
 /** Every step, by whether it can be claimed at the time `now`. One that somebody is working on counts as blocked. */
-export function standingsOf(db: Database, taskId: number, now: number): Standings {
-  const standings: Standings = { ready: [], blocked: [], completed: [], skipped: [], expired_claim: [] };
-  for (const { standing, steps } of db.all<{ standing: keyof Standings; steps: string }>(STANDINGS, taskId, now)) {
-    standings[standing] = (JSON.parse(steps) as ListedStep[]).sort((a, b) => a.step_index - b.step_index);
+export function groupSteps(db: Database, taskId: number, now: number): StepGroups {
+  const groups: StepGroups = { ready: [], blocked: [], completed: [], skipped: [], expired_claim: [] };
+  for (const { name, steps } of db.all<{ name: keyof StepGroups; steps: string }>(GROUPS, taskId, now)) {
+    groups[name] = (JSON.parse(steps) as ListedStep[]).sort((a, b) => a.step_index - b.step_index);
   }
-  return standings;
+  return groups;
 }
 
 /** When each finished step was finished. */

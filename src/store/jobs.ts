@@ -55,20 +55,20 @@ export function queueJob(db: Database, job: Pick<Job, "taskId" | "step" | "kind"
   );
 }
 
-export function markRunning(db: Database, id: number, agent: string | null, at: number): void {
+export function setRunning(db: Database, id: number, agent: string | null, at: number): void {
   db.run("UPDATE jobs SET status = 'running', agent = ?, started_at = ? WHERE id = ?", agent, at, id);
 }
 
-export function markWaiting(db: Database, id: number, since: number | null): void {
+export function setWaiting(db: Database, id: number, since: number | null): void {
   db.run("UPDATE jobs SET waiting_since = ? WHERE id = ?", since, id);
 }
 
-export function markPlace(db: Database, id: number, place: string): void {
+export function setPlace(db: Database, id: number, place: string): void {
   db.run("UPDATE jobs SET place = ? WHERE id = ?", place, id);
 }
 
-/** Notes that a worker's bulletin has been taken in. False if it had been already. */
-export function markBulletin(db: Database, id: number, source: string, number: number): boolean {
+/** Notes that a worker's update has been taken in. False if it had been already. */
+export function recordUpdate(db: Database, id: number, source: string, number: number): boolean {
   const sql = "INSERT INTO bulletins VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET number = ?3 WHERE number < ?3";
   return db.run(sql, id, source, number).changes > 0;
 }

@@ -1,8 +1,9 @@
 import { type Phase, phaseOf, type StepStatus } from "../machines/states.ts";
+import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
 import { type Decision, openDecisions } from "./decisions.ts";
 import { type Job, placedJobs } from "./jobs.ts";
-import { type Spending, spendingOf } from "./spending.ts";
+import { spendingOf } from "./spending.ts";
 import { getTask, type Task } from "./tasks.ts";
 
 export interface StepProgress {

@@ -1,3 +1,4 @@
+import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
 
 export interface Usage {
@@ -7,15 +8,6 @@ export interface Usage {
   costUsd: number | null;
   /** False on a subscription, where the cost is only an estimate. */
   billed: boolean;
-}
-
-export interface Spending {
-  inputTokens: number;
-  outputTokens: number;
-  billedUsd: number;
-  estimatedUsd: number;
-  /** Tokens that no bill bounds: those on a subscription, or at an unknown price. */
-  unbilledTokens: number;
 }
 
 const NOTHING: Spending = { inputTokens: 0, outputTokens: 0, billedUsd: 0, estimatedUsd: 0, unbilledTokens: 0 };

@@ -18,6 +18,7 @@ export interface PlanFile {
 
 export interface RunnerId extends ProcessId {
   boot: string;
+  /** The tag on every process that it starts. */
   mark: string;
   since: number;
 }

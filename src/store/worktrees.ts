@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findRepository } from "../git/locate.ts";
 import type { Database } from "./database.ts";
-import type { Standing } from "./handouts.ts";
-import { countForfeits, standingOf } from "./handouts.ts";
+import type { GuestState } from "./pulled-jobs.ts";
+import { countForfeits, guestStateOf } from "./pulled-jobs.ts";
 
 /** A task's worktrees. Slot numbers are shared by all of a repository's tasks, so that no two live ones are equal. */
 export function slotRegistry(db: Database, taskId: number, folder: string): SlotRegistry {
@@ -40,7 +40,7 @@ export function slotRegistry(db: Database, taskId: number, folder: string): Slot
     save: ({ number, setup }) =>
       void db.run("UPDATE worktrees SET setup = ? WHERE slot = ?", setup && JSON.stringify(setup), number),
     remove: ({ number }) => void db.run("DELETE FROM worktrees WHERE slot = ?", number),
-    standing: ({ path }) => standingOf(db, taskId, path),
+    guestState: ({ path }) => guestStateOf(db, taskId, path),
   };
 }
 
@@ -58,7 +58,7 @@ export interface SlotRegistry {
   save(slot: Slot): void;
   remove(slot: Slot): void;
   /** Without this, every slot is Pawl's own. */
-  standing?(slot: Slot): Standing;
+  guestState?(slot: Slot): GuestState;
 }
 
 /** What a worktree's last successful setup saw and left. */

@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { ClippedText } from "../text/clip.ts";
-import { endFamily, identify, MARK_VARIABLE, type ProcessId } from "./processes.ts";
+import { endFamily, identify, type ProcessId, TAG_VARIABLE } from "./processes.ts";
 
 /** Whoever answers for a process. What it records lets a later run end what this one left behind. */
 export interface Owner {
-  mark: string;
+  tag: string;
   record(process: ProcessId): void;
 }
 
@@ -39,11 +39,11 @@ let launches = 0;
 
 /** Starts a program in a process group of its own, so that Ctrl-C reaches only Pawl, which then ends it in order. */
 export function launch(program: string, args: readonly string[], { cwd, env, owner, signal }: LaunchOptions): Launched {
-  const mark = `${owner.mark}/${++launches}/`;
-  const child = spawn(program, args, { cwd, env: marked(env, mark), detached: true });
+  const tag = `${owner.tag}/${++launches}/`;
+  const child = spawn(program, args, { cwd, env: tagged(env, tag), detached: true });
   const root = child.pid === undefined ? null : identify(child.pid);
   if (root) owner.record(root);
-  const family = { roots: root ? [root] : [], mark, since: root?.started ?? ownStart() };
+  const family = { roots: root ? [root] : [], tag, since: root?.started ?? ownStart() };
   const timers: NodeJS.Timeout[] = [];
   let ending: Promise<void> | undefined;
   let exited = false;
@@ -73,9 +73,9 @@ export function launch(program: string, args: readonly string[], { cwd, env, own
   return { child, exit, end: (afterMs = 0) => void (exited || timers.push(setTimeout(endNow, afterMs))) };
 }
 
-/** Adds to the mark rather than replacing it, since Pawl may itself be running under a Pawl. */
-export function marked(env: NodeJS.ProcessEnv, mark: string): NodeJS.ProcessEnv {
-  return { ...env, [MARK_VARIABLE]: `${env[MARK_VARIABLE] ?? ""} ${mark}`.trim() };
+/** Adds to the tag rather than replacing it, since Pawl may itself be running under a Pawl. */
+export function tagged(env: NodeJS.ProcessEnv, tag: string): NodeJS.ProcessEnv {
+  return { ...env, [TAG_VARIABLE]: `${env[TAG_VARIABLE] ?? ""} ${tag}`.trim() };
 }
 
 let started: number | undefined;

@@ -13,13 +13,13 @@ interface Listed extends ProcessId {
   group: number;
 }
 
-/** Every process that Pawl starts has its mark in this variable, and hands it down to its children. */
-export const MARK_VARIABLE = "PAWL_MARK";
+/** Every process that Pawl starts has its tag in this variable, and hands it down to its children. */
+export const TAG_VARIABLE = "PAWL_MARK";
 
 /** Some processes that Pawl started, with all that those have started in turn. */
 export interface Family {
   roots: ProcessId[];
-  mark: string;
+  tag: string;
   /** No member started before this. */
   since: number;
 }
@@ -86,7 +86,7 @@ export async function awaitFamily(family: Family, timeoutMs: number): Promise<Pr
   return members;
 }
 
-async function membersOf({ roots, mark, since }: Family): Promise<ProcessId[]> {
+async function membersOf({ roots, tag, since }: Family): Promise<ProcessId[]> {
   const all = HAS_PROC ? listProc(since) : readPs(["-ax"]);
   const byPid = new Map(all.map((entry) => [entry.pid, entry]));
   // An orphan is adopted by init, or by a reaper among Pawl's own ancestors.
@@ -96,7 +96,7 @@ async function membersOf({ roots, mark, since }: Family): Promise<ProcessId[]> {
   const isRootOrMarked = async ({ pid, started, parent }: Listed) => {
     if (roots.some((root) => root.pid === pid && root.started === started)) return true;
     const isOrphan = adopters.has(parent) || (parent > 0 && !byPid.has(parent));
-    return isOrphan && (await environmentOf(pid)).includes(mark);
+    return isOrphan && (await environmentOf(pid)).includes(tag);
   };
   const found = await Promise.all(young.map(isRootOrMarked));
   const members = new Set(young.filter((_, index) => found[index]));

@@ -78,7 +78,7 @@ export async function taskForPlan(
         importPlan(driver, current, place);
         driver.toTask({ type: "PLAN_GIVEN", vetted: creation.vetted });
         if (legacy) adoptLegacyState(workspace, driver, legacy);
-        driver.checkpoint("the start");
+        driver.addRestorePoint("the start");
       },
     };
   });

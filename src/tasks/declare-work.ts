@@ -38,7 +38,7 @@ export function declareWork<T>(repository: Repository, driver: Driver, declaring
       const result = declaring.conclude();
       if (tip === record.tip) return result;
       driver.toTask({ type: "DECLARED", tip });
-      driver.checkpoint(`declared work up to ${short(tip)}`);
+      driver.addRestorePoint(`declared work up to ${short(tip)}`);
       return result;
     });
   });

@@ -15,7 +15,7 @@ const TIMEOUT_MS = 30_000;
  * The message travels in variables, so no shell reads it. A failure is only a warning.
  */
 export function startNotifying(
-  { repository, env, mark }: Workspace,
+  { repository, env, tag }: Workspace,
   driver: Driver,
   notify: Config["notify"],
 ): () => Promise<void> {
@@ -29,7 +29,7 @@ export function startNotifying(
       PAWL_STEP: step ?? "",
       PAWL_MESSAGE: oneLine(message, 1000),
     };
-    const owner = { mark: `${mark}/job`, record: () => {} };
+    const owner = { tag: `${tag}/job`, record: () => {} };
     const { code, output } = await runShell(command, {
       cwd: repository.root,
       env: { ...env, ...variables },

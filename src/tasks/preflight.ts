@@ -14,7 +14,7 @@ import { readIfPresent } from "../system/files.ts";
 import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
 
 /** All that a run needs, found to be in order before anything is changed or spent. */
-export interface Readiness {
+export interface RunSettings {
   config: Config;
   roster: Roster;
   habits: Habits;
@@ -34,7 +34,7 @@ export interface PreflightOptions extends RosterOptions {
   whyNot?(agent: AgentConfig): string | null;
 }
 
-export async function preflight(workspace: Workspace, options: PreflightOptions = {}): Promise<Readiness> {
+export async function preflight(workspace: Workspace, options: PreflightOptions = {}): Promise<RunSettings> {
   const { repository, env } = workspace;
   const { git, root } = repository;
   const { adjust = (config) => config, temporal: address } = options;
@@ -100,7 +100,7 @@ async function copyPaths({ repository: { git, root } }: Workspace, { copy }: Con
     : [];
 }
 
-export interface Attendance {
+export interface Approvals {
   /** Skips the refiner's questions and the approval of a plan. */
   yes?: boolean;
   /** Stops once there is a plan, even with `yes`. */
@@ -110,8 +110,8 @@ export interface Attendance {
 }
 
 export function rulesOf(
-  { config, roster, temporal }: Pick<Readiness, "config" | "roster" | "temporal">,
-  { yes = false, planOnly = false, skipApproval = yes }: Attendance,
+  { config, roster, temporal }: Pick<RunSettings, "config" | "roster" | "temporal">,
+  { yes = false, planOnly = false, skipApproval = yes }: Approvals,
 ): Rules {
   const { checks, limits } = config;
   return {

@@ -3,10 +3,10 @@ import { requireStep } from "../engine/steps.ts";
 import { EXIT, PawlError } from "../errors.ts";
 import type { Option, Settlement } from "../machines/effects.ts";
 import { hasEnded, phaseOf } from "../machines/states.ts";
-import { absences, markAvailable } from "../store/availability.ts";
+import { absences, setAvailable } from "../store/availability.ts";
 import { type Decision, openDecisions } from "../store/decisions.ts";
 import { addInstruction } from "../store/instructions.ts";
-import { markWaiting, openJobs } from "../store/jobs.ts";
+import { openJobs, setWaiting } from "../store/jobs.ts";
 import { spendingOf } from "../store/spending.ts";
 import { commandFor } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
@@ -109,7 +109,7 @@ function renew(driver: Driver, limit: "budget" | "agents", text: string | undefi
     driver.toTask({ type: "UNPAUSE", renewedAt: { costUsd: billedUsd, tokens: unbilledTokens } });
     return;
   }
-  for (const { agent } of absences(db, clock.now())) markAvailable(db, agent);
-  for (const job of openJobs(db, taskId)) markWaiting(db, job.id, null);
+  for (const { agent } of absences(db, clock.now())) setAvailable(db, agent);
+  for (const job of openJobs(db, taskId)) setWaiting(db, job.id, null);
   driver.toTask({ type: "UNPAUSE" });
 }

@@ -1,7 +1,17 @@
 import type { Option } from "../machines/effects.ts";
-import type { Decision } from "../store/decisions.ts";
-import type { Task } from "../store/tasks.ts";
+import type { TaskRecord } from "../machines/task-context.ts";
 import { shellWord } from "./phrases.ts";
+
+interface Task {
+  name: string;
+  record: Pick<TaskRecord, "delivery">;
+  rules: { temporal?: string };
+}
+
+interface Decision {
+  step: string | null;
+  kind: string;
+}
 
 /** The command that settles a decision in one way. */
 export function commandFor(task: string, { step, kind }: Decision, option: Option): string {

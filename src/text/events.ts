@@ -1,4 +1,8 @@
-import type { LoggedEvent } from "../store/events.ts";
+interface Event {
+  type: string;
+  message: string;
+  data: Record<string, unknown>;
+}
 
 export type Colour = "green" | "yellow" | "red" | "dim";
 
@@ -16,12 +20,12 @@ const QUIET = new Set([
   "SKIP",
 ]);
 
-export function isProgress({ type, data, message }: LoggedEvent): boolean {
+export function isProgress({ type, data, message }: Event): boolean {
   if (type === "CHECKED") return message !== "checked";
   return !QUIET.has(type) || data.tool === "setup";
 }
 
-export function styleOf({ type, data }: LoggedEvent): Colour | null {
+export function styleOf({ type, data }: Event): Colour | null {
   if (type === "LANDED" || type === "DELIVERED") return "green";
   if (type === "decision" || type === "warning" || type === "rescue" || data.flaky) return "yellow";
   if (data.passed === false || data.setback) return "red";

@@ -1,6 +1,15 @@
-import type { Progress, StepProgress } from "../store/progress.ts";
-import type { Spending } from "../store/spending.ts";
+import type { Phase, StepStatus } from "../machines/states.ts";
+import type { TaskRecord } from "../machines/task-context.ts";
 import { dollars, grouped, plural } from "./phrases.ts";
+
+export interface Spending {
+  inputTokens: number;
+  outputTokens: number;
+  billedUsd: number;
+  estimatedUsd: number;
+  /** Tokens that no bill bounds: those on a subscription, or at an unknown price. */
+  unbilledTokens: number;
+}
 
 export function describeSpending({
   inputTokens,
@@ -31,12 +40,22 @@ const DOING: Record<string, string> = {
 };
 
 /** A step's state in a word or two. */
-export function standingOf({ status, state, proven }: StepProgress, hasLanded: boolean): string {
+export function labelOfStep(
+  { status, state, proven }: { status: StepStatus; state: string; proven: boolean },
+  hasLanded: boolean,
+): string {
   if (status === "completed") return proven ? "proven" : hasLanded ? "landed unchecked" : "declared";
   return DOING[state] ?? state;
 }
 
-export function headline({ task: { name, branch, target, record }, phase, counts, decisions }: Progress): string {
+interface Headline {
+  task: { name: string; branch: string; target: string; record: Pick<TaskRecord, "merged" | "pullRequest"> };
+  phase: Phase;
+  counts: Record<"total" | "completed" | "skipped", number>;
+  decisions: unknown[];
+}
+
+export function headline({ task: { name, branch, target, record }, phase, counts, decisions }: Headline): string {
   if (record.merged) return `${name} is complete and merged into ${target}.`;
   if (phase === "complete")
     return `${name} is complete on ${branch}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}.`;

@@ -9,8 +9,8 @@ import { ask } from "../tasks/request.ts";
 import { settle, tell } from "../tasks/settle.ts";
 import { type Binding, lookingKeys } from "./keys.ts";
 import { Prompt } from "./prompt.ts";
-import type { Scene } from "./scene.ts";
 import type { Session } from "./session.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 export interface Host {
   /** `q` asks politely, and Ctrl-C interrupts. */
@@ -40,11 +40,11 @@ export class Controls {
 
   /** A question opens its own prompt, once, so that the first letters of an answer are not taken for keys. */
   offerToAnswer(): void {
-    const { scene, prompt, isConfirming } = this.#session;
-    const decision = scene?.decision;
+    const { snapshot, prompt, isConfirming } = this.#session;
+    const decision = snapshot?.decision;
     if (!decision?.options.includes("answer") || prompt || isConfirming || this.#offered.has(decision.id)) return;
     this.#offered.add(decision.id);
-    if (scene) this.#askFor(scene, decision, "answer", "Your answer");
+    if (snapshot) this.#askFor(snapshot, decision, "answer", "Your answer");
   }
 
   /** False while a paste is still coming in. */
@@ -65,22 +65,23 @@ export class Controls {
 
   /** The keys that settle the decision in view. */
   decisionKeys(): Binding[] {
-    const { scene } = this.#session;
-    const decision = scene?.decision;
-    if (!scene || !decision) return [];
+    const { snapshot } = this.#session;
+    const decision = snapshot?.decision;
+    if (!snapshot || !decision) return [];
     const { kind, options, step } = decision;
     const isPlan = kind === "plan";
-    const answer = () => this.#askFor(scene, decision, "answer", "Your answer");
-    const retry = () => this.#askFor(scene, decision, "retry", isPlan ? "What should change" : "Any guidance", !isPlan);
-    const canMove = scene.progress.decisions.length > 1 || (step !== null && step !== scene.step?.anchor);
+    const answer = () => this.#askFor(snapshot, decision, "answer", "Your answer");
+    const retry = () =>
+      this.#askFor(snapshot, decision, "retry", isPlan ? "What should change" : "Any guidance", !isPlan);
+    const canMove = snapshot.progress.decisions.length > 1 || (step !== null && step !== snapshot.step?.anchor);
     return [
       options.includes("answer") && { shown: "enter", does: "answer", keys: { return: answer } },
       options.includes("approve") && {
         does: kind === "question" ? "go on without an answer" : "approve",
-        keys: { a: () => this.#settle(scene, decision, "approve") },
+        keys: { a: () => this.#settle(snapshot, decision, "approve") },
       },
       options.includes("retry") && { does: isPlan ? "send back" : "retry", keys: { r: retry } },
-      isPlan && { does: "edit", keys: { e: () => this.#edit(scene) } },
+      isPlan && { does: "edit", keys: { e: () => this.#edit(snapshot) } },
       this.#abandonKey(),
       canMove && { does: "next decision", keys: { n: () => this.#session.nextDecision() } },
     ].filter((binding) => binding !== false);
@@ -89,14 +90,14 @@ export class Controls {
   /** The keys that work whenever nothing is being typed. */
   generalKeys(): Binding[] {
     const session = this.#session;
-    const { scene } = session;
+    const { snapshot } = session;
     const quit = { does: "quit", keys: { q: () => this.#host.quit("asked") } };
-    if (!scene) return [quit];
-    const isLive = !hasEnded(scene.progress.task.state);
+    if (!snapshot) return [quit];
+    const isLive = !hasEnded(snapshot.progress.task.state);
     return [
-      ...lookingKeys(session, scene),
-      isLive && { does: "instruct", keys: { i: () => this.#instruct(scene) } },
-      isLive && !scene.decision && this.#abandonKey(),
+      ...lookingKeys(session, snapshot),
+      isLive && { does: "instruct", keys: { i: () => this.#instruct(snapshot) } },
+      isLive && !snapshot.decision && this.#abandonKey(),
       quit,
     ].filter((binding) => binding !== false);
   }
@@ -107,7 +108,7 @@ export class Controls {
 
   #act(key: Key): void {
     const session = this.#session;
-    const { prompt, scene } = session;
+    const { prompt, snapshot } = session;
     const isOwnName = key.name && !/^[a-z]$/.test(key.name);
     const name = key.ctrl ? `ctrl-${key.name}` : key.name === "enter" ? "return" : isOwnName ? key.name : key.sequence;
     if (name === "paste-end") {
@@ -116,36 +117,37 @@ export class Controls {
     } else if (name === "ctrl-z") this.#host.lend(() => process.kill(0, "SIGTSTP"));
     else if (session.isConfirming) {
       session.isConfirming = false;
-      if (name === "y" && scene) this.#abandon(scene);
+      if (name === "y" && snapshot) this.#abandon(snapshot);
     } else if (prompt && name === "escape") session.prompt = null;
     else if (prompt && name === "return") {
       if (!prompt.text && !prompt.asking.optional) return;
       prompt.asking.submit(prompt.text);
       session.prompt = null;
     } else if (!prompt?.edit(key)) {
-      const bindings = prompt && scene ? lookingKeys(session, scene) : [...this.decisionKeys(), ...this.generalKeys()];
+      const bindings =
+        prompt && snapshot ? lookingKeys(session, snapshot) : [...this.decisionKeys(), ...this.generalKeys()];
       bindings.find(({ keys }) => Object.hasOwn(keys, name ?? ""))?.keys[name ?? ""]?.();
     }
   }
 
-  #askFor(scene: Scene, decision: Decision, option: Option, label: string, optional = false): void {
-    const submit = (text: string) => this.#settle(scene, decision, option, text);
+  #askFor(snapshot: Snapshot, decision: Decision, option: Option, label: string, optional = false): void {
+    const submit = (text: string) => this.#settle(snapshot, decision, option, text);
     this.#session.prompt = new Prompt({ label, decision: decision.id, optional, submit });
   }
 
-  #settle({ driver }: Scene, { id }: Decision, option: Option, text?: string): void {
+  #settle({ driver }: Snapshot, { id }: Decision, option: Option, text?: string): void {
     settle(driver, { id, option, text });
     this.#session.followTheWork();
     this.#session.say(DONE[option], "green");
   }
 
-  #edit({ driver }: Scene): void {
+  #edit({ driver }: Snapshot): void {
     this.#host.lend(() => editPlan(driver, this.#workspace.env));
     this.#session.panes.reset("right");
     this.#session.say("The commands shown are those of the plan as you left it. It is not approved yet.", null);
   }
 
-  #instruct({ driver }: Scene): void {
+  #instruct({ driver }: Snapshot): void {
     const submit = (text: string) => {
       tell(driver, text);
       this.#session.say("Every agent that starts from now on will be told.", "green");
@@ -153,7 +155,7 @@ export class Controls {
     this.#session.prompt = new Prompt({ label: "An instruction for every agent that starts from now on", submit });
   }
 
-  #abandon({ driver }: Scene): void {
+  #abandon({ driver }: Snapshot): void {
     const abandoning = ask(this.#workspace, driver, { type: "abandon" }).catch((error) => this.#complain(error));
     this.pending = Promise.all([this.pending, abandoning]);
   }

@@ -3,8 +3,8 @@ import { headerOf, taskStrip } from "./header.ts";
 import { listed } from "./keys.ts";
 import { cut, flow, type Row } from "./lines.ts";
 import { CHROME, type Pane, paneOf, SIDE_BY_SIDE, widthsOf } from "./panes.ts";
-import type { Scene } from "./scene.ts";
 import type { Session } from "./session.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { gardeningPage, verdictPage } from "./task-pages.ts";
 
 /** All that is on the screen, as plain data. */
@@ -33,24 +33,24 @@ const CONFIRMING_KEYS = listed([
 ]);
 
 export function frameOf(session: Session, controls: Controls, { columns, rows }: typeof SMALLEST): Frame {
-  const { scene, all, said, panes } = session;
+  const { snapshot, all, said, panes } = session;
   const width = columns - 2;
   const empty = { columns, panes: [], stacked: columns < SIDE_BY_SIDE, dialog: null };
-  if (!scene || columns < SMALLEST.columns || rows < SMALLEST.rows) {
-    const text = scene ? "The window is too small." : "No task has been run here yet. Waiting for one.";
+  if (!snapshot || columns < SMALLEST.columns || rows < SMALLEST.rows) {
+    const text = snapshot ? "The window is too small." : "No task has been run here yet. Waiting for one.";
     return { ...empty, header: [cut([[text]], width)], footer: listed(controls.generalKeys().slice(-1)) };
   }
-  const header = [...(all.length > 1 ? [taskStrip(all, scene, width)] : []), ...headerOf(scene, width)];
-  const dialog = dialogOf(session, controls, scene, columns);
+  const header = [...(all.length > 1 ? [taskStrip(all, snapshot, width)] : []), ...headerOf(snapshot, width)];
+  const dialog = dialogOf(session, controls, snapshot, columns);
   const footerOf = () => [
-    ...(said ? scene.type.rows([said], width).slice(0, MESSAGE_ROWS) : []),
+    ...(said ? snapshot.type.rows([said], width).slice(0, MESSAGE_ROWS) : []),
     ...flow(
       session.isConfirming ? CONFIRMING_KEYS : session.prompt ? TYPING_KEYS : listed(controls.generalKeys()),
       width,
     ),
   ];
   const arrange = (footer: Row[]) =>
-    panes.arrange(scene, columns, Math.max(3, rows - header.length - (dialog?.height ?? 0) - footer.length));
+    panes.arrange(snapshot, columns, Math.max(3, rows - header.length - (dialog?.height ?? 0) - footer.length));
   // The keys depend on what the panes show, and the panes' height on the rows that the keys take.
   const guess = footerOf();
   const arranged = arrange(guess);
@@ -58,8 +58,13 @@ export function frameOf(session: Session, controls: Controls, { columns, rows }:
   return { ...empty, header, dialog, footer, panes: footer.length === guess.length ? arranged : arrange(footer) };
 }
 
-function dialogOf({ prompt, isConfirming }: Session, controls: Controls, scene: Scene, columns: number): Pane | null {
-  const { decision, progress, type } = scene;
+function dialogOf(
+  { prompt, isConfirming }: Session,
+  controls: Controls,
+  snapshot: Snapshot,
+  columns: number,
+): Pane | null {
+  const { decision, progress, type } = snapshot;
   const { name, branch } = progress.task;
   const width = columns - CHROME.columns;
   const wrapped = (text: string) => {
@@ -89,8 +94,8 @@ function dialogOf({ prompt, isConfirming }: Session, controls: Controls, scene: 
 }
 
 /** The verdict and the gardener's results, whole, to stay in the terminal once the UI has gone. */
-export function closingFrame(scene: Scene, columns: number): Frame {
-  const pages = [verdictPage(scene), gardeningPage(scene)] as const;
+export function closingFrame(snapshot: Snapshot, columns: number): Frame {
+  const pages = [verdictPage(snapshot), gardeningPage(snapshot)] as const;
   const widths = widthsOf(columns);
   const stacked = columns < SIDE_BY_SIDE;
   const panes = pages.map((page, index) => {
@@ -100,5 +105,5 @@ export function closingFrame(scene: Scene, columns: number): Frame {
   });
   const height = Math.max(...panes.map((pane) => pane.height));
   const level = stacked ? panes : panes.map((pane) => ({ ...pane, height }));
-  return { columns, header: headerOf(scene, columns - 2), panes: level, stacked, dialog: null, footer: [] };
+  return { columns, header: headerOf(snapshot, columns - 2), panes: level, stacked, dialog: null, footer: [] };
 }

@@ -2,11 +2,11 @@ import { hasEnded, type Phase } from "../machines/states.ts";
 import { absences } from "../store/availability.ts";
 import { listEvents } from "../store/events.ts";
 import type { Progress } from "../store/progress.ts";
-import type { Spending } from "../store/spending.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { clockTime, dollars, plural, some } from "../text/phrases.ts";
+import type { Spending } from "../text/progress.ts";
 import { cut, type Row, type Span, spread, widthOf } from "./lines.ts";
-import { type Scene, stopwatch } from "./scene.ts";
+import { type Snapshot, stopwatch } from "./snapshot.ts";
 
 const TITLES: Record<Phase, Span> = {
   refining: ["Refining", "cyan"],
@@ -32,15 +32,15 @@ const OWN_JOBS: Record<string, string> = {
 const DOT: Span = [" · ", "dim"];
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
-export function headerOf(scene: Scene, width: number): Row[] {
-  const { progress, driver, now, type } = scene;
+export function headerOf(snapshot: Snapshot, width: number): Row[] {
+  const { progress, driver, now, type } = snapshot;
   const { task, phase } = progress;
   const [last] = listEvents(driver.db, task.id, { last: 1 });
-  const elapsed = stopwatch((isMoving(scene) ? now : Math.max(task.updatedAt, last?.at ?? 0)) - task.createdAt);
+  const elapsed = stopwatch((isMoving(snapshot) ? now : Math.max(task.updatedAt, last?.at ?? 0)) - task.createdAt);
   const title = task.title.toLowerCase().replaceAll(" ", "-") === task.name ? "" : type.phrase(task.title);
   const name: Row = [TITLES[phase], DOT, [type.phrase(task.name), "bold"], [title && `  ${title}`, "dim"]];
-  const rows = [spread(name, [[elapsed], DOT, ...spendingRow(progress.spending)], width), progressRow(scene, width)];
-  return [...rows, ...noticesOf(scene).map((text) => cut([[type.phrase(text), "yellow"]], width))];
+  const rows = [spread(name, [[elapsed], DOT, ...spendingRow(progress.spending)], width), progressRow(snapshot, width)];
+  return [...rows, ...noticesOf(snapshot).map((text) => cut([[type.phrase(text), "yellow"]], width))];
 }
 
 function spendingRow({ inputTokens, outputTokens, billedUsd, estimatedUsd, unbilledTokens }: Spending): Row {
@@ -49,7 +49,7 @@ function spendingRow({ inputTokens, outputTokens, billedUsd, estimatedUsd, unbil
   return [[compact.format(inputTokens + outputTokens)], [" tokens", "dim"], DOT, [cost]];
 }
 
-function progressRow({ progress: { counts, task }, jobs, running, type }: Scene, width: number): Row {
+function progressRow({ progress: { counts, task }, jobs, running, type }: Snapshot, width: number): Row {
   const total = counts.total - counts.skipped;
   const own = running ? jobs.find(({ step, status }) => step === null && status === "running") : undefined;
   const underWay = counts.in_progress + counts.claimed;
@@ -74,34 +74,34 @@ function progressRow({ progress: { counts, task }, jobs, running, type }: Scene,
 }
 
 /** Agents that drive themselves work without a runner. */
-function isMoving({ running, progress: { steps } }: Scene): boolean {
+function isMoving({ running, progress: { steps } }: Snapshot): boolean {
   return running || steps.some(({ state }) => state.startsWith("claimed"));
 }
 
-function noticesOf(scene: Scene): string[] {
+function noticesOf(snapshot: Snapshot): string[] {
   const {
     driver,
     now,
     progress: { task },
-  } = scene;
+  } = snapshot;
   if (hasEnded(task.state)) return [];
   const away = absences(driver.db, now).map(({ agent, until }) => `${agent} until ${clockTime(until)}`);
   return [
-    !isMoving(scene) && `Nothing is running this task. To carry on: ${carryOnCommand(task)}`,
+    !isMoving(snapshot) && `Nothing is running this task. To carry on: ${carryOnCommand(task)}`,
     task.record.red.length > 0 && `Red before any work, and must be green at the end: ${some(task.record.red)}`,
     away.length > 0 && `Unavailable: ${some(away)}`,
   ].filter((notice) => notice !== false);
 }
 
 /** Every task in a row, starting late enough to show the current one. */
-export function taskStrip(all: Progress[], { progress, type }: Scene, width: number): Row {
+export function taskStrip(all: Progress[], { progress, type }: Snapshot, width: number): Row {
   const items = all.map(({ task, phase, counts, decisions }): Row => {
-    const mark: Span =
+    const symbol: Span =
       decisions.length > 0
         ? ["!", "yellow"]
         : [{ complete: "✓", abandoned: "✗" }[phase as string] ?? "▸", TITLES[phase][1]];
     const label = `${type.phrase(task.name)} ${counts.completed}/${counts.total - counts.skipped}`;
-    return [mark, task.id === progress.task.id ? [` [${label}]  `, "bold"] : [`  ${label}   `, "dim"]];
+    return [symbol, task.id === progress.task.id ? [` [${label}]  `, "bold"] : [`  ${label}   `, "dim"]];
   });
   const current = all.findIndex(({ task }) => task.id === progress.task.id);
   const total: Row = [[plural(all.length, "task"), "dim"]];

@@ -1,6 +1,6 @@
 import type { Row } from "./lines.ts";
-import type { Scene } from "./scene.ts";
 import type { Session } from "./session.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { isClosing } from "./task-pages.ts";
 
 /** Keys and their entry in the list of keys, so that the two cannot disagree. */
@@ -26,7 +26,7 @@ export function listed(bindings: Binding[]): Row[] {
 }
 
 /** The keys that only change what is shown. */
-export function lookingKeys(session: Session, { progress }: Scene): Binding[] {
+export function lookingKeys(session: Session, { progress }: Snapshot): Binding[] {
   const { panes } = session;
   const move = (by: number) => () => (panes.isOnList ? session.selectStep(by) : panes.scroll(by));
   const [up, down, back, on] = [move(-1), move(1), move(-panes.pageRows), move(panes.pageRows)];

@@ -1,5 +1,5 @@
 import { cut, type Row, widthOf } from "./lines.ts";
-import type { Page, Rows, Scene } from "./scene.ts";
+import type { Page, Rows, Snapshot } from "./snapshot.ts";
 import { planPage, spreadOf } from "./task-pages.ts";
 
 /** A box on the screen. Its size includes its border. */
@@ -73,12 +73,12 @@ export class Panes {
     else this.#offsets.set(pane.key, pane.offset);
   }
 
-  arrange(scene: Scene, columns: number, height: number): Pane[] {
-    const { left, right } = spreadOf(scene, this.showsSteps);
+  arrange(snapshot: Snapshot, columns: number, height: number): Pane[] {
+    const { left, right } = spreadOf(snapshot, this.showsSteps);
     const picked = right.find(({ title }) => title === this.#picked) ?? right[0] ?? left;
     this.#tabs = right;
     const isOnLeft = this.focus === "left";
-    if (this.showsPlan) return [this.#draw(sideOf(planPage(scene), [], columns), height, true)];
+    if (this.showsPlan) return [this.#draw(sideOf(planPage(snapshot), [], columns), height, true)];
     // Too low for two panes, it shows the one that has the keys.
     if (this.enlarged || (columns < SIDE_BY_SIDE && height < 8))
       return [this.#draw(isOnLeft ? sideOf(left, [], columns) : sideOf(picked, right, columns), height, true)];

@@ -6,7 +6,7 @@ import { type Progress, progressOf } from "../store/progress.ts";
 import { type Line, type Tone, Typesetter } from "./lines.ts";
 import { Panes } from "./panes.ts";
 import type { Prompt } from "./prompt.ts";
-import type { Scene } from "./scene.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { Sources } from "./sources.ts";
 
 const SAID_MS = 4000;
@@ -22,7 +22,7 @@ export class Session {
   readonly panes = new Panes();
   all: Progress[] = [];
   /** As it was last drawn, so that a key acts on what the person saw. Null while there is no task. */
-  scene: Scene | null = null;
+  snapshot: Snapshot | null = null;
   prompt: Prompt | null = null;
   /** The task is abandoned if the next key says yes. */
   isConfirming = false;
@@ -55,7 +55,7 @@ export class Session {
     const ids = this.#watched.taskIds();
     if (ids.length === 0) return;
     const { db, clock } = this.#workspace;
-    const before = this.scene;
+    const before = this.snapshot;
     db.read(() => {
       // A task that is merged changes no more.
       const merged = new Map(this.all.filter(({ task }) => task.record.merged).map((each) => [each.task.id, each]));
@@ -66,7 +66,7 @@ export class Session {
       const jobs = openJobs(db, id);
       const running = !hasEnded(state) && this.#watched.isRunning(id);
       const shared = { sources: this.#sources, type: this.#type, now: clock.now() };
-      this.scene = {
+      this.snapshot = {
         driver: new Driver(this.#workspace, id),
         progress,
         jobs,
@@ -79,18 +79,18 @@ export class Session {
   }
 
   selectStep(by: number): void {
-    const { progress, step } = this.scene ?? {};
+    const { progress, step } = this.snapshot ?? {};
     if (!progress || !step) return;
     const index = Math.max(0, Math.min(progress.steps.length - 1, progress.steps.indexOf(step) + by));
     this.#picked = { task: progress.task.id, step: progress.steps[index]?.anchor };
   }
 
   nextTask(): void {
-    this.#picked = { task: after(this.all, this.scene?.progress)?.task.id };
+    this.#picked = { task: after(this.all, this.snapshot?.progress)?.task.id };
   }
 
   nextDecision(): void {
-    const { progress, decision, step } = this.scene ?? {};
+    const { progress, decision, step } = this.snapshot ?? {};
     const isInView = !decision?.step || decision.step === step?.anchor;
     const next = isInView ? after(progress?.decisions ?? [], decision) : decision;
     this.#picked = { task: progress?.task.id, step: next?.step ?? undefined, decision: next?.id };
@@ -106,8 +106,8 @@ export class Session {
   }
 
   #currentTask(): Progress | undefined {
-    const { all, scene } = this;
-    const shown = all.find(({ task }) => task.id === scene?.progress.task.id);
+    const { all, snapshot } = this;
+    const shown = all.find(({ task }) => task.id === snapshot?.progress.task.id);
     const isBusy = this.prompt !== null || this.isConfirming;
     const candidates = [...(shown ? [shown] : []), ...all.toReversed()];
     const live = () => candidates.filter(({ task }) => !hasEnded(task.state) && this.#watched.isRunning(task.id));
@@ -118,13 +118,13 @@ export class Session {
     return running.find(isAsking) ?? running[0] ?? shown ?? candidates.find(isAsking) ?? candidates[0];
   }
 
-  #aim({ steps, decisions }: Progress, jobs: Job[]): Pick<Scene, "step" | "decision"> {
+  #aim({ steps, decisions }: Progress, jobs: Job[]): Pick<Snapshot, "step" | "decision"> {
     const wanted = this.prompt?.asking.decision ?? this.#picked.decision;
     const decision =
       decisions.find(({ id }) => id === wanted) ??
       decisions.find(({ step }) => step === this.#picked.step) ??
       decisions[0];
-    const shown = this.scene?.step?.anchor;
+    const shown = this.snapshot?.step?.anchor;
     const busy = jobs.map(({ step }) => step).filter((step) => step !== null);
     const anchors = [this.#picked.step, decision?.step, busy.find((step) => step === shown), busy[0], shown];
     const [step = steps.find(({ status }) => status !== "completed") ?? steps[0]] = anchors.flatMap(
@@ -133,9 +133,9 @@ export class Session {
     return { step, decision };
   }
 
-  #noticeChanges(before: Scene | null): void {
-    if (!this.scene) return;
-    const { progress, decision, step } = this.scene;
+  #noticeChanges(before: Snapshot | null): void {
+    if (!this.snapshot) return;
+    const { progress, decision, step } = this.snapshot;
     const settling = this.prompt?.asking.decision;
     if (settling !== undefined && settling !== decision?.id) {
       // It stays open for someone who is typing, or the rest of their words would be taken for keys.

@@ -3,11 +3,11 @@ import type { StepStatus } from "../machines/states.ts";
 import { type CheckRun, checkRunsOn } from "../store/check-runs.ts";
 import type { StepProgress } from "../store/progress.ts";
 import { duration, short, some } from "../text/phrases.ts";
-import { standingOf } from "../text/progress.ts";
+import { labelOfStep } from "../text/progress.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
-import { type Page, type Scene, stopwatch } from "./scene.ts";
+import { type Page, type Snapshot, stopwatch } from "./snapshot.ts";
 
-const MARKS: Record<StepStatus, Span> = {
+const SYMBOLS: Record<StepStatus, Span> = {
   pending: ["·", "dim"],
   claimed: ["▸", "cyan"],
   in_progress: ["▸", "cyan"],
@@ -19,35 +19,35 @@ const WIDEST_ANCHOR = 16;
 /** The widths from which a row has room for the agent, for the word "attempt", and for its job's time. */
 const ROOM_FOR = { agent: 48, word: 72, time: 84 };
 
-export function stepList(scene: Scene): Page {
-  const { steps } = scene.progress;
+export function stepList(snapshot: Snapshot): Page {
+  const { steps } = snapshot.progress;
   const longest = steps.reduce((most, { anchor }) => Math.max(most, anchor.length), 0);
   const anchorWidth = Math.min(longest, WIDEST_ANCHOR);
   return {
     title: "Steps",
-    cursor: Math.max(0, scene.step ? steps.indexOf(scene.step) : 0),
+    cursor: Math.max(0, snapshot.step ? steps.indexOf(snapshot.step) : 0),
     rows: (width) => ({
       length: steps.length,
-      slice: (from, to) => steps.slice(from, to).map((step) => stepRow(scene, step, anchorWidth, width)),
+      slice: (from, to) => steps.slice(from, to).map((step) => stepRow(snapshot, step, anchorWidth, width)),
     }),
   };
 }
 
-function stepRow(scene: Scene, step: StepProgress, anchorWidth: number, width: number): Row {
-  const { driver, jobs, running, now, type } = scene;
+function stepRow(snapshot: Snapshot, step: StepProgress, anchorWidth: number, width: number): Row {
+  const { driver, jobs, running, now, type } = snapshot;
   const { anchor, title, status, state, attempts, proven } = step;
   const { coder, claim, completion } = driver.step(anchor).record;
   const job = jobs.find((open) => open.step === anchor);
-  const isSelected = step === scene.step;
-  const [mark, statusTone] = MARKS[status];
+  const isSelected = step === snapshot.step;
+  const [symbol, statusTone] = SYMBOLS[status];
   const tone = status === "completed" && !proven ? "yellow" : statusTone;
-  const standing = standingOf(step, completion?.how === "landed").replace("landed ", "");
-  const doing = status === "waiting" ? "needs you" : job && !running ? "stopped" : standing;
+  const statusLabel = labelOfStep(step, completion?.how === "landed").replace("landed ", "");
+  const doing = status === "waiting" ? "needs you" : job && !running ? "stopped" : statusLabel;
   const attempt = attempts + (state === "building.implementing" ? 1 : 0);
   const isRoomy = width >= ROOM_FOR.word;
   const left: Row = [
     [isSelected ? "› " : "  ", "bold"],
-    [`${mark} `, tone],
+    [`${symbol} `, tone],
     ...pad([[anchor, isSelected ? "bold" : "dim"]], anchorWidth),
     ["  "],
     [type.phrase(title), isSelected ? "bold" : status === "skipped" ? "dim" : null],
@@ -67,8 +67,8 @@ function stepRow(scene: Scene, step: StepProgress, anchorWidth: number, width: n
 }
 
 /** What can be seen of the selected step. */
-export function stepPages(scene: Scene, step: StepProgress): Page[] {
-  const { driver, progress, sources, type } = scene;
+export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
+  const { driver, progress, sources, type } = snapshot;
   const page = (title: string, lines: () => Line[], follows = false): Page => ({
     title,
     subject: step.anchor,
@@ -81,16 +81,16 @@ export function stepPages(scene: Scene, step: StepProgress): Page[] {
   };
   const activity = () => {
     const lines = sources.activity(driver, { step: step.anchor });
-    return lines.length > 0 ? lines : notStarted(scene, step);
+    return lines.length > 0 ? lines : notStarted(snapshot, step);
   };
   return [
     page("Activity", activity, step.status !== "pending"),
-    page("Checks", () => checks(scene, step)),
+    page("Checks", () => checks(snapshot, step)),
     page("Diff", diff),
   ];
 }
 
-function notStarted({ driver, progress }: Scene, step: StepProgress): Line[] {
+function notStarted({ driver, progress }: Snapshot, step: StepProgress): Line[] {
   const { spec } = driver.step(step.anchor);
   const open = progress.steps.filter(({ status }) => status !== "completed" && status !== "skipped");
   const awaited = open.map(({ anchor }) => anchor).filter((anchor) => spec.dependsOn.includes(anchor));
@@ -98,7 +98,7 @@ function notStarted({ driver, progress }: Scene, step: StepProgress): Line[] {
   return paragraphs([aside(why)], linesOf(spec.body, markdownTone));
 }
 
-function checks({ driver }: Scene, { anchor, state }: StepProgress): Line[] {
+function checks({ driver }: Snapshot, { anchor, state }: StepProgress): Line[] {
   const { work } = driver.step(anchor).record;
   const runs = work ? checkRunsOn(driver.db, driver.taskId, work.tree) : [];
   if (!work || runs.length === 0)
@@ -114,6 +114,6 @@ function checks({ driver }: Scene, { anchor, state }: StepProgress): Line[] {
 
 function checkLine({ label, passed, flaky, ending, durationMs }: CheckRun): Line {
   const how = flaky ? "passed only on a second run" : passed ? "passed" : `failed (${ending})`;
-  const mark: Span = passed ? ["✓ ", flaky ? "yellow" : "green"] : ["✗ ", "red"];
-  return { lead: [mark], text: `${label} ${how} in ${duration(durationMs)}` };
+  const symbol: Span = passed ? ["✓ ", flaky ? "yellow" : "green"] : ["✗ ", "red"];
+  return { lead: [symbol], text: `${label} ${how} in ${duration(durationMs)}` };
 }

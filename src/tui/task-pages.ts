@@ -5,7 +5,7 @@ import type { Verdict } from "../machines/verdict.ts";
 import type { Decision } from "../store/decisions.ts";
 import { unfenced } from "../text/markdown.ts";
 import { aside, type Line, linesOf, markdownTone, paragraphs, type Span } from "./lines.ts";
-import type { Page, Scene } from "./scene.ts";
+import type { Page, Snapshot } from "./snapshot.ts";
 import { stepList, stepPages } from "./step-pages.ts";
 
 /** The left pane has one page. The right has several, of which the first is shown until another is picked. */
@@ -15,56 +15,62 @@ export interface Spread {
 }
 
 /** Whether the steps have given way to the verdict and the gardener's results. */
-export function isClosing({ phase, task: { record } }: Scene["progress"]): boolean {
+export function isClosing({ phase, task: { record } }: Snapshot["progress"]): boolean {
   if (phase === "finalReviewing" || phase === "gardening") return true;
   const hasResults = Boolean(record.review || record.reviewOverridden || record.garden);
   return hasResults && (["finalizing", "complete", "abandoned"] as Phase[]).includes(phase);
 }
 
 /** The panes follow the phase. `withSteps` brings the steps back after they have given way. */
-export function spreadOf(scene: Scene, withSteps: boolean): Spread {
-  const { progress, step, decision } = scene;
-  if (isPlanning(progress.task.state) || progress.steps.length === 0) return planning(scene);
+export function spreadOf(snapshot: Snapshot, withSteps: boolean): Spread {
+  const { progress, step, decision } = snapshot;
+  if (isPlanning(progress.task.state) || progress.steps.length === 0) return planning(snapshot);
   const isInView = decision?.detail.trim() && (decision.step === null || decision.step === step?.anchor);
-  const asked = decision && isInView ? [decisionPage(scene, decision)] : [];
+  const asked = decision && isInView ? [decisionPage(snapshot, decision)] : [];
   if (isClosing(progress) && !withSteps) {
-    const gardener = progress.phase === "finalReviewing" ? [] : [gardeningPage(scene), gardenerDiff(scene)];
+    const gardener = progress.phase === "finalReviewing" ? [] : [gardeningPage(snapshot), gardenerDiff(snapshot)];
     const news = decision?.kind === "final-review" ? [] : asked;
-    return { left: verdictPage(scene), right: [...news, ...gardener, activity(scene, "Activity")] };
+    return { left: verdictPage(snapshot), right: [...news, ...gardener, activity(snapshot, "Activity")] };
   }
-  const [ofStep, ofTask] = [step ? stepPages(scene, step) : [], activity(scene, "All")];
-  const isBetweenSteps = scene.jobs.some((job) => job.step === null) && step?.status === "pending";
-  return { left: stepList(scene), right: [...asked, ...(isBetweenSteps ? [ofTask, ...ofStep] : [...ofStep, ofTask])] };
+  const [ofStep, ofTask] = [step ? stepPages(snapshot, step) : [], activity(snapshot, "All")];
+  const isBetweenSteps = snapshot.jobs.some((job) => job.step === null) && step?.status === "pending";
+  return {
+    left: stepList(snapshot),
+    right: [...asked, ...(isBetweenSteps ? [ofTask, ...ofStep] : [...ofStep, ofTask])],
+  };
 }
 
-function page({ type }: Scene, title: string, lines: () => Line[], more: Partial<Page> = {}): Page {
+function page({ type }: Snapshot, title: string, lines: () => Line[], more: Partial<Page> = {}): Page {
   return { title, rows: (width) => type.rows(lines(), width), ...more };
 }
 
-function activity(scene: Scene, title: string, phase?: Phase): Page {
-  return page(scene, title, () => scene.sources.activity(scene.driver, { phase }), { follows: true });
+function activity(snapshot: Snapshot, title: string, phase?: Phase): Page {
+  return page(snapshot, title, () => snapshot.sources.activity(snapshot.driver, { phase }), { follows: true });
 }
 
-function decisionPage(scene: Scene, { step, kind, detail }: Decision): Page {
+function decisionPage(snapshot: Snapshot, { step, kind, detail }: Decision): Page {
   const lines = () => linesOf(unfenced(detail));
-  return page(scene, kind === "question" ? "Questions" : "Decision", lines, { subject: step ?? undefined });
+  return page(snapshot, kind === "question" ? "Questions" : "Decision", lines, { subject: step ?? undefined });
 }
 
-function planning(scene: Scene): Spread {
-  const { progress, decision, sources } = scene;
+function planning(snapshot: Snapshot): Spread {
+  const { progress, decision, sources } = snapshot;
   const { task } = progress;
   const { critique, drafts = 0 } = task.record.planning ?? {};
-  const left = drafts > 0 ? planPage(scene) : page(scene, "Goal", () => goalLines(task.record));
+  const left = drafts > 0 ? planPage(snapshot) : page(snapshot, "Goal", () => goalLines(task.record));
   const critiqued = critique ? verdictLines(critique) : [];
   if (decision?.kind === "plan") {
     const commands = () => linesOf(sources.outline(task), (line) => (line.startsWith("  $") ? "cyan" : null));
     const title = critique ? "Commands and critique" : "Commands";
-    return { left, right: [page(scene, title, () => paragraphs(commands(), critiqued)), activity(scene, "Activity")] };
+    return {
+      left,
+      right: [page(snapshot, title, () => paragraphs(commands(), critiqued)), activity(snapshot, "Activity")],
+    };
   }
   const right = [
-    ...(decision?.detail.trim() ? [decisionPage(scene, decision)] : []),
-    ...(critique ? [page(scene, "Critique", () => critiqued)] : []),
-    activity(scene, "Activity"),
+    ...(decision?.detail.trim() ? [decisionPage(snapshot, decision)] : []),
+    ...(critique ? [page(snapshot, "Critique", () => critiqued)] : []),
+    activity(snapshot, "Activity"),
   ];
   return { left, right };
 }
@@ -81,14 +87,14 @@ function goalLines({ planning }: TaskRecord): Line[] {
   );
 }
 
-export function planPage(scene: Scene): Page {
-  return page(scene, "Plan", () => {
-    const lines = linesOf(scene.sources.plan(scene.progress.task), markdownTone);
+export function planPage(snapshot: Snapshot): Page {
+  return page(snapshot, "Plan", () => {
+    const lines = linesOf(snapshot.sources.plan(snapshot.progress.task), markdownTone);
     return lines.length > 0 ? lines : [aside("There is no plan yet.")];
   });
 }
 
-const VERDICT_MARKS: Record<Verdict["verdict"], Span> = {
+const VERDICT_SYMBOLS: Record<Verdict["verdict"], Span> = {
   approve: ["✓ ", "green"],
   "already-done": ["✓ ", "green"],
   revise: ["✗ ", "yellow"],
@@ -96,21 +102,21 @@ const VERDICT_MARKS: Record<Verdict["verdict"], Span> = {
 };
 
 function verdictLines({ verdict, agent, summary, findings }: Verdict): Line[] {
-  const mark = VERDICT_MARKS[verdict];
+  const symbol = VERDICT_SYMBOLS[verdict];
   return paragraphs(
-    [{ lead: [mark], text: `${agent}'s verdict is ${verdict}`, tone: mark[1] }, ...linesOf(summary)],
+    [{ lead: [symbol], text: `${agent}'s verdict is ${verdict}`, tone: symbol[1] }, ...linesOf(summary)],
     findings.map((text) => ({ lead: [["- ", "dim"]], text })),
   );
 }
 
-export function verdictPage(scene: Scene): Page {
-  const { record, state, rules } = scene.progress.task;
+export function verdictPage(snapshot: Snapshot): Page {
+  const { record, state, rules } = snapshot.progress.task;
   const absent = rules.off.includes("final-reviewer")
     ? "The final review is turned off."
     : state === "finalReviewing.reviewing"
       ? "The final reviewer is reading the whole change…"
       : `There is no verdict${record.reviewFault && `: ${record.reviewFault}`}.`;
-  return page(scene, "Final review", () =>
+  return page(snapshot, "Final review", () =>
     paragraphs(
       record.reviewOverridden && [{ lead: [["✓ ", "yellow"]], text: "Approved by a person", tone: "yellow" }],
       record.review ? verdictLines(record.review) : [aside(absent)],
@@ -118,33 +124,35 @@ export function verdictPage(scene: Scene): Page {
   );
 }
 
-const GARDEN_OUTCOMES: Record<NonNullable<TaskRecord["garden"]>["outcome"], [mark: Span, text: string]> = {
+const GARDEN_OUTCOMES: Record<NonNullable<TaskRecord["garden"]>["outcome"], [symbol: Span, text: string]> = {
   landed: [["✓ ", "green"], "The gardener's commit landed"],
   unchanged: [["· ", null], "The gardener changed no document"],
   dropped: [["✗ ", "yellow"], "The gardener's commit was dropped"],
   failed: [["✗ ", "yellow"], "The gardener failed, which blocks nothing"],
 };
 
-export function gardeningPage(scene: Scene): Page {
-  const { record, state, rules } = scene.progress.task;
-  if (state === "gardening.writing") return activity(scene, "Gardening", "gardening");
-  return page(scene, "Gardening", () => {
+export function gardeningPage(snapshot: Snapshot): Page {
+  const { record, state, rules } = snapshot.progress.task;
+  if (state === "gardening.writing") return activity(snapshot, "Gardening", "gardening");
+  return page(snapshot, "Gardening", () => {
     if (!record.garden)
       return [aside(`The gardener ${rules.off.includes("gardener") ? "is turned off" : "did not run"}.`)];
     const { outcome, summary, work } = record.garden;
-    const [mark, text] =
+    const [symbol, text] =
       state === "gardening.landing"
         ? [["▸ ", "cyan"] as const, "The gardener's commit is being checked"]
         : GARDEN_OUTCOMES[outcome];
     return paragraphs(
-      [{ lead: [mark], text, tone: mark[1] }, ...linesOf(summary)],
+      [{ lead: [symbol], text, tone: symbol[1] }, ...linesOf(summary)],
       work?.files.map((file) => ({ lead: [["- ", "dim"]], text: file })),
     );
   });
 }
 
-function gardenerDiff(scene: Scene): Page {
-  const { task } = scene.progress;
+function gardenerDiff(snapshot: Snapshot): Page {
+  const { task } = snapshot.progress;
   const change = gardenerChange(task);
-  return page(scene, "Diff", () => (change ? scene.sources.diff(task, change) : [aside("No document has changed.")]));
+  return page(snapshot, "Diff", () =>
+    change ? snapshot.sources.diff(task, change) : [aside("No document has changed.")],
+  );
 }

@@ -53,10 +53,10 @@ export class Ui {
     this.#ink?.unmount();
     await this.#controls.pending;
     this.#refresh();
-    const { scene } = this.#session;
-    if (!scene || !hasEnded(scene.progress.task.state) || !isClosing(scene.progress)) return;
+    const { snapshot } = this.#session;
+    if (!snapshot || !hasEnded(snapshot.progress.task.state) || !isClosing(snapshot.progress)) return;
     const { columns } = this.#screen.size;
-    const text = renderToString(<FrameView frame={closingFrame(scene, columns)} />, { columns });
+    const text = renderToString(<FrameView frame={closingFrame(snapshot, columns)} />, { columns });
     process.stdout.write(`${withoutColourIfUnwanted(text)}\n`);
   }
 

@@ -7,12 +7,12 @@ import { literal } from "../git/worktree.ts";
 import type { ShellResult } from "../system/launch.ts";
 import { oneLine } from "../text/inert.ts";
 import { shellWord } from "../text/phrases.ts";
-import type { Edit, WorkReport } from "./orders.ts";
-import type { Lease } from "./pool.ts";
+import type { Edit, WorkReport } from "./job-host.ts";
+import type { LentWorktree } from "./pool.ts";
 import { stage } from "./stage.ts";
 
 export interface Committing {
-  lease: Lease;
+  lent: LentWorktree;
   base: string;
   edit: Edit;
   /** Null for work that is only to be kept: it is committed without hooks. */
@@ -23,7 +23,11 @@ export interface Committing {
 }
 
 /** Puts earlier work, or a merge, into a worktree that holds `base`. Gives the files that are in conflict. */
-export async function layOut({ worktree, updateSubmodules }: Lease, base: string, edit: Edit): Promise<string[]> {
+export async function layOut(
+  { worktree, updateSubmodules }: LentWorktree,
+  base: string,
+  edit: Edit,
+): Promise<string[]> {
   const { git } = worktree;
   const { previous, merge, plan } = edit;
   const args = merge
@@ -40,8 +44,8 @@ export async function layOut({ worktree, updateSubmodules }: Lease, base: string
 
 /** Makes one commit on `base` of all that an agent did, whether or not it made commits of its own. */
 export async function commitWork(committing: Committing): Promise<Pick<WorkReport, "work" | "refusal">> {
-  const { lease, base, edit, message } = committing;
-  const { git } = lease.worktree;
+  const { lent, base, edit, message } = committing;
+  const { git } = lent.worktree;
   if (!(await returnToBase(committing))) {
     const evidence =
       "HEAD was moved to a commit that does not follow from where the work began. Edit files, and leave git to Pawl.";
@@ -63,16 +67,16 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
     });
     await git.text(["update-ref", "--no-deref", "HEAD", snapshot]);
   }
-  const commit = await lease.worktree.head();
+  const commit = await lent.worktree.head();
   const [tree] = await Promise.all([treeOf(git, commit), setRef(git, edit.ref, commit)]);
-  lease.worktree.dropUnfinished();
-  lease.worktree.forgetMoves();
+  lent.worktree.dropUnfinished();
+  lent.worktree.forgetMoves();
   return { work: { base, commit, tree, files }, refusal };
 }
 
 /** Detaches HEAD at the base and leaves the files as they are. False if they belong to some other history. */
-async function returnToBase({ lease, base, warn }: Committing): Promise<boolean> {
-  const { worktree } = lease;
+async function returnToBase({ lent, base, warn }: Committing): Promise<boolean> {
+  const { worktree } = lent;
   if (worktree.hasMoved()) {
     const head = await worktree.git.ask(["rev-parse", "--verify", "--quiet", "HEAD"]);
     const branch = await worktree.git.ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
@@ -81,7 +85,7 @@ async function returnToBase({ lease, base, warn }: Committing): Promise<boolean>
     const kept = await Promise.all(
       (await worktree.looseCommits()).map((commit) => isAncestor(worktree.git, commit, head)),
     );
-    if (kept.includes(false)) await lease.rescue();
+    if (kept.includes(false)) await lent.rescue();
   }
   if (worktree.detachedAt() !== base) await worktree.git.text(["update-ref", "--no-deref", "HEAD", base]);
   worktree.dropUnfinished();
@@ -90,7 +94,7 @@ async function returnToBase({ lease, base, warn }: Committing): Promise<boolean>
 
 /** The commit is signed when it lands, where a signer that hangs can be told from a hook that is slow. */
 async function commitWithHooks(
-  { lease: { worktree }, edit, shell }: Committing,
+  { lent: { worktree }, edit, shell }: Committing,
   message: string,
 ): Promise<WorkReport["refusal"]> {
   const messageFile = join(worktree.gitDir, "PAWL_MESSAGE");

@@ -2,7 +2,7 @@ import { existsSync, rmdirSync } from "node:fs";
 import { invariant, PawlError } from "../errors.ts";
 import type { Habits, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
-import type { Standing } from "../store/handouts.ts";
+import type { GuestState } from "../store/pulled-jobs.ts";
 import type { SetupState, Slot, SlotRegistry } from "../store/worktrees.ts";
 import { type Copy, copyInto, editedDocuments, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
 
@@ -22,7 +22,7 @@ export interface PoolOptions {
 }
 
 /** A worktree on loan. */
-export interface Lease {
+export interface LentWorktree {
   slot: Slot;
   worktree: Worktree;
   /** Rescues the worktree as it stands. */
@@ -59,27 +59,27 @@ export class Pool {
   async lend<T>(
     commit: string,
     { forGuest = false, ...purpose }: { user: string; disposable: boolean; forGuest?: boolean },
-    use: (lease: Lease) => Promise<T>,
+    use: (lent: LentWorktree) => Promise<T>,
   ): Promise<T> {
     const entry = this.#take(purpose.user, forGuest);
     try {
       const worktree = await this.#prepare(entry, commit);
       Object.assign(entry, purpose);
-      return await use(this.#lease(entry, worktree));
+      return await use(this.#lent(entry, worktree));
     } finally {
       entry.busy = false;
     }
   }
 
   /** Lends a worktree that is out with a guest, as it stands. Gives null if it has gone. */
-  async reclaim<T>(path: string, user: string, use: (lease: Lease) => Promise<T>): Promise<T | null> {
+  async reclaim<T>(path: string, user: string, use: (lent: LentWorktree) => Promise<T>): Promise<T | null> {
     const entry = this.#entries.find(({ slot }) => slot.path === path);
     const worktree = Worktree.open(this.#options.repository, path);
     if (!entry || !worktree) return null;
     invariant(!entry.busy, "a worktree that is out serves one job");
     Object.assign(entry, { busy: true, user });
     try {
-      return await use(this.#lease(entry, worktree));
+      return await use(this.#lent(entry, worktree));
     } finally {
       entry.busy = false;
     }
@@ -121,9 +121,9 @@ export class Pool {
     }
   }
 
-  #idle(...standings: Standing[]): Entry[] {
+  #idle(...states: GuestState[]): Entry[] {
     const { registry } = this.#options;
-    return this.#entries.filter(({ busy, slot }) => !busy && standings.includes(registry.standing?.(slot) ?? "own"));
+    return this.#entries.filter(({ busy, slot }) => !busy && states.includes(registry.guestState?.(slot) ?? "own"));
   }
 
   #take(user: string, forGuest: boolean): Entry {
@@ -168,7 +168,7 @@ export class Pool {
     return { head, isDirty: edited.length > 0 };
   }
 
-  #lease(entry: Entry, worktree: Worktree): Lease {
+  #lent(entry: Entry, worktree: Worktree): LentWorktree {
     const { slot } = entry;
     const restore = async (commit: string) => {
       await worktree.reset(commit, { clean: false });
@@ -189,8 +189,8 @@ export class Pool {
   async #setUp(
     slot: Slot,
     worktree: Worktree,
-    run: Parameters<Lease["setUp"]>[0],
-    restore: Lease["restore"],
+    run: Parameters<LentWorktree["setUp"]>[0],
+    restore: LentWorktree["restore"],
   ): Promise<string | null> {
     const { repository, habits, laterSetup } = this.#options;
     const setup = laterSetup?.(worktree.path) ?? this.#options.setup;

@@ -7,7 +7,7 @@ import { ticked } from "../plan/ticks.ts";
 import { readIfPresent } from "../system/files.ts";
 import { some } from "../text/phrases.ts";
 import type { Committing } from "./commit-work.ts";
-import type { Edit, WorkReport } from "./orders.ts";
+import type { Edit, WorkReport } from "./job-host.ts";
 
 const DOCUMENT = /\.(?:md|mdx|markdown|rst)$|(?:^|\/)docs\//i;
 
@@ -20,15 +20,15 @@ interface Change {
 
 /** Stages every change that the role has a right to. Gives the staged paths. */
 export async function stage(committing: Committing): Promise<{ staged: string[]; refusal: WorkReport["refusal"] }> {
-  const { lease, base, edit, warn } = committing;
-  const { worktree } = lease;
+  const { lent, base, edit, warn } = committing;
+  const { worktree } = lent;
   await writePlan(worktree, edit);
   const { changes, fault } = await addAll(committing);
 
   const within = (paths: string[], path: string) =>
     paths.some((each) => `${path}/`.startsWith(each.replace(/\/?$/, "/")));
   const own = changes.filter(
-    ({ path, isNew }) => !within(lease.copied, path) && !(isNew && within(lease.slot.setup?.left ?? [], path)),
+    ({ path, isNew }) => !within(lent.copied, path) && !(isNew && within(lent.slot.setup?.left ?? [], path)),
   );
   const isAllowed = ({ path }: Change) => !edit.docsOnly || DOCUMENT.test(path) || path === edit.plan?.path;
   const beyondRight = own.filter((change) => !isAllowed(change)).map(({ path }) => path);
@@ -67,7 +67,7 @@ async function writePlan({ git, path: root }: Worktree, { plan }: Edit): Promise
 
 async function addAll(committing: Committing): Promise<{ changes: Change[]; fault: string | null }> {
   const {
-    lease: { worktree },
+    lent: { worktree },
     base,
     warn,
   } = committing;

@@ -33,7 +33,7 @@ export async function runJob(script, { box = repoWithWorktree(), provider, setti
     allow: [],
     session: null,
     silenceMs: 100_000,
-    owner: { mark: box.top, record() {} },
+    owner: { tag: box.top, record() {} },
     signal: new AbortController().signal,
     onActivity: (entry) => activity.push(entry),
     onUsage: (entry) => usage.push(entry) > 0,

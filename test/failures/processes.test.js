@@ -92,7 +92,7 @@ test.each([
 test("a daemon is found and ended even while it replaces its program", async () => {
   const box = sandbox();
   box.script("again", '[ -d "$OUT" ] && exec again');
-  const owner = { mark: box.top, record() {} };
+  const owner = { tag: box.top, record() {} };
   const options = { cwd: box.root, env: box.env, owner, timeoutMs: 60_000, maxChars: 100 };
   const leaveDaemon = () => runShell("setsid again >/dev/null 2>&1 & echo $!; sleep 0.05", options);
 

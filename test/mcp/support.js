@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished } from "vitest";
-import { findErrand, listErrands } from "../../src/store/errands.ts";
+import { findBackgroundRun, listBackgroundRuns } from "../../src/store/background-runs.ts";
 import { openStore, storePath } from "../../src/store/open.ts";
 import { isAlive } from "../../src/system/processes.ts";
 import { PAWL, until } from "../support/sandbox.js";
@@ -20,10 +20,10 @@ function inStore(box, read) {
 
 export const runnerOf = (box, name) =>
   Number.parseInt(
-    inStore(box, (db) => findErrand(db, name).process),
+    inStore(box, (db) => findBackgroundRun(db, name).process),
     10,
   );
-export const runners = (box) => inStore(box, listErrands)?.filter(({ process }) => isAlive(process)) ?? [];
+export const runners = (box) => inStore(box, listBackgroundRuns)?.filter(({ process }) => isAlive(process)) ?? [];
 
 /** The SDK's own client, on a `pawl mcp` of its own. */
 export async function connect(box) {

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { Driver } from "../../src/engine/driver.ts";
+import { JobLimit } from "../../src/engine/job-limit.ts";
 import { importPlan } from "../../src/engine/plan-import.ts";
 import { Runner } from "../../src/engine/runner.ts";
-import { Slots } from "../../src/engine/slots.ts";
 import { ROLES } from "../../src/machines/effects.ts";
 import { hasEnded, isPlanning } from "../../src/machines/states.ts";
 import { newTask } from "../../src/machines/task-context.ts";
-import { listCheckpoints } from "../../src/store/checkpoints.ts";
 import { openDecisions } from "../../src/store/decisions.ts";
 import { openStore } from "../../src/store/open.ts";
+import { listRestorePoints } from "../../src/store/restore-points.ts";
 import { nextReadyStep } from "../../src/store/steps.ts";
 import { insertTask, setOnTask } from "../../src/store/tasks.ts";
 import { settle } from "../../src/tasks/settle.ts";
@@ -136,7 +136,7 @@ class Night {
     else {
       world.loadPlan();
       driver.toTask({ type: "PLAN_GIVEN" });
-      driver.checkpoint("the start");
+      driver.addRestorePoint("the start");
     }
     if (random.chance(0.7)) driver.toTask({ type: "DELIVER", delivery: "merge" });
     for (let runs = 0; ; runs++) {
@@ -160,7 +160,7 @@ class Night {
       executor: world,
       roster,
       limits,
-      slots: new Slots(world.jobs),
+      jobLimit: new JobLimit(world.jobs),
       signal: interrupt.signal,
       pollMs: HOUR,
     })
@@ -259,7 +259,7 @@ class Night {
 
   #request() {
     const { driver, random } = this;
-    const checkpoint = !isPlanning(driver.task.state) && random.pick(listCheckpoints(driver.db, driver.taskId));
+    const checkpoint = !isPlanning(driver.task.state) && random.pick(listRestorePoints(driver.db, driver.taskId));
     const request =
       checkpoint && random.chance(0.8) ? { type: "restore", checkpoint: checkpoint.id } : { type: "abandon" };
     setOnTask(driver.db, driver.taskId, "request", request);

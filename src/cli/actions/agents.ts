@@ -2,7 +2,7 @@ import { chooseRoster, whyMissing } from "../../agents/roster.ts";
 import { loadConfig } from "../../config/config.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { ROLES } from "../../machines/effects.ts";
-import { absences, markAvailable, markUnavailable } from "../../store/availability.ts";
+import { absences, setAvailable, setUnavailable } from "../../store/availability.ts";
 import { didYouMean } from "../../text/nearest.ts";
 import { here } from "../here.ts";
 import { paint, table } from "../paint.ts";
@@ -29,12 +29,12 @@ export function agents(name: string | undefined, { unavailable, available, reaso
     throw usage(`No agent is named "${name}".${didYouMean(name, Object.keys(config.agents))}`);
   if ((unavailable || available) && (!name || (unavailable && available)))
     throw usage("Name one agent and one change, as in `pawl agents claude --unavailable 2h`.");
-  if (name && available) markAvailable(workspace.db, name);
+  if (name && available) setAvailable(workspace.db, name);
   if (name && unavailable) {
     const until = timeOf(unavailable === true ? "30m" : unavailable, clock.now());
     if (!(until > clock.now()))
       throw usage(`"${unavailable}" is not a time to come. Give one such as 90m, 5h or 2030-01-01T09:00Z.`);
-    markUnavailable(workspace.db, { agent: name, until, reason });
+    setUnavailable(workspace.db, { agent: name, until, reason });
   }
 
   const away = new Map(

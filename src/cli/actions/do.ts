@@ -29,15 +29,15 @@ export async function doGoal(words: string[], flags: RunFlags & { name?: string;
   });
 
   const workspace = here();
-  const readiness = await preflightFor(workspace, flags);
-  if (flags.dryRun) return dryRun(workspace, readiness, name, readPlan(""), { ...flags, skip: [] });
+  const settings = await preflightFor(workspace, flags);
+  if (flags.dryRun) return dryRun(workspace, settings, name, readPlan(""), { ...flags, skip: [] });
   const driver = await taskForGoal(workspace, {
     name,
     goal,
     images,
-    target: readiness.config.target,
-    rules: rulesOf(readiness, flags),
+    target: settings.config.target,
+    rules: rulesOf(settings, flags),
   });
   if (flags.planOnly && !isPlanning(driver.task.state)) return status(name, flags);
-  return runAndReport(workspace, driver, readiness, flags);
+  return runAndReport(workspace, driver, settings, flags);
 }

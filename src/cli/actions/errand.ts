@@ -1,8 +1,8 @@
-import { runErrand } from "../../modes/pull/errand.ts";
+import { runInBackground } from "../../modes/pull/background-run.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 
 export async function errand(name: string): Promise<null> {
-  await interruptible((signal) => runErrand(here(), name, signal));
+  await interruptible((signal) => runInBackground(here(), name, signal));
   return null;
 }

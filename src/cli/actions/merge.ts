@@ -23,11 +23,11 @@ export async function merge(task: string, flags: RunFlags): Promise<Reply> {
     ...config,
     roles: { ...config.roles, "final-reviewer": [], gardener: [] },
   });
-  const readiness = await preflightFor(workspace, flags, {
+  const settings = await preflightFor(workspace, flags, {
     agentless: true,
     ...(declared && { adjust: withoutClosingRoles }),
   });
-  return runAndReport(workspace, driver, readiness, { ...flags, merge: !flags.pr }, { planFile: null });
+  return runAndReport(workspace, driver, settings, { ...flags, merge: !flags.pr }, { planFile: null });
 }
 
 /** Agents that drive themselves have finished every step. They had reviews of their own, so Pawl only checks the tip. */

@@ -5,10 +5,10 @@ import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../
 import { type Entry, itemData, requireEntry, requireRoadmap, toPrepare } from "../../roadmap/board.ts";
 import { planPath, requireSlug } from "../../roadmap/layout.ts";
 import { progressOf } from "../../store/progress.ts";
-import { attend } from "../attend.ts";
 import { paint } from "../paint.ts";
 import type { Reply } from "../reply.ts";
 import { exitOf, preflightFor, type RunFlags } from "../run-task.ts";
+import { showProgress } from "../show-progress.ts";
 import { describeDecision } from "../summary.ts";
 import { replyWith, roadmapHere } from "./roadmap.ts";
 
@@ -27,10 +27,10 @@ export async function prepare(slug: string | undefined, flags: RunFlags): Promis
       throw new PawlError("NOT_PREPARED", `${fix} that needs git. ${roadmap.target.message}`);
     }
     const { workspace } = roadmap.target;
-    const readiness = await preflightFor(workspace, flags);
+    const settings = await preflightFor(workspace, flags);
     const stopped: { at: Driver | null } = { at: null };
-    const interrupted = await attend(workspace, flags, async ({ show, signal, linger }) => {
-      stopped.at = await prepareItem(roadmap, entry, readiness, { yes: flags.yes, signal, linger, onTask: show });
+    const interrupted = await showProgress(workspace, flags, async ({ show, signal, linger }) => {
+      stopped.at = await prepareItem(roadmap, entry, settings, { yes: flags.yes, signal, linger, onTask: show });
     });
     if (stopped.at) return unfinished(entry, stopped.at, interrupted);
   }

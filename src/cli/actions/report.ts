@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { dossierOf } from "../../api/dossier.ts";
+import { reportDataOf } from "../../api/report-data.ts";
 import { taskData } from "../../api/task-data.ts";
 import { codeOf, EXIT, PawlError } from "../../errors.ts";
 import { reportPage } from "../../report/page.ts";
@@ -20,10 +20,10 @@ export async function report(task: string, { out }: { out?: string }): Promise<R
   // Beside the store, git does not see it.
   const file = out === undefined ? join(dirname(workspace.db.path), "reports", `${name}.html`) : resolve(out);
   await learnSecrets(workspace);
-  const dossier = await dossierOf(workspace, taskId);
-  write(file, reportPage(dossier), name);
+  const report = await reportDataOf(workspace, taskId);
+  write(file, reportPage(report), name);
   return {
-    data: { ...taskData(dossier.progress), file },
+    data: { ...taskData(report.progress), file },
     text: () =>
       `Wrote the report on ${name} to ${file}\nOpen it in a browser: ${paint("cyan", pathToFileURL(file).href)}`,
   };

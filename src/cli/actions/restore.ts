@@ -2,8 +2,8 @@ import { taskData } from "../../api/task-data.ts";
 import type { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError } from "../../errors.ts";
-import { listCheckpoints } from "../../store/checkpoints.ts";
 import { progressOf } from "../../store/progress.ts";
+import { listRestorePoints } from "../../store/restore-points.ts";
 import { ask } from "../../tasks/request.ts";
 import { unlandedRefs } from "../../tasks/worktrees.ts";
 import { carryOnCommand } from "../../text/commands.ts";
@@ -26,7 +26,7 @@ export function checkpoints(task: string): Reply {
     taskId,
     task: { name },
   } = here().driverFor(task);
-  const list = listCheckpoints(db, taskId).map(({ id, at, label, record }) => ({
+  const list = listRestorePoints(db, taskId).map(({ id, at, label, record }) => ({
     id,
     at: new Date(at).toISOString(),
     label,
@@ -49,7 +49,7 @@ export async function restore(task: string, id: string): Promise<Reply> {
   const workspace = here();
   const driver = workspace.driverFor(task);
   const name = shellWord(driver.task.name);
-  const all = listCheckpoints(driver.db, driver.taskId);
+  const all = listRestorePoints(driver.db, driver.taskId);
   const checkpoint =
     all.find((each) => String(each.id) === id) ??
     all.findLast(({ record }) => id.length >= 7 && record.tip.startsWith(id));

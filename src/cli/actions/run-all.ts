@@ -9,17 +9,17 @@ import { readPlanFile } from "../../plan-files/read.ts";
 import { type Board, type Entry, itemData, requireRoadmap } from "../../roadmap/board.ts";
 import { planPath } from "../../roadmap/layout.ts";
 import type { Decision } from "../../store/decisions.ts";
-import type { Readiness } from "../../tasks/preflight.ts";
+import type { RunSettings } from "../../tasks/preflight.ts";
 import { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { temporalFlag } from "../../text/commands.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { describeSpending } from "../../text/progress.ts";
-import { attend } from "../attend.ts";
 import { here } from "../here.ts";
 import { indent, paint, print, table } from "../paint.ts";
 import { describeIssue, type Reply } from "../reply.ts";
 import { preflightFor, type RunFlags, warningsOf } from "../run-task.ts";
+import { showProgress } from "../show-progress.ts";
 import { describeDecision } from "../summary.ts";
 
 export async function runAll(flags: RunFlags & { fresh?: boolean }): Promise<Reply> {
@@ -34,14 +34,14 @@ export async function runAll(flags: RunFlags & { fresh?: boolean }): Promise<Rep
   requireRoadmap(before);
   const { branch } = roadmap.requireTarget();
   const agentless = agendaOf(roadmap, before, flags.yes).length === 0;
-  const readiness = await preflightFor(workspace, flags, { agentless });
-  const notices = [...warningsOf(readiness), ...before.issues];
-  if (flags.dryRun) return { ...dryRun(roadmap, before, readiness, flags), issues: notices };
+  const settings = await preflightFor(workspace, flags, { agentless });
+  const notices = [...warningsOf(settings), ...before.issues];
+  if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
 
   print(process.stderr, notices.map(describeIssue).join("\n"));
   let failures = new Map<string, PawlError>();
-  const interrupted = await attend(workspace, flags, ({ show, signal, linger }) => {
-    const run = new RoadmapRun(roadmap, readiness, { yes: flags.yes, signal, linger, onTask: show });
+  const interrupted = await showProgress(workspace, flags, ({ show, signal, linger }) => {
+    const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, signal, linger, onTask: show });
     failures = run.failures;
     return run.run();
   });
@@ -109,7 +109,7 @@ function describeOutcome({ entry, outcome, progress }: ItemOutcome): string[] {
 }
 
 /** The rounds in which the items would be built, if each merged. */
-function dryRun(roadmap: Roadmap, board: Board, { config }: Readiness, { yes }: RunFlags): Reply {
+function dryRun(roadmap: Roadmap, board: Board, { config }: RunSettings, { yes }: RunFlags): Reply {
   const rounds: string[][] = [];
   for (let { entries } = board; ; ) {
     const round = agendaOf(roadmap, { ...board, entries }, yes).map(({ slug }) => slug);

@@ -46,12 +46,12 @@ export async function run(subject: string | undefined, flags: Flags): Promise<Re
     task.plan.fingerprint !== "";
   if (flags.fresh || hasNewPlan) return runPlan(workspace, task.plan.file, task.plan.path, flags, task.name);
   const driver = new Driver(workspace, task.id);
-  const readiness = await preflightFor(workspace, flags, { agentless: hasEnded(task.state) });
-  if (!flags.dryRun) return runAndReport(workspace, driver, readiness, flags);
+  const settings = await preflightFor(workspace, flags, { agentless: hasEnded(task.state) });
+  if (!flags.dryRun) return runAndReport(workspace, driver, settings, flags);
   const plan = existsSync(task.plan.file)
     ? readRunnablePlan(task.plan.file).plan
     : readPlan(planTextOf(driver.db, task.id));
-  return dryRun(workspace, readiness, task.name, plan, flags);
+  return dryRun(workspace, settings, task.name, plan, flags);
 }
 
 async function runPlan(
@@ -68,15 +68,15 @@ async function runPlan(
   // A task may have steps that Pawl added, so it checks the names itself.
   if (!owner) for (const step of flags.skip ?? []) findAnchor(anchors, step, shownAs);
   const name = givenName ?? owner?.name ?? taskNameOf(relative(workspace.repository.root, file));
-  const readiness = await preflightFor(workspace, flags);
-  if (flags.dryRun) return dryRun(workspace, readiness, name, plan, flags);
+  const settings = await preflightFor(workspace, flags);
+  if (flags.dryRun) return dryRun(workspace, settings, name, plan, flags);
   // A plan that Pawl drafted, and that waits for approval, is still that task's.
   if (owner && isPlanning(owner.state))
-    return runAndReport(workspace, new Driver(workspace, owner.id), readiness, flags);
+    return runAndReport(workspace, new Driver(workspace, owner.id), settings, flags);
 
-  const creation = { name, target: readiness.config.target, rules: rulesOf(readiness, flags), fresh: flags.fresh };
+  const creation = { name, target: settings.config.target, rules: rulesOf(settings, flags), fresh: flags.fresh };
   const { driver, isNew } = await taskForPlan(workspace, file, loaded, creation);
-  return runAndReport(workspace, driver, readiness, flags, { planFile: isNew ? null : file, notices: plan.issues });
+  return runAndReport(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices: plan.issues });
 }
 
 function notFound(workspace: Workspace, subject: string): PawlError {

@@ -4,7 +4,7 @@ import { isPlanning } from "../../machines/states.ts";
 import { nameOf } from "../../modes/self-driven/checklist.ts";
 import { compare, driftOf, type OpenTask } from "../../modes/self-driven/open.ts";
 import { type PlanData, planData } from "../../modes/self-driven/plan-data.ts";
-import { standingsOf } from "../../store/claims.ts";
+import { groupSteps } from "../../store/claims.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, short, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
@@ -21,18 +21,18 @@ function warningsOf(open: OpenTask) {
 export async function ready(plan: string): Promise<Reply> {
   const open = await openHere(plan);
   const { db, taskId, clock } = open.driver;
-  const standings = standingsOf(db, taskId, clock.now());
+  const groups = groupSteps(db, taskId, clock.now());
   const rows = () =>
-    Object.entries(standings)
-      .filter(([standing, steps]) => standing === "ready" || steps.length > 0)
-      .map(([standing, steps]) => [
-        standing.replace("_", " "),
+    Object.entries(groups)
+      .filter(([name, steps]) => name === "ready" || steps.length > 0)
+      .map(([name, steps]) => [
+        name.replace("_", " "),
         some(
           steps.map(({ anchor }) => anchor),
           20,
         ) || "none",
       ]);
-  return replyAbout(open, standings, () => table(rows()), warningsOf(open));
+  return replyAbout(open, groups, () => table(rows()), warningsOf(open));
 }
 
 export async function show(plan: string | undefined, { checklist = false }): Promise<Reply> {

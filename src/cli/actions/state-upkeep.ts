@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import type { Driver } from "../../engine/driver.ts";
 import type { Issue } from "../../errors.ts";
-import { enrol, refresh } from "../../modes/self-driven/enrol.ts";
+import { createTask } from "../../modes/self-driven/create-task.ts";
 import { importLegacyStore } from "../../modes/self-driven/legacy-import.ts";
-import { compare, type OpenTask } from "../../modes/self-driven/open.ts";
+import { compare, type OpenTask, refresh } from "../../modes/self-driven/open.ts";
 import { reconcile } from "../../modes/self-driven/reconcile.ts";
 import { LEGACY_STORE } from "../../store/legacy.ts";
 import { listSteps } from "../../store/steps.ts";
@@ -45,7 +45,7 @@ export async function init(plan: string, { fresh = false }): Promise<Reply> {
 }
 
 async function startAgain({ workspace, driver: { task }, file }: OpenTask): Promise<OpenTask> {
-  const { driver, isNew } = await enrol(workspace, file, { name: task.name, fresh: true });
+  const { driver, isNew } = await createTask(workspace, file, { name: task.name, fresh: true });
   return { ...(await compare(workspace, driver.task, file)), isNew };
 }
 

@@ -1,12 +1,11 @@
 import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { listTaskWorktrees } from "../../git/task-worktrees.ts";
-import { refresh } from "../../modes/self-driven/enrol.ts";
-import { openTask } from "../../modes/self-driven/open.ts";
+import { openTask, refresh } from "../../modes/self-driven/open.ts";
 import { cleanUp, type Leftover } from "../../modes/self-driven/worktree-cleanup.ts";
 import { removeWorktree, worktreeNamed } from "../../modes/self-driven/worktree-removal.ts";
 import { setUpWorktree } from "../../modes/self-driven/worktree-setup.ts";
 import { readPlanFile } from "../../plan-files/read.ts";
-import { type ListedStep, standingsOf } from "../../store/claims.ts";
+import { groupSteps, type ListedStep } from "../../store/claims.ts";
 import { progressOf } from "../../store/progress.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
@@ -31,8 +30,8 @@ export async function setup(plan: string, flags: { base?: string; skipValidation
     ...warnings.map((message): Issue => ({ code: "WORKTREE", severity: "warning", message })),
     ...(flags.skipValidation || open.hash === null ? [] : readPlanFile(open.file, task.plan.path).plan.issues),
   ];
-  const [{ steps, counts }, standings] = db.read(
-    () => [progressOf(db, taskId), standingsOf(db, taskId, clock.now())] as const,
+  const [{ steps, counts }, groups] = db.read(
+    () => [progressOf(db, taskId), groupSteps(db, taskId, clock.now())] as const,
   );
   const anchors = (listed: Pick<ListedStep, "anchor">[]) => listed.map(({ anchor }) => anchor);
   const data = {
@@ -42,9 +41,9 @@ export async function setup(plan: string, flags: { base?: string; skipValidation
     base_branch: task.target,
     total_steps: counts.total,
     all_steps: anchors(steps),
-    ready_steps: anchors(standings.ready),
+    ready_steps: anchors(groups.ready),
     claimed_steps: anchors(steps.filter(({ state }) => state.startsWith("claimed"))),
-    completed_steps: anchors(standings.completed),
+    completed_steps: anchors(groups.completed),
     all_completed: counts.completed + counts.skipped === counts.total,
     reused,
     state_initialized: true,

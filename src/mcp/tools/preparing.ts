@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { PawlError } from "../../errors.ts";
-import { preflightOf } from "../../modes/pull/readiness.ts";
+import { raiseFailure } from "../../modes/pull/ensure-runner.ts";
+import { preflightOf } from "../../modes/pull/preflight.ts";
 import { isUnderWay } from "../../modes/pull/start.ts";
-import { raiseFailure } from "../../modes/pull/tend.ts";
 import { markPrepared, missingDocuments, needsDocuments } from "../../modes/roadmap/prepare.ts";
 import { type Board, type Entry, itemData, requireEntry, requireRoadmap, toPrepare } from "../../roadmap/board.ts";
 import { planPath, requireSlug } from "../../roadmap/layout.ts";
@@ -29,7 +29,7 @@ const PLAN_ADVICE = `Split the work into steps that can each pass the checks, in
 **Depends on:** #step-1
 **Tasks:**
 - [ ] Print the greeting
-**Checkpoint:**
+**RestorePoint:**
 - [ ] \`node cli.js Ada\` succeeds`;
 
 export const nextPrepare = tool({
@@ -100,8 +100,8 @@ async function drafting({ roadmap, caller: callerOf, signal }: Call, { slug }: E
   caller.send(slug, { do: "prepare", pulled });
   for (const until = workspace.clock.now() + PATIENCE_MS; isUnderWay(workspace, slug); ) {
     signal.throwIfAborted();
-    const handout = caller.take([slug]);
-    if (handout) return handedOut(caller, handout);
+    const pulled = caller.take([slug]);
+    if (pulled) return handedOut(caller, pulled);
     const isHeld = caller.held().some(({ task }) => task === slug);
     if (isHeld || workspace.clock.now() > until) break;
     await sleep(50, undefined, { signal });

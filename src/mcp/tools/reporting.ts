@@ -4,11 +4,11 @@ import { loadConfig } from "../../config/config.ts";
 import { PawlError } from "../../errors.ts";
 import { isRole } from "../../machines/effects.ts";
 import type { Caller } from "../../modes/pull/caller.ts";
-import { withCaller } from "../../modes/pull/readiness.ts";
-import { tend } from "../../modes/pull/tend.ts";
+import { ensureRunner } from "../../modes/pull/ensure-runner.ts";
+import { withCaller } from "../../modes/pull/preflight.ts";
 import { requireSlug } from "../../roadmap/layout.ts";
-import { markUnavailable } from "../../store/availability.ts";
-import { type Handout, lastReported, openHandouts } from "../../store/handouts.ts";
+import { setUnavailable } from "../../store/availability.ts";
+import { lastReported, openPulledJobs, type PulledJob } from "../../store/pulled-jobs.ts";
 import { findTask } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
 import { oneLine } from "../../text/inert.ts";
@@ -46,15 +46,15 @@ export const markPhase = tool({
     const caller = call.caller();
     if (phase && status && !(status in MEANINGS[phase]))
       throw invalid(`The ${phase} phase has no status "${status}". Use ${Object.keys(MEANINGS[phase]).join(" or ")}.`);
-    const handout = job === undefined ? meant(caller, slug, phase, status) : caller.require(job);
-    const { id, task, role, step } = handout;
+    const pulled = job === undefined ? meant(caller, slug, phase, status) : caller.require(job);
+    const { id, task, role, step } = pulled;
     if (slug !== undefined && slug !== task) throw invalid(`Job ${id} belongs to ${task}, and not to ${slug}.`);
-    const said = status ? saidBy(handout, phase, status) : {};
+    const said = status ? saidBy(pulled, phase, status) : {};
     if (said === undefined)
-      throw invalid(`Job ${id} is the ${role}'s, in the ${phaseOf(handout)} phase. Give its result.`);
+      throw invalid(`Job ${id} is the ${role}'s, in the ${phaseOf(pulled)} phase. Give its result.`);
     const isNews = caller.report(id, said && { ...said, ...result });
     try {
-      tend(caller, task, new Map());
+      ensureRunner(caller, task, new Map());
     } catch (error) {
       if (!(error instanceof PawlError)) throw error;
       call.roadmap.warn(error.code, error.message);
@@ -65,15 +65,15 @@ export const markPhase = tool({
   },
 });
 
-function phaseOf({ role }: Handout): Phase {
+function phaseOf({ role }: PulledJob): Phase {
   return role === "critic" || role.endsWith("reviewer") ? "review" : "build";
 }
 
 /** Undefined if that status cannot be meant for this job. */
-function saidBy(handout: Handout, phase: Phase | undefined, status: Status): object | null | undefined {
+function saidBy(pulled: PulledJob, phase: Phase | undefined, status: Status): object | null | undefined {
   // Setting the review back to pending is how a caller says that its repair is ready to be looked at.
-  if (phase === "review" && status === "pending" && isRole(handout.role) && mayEdit(handout.role)) return {};
-  return (phase ?? phaseOf(handout)) === phaseOf(handout) ? MEANINGS[phaseOf(handout)][status] : undefined;
+  if (phase === "review" && status === "pending" && isRole(pulled.role) && mayEdit(pulled.role)) return {};
+  return (phase ?? phaseOf(pulled)) === phaseOf(pulled) ? MEANINGS[phaseOf(pulled)][status] : undefined;
 }
 
 /** The job that a slug, a phase and a status stand for. */
@@ -82,21 +82,21 @@ function meant(
   slug: string | undefined,
   phase: Phase | undefined,
   status: Status | undefined,
-): Handout {
+): PulledJob {
   if (slug === undefined || !phase || !status)
     throw invalid("Give `job`, the id that next_work gave you, with `result`. Or give `slug`, `phase` and `status`.");
   const { db } = caller.workspace;
   if (!findTask(db, slug)) requireSlug(slug);
-  const fits = (handout: Handout) => handout.task === slug && saidBy(handout, phase, status) !== undefined;
-  const orphans = openHandouts(db).filter((handout) => handout.state === "taken" && !isAlive(handout.caller));
+  const fits = (pulled: PulledJob) => pulled.task === slug && saidBy(pulled, phase, status) !== undefined;
+  const orphans = openPulledJobs(db).filter((pulled) => pulled.state === "taken" && !isAlive(pulled.caller));
   const own = caller.held().filter(fits);
   const [first, ...others] = own.length > 0 ? own : orphans.filter(fits);
   if (first && others.length > 0)
     throw invalid(
       `You hold several jobs of ${slug}. Give \`job\`: ${[first, ...others].map(({ id }) => id).join(", ")}.`,
     );
-  const handout = first ?? lastReported(db, slug, caller.name);
-  if (handout && fits(handout)) return handout;
+  const pulled = first ?? lastReported(db, slug, caller.name);
+  if (pulled && fits(pulled)) return pulled;
   throw new PawlError("STALE_JOB", `You hold no job in the ${phase} phase of ${slug}.`);
 }
 
@@ -119,7 +119,7 @@ export const markAgentUnavailable = tool({
     const time = new Date(until).toISOString();
     const held = caller.held().filter((job) => job.agent === agent && (job.expiresAt ?? 0) > clock.now());
     db.write(() => {
-      markUnavailable(db, { agent, until, reason: oneLine(redact(reason), 200) });
+      setUnavailable(db, { agent, until, reason: oneLine(redact(reason), 200) });
       for (const { id } of held) caller.report(id, { unavailable_until: time });
     });
     const back = held.map(({ id }) => ` Job ${id} is given back.`).join("");

@@ -3,10 +3,10 @@ import * as z from "zod";
 import { taskData } from "../../api/task-data.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { hasEnded, phaseOf } from "../../machines/states.ts";
-import { WHOLE_ROADMAP } from "../../modes/pull/errand.ts";
+import { WHOLE_ROADMAP } from "../../modes/pull/background-run.ts";
 import { carryOn, isUnderWay, startRoadmap, startTask } from "../../modes/pull/start.ts";
+import { findBackgroundRun } from "../../store/background-runs.ts";
 import { openDecisions } from "../../store/decisions.ts";
-import { findErrand } from "../../store/errands.ts";
 import { progressOf } from "../../store/progress.ts";
 import type { Task } from "../../store/tasks.ts";
 import { ask } from "../../tasks/request.ts";
@@ -61,7 +61,7 @@ export const getStatus = tool({
     const until = workspace.clock.now() + wait_seconds * 1000;
     while (isRunning() && workspace.clock.now() < until) await sleep(100, undefined, { signal });
     const running = isRunning();
-    const failure = findErrand(workspace.db, named?.name ?? WHOLE_ROADMAP)?.failure;
+    const failure = findBackgroundRun(workspace.db, named?.name ?? WHOLE_ROADMAP)?.failure;
     if (failure) roadmap.warn(failure.code, `The last run stopped: ${failure.message}`);
     return named ? oneTask(workspace, named, running, cursor) : everyTask(workspace, running, cursor);
   },

@@ -2,12 +2,12 @@ import * as z from "zod";
 import { mayEdit } from "../../agents/agent.ts";
 import { PawlError } from "../../errors.ts";
 import type { Caller } from "../../modes/pull/caller.ts";
+import type { Activity } from "../../modes/pull/ensure-runner.ts";
 import { Search } from "../../modes/pull/find-work.ts";
-import type { Activity } from "../../modes/pull/tend.ts";
-import type { Brief } from "../../modes/pull/workshop.ts";
+import type { Brief } from "../../modes/pull/job-host.ts";
 import { type Board, findEntry } from "../../roadmap/board.ts";
 import { absences } from "../../store/availability.ts";
-import { type Handout, partOfHandout } from "../../store/handouts.ts";
+import { type PulledJob, partOfPulledJob } from "../../store/pulled-jobs.ts";
 import { findTask } from "../../store/tasks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { slug } from "../arguments.ts";
@@ -27,16 +27,16 @@ export const nextWork = tool({
     const held = job === undefined ? undefined : caller.require(job);
     if (held?.state === "taken") return handedOut(caller, held);
     const found = await new Search(caller, roadmap, slug, signal).run();
-    if (found.kind === "job") return handedOut(caller, found.handout);
+    if (found.kind === "job") return handedOut(caller, found.pulled);
     if (found.kind === "wait") return waiting(caller, found.tasks, "Call next_work again.");
     if (slug !== undefined) return completed(roadmap, found.board, slug);
     return { status: "COMPLETE", message: "Nothing is left to do.", data: {} };
   },
 });
 
-export function handedOut({ workspace: { db } }: Caller, handout: Handout): Answer {
-  const { id, role, task, step, worktree, agent, expiresAt } = handout;
-  const { order } = partOfHandout<Brief>(db, id, "brief");
+export function handedOut({ workspace: { db } }: Caller, pulled: PulledJob): Answer {
+  const { id, role, task, step, worktree, agent, expiresAt } = pulled;
+  const { order } = partOfPulledJob<Brief>(db, id, "brief");
   const { prompt, attempt, images } = order;
   const expires_at = new Date(expiresAt ?? 0).toISOString();
   const manner = mayEdit(order.role)

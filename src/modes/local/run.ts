@@ -4,10 +4,10 @@ import { carryOutRequest } from "../../engine/abandon-restore.ts";
 import { ownCommands } from "../../engine/added-step.ts";
 import { confirmTip, rewindBranch } from "../../engine/branch.ts";
 import type { Driver } from "../../engine/driver.ts";
+import { JobLimit } from "../../engine/job-limit.ts";
 import { completedTicks, tickInPlace } from "../../engine/plan-ticks.ts";
 import { Runner, type RunnerOptions } from "../../engine/runner.ts";
 import { asRunner } from "../../engine/runner-lock.ts";
-import { Slots } from "../../engine/slots.ts";
 import { skipSteps } from "../../engine/steps.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { createExecutor } from "../../jobs/executor.ts";
@@ -21,45 +21,45 @@ import { Gate } from "../../system/gate.ts";
 import { noticeMerge } from "../../tasks/create.ts";
 import { startNotifying } from "../../tasks/notify.ts";
 import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
-import { type Attendance, type Readiness, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
+import { type Approvals, type RunSettings, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
 import { markMerged } from "../../tasks/roadmap/marks.ts";
 import { openPool, tidyUp } from "../../tasks/worktrees.ts";
-import { type LocalOptions, LocalWorkshop } from "../../worktrees/local.ts";
-import type { Workshop } from "../../worktrees/orders.ts";
+import type { JobHost } from "../../worktrees/job-host.ts";
+import { LocalJobHost, type LocalOptions } from "../../worktrees/local-job-host.ts";
 import type { Pool } from "../../worktrees/pool.ts";
 import type { Copy } from "../../worktrees/setup.ts";
 
-export interface RunOptions extends Attendance, Pick<RunnerOptions, "signal" | "linger" | "until" | "leaves"> {
+export interface RunOptions extends Approvals, Pick<RunnerOptions, "signal" | "linger" | "until" | "leaves"> {
   /** What becomes of the complete task. If it is not given, what was last asked for stands. */
   delivery?: Delivery;
   skip?: string[];
   /** The user's copy of the plan, if it may have moved. Null if it is not to be read again. */
   planFile?: string | null;
   /** Limits that several tasks share. By default a task has its own, from the settings. */
-  slots?: Slots;
+  jobLimit?: JobLimit;
   checkGate?: Gate;
   /** Has jobs done somewhere other than in this machine's worktrees, by this machine's agents. */
-  workshop?(local: LocalOptions): Workshop | Promise<Workshop>;
+  host?(local: LocalOptions): JobHost | Promise<JobHost>;
 }
 
 /** Runs a task until it ends, only a person can move it on, or `signal` is aborted. The store says which. */
 export function runTask(
   workspace: Workspace,
   driver: Driver,
-  readiness: Readiness,
+  settings: RunSettings,
   options: RunOptions,
 ): Promise<void> {
   return asRunner(workspace, driver, async () => {
-    const stopNotifying = startNotifying(workspace, driver, readiness.config.notify);
+    const stopNotifying = startNotifying(workspace, driver, settings.config.notify);
     try {
-      await bringUpToDate(workspace, driver, readiness, options);
+      await bringUpToDate(workspace, driver, settings, options);
       const plan = planReader(driver);
       const documents = await uncommittedCopies(workspace.repository, driver.task, plan());
-      const copies = [...readiness.copies, ...documents];
-      const { setup, laterSetup } = readiness.config;
-      const pool = openPool(workspace, driver, { habits: readiness.habits, setup, laterSetup, copies });
-      const { workshop = usualWorkshop(workspace, driver, readiness, documents) } = options;
-      await runJobs(workspace, driver, readiness, { ...options, workshop }, pool, plan);
+      const copies = [...settings.copies, ...documents];
+      const { setup, laterSetup } = settings.config;
+      const pool = openPool(workspace, driver, { habits: settings.habits, setup, laterSetup, copies });
+      const { host = usualHost(workspace, driver, settings, documents) } = options;
+      await runJobs(workspace, driver, settings, { ...options, host }, pool, plan);
       await (hasEnded(driver.task.state) ? tidyUp(workspace, driver, pool) : pool.recover());
       await markMerged(workspace, driver, options.signal);
     } finally {
@@ -72,7 +72,7 @@ export function runTask(
 async function bringUpToDate(
   workspace: Workspace,
   driver: Driver,
-  readiness: Readiness,
+  settings: RunSettings,
   options: RunOptions,
 ): Promise<void> {
   const { repository } = workspace;
@@ -82,7 +82,7 @@ async function bringUpToDate(
   await noticeMerge(workspace, driver);
   const { state, record, plan } = driver.task;
   if (state === "abandoned" || record.merged) return;
-  const rules = rulesOf(readiness, options);
+  const rules = rulesOf(settings, options);
   setOnTask(db, taskId, "rules", rules);
 
   if (!isPlanning(state)) {
@@ -94,7 +94,7 @@ async function bringUpToDate(
     if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
     for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
       // The checks that it was to repair have left the settings.
-      if (spec.added?.kind === "repair" && ownCommands(readiness.config, spec).length === 0)
+      if (spec.added?.kind === "repair" && ownCommands(settings.config, spec).length === 0)
         driver.toStep(anchor, { type: "SKIP" });
     }
     const isPastBaseline = ["executing.building", "executing.verifying"].includes(driver.task.state);
@@ -121,13 +121,13 @@ function planReader(driver: Driver): () => Plan {
 }
 
 /** This machine's worktrees, or the workers of the Temporal server that the settings name. */
-function usualWorkshop(workspace: Workspace, driver: Driver, readiness: Readiness, documents: Copy[]) {
-  return async (local: LocalOptions): Promise<Workshop> => {
-    if (!usesWorkers(readiness.config)) return new LocalWorkshop(local);
-    const { openRemoteWorkshop } = await import("../remote/workshop.ts");
-    return openRemoteWorkshop(workspace, driver, readiness, local, documents).catch((error: unknown) => {
+function usualHost(workspace: Workspace, driver: Driver, settings: RunSettings, documents: Copy[]) {
+  return async (local: LocalOptions): Promise<JobHost> => {
+    if (!usesWorkers(settings.config)) return new LocalJobHost(local);
+    const { openRemoteJobHost } = await import("../remote/job-host.ts");
+    return openRemoteJobHost(workspace, driver, settings, local, documents).catch((error: unknown) => {
       // A task that has ended has no job to run. It only tidies up after a run that was killed, if it can.
-      if (hasEnded(driver.task.state)) return new LocalWorkshop(local);
+      if (hasEnded(driver.task.state)) return new LocalJobHost(local);
       throw error;
     });
   };
@@ -136,13 +136,13 @@ function usualWorkshop(workspace: Workspace, driver: Driver, readiness: Readines
 async function runJobs(
   workspace: Workspace,
   driver: Driver,
-  readiness: Readiness,
-  options: RunOptions & Required<Pick<RunOptions, "workshop">>,
+  settings: RunSettings,
+  options: RunOptions & Required<Pick<RunOptions, "host">>,
   pool: Pool,
   plan: () => Plan,
 ): Promise<void> {
-  const { repository, env, mark, redact } = workspace;
-  const { config, habits, roster } = readiness;
+  const { repository, env, tag, redact } = workspace;
+  const { config, habits, roster } = settings;
   const { limits } = config;
   const local: LocalOptions = {
     task: driver.task.name,
@@ -155,14 +155,14 @@ async function runJobs(
     jobMs: limits.job_minutes * 60_000,
     silenceMs: limits.silence_minutes * 60_000,
   };
-  const workshop = await options.workshop(local);
+  const host = await options.host(local);
   const { skip = [] } = options;
-  const executor = createExecutor({ driver, repository, habits, config, workshop, env, mark, redact, plan, skip });
-  const { signal, linger, until, leaves, slots = new Slots(config.jobs) } = options;
+  const executor = createExecutor({ driver, repository, habits, config, host, env, tag, redact, plan, skip });
+  const { signal, linger, until, leaves, jobLimit = new JobLimit(config.jobs) } = options;
   try {
     await pool.recover();
-    await new Runner({ driver, executor, roster, limits, slots, signal, linger, until, leaves }).run();
+    await new Runner({ driver, executor, roster, limits, jobLimit, signal, linger, until, leaves }).run();
   } finally {
-    await workshop.close?.();
+    await host.close?.();
   }
 }

@@ -2,9 +2,16 @@ import { spawn } from "node:child_process";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { absences } from "../../store/availability.ts";
-import { findErrand, markWanted, type Purpose, saveErrand } from "../../store/errands.ts";
-import { findHandout, type Handout, markLost, markReported, markTaken, openHandouts } from "../../store/handouts.ts";
-import { markPlace } from "../../store/jobs.ts";
+import { findBackgroundRun, type Purpose, saveBackgroundRun, setWanted } from "../../store/background-runs.ts";
+import { setPlace } from "../../store/jobs.ts";
+import {
+  findPulledJob,
+  openPulledJobs,
+  type PulledJob,
+  setLost,
+  setReported,
+  setTaken,
+} from "../../store/pulled-jobs.ts";
 import { isAlive, processName } from "../../system/processes.ts";
 import { mapStrings } from "../../text/redact.ts";
 
@@ -18,47 +25,47 @@ export class Caller {
 
   constructor(
     readonly workspace: Workspace,
-    /** The program and arguments that, followed by an errand's name, run it. */
+    /** The program and arguments that, followed by a background run's name, run it. */
     private readonly runner: readonly [string, ...string[]],
   ) {}
 
   /** Leases the first job on offer, going by the order of `tasks`. */
-  take(tasks: readonly string[]): Handout | undefined {
+  take(tasks: readonly string[]): PulledJob | undefined {
     const { db, clock } = this.workspace;
-    const hasLapsed = ({ state, expiresAt, caller }: Handout) =>
+    const hasLapsed = ({ state, expiresAt, caller }: PulledJob) =>
       state === "taken" && ((expiresAt ?? 0) <= clock.now() || !isAlive(caller));
-    const open = () => openHandouts(db).filter(({ task }) => tasks.includes(task));
-    if (!open().some((handout) => handout.state === "offered" || hasLapsed(handout))) return undefined;
+    const open = () => openPulledJobs(db).filter(({ task }) => tasks.includes(task));
+    if (!open().some((pulled) => pulled.state === "offered" || hasLapsed(pulled))) return undefined;
     return db.write(() => {
-      for (const { id } of open().filter(hasLapsed)) markLost(db, id);
+      for (const { id } of open().filter(hasLapsed)) setLost(db, id);
       const away = absences(db, clock.now()).map(({ agent }) => agent);
       const [first] = open()
         .filter(({ state, agent }) => state === "offered" && !away.includes(agent))
         .sort((a, b) => tasks.indexOf(a.task) - tasks.indexOf(b.task));
       if (!first) return undefined;
-      markTaken(db, first.id, this.name, clock.now());
-      markPlace(db, first.id, this.label);
+      setTaken(db, first.id, this.name, clock.now());
+      setPlace(db, first.id, this.label);
       this.hasWorked = true;
-      return findHandout(db, first.id);
+      return findPulledJob(db, first.id);
     });
   }
 
   /** The jobs that it has taken, and has yet to report. */
-  held(): Handout[] {
-    return openHandouts(this.workspace.db).filter(({ state, caller }) => state === "taken" && caller === this.name);
+  held(): PulledJob[] {
+    return openPulledJobs(this.workspace.db).filter(({ state, caller }) => state === "taken" && caller === this.name);
   }
 
   /** A job that may still be reported, or that has been. Any other is refused. */
-  require(id: number): Handout {
+  require(id: number): PulledJob {
     const { db, clock } = this.workspace;
-    const handout = findHandout(db, id);
-    if (!handout || handout.state === "offered")
+    const pulled = findPulledJob(db, id);
+    if (!pulled || pulled.state === "offered")
       throw new PawlError("STALE_JOB", `Job ${id} has not been handed out.`, { exit: EXIT.usage });
-    const { state, status, expiresAt } = handout;
+    const { state, status, expiresAt } = pulled;
     if (state === "reported" || (state === "taken" && status === "running" && (expiresAt ?? 0) > clock.now()))
-      return handout;
+      return pulled;
     const why = status === "cancelled" ? "its task no longer needs it" : "its lease has ended";
-    throw new PawlError("STALE_JOB", `Job ${id} is no longer yours: ${why}. Stop working in ${handout.worktree}.`);
+    throw new PawlError("STALE_JOB", `Job ${id} is no longer yours: ${why}. Stop working in ${pulled.worktree}.`);
   }
 
   /** Hands in a job's result, or with null gives the job back. False if it had been reported already. */
@@ -66,25 +73,25 @@ export class Caller {
     const { db, clock, redact } = this.workspace;
     return db.write(() => {
       if (this.require(id).state === "reported") return false;
-      if (result) markReported(db, id, mapStrings(result, redact), clock.now());
-      else markLost(db, id);
+      if (result) setReported(db, id, mapStrings(result, redact), clock.now());
+      else setLost(db, id);
       return true;
     });
   }
 
-  /** Has a detached runner carry out an errand, unless one is at it already. Gives whether it started one. */
+  /** Has a detached runner carry out a background run, unless one is at it already. Gives whether it started one. */
   send(name: string, purpose: Purpose): boolean {
     const { db, clock, repository, env } = this.workspace;
     const [program, ...args] = this.runner;
     return db.write(() => {
-      const isDue = !isAlive(findErrand(db, name)?.process ?? null);
+      const isDue = !isAlive(findBackgroundRun(db, name)?.process ?? null);
       if (isDue) {
         const child = spawn(program, [...args, name], { cwd: repository.root, env, detached: true, stdio: "ignore" });
         child.on("error", () => {}).unref();
         if (child.pid === undefined) throw new PawlError("NO_RUNNER", `${program} could not be started. Try again.`);
-        saveErrand(db, name, purpose, processName(child.pid));
+        saveBackgroundRun(db, name, purpose, processName(child.pid));
       }
-      markWanted(db, name, this.name, clock.now());
+      setWanted(db, name, this.name, clock.now());
       return isDue;
     });
   }

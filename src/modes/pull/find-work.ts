@@ -3,18 +3,18 @@ import { PawlError } from "../../errors.ts";
 import { isPlanning } from "../../machines/states.ts";
 import { type Board, findEntry, nothingToStart, requireEntry, requireRoadmap } from "../../roadmap/board.ts";
 import { requireSlug } from "../../roadmap/layout.ts";
-import { listErrands } from "../../store/errands.ts";
-import type { Handout } from "../../store/handouts.ts";
+import { listBackgroundRuns } from "../../store/background-runs.ts";
+import type { PulledJob } from "../../store/pulled-jobs.ts";
 import { findTask } from "../../store/tasks.ts";
-import type { Readiness } from "../../tasks/preflight.ts";
+import type { RunSettings } from "../../tasks/preflight.ts";
 import { isForItem, isOver, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { claim } from "../roadmap/claim.ts";
 import { agendaOf } from "../roadmap/run-all.ts";
 import type { Caller } from "./caller.ts";
-import { preflightOf } from "./readiness.ts";
-import { type Activity, tend } from "./tend.ts";
+import { type Activity, ensureRunner } from "./ensure-runner.ts";
+import { preflightOf } from "./preflight.ts";
 
 const POLL_MS = 50;
 /** How long a call waits for Pawl's own work on a task, and for other agents' work. */
@@ -22,7 +22,7 @@ const OWN_WORK_MS = 12_000;
 const OTHERS_WORK_MS = 4000;
 
 export type Found =
-  | { kind: "job"; handout: Handout }
+  | { kind: "job"; pulled: PulledJob }
   | { kind: "wait"; tasks: [name: string, activity: Activity][] }
   /** The item or task that was asked for has ended, or without one, the whole roadmap has. */
   | { kind: "ended"; board: Board };
@@ -34,7 +34,7 @@ export class Search {
   readonly #failures = new Map<string, PawlError>();
   /** The items that this call has tried to claim. */
   readonly #tried = new Set<string>();
-  #readiness: Readiness | undefined;
+  #settings: RunSettings | undefined;
 
   constructor(
     private readonly caller: Caller,
@@ -51,12 +51,14 @@ export class Search {
       const names = this.#inProgress(board).filter((name) => !this.#failures.has(name));
       // A caller that has stopped listening must not be given a job.
       signal.throwIfAborted();
-      const handout = caller.take(names);
-      if (handout) {
-        this.#tend(handout.task);
-        return { kind: "job", handout };
+      const pulled = caller.take(names);
+      if (pulled) {
+        this.#ensureRunner(pulled.task);
+        return { kind: "job", pulled };
       }
-      const tasks = names.map((name): [string, Activity] => [name, this.#tend(name)]).filter(([, is]) => is !== "none");
+      const tasks = names
+        .map((name): [string, Activity] => [name, this.#ensureRunner(name)])
+        .filter(([, is]) => is !== "none");
       const count = (...activities: Activity[]) => tasks.filter(([, is]) => activities.includes(is)).length;
       const waitedMs = clock.now() - since;
       if (count("working") > 0 && waitedMs < OWN_WORK_MS) continue;
@@ -77,7 +79,7 @@ export class Search {
       requireRoadmap(board, "NOT_PREPARED");
       requireEntry(board, slug, "NOT_PREPARED");
     }
-    const errands = listErrands(caller.workspace.db).filter(
+    const backgroundRuns = listBackgroundRuns(caller.workspace.db).filter(
       ({ purpose }) => purpose.pulled || purpose.do === "prepare",
     );
     const isWanted = (name: string) => {
@@ -88,7 +90,7 @@ export class Search {
       return entry?.state === "pending" || isOver(task) || (entry?.state === "in_progress" && !isPlanning(task.state));
     };
     const items = board.entries.filter((entry) => entry.state === "in_progress" && taskOf(roadmap, entry.slug));
-    const names = new Set([...items.map((entry) => entry.slug), ...errands.map(({ name }) => name)]);
+    const names = new Set([...items.map((entry) => entry.slug), ...backgroundRuns.map(({ name }) => name)]);
     return [...names].filter((name) => (slug ?? name) === name && isWanted(name));
   }
 
@@ -96,9 +98,9 @@ export class Search {
     return !findEntry(board, name) && findTask(this.caller.workspace.db, name) !== null;
   }
 
-  #tend(name: string): Activity {
+  #ensureRunner(name: string): Activity {
     try {
-      return tend(this.caller, name, this.#starts);
+      return ensureRunner(this.caller, name, this.#starts);
     } catch (error) {
       this.#fail(name, error);
       return "none";
@@ -116,11 +118,11 @@ export class Search {
     });
     for (const name of slug === undefined ? unclaimed : isOpen ? [slug] : []) {
       if (this.#tried.has(name) || this.#failures.has(name)) continue;
-      this.#readiness ??= await preflightOf(caller.workspace, { pulled: true });
-      if (active >= this.#readiness.config.jobs) return false;
+      this.#settings ??= await preflightOf(caller.workspace, { pulled: true });
+      if (active >= this.#settings.config.jobs) return false;
       this.#tried.add(name);
-      const claimed = await claim(roadmap, name, this.#readiness, signal).catch((error) => this.#fail(name, error));
-      if (claimed && this.#tend(name) !== "none") return true;
+      const claimed = await claim(roadmap, name, this.#settings, signal).catch((error) => this.#fail(name, error));
+      if (claimed && this.#ensureRunner(name) !== "none") return true;
     }
     return false;
   }

@@ -6,18 +6,18 @@ import { EXIT, PawlError } from "../../errors.ts";
 import { taskNameOf } from "../../plan/name.ts";
 import { readRunnablePlan } from "../../plan-files/read.ts";
 import { findEntry, requireRoadmap } from "../../roadmap/board.ts";
-import { findErrand, markDue, type Purpose } from "../../store/errands.ts";
+import { findBackgroundRun, type Purpose, setDue } from "../../store/background-runs.ts";
 import { isRunning } from "../../store/lock.ts";
 import { isAlive } from "../../system/processes.ts";
 import { taskForPlan } from "../../tasks/create.ts";
-import { type Readiness, rulesOf } from "../../tasks/preflight.ts";
+import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { isForItem } from "../../tasks/roadmap/item-task.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { claim } from "../roadmap/claim.ts";
+import { WHOLE_ROADMAP } from "./background-run.ts";
 import type { Caller } from "./caller.ts";
-import { WHOLE_ROADMAP } from "./errand.ts";
-import { preflightOf } from "./readiness.ts";
-import { purposeFor } from "./tend.ts";
+import { purposeFor } from "./ensure-runner.ts";
+import { preflightOf } from "./preflight.ts";
 
 type Wishes = Omit<Purpose, "do">;
 
@@ -42,8 +42,8 @@ export async function startTask(
   if (!driver) return null;
   const { task } = driver;
   if (isUnderWay(workspace, task.name, task.id)) {
-    const errand = findErrand(workspace.db, task.name);
-    const isPulled = isAlive(errand?.process ?? null) && errand?.purpose.pulled === true;
+    const backgroundRun = findBackgroundRun(workspace.db, task.name);
+    const isPulled = isAlive(backgroundRun?.process ?? null) && backgroundRun?.purpose.pulled === true;
     if (isPulled === wishes.pulled) return driver;
     const how = isPulled
       ? "by callers. Report the jobs that you hold, and call again 15 s after the last next_work"
@@ -56,30 +56,31 @@ export async function startTask(
   return driver;
 }
 
-async function taskFor(roadmap: Roadmap, subject: string, readiness: Readiness): Promise<Driver | null> {
+async function taskFor(roadmap: Roadmap, subject: string, settings: RunSettings): Promise<Driver | null> {
   const { workspace, branch } = roadmap.requireTarget();
-  if (findEntry(await roadmap.read(), subject)) return (await claim(roadmap, subject, readiness))?.driver ?? null;
+  if (findEntry(await roadmap.read(), subject)) return (await claim(roadmap, subject, settings))?.driver ?? null;
   const file = resolve(workspace.cwd, subject);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return workspace.driverFor(subject);
   const owner = workspace.tasks().find(({ plan }) => plan.file === file);
   const name = owner?.name ?? taskNameOf(relative(roadmap.root, file));
-  const creation = { name, target: branch, rules: rulesOf(readiness, {}) };
+  const creation = { name, target: branch, rules: rulesOf(settings, {}) };
   return (await taskForPlan(workspace, file, readRunnablePlan(file, subject), creation)).driver;
 }
 
-/** Sets whichever errand had a task going again, now that a person has moved the task on. Gives what it is for. */
+/** Sets whichever background run had a task going again, now that a person has moved the task on. Gives what it is for. */
 export function carryOn(caller: Caller, { task }: Driver): Purpose | undefined {
   const { db } = caller.workspace;
-  const errand = findErrand(db, task.name) ?? (isForItem(task) ? findErrand(db, WHOLE_ROADMAP) : undefined);
-  if (!errand) return undefined;
-  const { name, purpose } = errand;
+  const backgroundRun =
+    findBackgroundRun(db, task.name) ?? (isForItem(task) ? findBackgroundRun(db, WHOLE_ROADMAP) : undefined);
+  if (!backgroundRun) return undefined;
+  const { name, purpose } = backgroundRun;
   const meant = name === WHOLE_ROADMAP ? purpose : purposeFor(caller.workspace, task, purpose.pulled);
   // A runner that is still there may have stopped looking.
-  db.write(() => caller.send(name, meant) || markDue(db, name));
+  db.write(() => caller.send(name, meant) || setDue(db, name));
   return meant;
 }
 
-/** Whether any process is running a task or an errand, or is about to. */
+/** Whether any process is running a task or a background run, or is about to. */
 export function isUnderWay({ db }: Workspace, name: string, taskId?: number): boolean {
-  return isAlive(findErrand(db, name)?.process ?? null) || (taskId !== undefined && isRunning(db, taskId));
+  return isAlive(findBackgroundRun(db, name)?.process ?? null) || (taskId !== undefined && isRunning(db, taskId));
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, PawlError } from "../../errors.ts";
 import { oneLine } from "../../text/inert.ts";
 import { duration } from "../../text/phrases.ts";
-import type { Bulletin, Receipt } from "./protocol.ts";
+import type { JobUpdate, Receipt } from "./protocol.ts";
 import type { Call, Link } from "./temporal.ts";
 
 const RETRY_MS = 1000;
@@ -12,7 +12,7 @@ const RECALL_MS = 15_000;
 const FIRST_WAIT_MS = 60_000;
 const LATER_WAIT_MS = 30 * 60_000;
 
-export type Listener = (bulletin: Bulletin) => void;
+export type Listener = (update: JobUpdate) => void;
 
 export interface CallsOptions extends Pick<Link, "queue" | "server"> {
   /** How long to go on while there is no worker, or no server. */
@@ -32,7 +32,7 @@ export class Calls {
     this.#options = options;
   }
 
-  /** Makes a call, or picks it up if it was made before. Either way `listen` hears every bulletin, some twice. */
+  /** Makes a call, or picks it up if it was made before. Either way `listen` hears every update, some twice. */
   async make(id: string, call: Call, listen: Listener, signal: AbortSignal): Promise<Receipt> {
     const { queue } = this.#options;
     const stop = AbortSignal.any([signal, this.#givenUp.signal]);
@@ -93,10 +93,10 @@ export class Calls {
   async #follow(id: string, listen: Listener, signal: AbortSignal): Promise<Receipt | string> {
     for await (const event of this.#options.queue.follow(id, signal)) {
       if (event.type === "failure") return event.reason;
-      // Old bulletins are read again after an outage, and are no sign that it is over.
+      // Old updates are read again after an outage, and are no sign that it is over.
       if (event.type === "result" || !this.#absence) this.#hear();
       if (event.type === "result") return event.result as Receipt;
-      listen(event.note as Bulletin);
+      listen(event.note as JobUpdate);
     }
     return "its history has no end";
   }

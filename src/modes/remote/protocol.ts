@@ -1,6 +1,6 @@
 import type { Activity } from "../../agents/agent.ts";
 import type { Usage } from "../../store/spending.ts";
-import type { CheckOrder, WorkOrder } from "../../worktrees/orders.ts";
+import type { CheckOrder, WorkOrder } from "../../worktrees/job-host.ts";
 
 /** A worker refuses a ticket of another version. Raise it with any change to these shapes, or to orders and reports. */
 export const PROTOCOL = 1;
@@ -23,7 +23,7 @@ export type Receipt = { worker: string } & ({ parcel: Parcel } | { error: { code
 export type Order = { work: WorkOrder } | { check: CheckOrder };
 
 /** An order, with what a worker must know in order to do it as the coordinator would. It holds no secret. */
-export interface Consignment {
+export interface JobRequest {
   job: number;
   order: Order;
   task: string;
@@ -41,22 +41,22 @@ export interface Consignment {
   /** The hooks that a commit runs on the coordinator. */
   hooks: string[];
   /** The plan and its documents, as far as no commit holds them. */
-  documents: Enclosure[];
-  images: Enclosure[];
+  documents: AttachedFile[];
+  images: AttachedFile[];
   /** Refs that the prompt names, with their commits. */
   refs: [ref: string, commit: string][];
 }
 
-export interface Enclosure {
+export interface AttachedFile {
   path: string;
   base64: string;
 }
 
 /** News from a job that is under way. */
-export interface Bulletin {
+export interface JobUpdate {
   worker: string;
   attempt: number;
-  /** Names one worker's go at the job. Its bulletins are numbered from 1, so that a repeat can be ignored. */
+  /** Names one worker's go at the job. Its updates are numbered from 1, so that a repeat can be ignored. */
   source: string;
   number: number;
   usage: Usage[];

@@ -7,17 +7,17 @@ import { messageOf, PawlError } from "../../errors.ts";
 import { deleteRefs, setRef } from "../../git/refs.ts";
 import { installedHooks } from "../../git/repository.ts";
 import { Gate } from "../../system/gate.ts";
-import { preflight, type Readiness } from "../../tasks/preflight.ts";
+import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { createRedact, mapStrings, type Redact } from "../../text/redact.ts";
-import { LocalWorkshop } from "../../worktrees/local.ts";
-import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/orders.ts";
-import { Bulletins } from "./bulletins.ts";
-import { unpack } from "./consignment.ts";
-import type { Desks, Seat } from "./desks.ts";
-import { type Consignment, type Order, type Parcel, PROTOCOL, type Receipt, type Ticket } from "./protocol.ts";
+import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/job-host.ts";
+import { LocalJobHost } from "../../worktrees/local-job-host.ts";
+import { unpackRequest } from "./job-request.ts";
+import { JobUpdates } from "./job-updates.ts";
+import { type JobRequest, type Order, type Parcel, PROTOCOL, type Receipt, type Ticket } from "./protocol.ts";
 import type { Attempt, Link } from "./temporal.ts";
+import type { JobPlace, WorkerWorktrees } from "./worker-worktrees.ts";
 
 /** Holds an agent's commit until it is on the remote. */
 export const UNSENT = "refs/pawl/worker/unsent/";
@@ -28,26 +28,26 @@ export type Say = (type: "note" | "warning", message: string) => void;
 export interface WorkerSite {
   workspace: Workspace;
   link: Link;
-  desks: Desks;
+  worktrees: WorkerWorktrees;
   name: string;
   say: Say;
 }
 
 interface Doing {
   attempt: Attempt;
-  consignment: Consignment;
-  readiness: Readiness;
-  bulletins: Bulletins;
+  request: JobRequest;
+  settings: RunSettings;
+  updates: JobUpdates;
 }
 
-/** Does the orders that reach a worker, in the same workshop as a local run's, with this machine's keys and files. */
+/** Does the orders that reach a worker, in the same host as a local run's, with this machine's keys and files. */
 export class WorkerJobs {
   finished = 0;
   readonly #site: WorkerSite;
   readonly #gates = new Map<number | undefined, Gate>();
   /** Every variable that a coordinator has said holds a key. */
   readonly #keyNames = new Set<string>();
-  #prepared: { copy: string | null; readiness: Readiness } | undefined;
+  #prepared: { copy: string | null; settings: RunSettings } | undefined;
 
   constructor(site: WorkerSite) {
     this.#site = site;
@@ -56,9 +56,9 @@ export class WorkerJobs {
   /** Rejects only if the attempt is aborted. Any other failure is for the coordinator to show. */
   async handle(attempt: Attempt): Promise<Receipt> {
     const { link, name: worker, say } = this.#site;
-    const bulletins = new Bulletins(link.queue, attempt, worker, this.#redact);
+    const updates = new JobUpdates(link.queue, attempt, worker, this.#redact);
     try {
-      const parcel = await this.#carryOut(attempt, bulletins);
+      const parcel = await this.#carryOut(attempt, updates);
       attempt.signal.throwIfAborted();
       this.finished++;
       say("note", `${attempt.id}: done`);
@@ -69,7 +69,7 @@ export class WorkerJobs {
       attempt.signal.throwIfAborted();
       return { worker, error: { code: error instanceof PawlError ? error.code : "WORKER_FAILED", message } };
     } finally {
-      await bulletins.flush();
+      await updates.flush();
     }
   }
 
@@ -78,50 +78,50 @@ export class WorkerJobs {
     return redact(createRedact(Object.entries(env), [...this.#keyNames])(text));
   };
 
-  async #carryOut(attempt: Attempt, bulletins: Bulletins): Promise<Parcel> {
-    const { workspace, link, desks, say } = this.#site;
+  async #carryOut(attempt: Attempt, updates: JobUpdates): Promise<Parcel> {
+    const { workspace, link, worktrees, say } = this.#site;
     const { protocol, parcel } = attempt.input as Ticket;
     if (protocol !== PROTOCOL)
       throw new PawlError("WORKER_VERSION", "It runs another version of Pawl. Install the same one on every machine.");
-    const consignment = await link.exchange.receive<Consignment>(parcel);
-    const { order, task, taskKey, documents, refs } = consignment;
+    const request = await link.exchange.receive<JobRequest>(parcel);
+    const { order, task, taskKey, documents, refs } = request;
     const { step } = "work" in order ? order.work : order.check;
     say("note", `${attempt.id}: ${"work" in order ? order.work.role : "checks"} for ${step ?? task}`);
-    const readiness = await this.#prepare(consignment, bulletins);
-    if ("work" in order && order.work.edit) await this.#requireHooks(consignment.hooks);
+    const settings = await this.#prepare(request, updates);
+    if ("work" in order && order.work.edit) await this.#requireHooks(request.hooks);
     for (const [ref, commit] of refs) await setRef(workspace.repository.git, ref, commit);
-    const copied = [...readiness.copies.map(({ to }) => to), ...documents.map(({ path }) => path)];
-    return desks.lend({ task, taskKey, step, copied }, parcel.commit, (seat) =>
-      this.#doAndSend({ attempt, consignment, readiness, bulletins }, seat),
+    const copied = [...settings.copies.map(({ to }) => to), ...documents.map(({ path }) => path)];
+    return worktrees.lend({ task, taskKey, step, copied }, parcel.commit, (place) =>
+      this.#doAndSend({ attempt, request, settings, updates }, place),
     );
   }
 
   /** Whatever ends the job, what it wrote goes to the coordinator. */
-  async #doAndSend({ attempt, consignment, readiness, bulletins }: Doing, seat: Seat): Promise<Parcel> {
+  async #doAndSend({ attempt, request, settings, updates }: Doing, place: JobPlace): Promise<Parcel> {
     const { workspace, link } = this.#site;
     const { git, root } = workspace.repository;
-    const { order, copies } = unpack(consignment, root, seat.folder);
+    const { order, copies } = unpackRequest(request, root, place.folder);
     const rescued: string[] = [];
-    const pool = seat.pool({
-      setup: consignment.setup,
-      copies: [...readiness.copies, ...copies],
+    const pool = place.pool({
+      setup: request.setup,
+      copies: [...settings.copies, ...copies],
       onRescue: (ref) => rescued.push(ref),
     });
-    const workshop = new LocalWorkshop({
-      ...consignment,
+    const host = new LocalJobHost({
+      ...request,
       pool,
       checkout: root,
       env: workspace.env,
       keyNames: [...this.#keyNames],
       redact: this.#redact,
-      checkGate: this.#gate(readiness.config.check_jobs ?? consignment.checkJobs),
+      checkGate: this.#gate(settings.config.check_jobs ?? request.checkJobs),
     });
-    const { onActivity, onUsage } = bulletins;
-    const { job: id, budgetUsd: leftUsd } = consignment;
+    const { onActivity, onUsage } = updates;
+    const { job: id, budgetUsd: leftUsd } = request;
     const budgetUsd = leftUsd === undefined ? undefined : () => leftUsd;
-    const job = { id, signal: attempt.signal, owner: seat.owner, onActivity, onUsage, budgetUsd, onPlace() {} };
+    const job = { id, signal: attempt.signal, owner: place.owner, onActivity, onUsage, budgetUsd, onPlace() {} };
     const ref = `${UNSENT}${attempt.id}-${attempt.number}`;
-    const [result] = await Promise.allSettled([this.#do(workshop, order, job, ref)]);
+    const [result] = await Promise.allSettled([this.#do(host, order, job, ref)]);
     await pool.recover();
     if (result.status === "rejected") {
       if (rescued.length > 0) await link.exchange.send(attempt.id, "report", null, rescued);
@@ -134,39 +134,39 @@ export class WorkerJobs {
     return parcel;
   }
 
-  async #do(workshop: LocalWorkshop, order: Order, job: JobHandle, ref: string): Promise<WorkReport | CheckResult[]> {
+  async #do(host: LocalJobHost, order: Order, job: JobHandle, ref: string): Promise<WorkReport | CheckResult[]> {
     const here = `on the worker ${this.#site.name}`;
     if ("check" in order) {
-      const results = await workshop.check(order.check, job);
+      const results = await host.check(order.check, job);
       return results.map((result) =>
         result.label === SETUP_LABEL ? { ...result, output: `This was ${here}. ${result.output}` } : result,
       );
     }
     const { edit } = order.work;
     const startedAt = Date.now();
-    const report = await workshop.work({ ...order.work, edit: edit && { ...edit, ref } }, job);
+    const report = await host.work({ ...order.work, edit: edit && { ...edit, ref } }, job);
     const outcome = mapStrings(report.outcome, this.#redact);
     if (outcome.kind === "unusable") outcome.reason = `${here}, ${outcome.reason}`;
     return { ...report, outcome, refusal: mapStrings(report.refusal, this.#redact), elapsedMs: Date.now() - startedAt };
   }
 
   /** This clone's own `copy` list comes first. Without one, it copies its own files of the coordinator's names. */
-  async #prepare({ copy, keyNames }: Consignment, bulletins: Bulletins): Promise<Readiness> {
+  async #prepare({ copy, keyNames }: JobRequest, updates: JobUpdates): Promise<RunSettings> {
     const { workspace, name } = this.#site;
     if (this.#prepared?.copy !== String(copy)) {
-      const readiness = await preflight(workspace, {
+      const settings = await preflight(workspace, {
         agentless: true,
         adjust: (config) => ({ ...config, copy: config.copy ?? copy }),
       });
-      const lacking = readiness.config.copy?.filter((path) => !existsSync(join(workspace.repository.root, path))) ?? [];
+      const lacking = settings.config.copy?.filter((path) => !existsSync(join(workspace.repository.root, path))) ?? [];
       if (lacking.length > 0)
-        bulletins.onActivity({ type: "warning", text: `${name} has no ${some(lacking)} to copy; put it in its clone` });
+        updates.onActivity({ type: "warning", text: `${name} has no ${some(lacking)} to copy; put it in its clone` });
       // What is lacking is looked for again, so that it can be mended without a restart.
-      this.#prepared = { copy: lacking.length > 0 ? null : String(copy), readiness };
+      this.#prepared = { copy: lacking.length > 0 ? null : String(copy), settings };
     }
-    const { readiness } = this.#prepared;
-    for (const keyName of [...keyNames, ...keyNamesOf(readiness.config)]) this.#keyNames.add(keyName);
-    return readiness;
+    const { settings } = this.#prepared;
+    for (const keyName of [...keyNames, ...keyNamesOf(settings.config)]) this.#keyNames.add(keyName);
+    return settings;
   }
 
   /** Hooks are not in the repository, and a commit made here must not skip one that the user's commits run. */

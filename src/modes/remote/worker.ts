@@ -3,9 +3,9 @@ import { PawlError } from "../../errors.ts";
 import { listRefs } from "../../git/refs.ts";
 import { tryLock } from "../../store/lock.ts";
 import { preflight } from "../../tasks/preflight.ts";
-import { Desks } from "./desks.ts";
 import { openLink } from "./temporal.ts";
 import { type Say, UNSENT, WorkerJobs } from "./worker-jobs.ts";
+import { WorkerWorktrees } from "./worker-worktrees.ts";
 
 export interface WorkerOptions {
   name: string;
@@ -28,13 +28,13 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
   }
   try {
     const onRescue = (ref: string) => say("warning", `what was left in a worktree is kept on ${ref}`);
-    const desks = new Desks({ workspace, habits, most: 2 * slots.steps + slots.landing, onRescue });
-    await desks.takeOver();
+    const worktrees = new WorkerWorktrees({ workspace, habits, most: 2 * slots.steps + slots.landing, onRescue });
+    await worktrees.takeOver();
     for (const ref of await listRefs(workspace.repository.git, UNSENT))
       say("warning", `work that was never sent is kept on ${ref}`);
 
     const link = await openLink(workspace, config);
-    const jobs = new WorkerJobs({ workspace, link, desks, name, say });
+    const jobs = new WorkerJobs({ workspace, link, worktrees, name, say });
     const { address: at, taskQueue } = link.server;
     await link.temporal
       .serve(link.server, {
@@ -46,7 +46,7 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
         onWarning: (message) => say("warning", message),
       })
       .finally(() => link.queue.close());
-    await desks.clear();
+    await worktrees.clear();
     return jobs.finished;
   } finally {
     unlock();

@@ -16,7 +16,7 @@ import { planPath } from "../../roadmap/layout.ts";
 import { draftedPlan } from "../../store/roadmap.ts";
 import { findTask, freeName } from "../../store/tasks.ts";
 import { nameInUse, taskForPlan } from "../../tasks/create.ts";
-import { type Readiness, rulesOf } from "../../tasks/preflight.ts";
+import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { isOver, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { mark, writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
@@ -57,7 +57,7 @@ function requireStartable(roadmap: Roadmap, board: Board, entry: Entry): void {
 export async function claim(
   roadmap: Roadmap,
   slug: string,
-  readiness: Readiness,
+  settings: RunSettings,
   signal?: AbortSignal,
 ): Promise<{ driver: Driver; isNew: boolean } | null> {
   const { workspace, branch } = roadmap.requireTarget();
@@ -78,7 +78,7 @@ export async function claim(
     const creation = {
       name: slug,
       target: branch,
-      rules: rulesOf(readiness, {}),
+      rules: rulesOf(settings, {}),
       fresh: earlier !== null,
       vetted: draftedPlan(workspace.db, slug) !== fingerprint(loaded.text),
     };

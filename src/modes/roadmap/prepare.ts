@@ -13,7 +13,7 @@ import { setDraftedPlan } from "../../store/roadmap.ts";
 import { findTask, freeName } from "../../store/tasks.ts";
 import { writeAtomically } from "../../system/files.ts";
 import { taskForGoal } from "../../tasks/create.ts";
-import { type Readiness, rulesOf } from "../../tasks/preflight.ts";
+import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { ask } from "../../tasks/request.ts";
 import { change } from "../../tasks/roadmap/change.ts";
 import { draftPath, taskOf } from "../../tasks/roadmap/item-task.ts";
@@ -71,16 +71,16 @@ export interface Drafting extends RunOptions {
 export async function prepareItem(
   roadmap: Roadmap,
   entry: Entry,
-  readiness: Readiness,
+  settings: RunSettings,
   { onTask, ...options }: Drafting,
 ): Promise<Driver | null> {
   const { slug } = entry;
   if (needsDocuments(roadmap, entry)) {
     const { workspace } = roadmap.requireTarget();
     const missing = missingDocuments(roadmap, slug);
-    const { config } = readiness;
+    const { config } = settings;
     const roles = missing.includes(requirementsPath(slug)) ? config.roles : { ...config.roles, refiner: [] };
-    const adjusted = { ...readiness, config: { ...config, roles } };
+    const adjusted = { ...settings, config: { ...config, roles } };
     const driver = await draftingTask(roadmap, entry, adjusted, options);
     const isDrafted = () => {
       const { state } = driver.task;
@@ -94,7 +94,7 @@ export async function prepareItem(
     await roadmap.exclusively(() => writeDocuments(roadmap, driver));
     // It has done what it was for, so it is not abandoned. It only leaves its name to the task that builds the item.
     await asRunner(workspace, driver, () =>
-      openPool(workspace, driver, { habits: readiness.habits, setup: [], copies: [] }).drain(),
+      openPool(workspace, driver, { habits: settings.habits, setup: [], copies: [] }).drain(),
     );
     freeName(workspace.db, slug);
   }
@@ -103,7 +103,12 @@ export async function prepareItem(
   return null;
 }
 
-async function draftingTask(roadmap: Roadmap, { slug, description }: Entry, readiness: Readiness, options: RunOptions) {
+async function draftingTask(
+  roadmap: Roadmap,
+  { slug, description }: Entry,
+  settings: RunSettings,
+  options: RunOptions,
+) {
   const { workspace, branch } = roadmap.requireTarget();
   const existing = taskOf(roadmap, slug);
   if (existing && isPlanning(existing.state)) return new Driver(workspace, existing.id);
@@ -118,7 +123,7 @@ async function draftingTask(roadmap: Roadmap, { slug, description }: Entry, read
     images: [],
     planFile,
     target: branch,
-    rules: rulesOf(readiness, { ...options, skipApproval: true }),
+    rules: rulesOf(settings, { ...options, skipApproval: true }),
   });
 }
 

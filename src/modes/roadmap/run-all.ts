@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Driver } from "../../engine/driver.ts";
-import { Slots } from "../../engine/slots.ts";
+import { JobLimit } from "../../engine/job-limit.ts";
 import { PawlError } from "../../errors.ts";
 import { type Board, type Entry, startable } from "../../roadmap/board.ts";
 import { openDecisions } from "../../store/decisions.ts";
 import { isRunning } from "../../store/lock.ts";
 import { Gate } from "../../system/gate.ts";
-import type { Readiness } from "../../tasks/preflight.ts";
+import type { RunSettings } from "../../tasks/preflight.ts";
 import { isForItem, isOver, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
@@ -42,17 +42,17 @@ export class RoadmapRun {
   readonly #resting = new Map<string, (() => boolean) | null>();
   readonly #shown = new Set<number>();
   readonly #crashed = new AbortController();
-  readonly #shared: Pick<RunOptions, "signal" | "yes" | "slots" | "checkGate">;
+  readonly #shared: Pick<RunOptions, "signal" | "yes" | "jobLimit" | "checkGate">;
   #hasNews = true;
 
   constructor(
     private readonly roadmap: Roadmap,
-    private readonly readiness: Readiness,
+    private readonly settings: RunSettings,
     private readonly options: RoadmapRunOptions,
   ) {
-    const { jobs, check_jobs } = readiness.config;
+    const { jobs, check_jobs } = settings.config;
     const signal = AbortSignal.any([options.signal, this.#crashed.signal]);
-    this.#shared = { signal, yes: options.yes, slots: new Slots(jobs), checkGate: new Gate(check_jobs) };
+    this.#shared = { signal, yes: options.yes, jobLimit: new JobLimit(jobs), checkGate: new Gate(check_jobs) };
   }
 
   async run(): Promise<void> {
@@ -80,27 +80,27 @@ export class RoadmapRun {
     const { workspace } = this.roadmap.requireTarget();
     for (const task of workspace.tasks()) {
       if (!task.runner || !isForItem(task) || !isOver(task) || isRunning(workspace.db, task.id)) continue;
-      await runTask(workspace, new Driver(workspace, task.id), this.readiness, this.#shared).catch((error: unknown) =>
+      await runTask(workspace, new Driver(workspace, task.id), this.settings, this.#shared).catch((error: unknown) =>
         this.#fail(task.name, error),
       );
     }
   }
 
   async #startMore(): Promise<void> {
-    const { roadmap, readiness, options } = this;
+    const { roadmap, settings, options } = this;
     const { workspace } = roadmap.requireTarget();
     this.#hasNews = false;
     const hadTurn = new Set([...this.#running.keys(), ...this.#resting.keys()]);
     for (const entry of agendaOf(roadmap, await roadmap.read(), options.yes)) {
       const { slug } = entry;
-      if (this.#running.size >= readiness.config.jobs || this.#shared.signal.aborted) return;
+      if (this.#running.size >= settings.config.jobs || this.#shared.signal.aborted) return;
       if (hadTurn.has(slug)) continue;
       if (entry.state === "pending") {
-        this.#start(slug, prepareItem(roadmap, entry, readiness, { ...this.#shared, onTask: (d) => this.#show(d) }));
+        this.#start(slug, prepareItem(roadmap, entry, settings, { ...this.#shared, onTask: (d) => this.#show(d) }));
         continue;
       }
       // Items are claimed one by one, so that they start in the roadmap's order.
-      const claimed = await claim(roadmap, slug, readiness, this.#shared.signal).catch((error: unknown) =>
+      const claimed = await claim(roadmap, slug, settings, this.#shared.signal).catch((error: unknown) =>
         this.#fail(slug, error),
       );
       if (!claimed) continue;
@@ -109,7 +109,7 @@ export class RoadmapRun {
       const run = { ...this.#shared, delivery: "merge", planFile: isNew ? null : undefined } as const;
       this.#start(
         slug,
-        runTask(workspace, driver, readiness, run).then(() => driver),
+        runTask(workspace, driver, settings, run).then(() => driver),
       );
     }
   }

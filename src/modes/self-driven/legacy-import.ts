@@ -8,7 +8,7 @@ import { errorsOf, readPlanFile } from "../../plan-files/read.ts";
 import { type LegacyPlan, readLegacyStore, wasImported } from "../../store/legacy.ts";
 import { adoptLegacyState, adoptLegacyWork } from "../../tasks/tugtool/adopt-state.ts";
 import { planFromRows } from "../../tasks/tugtool/plan-from-rows.ts";
-import { enrol } from "./enrol.ts";
+import { createTask } from "./create-task.ts";
 
 export interface Imported {
   path: string;
@@ -39,7 +39,9 @@ async function importPlan(workspace: Workspace, legacy: LegacyPlan): Promise<Dri
   const read = existsSync(file) ? readPlanFile(file) : null;
   const loaded = read && errorsOf(read.plan).length === 0 ? read : planFromRows(legacy);
   const known = workspace.tasks().find(({ plan }) => plan.file === file);
-  const driver = known ? new Driver(workspace, known.id) : (await enrol(workspace, file, { legacy }, loaded)).driver;
+  const driver = known
+    ? new Driver(workspace, known.id)
+    : (await createTask(workspace, file, { legacy }, loaded)).driver;
   adoptLegacyState(workspace, driver, legacy);
   await adoptLegacyWork(workspace, driver);
   return driver;

@@ -5,12 +5,16 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { findRepository } from "../../git/locate.ts";
 import { hasEnded, isPlanning } from "../../machines/states.ts";
+import { decode } from "../../plan/encoding.ts";
 import { taskNameOf } from "../../plan/name.ts";
+import { fingerprint } from "../../plan/read.ts";
 import { hashOf, knownHash, rememberHash } from "../../store/plan-hashes.ts";
 import type { Task } from "../../store/tasks.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
+import { rereadPlan } from "../../tasks/plan-source.ts";
 import { didYouMean } from "../../text/nearest.ts";
 import { shellWord } from "../../text/phrases.ts";
+import { createTask } from "./create-task.ts";
 
 /** A task that is open for the verbs of agents that drive themselves. */
 export interface OpenTask {
@@ -30,15 +34,14 @@ const PLAN_FOLDERS = ["", ".tugtool", ".pawl/plans"];
 
 /**
  * The task for a plan's path or a task's name, made if there is none. While the plan's bytes are the ones last seen,
- * this parses nothing and starts no git, and the code for either is not even loaded.
+ * this parses nothing and starts no git.
  */
 export async function openTask(workspace: Workspace, planOrName: string, target?: string): Promise<OpenTask> {
   const { task, file } = locate(workspace, planOrName);
   const known = task && (await compare(workspace, task, file));
   // Another text under an ended task's name may be a new task.
   if (known && !(known.hasDrifted && hasEnded(task.state))) return known;
-  const { enrol } = await import("./enrol.ts");
-  const { driver, isNew } = await enrol(workspace, file, { name: task?.name, target });
+  const { driver, isNew } = await createTask(workspace, file, { name: task?.name, target });
   return { ...(await compare(workspace, driver.task, file)), isNew };
 }
 
@@ -53,8 +56,7 @@ export async function compare(workspace: Workspace, task: Task, file: string): P
   const hash = bytes && hashOf(bytes);
   const open = { workspace, driver: new Driver(workspace, task.id), file, hash, hasDrifted: false, isNew: false };
   if (!bytes || !hash || hash === knownHash(workspace.db, task)) return open;
-  const { fingerprintOf } = await import("./fingerprint.ts");
-  if (fingerprintOf(bytes) !== task.plan.fingerprint) return { ...open, hasDrifted: true };
+  if (fingerprint(decode(bytes).text) !== task.plan.fingerprint) return { ...open, hasDrifted: true };
   rememberHash(workspace.db, task, hash);
   return open;
 }
@@ -99,4 +101,15 @@ function notFound({ repository: { root } }: Workspace, given: string, tasks: Tas
   const known = /[./]/.test(given) ? plans : plans.map(taskNameOf);
   const hint = didYouMean(given, [...tasks.map(({ name }) => name), ...known]);
   return new PawlError("NOT_FOUND", `There is no plan file or task named "${given}".${hint}`, { exit: EXIT.usage });
+}
+
+/** Takes in whatever has changed in the user's copy of the plan. Gives the changes, one phrase each. */
+export async function refresh(open: OpenTask): Promise<{ open: OpenTask; changes: string[] }> {
+  const { workspace, driver, file } = open;
+  const { name, state, record } = driver.task;
+  if (state === "abandoned")
+    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
+  if (open.isNew || open.hash === null || record.merged) return { open, changes: [] };
+  const changes = await rereadPlan(workspace.repository, driver, file);
+  return { open: await compare(workspace, driver.task, file), changes };
 }

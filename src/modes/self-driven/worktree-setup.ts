@@ -89,7 +89,7 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
       const result = await runCheck(plainCommand(command), {
         cwd: slot.path,
         env: worktreeEnvironment(workspace.env, repository.root, slot.path),
-        owner: { mark: `${workspace.mark}/job/setup`, record: () => {} },
+        owner: { tag: `${workspace.tag}/job/setup`, record: () => {} },
         timeoutMs: config.limits.job_minutes * 60_000,
         redact: workspace.redact,
         signal,

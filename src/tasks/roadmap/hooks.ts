@@ -51,7 +51,7 @@ async function commitIn(workspace: Workspace, habits: Habits, worktree: Worktree
     const result = await runCheck(plainCommand(command), {
       cwd: worktree.path,
       env: without(worktreeEnvironment(workspace.env, root, worktree.path), keyNamesOf(config)),
-      owner: { mark: `${workspace.mark}/job`, record() {} },
+      owner: { tag: `${workspace.tag}/job`, record() {} },
       timeoutMs: config.limits.job_minutes * 60_000,
       redact: workspace.redact,
     });

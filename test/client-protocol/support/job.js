@@ -30,7 +30,7 @@ export function requestIn(box, { env, ...fields }) {
     ...{ role: "coder", task: "feature", step: "step-1", attempt: 1, prompt: "Build it", images: [], allow: [] },
     ...{ cwd: box.root, scratch: box.env.TMPDIR, keyNames: [], session: null, silenceMs: 100_000 },
     env: { ...box.env, ...env },
-    owner: { mark: box.top, record() {} },
+    owner: { tag: box.top, record() {} },
     signal: new AbortController().signal,
     onActivity() {},
     onUsage: () => true,

@@ -20,12 +20,12 @@ import { ignoredPaths, noteAgentsIgnored, withoutAgentsIgnored } from "./ignored
 import {
   type CheckOrder,
   type JobHandle,
+  type JobHost,
   SETUP_LABEL,
   type WorkOrder,
   type WorkReport,
-  type Workshop,
-} from "./orders.ts";
-import type { Lease, Pool } from "./pool.ts";
+} from "./job-host.ts";
+import type { LentWorktree, Pool } from "./pool.ts";
 
 export interface LocalOptions {
   task: string;
@@ -42,7 +42,7 @@ export interface LocalOptions {
 }
 
 /** Does jobs on this machine, in a pool of worktrees. */
-export class LocalWorkshop implements Workshop {
+export class LocalJobHost implements JobHost {
   readonly #options: LocalOptions;
 
   constructor(options: LocalOptions) {
@@ -50,27 +50,27 @@ export class LocalWorkshop implements Workshop {
   }
 
   work(order: WorkOrder, job: JobHandle): Promise<WorkReport> {
-    return this.#options.pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lease) => {
-      const { prompt, conflicts } = await this.prepare(order, lease, job);
-      const ignored = order.edit && (await ignoredPaths(lease.worktree));
-      const outcome = await this.#runAgent({ ...order, prompt }, lease, job);
-      const uncommitted = ignored ? await noteAgentsIgnored(lease.worktree, ignored) : [];
+    return this.#options.pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lent) => {
+      const { prompt, conflicts } = await this.prepare(order, lent, job);
+      const ignored = order.edit && (await ignoredPaths(lent.worktree));
+      const outcome = await this.#runAgent({ ...order, prompt }, lent, job);
+      const uncommitted = ignored ? await noteAgentsIgnored(lent.worktree, ignored) : [];
       if (uncommitted.length > 0)
         job.onActivity({
           type: "text",
           text: `git ignores these, so neither the commit nor the checks have them: ${some(uncommitted)}`,
         });
-      return { outcome, conflicts, ...(await this.conclude(order, outcome, lease, job)) };
+      return { outcome, conflicts, ...(await this.conclude(order, outcome, lent, job)) };
     });
   }
 
   /** Makes a worktree that holds `startOf(order)` ready for its agent. */
-  protected async prepare(order: WorkOrder, lease: Lease, job: JobHandle) {
+  protected async prepare(order: WorkOrder, lent: LentWorktree, job: JobHandle) {
     const { base, edit } = order;
     // Roles that only read need no packages. A setup that the step's own work broke is the coder's to repair.
-    const failure = edit && (await this.#setUp(lease, job));
+    const failure = edit && (await this.#setUp(lent, job));
     if (failure && startOf(order) === base) throw setupError(failure);
-    const conflicts = edit ? await layOut(lease, base, edit) : [];
+    const conflicts = edit ? await layOut(lent, base, edit) : [];
     return { prompt: withConflicts(order.prompt, conflicts), conflicts };
   }
 
@@ -78,7 +78,7 @@ export class LocalWorkshop implements Workshop {
   protected async conclude(
     { base, edit, step }: WorkOrder,
     outcome: AgentOutcome,
-    lease: Lease,
+    lent: LentWorktree,
     job: JobHandle,
   ): Promise<Pick<WorkReport, "work" | "refusal">> {
     job.signal.throwIfAborted();
@@ -86,12 +86,12 @@ export class LocalWorkshop implements Workshop {
     const { redact, task } = this.#options;
     const reworded = outcome.kind === "finished" && edit.mayReword && readResult(outcome.result).commit_message;
     return commitWork({
-      lease,
+      lent,
       base,
       edit,
       message: outcome.kind === "finished" ? commitMessage(redact(reworded || edit.message), task, step) : null,
       shell: async (command) => {
-        const result = await runShell(command, { ...this.#checkOptions(lease, job), maxChars: 12_000 });
+        const result = await runShell(command, { ...this.#checkOptions(lent, job), maxChars: 12_000 });
         job.signal.throwIfAborted();
         return result;
       },
@@ -100,59 +100,63 @@ export class LocalWorkshop implements Workshop {
   }
 
   check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
-    return this.#options.pool.lend(order.commit, { user: order.step ?? "", disposable: true }, async (lease) => {
-      const failure = await this.#setUp(lease, job);
+    return this.#options.pool.lend(order.commit, { user: order.step ?? "", disposable: true }, async (lent) => {
+      const failure = await this.#setUp(lent, job);
       if (failure)
         return [
           { label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output: failure, durationMs: 0 },
         ];
-      return withoutAgentsIgnored(lease.worktree, () => this.#runChecks(order, lease, job));
+      return withoutAgentsIgnored(lent.worktree, () => this.#runChecks(order, lent, job));
     });
   }
 
   /** No check may pass by a rewrite of tracked files, its own or an earlier check's, so those are put back before each. */
-  async #runChecks({ commit, commands, tolerated }: CheckOrder, lease: Lease, job: JobHandle): Promise<CheckResult[]> {
+  async #runChecks(
+    { commit, commands, tolerated }: CheckOrder,
+    lent: LentWorktree,
+    job: JobHandle,
+  ): Promise<CheckResult[]> {
     const { checkGate } = this.#options;
-    const options = this.#checkOptions(lease, job);
+    const options = this.#checkOptions(lent, job);
     const results: CheckResult[] = [];
     for (const command of commands) {
-      const changed = results.length > 0 ? (await lease.worktree.status()).changed : [];
-      if (changed.some((path) => !lease.copied.includes(path))) await lease.restore(commit);
+      const changed = results.length > 0 ? (await lent.worktree.status()).changed : [];
+      if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
       const { timedOut, ...first } = await checkGate.together(() => runCheck(command, options));
       if (first.passed || timedOut || tolerated.includes(first.label)) {
         results.push(first);
         continue;
       }
       // It may have failed only because another check ran beside it.
-      await lease.restore(commit);
+      await lent.restore(commit);
       const { timedOut: _, ...second } = await checkGate.alone(() => runCheck(command, options));
       results.push(second.passed ? { ...second, flaky: true, output: first.output } : second);
     }
     return results;
   }
 
-  #setUp(lease: Lease, job: JobHandle): Promise<string | null> {
-    return lease.setUp(async (command) => {
+  #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {
+    return lent.setUp(async (command) => {
       job.onActivity({ type: "tool", tool: "setup", input: command });
-      const result = await runCheck(plainCommand(command), this.#checkOptions(lease, job));
+      const result = await runCheck(plainCommand(command), this.#checkOptions(lent, job));
       return result.passed ? null : evidenceOf([result]);
     });
   }
 
-  async #runAgent(order: WorkOrder, lease: Lease, job: JobHandle): Promise<AgentOutcome> {
+  async #runAgent(order: WorkOrder, lent: LentWorktree, job: JobHandle): Promise<AgentOutcome> {
     if (!order.agent) return { kind: "finished", result: undefined };
     const { task, keyNames, silenceMs, jobMs } = this.#options;
     const agent = await createAgent(order.agent);
-    const scratch = `${lease.worktree.path}.scratch`;
+    const scratch = `${lent.worktree.path}.scratch`;
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), Math.min(jobMs, 2 ** 31 - 1));
     rmSync(scratch, { recursive: true, force: true });
     mkdirSync(scratch);
     try {
       const outcome = await withPort((port) => {
-        const env = { ...this.#environment(lease), PORT: String(port) };
+        const env = { ...this.#environment(lent), PORT: String(port) };
         const signal = AbortSignal.any([job.signal, limit.signal]);
-        return agent({ ...order, ...job, task, cwd: lease.worktree.path, scratch, env, keyNames, silenceMs, signal });
+        return agent({ ...order, ...job, task, cwd: lent.worktree.path, scratch, env, keyNames, silenceMs, signal });
       });
       return limit.signal.aborted
         ? { kind: "failed", reason: `it ran out of time after ${duration(jobMs)} (limits.job_minutes)` }
@@ -161,22 +165,22 @@ export class LocalWorkshop implements Workshop {
       clearTimeout(timer);
       await rm(scratch, { recursive: true, force: true });
       // All that the agent started has ended, so any lock in its worktree is stale.
-      lease.worktree.clearLocks();
-      lease.worktree.relink();
+      lent.worktree.clearLocks();
+      lent.worktree.relink();
     }
   }
 
-  #environment({ slot, worktree }: Lease): NodeJS.ProcessEnv {
+  #environment({ slot, worktree }: LentWorktree): NodeJS.ProcessEnv {
     const { env, checkout } = this.#options;
     return { ...worktreeEnvironment(env, checkout, worktree.path), PAWL_SLOT: String(slot.number) };
   }
 
   /** Checks and hooks run code that an agent wrote, so they get no provider key. */
-  #checkOptions(lease: Lease, { owner, signal }: JobHandle): CheckOptions {
+  #checkOptions(lent: LentWorktree, { owner, signal }: JobHandle): CheckOptions {
     const { keyNames, jobMs, redact } = this.#options;
     return {
-      cwd: lease.worktree.path,
-      env: without(this.#environment(lease), keyNames),
+      cwd: lent.worktree.path,
+      env: without(this.#environment(lent), keyNames),
       owner,
       signal,
       timeoutMs: jobMs,

@@ -17,7 +17,7 @@ export interface Diff extends Pick<Change, "base" | "commit"> {
   files: FileChange[] | null;
 }
 
-export interface StepDossier extends StepAccount {
+export interface StepReport extends StepAccount {
   dependsOn: string[];
   record: StepRecord;
   jobs: Job[];
@@ -30,8 +30,8 @@ export interface StepDossier extends StepAccount {
 }
 
 /** All that a report shows, redacted. */
-export interface Dossier extends Omit<Account, "completed" | "accountFor"> {
-  steps: StepDossier[];
+export interface ReportData extends Omit<Account, "completed" | "accountFor"> {
+  steps: StepReport[];
   jobs: Job[];
   /** The task's own events. */
   history: LoggedEvent[];
@@ -50,7 +50,7 @@ const HISTORY = `GOAL_GIVEN PLAN_GIVEN REFINED DRAFTED BASELINED CODED CHECKED R
 /** How many characters of diffs a page holds, so that it stays quick. The steps share them equally. */
 const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
 
-export async function dossierOf(workspace: Workspace, taskId: number): Promise<Dossier> {
+export async function reportDataOf(workspace: Workspace, taskId: number): Promise<ReportData> {
   const { db, clock, redact } = workspace;
   const { account, stored, jobs, runs, events } = db.read(() => ({
     account: accountOf(db, taskId),
@@ -68,7 +68,7 @@ export async function dossierOf(workspace: Workspace, taskId: number): Promise<D
   const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
   const runsOn = byKey(runs, "tree");
   const runsAt = (commit = "") => runsOn(trees.get(commit) ?? "");
-  const steps = facts.progress.steps.map(accountFor).map((step): StepDossier => {
+  const steps = facts.progress.steps.map(accountFor).map((step): StepReport => {
     const { anchor } = step;
     const { spec, record = NEW_STEP } = stored.get(anchor) ?? {};
     const proof = latest(
@@ -85,7 +85,7 @@ export async function dossierOf(workspace: Workspace, taskId: number): Promise<D
       diff: diffs.get(anchor) ?? null,
     };
   });
-  const dossier: Dossier = {
+  const report: ReportData = {
     ...facts,
     steps,
     jobs,
@@ -96,7 +96,7 @@ export async function dossierOf(workspace: Workspace, taskId: number): Promise<D
     lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
     writtenAt: clock.now(),
   };
-  return mapStrings(dossier, redact);
+  return mapStrings(report, redact);
 }
 
 /** By anchor, with the gardener's under null. */

@@ -1,5 +1,5 @@
 /** The `jobs` limit. Several runners in one process may share it. */
-export class Slots {
+export class JobLimit {
   readonly limit: number;
   readonly #held = new Map<number, number>();
   readonly #listeners = new Set<() => void>();

@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 import { lastEventId } from "./events.ts";
 
 /** A point to go back to: the task as it stood once its branch had come to rest on a commit. */
-export interface Checkpoint {
+export interface RestorePoint {
   id: number;
   at: number;
   eventId: number;
@@ -11,7 +11,7 @@ export interface Checkpoint {
   record: TaskRecord;
 }
 
-export function addCheckpoint(db: Database, taskId: number, label: string, at: number): void {
+export function addRestorePoint(db: Database, taskId: number, label: string, at: number): void {
   db.run(
     "INSERT INTO checkpoints (task_id, at, event_id, label, record) SELECT id, ?, ?, ?, record FROM tasks WHERE id = ?",
     at,
@@ -22,13 +22,13 @@ export function addCheckpoint(db: Database, taskId: number, label: string, at: n
 }
 
 /** Oldest first. */
-export function listCheckpoints(db: Database, taskId: number): Checkpoint[] {
+export function listRestorePoints(db: Database, taskId: number): RestorePoint[] {
   const sql = "SELECT id, at, event_id AS eventId, label, record FROM checkpoints WHERE task_id = ? ORDER BY id";
   return db
-    .all<Omit<Checkpoint, "record"> & { record: string }>(sql, taskId)
+    .all<Omit<RestorePoint, "record"> & { record: string }>(sql, taskId)
     .map((row) => ({ ...row, record: JSON.parse(row.record) }));
 }
 
-export function dropCheckpointsAfter(db: Database, taskId: number, id: number): void {
+export function dropRestorePointsAfter(db: Database, taskId: number, id: number): void {
   db.run("DELETE FROM checkpoints WHERE task_id = ? AND id > ?", taskId, id);
 }

@@ -6,7 +6,7 @@ import type { Row, Typesetter } from "./lines.ts";
 import type { Sources } from "./sources.ts";
 
 /** One task at one moment, with what the person is looking at. Everything on the screen is drawn from it. */
-export interface Scene {
+export interface Snapshot {
   driver: Driver;
   progress: Progress;
   /** Queued and running. */

@@ -4,14 +4,14 @@ import type { AgentConfig } from "../../config/schema.ts";
 import type { Repository } from "../../git/repository.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import type { Redact } from "../../text/redact.ts";
-import type { JobHandle } from "../../worktrees/orders.ts";
+import type { JobHandle } from "../../worktrees/job-host.ts";
 import type { Copy } from "../../worktrees/setup.ts";
-import type { Consignment, Enclosure, Order } from "./protocol.ts";
+import type { AttachedFile, JobRequest, Order } from "./protocol.ts";
 
 /** What is the same for all of a task's orders. */
-export type Terms = Omit<Consignment, "job" | "budgetUsd" | "order" | "documents" | "images" | "refs">;
+export type Terms = Omit<JobRequest, "job" | "budgetUsd" | "order" | "documents" | "images" | "refs">;
 
-export interface Consignor {
+export interface Sender {
   repository: Repository;
   terms: Terms;
   documents: Copy[];
@@ -19,30 +19,30 @@ export interface Consignor {
 }
 
 /** An order with all that it names on this machine, and the commits that must travel with it. */
-export async function consign(
-  { repository, terms, documents, redact }: Consignor,
+export async function packRequest(
+  { repository, terms, documents, redact }: Sender,
   job: JobHandle,
   given: Order,
-): Promise<{ consignment: Consignment; commits: string[] }> {
+): Promise<{ request: JobRequest; commits: string[] }> {
   const work = "work" in given ? given.work : null;
   const order = work ? { work: { ...work, agent: moved(work.agent, fromRoot(repository.root)) } } : given;
   const refs = work ? await rescuesIn(work.prompt, repository, terms.task) : [];
-  const consignment = {
+  const request = {
     ...terms,
     job: job.id,
     budgetUsd: job.budgetUsd?.(),
     order,
     refs,
     // Latin-1 keeps every byte, whatever the document's own encoding is.
-    documents: enclose(documents, (bytes) => Buffer.from(redact(bytes.toString("latin1")), "latin1")),
-    images: enclose(work?.images.map((from, index) => ({ from, to: `${index}/${basename(from)}` })) ?? []),
+    documents: attach(documents, (bytes) => Buffer.from(redact(bytes.toString("latin1")), "latin1")),
+    images: attach(work?.images.map((from, index) => ({ from, to: `${index}/${basename(from)}` })) ?? []),
   };
-  return { consignment, commits: [...commitsIn(order), ...refs.map(([, commit]) => commit)] };
+  return { request, commits: [...commitsIn(order), ...refs.map(([, commit]) => commit)] };
 }
 
-/** The other end of `consign`: writes the enclosed files into `folder`, and gives the order in this machine's paths. */
-export function unpack({ order, documents, images }: Consignment, root: string, folder: string) {
-  const write = (kind: string, { path, base64 }: Enclosure) => {
+/** The other end of `packRequest`: writes the attached files into `folder`, and gives the order in this machine's paths. */
+export function unpackRequest({ order, documents, images }: JobRequest, root: string, folder: string) {
+  const write = (kind: string, { path, base64 }: AttachedFile) => {
     const from = join(folder, kind, path);
     mkdirSync(dirname(from), { recursive: true });
     writeFileSync(from, base64, "base64");
@@ -60,7 +60,7 @@ function commitsIn(order: Order): string[] {
   return [base, edit?.previous?.commit, edit?.merge, edit?.plan?.from].flatMap((commit) => commit ?? []);
 }
 
-function enclose(files: Copy[], change = (bytes: Buffer) => bytes): Enclosure[] {
+function attach(files: Copy[], change = (bytes: Buffer) => bytes): AttachedFile[] {
   return files.flatMap(({ from, to }) => {
     const bytes = readIfPresent(from);
     return bytes ? { path: to, base64: change(bytes).toString("base64") } : [];
@@ -68,7 +68,7 @@ function enclose(files: Copy[], change = (bytes: Buffer) => bytes): Enclosure[] 
 }
 
 /** A coder is told where an interrupted attempt's work is, so that ref must be on its machine. */
-async function rescuesIn(prompt: string, { git }: Repository, task: string): Promise<Consignment["refs"]> {
+async function rescuesIn(prompt: string, { git }: Repository, task: string): Promise<JobRequest["refs"]> {
   const folder = `refs/pawl/rescue/${task}/`;
   if (!prompt.includes(folder)) return [];
   const lines = (await git.text(["for-each-ref", "--format=%(refname) %(objectname)", folder])).split("\n");

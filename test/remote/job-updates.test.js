@@ -1,24 +1,24 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Bulletins } from "../../src/modes/remote/bulletins.ts";
+import { JobUpdates } from "../../src/modes/remote/job-updates.ts";
 
 test("a week of an agent's flood stays within Temporal's limits, and loses no usage", async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const sent = [];
-  const queue = { post: async (_, bulletin) => void sent.push(bulletin), isFlagged: async () => false };
+  const queue = { post: async (_, update) => void sent.push(update), isFlagged: async () => false };
   const attempt = { id: "task/1/work", number: 1, signal: new AbortController().signal };
-  const bulletins = new Bulletins(queue, attempt, "a", (text) => text);
+  const updates = new JobUpdates(queue, attempt, "a", (text) => text);
   const minutes = 7 * 24 * 60;
 
-  for (let line = 0; line < 2000; line++) bulletins.onActivity({ type: "text", text: "€".repeat(5000) });
+  for (let line = 0; line < 2000; line++) updates.onActivity({ type: "text", text: "€".repeat(5000) });
   for (let minute = 0; minute < minutes; minute++) {
-    bulletins.onActivity({ type: "text", text: "€".repeat(5000) });
-    bulletins.onUsage({ inputTokens: 1, outputTokens: 0, costUsd: null, billed: true });
+    updates.onActivity({ type: "text", text: "€".repeat(5000) });
+    updates.onUsage({ inputTokens: 1, outputTokens: 0, costUsd: null, billed: true });
     await vi.advanceTimersByTimeAsync(60_000);
   }
-  await bulletins.flush();
+  await updates.flush();
 
-  const sizes = sent.map((bulletin) => Buffer.byteLength(JSON.stringify(bulletin)));
+  const sizes = sent.map((update) => Buffer.byteLength(JSON.stringify(update)));
   expect(sent.length).toBeLessThan(1000);
   expect(Math.max(...sizes)).toBeLessThan(256_000);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(5_000_000);

@@ -6,17 +6,17 @@ import { invariant } from "../../errors.ts";
 import { treeOf } from "../../git/objects.ts";
 import { absences } from "../../store/availability.ts";
 import {
-  findHandout,
+  findPulledJob,
   forgetClosedBriefs,
-  type Handout,
-  markLost,
   offer,
-  partOfHandout,
+  type PulledJob,
+  partOfPulledJob,
+  setLost,
   withdraw,
-} from "../../store/handouts.ts";
-import { type LocalOptions, LocalWorkshop, startOf } from "../../worktrees/local.ts";
-import type { JobHandle, WorkOrder, WorkReport } from "../../worktrees/orders.ts";
-import type { Lease } from "../../worktrees/pool.ts";
+} from "../../store/pulled-jobs.ts";
+import type { JobHandle, WorkOrder, WorkReport } from "../../worktrees/job-host.ts";
+import { LocalJobHost, type LocalOptions, startOf } from "../../worktrees/local-job-host.ts";
+import type { LentWorktree } from "../../worktrees/pool.ts";
 
 const POLL_MS = 50;
 
@@ -27,7 +27,7 @@ export interface Brief {
 }
 
 /** Offers each agent's job to MCP callers, and waits for its result. All else is done here as it always is. */
-export class PullWorkshop extends LocalWorkshop {
+export class PullJobHost extends LocalJobHost {
   constructor(
     private readonly workspace: Workspace,
     private readonly local: LocalOptions,
@@ -40,59 +40,59 @@ export class PullWorkshop extends LocalWorkshop {
     const { db } = this.workspace;
     const { pool, jobMs } = this.local;
     const user = order.step ?? "";
-    const earlier = findHandout(db, job.id);
+    const earlier = findPulledJob(db, job.id);
     if (earlier) {
-      const brief = partOfHandout<Brief>(db, job.id, "brief");
-      const report = await pool.reclaim(earlier.worktree, user, (lease) => this.#collect(brief, lease, job));
+      const brief = partOfPulledJob<Brief>(db, job.id, "brief");
+      const report = await pool.reclaim(earlier.worktree, user, (lent) => this.#collect(brief, lent, job));
       return report ?? this.#nothingDone(order);
     }
-    return pool.lend(startOf(order), { user, disposable: false, forGuest: true }, async (lease) => {
-      const { prompt, conflicts } = await this.prepare(order, lease, job);
+    return pool.lend(startOf(order), { user, disposable: false, forGuest: true }, async (lent) => {
+      const { prompt, conflicts } = await this.prepare(order, lent, job);
       const brief: Brief = { order: { ...order, prompt }, conflicts };
-      offer(db, job.id, lease.worktree.path, jobMs, brief);
-      return this.#collect(brief, lease, job);
+      offer(db, job.id, lent.worktree.path, jobMs, brief);
+      return this.#collect(brief, lent, job);
     });
   }
 
   resumes({ id }: { id: number }): boolean {
-    return findHandout(this.workspace.db, id) !== undefined;
+    return findPulledJob(this.workspace.db, id) !== undefined;
   }
 
   async close(): Promise<void> {
     forgetClosedBriefs(this.workspace.db);
   }
 
-  async #collect({ order, conflicts }: Brief, lease: Lease, job: JobHandle): Promise<WorkReport> {
+  async #collect({ order, conflicts }: Brief, lent: LentWorktree, job: JobHandle): Promise<WorkReport> {
     const { db, clock } = this.workspace;
-    const handout = await this.#awaitCaller(job);
-    if (handout?.state !== "reported") {
-      if (handout) {
+    const pulled = await this.#awaitCaller(job);
+    if (pulled?.state !== "reported") {
+      if (pulled) {
         job.onActivity({ type: "warning", text: `job ${job.id} was not reported, so it will be handed out again` });
-        await lease.rescue();
+        await lent.rescue();
       }
       // What is left would be taken for work, and rescued a second time.
-      lease.worktree.clearLocks();
-      await lease.worktree.reset(order.base, { clean: true });
-      lease.worktree.forgetMoves();
+      lent.worktree.clearLocks();
+      await lent.worktree.reset(order.base, { clean: true });
+      lent.worktree.forgetMoves();
       return this.#nothingDone(order);
     }
-    const result = partOfHandout<unknown>(db, job.id, "result");
+    const result = partOfPulledJob<unknown>(db, job.id, "result");
     const outcome: AgentOutcome = readExtras(result, job) ?? { kind: "finished", result };
-    const elapsedMs = (handout.reportedAt ?? clock.now()) - (handout.takenAt ?? 0);
-    return { outcome, conflicts, elapsedMs, ...(await this.conclude(order, outcome, lease, job)) };
+    const elapsedMs = (pulled.reportedAt ?? clock.now()) - (pulled.takenAt ?? 0);
+    return { outcome, conflicts, elapsedMs, ...(await this.conclude(order, outcome, lent, job)) };
   }
 
-  /** Gives the handout once it is reported or lost, or nothing if the offer was taken back. */
-  async #awaitCaller({ id, signal }: JobHandle): Promise<Handout | undefined> {
+  /** Gives the job once it is reported or lost, or nothing if the offer was taken back. */
+  async #awaitCaller({ id, signal }: JobHandle): Promise<PulledJob | undefined> {
     const { db, clock } = this.workspace;
     for (; ; await sleep(POLL_MS, undefined, { signal })) {
-      const handout = findHandout(db, id);
-      invariant(handout, `job ${id} is on offer`);
-      const { state, agent, expiresAt } = handout;
-      if (state === "reported" || state === "lost") return handout;
-      if (expiresAt !== null && expiresAt <= clock.now()) markLost(db, id);
-      const isMiscast = state === "offered" && absences(db, clock.now()).some((absence) => absence.agent === agent);
-      if (isMiscast && withdraw(db, id)) return undefined;
+      const pulled = findPulledJob(db, id);
+      invariant(pulled, `job ${id} is on offer`);
+      const { state, agent, expiresAt } = pulled;
+      if (state === "reported" || state === "lost") return pulled;
+      if (expiresAt !== null && expiresAt <= clock.now()) setLost(db, id);
+      const isAgentAway = state === "offered" && absences(db, clock.now()).some((absence) => absence.agent === agent);
+      if (isAgentAway && withdraw(db, id)) return undefined;
     }
   }
 

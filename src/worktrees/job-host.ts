@@ -10,14 +10,14 @@ import type { Owner } from "../system/launch.ts";
 
 /**
  * Where jobs that need a worktree are done. Orders and reports are plain data, and name code only by commit, so a
- * workshop needs neither the store nor the machines, and may be on another machine.
+ * host needs neither the store nor the machines, and may be on another machine.
  */
-export interface Workshop {
+export interface JobHost {
   work(order: WorkOrder, job: JobHandle): Promise<WorkReport>;
   check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]>;
   /**
    * Whether a job that a dead runner started outlives it here. If so its order is given again, under the same id, and
-   * the workshop picks it up. Otherwise the job is queued afresh.
+   * the host picks it up. Otherwise the job is queued afresh.
    */
   resumes?(job: { id: number; place: string | null }): boolean;
   /** Called once, when the run is over and no job is running. */

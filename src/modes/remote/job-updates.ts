@@ -5,23 +5,23 @@ import { ACTIVITY_CHARS } from "../../jobs/context.ts";
 import type { Usage } from "../../store/spending.ts";
 import { clip } from "../../text/clip.ts";
 import { mapStrings, type Redact } from "../../text/redact.ts";
-import type { Bulletin } from "./protocol.ts";
+import type { JobUpdate } from "./protocol.ts";
 import type { Attempt, Queue } from "./temporal.ts";
 
 // Temporal takes 2 MB in a payload, and 10,000 signals and 50 MB in a workflow's history, over all of a job's attempts.
-const BULLETIN_BYTES = 200_000;
+const UPDATE_BYTES = 200_000;
 const ATTEMPT_BYTES = 4_000_000;
 const FIRST_PAUSE_MS = 500;
-/** Each pause is this much longer than the last, so that even a week's job sends fewer than 1,000 bulletins. */
+/** Each pause is this much longer than the last, so that even a week's job sends fewer than 1,000 updates. */
 const PAUSE_GROWTH = 1.01;
 const RETRY_MS = 1000;
 
 /** Sends one attempt's usage and activity to the coordinator, in order. Activity is cut to fit; usage never is. */
-export class Bulletins {
+export class JobUpdates {
   readonly #queue: Queue;
   readonly #attempt: Attempt;
   readonly #redact: Redact;
-  #next: Bulletin;
+  #next: JobUpdate;
   #nextBytes = 0;
   #bytes = 0;
   #isCut = false;
@@ -29,7 +29,7 @@ export class Bulletins {
   #timer: NodeJS.Timeout | undefined;
   #sending = Promise.resolve();
 
-  /** The first bulletin goes at once, and says who has the job. */
+  /** The first update goes at once, and says who has the job. */
   constructor(queue: Queue, attempt: Attempt, worker: string, redact: Redact) {
     this.#queue = queue;
     this.#attempt = attempt;
@@ -41,7 +41,7 @@ export class Bulletins {
   readonly onActivity = (activity: Activity): void => {
     const entry = mapStrings(activity, (text) => clip(this.#redact(text), ACTIVITY_CHARS));
     const bytes = Buffer.byteLength(JSON.stringify(entry));
-    if (this.#nextBytes + bytes <= BULLETIN_BYTES && this.#bytes + bytes <= ATTEMPT_BYTES) {
+    if (this.#nextBytes + bytes <= UPDATE_BYTES && this.#bytes + bytes <= ATTEMPT_BYTES) {
       this.#next.activity.push(entry);
       this.#nextBytes += bytes;
       this.#bytes += bytes;
@@ -76,19 +76,19 @@ export class Bulletins {
   }
 
   #send(): void {
-    const bulletin = this.#next;
+    const update = this.#next;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#next = { ...bulletin, number: bulletin.number + 1, usage: [], activity: [] };
+    this.#next = { ...update, number: update.number + 1, usage: [], activity: [] };
     this.#nextBytes = 0;
-    this.#sending = this.#sending.then(() => this.#post(bulletin));
+    this.#sending = this.#sending.then(() => this.#post(update));
   }
 
-  async #post(bulletin: Bulletin): Promise<void> {
+  async #post(update: JobUpdate): Promise<void> {
     const { id, signal } = this.#attempt;
     for (; ; await sleep(RETRY_MS)) {
       try {
-        return await this.#queue.post(id, bulletin);
+        return await this.#queue.post(id, update);
       } catch (error) {
         if (signal.aborted || this.#queue.classify(error) !== "passing") return;
       }

@@ -1,11 +1,11 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { hasEnded, isPlanning } from "../../machines/states.ts";
+import { findBackgroundRun, type Purpose, setFailure, setWanted } from "../../store/background-runs.ts";
 import { openDecisions } from "../../store/decisions.ts";
-import { findErrand, markWanted, type Purpose, setFailure } from "../../store/errands.ts";
-import { findHandout } from "../../store/handouts.ts";
 import { type Job, openJobs } from "../../store/jobs.ts";
 import { isRunning } from "../../store/lock.ts";
+import { findPulledJob } from "../../store/pulled-jobs.ts";
 import { nextReadyStep } from "../../store/steps.ts";
 import { findTask, type Task } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
@@ -32,27 +32,27 @@ const RENEW_MS = 2000;
 export function purposeFor({ db }: Workspace, task: Task, pulled: boolean): Purpose {
   if (isForItem(task))
     return isPlanning(task.state) ? { do: "prepare", pulled } : { do: "run", pulled, delivery: "merge" };
-  return { ...findErrand(db, task.name)?.purpose, do: "run", pulled };
+  return { ...findBackgroundRun(db, task.name)?.purpose, do: "run", pulled };
 }
 
-/** Throws what stopped an errand's last runner, once. The call after that tries again. */
+/** Throws what stopped a background run's last runner, once. The call after that tries again. */
 export function raiseFailure({ db }: Workspace, name: string): void {
-  const { failure, process = null } = findErrand(db, name) ?? {};
+  const { failure, process = null } = findBackgroundRun(db, name) ?? {};
   if (!failure || isAlive(process)) return;
   setFailure(db, name, null);
   throw new PawlError(failure.code, failure.message);
 }
 
 /** Sees that a task which can move has a runner. `starts` counts those of one call, so that it cannot start many. */
-export function tend(caller: Caller, name: string, starts: Map<string, number>, pulled = true): Activity {
+export function ensureRunner(caller: Caller, name: string, starts: Map<string, number>, pulled = true): Activity {
   const { workspace } = caller;
   const { db, clock } = workspace;
-  const errand = findErrand(db, name);
-  const isAtIt = errand !== undefined && isAlive(errand.process);
+  const backgroundRun = findBackgroundRun(db, name);
+  const isAtIt = backgroundRun !== undefined && isAlive(backgroundRun.process);
   const task = findTask(db, name);
   if (isAtIt) {
-    if (!errand.purpose.pulled) return "elsewhere";
-    if (clock.now() - errand.wantedAt > RENEW_MS) markWanted(db, name, caller.name, clock.now());
+    if (!backgroundRun.purpose.pulled) return "elsewhere";
+    if (clock.now() - backgroundRun.wantedAt > RENEW_MS) setWanted(db, name, caller.name, clock.now());
     return task ? activityOf(workspace, task) : "working";
   }
   raiseFailure(workspace, name);
@@ -68,7 +68,7 @@ export function tend(caller: Caller, name: string, starts: Map<string, number>, 
 
 function activityOf({ db }: Workspace, task: Task): Activity {
   const jobs = openJobs(db, task.id);
-  const isOut = ({ id }: Job) => findHandout(db, id)?.state === "taken";
+  const isOut = ({ id }: Job) => findPulledJob(db, id)?.state === "taken";
   const waits = ({ status, waitingSince }: Job) => status === "queued" && waitingSince !== null;
   if (jobs.length === 0 || !jobs.every((job) => isOut(job) || waits(job))) return "working";
   return jobs.some(isOut) ? "out" : "stuck";

@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 import type { JobStatus } from "./jobs.ts";
 
 /** A job that is meant for a calling agent. Its id is the fencing token: a job that is lost comes back under another. */
-export interface Handout {
+export interface PulledJob {
   id: number;
   taskId: number;
   task: string;
@@ -23,19 +23,19 @@ const SELECT = `SELECT job_id AS id, task_id AS taskId, tasks.name AS task, step
   handouts.state, caller, taken_at AS takenAt, taken_at + lease_ms AS expiresAt, handouts.ended_at AS reportedAt
   FROM handouts JOIN jobs ON jobs.id = job_id JOIN tasks ON tasks.id = task_id`;
 
-export function findHandout(db: Database, id: number): Handout | undefined {
-  return db.get<Handout>(`${SELECT} WHERE job_id = ?`, id);
+export function findPulledJob(db: Database, id: number): PulledJob | undefined {
+  return db.get<PulledJob>(`${SELECT} WHERE job_id = ?`, id);
 }
 
 /** Those whose job is still running, oldest first. */
-export function openHandouts(db: Database): Handout[] {
-  return db.all<Handout>(`${SELECT} WHERE status IN ('queued', 'running') ORDER BY job_id`);
+export function openPulledJobs(db: Database): PulledJob[] {
+  return db.all<PulledJob>(`${SELECT} WHERE status IN ('queued', 'running') ORDER BY job_id`);
 }
 
 /** What a caller last reported for a task. */
-export function lastReported(db: Database, task: string, caller: string): Handout | undefined {
+export function lastReported(db: Database, task: string, caller: string): PulledJob | undefined {
   const sql = `${SELECT} WHERE tasks.name = ? AND caller = ? AND handouts.state = 'reported' ORDER BY taken_at DESC`;
-  return db.get<Handout>(sql, task, caller);
+  return db.get<PulledJob>(sql, task, caller);
 }
 
 export function offer(db: Database, id: number, worktree: string, leaseMs: number, brief: object): void {
@@ -48,21 +48,21 @@ export function withdraw(db: Database, id: number): boolean {
   return db.run("DELETE FROM handouts WHERE job_id = ? AND state = 'offered'", id).changes > 0;
 }
 
-export function markTaken(db: Database, id: number, caller: string, at: number): void {
+export function setTaken(db: Database, id: number, caller: string, at: number): void {
   db.run("UPDATE handouts SET state = 'taken', caller = ?, taken_at = ? WHERE job_id = ?", caller, at, id);
 }
 
-export function markReported(db: Database, id: number, result: object, at: number): void {
+export function setReported(db: Database, id: number, result: object, at: number): void {
   const sql = "UPDATE handouts SET state = 'reported', result = ?, ended_at = ? WHERE job_id = ?";
   db.run(sql, JSON.stringify(result), at, id);
 }
 
 /** Ends a lease, unless its job has been reported. */
-export function markLost(db: Database, id: number): void {
+export function setLost(db: Database, id: number): void {
   db.run("UPDATE handouts SET state = 'lost' WHERE job_id = ? AND state = 'taken'", id);
 }
 
-export function partOfHandout<Part>(db: Database, id: number, column: "brief" | "result"): Part {
+export function partOfPulledJob<Part>(db: Database, id: number, column: "brief" | "result"): Part {
   return JSON.parse(db.value<string>(`SELECT ${column} FROM handouts WHERE job_id = ?`, id) ?? "null");
 }
 
@@ -72,8 +72,8 @@ export function forgetClosedBriefs(db: Database): void {
     WHERE brief IS NOT NULL AND (SELECT status FROM jobs WHERE id = job_id) <> 'running'`);
 }
 
-export function standingOf(db: Database, taskId: number, worktree: string): Standing {
-  const last = db.get<Handout>(`${SELECT} WHERE worktree = ? AND task_id = ? ORDER BY job_id DESC`, worktree, taskId);
+export function guestStateOf(db: Database, taskId: number, worktree: string): GuestState {
+  const last = db.get<PulledJob>(`${SELECT} WHERE worktree = ? AND task_id = ? ORDER BY job_id DESC`, worktree, taskId);
   if (!last) return "own";
   if (last.status === "running") return "out";
   return last.state === "offered" || last.state === "reported" ? "spare" : "forfeited";
@@ -90,4 +90,4 @@ export function countForfeits(db: Database): number {
  * A guest is an agent that Pawl did not start, and so cannot stop. A worktree that one has had is no longer Pawl's
  * `own`, and no check runs in it: it is `out` with a guest, `spare` for the next, or `forfeited` and never lent again.
  */
-export type Standing = "own" | "out" | "spare" | "forfeited";
+export type GuestState = "own" | "out" | "spare" | "forfeited";

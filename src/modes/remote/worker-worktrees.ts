@@ -13,7 +13,7 @@ import type { ProcessId } from "../../system/processes.ts";
 import { Pool, type PoolOptions } from "../../worktrees/pool.ts";
 
 /** One of a worker's worktrees. It serves one task, and one job at a time. */
-interface Desk {
+interface WorkerWorktree {
   slot: Slot;
   task: string;
   taskKey: string;
@@ -25,12 +25,13 @@ interface Desk {
 }
 
 /** What the next worker in this clone needs in order to clear up after this one. */
-interface Ledger {
+interface WorkerFile {
   worker: RunnerId;
-  desks: Desk[];
+  /** Its worktrees. The name is a stored one. */
+  desks: WorkerWorktree[];
 }
 
-export interface Seat {
+export interface JobPlace {
   /** An empty folder outside the worktree. */
   folder: string;
   owner: Owner;
@@ -38,7 +39,7 @@ export interface Seat {
   pool(options: Pick<PoolOptions, "setup" | "copies" | "onRescue">): Pool;
 }
 
-export interface DesksOptions {
+export interface WorkerWorktreesOptions {
   workspace: Workspace;
   habits: Habits;
   /** How many to keep warm. */
@@ -47,14 +48,14 @@ export interface DesksOptions {
 }
 
 /** A worker's worktrees. It never learns that a task has ended, so the one that was idle longest makes room. */
-export class Desks {
-  readonly #options: DesksOptions;
+export class WorkerWorktrees {
+  readonly #options: WorkerWorktreesOptions;
   readonly #file: string;
   /** In order of last use. */
-  readonly #desks = new Set<Desk>();
-  readonly #busy = new Set<Desk>();
+  readonly #worktrees = new Set<WorkerWorktree>();
+  readonly #busy = new Set<WorkerWorktree>();
 
-  constructor(options: DesksOptions) {
+  constructor(options: WorkerWorktreesOptions) {
     this.#options = options;
     this.#file = join(dirname(storePath(options.workspace.repository.commonDir)), "worker.json");
   }
@@ -63,97 +64,105 @@ export class Desks {
   async takeOver(): Promise<void> {
     const text = readIfPresent(this.#file)?.toString();
     if (text) {
-      const { worker, desks }: Ledger = JSON.parse(text);
+      const { worker, desks: worktrees }: WorkerFile = JSON.parse(text);
       await endLeftovers(
         worker,
-        desks.flatMap(({ processes }) => processes),
+        worktrees.flatMap(({ processes }) => processes),
       );
-      for (const desk of desks) this.#desks.add({ ...desk, processes: [] });
+      for (const worktree of worktrees) this.#worktrees.add({ ...worktree, processes: [] });
     }
     await this.clear();
   }
 
   /** Rescues and removes every worktree. No job is running. */
   async clear(): Promise<void> {
-    for (const desk of this.#desks) await this.#remove(desk);
+    for (const worktree of this.#worktrees) await this.#remove(worktree);
     rmSync(this.#file, { force: true });
   }
 
   /** `commit` is the order's. It stays on a ref, so that the next order's fetch need not bring its history again. */
-  async lend<T>(wanted: Omit<Desk, "slot" | "processes">, commit: string, use: (seat: Seat) => Promise<T>): Promise<T> {
-    const { repository, mark } = this.#options.workspace;
-    const desk = this.#take(wanted);
+  async lend<T>(
+    wanted: Omit<WorkerWorktree, "slot" | "processes">,
+    commit: string,
+    use: (place: JobPlace) => Promise<T>,
+  ): Promise<T> {
+    const { repository, tag } = this.#options.workspace;
+    const worktree = this.#take(wanted);
     const record = (process: ProcessId) => {
-      desk.processes.push(process);
+      worktree.processes.push(process);
       this.#save();
     };
     try {
       const [oldest] = this.#idle();
-      if (oldest && this.#desks.size > this.#options.most) await this.#remove(oldest);
-      await setRef(repository.git, refOf(desk), commit);
-      const owner = { mark: `${mark}/job`, record };
-      return await use({ folder: folderOf(desk), owner, pool: (options) => this.#poolOf(desk, options) });
+      if (oldest && this.#worktrees.size > this.#options.most) await this.#remove(oldest);
+      await setRef(repository.git, refOf(worktree), commit);
+      const owner = { tag: `${tag}/job`, record };
+      return await use({ folder: folderOf(worktree), owner, pool: (options) => this.#poolOf(worktree, options) });
     } finally {
-      rmSync(folderOf(desk), { recursive: true, force: true });
-      desk.processes = [];
-      this.#busy.delete(desk);
+      rmSync(folderOf(worktree), { recursive: true, force: true });
+      worktree.processes = [];
+      this.#busy.delete(worktree);
     }
   }
 
-  #idle(): Desk[] {
-    return [...this.#desks].filter((desk) => !this.#busy.has(desk));
+  #idle(): WorkerWorktree[] {
+    return [...this.#worktrees].filter((worktree) => !this.#busy.has(worktree));
   }
 
-  #take(wanted: Omit<Desk, "slot" | "processes">): Desk {
+  #take(wanted: Omit<WorkerWorktree, "slot" | "processes">): WorkerWorktree {
     const fitting = this.#idle().filter(
       ({ taskKey, copied }) => taskKey === wanted.taskKey && copied.join("\0") === wanted.copied.join("\0"),
     );
-    const desk = fitting.find(({ step }) => step === wanted.step) ??
+    const worktree = fitting.find(({ step }) => step === wanted.step) ??
       fitting[0] ?? { ...wanted, slot: this.#newSlot(), processes: [] };
-    desk.step = wanted.step;
-    this.#desks.delete(desk);
-    this.#desks.add(desk);
+    worktree.step = wanted.step;
+    this.#worktrees.delete(worktree);
+    this.#worktrees.add(worktree);
     this.#save();
-    this.#busy.add(desk);
-    return desk;
+    this.#busy.add(worktree);
+    return worktree;
   }
 
   #newSlot(): Slot {
-    const taken = new Set([...this.#desks].map(({ slot }) => slot.number));
+    const taken = new Set([...this.#worktrees].map(({ slot }) => slot.number));
     let number = 1;
     while (taken.has(number)) number++;
     return { number, path: join(this.#options.workspace.repository.poolFolder, `worker-${number}`), setup: null };
   }
 
-  async #remove(desk: Desk): Promise<void> {
+  async #remove(worktree: WorkerWorktree): Promise<void> {
     const { workspace, onRescue } = this.#options;
-    this.#busy.add(desk);
-    const pool = this.#poolOf(desk, { setup: [], copies: desk.copied.map((to) => ({ from: "", to })), onRescue });
-    rmSync(folderOf(desk), { recursive: true, force: true });
+    this.#busy.add(worktree);
+    const pool = this.#poolOf(worktree, {
+      setup: [],
+      copies: worktree.copied.map((to) => ({ from: "", to })),
+      onRescue,
+    });
+    rmSync(folderOf(worktree), { recursive: true, force: true });
     await pool.recover();
     await pool.drain();
-    await deleteRefs(workspace.repository.git, [refOf(desk)]);
-    this.#desks.delete(desk);
-    this.#busy.delete(desk);
+    await deleteRefs(workspace.repository.git, [refOf(worktree)]);
+    this.#worktrees.delete(worktree);
+    this.#busy.delete(worktree);
     this.#save();
   }
 
-  #poolOf({ slot, task }: Desk, options: Parameters<Seat["pool"]>[0]): Pool {
+  #poolOf({ slot, task }: WorkerWorktree, options: Parameters<JobPlace["pool"]>[0]): Pool {
     const { workspace, habits } = this.#options;
     const registry = { list: () => [slot], add: () => slot, save: () => {}, remove: () => {} };
     return new Pool({ ...options, repository: workspace.repository, habits, task, registry });
   }
 
   #save(): void {
-    const ledger: Ledger = { worker: ownId(this.#options.workspace), desks: [...this.#desks] };
-    writeAtomically(this.#file, JSON.stringify(ledger));
+    const saved: WorkerFile = { worker: ownId(this.#options.workspace), desks: [...this.#worktrees] };
+    writeAtomically(this.#file, JSON.stringify(saved));
   }
 }
 
-function refOf({ slot }: Desk): string {
+function refOf({ slot }: WorkerWorktree): string {
   return `refs/pawl/worker/order/${slot.number}`;
 }
 
-function folderOf({ slot }: Desk): string {
+function folderOf({ slot }: WorkerWorktree): string {
   return `${slot.path}.enclosed`;
 }

@@ -1,15 +1,15 @@
 import type { Roster } from "../agents/roster.ts";
 import { PawlError } from "../errors.ts";
 import type { Role } from "../machines/effects.ts";
-import { absences, markUnavailable } from "../store/availability.ts";
-import { type Job, markWaiting } from "../store/jobs.ts";
+import { absences, setUnavailable } from "../store/availability.ts";
+import { type Job, setWaiting } from "../store/jobs.ts";
 import type { Driver } from "./driver.ts";
 
 /** How long an agent is left alone when its usage limit names no time. */
 const UNKNOWN_LIMIT_MS = 30 * 60_000;
 
 /** Chooses the agent for each job, and keeps track of those that are out. */
-export class Casting {
+export class AgentChooser {
   readonly #driver: Driver;
   readonly #roster: Roster;
   /** Agents that cannot be used at all. The next run tries them again, since the user may have fixed them. */
@@ -39,8 +39,8 @@ export class Casting {
       until: until === null ? now + UNKNOWN_LIMIT_MS : Math.max(until, now + pause),
       reason,
     };
-    markUnavailable(db, absence);
-    markWaiting(db, job.id, since);
+    setUnavailable(db, absence);
+    setWaiting(db, job.id, since);
     const message = `${job.agent} is unavailable until ${new Date(absence.until).toISOString()}: ${reason}`;
     this.#driver.log({ type: "warning", step: job.step, jobId: job.id, message, data: { ...absence } });
   }

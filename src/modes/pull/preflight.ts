@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { preflight, type Readiness } from "../../tasks/preflight.ts";
+import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 
 /** The agent that a pulled job is for, where the settings name none. */
 const CALLER = "caller";
@@ -12,6 +12,6 @@ export function withCaller(config: Config): Config {
 }
 
 /** Pawl starts no agent for pulled work, so none has to be installed. A job's `agent` says whom it is meant for. */
-export function preflightOf(workspace: Workspace, { pulled }: { pulled: boolean }): Promise<Readiness> {
+export function preflightOf(workspace: Workspace, { pulled }: { pulled: boolean }): Promise<RunSettings> {
   return preflight(workspace, pulled ? { adjust: withCaller, whyNot: () => null } : {});
 }

@@ -18,15 +18,15 @@ export interface Showing {
 }
 
 /** What a run gets from whoever is watching it. */
-export interface Attendant extends Pick<RunOptions, "signal" | "linger"> {
+export interface Viewer extends Pick<RunOptions, "signal" | "linger"> {
   /** Shows a task's progress from now on. */
   show(driver: Driver): void;
 }
 
-type Work = (attendant: Attendant) => Promise<void>;
+type Work = (viewer: Viewer) => Promise<void>;
 
 /** Shows progress while `work` runs tasks. Gives whether it was interrupted. */
-export function attend(workspace: Workspace, showing: Showing, work: Work): Promise<boolean> {
+export function showProgress(workspace: Workspace, showing: Showing, work: Work): Promise<boolean> {
   return interruptible((signal, interrupt) =>
     wantsUi(showing) ? withUi(workspace, showing, work, signal, interrupt) : withLines(work, signal),
   );

@@ -1,19 +1,15 @@
 import { relative } from "node:path";
 import { loadConfig } from "../../config/config.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { PawlError } from "../../errors.ts";
 import { tipOf } from "../../git/branches.ts";
 import { chooseTarget } from "../../git/repository.ts";
 import { taskNameOf } from "../../plan/name.ts";
 import { type LoadedPlan, readRunnablePlan } from "../../plan-files/read.ts";
 import { findTask } from "../../store/tasks.ts";
 import { type Creation, taskForPlan } from "../../tasks/create.ts";
-import { rereadPlan } from "../../tasks/plan-source.ts";
-import { shellWord } from "../../text/phrases.ts";
-import { compare, type OpenTask } from "./open.ts";
 
 /** Makes the task for a plan, as `pawl run` would. Of several processes that race to do so, one finds it new. */
-export async function enrol(workspace: Workspace, file: string, creation: Creation, given?: LoadedPlan) {
+export async function createTask(workspace: Workspace, file: string, creation: Creation, given?: LoadedPlan) {
   const { root } = workspace.repository;
   const loaded = given ?? readRunnablePlan(file, relative(workspace.cwd, file));
   const name = creation.name ?? taskNameOf(relative(root, file));
@@ -30,15 +26,4 @@ async function forkOfLostTask({ repository: { git } }: Workspace, name: string, 
   const { base } = await chooseTarget(git, target);
   const own = await git.text(["rev-list", "-1", "--fixed-strings", `--grep=Pawl-Task: ${name}`, `${base}..${tip}`]);
   return (own && (await git.ask(["merge-base", base, tip]))) || undefined;
-}
-
-/** Takes in whatever has changed in the user's copy of the plan. Gives the changes, one phrase each. */
-export async function refresh(open: OpenTask): Promise<{ open: OpenTask; changes: string[] }> {
-  const { workspace, driver, file } = open;
-  const { name, state, record } = driver.task;
-  if (state === "abandoned")
-    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
-  if (open.isNew || open.hash === null || record.merged) return { open, changes: [] };
-  const changes = await rereadPlan(workspace.repository, driver, file);
-  return { open: await compare(workspace, driver.task, file), changes };
 }

@@ -2,22 +2,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CheckResult } from "../../checks/result.ts";
 import type { Config } from "../../config/config.ts";
 import type { Driver } from "../../engine/driver.ts";
-import { takesSlot } from "../../engine/scheduler.ts";
+import { countsTowardLimit } from "../../engine/scheduler.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { invariant, messageOf, PawlError } from "../../errors.ts";
 import { setRef } from "../../git/refs.ts";
 import { installedHooks } from "../../git/repository.ts";
-import { findJob, markBulletin } from "../../store/jobs.ts";
+import { findJob, recordUpdate } from "../../store/jobs.ts";
 import { addUsage } from "../../store/spending.ts";
 import { pathWithin } from "../../system/files.ts";
-import type { Readiness } from "../../tasks/preflight.ts";
+import type { RunSettings } from "../../tasks/preflight.ts";
 import { digest } from "../../text/digest.ts";
 import { inert, oneLine } from "../../text/inert.ts";
-import type { LocalOptions } from "../../worktrees/local.ts";
-import type { CheckOrder, JobHandle, WorkOrder, WorkReport, Workshop } from "../../worktrees/orders.ts";
+import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "../../worktrees/job-host.ts";
+import type { LocalOptions } from "../../worktrees/local-job-host.ts";
 import type { Copy } from "../../worktrees/setup.ts";
 import { Calls, type Listener } from "./calls.ts";
-import { type Consignor, consign } from "./consignment.ts";
+import { packRequest, type Sender } from "./job-request.ts";
 import { callId, jobOf, type Order, PROTOCOL, type Ticket } from "./protocol.ts";
 import { sweep } from "./sweep.ts";
 import { type Link, openLink } from "./temporal.ts";
@@ -29,19 +29,19 @@ const HEARTBEAT_SECONDS = 15;
 const MAX_WORKERS_LOST = 8;
 
 /** `documents` are the plan and its documents, as far as no commit holds them. */
-export async function openRemoteWorkshop(
+export async function openRemoteJobHost(
   workspace: Workspace,
   driver: Driver,
-  { config, copies }: Readiness,
+  { config, copies }: RunSettings,
   { task, keyNames, jobMs, silenceMs, redact }: LocalOptions,
   documents: Copy[],
-): Promise<Workshop> {
+): Promise<JobHost> {
   const { repository } = workspace;
   // Job ids are unique only within a store.
   const taskKey = `${task}-${digest(`${repository.commonDir} ${driver.taskId} ${driver.task.createdAt}`)}`;
   const { setup, copy, check_jobs: checkJobs } = config;
   const hooks = await installedHooks(repository);
-  return new RemoteWorkshop(driver, config, await openLink(workspace, config), {
+  return new RemoteJobHost(driver, config, await openLink(workspace, config), {
     repository,
     redact,
     terms: { task, taskKey, setup, copy, keyNames, checkJobs, jobMs, silenceMs, hooks },
@@ -51,23 +51,23 @@ export async function openRemoteWorkshop(
 }
 
 /** Has jobs done by workers on other machines. */
-class RemoteWorkshop implements Workshop {
+class RemoteJobHost implements JobHost {
   readonly #driver: Driver;
   readonly #config: Config;
   readonly #link: Link;
-  readonly #consignor: Consignor;
+  readonly #sender: Sender;
   readonly #calls: Calls;
   /** Calls that are known to have ended, and whose refs are still on the remote. */
   readonly #ended = new Set<string>();
   readonly #closing = new AbortController();
   #sweeping = Promise.resolve();
 
-  constructor(driver: Driver, config: Config, link: Link, consignor: Consignor) {
+  constructor(driver: Driver, config: Config, link: Link, sender: Sender) {
     const minutes = config.temporal?.wait_minutes;
     this.#driver = driver;
     this.#config = config;
     this.#link = link;
-    this.#consignor = consignor;
+    this.#sender = sender;
     this.#calls = new Calls({
       ...link,
       waitMs: minutes && minutes * 60_000,
@@ -82,7 +82,7 @@ class RemoteWorkshop implements Workshop {
     const report = await this.#call<WorkReport>("work", { work: order }, job);
     const { work } = report;
     if (order.edit && work && work.commit !== work.base)
-      await setRef(this.#consignor.repository.git, order.edit.ref, work.commit);
+      await setRef(this.#sender.repository.git, order.edit.ref, work.commit);
     return report;
   }
 
@@ -105,12 +105,12 @@ class RemoteWorkshop implements Workshop {
     const { exchange } = this.#link;
     const job = findJob(this.#driver.db, handle.id);
     invariant(job, `job ${handle.id} exists`);
-    const id = callId(this.#consignor.terms.taskKey, job.id, name);
-    const { consignment, commits } = await consign(this.#consignor, handle, order);
-    const ticket: Ticket = { protocol: PROTOCOL, parcel: await exchange.send(id, "order", consignment, commits) };
+    const id = callId(this.#sender.terms.taskKey, job.id, name);
+    const { request, commits } = await packRequest(this.#sender, handle, order);
+    const ticket: Ticket = { protocol: PROTOCOL, parcel: await exchange.send(id, "order", request, commits) };
     const call = {
       input: ticket,
-      lane: takesSlot(job) ? ("steps" as const) : ("landing" as const),
+      lane: countsTowardLimit(job) ? ("steps" as const) : ("landing" as const),
       heartbeatMs: Math.round((this.#config.temporal?.heartbeat_seconds ?? HEARTBEAT_SECONDS) * 1000),
       maxAttempts: MAX_WORKERS_LOST,
     };
@@ -128,14 +128,14 @@ class RemoteWorkshop implements Workshop {
     return exchange.receive(receipt.parcel);
   }
 
-  /** Takes each bulletin in once. A worker that was replaced has still spent what it says, but is not heard further. */
+  /** Takes each update in once. A worker that was replaced has still spent what it says, but is not heard further. */
   #listener(id: string, job: Pick<JobHandle, "id" | "onPlace" | "onUsage" | "onActivity">): Listener {
     const { db } = this.#driver;
     let latest = 0;
     return ({ worker, attempt, source, number, usage, activity }) => {
       latest = Math.max(latest, attempt);
       db.jot(() => {
-        if (!markBulletin(db, job.id, source, number)) return;
+        if (!recordUpdate(db, job.id, source, number)) return;
         // If the flag is lost, the job's next use raises it again.
         if (usage.map(job.onUsage).includes(false)) this.#link.queue.flag(id).catch(() => {});
         if (attempt < latest) return;
@@ -156,7 +156,7 @@ class RemoteWorkshop implements Workshop {
   /** One sweep at a time. What a failed one leaves, the next finds. */
   #sweep(): Promise<void> {
     const driver = this.#driver;
-    const { repository, terms } = this.#consignor;
+    const { repository, terms } = this.#sender;
     const end = async (id: string) => this.#ended.delete(id) || this.#calls.recall(id, this.#orphanListener(id));
     this.#sweeping = this.#sweeping
       .then(() => sweep({ driver, git: repository.git, exchange: this.#link.exchange, taskKey: terms.taskKey, end }))
@@ -172,7 +172,7 @@ class RemoteWorkshop implements Workshop {
     const job = jobOf(id);
     return ({ source, number, usage }) =>
       db.write(() => {
-        if (markBulletin(db, job, source, number)) for (const used of usage) addUsage(db, taskId, job, used);
+        if (recordUpdate(db, job, source, number)) for (const used of usage) addUsage(db, taskId, job, used);
       });
   }
 

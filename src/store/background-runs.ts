@@ -10,7 +10,7 @@ export interface Purpose {
 }
 
 /** Work that goes on in a detached runner, on behalf of MCP callers. It is named for its task. */
-export interface Errand {
+export interface BackgroundRun {
   name: string;
   purpose: Purpose;
   process: string | null;
@@ -19,43 +19,43 @@ export interface Errand {
   failure: { code: string; message: string } | null;
 }
 
-type Row = Omit<Errand, "purpose" | "failure"> & { purpose: string; failure: string | null };
+type Row = Omit<BackgroundRun, "purpose" | "failure"> & { purpose: string; failure: string | null };
 
 const SELECT = "SELECT name, purpose, process, wanted_by AS wantedBy, wanted_at AS wantedAt, failure FROM errands";
 
-function parse(row: Row): Errand {
+function parse(row: Row): BackgroundRun {
   return { ...row, purpose: JSON.parse(row.purpose), failure: JSON.parse(row.failure ?? "null") };
 }
 
-export function findErrand(db: Database, name: string): Errand | undefined {
+export function findBackgroundRun(db: Database, name: string): BackgroundRun | undefined {
   const row = db.get<Row>(`${SELECT} WHERE name = ?`, name);
   return row && parse(row);
 }
 
-export function listErrands(db: Database): Errand[] {
+export function listBackgroundRuns(db: Database): BackgroundRun[] {
   return db.all<Row>(`${SELECT} ORDER BY rowid`).map(parse);
 }
 
-export function saveErrand(db: Database, name: string, purpose: Purpose, process: string): void {
+export function saveBackgroundRun(db: Database, name: string, purpose: Purpose, process: string): void {
   const sql = `INSERT INTO errands (name, purpose, process) VALUES (?1, ?2, ?3)
     ON CONFLICT DO UPDATE SET purpose = ?2, process = ?3, is_due = 0, failure = NULL`;
   db.run(sql, name, JSON.stringify(purpose), process);
 }
 
-export function markDue(db: Database, name: string): void {
+export function setDue(db: Database, name: string): void {
   db.run("UPDATE errands SET is_due = 1 WHERE name = ?", name);
 }
 
-/** Lets go of an errand, unless another round of it is due. Gives whether one is. */
+/** Lets go of a background run, unless another round of it is due. Gives whether one is. */
 export function endRound(db: Database, name: string): boolean {
   const sql = "UPDATE errands SET process = iif(is_due, process, NULL), is_due = 0 WHERE name = ? RETURNING process";
   return db.write(() => typeof db.value<string | null>(sql, name) === "string");
 }
 
-export function markWanted(db: Database, name: string, caller: string, at: number): void {
+export function setWanted(db: Database, name: string, caller: string, at: number): void {
   db.jot(() => db.run("UPDATE errands SET wanted_by = ?, wanted_at = ? WHERE name = ?", caller, at, name));
 }
 
-export function setFailure(db: Database, name: string, failure: Errand["failure"]): void {
+export function setFailure(db: Database, name: string, failure: BackgroundRun["failure"]): void {
   db.run("UPDATE errands SET failure = ? WHERE name = ?", failure && JSON.stringify(failure), name);
 }
