@@ -5,9 +5,6 @@ import { CODER, project, ROADMAP, roadmapOf, states, subjects } from "../roadmap
 import { planOf, until, withFault } from "../support/sandbox.js";
 import { sweep } from "../support/sweep.js";
 
-/** Every Nth write. 1 sweeps them all. */
-const STRIDE = Number(process.env.SWEEP_STRIDE ?? 7);
-
 test("a target that is not checked out gets the marks, and the checkout is left alone", async () => {
   const box = project(["[.] a"], { config: { target: "main" }, agent: {} });
   box.git("switch", "--quiet", "--create", "other");
@@ -84,7 +81,7 @@ test("killed at each write in turn, the same command merges every item once and 
   };
 
   const { writes } = await run({});
-  expect(await sweep(writes, STRIDE, async (fault) => (await run(fault)).wasKilled)).toBeGreaterThan(0.8);
+  expect(await sweep(writes, 6, async (fault) => (await run(fault)).wasKilled)).toBeGreaterThan(0.8);
 });
 
 const marks = (mark) => `read old new ref; git log -1 --format=%s "$new" | grep -q "(a): mark ${mark}"`;

@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createRandom } from "../simulation/time.js";
 import { commandOf, planOf, sandbox } from "../support/sandbox.js";
+import { IS_RELEASE } from "../support/sweep.js";
+
+const STEPS = IS_RELEASE ? 500 : 48;
 
 // One first attempt in four goes wrong: it crashes, breaks the check, or leaves a process behind. Some verdicts are garbled.
 const CODER = `n=$(echo "$PAWL_STEP" | tr -d a-z-); mkdir -p "parts/$((n % 20))"; echo "$n" > "parts/$((n % 20))/$n"; rm -f broken
@@ -21,9 +24,9 @@ setInterval(() => {
   appendFileSync(process.env.OUT + "/samples", JSON.stringify({ heapUsed, rss, files: readdirSync("/dev/fd").length }) + "\\n");
 }, 1000).unref();`;
 
-test("500 steps at 16 jobs with flaky agents: memory stays flat, and nothing is left behind", async () => {
+test(`${STEPS} steps at 16 jobs with flaky agents: nothing leaks, and nothing is left behind`, async () => {
   const random = createRandom(1);
-  const steps = Array.from({ length: 500 }, (_, index) =>
+  const steps = Array.from({ length: STEPS }, (_, index) =>
     index > 30 && random.chance(0.6) ? [random.between(1, index - 16)] : [],
   );
   const box = sandbox({
@@ -37,12 +40,9 @@ test("500 steps at 16 jobs with flaky agents: memory stays flat, and nothing is 
     node: ["--expose-gc", "--import", join(box.top, "probe.mjs")],
   }).done;
 
-  expect([
-    run.code,
-    run.data.steps.every(({ proven }) => proven),
-    new Set(box.landed("main")).size,
-    box.landed("main").length,
-  ]).toEqual([0, true, 500, 500]);
+  expect(run.code, run.stderr).toBe(0);
+  expect(run.data.steps.filter(({ proven }) => !proven)).toEqual([]);
+  expect(box.landed("main").sort()).toEqual(steps.map((_, index) => `step-${index + 1}`).sort());
   expect(box.read("plan.md")).not.toContain("[ ]");
   const samples = box
     .read("samples", box.out)
@@ -59,16 +59,16 @@ test("500 steps at 16 jobs with flaky agents: memory stays flat, and nothing is 
   console.log(
     `By quarter of the run. Live heap: ${mebibytes("heapUsed")} MiB. Resident: ${mebibytes("rss")} MiB. Open files: ${[1, 2, 3, 4].map((number) => quarter(number, "files"))}.`,
   );
-  expect(quarter(4, "heapUsed")).toBeLessThan(quarter(2, "heapUsed") * 1.15);
+  // A short run has too few samples to show a trend.
+  if (IS_RELEASE) expect(quarter(4, "heapUsed")).toBeLessThan(quarter(2, "heapUsed") * 1.15);
   expect(Math.max(...samples.map(({ files }) => files))).toBeLessThan(150);
 
   const daemons = box.read("pids", box.out).trim().split("\n");
   // The run starts so many processes that a daemon's pid may be another's by now.
-  expect([daemons.length, daemons.filter((pid) => commandOf(pid) === "sleep 654")]).toEqual([42, []]);
-  expect([
-    box.git("worktree", "list").split("\n").length,
-    readdirSync(join(box.env.HOME, ".local/state/pawl/worktrees")),
-    readdirSync(box.env.TMPDIR),
-  ]).toEqual([1, [], []]);
+  expect(daemons).toHaveLength(Math.ceil(STEPS / 12));
+  expect(daemons.filter((pid) => commandOf(pid) === "sleep 654")).toEqual([]);
+  expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(readdirSync(join(box.env.HOME, ".local/state/pawl/worktrees"))).toEqual([]);
+  expect(readdirSync(box.env.TMPDIR)).toEqual([]);
   expect(box.refs("refs/pawl")).toEqual([]);
 });

@@ -1,21 +1,28 @@
+/** Set by `npm run test:release`, which makes the whole sweep and the long soak. Other runs make a sample of each. */
+export const IS_RELEASE = process.env.TEST_FOR_RELEASE === "1";
+
 /**
- * Tries a kill at every `stride`th of an unbroken run's writes, three at a time, with a power cut too for those to git.
- * `attempt(fault)` gives whether the run was killed. This gives the share that were.
+ * Tries a kill at an unbroken run's writes, three at a time, with a power cut too for those to git. Unless this is for a
+ * release, only `sampleSize` are tried, evenly spread. `attempt(fault)` gives whether the run was killed. This gives the
+ * share that were.
  */
-export async function sweep(writes, stride, attempt) {
+export async function sweep(writes, sampleSize, attempt) {
   const faults = writes.flatMap((what, index) => [
     { write: index + 1 },
     ...(what.startsWith("git") ? [{ write: index + 1, power: true }] : []),
   ]);
-  const queue = faults.filter((_, index) => index % stride === 0);
+  const [kills, powerCuts] = [faults.filter(({ power }) => !power), faults.filter(({ power }) => power)];
+  const queue = IS_RELEASE ? faults : [...spread(kills, sampleSize / 2), ...spread(powerCuts, sampleSize / 2)];
   const planned = queue.length;
-  let kills = 0;
+  let killed = 0;
   const work = async () => {
-    for (let fault = queue.shift(); fault; fault = queue.shift()) if (await attempt(fault)) kills++;
+    for (let fault = queue.shift(); fault; fault = queue.shift()) if (await attempt(fault)) killed++;
   };
   await Promise.all([work(), work(), work()]);
-  console.log(
-    `${writes.length} writes, ${writes.filter((what) => what !== "store").length} of them to git; ${kills} kills`,
-  );
-  return kills / planned;
+  console.log(`${writes.length} writes, ${powerCuts.length} of them to git; ${killed} kills`);
+  return killed / planned;
+}
+
+function spread(items, count) {
+  return Array.from({ length: count }, (_, index) => items[Math.floor(((index + 0.5) * items.length) / count)]);
 }
