@@ -16,7 +16,7 @@ const THIRD_PARTY = ["clients", "install", "remote"];
 
 const project = (name, test) => ({
   plugins: [textFiles],
-  test: { name, testTimeout: 120_000, hookTimeout: 300_000, ...test },
+  test: { name, testTimeout: 120_000, hookTimeout: 300_000, expect: { requireAssertions: true }, ...test },
 });
 
 export default defineConfig({

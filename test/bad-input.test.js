@@ -59,7 +59,11 @@ test.each([
 
   const run = await box.pawl("run", "feature.md");
 
-  expect([run.code, run.stdout, run.stderr]).toEqual([code, "", expect.stringMatching(message)]);
+  expect({ code: run.code, stdout: run.stdout, stderr: run.stderr }).toEqual({
+    code,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
   expect(run.stderr.trim().split("\n").length).toBeLessThanOrEqual(2);
   expect(box.calls()).toEqual([]);
   if (!name.includes("branch")) expect(existsSync(join(box.root, ".git/pawl"))).toBe(false);
@@ -116,7 +120,8 @@ test("init writes what it finds, once, and run finds the same without it", async
   });
   expect(await dryRun()).toEqual(detected);
   box.write({ "pawl.toml": "jobs = 9\n" });
-  expect([(await box.json("init")).data.created, box.read("pawl.toml")]).toEqual([false, "jobs = 9\n"]);
+  expect((await box.json("init")).data.created).toBe(false);
+  expect(box.read("pawl.toml")).toBe("jobs = 9\n");
 });
 
 test("doctor says what is wrong, and changes nothing", async () => {
@@ -126,10 +131,8 @@ test("doctor says what is wrong, and changes nothing", async () => {
   box.write({ "pawl.toml": "" });
   const { code, data } = await box.json("doctor");
 
-  expect([code, data.checks.filter(({ status }) => status === "fail").map(({ name }) => name)]).toEqual([
-    1,
-    ["agents"],
-  ]);
+  expect(code).toBe(1);
+  expect(data.checks.filter(({ status }) => status === "fail").map(({ name }) => name)).toEqual(["agents"]);
   expect(existsSync(join(box.root, ".git/pawl"))).toBe(false);
 });
 

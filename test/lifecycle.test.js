@@ -24,10 +24,10 @@ test("one sentence goes through questions, planning and approval to merged work"
 
   await box.pawl("answer", "add-rate-limiting-api", "100 a minute for each key");
   const planned = await box.pawl("do", GOAL, "--merge");
-  expect([planned.code, planned.stdout]).toEqual([
-    3,
-    expect.stringMatching(/\$ true[\s\S]*\$ test -e step-1.txt[\s\S]*pawl approve/),
-  ]);
+  expect({ code: planned.code, stdout: planned.stdout }).toEqual({
+    code: 3,
+    stdout: expect.stringMatching(/\$ true[\s\S]*\$ test -e step-1.txt[\s\S]*pawl approve/),
+  });
   for (const text of [GOAL, "100 a minute for each key", "Routes are in api.js", "A token bucket fits"])
     expect(box.prompt("planner")).toContain(text);
 
@@ -37,7 +37,8 @@ test("one sentence goes through questions, planning and approval to merged work"
     "refiner explorer researcher planner critic coder reviewer coder reviewer final-reviewer gardener",
   );
   expect(box.prompt("final-reviewer")).toContain(GOAL);
-  expect([box.landed("main"), box.git("status", "--porcelain")]).toEqual([["step-1", "step-2"], ""]);
+  expect(box.landed("main")).toEqual(["step-1", "step-2"]);
+  expect(box.git("status", "--porcelain")).toBe("");
   const { events } = (await box.json("log", "add-rate-limiting-api")).data;
   expect([...new Set(events.map(({ state }) => state))]).toEqual([
     "refining",
@@ -68,7 +69,10 @@ test("--yes skips the questions and the approval, and an image reaches the plann
 test("--plan-only stops at an ordinary file, which a person sends back with words and then edits", async () => {
   const box = planning();
   const { code, data } = await box.json("do", ...GOAL.split(" "), "--name", "limits", "--plan-only", "--yes");
-  expect([code, data.state, box.read(data.plan, "/"), box.calls("coder")]).toEqual([0, "approving", PLAN, []]);
+  expect(code).toBe(0);
+  expect(data.state).toBe("approving");
+  expect(box.read(data.plan, "/")).toEqual(PLAN);
+  expect(box.calls("coder")).toEqual([]);
 
   await box.pawl("retry", "limits", "One step is enough");
   expect((await box.pawl("run", "limits")).code).toBe(3);
@@ -124,12 +128,10 @@ test.each([
 
   const { code, data } = await box.json("do", GOAL, "--yes");
 
-  expect([code, data.decisions[0].message, box.read(data.plan, "/"), box.calls("coder")]).toEqual([
-    3,
-    expect.stringMatching(message),
-    draft,
-    [],
-  ]);
+  expect(code).toBe(3);
+  expect(data.decisions[0].message).toMatch(message);
+  expect(box.read(data.plan, "/")).toEqual(draft);
+  expect(box.calls("coder")).toEqual([]);
   expect(box.calls("planner").length).toBeLessThanOrEqual(4);
 });
 
@@ -165,10 +167,10 @@ test("a final review that asks for changes adds a step, a bounded number of time
 
   await box.pawl("approve", "feature");
   const run = await box.pawl("run", "feature");
-  expect([run.code, run.stdout]).toEqual([
-    0,
-    expect.stringMatching(/overridden by a person\nGardener +landed: Added a README/),
-  ]);
+  expect({ code: run.code, stdout: run.stdout }).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/overridden by a person\nGardener +landed: Added a README/),
+  });
 });
 
 test("after needs-human, retry adds a step with the person's words", async () => {
@@ -225,10 +227,8 @@ test("--pr pushes the branch, and the pull request holds the plan, the evidence 
 
   expect(await box.signal("gh")).toContain("pr create --base main --head pawl/feature");
   expect(await box.signal("body")).toMatch(/passed: `true`[\s\S]*\$1\.25[\s\S]*## Step 1: Part 1/);
-  expect([box.git("rev-parse", "origin/pawl/feature"), box.landed("main")]).toEqual([
-    box.git("rev-parse", "pawl/feature"),
-    [],
-  ]);
+  expect(box.git("rev-parse", "origin/pawl/feature")).toEqual(box.git("rev-parse", "pawl/feature"));
+  expect(box.landed("main")).toEqual([]);
 });
 
 test("from another terminal, a decision is settled and an instruction given while the run goes on", async () => {
@@ -246,17 +246,14 @@ test("from another terminal, a decision is settled and an instruction given whil
   expect((await box.pawl("answer", "feature", "Spaces")).stdout).toContain("The run carries on");
 
   expect((await run.done).code).toBe(0);
-  expect([box.prompt("coder", "step-1", 2), box.prompt("reviewer", "step-2")]).toEqual(
-    Array(2).fill(expect.stringContaining("Add no dependencies")),
-  );
+  expect(box.prompt("coder", "step-1", 2)).toContain("Add no dependencies");
+  expect(box.prompt("reviewer", "step-2")).toContain("Add no dependencies");
   expect(box.read("notified", box.out)).toBe(
     "decision feature step-1 the coder asks: Tabs?\ncomplete feature  complete\n",
   );
   const { stdout } = await following.done;
-  expect([
-    /answered: Spaces[\s\S]*true passed[\s\S]*approve[\s\S]*landed/.test(stdout),
-    stdout.includes("step-2"),
-  ]).toEqual([true, false]);
+  expect(stdout).toMatch(/answered: Spaces[\s\S]*true passed[\s\S]*approve[\s\S]*landed/);
+  expect(stdout).not.toContain("step-2");
 });
 
 test.each(["committed", "uncommitted"])(
@@ -285,13 +282,12 @@ test.each(["committed", "uncommitted"])(
       usage: { cost_usd: 3 },
       steps: [{ status: "completed" }, { status: "pending" }, { status: "pending" }],
     });
-    expect([box.git("rev-parse", "pawl/feature"), box.git("rev-parse", data.refs[0])]).toEqual([
-      checkpoints[1].commit,
-      later,
-    ]);
+    expect(box.git("rev-parse", "pawl/feature")).toEqual(checkpoints[1].commit);
+    expect(box.git("rev-parse", data.refs[0])).toEqual(later);
     box.agent({ coder: 'echo second > "$PAWL_STEP.txt"' });
     await box.pawl("run", "feature.md", "--merge");
     expect([1, 2, 3].map((number) => box.read(`step-${number}.txt`))).toEqual(["first\n", "second\n", "second\n"]);
-    expect([box.landed("main").length, box.read("feature.md").includes("[ ]")]).toEqual([3, false]);
+    expect(box.landed("main")).toHaveLength(3);
+    expect(box.read("feature.md")).not.toContain("[ ]");
   },
 );

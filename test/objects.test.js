@@ -36,10 +36,8 @@ test("a branch is read as it now is, after a commit, a repack, a deletion or a l
     const commit = box.commit({ "file.txt": String(upkeep) });
     box.git("branch", "--force", "other");
     upkeep();
-    expect([await tipOf(git, "other"), String(await fileAt(git, commit, "file.txt"))]).toEqual([
-      commit,
-      String(upkeep),
-    ]);
+    expect(await tipOf(git, "other")).toEqual(commit);
+    expect(String(await fileAt(git, commit, "file.txt"))).toEqual(String(upkeep));
   }
 
   box.git("branch", "--delete", "other");

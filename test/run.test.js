@@ -26,11 +26,11 @@ test("a diamond of steps lands in dependency order and merges, leaving the user'
     merged: true,
     decisions: [],
   });
-  expect(run.data.steps.map(({ status, proven, attempts }) => [status, proven, attempts])).toEqual(
-    Array(4).fill(["completed", true, 1]),
-  );
+  expect(run.data.steps).toMatchObject(Array(4).fill({ status: "completed", proven: true, attempts: 1 }));
   const order = box.landed("main");
-  expect([order[0], order.slice(1, 3).sort(), order[3]]).toEqual(["step-1", ["step-2", "step-3"], "step-4"]);
+  expect(order[0]).toBe("step-1");
+  expect(order.slice(1, 3).sort()).toEqual(["step-2", "step-3"]);
+  expect(order[3]).toBe("step-4");
   expect(run.data.steps.map(({ commit }) => commit).sort()).toEqual(
     box.git("rev-list", "main~4..main").split("\n").sort(),
   );
@@ -93,10 +93,8 @@ test("a wrong command in a committed plan is corrected midway, and the edit merg
   box.commit({});
 
   expect((await run()).code).toBe(0);
-  expect([box.read("feature.md"), box.refs("refs/pawl")]).toEqual([
-    planWith("step-2.txt").replaceAll("[ ]", "[x]"),
-    [],
-  ]);
+  expect(box.read("feature.md")).toEqual(planWith("step-2.txt").replaceAll("[ ]", "[x]"));
+  expect(box.refs("refs/pawl")).toEqual([]);
 });
 
 test("Python's bytecode is not committed, although the project does not ignore it", async () => {
@@ -182,7 +180,8 @@ test("a second run of a finished task calls no agent and changes nothing", async
       data: { state: "complete", merged: true },
     });
   }
-  expect([box.calls(), box.git("rev-parse", "main")]).toEqual([calls, tip]);
+  expect(box.calls()).toEqual(calls);
+  expect(box.git("rev-parse", "main")).toEqual(tip);
 });
 
 test("a dry run lists every command, and changes and spends nothing", async () => {
@@ -197,12 +196,10 @@ test("a dry run lists every command, and changes and spends nothing", async () =
 
   expect(run.code).toBe(0);
   expect(run.stdout).toContain("$ grep -q hello greeting.txt");
-  expect([
-    box.calls(),
-    box.read("ran", box.out),
-    box.refs("refs/heads/pawl"),
-    existsSync(join(box.root, ".git/pawl")),
-  ]).toEqual([[], null, [], false]);
+  expect(box.calls()).toEqual([]);
+  expect(box.read("ran", box.out)).toBeNull();
+  expect(box.refs("refs/heads/pawl")).toEqual([]);
+  expect(existsSync(join(box.root, ".git/pawl"))).toBe(false);
 });
 
 test("a step that only verifies calls a coder only if its checks fail", async () => {
@@ -218,10 +215,10 @@ test("a step that only verifies calls a coder only if its checks fail", async ()
 
   const run = await box.json("run", "feature.md", "--merge");
 
-  expect(run.data.steps.map(({ proven, attempts }) => [proven, attempts])).toEqual([
-    [true, 1],
-    [true, 0],
-    [true, 1],
+  expect(run.data.steps).toMatchObject([
+    { proven: true, attempts: 1 },
+    { proven: true, attempts: 0 },
+    { proven: true, attempts: 1 },
   ]);
   expect(box.calls("coder").map(({ step }) => step)).toEqual(["step-1", "step-3"]);
   expect(box.read("feature.md")).not.toContain("[ ]");

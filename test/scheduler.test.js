@@ -55,7 +55,8 @@ test("a step waits for one that is being checked, and they land together", () =>
   code("step-1");
   code("step-2");
 
-  expect([approve("step-1"), approve("step-2")]).toEqual([[], ["step-1", "step-2"]]);
+  expect(approve("step-1")).toEqual([]);
+  expect(approve("step-2")).toEqual(["step-1", "step-2"]);
 });
 
 test("it waits for half as long as its checks took, and no longer", () => {
@@ -86,5 +87,6 @@ test("it does not wait when it is alone, or keep a step that needs it waiting", 
   needed.code("step-1");
   needed.code("step-2");
 
-  expect([alone.approve("step-1"), needed.approve("step-1")]).toEqual([["step-1"], ["step-1"]]);
+  expect(alone.approve("step-1")).toEqual(["step-1"]);
+  expect(needed.approve("step-1")).toEqual(["step-1"]);
 });

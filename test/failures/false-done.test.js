@@ -40,7 +40,9 @@ test.each([
   const run = await box.json("run", "feature.md");
 
   expect(run).toMatchObject({ code: 3, data: { decisions: [{ message: expect.stringContaining("no verdict") }] } });
-  expect([box.calls("reviewer").length, box.calls("coder").length, box.landed("pawl/feature")]).toEqual([3, 1, []]);
+  expect(box.calls("reviewer")).toHaveLength(3);
+  expect(box.calls("coder")).toHaveLength(1);
+  expect(box.landed("pawl/feature")).toEqual([]);
 });
 
 test("a person can override a review, and never a red check", async () => {
@@ -63,7 +65,8 @@ test("a person can override a review, and never a red check", async () => {
   expect((await box.pawl("approve", "feature", "--step", "step-1")).code).toBe(0);
   const run = await box.pawl("run", "feature");
 
-  expect([run.code, box.landed("pawl/feature")]).toEqual([3, ["step-1"]]);
+  expect(run.code).toBe(3);
+  expect(box.landed("pawl/feature")).toEqual(["step-1"]);
   expect(run.stdout).toMatch(/Overridden +step-1/);
 });
 
@@ -115,7 +118,8 @@ test("what a reviewer edits, and what a gardener edits beyond the docs, never la
   const run = await box.json("run", "feature.md", "--merge");
 
   expect(box.files("main")).toEqual(["README.md", "app.js", "docs/a.txt", "feature.md", "pawl.toml", "step-1.txt"]);
-  expect([box.read("app.js"), box.read("feature.md")]).toEqual(["fine\n", planOf([]).replace("[ ]", "[x]")]);
+  expect(box.read("app.js")).toBe("fine\n");
+  expect(box.read("feature.md")).toEqual(planOf([]).replace("[ ]", "[x]"));
   expect(run.data.gardener).toMatchObject({ outcome: "landed", files: ["README.md", "docs/a.txt"] });
 });
 
@@ -156,7 +160,8 @@ test("a check that stays red keeps the task from completing", async () => {
     data: { state: "executing", merged: false, decisions: [{ message: expect.stringContaining("test -e never") }] },
   });
   expect(run.data.steps[0]).toMatchObject({ status: "completed", proven: false });
-  expect([box.landed("pawl/feature"), box.calls("final-reviewer")]).toEqual([["step-1"], []]);
+  expect(box.landed("pawl/feature")).toEqual(["step-1"]);
+  expect(box.calls("final-reviewer")).toEqual([]);
 });
 
 test("a check that has turned green must stay green, while a step's own command binds no later step", async () => {
@@ -180,7 +185,8 @@ test("a check's output is not committed, and a check that passes on a second run
 
   expect(run.stdout).toMatch(/Flaky .*passed only on a second run/);
   expect(box.calls("coder")).toHaveLength(2);
-  expect([box.files("main").includes("coverage.out"), box.refs("refs/pawl")]).toEqual([false, []]);
+  expect(box.files("main")).not.toContain("coverage.out");
+  expect(box.refs("refs/pawl")).toEqual([]);
 });
 
 test("a check cannot pass by rewriting the files that it checks", async () => {
@@ -209,7 +215,12 @@ test("a virtualenv is neither copied nor inherited", async () => {
   const run = await box.start(["run", "feature.md"], { env }).done;
 
   const [inherited, python, pythonPath, copied, worktree] = (await box.signal("seen")).split("|");
-  expect([inherited, python, pythonPath, copied]).toEqual(["", "system", `${worktree}/src`, ""]);
+  expect({ inherited, python, pythonPath, copied }).toEqual({
+    inherited: "",
+    python: "system",
+    pythonPath: `${worktree}/src`,
+    copied: "",
+  });
   expect(run.stderr).toContain(".venv is not copied");
 });
 
@@ -242,7 +253,8 @@ test.each([
 
   const run = await box.pawl("run", "feature.md");
 
-  expect([run.code, /Disputed +step-1: test -e typo.txt/.test(run.stdout)]).toEqual([code, code === 0]);
+  expect(run.code).toEqual(code);
+  expect(/Disputed +step-1: test -e typo.txt/.test(run.stdout)).toEqual(code === 0);
   expect(box.prompt("reviewer", "step-1")).toContain("The file is right.txt");
 });
 
@@ -255,7 +267,8 @@ test("a configured check cannot be disputed", async () => {
     config: { checks: ["test ! -e bad"], limits: { attempts: 1 } },
     agent: { coder, reviewer },
   });
-  expect([(await box.pawl("run", "feature.md")).code, box.calls("reviewer")]).toEqual([3, []]);
+  expect((await box.pawl("run", "feature.md")).code).toBe(3);
+  expect(box.calls("reviewer")).toEqual([]);
 });
 
 test.each(["pawl", "--no-ff", "--squash"])(
@@ -284,7 +297,10 @@ test("after a real edit, completed steps stay, the rest come from the new text, 
 
   const run = await box.pawl("run", "feature.md", "--merge");
 
-  expect([run.code, run.stderr]).toEqual([0, expect.stringContaining("new: step-3; changed: step-2")]);
+  expect({ code: run.code, stderr: run.stderr }).toEqual({
+    code: 0,
+    stderr: expect.stringContaining("new: step-3; changed: step-2"),
+  });
   expect(box.landed("main")).toEqual(["step-1", "step-2", "step-3"]);
   expect(box.read("feature.md")).toBe(planOf([], { after: [1], title: "Another way" }, [2]).replaceAll("[ ]", "[x]"));
 });
@@ -311,10 +327,10 @@ test("a box that was already ticked is declared, and a skipped step blocks nothi
 
   const { data } = await box.json("run", "feature.md", "--skip", "step-2");
 
-  expect(data.steps.map(({ status, proven }) => [status, proven])).toEqual([
-    ["completed", false],
-    ["skipped", false],
-    ["completed", true],
+  expect(data.steps).toMatchObject([
+    { status: "completed", proven: false },
+    { status: "skipped", proven: false },
+    { status: "completed", proven: true },
   ]);
   expect(box.calls("coder").map(({ step }) => step)).toEqual(["step-3"]);
 

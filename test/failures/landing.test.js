@@ -20,11 +20,9 @@ test("two steps change one line: the second is repaired with the conflict in its
   expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
 
   expect(box.read("conflict", box.out)).toMatch(/^<{7}/);
-  expect([box.read("shared.txt"), box.calls("reviewer").length, box.landed("main").length]).toEqual([
-    "step-1\nstep-2\n",
-    3,
-    2,
-  ]);
+  expect(box.read("shared.txt")).toBe("step-1\nstep-2\n");
+  expect(box.calls("reviewer")).toHaveLength(3);
+  expect(box.landed("main")).toHaveLength(2);
   expect(box.prompt("coder", box.landed("main")[1], 2)).toMatch(/merge conflicts[\s\S]*- shared.txt/);
   expect(box.read("feature.md")).not.toContain("[ ]");
 });
@@ -55,10 +53,8 @@ test("ticks on neighbouring lines do not conflict", async () => {
 
   const { data } = await box.json("run", "feature.md", "--merge");
 
-  expect([data.steps.map(({ attempts }) => attempts), box.read("feature.md")]).toEqual([
-    [1, 1, 1],
-    plan.replaceAll("[ ]", "[x]"),
-  ]);
+  expect(data.steps.map(({ attempts }) => attempts)).toEqual([1, 1, 1]);
+  expect(box.read("feature.md")).toEqual(plan.replaceAll("[ ]", "[x]"));
 });
 
 test("a target that moved is merged in and checked before it moves again", async () => {
@@ -73,7 +69,8 @@ test("a target that moved is merged in and checked before it moves again", async
   expect((await box.json("merge", "feature")).data.merged).toBe(true);
 
   expect(box.git("rev-parse", "main^1")).toBe(theirs);
-  expect([box.landed("main"), box.read("step-1.txt")]).toEqual([["step-1"], "step-1\n"]);
+  expect(box.landed("main")).toEqual(["step-1"]);
+  expect(box.read("step-1.txt")).toBe("step-1\n");
   expect(box.read("checked", box.out)).toContain(box.git("rev-parse", "main^{tree}"));
 });
 
@@ -96,7 +93,8 @@ test.each([
   await box.pawl("retry", "feature");
   expect((await box.json("run", "feature", "--merge")).data.merged).toBe(true);
   expect(box.git("rev-parse", "main^2")).toBe(before);
-  expect([box.read("step-1.txt").includes("<<<"), box.read("feature.md").includes("[ ]")]).toEqual([false, false]);
+  expect(box.read("step-1.txt")).not.toContain("<<<");
+  expect(box.read("feature.md")).not.toContain("[ ]");
 });
 
 test.each([
@@ -116,7 +114,9 @@ test.each([
     code: 3,
     data: { merged: false, decisions: [{ message: expect.stringContaining(file) }] },
   });
-  expect([box.read(file), box.landed("main"), box.git("stash", "list")]).toEqual(["mine\n", [], ""]);
+  expect(box.read(file)).toBe("mine\n");
+  expect(box.landed("main")).toEqual([]);
+  expect(box.git("stash", "list")).toBe("");
 
   box.git("stash", "--include-untracked");
   const calls = box.calls().length;
@@ -130,7 +130,9 @@ test("a target that is not checked out moves without touching the user's checkou
 
   await box.pawl("run", "feature.md", "--merge");
 
-  expect([box.landed("main"), box.landed("elsewhere"), box.git("status", "--porcelain")]).toEqual([["step-1"], [], ""]);
+  expect(box.landed("main")).toEqual(["step-1"]);
+  expect(box.landed("elsewhere")).toEqual([]);
+  expect(box.git("status", "--porcelain")).toBe("");
 });
 
 test.each(["alive", "killed"])(
@@ -147,18 +149,17 @@ test.each(["alive", "killed"])(
 
     const abandoned = await box.pawl("abandon", "feature");
 
-    expect([abandoned.code, (await first.done).code]).toEqual([0, runner === "alive" ? 1 : null]);
+    expect(abandoned.code).toBe(0);
+    expect((await first.done).code).toEqual(runner === "alive" ? 1 : null);
     expect(abandoned.stdout).toMatch(/refs\/pawl\/work\/feature\/step-\d/);
     expect(await box.json("run", "feature.md", "--merge")).toMatchObject({
       code: 1,
       status: "error",
       data: { state: "abandoned" },
     });
-    expect([
-      box.git("rev-parse", "pawl/feature"),
-      box.landed("main"),
-      box.git("worktree", "list").split("\n").length,
-    ]).toEqual([tip, [], 1]);
+    expect(box.git("rev-parse", "pawl/feature")).toEqual(tip);
+    expect(box.landed("main")).toEqual([]);
+    expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
   },
 );
 
@@ -170,10 +171,8 @@ test("an abandoned task can be started again, and its branch is rescued", async 
 
   await box.pawl("run", "feature.md", "--fresh", "--merge");
 
-  expect([box.read("a.txt"), box.git("show", `${box.refs("refs/pawl/rescue")[0]}:a.txt`)]).toEqual([
-    "second\n",
-    "first",
-  ]);
+  expect(box.read("a.txt")).toBe("second\n");
+  expect(box.git("show", `${box.refs("refs/pawl/rescue")[0]}:a.txt`)).toBe("first");
 });
 
 test("a pre-commit hook's refusal goes to the coder, and what a hook rewrites is what is checked", async () => {
@@ -192,7 +191,8 @@ test("a pre-commit hook's refusal goes to the coder, and what a hook rewrites is
   expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
 
   expect(box.prompt("coder", "step-1", 2)).toContain("no debugger, please");
-  expect([box.read("app.js"), box.calls("reviewer").length]).toEqual(["pretty\n", 1]);
+  expect(box.read("app.js")).toBe("pretty\n");
+  expect(box.calls("reviewer")).toHaveLength(1);
 });
 
 test("a generated hooks folder is made by setup, or the run stops and says so", async () => {
@@ -201,10 +201,13 @@ test("a generated hooks folder is made by setup, or the run stops and says so", 
   box.git("config", "core.hooksPath", ".husky/_");
 
   const stopped = await box.pawl("run", "feature.md");
-  expect([stopped.code, box.calls(), stopped.stderr]).toEqual([1, [], expect.stringContaining(".husky/_")]);
+  expect(stopped.code).toBe(1);
+  expect(box.calls()).toEqual([]);
+  expect(stopped.stderr).toContain(".husky/_");
 
   box.configure({ setup: [`mkdir -p .husky/_ && cp '${generated}' .husky/_/`] });
-  expect([(await box.pawl("run", "feature.md")).code, box.read("hook-ran", box.out)]).toEqual([0, ""]);
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect(box.read("hook-ran", box.out)).toBe("");
 });
 
 test("default messages follow the repository's habit, and a coder may reword one that a hook refused", async () => {
@@ -246,8 +249,12 @@ test("every commit is signed where the repository signs, and a signer that fails
   const calls = box.calls().length;
   const atStart = await box.pawl("run", "feature.md", "--merge");
   for (const run of [midRun, atStart])
-    expect([run.code, run.stderr]).toEqual([1, expect.stringContaining("the signer failed")]);
-  expect([box.landed("pawl/feature"), box.calls().length]).toEqual([[], calls]);
+    expect({ code: run.code, stderr: run.stderr }).toEqual({
+      code: 1,
+      stderr: expect.stringContaining("the signer failed"),
+    });
+  expect(box.landed("pawl/feature")).toEqual([]);
+  expect(box.calls().length).toEqual(calls);
 
   box.script("signer", SIGNER);
   await box.pawl("run", "feature.md", "--merge");
@@ -262,7 +269,9 @@ test("a signer that hangs stops the run before any agent starts, and is ended", 
 
   const run = await box.pawl("run", "feature.md");
 
-  expect([run.code, run.stderr, box.calls()]).toEqual([1, expect.stringContaining("the signer did not answer"), []]);
+  expect(run.code).toBe(1);
+  expect(run.stderr).toContain("the signer did not answer");
+  expect(box.calls()).toEqual([]);
   expect(isAlive(await box.signal("signer"))).toBe(false);
 });
 
@@ -365,5 +374,6 @@ test("a run while the task's branch is checked out keeps the ticks in its commit
 
   await box.pawl("run", "feature", "--merge");
 
-  expect([box.git("status", "--porcelain"), box.git("show", "main:feature.md").includes("[ ]")]).toEqual(["", false]);
+  expect(box.git("status", "--porcelain")).toBe("");
+  expect(box.git("show", "main:feature.md")).not.toContain("[ ]");
 });

@@ -23,7 +23,8 @@ test("the stored limit stops a step that never passes, across restarts, and othe
   await box.pawl("run", "feature.md");
   const run = await box.json("run", "feature.md");
 
-  expect([run.code, attempts()]).toEqual([3, [1, 2, 2, 3]]);
+  expect(run.code).toBe(3);
+  expect(attempts()).toEqual([1, 2, 2, 3]);
   expect(run.data.steps.map(({ status }) => status)).toEqual(["waiting", "pending", "completed"]);
 
   await box.pawl("retry", "feature", "look at the fixture");
@@ -42,11 +43,9 @@ test.each([
   const { data } = await box.json("run", "feature.md");
 
   const agents = box.calls("coder").map(({ agent }) => agent);
-  expect([[...new Set(agents)], agents.length <= 10, data.decisions[0].message]).toEqual([
-    ["first", "second"],
-    true,
-    expect.stringMatching(message),
-  ]);
+  expect([...new Set(agents)]).toEqual(["first", "second"]);
+  expect(agents.length).toBeLessThanOrEqual(10);
+  expect(data.decisions[0].message).toMatch(message);
 });
 
 test("with default settings, spending pauses the task until a person renews the budget", async () => {
@@ -77,7 +76,10 @@ test("use at an unknown price is bounded by tokens, and raising the limit lifts 
   const box = sandbox({ files: ONE_STEP, config: { checks: ["true"], limits: { tokens: 1000 } }, agent: { coder } });
 
   const paused = await box.pawl("run", "feature.md");
-  expect([paused.code, paused.stdout]).toEqual([3, expect.stringMatching(/an unknown price[\s\S]*limits.tokens/)]);
+  expect({ code: paused.code, stdout: paused.stdout }).toEqual({
+    code: 3,
+    stdout: expect.stringMatching(/an unknown price[\s\S]*limits.tokens/),
+  });
 
   box.configure({ limits: { tokens: 5000 } });
   expect((await box.json("run", "feature.md")).data).toMatchObject({ state: "complete", decisions: [] });

@@ -28,11 +28,9 @@ test("a second run says who is running the task and starts nothing, and takes ov
   await box.signal("working");
 
   const second = await box.pawl("run", "feature.md");
-  expect([second.code, box.calls().length, second.stderr]).toEqual([
-    1,
-    1,
-    expect.stringContaining(`process ${first.child.pid}`),
-  ]);
+  expect(second.code).toBe(1);
+  expect(box.calls()).toHaveLength(1);
+  expect(second.stderr).toContain(`process ${first.child.pid}`);
   expect((await box.json("status", "feature")).data.steps).toMatchObject([{ status: "in_progress" }]);
 
   first.child.kill("SIGKILL");
@@ -47,7 +45,8 @@ test("of several runs that start together, each step is built once", async () =>
   const runs = await Promise.all(Array.from({ length: 4 }, () => box.json("run", "feature.md", "--merge")));
 
   for (const { code, issues } of runs) if (code !== 0) expect(issues).toMatchObject([{ code: "TASK_RUNNING" }]);
-  expect([box.calls("coder").length, box.landed("main").length]).toEqual([2, 2]);
+  expect(box.calls("coder")).toHaveLength(2);
+  expect(box.landed("main")).toHaveLength(2);
 });
 
 test.each(["SIGINT", "SIGTERM", "SIGKILL"])(
@@ -70,7 +69,8 @@ test.each(["SIGINT", "SIGTERM", "SIGKILL"])(
     box.agent({});
 
     expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "completed", attempts: 1 }]);
-    expect([started.filter(isAlive), isAlive(other)]).toEqual([[], true]);
+    expect(started.filter(isAlive)).toEqual([]);
+    expect(isAlive(other)).toBe(true);
   },
 );
 
@@ -82,11 +82,9 @@ test.each([
 
   const { data } = await box.json("run", "feature.md");
 
-  expect([
-    data.steps[0].attempts,
-    box.files("pawl/feature").includes("work.txt"),
-    isAlive(await box.signal("left")),
-  ]).toEqual([1, true, false]);
+  expect(data.steps[0].attempts).toBe(1);
+  expect(box.files("pawl/feature")).toContain("work.txt");
+  expect(isAlive(await box.signal("left"))).toBe(false);
 });
 
 test("a daemon is found and ended even while it replaces its program", async () => {
@@ -136,7 +134,8 @@ test.each([
 
   for (const args of [["run", "feature.md"], ["status"], ["doctor"]]) {
     const { code, stdout, stderr } = await box.pawl(...args);
-    expect([code, stdout + stderr]).toEqual([1, expect.stringMatching(message)]);
+    expect(code).toBe(1);
+    expect(stdout + stderr).toMatch(message);
     expect(stderr).not.toMatch(/\n +at /);
   }
   expect(readFileSync(path).equals(before)).toBe(true);
@@ -160,9 +159,7 @@ test("a fast-forward of the user's checkout that a power cut stopped halfway is 
   expect((await box.json("merge", "feature")).data.merged).toBe(true);
 
   expect(box.read(".git/index.lock")).toBeNull();
-  expect([box.git("status", "--porcelain"), box.read("b.txt"), box.read("mine.txt")]).toEqual([
-    " M mine.txt",
-    "new text\n",
-    "my edit\n",
-  ]);
+  expect(box.git("status", "--porcelain")).toBe(" M mine.txt");
+  expect(box.read("b.txt")).toBe("new text\n");
+  expect(box.read("mine.txt")).toBe("my edit\n");
 });

@@ -38,7 +38,8 @@ test("an ignored file that the coder wrote proves nothing, and is still there fo
 
   const { data } = await box.json("run", "feature.md", "--merge");
 
-  expect([data.steps[0].attempts, box.git("show", "main:lib/helper")]).toEqual([2, "helper"]);
+  expect(data.steps[0].attempts).toBe(2);
+  expect(box.git("show", "main:lib/helper")).toBe("helper");
 });
 
 test.each(["", "git add .; git commit -qm first"])(
@@ -109,7 +110,8 @@ test("approving a step does not waive a disputed command that no reviewer agreed
   await box.pawl("run", "feature.md");
   await box.pawl("approve", "feature");
 
-  expect([(await box.pawl("run", "feature")).code, box.landed("pawl/feature")]).toEqual([3, []]);
+  expect((await box.pawl("run", "feature")).code).toBe(3);
+  expect(box.landed("pawl/feature")).toEqual([]);
 });
 
 test("conflict markers are found in a file that git shows no diff of", async () => {
@@ -148,10 +150,8 @@ test.each([
 
   const { data } = await box.json("run", file, "--merge", ...flags);
 
-  expect([data.steps.map(({ proven }) => proven), box.landed("main")]).toEqual([
-    [true, true],
-    ["step-1", "step-2"],
-  ]);
+  expect(data.steps.map(({ proven }) => proven)).toEqual([true, true]);
+  expect(box.landed("main")).toEqual(["step-1", "step-2"]);
 });
 
 test("next week's plan is built when it is run by the task's name, and not by merge", async () => {
@@ -159,7 +159,8 @@ test("next week's plan is built when it is run by the task's name, and not by me
   await box.pawl("run", "feature.md");
   box.commit({ "feature.md": planOf({ title: "Next week" }) });
 
-  expect([(await box.json("merge", "feature")).data.merged, box.read("log.txt")]).toEqual([true, "work\n"]);
+  expect((await box.json("merge", "feature")).data.merged).toBe(true);
+  expect(box.read("log.txt")).toBe("work\n");
   await box.pawl("run", "feature", "--merge");
   expect(box.read("log.txt")).toBe("work\nwork\n");
 });

@@ -47,7 +47,8 @@ test.each([
   const { stdout } = await happen(box, first);
 
   const [ref] = stdout.match(/refs\/pawl\/rescue\/[\w/]+/);
-  expect([box.git("show", `${ref}:app.txt`), box.git("show", `${ref}:new.txt`)]).toEqual(["one\nedited", "new"]);
+  expect(box.git("show", `${ref}:app.txt`)).toBe("one\nedited");
+  expect(box.git("show", `${ref}:new.txt`)).toBe("new");
 });
 
 test("attempt 1 commits and dies, and attempt 2 changes nothing: the work is kept", async () => {
@@ -58,7 +59,8 @@ test("attempt 1 commits and dies, and attempt 2 changes nothing: the work is kep
   expect((await box.json("run", "feature.md", "--merge")).data.steps).toMatchObject([
     { status: "completed", attempts: 2 },
   ]);
-  expect([box.read("work.txt"), box.git("rev-list", "--count", "main")]).toEqual(["work\n", "2"]);
+  expect(box.read("work.txt")).toBe("work\n");
+  expect(box.git("rev-list", "--count", "main")).toBe("2");
 });
 
 test("16 steps start at once while another process holds git's locks", async () => {
@@ -139,7 +141,8 @@ test("a failed setup stops the run before any agent starts, and the same command
   });
 
   const run = await box.pawl("run", "feature.md");
-  expect([run.code, box.calls()]).toEqual([1, []]);
+  expect(run.code).toBe(1);
+  expect(box.calls()).toEqual([]);
   expect(run.stderr).toMatch(/setup failed[\s\S]*no network/);
 
   box.write({ online: "" }, box.out);
@@ -155,8 +158,10 @@ test("checks that run together get different ports and slots, CI=1 and no input"
   const [first, second] = box
     .read("seen", box.out)
     .split("\n")
-    .map((line) => line.split(" "));
-  expect([first[0] === second[0], first[1] === second[1], first[2]]).toEqual([false, false, "1"]);
+    .map((line) => /(?<port>\d+) (?<slot>\d+) (?<ci>.*)/.exec(line)?.groups);
+  expect(first.port).not.toBe(second.port);
+  expect(first.slot).not.toBe(second.slot);
+  expect(first.ci).toBe("1");
 });
 
 test("a check that failed beside another is run again alone before an attempt is spent", async () => {
@@ -176,7 +181,8 @@ test("check_jobs = 1 runs no two checks at once", async () => {
     config: { checks: [check], check_jobs: 1 },
     agent: {},
   });
-  expect([(await box.pawl("run", "feature.md")).code, box.read("clashed", box.out)]).toEqual([0, null]);
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect(box.read("clashed", box.out)).toBeNull();
 });
 
 test("an agent that switches branch is noticed, and its work lands as one commit", async () => {
@@ -186,10 +192,8 @@ test("an agent that switches branch is noticed, and its work lands as one commit
   const run = await box.pawl("run", "feature.md", "--merge");
 
   expect(run.stderr).toContain("switched to the branch mine");
-  expect([box.files("main"), box.git("rev-list", "--count", "main")]).toEqual([
-    ["a", "b", "feature.md", "pawl.toml"],
-    "2",
-  ]);
+  expect(box.files("main")).toEqual(["a", "b", "feature.md", "pawl.toml"]);
+  expect(box.git("rev-list", "--count", "main")).toBe("2");
   expect(box.git("log", "-1", "--format=%s", "mine")).toBe("one");
 });
 
@@ -233,7 +237,8 @@ Pawl-Step: step-1"; [ -e "$OUT/once" ] || git update-ref refs/heads/pawl/feature
 
   await box.pawl("retry", "feature");
   expect((await box.json("run", "feature", "--merge")).data.merged).toBe(true);
-  expect([box.files("main"), box.landed("main")]).toEqual([["checked", "feature.md", "pawl.toml"], ["step-1"]]);
+  expect(box.files("main")).toEqual(["checked", "feature.md", "pawl.toml"]);
+  expect(box.landed("main")).toEqual(["step-1"]);
   expect(box.git("for-each-ref", "--points-at", stray, "refs/pawl/rescue")).not.toBe("");
 });
 
@@ -254,7 +259,8 @@ test("a fix that a person commits on the branch is adopted once it is checked, a
 
   expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
   expect(box.git("log", "--format=%s", "main").split("\n")).toEqual(["Part 1", "Add the fixture", "Start"]);
-  expect([box.git("status", "--porcelain"), box.read("step-1.txt")]).toEqual(["", "step-1\n"]);
+  expect(box.git("status", "--porcelain")).toBe("");
+  expect(box.read("step-1.txt")).toBe("step-1\n");
 });
 
 test("spaces and accents in the path, a branch named master, and a start in a subfolder", async () => {
@@ -271,10 +277,8 @@ test("spaces and accents in the path, a branch named master, and a start in a su
     .done;
 
   expect(run.data).toMatchObject({ name: "café-plan", target: "master", merged: true });
-  expect([box.read("src/ñ step-2.txt"), box.read("mes plans/café plan.md").includes("[ ]")]).toEqual([
-    "step-2\n",
-    false,
-  ]);
+  expect(box.read("src/ñ step-2.txt")).toBe("step-2\n");
+  expect(box.read("mes plans/café plan.md")).not.toContain("[ ]");
 });
 
 test("started in a linked worktree, a task merges into that worktree's branch and shares the store", async () => {
@@ -284,11 +288,9 @@ test("started in a linked worktree, a task merges into that worktree's branch an
 
   await box.start(["run", "feature.md", "--merge"], { cwd: linked }).done;
 
-  expect([box.landed("topic"), box.landed("main"), box.read("step-1.txt", linked)]).toEqual([
-    ["step-1"],
-    [],
-    "step-1\n",
-  ]);
+  expect(box.landed("topic")).toEqual(["step-1"]);
+  expect(box.landed("main")).toEqual([]);
+  expect(box.read("step-1.txt", linked)).toBe("step-1\n");
   expect((await box.json("status", "feature")).data.merged).toBe(true);
 });
 
@@ -313,6 +315,7 @@ test("submodules are checked out in each worktree", async () => {
   const run = await box.json("run", "feature.md", "--merge");
 
   expect(run.data, run.stderr).toMatchObject({ merged: true, steps: [{ proven: true }, { proven: true }] });
-  expect([box.git("status", "--porcelain"), box.git("-C", "vendor/lib", "status", "--porcelain")]).toEqual(["", ""]);
+  expect(box.git("status", "--porcelain")).toBe("");
+  expect(box.git("-C", "vendor/lib", "status", "--porcelain")).toBe("");
   expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
 });

@@ -88,7 +88,7 @@ describe.each([
     expect((await node("use.mjs")).stdout).toBe("false\n");
     const tsc = join(clone.root, "node_modules/typescript/bin/tsc");
     const checked = await node(tsc, "--noEmit", "--strict", "--module", "nodenext", "use.mts").catch((error) => error);
-    expect([checked.stdout, checked.code]).toEqual(["", undefined]);
+    expect(checked).toEqual({ stdout: "", stderr: "" });
   });
 
   test("it takes at most 80 MiB", async ({ annotate }) => {

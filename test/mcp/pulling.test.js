@@ -70,7 +70,8 @@ test("a caller that lies lands nothing, and no check runs where it could still w
   expect(checkedIn[0]).toContain("slot-");
   expect(checkedIn).not.toContain(jobs[2].worktree);
   expect((await call("decide", { task: "a", option: "approve" })).code).toBe("NOT_AN_OPTION");
-  expect([box.landed("main"), box.landed("pawl/a")]).toEqual([[], []]);
+  expect(box.landed("main")).toEqual([]);
+  expect(box.landed("pawl/a")).toEqual([]);
   expect(box.read(ROADMAP)).toBe(roadmapOf(["[>] a"]));
 });
 
@@ -93,16 +94,12 @@ test("slug, phase and status drive the repair loop, and a repeat is ignored", as
   await take();
   await mark("review", "approved");
 
-  expect([review.role, repair.role, repair.prompt]).toEqual([
-    "reviewer",
-    "coder",
-    expect.stringContaining("Say hello"),
-  ]);
+  expect(review.role).toBe("reviewer");
+  expect(repair.role).toBe("coder");
+  expect(repair.prompt).toContain("Say hello");
   expect((await settled("next_work", { slug: "a" })).status).toBe("COMPLETE");
-  expect([box.read("hello.txt"), (await call("get_status", { task: "a" })).usage.input_tokens]).toEqual([
-    "hello\n",
-    10,
-  ]);
+  expect(box.read("hello.txt")).toBe("hello\n");
+  expect((await call("get_status", { task: "a" })).usage.input_tokens).toBe(10);
 });
 
 test("a job that was lost with its caller is handed out again, elsewhere, with its work rescued", async () => {

@@ -15,7 +15,9 @@ test("the tool list is under 10 KB, and a long roadmap comes in pages", async ()
   expect(list.tools.map(({ name }) => name)).toEqual(
     expect.arrayContaining(["next_prepare", "next_work", "mark_phase", "set_dependencies", "mark_agent_unavailable"]),
   );
-  expect([first.items.length, second.items.length, second.next_cursor]).toEqual([50, 10, null]);
+  expect(first.items).toHaveLength(50);
+  expect(second.items).toHaveLength(10);
+  expect(second.next_cursor).toBeNull();
 });
 
 test("each refusal has its code and says how to fix it, and changes nothing", async () => {

@@ -21,7 +21,8 @@ test("a new plan is valid, ends in a checkpoint, and is never overwritten", asyn
   ]);
   expect(valid).toMatchObject({ code: 0, issues: [], data: { files: [{ valid: true }], diagnostics: [] } });
   expect(shown.data.steps.at(-1)).toMatchObject({ verify_only: true, depends_on: ["step-1", "step-2"] });
-  expect([again.code, outside.code]).toEqual([1, 2]);
+  expect(again.code).toBe(1);
+  expect(outside.code).toBe(2);
 });
 
 test("validate names the file, the line and the cycle, while show still succeeds", async () => {
@@ -50,5 +51,8 @@ test("the graph shows the critical path, and keeps titles as text", async () => 
 test("a file past 20 MB, or one that is not text, is refused", async () => {
   const box = folder({ "big.md": Buffer.alloc(21 * 1024 * 1024, "a"), "plan.docx": "PK\x03\x04\0\0" });
   const { code, issues } = await box.json("validate", "big.md", "plan.docx");
-  expect([code, ...issues.map((issue) => issue.code)]).toEqual([1, "PLAN_TOO_LARGE", "PLAN_UNREADABLE"]);
+  expect({ code, issues }).toMatchObject({
+    code: 1,
+    issues: [{ code: "PLAN_TOO_LARGE" }, { code: "PLAN_UNREADABLE" }],
+  });
 });

@@ -73,7 +73,8 @@ test.each([
   ["**Tasks:**\n- [ ] `npm test` passes", [], 0],
 ])("in a step, %j runs %j", (lines, labels, criteria) => {
   const [step] = readPlan(`## Task 1: A\n${lines}\n`).steps;
-  expect([commandsOf(step).map(labelOf), criteriaOf(step).length]).toEqual([labels, criteria]);
+  expect(commandsOf(step).map(labelOf)).toEqual(labels);
+  expect(criteriaOf(step).length).toEqual(criteria);
 });
 
 test.each([

@@ -14,7 +14,7 @@ const finish = (text) => tickSteps(text, readPlan(text).steps);
 describe.each(Object.entries(SAMPLES))("a %s plan", (format, { text, anchors: [first, second] }) => {
   test("is told from its content", () => {
     const plan = readPlan(text);
-    expect([plan.format, plan.issues]).toEqual([format, []]);
+    expect({ format: plan.format, issues: plan.issues }).toEqual({ format, issues: [] });
     expect(edges(plan)).toEqual({ [first]: [], [second]: [first] });
   });
 
@@ -85,7 +85,7 @@ describe("boxes", () => {
   test("are sorted by labels however these are written", () => {
     const lines = ["- [ ] a", "**tests**:", "- [ ] b", "### Checkpoints", "- [ ] c", "**Artifacts:**", "- [ ] d"];
     const [step] = read("## Step 1: One", ...lines).steps;
-    expect([step.tasks, step.tests, step.checkpoints].map(texts)).toEqual([["a"], ["b"], ["c"]]);
+    expect(step).toMatchObject({ tasks: [{ text: "a" }], tests: [{ text: "b" }], checkpoints: [{ text: "c" }] });
   });
 
   test("that are manual or optional stay open, and the step still reads as done", () => {
@@ -136,12 +136,14 @@ describe("dependencies", () => {
     ["**Depends on:** none (unlike step 2)", []],
     ["", []],
   ])("%j gives %j", (line, expected) => {
-    expect([edges(third(line))["step-3"], third(line).issues]).toEqual([expected, []]);
+    expect(edges(third(line))["step-3"]).toEqual(expected);
+    expect(third(line).issues).toEqual([]);
   });
 
   test("in prose are pointed out, and the step waits for the one before", () => {
     const plan = third("**Depends on:** the new schema");
-    expect([edges(plan)["step-3"], codes(plan)]).toEqual([["step-2"], ["W021:5"]]);
+    expect(edges(plan)["step-3"]).toEqual(["step-2"]);
+    expect(codes(plan)).toEqual(["W021:5"]);
   });
 
   test("reach past a step that is done, in a plan that runs in order", () => {

@@ -50,7 +50,8 @@ test("a mutated plan is either runnable or says what is wrong", () => {
     for (const { line } of validatePlan(examined, "strict").issues) expect(line).toBeGreaterThan(0);
     if (isBroken(examined.plan)) return;
     const anchors = examined.plan.steps.map(({ anchor }) => anchor);
-    expect(anchors.length > 0 && anchors.every(isSafeAnchor) && new Set(anchors).size === anchors.length).toBe(true);
+    expect(anchors).not.toEqual([]);
+    expect([...new Set(anchors.filter(isSafeAnchor))]).toEqual(anchors);
     expect(anchors).toEqual(expect.arrayContaining(examined.plan.steps.flatMap(({ dependsOn }) => dependsOn)));
   };
   fc.assert(fc.property(mutated, holds), SEEDED);
@@ -66,8 +67,8 @@ test("write-back changes only the marks, and only of the steps that it is given"
     expect(fingerprint(written)).toBe(fingerprint(text));
     expect(chosen.reduce((each, step) => tickSteps(each, [step]), text)).toBe(written);
     const after = readPlan(written).steps;
-    expect(after.map(({ anchor, title }) => [anchor, title])).toEqual(
-      plan.steps.map(({ anchor, title }) => [anchor, title]),
+    expect(after.map(({ anchor, title }) => ({ anchor, title }))).toEqual(
+      plan.steps.map(({ anchor, title }) => ({ anchor, title })),
     );
     for (const [index, step] of plan.steps.entries()) {
       const hasMark = tickSteps(text, [step]) !== text;
@@ -103,5 +104,6 @@ test.each([
   ["brackets", () => `{"tasks":${"[".repeat(200_000)}`, "E021"],
 ])("too many %s are refused", (_, text, code) => {
   const { steps, issues } = readPlan(text());
-  expect([steps.length, issues[0]?.code]).toEqual([0, code]);
+  expect(steps).toHaveLength(0);
+  expect(issues[0]?.code).toEqual(code);
 });

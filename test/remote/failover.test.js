@@ -37,7 +37,7 @@ test("a plan ends in the tree of a local run, although a worker and then the coo
   expect(box.landed("main").sort()).toEqual(["step-1", "step-2", "step-3", "step-4"]);
   const built = box.calls("coder").map(({ step }) => step);
   expect(built.sort()).toEqual(["step-1", "step-2", "step-2", "step-3", "step-4"]);
-  expect(run.data.steps.map(({ proven, attempts }) => [proven, attempts])).toEqual(Array(4).fill([true, 1]));
+  expect(run.data.steps).toMatchObject(Array(4).fill({ proven: true, attempts: 1 }));
   expect(run.data.usage).toMatchObject({ input_tokens: 400, cost_usd: 1 });
   expect(first.streams.stderr).toContain(`${victim.machine} was lost; the coder job moves to ${survivor}`);
   expect(run.data.remote_jobs.filter(({ step, kind }) => step === "step-2" && kind === "coder")).toMatchObject([

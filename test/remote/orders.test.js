@@ -114,7 +114,8 @@ test("steps that conflict are repaired on a worker, by the agent in its own clon
 
   expect(run, run.stderr).toMatchObject({ code: 0 });
   expect(merge, merge.stderr).toMatchObject({ code: 0, data: { merged: true } });
-  expect([box.read("shared"), box.read("later.txt")]).toEqual(["both\n", "unpushed\n"]);
+  expect(box.read("shared")).toBe("both\n");
+  expect(box.read("later.txt")).toBe("unpushed\n");
   expect((await box.signal("programs")).split("\n")).toEqual(Array(3).fill(join(machine.root, "tools/agent.sh")));
   expect(merge.data.remote_jobs.at(-1)).toMatchObject({ kind: "deliver", place: "a" });
 });
@@ -196,6 +197,7 @@ test("a roadmap is worked through on workers", async () => {
 
   const run = await cluster.start("run", "--all").done;
 
-  expect([run.code, box.read("todos/roadmap.md")], run.stderr).toEqual([0, "- [x] one\n- [x] two\n"]);
+  expect(run.code, run.stderr).toBe(0);
+  expect(box.read("todos/roadmap.md")).toBe("- [x] one\n- [x] two\n");
   expect(items.map((slug) => box.read(`${slug}.txt`))).toEqual(["a\n", "a\n"]);
 });

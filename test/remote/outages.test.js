@@ -75,7 +75,8 @@ test("with no server, a run and a worker say so, and the task can still be run h
 
   for (const command of [["run", "feature.md"], ["worker"]]) {
     const { code, issues } = await box.json(...command, "--temporal", address);
-    expect([code, issues[0].code]).toEqual([1, "NO_SERVER"]);
+    expect(code).toBe(1);
+    expect(issues[0].code).toBe("NO_SERVER");
     expect(issues[0].message).toContain(address);
   }
   expect(box.calls()).toEqual([]);
@@ -97,7 +98,8 @@ test("settings that cannot work are named before any job starts", async () => {
   for (const [temporal, code, words] of cases) {
     box.configure({ temporal });
     const run = await box.json("run", "feature.md");
-    expect([run.code, run.issues[0]?.message]).toEqual([code, expect.stringContaining(words)]);
+    expect(run.code).toEqual(code);
+    expect(run.issues[0]?.message).toContain(words);
   }
   expect(box.calls()).toEqual([]);
   expect(await plain().json("worker")).toMatchObject({ code: 2, issues: [{ code: "USAGE" }] });
@@ -108,11 +110,9 @@ test("a mistyped address makes no task", async () => {
 
   const run = await box.json("run", "feature.md", "--temporal", "not an address");
 
-  expect([run.code, box.refs("refs/heads"), (await box.json("status")).data.tasks]).toEqual([
-    2,
-    ["refs/heads/main"],
-    [],
-  ]);
+  expect(run.code).toBe(2);
+  expect(box.refs("refs/heads")).toEqual(["refs/heads/main"]);
+  expect((await box.json("status")).data.tasks).toEqual([]);
 });
 
 test("a clone has one worker", async () => {

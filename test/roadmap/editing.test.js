@@ -42,7 +42,8 @@ test("setting dependencies makes each check in turn, and writes nothing on failu
   expect(replies.map(({ issues }) => issues[0].code)).toEqual(refusals.map(([, code]) => code));
   expect(replies.at(-1).issues[0].message).toContain(": a -> b-2 -> a.");
   expect((await sandbox().json("roadmap", "deps", "a", "b")).issues[0].code).toBe("NO_ROADMAP");
-  expect([box.git("rev-list", "--count", "main"), box.git("status", "--porcelain")]).toEqual(["1", ""]);
+  expect(box.git("rev-list", "--count", "main")).toBe("1");
+  expect(box.git("status", "--porcelain")).toBe("");
 });
 
 test("those who race for the next item each get another, and a blocked one is passed over", async () => {
@@ -86,7 +87,8 @@ test("a mark that a hook refuses holds all the same, and is written once the hoo
 
   const refused = await box.json("roadmap", "prepare");
   expect(refused).toMatchObject({ code: 0, issues: [{ message: expect.stringContaining("not today") }] });
-  expect([await states(box), box.read(ROADMAP)]).toEqual([{ a: "ready" }, roadmapOf(["[ ] a"])]);
+  expect(await states(box)).toEqual({ a: "ready" });
+  expect(box.read(ROADMAP)).toEqual(roadmapOf(["[ ] a"]));
 
   box.write({ allow: "" }, box.out);
   await box.pawl("roadmap", "prepare", "a");
@@ -135,7 +137,10 @@ test("a second slug after --after is not taken for the description", async () =>
   const slip = await box.pawl("roadmap", "add", "export", "Export it", "--after", "api", "web");
   const meant = await box.pawl("roadmap", "add", "export", "Export it", "--after", "api,web");
 
-  expect([slip.code, slip.stderr]).toEqual([2, expect.stringContaining("--after api,web")]);
+  expect({ code: slip.code, stderr: slip.stderr }).toEqual({
+    code: 2,
+    stderr: expect.stringContaining("--after api,web"),
+  });
   expect(meant.stdout).toContain("Added export, after api, web.");
 });
 

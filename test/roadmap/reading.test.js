@@ -86,11 +86,11 @@ test("an archive finishes its whole slug, and a dependency that nobody knows blo
   const finished = new Map([[archivedSlug("003-test-cleanup"), "done/003-test-cleanup"]]);
   const listed = readItems("- [.] cleanup\n- [.] a (after: test-cleanup)\n- [.] b (after: cleanup)\n- [.] c\n");
   const { entries, issues } = boardOf({ ...listed, exists: true, finished }, readDependencies('{"c":["gone","a"]}'));
-  expect(entries.map(({ state, unmet }) => [state, unmet])).toEqual([
-    ["ready", []],
-    ["ready", []],
-    ["ready", ["cleanup"]],
-    ["ready", ["gone", "a"]],
+  expect(entries).toMatchObject([
+    { state: "ready", unmet: [] },
+    { state: "ready", unmet: [] },
+    { state: "ready", unmet: ["cleanup"] },
+    { state: "ready", unmet: ["gone", "a"] },
   ]);
   expect(issues).toMatchObject([{ line: 4, message: expect.stringContaining("`pawl roadmap deps c a`") }]);
 });

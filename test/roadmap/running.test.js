@@ -42,7 +42,8 @@ test("an item that needs a person blocks only its dependants, within one limit o
 
   await box.pawl("abandon", "stuck");
   const again = await box.json("run", "--all", "--yes");
-  expect([again.code, outcomes(again)]).toEqual([1, { stuck: "abandoned", behind: "blocked", free: "done" }]);
+  expect(again.code).toBe(1);
+  expect(outcomes(again)).toEqual({ stuck: "abandoned", behind: "blocked", free: "done" });
   expect(subjects(box).at(-1)).toBe("roadmap(stuck): mark pending");
 });
 
@@ -51,7 +52,8 @@ test("a broken plan fails its own item, which is not claimed", async () => {
 
   const run = await box.json("run", "--all");
 
-  expect([run.code, outcomes(run)]).toEqual([1, { a: "failed", b: "blocked" }]);
+  expect(run.code).toBe(1);
+  expect(outcomes(run)).toEqual({ a: "failed", b: "blocked" });
   expect(run.issues.map(({ message }) => message).join()).toMatch(/pawl roadmap deps|after: …/);
   expect(box.git("rev-list", "--count", "main")).toBe("1");
 });
@@ -64,7 +66,8 @@ test("marks wait for the user's uncommitted edits, and the work does not", async
   const run = await box.pawl("run", "--all");
 
   expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("will be written later") });
-  expect([box.read(ROADMAP), await states(box)]).toEqual([edited, { a: "done", b: "done" }]);
+  expect(box.read(ROADMAP)).toEqual(edited);
+  expect(await states(box)).toEqual({ a: "done", b: "done" });
   box.commit({}, "Think");
   await box.pawl("run", "--all");
   expect(subjects(box)).toEqual(["Think", "roadmap(a): mark done", "roadmap(b): mark done"]);

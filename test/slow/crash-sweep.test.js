@@ -44,13 +44,13 @@ function endOf(box) {
       .filter((line) => !line.endsWith("pawl.toml")),
     steps: box.landed("main").sort(),
     uncheckedTips: moves.filter((tree) => !green.includes(tree)),
-    checkout: [
-      box.git("status", "--porcelain"),
-      box.git("show", ":mine.txt"),
-      box.read("mine.txt"),
-      box.git("stash", "list"),
-    ],
-    worktrees: [box.git("worktree", "list").split("\n").length, existsSync(pool) ? readdirSync(pool) : []],
+    status: box.git("status", "--porcelain"),
+    mine: { staged: box.git("show", ":mine.txt"), edited: box.read("mine.txt") },
+    stash: box.git("stash", "list"),
+    worktrees: {
+      listed: box.git("worktree", "list").split("\n").length,
+      folders: existsSync(pool) ? readdirSync(pool) : [],
+    },
     locks: filesUnder(join(box.root, ".git"), /\.lock$/),
     integrity,
   };
@@ -66,7 +66,10 @@ async function killAndResume(fault, expected) {
 
   const resumed = await box.start(RUN).done;
 
-  expect([resumed.code, resumed.data.merged], `${at}\n${resumed.stderr}${resumed.stdout}`).toEqual([0, true]);
+  expect({ code: resumed.code, merged: resumed.data.merged }, `${at}\n${resumed.stderr}${resumed.stdout}`).toEqual({
+    code: 0,
+    merged: true,
+  });
   expect(endOf(box), at).toEqual(expected);
   // A step that starts again after the other has landed meets no conflict, and so needs one attempt less.
   expect(["1,1,2", "1,2,2", "2,1,2"], at).toContain(resumed.data.steps.map(({ attempts }) => attempts).join());
@@ -87,13 +90,13 @@ test("killed at each write to the store or to git in turn, the same command reac
     steps: ["step-1", "step-2", "step-3"],
     uncheckedTips: [],
     locks: [],
-    worktrees: [1, []],
+    worktrees: { listed: 1, folders: [] },
+    mine: { staged: "staged", edited: "edited\n" },
+    stash: "",
     integrity: "ok",
   });
-  expect([unbroken.read("shared.txt"), unbroken.git("rev-list", "--merges", "--count", "main")]).toEqual([
-    "step-1\nstep-2\n",
-    "1",
-  ]);
+  expect(unbroken.read("shared.txt")).toBe("step-1\nstep-2\n");
+  expect(unbroken.git("rev-list", "--merges", "--count", "main")).toBe("1");
 
   // Parallel steps interleave differently in each run, so a write's number is only roughly the same write.
   const writes = unbroken.read("writes", unbroken.out).trim().split("\n");

@@ -104,5 +104,6 @@ test("the job of a task that is abandoned is refused, and its work is kept", asy
 
   expect((await call("mark_phase", { job: job.id })).code).toBe("STALE_JOB");
   expect(box.refs("refs/pawl/rescue").flatMap((ref) => box.files(ref))).toContain("a-step-1.txt");
-  expect([(await settled("next_work")).code, box.read(ROADMAP)]).toEqual(["NO_READY_ITEMS", roadmapOf(["[ ] a"])]);
+  expect((await settled("next_work")).code).toBe("NO_READY_ITEMS");
+  expect(box.read(ROADMAP)).toEqual(roadmapOf(["[ ] a"]));
 });

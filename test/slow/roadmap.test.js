@@ -12,7 +12,8 @@ test("a target that is not checked out gets the marks, and the checkout is left 
   expect((await box.pawl("run", "--all")).code).toBe(0);
 
   expect(subjects(box)).toEqual(["roadmap(a): mark in-progress", "roadmap(a): mark done"]);
-  expect([box.git("rev-list", "--count", "other"), box.git("status", "--porcelain")]).toEqual(["1", ""]);
+  expect(box.git("rev-list", "--count", "other")).toBe("1");
+  expect(box.git("status", "--porcelain")).toBe("");
 });
 
 test("with --yes a pending item is prepared, and a plan that no person saw cannot have tests deleted", async () => {
@@ -66,16 +67,15 @@ test("killed at each write in turn, the same command merges every item once and 
     const writes = box.read("writes", box.out).trim().split("\n");
     const { code, stdout, stderr } = await box.start(args).done;
     const at = `${JSON.stringify(fault)}, at "${writes.at(-1)}"\n${stderr}${stdout}`;
-    expect([code, box.read(ROADMAP), box.git("status", "--porcelain")], at).toEqual([
-      0,
-      roadmapOf(["[x] a", "[x] b (after: a)"]),
-      "",
-    ]);
+    expect(code, at).toBe(0);
+    expect(box.read(ROADMAP), at).toEqual(roadmapOf(["[x] a", "[x] b (after: a)"]));
+    expect(box.git("status", "--porcelain"), at).toBe("");
     expect(
       subjects(box).map((subject) => subject.replace(/^roadmap|: mark/g, "")),
       at,
     ).toEqual(["(a) ready", "(a) in-progress", "(a) done", "(b) in-progress", "(b) done"]);
-    expect([box.landed("main"), filesUnder(join(box.root, ".git"), /\.lock$/)], at).toEqual([["step-1", "step-1"], []]);
+    expect(box.landed("main"), at).toEqual(["step-1", "step-1"]);
+    expect(filesUnder(join(box.root, ".git"), /\.lock$/), at).toEqual([]);
     await box.dispose();
     return { writes, wasKilled: first.signal === "SIGKILL" };
   };
@@ -110,6 +110,8 @@ test.each([
   expect(subjects(box)).toEqual(
     ["a", "b"].flatMap((slug) => [`roadmap(${slug}): mark in-progress`, `roadmap(${slug}): mark done`]),
   );
-  expect([box.calls("coder").length, box.git("status", "--porcelain")]).toEqual([2, ""]);
-  expect([box.refs("refs/pawl"), filesUnder(join(box.root, ".git"), /\.lock$/)]).toEqual([[], []]);
+  expect(box.calls("coder")).toHaveLength(2);
+  expect(box.git("status", "--porcelain")).toBe("");
+  expect(box.refs("refs/pawl")).toEqual([]);
+  expect(filesUnder(join(box.root, ".git"), /\.lock$/)).toEqual([]);
 });

@@ -18,7 +18,8 @@ function project(agent, { plan = planOf([], [1]), config, files } = {}) {
 
 async function expectRestored(terminal, box) {
   await until(() => terminal.fact("alternate_on") === "0");
-  expect([terminal.fact("cursor_flag"), terminal.fact("wrap_flag")]).toEqual(["1", "1"]);
+  expect(terminal.fact("cursor_flag")).toBe("1");
+  expect(terminal.fact("wrap_flag")).toBe("1");
   // The shell sets its own modes at its prompt, so they are read before it gets there.
   expect(box.read("modes", box.out)).toMatch(/ icanon .* echo /s);
 }

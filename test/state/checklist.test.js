@@ -30,7 +30,7 @@ test("an update with anything wrong in it changes nothing", async () => {
     refusal(state(box, "update", "step-1", ...A, "--task", "1:completed", "--test", "2:completed")),
     ...flags.map((flag) => refusal(state(box, "update", "step-1", ...A, "--task", flag))),
   ]);
-  expect(results).toEqual([...Array(7).fill([1, "E047"]), ...Array(3).fill([2, "E047"])]);
+  expect(results).toEqual([...Array(7).fill({ exit: 1, issue: "E047" }), ...Array(3).fill({ exit: 2, issue: "E047" })]);
   expect((await shown(box)).checklist_items.map(({ status }) => status)).toEqual(Array(4).fill("open"));
 });
 
@@ -41,7 +41,8 @@ test("a deferral and its reason outlast the completion, and artifacts are counte
   expect(await ok(batch(box, [deferral], "--complete-remaining"))).toMatchObject({ items_updated: 4 });
   const summary = "é✓".repeat(400);
   const record = () => ok(state(box, "artifact", "step-1", ...A, "--kind", "revision", "--summary", summary));
-  expect([(await record()).count, (await record()).count]).toEqual([1, 2]);
+  expect((await record()).count).toBe(1);
+  expect((await record()).count).toBe(2);
   await ok(state(box, "complete", "step-1", ...A));
 
   const plan = await shown(box);
@@ -61,8 +62,8 @@ test("ticks and line ends are not drift; an edit is, until init takes it in", as
   await ok(state(box, "claim", ...A));
 
   box.write({ "feature.md": text.replace("Part 3", "Another part").replace("- [ ] More", "- [ ] Less") });
-  expect(await refusal(state(box, "claim", "--worktree", "b"))).toEqual([1, "E048"]);
-  expect(await refusal(state(box, "complete", "step-2", ...A, "--force"))).toEqual([1, "E048"]);
+  expect(await refusal(state(box, "claim", "--worktree", "b"))).toEqual({ exit: 1, issue: "E048" });
+  expect(await refusal(state(box, "complete", "step-2", ...A, "--force"))).toEqual({ exit: 1, issue: "E048" });
   await ok(state(box, "update", "step-2", ...A, "--task", "1:completed", "--allow-drift"));
   expect(await state(box, "show")).toMatchObject({ code: 0, issues: [{ code: "E048", severity: "warning" }] });
 

@@ -34,7 +34,7 @@ test("a plan is worked through by its verbs, and status agrees that the steps ar
   });
 
   expect(await box.pawl("state", "start", "feature.md", "#step-1", ...A, "-q")).toMatchObject({ code: 0, stdout: "" });
-  expect(await refusal(state(box, "complete", "step-1", ...A))).toEqual([1, "E051"]);
+  expect(await refusal(state(box, "complete", "step-1", ...A))).toEqual({ exit: 1, issue: "E051" });
   await ok(state(box, "update", "step-1", ...A, "--task", "1:completed"));
   expect(await ok(state(box, "complete", "step-1", ...A))).toMatchObject({
     completed: true,
@@ -91,11 +91,11 @@ test("a worker that slept past its lease is refused, both before and after its s
   const tryAll = () =>
     Promise.all(writes.map(([verb, ...flags]) => refusal(state(box, verb, "step-1", ...A, ...flags))));
 
-  expect(await tryAll()).toEqual(writes.map(() => [1, "E049"]));
+  expect(await tryAll()).toEqual(writes.map(() => ({ exit: 1, issue: "E049" })));
   expect(anchors((await ok(state(box, "ready"))).expired_claim)).toEqual(["step-1"]);
   expect(await ok(state(box, "claim", ...B))).toMatchObject({ anchor: "step-1", reclaimed: true });
   await ok(state(box, "complete", "step-1", ...B, "--force"));
-  expect(await refusal(state(box, "complete", "step-1", ...A))).toEqual([1, "E049"]);
+  expect(await refusal(state(box, "complete", "step-1", ...A))).toEqual({ exit: 1, issue: "E049" });
 });
 
 test("of two processes with one owner's name, only the later token holds", async () => {
@@ -103,7 +103,10 @@ test("of two processes with one owner's name, only the later token holds", async
   const first = await ok(state(box, "claim", ...A));
   const second = await ok(state(box, "claim", ...A));
   expect(second).toMatchObject({ anchor: "step-1", reclaimed: true });
-  expect(await refusal(state(box, "complete", "step-1", ...A, "--force", "--token", first.token))).toEqual([1, "E049"]);
+  expect(await refusal(state(box, "complete", "step-1", ...A, "--force", "--token", first.token))).toEqual({
+    exit: 1,
+    issue: "E049",
+  });
   const renewed = await ok(
     state(box, "heartbeat", "step-1", ...A, "--token", second.token, "--lease-duration", "9000"),
   );
@@ -118,11 +121,11 @@ test("release checks the owner, and reset reopens what was deferred but not what
     box.start(["state", "update", "feature", "1", ...A, "--batch", "--complete-remaining", "--json"], { input }).done,
   );
 
-  expect(await refusal(state(box, "release", "step-1"))).toEqual([2, "USAGE"]);
-  expect(await refusal(state(box, "release", "step-1", ...B))).toEqual([1, "E049"]);
+  expect(await refusal(state(box, "release", "step-1"))).toEqual({ exit: 2, issue: "USAGE" });
+  expect(await refusal(state(box, "release", "step-1", ...B))).toEqual({ exit: 1, issue: "E049" });
   expect(await ok(state(box, "claim", ...B, "--force"))).toMatchObject({ anchor: "step-1", reclaimed: true });
   expect(await ok(state(box, "release", "step-1", "--force"))).toMatchObject({ released: true, was_claimed_by: "b" });
-  expect(await refusal(state(box, "release", "step-1", ...B))).toEqual([1, "E050"]);
+  expect(await refusal(state(box, "release", "step-1", ...B))).toEqual({ exit: 1, issue: "E050" });
   await ok(state(box, "reset", "step-1"));
   const plan = await shown(box);
   expect(statuses(plan)).toEqual({ "step-1": "pending" });

@@ -60,10 +60,10 @@ test("whatever would refuse the completion refuses the commit first, and says wh
 
 test("the main checkout, an empty change, a refusing hook and a failing signer each stop the commit", async () => {
   const box = withPlan();
-  expect(await refusal(commit(box, box.root, "step-1"))).toEqual([1, "MAIN_CHECKOUT"]);
+  expect(await refusal(commit(box, box.root, "step-1"))).toEqual({ exit: 1, issue: "MAIN_CHECKOUT" });
   const worktree = await setUp(box);
   await build(box, worktree, {});
-  expect(await refusal(commit(box, worktree, "step-1"))).toEqual([1, "NOTHING_TO_COMMIT"]);
+  expect(await refusal(commit(box, worktree, "step-1"))).toEqual({ exit: 1, issue: "NOTHING_TO_COMMIT" });
   box.write({ "one.txt": "1\n" }, worktree);
   hook(box, "pre-commit", "echo 'lint: no'; exit 1");
   const refused = await commit(box, worktree, "step-1");
@@ -75,7 +75,7 @@ test("the main checkout, an empty change, a refusing hook and a failing signer e
   hook(box, "pre-commit", "true");
   box.git("config", "commit.gpgsign", "true");
   box.git("config", "gpg.program", box.script("signer", "exit 2"));
-  expect(await refusal(commit(box, worktree, "step-1"))).toEqual([1, "SIGNING_FAILED"]);
+  expect(await refusal(commit(box, worktree, "step-1"))).toEqual({ exit: 1, issue: "SIGNING_FAILED" });
   expect(box.git("rev-list", "--count", "pawl/feature")).toBe("1");
 });
 
@@ -185,8 +185,11 @@ test("a live run and an outside agent share a task, each with its own step", asy
   await box.signal("waiting");
 
   expect(await ok(state(box, "claim", "--worktree", "other"))).toMatchObject({ claimed: false });
-  expect(await refusal(state(box, "complete", "step-2", "--worktree", worktree, "--force"))).toEqual([1, "E049"]);
-  expect(await refusal(state(box, "release", "step-2", "--force"))).toEqual([1, "E049"]);
+  expect(await refusal(state(box, "complete", "step-2", "--worktree", worktree, "--force"))).toEqual({
+    exit: 1,
+    issue: "E049",
+  });
+  expect(await refusal(state(box, "release", "step-2", "--force"))).toEqual({ exit: 1, issue: "E049" });
   await ok(commit(box, worktree, "step-1"));
   box.write({ go: "" }, box.out);
 
@@ -208,7 +211,7 @@ test.each([
 
   const first = await box.json("merge", "feature");
 
-  expect([first.code, first.data.merged]).toEqual([exit, exit === 0]);
+  expect({ code: first.code, merged: first.data.merged }).toEqual({ code: exit, merged: exit === 0 });
   if (exit === 0) return;
   expect(first.data.decisions[0].message).toContain("deletes the test file test/old.test.js");
   await box.pawl("retry", "feature");

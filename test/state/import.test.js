@@ -81,7 +81,8 @@ test.each([
 ])("%s: no order, mark or artifact is lost, and the file is left alone", async (_, files, later, args) => {
   const box = sandbox({ files });
   const file = writeLegacyStore(box, { later });
-  const before = [readFileSync(file), readdirSync(join(file, ".."))];
+  const oldStore = () => ({ bytes: readFileSync(file), folder: readdirSync(join(file, "..")) });
+  const before = oldStore();
 
   await ok(box.json("state", ...args));
   const plan = await shown(box, "kettle");
@@ -102,7 +103,7 @@ test.each([
   const { plans } = await ok(box.json("state", "show"));
   expect(plans[0]).toEqual(plan);
   expect(anchors(plans[1].steps)).toEqual(["step-1", "step-2"]);
-  expect([readFileSync(file), readdirSync(join(file, ".."))]).toEqual(before);
+  expect(oldStore()).toEqual(before);
 });
 
 test("run takes the state over too, and builds on what the old worktree committed", async () => {
@@ -121,8 +122,8 @@ test("run takes the state over too, and builds on what the old worktree committe
 test("a database that cannot be read is said to be so, and a step that was rewritten is not taken as done", async () => {
   const box = sandbox({ files: { [PATH]: PLAN.replace("Open the tap", "Fetch a bottle") } });
   const file = writeLegacyStore(box, { later: "UPDATE schema_version SET version = 9" });
-  expect(await refusal(box.json("state", "init", "kettle"))).toEqual([1, "E046"]);
-  expect(await refusal(box.json("state", "import", PATH))).toEqual([1, "E046"]);
+  expect(await refusal(box.json("state", "init", "kettle"))).toEqual({ exit: 1, issue: "E046" });
+  expect(await refusal(box.json("state", "import", PATH))).toEqual({ exit: 1, issue: "E046" });
 
   const db = new Database(file);
   db.exec("UPDATE schema_version SET version = 3");

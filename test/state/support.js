@@ -21,7 +21,7 @@ export async function ok(running) {
 /** The exit code and the first issue's code. */
 export async function refusal(running) {
   const { code, issues } = await running;
-  return [code, issues[0]?.code];
+  return { exit: code, issue: issues[0]?.code };
 }
 
 export async function shown(box, plan = "feature.md") {

@@ -8,7 +8,8 @@ test("setup brings an uncommitted plan and the copies along, commits nothing, an
   const box = sandbox({ files: { ".gitignore": ".env\n" }, config, folder: "my répo" });
   box.write({ "feature.md": planOf([], [1], [2]), ".env": "A=1\n", "staged.txt": "" });
   box.git("add", "staged.txt");
-  const before = [box.git("status", "--porcelain"), box.git("rev-parse", "HEAD")];
+  const checkout = () => ({ status: box.git("status", "--porcelain"), head: box.git("rev-parse", "HEAD") });
+  const before = checkout();
 
   const setups = await Promise.all([1, 2].map(() => ok(box.json("worktree", "setup", "feature.md"))));
   expect(setups.map(({ reused }) => reused).sort()).toEqual([false, true]);
@@ -37,7 +38,7 @@ test("setup brings an uncommitted plan and the copies along, commits nothing, an
     all_completed: false,
   });
   expect(box.read("half.txt", worktree)).toBe("");
-  expect([box.git("status", "--porcelain"), box.git("rev-parse", "HEAD")]).toEqual(before);
+  expect(checkout()).toEqual(before);
 });
 
 test("an edit to the plan reaches a worktree that is set up again, and is not committed there", async () => {
@@ -59,8 +60,8 @@ test("remove refuses uncommitted work, and with --force keeps it on a ref that i
     { path: worktree, branch: "pawl/feature", plan_slug: "feature", base_branch: "main" },
   ]);
   box.write({ "new.txt": "precious\n" }, worktree);
-  expect(await refusal(box.json("worktree", "remove", "feature.md"))).toEqual([1, "WORKTREE_DIRTY"]);
-  expect(await refusal(box.json("worktree", "remove", "feat", "--force"))).toEqual([2, "NOT_FOUND"]);
+  expect(await refusal(box.json("worktree", "remove", "feature.md"))).toEqual({ exit: 1, issue: "WORKTREE_DIRTY" });
+  expect(await refusal(box.json("worktree", "remove", "feat", "--force"))).toEqual({ exit: 2, issue: "NOT_FOUND" });
 
   const { stdout } = await box.pawl("worktree", "remove", worktree, "--force");
   expect(box.git("show", `${/refs\/pawl\/rescue\/feature\/\w+/.exec(stdout)}:new.txt`)).toBe("precious");

@@ -36,7 +36,10 @@ test("`watch` in a pipe does not wait for a task that nothing is running", async
   });
   for (const command of ["watch", "report"]) {
     const { code, issues } = await box.json(command, "featur");
-    expect([code, issues[0].message]).toEqual([2, expect.stringContaining('Did you mean "feature"?')]);
+    expect({ code, message: issues[0].message }).toEqual({
+      code: 2,
+      message: expect.stringContaining('Did you mean "feature"?'),
+    });
   }
 });
 
@@ -60,12 +63,13 @@ test("the report goes where git does not see it, or where it is told, and hides 
     stderr: expect.stringContaining("not an ordinary file"),
   });
   const plan = box.read("feature.md");
-  expect([(await box.pawl("report", "feature", "--out", "feature.md")).code, box.read("feature.md")]).toEqual([
-    2,
-    plan,
-  ]);
+  expect((await box.pawl("report", "feature", "--out", "feature.md")).code).toBe(2);
+  expect(box.read("feature.md")).toEqual(plan);
   const below = await box.pawl("report", "feature", "--out", "feature.md/x.html");
-  expect([below.code, below.stderr]).toEqual([1, expect.stringContaining("cannot be written")]);
+  expect({ code: below.code, stderr: below.stderr }).toEqual({
+    code: 1,
+    stderr: expect.stringContaining("cannot be written"),
+  });
 });
 
 test("a step's proof is the tree that landed, and not the one that it was built on", async () => {
