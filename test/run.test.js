@@ -97,15 +97,6 @@ test("a wrong command in a committed plan is corrected midway, and the edit merg
   expect(box.refs("refs/pawl")).toEqual([]);
 });
 
-test("Python's bytecode is not committed, although the project does not ignore it", async () => {
-  const coder = "mkdir -p app/__pycache__; touch app/main.py app/__pycache__/main.pyc";
-  const box = sandbox({ files: { "feature.md": planOf([]) }, config: { checks: ["true"] }, agent: { coder } });
-
-  await box.pawl("run", "feature.md");
-
-  expect(box.files("pawl/feature")).toEqual(["app/main.py", "feature.md", "pawl.toml"]);
-});
-
 test("a repair sees the failing output, and carries on from the first attempt's work", async () => {
   const coder = 'if [ "$PAWL_ATTEMPT" = 1 ]; then touch broken kept; else rm broken; fi';
   const box = sandbox({

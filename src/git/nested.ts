@@ -1,19 +1,21 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
 
 /**
- * Makes plain folders of the repositories that were created or cloned inside a worktree. Git would commit each as a
- * bare pointer, without its files. Gives their paths.
+ * Has the next `git add` take the files of each repository that was created or cloned inside a worktree, and not a bare
+ * pointer to it. Git looks into a folder once the index has a path there, so each gets one that `git add` then drops.
+ * `pointers` are those that the index already points to. Gives the folders.
  */
-export async function absorbRepositories({ git, path: root }: Worktree, staged: string[] = []): Promise<string[]> {
-  for (const path of staged) await git.text(["update-index", "--force-remove", "--", path]);
-  const found = (await git.list(["ls-files", "--others", "--exclude-standard", "-z"])).filter((path) =>
-    path.endsWith("/"),
-  );
-  for (const path of found) rmSync(join(root, path, ".git"), { recursive: true, force: true });
-  return found;
+export async function openNestedRepositories(git: Git, pointers: string[], env?: NodeJS.ProcessEnv): Promise<string[]> {
+  for (const folder of pointers) {
+    const entry = `100644,${await git.text(["hash-object", "-w", "--stdin"], { input: "" })},${folder}/.pawl-placeholder`;
+    await git.text(["update-index", "--add", "--replace", "--cacheinfo", entry], { env });
+  }
+  const untracked = await git.list(["ls-files", "--others", "--exclude-standard", "-z"], { env });
+  const found = untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
+  return found.length > 0 ? [...pointers, ...(await openNestedRepositories(git, found, env))] : pointers;
 }
 
 /** The submodules that hold edits or commits which exist only in this worktree, so that no commit of Pawl's can carry them. */

@@ -5,7 +5,7 @@ import { filesUnder, readIfPresent, writeIfChanged } from "../system/files.ts";
 import { Gate } from "../system/gate.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
-import { absorbRepositories, spillSubmodules } from "./nested.ts";
+import { openNestedRepositories, spillSubmodules } from "./nested.ts";
 import { commitTree, withScratchIndex } from "./objects.ts";
 import { rescueRef, setRef } from "./refs.ts";
 import type { Repository } from "./repository.ts";
@@ -60,6 +60,11 @@ export class Worktree {
     return gitDir && existsSync(join(gitDir, "pawl-excludes")) ? new Worktree(path, gitDir, repository) : null;
   }
 
+  /** A worktree that an agent which drives itself works in, whoever made it. Call `ignore` before using it. */
+  static at(repository: Repository, path: string): Worktree {
+    return new Worktree(path, gitDirOf(path) ?? "", repository);
+  }
+
   /** It counts as finished once `ignore` has been called. */
   static async add(repository: Repository, path: string, commit: string): Promise<Worktree> {
     await Worktree.remove(repository, path);
@@ -67,7 +72,7 @@ export class Worktree {
     await administration.alone(() =>
       git.text(["worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit]),
     );
-    const worktree = new Worktree(path, gitDirOf(path) ?? "", repository);
+    const worktree = Worktree.at(repository, path);
     await worktree.git.text(["reset", "--quiet", "--hard"]);
     return worktree;
   }
@@ -143,10 +148,10 @@ export class Worktree {
    * Of the paths that are ignored or in `except`, it takes only those in `also`.
    */
   async rescue(task: string, parents: string[], except: string[], also: string[] = []): Promise<string> {
-    while ((await absorbRepositories(this)).length > 0);
     await spillSubmodules(this);
     const tree = await withScratchIndex(async (env) => {
       if (existsSync(join(this.gitDir, "index"))) copyFileSync(join(this.gitDir, "index"), env.GIT_INDEX_FILE);
+      await openNestedRepositories(this.git, [], env);
       await this.git.attempt(["add", "--all", "--ignore-errors"], { env });
       if (except.length > 0) await this.git.text(["reset", "--quiet", "HEAD", "--", ...except.map(literal)], { env });
       if (also.length > 0) await this.git.text(["add", "--force", "--", ...also.map(literal)], { env });
@@ -197,4 +202,8 @@ export class Worktree {
 
 export function literal(path: string): string {
   return `:(literal)${path}`;
+}
+
+export function isCache(path: string): boolean {
+  return ALWAYS_IGNORED.some((name) => `/${path}/`.includes(`/${name.replace(/\/?$/, "/")}`));
 }

@@ -1,4 +1,3 @@
-import { filesWithMarkers } from "../checks/markers.ts";
 import { type CheckResult, evidenceOf, failedLabels } from "../checks/result.ts";
 import { ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
@@ -17,6 +16,7 @@ import { listEvents } from "../store/events.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
+import { filesWithMarkers, MARKERS_FIX, speaksOfConflicts } from "../worktrees/markers.ts";
 import { forkPoint, tickedPlan } from "./briefing.ts";
 import { ended, type JobContext, type JobServices } from "./context.ts";
 
@@ -78,16 +78,13 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   invariant(work, "a step that is checked has work");
   const verdict = (setback: Setback | null, disputed: string[] = []) =>
     ended(context, { type: "CHECKED", setback, disputed });
-  const marked = step.record.conflicted
-    ? filesWithMarkers(
-        await diff(context.repository.git, work.base, work.commit, [], ["--text", "-G^(<<<<<<<|>>>>>>>)"]),
-      )
-    : [];
+  const mayHoldMarkers = !step.record.conflicted && speaksOfConflicts(step.spec.body);
+  const marked = mayHoldMarkers ? [] : await filesWithMarkers(context.repository.git, work.base, work.commit);
   if (marked.length > 0) {
     return verdict({
       kind: "conflict",
       summary: `conflict markers are left in ${some(marked)}`,
-      evidence: "Resolve each conflict, and remove its markers.",
+      evidence: MARKERS_FIX,
     });
   }
   // On an older base, a check that has since turned green may still be red. Landing holds it to the tip's standard.

@@ -4,11 +4,11 @@ import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { tipOf } from "../git/branches.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, fileAt, isAncestor, mergeTrees, withFile } from "../git/objects.ts";
+import { commitTree, isAncestor } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
-import { ticked } from "../plan/ticks.ts";
 import { withLock } from "../store/lock.ts";
 import { some } from "../text/phrases.ts";
+import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { guardDeclaredWork, runChecks } from "./check.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { openPullRequest } from "./pull-request.ts";
@@ -93,15 +93,10 @@ async function catchUp(context: JobContext, theirs: string): Promise<Report | nu
     });
   const intro = `${target} moved while this task was being built, and is being merged into it. Keep the work of both.`;
 
-  const merged = await mergeTrees(git, theirs, record.tip);
   // The target may have a newer plan, so the ticks are written afresh into that.
-  const hasTicks = plan.ticks === "branch" || merged.conflicts.includes(plan.path);
-  const planBytes = hasTicks && (await fileAt(git, theirs, plan.path));
-  const conflicts = merged.conflicts.filter((path) => !(planBytes && path === plan.path));
+  const ticks = { path: plan.path, ticks: completedTicks(driver), always: plan.ticks === "branch" };
+  const { tree, conflicts } = await mergeWithTicks(git, theirs, record.tip, ticks);
   if (conflicts.length > 0) return diverged(`${intro} They conflict in ${some(conflicts, 20)}.`, []);
-  const tree = planBytes
-    ? await withFile(git, merged.tree, plan.path, ticked(planBytes, completedTicks(driver)))
-    : merged.tree;
 
   // The target is the first parent, so that its own history reads straight through the merge.
   const message = commitMessage(

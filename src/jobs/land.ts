@@ -4,14 +4,15 @@ import { advance } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { tickInPlace } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
-import { commitTree, fileAt, mergeTrees, readCommit, treeOf, withFile } from "../git/objects.ts";
+import { commitTree, readCommit, treeOf } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
-import { type Tick, ticked } from "../plan/ticks.ts";
+import type { Tick } from "../plan/ticks.ts";
 import type { Job } from "../store/jobs.ts";
 import type { Outcome } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
+import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { tickedPlan } from "./briefing.ts";
 import { checksFor, runChecks } from "./check.ts";
 import { type JobContext, type JobServices, NOTHING } from "./context.ts";
@@ -121,14 +122,11 @@ async function replay(
   } = services;
   if (work.commit === work.base) return null;
   if (work.base === onto && !sign) return work;
-  const merged = work.base === onto ? { tree: work.tree, conflicts: [] } : await mergeTrees(git, onto, work.commit);
-  const [plan] = tickedPlan(services);
-  const conflicts = merged.conflicts.filter((path) => path !== plan);
+  const { tree, conflicts } =
+    work.base === onto
+      ? { tree: work.tree, conflicts: [] }
+      : await mergeWithTicks(git, onto, work.commit, { path: tickedPlan(services)[0], ticks });
   if (conflicts.length > 0) return { conflicts };
-  // Ticks on neighbouring lines conflict, so they are written afresh.
-  const planBytes = plan && merged.conflicts.length > 0 && (await fileAt(git, onto, plan));
-  if (merged.conflicts.length > 0 && !planBytes) return merged;
-  const tree = planBytes ? await withFile(git, merged.tree, plan, ticked(planBytes, ticks)) : merged.tree;
   const parents = merge ? [onto, merge] : [onto];
   return { tree, commit: await commitTree(git, { ...(await readCommit(git, work.commit)), tree, parents, sign }) };
 }

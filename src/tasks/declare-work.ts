@@ -2,20 +2,25 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve as resolvePath } from "node:path";
 import { finishMove, withBranchLock } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
+import { completedTicks } from "../engine/plan-ticks.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { Git } from "../git/git.ts";
 import { findRepository } from "../git/locate.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, fileAt, isAncestor, mergeTrees, resolve, withFile } from "../git/objects.ts";
+import { commitTree, isAncestor, resolve } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
 import { type Repository, readHabits } from "../git/repository.ts";
+import type { Tick } from "../plan/ticks.ts";
 import { short, some } from "../text/phrases.ts";
+import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 
 export interface Declaring<T> {
   /** Commits that the task's branch is to hold. */
   commits: string[];
+  /** The steps that they complete, where the store does not show that yet. */
+  steps?: Tick[];
   /** Throws if the caller may no longer write. It runs before the branch moves. */
   check?(): void;
   /** Runs in the transaction that stores the new tip. */
@@ -32,7 +37,7 @@ export function declareWork<T>(repository: Repository, driver: Driver, declaring
     let { tip } = record;
     if (!record.merged && state !== "abandoned" && declaring.commits.length > 0) {
       tip = await currentTip(repository, driver);
-      for (const commit of declaring.commits) tip = await takeOnto(repository, driver, tip, commit);
+      for (const commit of declaring.commits) tip = await takeOnto(repository, driver, tip, commit, declaring.steps);
     }
     return driver.together(() => {
       const result = declaring.conclude();
@@ -65,30 +70,41 @@ async function currentTip(repository: Repository, driver: Driver): Promise<strin
 }
 
 /** Gives the branch's new tip. A commit that was made beside the branch, in another worktree, is merged in. */
-async function takeOnto(repository: Repository, driver: Driver, tip: string, commit: string): Promise<string> {
+async function takeOnto(
+  repository: Repository,
+  driver: Driver,
+  tip: string,
+  commit: string,
+  steps: Tick[] = [],
+): Promise<string> {
   const { git } = repository;
   const { branch } = driver.task;
   if (await isAncestor(git, commit, tip)) return tip;
-  const next = (await isAncestor(git, tip, commit)) ? commit : await mergeCommit(repository, driver, tip, commit);
+  const next = (await isAncestor(git, tip, commit))
+    ? commit
+    : await mergeCommit(repository, driver, tip, commit, steps);
   const result = await moveBranch(repository, branch, tip, next);
   if (result.moved) return next;
   const why = "obstacle" in result ? result.obstacle : "someone else has just moved it";
   throw new PawlError("BRANCH_BLOCKED", `${branch} cannot take ${short(commit)}: ${why}. Then run the same command.`);
 }
 
-async function mergeCommit(repository: Repository, driver: Driver, tip: string, commit: string): Promise<string> {
+async function mergeCommit(
+  repository: Repository,
+  driver: Driver,
+  tip: string,
+  commit: string,
+  steps: Tick[],
+): Promise<string> {
   const { git } = repository;
   const { name, branch, plan } = driver.task;
-  const merged = await mergeTrees(git, tip, commit);
-  // Ticks on neighbouring lines conflict. The branch's copy is kept, and the next commit writes them afresh.
-  const planBytes = merged.conflicts.includes(plan.path) && (await fileAt(git, tip, plan.path));
-  const conflicts = merged.conflicts.filter((path) => !(planBytes && path === plan.path));
+  const ticks = [...completedTicks(driver), ...steps];
+  const { tree, conflicts } = await mergeWithTicks(git, tip, commit, { path: plan.path, ticks });
   if (conflicts.length > 0) {
     const fix = `Run \`git merge ${branch}\` where it was made, resolve that, then run the same command.`;
     throw new PawlError("CONFLICT", `Commit ${short(commit)} conflicts with ${branch} in ${some(conflicts)}. ${fix}`);
   }
   const { sign, conventional } = await readHabits(repository);
-  const tree = planBytes ? await withFile(git, merged.tree, plan.path, planBytes) : merged.tree;
   const message = commitMessage(
     defaultSubject(`Merge ${short(commit)} into ${branch}`, "chore", conventional),
     name,

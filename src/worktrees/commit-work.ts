@@ -1,12 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { PawlError } from "../errors.ts";
+import type { CheckOptions } from "../checks/run.ts";
 import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
 import { setRef } from "../git/refs.ts";
 import { literal } from "../git/worktree.ts";
-import type { ShellResult } from "../system/launch.ts";
-import { oneLine } from "../text/inert.ts";
-import { shellWord } from "../text/phrases.ts";
+import { commitWithHooks } from "./hooks.ts";
 import type { Edit, WorkReport } from "./job-host.ts";
 import type { LentWorktree } from "./pool.ts";
 import { stage } from "./stage.ts";
@@ -17,8 +15,7 @@ export interface Committing {
   edit: Edit;
   /** Null for work that is only to be kept: it is committed without hooks. */
   message: string | null;
-  /** Runs a line in the worktree, in the environment that the user's hooks expect. */
-  shell(command: string): Promise<ShellResult>;
+  hookOptions: CheckOptions;
   warn(text: string): void;
 }
 
@@ -44,7 +41,7 @@ export async function layOut(
 
 /** Makes one commit on `base` of all that an agent did, whether or not it made commits of its own. */
 export async function commitWork(committing: Committing): Promise<Pick<WorkReport, "work" | "refusal">> {
-  const { lent, base, edit, message } = committing;
+  const { lent, base, edit, message, hookOptions, warn } = committing;
   const { git } = lent.worktree;
   if (!(await returnToBase(committing))) {
     const evidence =
@@ -52,12 +49,21 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
     const work = edit.previous ?? { base, commit: base, tree: await treeOf(git, base), files: [] };
     return { work, refusal: { kind: "agent", summary: "the agent left the step's history", evidence } };
   }
-  const { staged, refusal: unstaged } = await stage(committing);
+  const { staged, refusal: unstaged } = await stage({
+    ...edit,
+    ...lent,
+    base,
+    left: lent.slot.setup?.left ?? [],
+    warn,
+  });
   const files = staged.filter((path) => path !== edit.plan?.path);
   if (staged.length === 0 && !edit.merge)
     return { work: { base, commit: base, tree: await treeOf(git, base), files }, refusal: unstaged };
 
-  const refusal = unstaged ?? (message === null ? null : await commitWithHooks(committing, message));
+  if (edit.merge) writeFileSync(join(lent.worktree.gitDir, "MERGE_HEAD"), `${edit.merge}\n`);
+  // The commit is signed when it lands, where a signer that hangs can be told from a hook that is slow.
+  const refusal =
+    unstaged ?? (message === null ? null : await commitWithHooks(lent.worktree, { message, sign: false }, hookOptions));
   if (message === null || refusal) {
     const parents = edit.merge ? [base, edit.merge] : [base];
     const snapshot = await commitTree(git, {
@@ -90,35 +96,4 @@ async function returnToBase({ lent, base, warn }: Committing): Promise<boolean> 
   if (worktree.detachedAt() !== base) await worktree.git.text(["update-ref", "--no-deref", "HEAD", base]);
   worktree.dropUnfinished();
   return true;
-}
-
-/** The commit is signed when it lands, where a signer that hangs can be told from a hook that is slow. */
-async function commitWithHooks(
-  { lent: { worktree }, edit, shell }: Committing,
-  message: string,
-): Promise<WorkReport["refusal"]> {
-  const messageFile = join(worktree.gitDir, "PAWL_MESSAGE");
-  writeFileSync(messageFile, message);
-  if (edit.merge) writeFileSync(join(worktree.gitDir, "MERGE_HEAD"), `${edit.merge}\n`);
-  const args = [
-    ...worktree.withHooks.settings,
-    "commit",
-    "--quiet",
-    "--no-gpg-sign",
-    "--cleanup=whitespace",
-    "--file",
-    messageFile,
-  ];
-  const { code, output, timedOut } = await shell(`exec git ${args.map(shellWord).join(" ")}`);
-  if (code === 0) return null;
-  if (code === 1 || timedOut)
-    return {
-      kind: "hook",
-      summary: `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`,
-      evidence: output,
-    };
-  throw new PawlError(
-    "GIT_FAILED",
-    `git commit failed in ${worktree.path}: ${oneLine(output, 600)}\nOnce that is fixed, the same command carries on.`,
-  );
 }

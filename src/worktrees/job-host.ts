@@ -72,9 +72,15 @@ export interface WorkReport {
   /** The files that the agent was given in conflict. */
   conflicts: string[];
   /** Why the work is only a snapshot, which can never land. */
-  refusal: { kind: "hook" | "agent"; summary: string; evidence: string } | null;
+  refusal: Refusal | null;
   /** How long the agent had the job, where the job also waited for one. */
   elapsedMs?: number;
+}
+
+export interface Refusal {
+  kind: "hook" | "agent";
+  summary: string;
+  evidence: string;
 }
 
 export interface CheckOrder {

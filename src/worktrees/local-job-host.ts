@@ -3,18 +3,14 @@ import { rm } from "node:fs/promises";
 import type { AgentOutcome } from "../agents/agent.ts";
 import { createAgent } from "../agents/create.ts";
 import { readResult } from "../agents/results.ts";
-import { type CheckResult, evidenceOf } from "../checks/result.ts";
-import { type CheckOptions, runCheck } from "../checks/run.ts";
+import type { CheckResult } from "../checks/result.ts";
 import { PawlError } from "../errors.ts";
 import { commitMessage } from "../git/message.ts";
-import { plainCommand } from "../plan/plan.ts";
-import { without, worktreeEnvironment } from "../system/environment.ts";
 import type { Gate } from "../system/gate.ts";
-import { runShell } from "../system/launch.ts";
 import { withPort } from "../system/ports.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
-import type { Redact } from "../text/redact.ts";
+import { type CommandSettings, commandOptions, environmentIn, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
 import { ignoredPaths, noteAgentsIgnored, withoutAgentsIgnored } from "./ignored.ts";
 import {
@@ -26,18 +22,13 @@ import {
   type WorkReport,
 } from "./job-host.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
+import { runChecksIn } from "./run-checks.ts";
 
-export interface LocalOptions {
+export interface LocalOptions extends CommandSettings {
   task: string;
   pool: Pool;
-  /** The user's checkout, which nothing in a worktree may lead back to. */
-  checkout: string;
-  env: NodeJS.ProcessEnv;
-  keyNames: string[];
-  redact: Redact;
   /** The `check_jobs` limit. */
   checkGate: Gate;
-  jobMs: number;
   silenceMs: number;
 }
 
@@ -90,11 +81,7 @@ export class LocalJobHost implements JobHost {
       base,
       edit,
       message: outcome.kind === "finished" ? commitMessage(redact(reworded || edit.message), task, step) : null,
-      shell: async (command) => {
-        const result = await runShell(command, { ...this.#checkOptions(lent, job), maxChars: 12_000 });
-        job.signal.throwIfAborted();
-        return result;
-      },
+      hookOptions: commandOptions(lent.slot, this.#options, job),
       warn: (text) => job.onActivity({ type: "warning", text }),
     });
   }
@@ -106,40 +93,15 @@ export class LocalJobHost implements JobHost {
         return [
           { label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output: failure, durationMs: 0 },
         ];
-      return withoutAgentsIgnored(lent.worktree, () => this.#runChecks(order, lent, job));
+      const options = commandOptions(lent.slot, this.#options, job);
+      return withoutAgentsIgnored(lent.worktree, () => runChecksIn(lent, order, options, this.#options.checkGate));
     });
   }
 
-  /** No check may pass by a rewrite of tracked files, its own or an earlier check's, so those are put back before each. */
-  async #runChecks(
-    { commit, commands, tolerated }: CheckOrder,
-    lent: LentWorktree,
-    job: JobHandle,
-  ): Promise<CheckResult[]> {
-    const { checkGate } = this.#options;
-    const options = this.#checkOptions(lent, job);
-    const results: CheckResult[] = [];
-    for (const command of commands) {
-      const changed = results.length > 0 ? (await lent.worktree.status()).changed : [];
-      if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
-      const { timedOut, ...first } = await checkGate.together(() => runCheck(command, options));
-      if (first.passed || timedOut || tolerated.includes(first.label)) {
-        results.push(first);
-        continue;
-      }
-      // It may have failed only because another check ran beside it.
-      await lent.restore(commit);
-      const { timedOut: _, ...second } = await checkGate.alone(() => runCheck(command, options));
-      results.push(second.passed ? { ...second, flaky: true, output: first.output } : second);
-    }
-    return results;
-  }
-
   #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {
-    return lent.setUp(async (command) => {
+    return lent.setUp((command) => {
       job.onActivity({ type: "tool", tool: "setup", input: command });
-      const result = await runCheck(plainCommand(command), this.#checkOptions(lent, job));
-      return result.passed ? null : evidenceOf([result]);
+      return runSetup(command, commandOptions(lent.slot, this.#options, job));
     });
   }
 
@@ -154,7 +116,7 @@ export class LocalJobHost implements JobHost {
     mkdirSync(scratch);
     try {
       const outcome = await withPort((port) => {
-        const env = { ...this.#environment(lent), PORT: String(port) };
+        const env = { ...environmentIn(lent.slot, this.#options), PORT: String(port) };
         const signal = AbortSignal.any([job.signal, limit.signal]);
         return agent({ ...order, ...job, task, cwd: lent.worktree.path, scratch, env, keyNames, silenceMs, signal });
       });
@@ -168,24 +130,6 @@ export class LocalJobHost implements JobHost {
       lent.worktree.clearLocks();
       lent.worktree.relink();
     }
-  }
-
-  #environment({ slot, worktree }: LentWorktree): NodeJS.ProcessEnv {
-    const { env, checkout } = this.#options;
-    return { ...worktreeEnvironment(env, checkout, worktree.path), PAWL_SLOT: String(slot.number) };
-  }
-
-  /** Checks and hooks run code that an agent wrote, so they get no provider key. */
-  #checkOptions(lent: LentWorktree, { owner, signal }: JobHandle): CheckOptions {
-    const { keyNames, jobMs, redact } = this.#options;
-    return {
-      cwd: lent.worktree.path,
-      env: without(this.#environment(lent), keyNames),
-      owner,
-      signal,
-      timeoutMs: jobMs,
-      redact,
-    };
   }
 }
 

@@ -42,19 +42,6 @@ test("an ignored file that the coder wrote proves nothing, and is still there fo
   expect(box.git("show", "main:lib/helper")).toBe("helper");
 });
 
-test.each(["", "git add .; git commit -qm first"])(
-  "a repository that the coder makes in a folder lands as its files (%s)",
-  async (then) => {
-    const box = sandbox({
-      files: ONE_STEP,
-      config: { checks: ["true"] },
-      agent: { coder: `git init -q lib; cd lib; echo a > a.js; ${then}` },
-    });
-    await box.pawl("run", "feature.md");
-    expect(box.git("show", "pawl/feature:lib/a.js")).toBe("a");
-  },
-);
-
 test("an edit inside a submodule does not complete a step, and is rescued as a patch", async () => {
   const box = sandbox({
     files: ONE_STEP,

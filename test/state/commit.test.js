@@ -7,7 +7,7 @@ const hook = (box, name, body) => box.script(name, body, join(box.root, ".git/ho
 const commit = (box, ...args) => box.pawl(...commitArgs(...args));
 const WAIT_FOR_GO = 'touch "$OUT/waiting"; until test -e "$OUT/go"; do sleep 0.05; done';
 
-test("steps are committed with trailers and ticks, one that only verifies is not, and merge checks the tip", async () => {
+test("steps are committed with trailers and ticks, one that only verifies too, and merge checks the tip", async () => {
   const plan = planOf([], { after: [1], lines: ["**Commit:** `N/A (verification only)`"] });
   const box = withPlan(plan, { config: { checks: ['test ! -e one.txt || touch "$OUT/checked"'] } });
   const worktree = await setUp(box);
@@ -19,14 +19,15 @@ test("steps are committed with trailers and ticks, one that only verifies is not
   );
   expect(box.read("feature.md", worktree)).toBe(plan.replace("[ ]", "[x]"));
   await build(box, worktree, {});
-  expect(await ok(commit(box, worktree, "step-2"))).toMatchObject({ committed: false, all_steps_completed: true });
+  const last = await ok(commit(box, worktree, "step-2"));
+  expect(last).toMatchObject({ files_staged: ["feature.md"], all_steps_completed: true });
 
   const merged = await ok(box.json("merge", "feature"));
   expect(merged).toMatchObject({
     merged: true,
-    steps: [{ commit: first.commit_hash, proven: false }, { commit: null }],
+    steps: [{ commit: first.commit_hash, proven: false }, { commit: last.commit_hash }],
   });
-  expect(box.git("rev-parse", "main")).toBe(first.commit_hash);
+  expect(box.git("rev-parse", "main")).toBe(last.commit_hash);
   expect(box.read("checked", box.out)).toBe("");
   expect(await ok(box.json("worktree", "cleanup"))).toMatchObject({
     merged_removed: ["pawl/feature"],
@@ -218,4 +219,22 @@ test.each([
   expect((await box.json("merge", "feature")).code).toBe(3);
   await box.pawl("approve", "feature");
   expect(await ok(box.json("merge", "feature"))).toMatchObject({ merged: true });
+});
+
+test("`state complete` takes off the branch what `pawl commit` leaves out, and refuses conflict markers", async () => {
+  const box = withPlan(planOf([]), { config: { checks: ["true"] } });
+  const worktree = await setUp(box);
+  const commitAndComplete = () => {
+    box.git("-C", worktree, "add", "--all");
+    box.git("-C", worktree, "commit", "--message", "Mine");
+    return state(box, "complete", "step-1", "--worktree", worktree);
+  };
+  await build(box, worktree, { "one.txt": "<<<<<<< ours\n", "feature.md": "Done\n", "__pycache__/a.pyc": "" });
+  expect(await refusal(commitAndComplete())).toEqual({ exit: 1, issue: "CONFLICT" });
+  box.write({ "one.txt": "1\n" }, worktree);
+
+  await ok(commitAndComplete());
+
+  expect(box.git("diff", "--name-only", "main", "pawl/feature")).toBe("one.txt");
+  expect(box.read("feature.md", worktree)).toBe("Done\n");
 });

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { keyNamesOf } from "../../agents/roster.ts";
 import { carryOutRequest } from "../../engine/abandon-restore.ts";
 import { ownCommands } from "../../engine/added-step.ts";
 import { confirmTip, rewindBranch } from "../../engine/branch.ts";
@@ -24,6 +23,7 @@ import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
 import { type Approvals, type RunSettings, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
 import { markMerged } from "../../tasks/roadmap/marks.ts";
 import { openPool, tidyUp } from "../../tasks/worktrees.ts";
+import { commandSettings } from "../../worktrees/commands.ts";
 import type { JobHost } from "../../worktrees/job-host.ts";
 import { LocalJobHost, type LocalOptions } from "../../worktrees/local-job-host.ts";
 import type { Pool } from "../../worktrees/pool.ts";
@@ -147,12 +147,8 @@ async function runJobs(
   const local: LocalOptions = {
     task: driver.task.name,
     pool,
-    checkout: repository.root,
-    env,
-    keyNames: keyNamesOf(config),
-    redact,
+    ...commandSettings(workspace, config),
     checkGate: options.checkGate ?? new Gate(config.check_jobs),
-    jobMs: limits.job_minutes * 60_000,
     silenceMs: limits.silence_minutes * 60_000,
   };
   const host = await options.host(local);

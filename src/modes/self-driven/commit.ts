@@ -1,26 +1,25 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { completedTicks } from "../../engine/plan-ticks.ts";
+import { loadConfig } from "../../config/config.ts";
 import { EXIT, PawlError } from "../../errors.ts";
-import { currentBranch } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
-import { gitDirOf } from "../../git/locate.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
-import { isAncestor, resolve } from "../../git/objects.ts";
+import { isAncestor } from "../../git/objects.ts";
 import { type Habits, readHabits, requireIdentity, requireSigner } from "../../git/repository.ts";
-import { listTaskWorktrees } from "../../git/task-worktrees.ts";
 import { literal } from "../../git/worktree.ts";
-import { ticked } from "../../plan/ticks.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
 import { shellWord, some } from "../../text/phrases.ts";
+import { commandOptions, commandSettings } from "../../worktrees/commands.ts";
+import { commitWithHooks } from "../../worktrees/hooks.ts";
+import type { Refusal } from "../../worktrees/job-host.ts";
 import { lacksHooks } from "../../worktrees/setup.ts";
+import { type Staging, stage } from "../../worktrees/stage.ts";
+import { isUsersCheckout, refuseMarkers, stagingFor } from "./agent-work.ts";
 import { type Completed, completable, complete } from "./complete.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
 import type { Caller } from "./ownership.ts";
-
-const HOOK_PATIENCE_MS = 60 * 60_000;
 
 export interface Committing {
   step: string;
@@ -48,8 +47,7 @@ export async function commitStep(open: OpenTask, caller: Caller, committing: Com
   try {
     const step = completable(driver, committing.step, caller);
     refuseDrift(open);
-    if (step.state === "completed") await requireNothingNew(open, git, step);
-    else Object.assign(made, await commitWork(open, git, step, committing));
+    Object.assign(made, await commitWork(open, git.cwd, step, committing));
     const completed = await complete(open, step.anchor, caller, {});
     if (committing.summary && step.state !== "completed")
       driver.log({ type: "note", step: step.anchor, message: committing.summary });
@@ -62,9 +60,10 @@ export async function commitStep(open: OpenTask, caller: Caller, committing: Com
   }
 }
 
-async function worktreeOf({ workspace, driver }: OpenTask, { owner }: Caller): Promise<Git> {
-  const { commonDir, poolFolder, git: main } = workspace.repository;
-  const { name, target } = driver.task;
+async function worktreeOf(open: OpenTask, { owner }: Caller): Promise<Git> {
+  const { workspace, driver } = open;
+  const { poolFolder, git: main } = workspace.repository;
+  const { name } = driver.task;
   const fix = `Get a worktree with \`pawl worktree setup ${shellWord(name)}\`, and claim the step for it.`;
   const path = checkoutAt(workspace, owner);
   if (!path || pathWithin(poolFolder, path) !== null)
@@ -72,93 +71,83 @@ async function worktreeOf({ workspace, driver }: OpenTask, { owner }: Caller): P
       exit: EXIT.usage,
     });
   const git = new Git(path, main.env);
-  if (gitDirOf(path) === commonDir || (await currentBranch(git)) === target)
+  if (await isUsersCheckout(open, git))
     throw new PawlError("MAIN_CHECKOUT", `${path} is the user's own checkout, where Pawl never commits. ${fix}`);
   return git;
 }
 
-async function requireNothingNew(open: OpenTask, git: Git, { anchor }: StoredStep): Promise<void> {
-  const changed = await git.list(["status", "--porcelain", "-z", "--", ...committable(open, git)]);
-  if (changed.length > 0)
-    throw new PawlError(
-      "E050",
-      `${anchor} is already completed, so the worktree's changes were not committed. Claim the step that they belong to.`,
-    );
-}
-
-function uncommittable({ workspace }: OpenTask, git: Git): string[] {
-  return listTaskWorktrees(workspace.repository).find(({ path }) => path === git.cwd)?.uncommittable ?? [];
-}
-
-function committable(open: OpenTask, git: Git): string[] {
-  return [".", ...uncommittable(open, git).map((path) => `:(literal,exclude)${path}`)];
-}
-
-/** Makes no commit for a step that only verifies, or whose work is committed already. */
-async function commitWork(open: OpenTask, git: Git, step: StoredStep, { message }: Committing) {
+/** Makes no commit where there is nothing new, not even a tick. */
+async function commitWork(open: OpenTask, path: string, step: StoredStep, { message }: Committing) {
   const { workspace, driver } = open;
-  const { name, record } = driver.task;
-  if ((await stage(open, git)).length === 0 && !(await resolve(git, "MERGE_HEAD"))) {
-    if (step.spec.verifyOnly || !(await isAncestor(git, "HEAD", record.tip))) return {};
-    const fix = "Build the step first. If it needs no change, use `pawl state complete` with a --reason.";
-    throw new PawlError("NOTHING_TO_COMMIT", `Nothing has changed in ${git.cwd}. ${fix}`);
+  const { name, record, plan } = driver.task;
+  const habits = await readHabits(workspace.repository);
+  const staging = await stagingFor(open, path, step, habits);
+  const { worktree } = staging;
+  const { git } = worktree;
+  if (step.state === "completed") return requireNothingNew(staging, step);
+  await requireNoConflicts(git, plan.path);
+  const planBefore = staging.plan && readIfPresent(join(path, plan.path));
+  try {
+    const { refusal } = await stage(staging);
+    if (refusal) throw refused("COMMIT_REFUSED", refusal);
+    await refuseMarkers(staging, await git.text(["write-tree"]), step);
+    const files = await git.list(["diff", "--cached", "--name-only", "--no-renames", "-z"]);
+    const hasWork = staging.merge || files.some((file) => file !== plan.path);
+    if (!hasWork && !step.spec.verifyOnly && (await isAncestor(git, "HEAD", record.tip))) {
+      const fix = "Build the step first. If it needs no change, use `pawl state complete` with a --reason.";
+      throw new PawlError("NOTHING_TO_COMMIT", `Nothing has changed in ${path}. ${fix}`);
+    }
+    if (files.length === 0 && !staging.merge) return {};
+    await requireReadyToCommit(open, git, habits);
+    const type = step.spec.verifyOnly ? "test" : "feat";
+    const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
+    const settings = commandSettings(workspace, loadConfig(workspace.repository.root));
+    const options = commandOptions(worktree, settings, { owner: { tag: `${workspace.tag}/job`, record() {} } });
+    const commit = { message: commitMessage(workspace.redact(text), name, step.anchor), sign: habits.sign };
+    const hook = await commitWithHooks(worktree, commit, options);
+    if (hook) throw refused("HOOK_REFUSED", hook);
+    return { commit: await worktree.head(), files };
+  } catch (error) {
+    // The step's ticks must not ride along in a commit that the agent makes itself.
+    if (planBefore) writeFileSync(join(path, plan.path), planBefore);
+    if (planBefore) await git.attempt(["add", "--force", "--", literal(plan.path)]);
+    throw error;
   }
-  const habits = await readyToCommit(open, git);
-  const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, "feat", habits.conventional);
-  const untick = await tick(open, git, step);
-  const files = await stagedFiles(git);
-  const args = ["commit", "--quiet", "--cleanup=whitespace", "--file", "-"];
-  const input = commitMessage(workspace.redact(text), name, step.anchor);
-  const result = await git.attempt(args, { input, timeoutMs: HOOK_PATIENCE_MS });
-  if (result.code === 0) return { commit: await resolve(git, "HEAD"), files };
-  await untick();
-  if (result.code !== 1) throw git.failure(args, result);
-  throw new PawlError(
-    "HOOK_REFUSED",
-    `A git hook refused the commit. Fix what it says, then run the same command.\n${result.stderr.trim()}`,
+}
+
+function refused(code: string, { summary, evidence }: Refusal): PawlError {
+  return new PawlError(
+    code,
+    `Nothing was committed: ${summary}. Fix that, then run the same command.\n${evidence.trim()}`,
   );
 }
 
-/** Gives the staged paths. */
-async function stage(open: OpenTask, git: Git): Promise<string[]> {
-  const unmerged = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"]);
-  if (unmerged.length > 0)
-    throw new PawlError(
-      "CONFLICT",
-      `There are conflicts in ${some(unmerged)}. Resolve them and \`git add\` each, then run the same command.`,
-    );
-  await git.text(["add", "--all"]);
-  const copies = uncommittable(open, git);
-  if (copies.length > 0) await git.text(["reset", "--quiet", "HEAD", "--", ...copies.map(literal)]);
-  return stagedFiles(git);
+async function requireNothingNew({ worktree, copied }: Staging, { anchor }: StoredStep): Promise<object> {
+  const { changed, untracked } = await worktree.status();
+  if ([...changed, ...untracked].every((path) => copied.includes(path))) return {};
+  throw new PawlError(
+    "E050",
+    `${anchor} is already completed, so the worktree's changes were not committed. Claim the step that they belong to.`,
+  );
 }
 
-function stagedFiles(git: Git): Promise<string[]> {
-  return git.list(["diff", "--cached", "--name-only", "--no-renames", "-z"]);
+/** A conflict in the plan is no matter, since Pawl writes that file. */
+async function requireNoConflicts(git: Git, plan: string): Promise<void> {
+  const unmerged = (await git.list(["diff", "--name-only", "--diff-filter=U", "-z"])).filter((path) => path !== plan);
+  if (unmerged.length === 0) return;
+  const fix = "Resolve them and `git add` each, then run the same command.";
+  throw new PawlError("CONFLICT", `There are conflicts in ${some(unmerged)}. ${fix}`);
 }
 
-async function readyToCommit({ workspace: { repository } }: OpenTask, git: Git): Promise<Habits> {
-  const [habits] = await Promise.all([readHabits(repository), requireIdentity(git)]);
+async function requireReadyToCommit({ workspace: { repository } }: OpenTask, git: Git, habits: Habits): Promise<void> {
+  await requireIdentity(git);
   if (habits.sign) await requireSigner(git);
-  if (!lacksHooks(join(repository.commonDir, ".."), git.cwd, habits.hooksPath)) return habits;
+  if (!lacksHooks(join(repository.commonDir, ".."), git.cwd, habits.hooksPath)) return;
   const fix = 'Make it there, as "npx husky" does, then run the same command.';
   throw new PawlError(
     "HOOKS_MISSING",
     `${git.cwd} lacks the git hooks folder ${habits.hooksPath}, so the commit would skip your hooks. ${fix}`,
   );
-}
-
-/** Stages the ticks of this step and of every completed one, if the branch carries the plan. Gives the way back. */
-async function tick({ driver }: OpenTask, git: Git, { spec }: StoredStep): Promise<() => Promise<void>> {
-  const { path, ticks } = driver.task.plan;
-  const before = ticks === "branch" && readIfPresent(join(git.cwd, path));
-  if (!before) return async () => {};
-  const put = async (bytes: Buffer) => {
-    writeFileSync(join(git.cwd, path), bytes);
-    await git.text(["add", "--force", "--", literal(path)]);
-  };
-  await put(ticked(before, [...completedTicks(driver), spec]));
-  return () => put(before);
 }
 
 /** The step was lost while the hooks ran. The commit is undone, and its changes stay staged in the worktree. */

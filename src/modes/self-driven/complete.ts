@@ -1,13 +1,11 @@
 import type { Driver } from "../../engine/driver.ts";
 import { tipOf } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
-import { commitMessage, defaultSubject } from "../../git/message.ts";
-import { commitTree, isAncestor, resolve, withScratchIndex } from "../../git/objects.ts";
-import { readHabits } from "../../git/repository.ts";
-import { type TaskWorktree, taskWorktree } from "../../git/task-worktrees.ts";
-import { literal } from "../../git/worktree.ts";
+import { isAncestor, resolve } from "../../git/objects.ts";
+import { taskWorktree } from "../../git/task-worktrees.ts";
 import { hasOpenSteps, type StoredStep } from "../../store/steps.ts";
 import { checkoutAt, declareWork } from "../../tasks/declare-work.ts";
+import { isUsersCheckout, withoutUnwanted } from "./agent-work.ts";
 import { requireClosedChecklist } from "./checklist.ts";
 import type { OpenTask } from "./open.ts";
 import { type Caller, heldStep, requireOwner, stepNamed } from "./ownership.ts";
@@ -42,12 +40,13 @@ export async function complete(open: OpenTask, name: string, caller: Caller, how
   const { workspace, driver } = open;
   const { db, taskId } = driver;
   const check = () => completable(driver, name, caller, how.force);
-  const { anchor, state } = check();
+  const step = check();
+  const { anchor, state } = step;
   if (state !== "completed") {
-    const { commit, commits } = await workOf(open, caller);
+    const { commit, commits } = await workOf(open, caller, step);
     const reason = how.reason ? workspace.redact(how.reason) : how.force ? "forced by its owner" : null;
     const conclude = () => check().state === "completed" || driver.toStep(anchor, { type: "DECLARE", commit, reason });
-    await declareWork(workspace.repository, driver, { commits, check, conclude });
+    await declareWork(workspace.repository, driver, { commits, steps: [step.spec], check, conclude });
     await writeBack(driver, [anchor]);
   }
   return {
@@ -67,7 +66,11 @@ export async function writeBack(driver: Driver, anchors: string[]): Promise<void
 }
 
 /** An owner that is no folder is taken to work in the task's own worktree, if there is one. */
-async function workOf(open: OpenTask, { owner }: Caller): Promise<{ commit: string | null; commits: string[] }> {
+async function workOf(
+  open: OpenTask,
+  { owner }: Caller,
+  step: StoredStep,
+): Promise<{ commit: string | null; commits: string[] }> {
   const { workspace, driver } = open;
   const { name, record } = driver.task;
   const own = taskWorktree(workspace.repository, name);
@@ -76,7 +79,9 @@ async function workOf(open: OpenTask, { owner }: Caller): Promise<{ commit: stri
   const git = new Git(checkout, workspace.repository.git.env);
   const head = await resolve(git, "HEAD");
   if (!head || (await isAncestor(git, head, record.tip))) return { commit: null, commits: [] };
-  return { commit: head, commits: [own?.path === checkout ? await withoutCopies(open, git, own, head) : head] };
+  // Pawl commits nothing in the user's own checkout.
+  const isUsers = await isUsersCheckout(open, git);
+  return { commit: head, commits: [isUsers ? head : await withoutUnwanted(open, checkout, step, head)] };
 }
 
 /** With no worktree at all, the work can only be on the target. A branch that has nothing of its own follows it there. */
@@ -84,36 +89,4 @@ async function newerTarget({ workspace: { repository }, driver }: OpenTask): Pro
   const { target, record } = driver.task;
   const tip = await tipOf(repository.git, target);
   return tip && tip !== record.tip && (await isAncestor(repository.git, record.tip, tip)) ? [tip] : [];
-}
-
-/** A plain `git add --all` takes in the copy of an uncommitted plan, whose original would then block the merge. */
-async function withoutCopies({ workspace, driver }: OpenTask, git: Git, own: TaskWorktree, head: string) {
-  if (own.uncommittable.length === 0) return head;
-  const only = ["--name-only", "--no-renames", "--diff-filter=A", "-z"];
-  const added = await git.list([
-    "diff",
-    ...only,
-    driver.task.record.tip,
-    head,
-    "--",
-    ...own.uncommittable.map(literal),
-  ]);
-  if (added.length === 0) return head;
-  const remove = ["update-index", "--force-remove", "-z", "--stdin"];
-  const input = `${added.join("\0")}\0`;
-  const tree = await withScratchIndex(async (env) => {
-    await git.text(["read-tree", head], { env });
-    await git.text(remove, { env, input });
-    return git.text(["write-tree"], { env });
-  });
-  const { sign, conventional } = await readHabits(workspace.repository);
-  const message = commitMessage(
-    defaultSubject("Leave out the worktree's copied files", "chore", conventional),
-    own.task,
-    null,
-  );
-  const commit = await commitTree(git, { tree, parents: [head], message, sign });
-  await git.text(["update-ref", "-m", "pawl", "HEAD", commit, head]);
-  await git.text(remove, { input });
-  return commit;
 }

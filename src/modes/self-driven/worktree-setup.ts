@@ -1,7 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { evidenceOf } from "../../checks/result.ts";
-import { runCheck } from "../../checks/run.ts";
 import { noteRescue } from "../../engine/branch.ts";
 import { invariant, PawlError } from "../../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../../git/branches.ts";
@@ -13,16 +11,15 @@ import {
   taskWorktree,
 } from "../../git/task-worktrees.ts";
 import { Worktree } from "../../git/worktree.ts";
-import { plainCommand } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
 import { heldSteps } from "../../store/claims.ts";
 import { withLock } from "../../store/lock.ts";
 import { planTextOf } from "../../store/tasks.ts";
 import type { Slot } from "../../store/worktrees.ts";
-import { worktreeEnvironment } from "../../system/environment.ts";
 import { uncommittedCopies } from "../../tasks/plan-source.ts";
 import { preflight } from "../../tasks/preflight.ts";
 import { shellWord } from "../../text/phrases.ts";
+import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
 import { Pool } from "../../worktrees/pool.ts";
 import { copyInto } from "../../worktrees/setup.ts";
 import type { OpenTask } from "./open.ts";
@@ -84,23 +81,16 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
     registry: { list: () => [], add: () => slot, save: () => {}, remove: () => {} },
     onRescue: (ref) => noteRescue(driver, ref, null, "what was left in a half-made worktree"),
   });
-  return pool.lend(tip, { user: name, disposable: false }, async (lease) => {
-    const failure = await lease.setUp(async (command) => {
-      const result = await runCheck(plainCommand(command), {
-        cwd: slot.path,
-        env: worktreeEnvironment(workspace.env, repository.root, slot.path),
-        owner: { tag: `${workspace.tag}/job/setup`, record: () => {} },
-        timeoutMs: config.limits.job_minutes * 60_000,
-        redact: workspace.redact,
-        signal,
-      });
-      return result.passed ? null : evidenceOf([result]);
-    });
-    await lease.worktree.git.text(["switch", "--quiet", branch]);
-    const uncommittable = [...lease.copied, ...(lease.slot.setup?.left ?? [])].filter((path) =>
+  return pool.lend(tip, { user: name, disposable: false }, async (lent) => {
+    const job = { owner: { tag: `${workspace.tag}/job/setup`, record() {} }, signal };
+    const failure = await lent.setUp((command) =>
+      runSetup(command, commandOptions(slot, commandSettings(workspace, config), job)),
+    );
+    await lent.worktree.git.text(["switch", "--quiet", branch]);
+    const uncommittable = [...lent.copied, ...(lent.slot.setup?.left ?? [])].filter((path) =>
       existsSync(join(slot.path, path)),
     );
-    labelWorktree(lease.worktree.gitDir, { task: name, branch, target, uncommittable });
+    labelWorktree(lent.worktree.gitDir, { task: name, branch, target, uncommittable });
     driver.log({ type: "note", message: `set up the worktree ${slot.path}` });
     const warnings = failure === null ? [] : [`The setup failed, so run it in the worktree yourself.\n${failure}`];
     return { path: slot.path, reused: false, warnings };

@@ -1,17 +1,14 @@
 import { join } from "node:path";
-import { keyNamesOf } from "../../agents/roster.ts";
-import { evidenceOf } from "../../checks/result.ts";
-import { runCheck } from "../../checks/run.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { readCommit } from "../../git/objects.ts";
 import { GUARDING_HOOKS, type Habits, installedHooks } from "../../git/repository.ts";
 import { Worktree } from "../../git/worktree.ts";
-import { plainCommand } from "../../plan/plan.ts";
-import { without, worktreeEnvironment } from "../../system/environment.ts";
 import { oneLine } from "../../text/inert.ts";
-import { shellWord, some } from "../../text/phrases.ts";
+import { some } from "../../text/phrases.ts";
+import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
+import { commitWithHooks } from "../../worktrees/hooks.ts";
 import { copyInto, lacksHooks } from "../../worktrees/setup.ts";
 
 interface Draft {
@@ -47,22 +44,14 @@ export async function passHooks(
 async function commitIn(workspace: Workspace, habits: Habits, worktree: Worktree, draft: Draft): Promise<void> {
   const { root } = workspace.repository;
   const config = loadConfig(root);
-  const run = async (command: string) => {
-    const result = await runCheck(plainCommand(command), {
-      cwd: worktree.path,
-      env: without(worktreeEnvironment(workspace.env, root, worktree.path), keyNamesOf(config)),
-      owner: { tag: `${workspace.tag}/job`, record() {} },
-      timeoutMs: config.limits.job_minutes * 60_000,
-      redact: workspace.redact,
-    });
-    return result.passed ? null : result;
-  };
+  const job = { owner: { tag: `${workspace.tag}/job`, record() {} } };
+  const options = () => commandOptions(worktree, commandSettings(workspace, config), job);
   const commit = async () => {
     if (lacksHooks(root, worktree.path, habits.hooksPath))
       return `A new worktree lacks the git hooks folder ${habits.hooksPath}. Have \`setup\` in pawl.toml make it.`;
     await worktree.git.text(["read-tree", "--reset", "-u", draft.tree]);
-    const failure = await run(`git commit --quiet --no-gpg-sign --message ${shellWord(draft.message)}`);
-    return failure && `A git hook refused the commit: ${oneLine(failure.output, 400)}`;
+    const failure = await commitWithHooks(worktree, { message: draft.message, sign: false }, options());
+    return failure && `A git hook refused the commit: ${oneLine(failure.evidence, 400)}`;
   };
   copyInto(
     worktree,
@@ -71,8 +60,8 @@ async function commitIn(workspace: Workspace, habits: Habits, worktree: Worktree
   const first = await commit();
   if (!first) return;
   for (const command of config.setup) {
-    const failure = await run(command);
-    if (failure) throw refused(`The hooks need the setup, which failed: ${oneLine(evidenceOf([failure]), 400)}`);
+    const failure = await runSetup(command, options());
+    if (failure) throw refused(`The hooks need the setup, which failed: ${oneLine(failure, 400)}`);
   }
   const second = config.setup.length > 0 ? await commit() : first;
   if (second) throw refused(second);
