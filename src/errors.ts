@@ -34,6 +34,15 @@ export class PawlError extends Error {
   }
 }
 
+/** Wrong usage, or something that was named and is not there. */
+export function usageError(message: string, code = "USAGE"): PawlError {
+  return new PawlError(code, message, { exit: EXIT.usage });
+}
+
+export function invalidArgument(message: string): PawlError {
+  return usageError(message, "INVALID_ARGUMENT");
+}
+
 /** A broken invariant is a bug in Pawl, so it throws a plain error. */
 export function invariant(condition: unknown, expectation: string): asserts condition {
   if (!condition) throw new Error(`Broken invariant: ${expectation}`);
@@ -46,4 +55,20 @@ export function messageOf(error: unknown): string {
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+const SYSTEM_FIXES: Record<string, string> = {
+  ENOSPC: "The disk is full. Free some space, then run the same command to carry on.",
+  EACCES: "Check the permissions, then run the same command.",
+  EROFS: "That file system is read-only. PAWL_HOME sets where Pawl keeps its worktrees.",
+  EMFILE: "Raise the limit on open files, or lower `jobs`, then run the same command.",
+};
+
+/** Any error as one to show. Only a bug in Pawl has a stack trace. */
+export function asPawlError(error: unknown): PawlError {
+  if (error instanceof PawlError) return error;
+  const fix = SYSTEM_FIXES[codeOf(error) ?? ""];
+  if (fix) return new PawlError("SYSTEM", `${messageOf(error)}. ${fix}`);
+  const detail = error instanceof Error ? error.stack : messageOf(error);
+  return new PawlError("INTERNAL", `${detail}\nThis may be a bug in Pawl. The same command carries on.`);
 }

@@ -1,6 +1,7 @@
-import type { Workspace } from "../engine/workspace.ts";
+import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { hasEnded } from "../machines/states.ts";
 import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
+import { inDependencyOrder } from "../plan/graph.ts";
 import { type Account, accountOf, type StepAccount } from "../store/account.ts";
 import { type CheckRun, listCheckRuns } from "../store/check-runs.ts";
 import { type LoggedEvent, listEvents } from "../store/events.ts";
@@ -8,6 +9,7 @@ import { type Job, listJobs } from "../store/jobs.ts";
 import { isRunning } from "../store/lock.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
+import { learnSecrets } from "../tasks/preflight.ts";
 import { type FileChange, filesOf } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
 import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
@@ -30,8 +32,10 @@ export interface StepReport extends StepAccount {
 }
 
 /** All that a report shows, redacted. */
-export interface ReportData extends Omit<Account, "completed" | "accountFor"> {
+export interface ReportData extends Omit<Account, "steps"> {
   steps: StepReport[];
+  /** The anchors, each after those that it depends on. */
+  order: string[];
   jobs: Job[];
   /** The task's own events. */
   history: LoggedEvent[];
@@ -50,7 +54,9 @@ const HISTORY = `GOAL_GIVEN PLAN_GIVEN REFINED DRAFTED BASELINED CODED CHECKED R
 /** How many characters of diffs a page holds, so that it stays quick. The steps share them equally. */
 const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
 
-export async function reportDataOf(workspace: Workspace, taskId: number): Promise<ReportData> {
+export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<ReportData> {
+  const { taskId } = workspace.driverFor(ref);
+  await learnSecrets(workspace);
   const { db, clock, redact } = workspace;
   const { account, stored, jobs, runs, events } = db.read(() => ({
     account: accountOf(db, taskId),
@@ -59,8 +65,7 @@ export async function reportDataOf(workspace: Workspace, taskId: number): Promis
     runs: listCheckRuns(db, taskId),
     events: listEvents(db, taskId, { types: [...HISTORY, "ADVANCED"] }),
   }));
-  const { accountFor, completed: _, ...facts } = account;
-  const { task } = facts.progress;
+  const { task } = account.progress;
   const landedAt = landingTips(events);
   const trees = await treesOf(workspace, [...new Set([task.record.tip, ...landedAt.values()])]);
   const diffs = await diffsOf(workspace, task, [...stored.values()]);
@@ -68,7 +73,7 @@ export async function reportDataOf(workspace: Workspace, taskId: number): Promis
   const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
   const runsOn = byKey(runs, "tree");
   const runsAt = (commit = "") => runsOn(trees.get(commit) ?? "");
-  const steps = facts.progress.steps.map(accountFor).map((step): StepReport => {
+  const steps = account.steps.map((step): StepReport => {
     const { anchor } = step;
     const { spec, record = NEW_STEP } = stored.get(anchor) ?? {};
     const proof = latest(
@@ -86,8 +91,9 @@ export async function reportDataOf(workspace: Workspace, taskId: number): Promis
     };
   });
   const report: ReportData = {
-    ...facts,
+    ...account,
     steps,
+    order: inDependencyOrder(steps).map(({ anchor }) => anchor),
     jobs,
     history: historyOf(null),
     tipRuns: latest(runsAt(task.record.tip)),

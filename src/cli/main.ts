@@ -1,5 +1,3 @@
 import { runProgram } from "./program.ts";
 
-void runProgram(process.argv.slice(2)).then((code) => {
-  process.exitCode = code;
-});
+await runProgram(process.argv.slice(2));

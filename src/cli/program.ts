@@ -1,28 +1,36 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
-import { EXIT, type ExitCode, PawlError } from "../errors.ts";
-import { defineDecisionCommands } from "./commands/decisions.ts";
-import { defineLookingCommands } from "./commands/looking.ts";
-import { definePlanCommands } from "./commands/plans.ts";
-import { defineRoadmapCommands } from "./commands/roadmap.ts";
-import { defineRunningCommands } from "./commands/running.ts";
-import { defineSetupCommands } from "./commands/setup.ts";
-import { defineStateCommands } from "./commands/state.ts";
-import { defineViewCommands } from "./commands/views.ts";
-import { defineWorkerCommand } from "./commands/worker.ts";
-import { failure, printReply, Replied } from "./reply.ts";
+import { usageError } from "../errors.ts";
+import { defineAgents } from "./commands/agents.ts";
+import { defineDecisions } from "./commands/decide.ts";
+import { defineDoctor } from "./commands/doctor.ts";
+import { defineInit } from "./commands/init.ts";
+import { defineLog } from "./commands/log.ts";
+import { defineMcp } from "./commands/mcp.ts";
+import { definePlan, defineValidate } from "./commands/plans.ts";
+import { defineReport } from "./commands/report.ts";
+import { defineGoingBack } from "./commands/restore.ts";
+import { defineRoadmap } from "./commands/roadmap.ts";
+import { defineDo, defineMerge, defineRun } from "./commands/run.ts";
+import { defineState } from "./commands/state.ts";
+import { defineCommit } from "./commands/state-steps.ts";
+import { defineStatus } from "./commands/status.ts";
+import { defineWatch } from "./commands/watch.ts";
+import { defineWorker } from "./commands/worker.ts";
+import { defineWorktree } from "./commands/worktree.ts";
+import type { Program } from "./reply.ts";
+import { failure, printReply } from "./reply.ts";
 
-const GROUPS = [
-  defineRunningCommands,
-  defineWorkerCommand,
-  defineLookingCommands,
-  defineViewCommands,
-  defineDecisionCommands,
-  definePlanCommands,
-  defineRoadmapCommands,
-  defineStateCommands,
-  defineSetupCommands,
-];
+/** Every command, under its heading in the help. */
+const COMMANDS = {
+  "Running:": [defineRun, defineDo, defineMerge, defineWorker],
+  "Looking:": [defineStatus, defineLog, defineWatch, defineReport],
+  "Deciding:": [defineDecisions, defineGoingBack],
+  "Plans:": [defineValidate, definePlan],
+  "The roadmap:": [defineRoadmap, defineMcp],
+  "For agents that drive themselves:": [defineState, defineWorktree, defineCommit],
+  "Setting up:": [defineInit, defineDoctor, defineAgents],
+};
 
 const EPILOGUE = `
 Examples:
@@ -32,7 +40,7 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 wrong usage or not found, 3 a person must decide, 130 interrupted.`;
 
-export function createProgram(): Command {
+export function createProgram(): Program {
   const program = new Command("pawl")
     .description("Drives coding agents from a plan to proven, merged code.")
     .version(manifest.version)
@@ -41,25 +49,29 @@ export function createProgram(): Command {
     .configureOutput({ outputError: () => {} })
     .addHelpText("after", EPILOGUE)
     .exitOverride();
-  for (const defineGroup of GROUPS) defineGroup(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const define of commands) define(program);
+  }
   return program;
 }
 
-export async function runProgram(args: string[]): Promise<ExitCode> {
+export async function runProgram(args: string[]): Promise<void> {
   const program = createProgram();
   const name = commandName(program, args);
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   // A reader that has gone, such as `head` or a closed terminal, is no reason to stop a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   // An error in a timer, such as a full disk under the log, ends the process as a crash would: the next run clears up.
-  process.once("uncaughtException", (error) => process.exit(printReply(name, failure(error), json)));
+  process.once("uncaughtException", (error) => {
+    printReply(name, failure(error), json);
+    process.exit();
+  });
   try {
     await program.parseAsync(args, { from: "user" });
-    return EXIT.done;
   } catch (thrown) {
-    if (thrown instanceof Replied) return thrown.reply ? printReply(name, thrown.reply, json) : EXIT.done;
     if (!(thrown instanceof CommanderError)) return printReply(name, failure(thrown), json);
-    if (thrown.exitCode === 0) return EXIT.done;
+    if (thrown.exitCode === 0) return;
     const cause =
       thrown.code === "commander.help"
         ? "Name a command"
@@ -67,15 +79,14 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
             .replace(/^error: /, "")
             .replace(/\.$/, "")
             .replace("\n", " ");
-    const usage = new PawlError("USAGE", `${cause}. See \`${`pawl ${name}`.trim()} --help\`.`, { exit: EXIT.usage });
-    return printReply(name, failure(usage), json);
+    printReply(name, failure(usageError(`${cause}. See \`${`pawl ${name}`.trim()} --help\`.`)), json);
   }
 }
 
 /** The command that the arguments name, such as "state claim". */
-function commandName(program: Command, args: string[]): string {
+function commandName(program: CommandUnknownOpts, args: string[]): string {
   const names: string[] = [];
-  let command: Command | undefined = program;
+  let command: CommandUnknownOpts | undefined = program;
   for (const word of args.filter((arg) => !arg.startsWith("-"))) {
     command = command?.commands.find((candidate) => candidate.name() === word);
     if (command) names.push(word);

@@ -1,15 +1,18 @@
-import type { Driver } from "../engine/driver.ts";
-import { follow } from "../engine/follow.ts";
+import type { Observer } from "../api/foreground.ts";
+import { followEvents } from "../api/log.ts";
+import type { Result } from "../api/shapes.ts";
+import { currentJobs, needsDecision } from "../api/status.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import type { RunOptions } from "../modes/local/run.ts";
-import { openDecisions } from "../store/decisions.ts";
-import { openJobs } from "../store/jobs.ts";
+import type { Issue } from "../errors.ts";
 import { isProgress } from "../text/events.ts";
 import { loadUi } from "../tui/load.ts";
 import { eventLine } from "./event-line.ts";
 import { interruptible } from "./interrupt.ts";
 import { print } from "./paint.ts";
+import { describeIssue } from "./reply.ts";
 import { wantsUi } from "./terminal.ts";
+
+export const PLAIN = ["--plain", "print lines of progress, even on a terminal"] as const;
 
 export interface Showing {
   json?: boolean;
@@ -17,66 +20,69 @@ export interface Showing {
   planOnly?: boolean;
 }
 
-/** What a run gets from whoever is watching it. */
-export interface Viewer extends Pick<RunOptions, "signal" | "linger"> {
-  /** Shows a task's progress from now on. */
-  show(driver: Driver): void;
-}
-
-type Work = (viewer: Viewer) => Promise<void>;
-
-/** Shows progress while `work` runs tasks. Gives whether it was interrupted. */
-export function showProgress(workspace: Workspace, showing: Showing, work: Work): Promise<boolean> {
-  return interruptible((signal, interrupt) =>
-    wantsUi(showing) ? withUi(workspace, showing, work, signal, interrupt) : withLines(work, signal),
-  );
-}
-
-async function withLines(work: Work, signal: AbortSignal): Promise<boolean> {
-  const stops: (() => void)[] = [];
-  const show = (driver: Driver) => {
-    const { name } = driver.task;
-    const subject = (step: string | null) =>
-      (step && stops.length > 1 ? `${name}/${step}` : (step ?? name)).padEnd(name.length);
-    stops.push(
-      follow(driver, (event) => isProgress(event) && print(process.stderr, eventLine(event, subject(event.step)))),
-    );
+/** Shows progress while `work` runs tasks. The issues that were printed at the start are not printed again. */
+export async function showProgress<Ran extends Result<object>>(
+  workspace: Workspace,
+  showing: Showing,
+  work: (observer: Observer) => Promise<Ran>,
+): Promise<Ran> {
+  let said: Issue[] = [];
+  const onNotices = (issues: Issue[]) => {
+    said = showing.json ? [] : issues;
+    print(process.stderr, issues.map(describeIssue).join("\n"));
   };
-  try {
-    await work({ signal, show });
-  } finally {
-    for (const stop of stops) stop();
-  }
-  return signal.aborted;
+  const result = await interruptible(async (signal, interrupt) => {
+    const { close, ...view } = wantsUi(showing) ? await ui(workspace, showing, signal, interrupt) : lines(workspace);
+    return work({ ...view, signal, onNotices }).finally(close);
+  });
+  return { ...result, issues: result.issues?.filter((issue) => !said.includes(issue)) };
 }
 
-async function withUi(
+type View = Omit<Observer, "signal"> & { close(): unknown };
+
+function lines(workspace: Workspace): View {
+  const stops: (() => void)[] = [];
+  return {
+    onTask({ id, name }) {
+      const subject = (step: string | null) =>
+        (step && stops.length > 1 ? `${name}/${step}` : (step ?? name)).padEnd(name.length);
+      stops.push(
+        followEvents(
+          workspace,
+          id,
+          (event) => isProgress(event) && print(process.stderr, eventLine(event, subject(event.step))),
+        ),
+      );
+    },
+    close() {
+      for (const stop of stops) stop();
+    },
+  };
+}
+
+async function ui(
   workspace: Workspace,
   { planOnly }: Showing,
-  work: Work,
   signal: AbortSignal,
   interrupt: () => void,
-): Promise<boolean> {
+): Promise<View> {
   const Ui = await loadUi();
-  const shown = new Set<number>();
-  const isAsking = () => [...shown].some((id) => openDecisions(workspace.db, id).length > 0);
-  const isWorking = () =>
-    [...shown].some((id) => openJobs(workspace.db, id).some(({ status }) => status === "running"));
-  let ui: InstanceType<typeof Ui> | undefined;
-  let onlyLeft = false;
+  const shown: number[] = [];
+  const isAsking = () => shown.some((id) => needsDecision(workspace, id));
+  const isWorking = () => shown.some((id) => currentJobs(workspace, id).some(({ status }) => status === "running"));
+  let screen: InstanceType<typeof Ui> | undefined;
+  let hasLeft = false;
   const quit = (how: "asked" | "interrupted") => {
-    // To leave a decision for later interrupts nothing.
-    if (!signal.aborted) onlyLeft = how === "asked" && isAsking() && !isWorking();
+    if (!signal.aborted) hasLeft = how === "asked" && isAsking() && !isWorking();
     interrupt();
   };
-  const show = ({ taskId }: Driver) => {
-    shown.add(taskId);
-    ui ??= new Ui(workspace, { taskIds: () => [...shown], isRunning: () => true }, quit);
+  return {
+    onTask({ id }) {
+      shown.push(id);
+      screen ??= new Ui(workspace, { taskIds: () => shown, isRunning: () => true }, quit);
+    },
+    linger: () => !planOnly && isAsking(),
+    hasLeft: () => hasLeft,
+    close: () => screen?.close(),
   };
-  try {
-    await work({ signal, show, linger: () => !planOnly && isAsking() });
-  } finally {
-    await ui?.close();
-  }
-  return signal.aborted && !onlyLeft;
 }

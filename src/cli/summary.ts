@@ -1,10 +1,9 @@
-import type { Driver } from "../engine/driver.ts";
-import { hasEnded } from "../machines/states.ts";
-import { type Account, accountOf, type StepAccount } from "../store/account.ts";
-import { absences } from "../store/availability.ts";
+import { unavailableAgents } from "../api/agents.ts";
+import { accountOfTask, hasRunner } from "../api/status.ts";
+import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import type { Account, StepAccount } from "../store/account.ts";
 import type { Decision } from "../store/decisions.ts";
 import type { Job } from "../store/jobs.ts";
-import { isRunning } from "../store/lock.ts";
 import type { Progress } from "../store/progress.ts";
 import { clip } from "../text/clip.ts";
 import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
@@ -23,11 +22,10 @@ const OTHER_WAYS: Partial<Record<Decision["kind"], string>> = {
 };
 
 /** What landed, what was proven and what only judged, what it cost, and what to type next. */
-export function summaryOf(driver: Driver): string {
-  const { db, taskId, clock } = driver;
-  const account = accountOf(db, taskId);
+export function summaryOf(workspace: Workspace, task: TaskRef): string {
+  const account = accountOfTask(workspace, task);
   const { progress } = account;
-  const away = hasEnded(progress.task.state) ? [] : absences(db, clock.now());
+  const away = progress.hasEnded ? [] : unavailableAgents(workspace);
   const parts = [
     paint("bold", headline(progress)),
     indent(stepTable(account)),
@@ -37,7 +35,7 @@ export function summaryOf(driver: Driver): string {
     ]),
     account.manual.length > 0 && `Check by hand:\n${indent(bullets(account.manual.map((text) => oneLine(text, 200))))}`,
     ...progress.decisions.map((decision) => describeDecision(progress.task.name, decision)),
-    nextOf(progress, !hasEnded(progress.task.state) && isRunning(db, taskId)),
+    nextOf(progress, !progress.hasEnded && hasRunner(workspace, progress.task.id)),
   ];
   return parts.filter(Boolean).join("\n\n");
 }
@@ -45,13 +43,11 @@ export function summaryOf(driver: Driver): string {
 /** Of a long plan, the steps under way are shown before those to come, and those before the finished ones. */
 const RANKS = { waiting: 0, in_progress: 0, claimed: 0, pending: 1, completed: 2, skipped: 2 };
 
-function stepTable({ progress, accountFor }: Account): string {
-  const { steps } = progress;
+function stepTable({ progress, steps }: Account): string {
   const first = (rank: number) => steps.filter(({ status }) => RANKS[status] === rank).slice(0, MOST_ROWS);
   const shown = new Set([0, 1, 2].flatMap(first).slice(0, MOST_ROWS));
   const rows = steps
     .filter((step) => shown.has(step))
-    .map(accountFor)
     .map((step) => {
       const { anchor, title, commit, statusLabel, attempts, judged, costUsd } = step;
       const notes = [
@@ -85,12 +81,7 @@ function symbolOf({ status, proven }: StepAccount): string {
   return status === "pending" ? paint("dim", "·") : status === "skipped" ? paint("dim", "-") : paint("cyan", "▸");
 }
 
-function facts({
-  progress: { task, counts, spending, placed },
-  completed: steps,
-  flaky,
-  rescued,
-}: Account): string[][] {
+function facts({ progress: { task, counts, spending, placed }, steps, flaky, rescued }: Account): string[][] {
   const { review, reviewOverridden, garden } = task.record;
   const red = task.record.red.filter((check) => task.rules.checks.includes(check));
   const byStep = (pick: (step: StepAccount) => string[]) =>

@@ -1,4 +1,4 @@
-import { isInBackground } from "../system/processes.ts";
+import { isInBackground } from "../api/workspace.ts";
 
 /** Whether a person is at a terminal that the UI can take over, and has not asked for lines instead. */
 export function wantsUi({ json, plain }: { json?: boolean; plain?: boolean }): boolean {

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Server } from "../../packages/temporal/src/contract.ts";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import { readIfPresent } from "../system/files.ts";
 import { shellWord } from "../text/phrases.ts";
 import type { Config } from "./config.ts";
@@ -22,7 +22,7 @@ export function serverOf(settings: NonNullable<Config["temporal"]>, root: string
   if (!address || !/^(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?$/i.test(address)) {
     const fault = address ? `"${address}" is not a host and a port` : "No Temporal server is named";
     const fix = "Give one, as in `--temporal localhost:7233`, or set `address` under [temporal] in pawl.toml.";
-    throw new PawlError("USAGE", `${fault}. ${fix}`, { exit: EXIT.usage });
+    throw usageError(`${fault}. ${fix}`);
   }
   const apiKey = keyName && env[keyName];
   if (keyName && !apiKey) throw bad(`The variable ${keyName}, which \`temporal.api_key_env\` names, is not set.`);

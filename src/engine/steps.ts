@@ -1,4 +1,4 @@
-import { EXIT, PawlError } from "../errors.ts";
+import { usageError } from "../errors.ts";
 import { progressOf } from "../store/progress.ts";
 import { findStep, linkSteps } from "../store/steps.ts";
 import { didYouMean } from "../text/nearest.ts";
@@ -8,9 +8,7 @@ import type { Driver } from "./driver.ts";
 export function findAnchor(anchors: readonly string[], name: string, owner: string): string {
   const anchor = [name.replace(/^#/, ""), `step-${name.replaceAll(".", "-")}`].find((guess) => anchors.includes(guess));
   if (anchor) return anchor;
-  throw new PawlError("STEP_NOT_FOUND", `${owner} has no step "${name}".${didYouMean(name, anchors)}`, {
-    exit: EXIT.usage,
-  });
+  throw usageError(`${owner} has no step "${name}".${didYouMean(name, anchors)}`, "STEP_NOT_FOUND");
 }
 
 export function requireStep({ db, taskId }: Driver, name: string): string {

@@ -11,7 +11,10 @@ import { tagged } from "../system/launch.ts";
 import { createRedact, type Redact } from "../text/redact.ts";
 import { Driver } from "./driver.ts";
 
-/** A repository as one Pawl process sees it. Every face starts here. */
+/** A task, by its id, its name or the path of its plan. */
+export type TaskRef = number | string;
+
+/** A repository as one Pawl process sees it. */
 export class Workspace {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
@@ -59,7 +62,8 @@ export class Workspace {
   }
 
   /** Like `findTask`, but a name that matches nothing is an error that suggests the nearest. */
-  driverFor(nameOrPlan: string): Driver {
+  driverFor(nameOrPlan: TaskRef): Driver {
+    if (typeof nameOrPlan === "number") return new Driver(this, nameOrPlan);
     const task = this.findTask(nameOrPlan);
     if (!task)
       throw unknownTask(

@@ -64,8 +64,7 @@ export async function openPullRequest(context: JobContext): Promise<TaskEvent> {
 }
 
 function bodyOf({ driver }: JobContext): string {
-  const { progress, accountFor, manual, flaky } = accountOf(driver.db, driver.taskId);
-  const steps = progress.steps.map(accountFor);
+  const { progress, steps, manual, flaky } = accountOf(driver.db, driver.taskId);
   const { review, garden, tip } = progress.task.record;
   const evidence = steps.map(({ anchor, title, commit, statusLabel, passed, judged }) =>
     [

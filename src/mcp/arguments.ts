@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EXIT, PawlError } from "../errors.ts";
+import { invalidArgument } from "../errors.ts";
 import { didYouMean } from "../text/nearest.ts";
 import type { Tool } from "./tool.ts";
 
@@ -18,10 +18,6 @@ export function schemaOf({ input }: Tool) {
   return { type: "object" as const, properties: properties as Record<string, object>, required };
 }
 
-export function invalid(message: string): PawlError {
-  return new PawlError("INVALID_ARGUMENT", message, { exit: EXIT.usage });
-}
-
 /** Reads a call's arguments. Models send null for what they leave out, and JSON as text, and both are taken as meant. */
 export function readArguments(tool: Tool, given: Record<string, unknown> = {}): Record<string, unknown> {
   const { properties } = schemaOf(tool);
@@ -30,7 +26,7 @@ export function readArguments(tool: Tool, given: Record<string, unknown> = {}): 
   const entries = Object.entries(given).filter(([name, value]) => value !== null && name !== "cwd");
   const [unknown] = entries.find(([name]) => !known.includes(name)) ?? [];
   if (unknown !== undefined)
-    throw invalid(
+    throw invalidArgument(
       `${tool.name} has no argument "${unknown}".${didYouMean(unknown, known)} It takes ${known.join(", ")}.`,
     );
   const meant = entries.map(([name, value]) => [name, asMeant(value, properties[name])]);
@@ -40,7 +36,7 @@ export function readArguments(tool: Tool, given: Record<string, unknown> = {}): 
     const { description } = properties[String(path[0])] as { description?: string };
     return `\`${path.join(".")}\`: ${message}.${description ? ` ${description}.` : ""}`;
   });
-  throw invalid(faults.slice(0, 5).join("\n"));
+  throw invalidArgument(faults.slice(0, 5).join("\n"));
 }
 
 function asMeant(value: unknown, schema: { type?: string } = {}): unknown {

@@ -2,20 +2,18 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
-import type { Workspace } from "../engine/workspace.ts";
+import type { Call } from "../api/connection.ts";
+import { Connection } from "../api/connection.ts";
 import { PawlError } from "../errors.ts";
-import { Caller } from "../modes/pull/caller.ts";
-import { openRoadmap, type Roadmap, workspaceIfAny } from "../tasks/roadmap/roadmap.ts";
 import { oneLine } from "../text/inert.ts";
 import { didYouMean } from "../text/nearest.ts";
-import { createRedact } from "../text/redact.ts";
 import { readArguments, schemaOf } from "./arguments.ts";
 import { replyOf } from "./reply.ts";
 import type { Answer } from "./tool.ts";
 import { nextPrepare } from "./tools/preparing.ts";
 import { markAgentUnavailable, markPhase } from "./tools/reporting.ts";
 import { addItemTool, listRoadmap, setDependenciesTool } from "./tools/roadmap.ts";
-import { decide, getStatus, startRun } from "./tools/runs.ts";
+import { decideTool, getStatus, startRun } from "./tools/runs.ts";
 import { nextWork } from "./tools/work.ts";
 
 const TOOLS = [
@@ -28,7 +26,7 @@ const TOOLS = [
   addItemTool,
   startRun,
   getStatus,
-  decide,
+  decideTool,
 ];
 
 const INSTRUCTIONS = `Pawl takes a roadmap or a plan to proven, merged code. To do the work yourself, call next_work, \
@@ -44,18 +42,13 @@ const OVERDUE: Answer = {
   next: "Repeat this call. That does no harm.",
 };
 
-export interface ServerOptions {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  /** The program and arguments that, followed by a background run's name, start a detached runner. */
-  runner: readonly [string, ...string[]];
-}
-
 /** Serves one client over stdio, until it closes the stream. */
-export async function serve(options: ServerOptions): Promise<void> {
+export async function serve(cwd: string, env: NodeJS.ProcessEnv): Promise<void> {
   const info = { name: "pawl", version: manifest.version };
   const server = new Server(info, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
-  const session = new Session(options, () => server.getClientVersion()?.name);
+  const connection = new Connection(cwd, env);
+  const closed = new AbortController();
+  process.once("exit", () => connection.close());
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: TOOLS.map((tool) => ({
       name: tool.name,
@@ -65,64 +58,38 @@ export async function serve(options: ServerOptions): Promise<void> {
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
-    session.call(params.name, params.arguments, signal),
+    answer(connection, server.getClientVersion()?.name ?? "", params, AbortSignal.any([signal, closed.signal])),
   );
   const ended = new Promise((resolve) => process.stdin.once("end", resolve).once("close", resolve));
   await server.connect(new StdioServerTransport());
   await ended;
   // A client may send its last request and close at once. It still gets the answer, and waits for nothing more.
-  session.end();
+  closed.abort();
 }
 
-class Session {
-  readonly #ended = new AbortController();
-  #workspace: Workspace | null = null;
-  #caller: Caller | undefined;
-
-  constructor(
-    private readonly options: ServerOptions,
-    private readonly clientName: () => string | undefined,
-  ) {
-    process.once("exit", () => this.#workspace?.close());
-  }
-
-  end(): void {
-    this.#ended.abort();
-  }
-
-  async call(
-    name: string,
-    given: Record<string, unknown> | undefined,
-    cancelled: AbortSignal,
-  ): Promise<CallToolResult> {
-    const { cwd, env } = this.options;
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), DEADLINE_MS);
-    const overdue = new Promise<Answer>((resolve) => late.signal.addEventListener("abort", () => resolve(OVERDUE)));
-    const signal = AbortSignal.any([cancelled, late.signal, this.#ended.signal]);
-    let opened: Roadmap | undefined;
-    const answer = async () => {
-      const tool = toolNamed(name);
-      const input = readArguments(tool, given);
-      // The repository may be made, and the branch switched, while the server runs.
-      this.#workspace ??= workspaceIfAny(cwd, env);
-      const roadmap = await openRoadmap(this.#workspace, cwd, env);
-      opened = roadmap;
-      return tool.run(input, { roadmap, signal, caller: () => this.#callerFor(roadmap) });
-    };
-    const outcome = await Promise.race([
-      overdue,
-      answer().catch((error: unknown) => (signal.aborted && !(error instanceof PawlError) ? OVERDUE : { error })),
-    ]);
-    clearTimeout(timer);
-    return replyOf(outcome, opened?.warnings ?? [], this.#workspace?.redact ?? createRedact(Object.entries(env)));
-  }
-
-  #callerFor(roadmap: Roadmap): Caller {
-    this.#caller ??= new Caller(roadmap.workspace ?? roadmap.requireTarget().workspace, this.options.runner);
-    this.#caller.label = oneLine(this.clientName() ?? "", 40) || this.#caller.label;
-    return this.#caller;
-  }
+async function answer(
+  connection: Connection,
+  clientName: string,
+  request: { name: string; arguments?: Record<string, unknown> },
+  cancelled: AbortSignal,
+): Promise<CallToolResult> {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), DEADLINE_MS);
+  const overdue = new Promise<Answer>((resolve) => late.signal.addEventListener("abort", () => resolve(OVERDUE)));
+  const signal = AbortSignal.any([cancelled, late.signal]);
+  let call: Call | undefined;
+  const runTool = async () => {
+    const tool = toolNamed(request.name);
+    const input = readArguments(tool, request.arguments);
+    call = await connection.begin(clientName, signal);
+    return tool.run(input, call);
+  };
+  const outcome = await Promise.race([
+    overdue,
+    runTool().catch((error: unknown) => (signal.aborted && !(error instanceof PawlError) ? OVERDUE : { error })),
+  ]);
+  clearTimeout(timer);
+  return replyOf(outcome, call?.roadmap.warnings ?? [], connection.redact);
 }
 
 function toolNamed(name: string) {

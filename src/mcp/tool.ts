@@ -1,6 +1,5 @@
 import type * as z from "zod";
-import type { Caller } from "../modes/pull/caller.ts";
-import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
+import type { Call } from "../api/connection.ts";
 
 /** What a tool has to say. The server gives it both as text and as `structuredContent`. */
 export interface Answer {
@@ -11,14 +10,6 @@ export interface Answer {
   data?: object;
   /** Long text that a client which shows only text needs too. */
   attachment?: string;
-}
-
-export interface Call {
-  roadmap: Roadmap;
-  /** Throws where there is no repository to work in. */
-  caller(): Caller;
-  /** Aborted once the answer can no longer reach the caller. */
-  signal: AbortSignal;
 }
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

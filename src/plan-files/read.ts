@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { EXIT, type Issue, messageOf, PawlError } from "../errors.ts";
+import { type Issue, messageOf, PawlError, usageError } from "../errors.ts";
 import { decode } from "../plan/encoding.ts";
 import { taskNameOf } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -43,7 +43,7 @@ export function locatePlan(name: string): string {
   ];
   const found = named.find(existsSync);
   if (found) return found;
-  throw new PawlError("PLAN_NOT_FOUND", `There is no plan ${name}.${didYouMean(name, nearby)}`, { exit: EXIT.usage });
+  throw usageError(`There is no plan ${name}.${didYouMean(name, nearby)}`, "PLAN_NOT_FOUND");
 }
 
 /** Spec Kit, Kiro and OpenSpec keep the steps in one file among several. Gives a sentence that points to it, if any. */
@@ -61,7 +61,7 @@ function readText(file: string, shownAs: string): string {
   if (!stats?.isFile()) {
     const what = stats?.isDirectory() ? "a folder" : "not a regular file";
     const message = stats ? `${shownAs} is ${what}. Name the plan's file.` : `There is no file ${shownAs}.`;
-    throw new PawlError("PLAN_NOT_FOUND", message, { exit: EXIT.usage });
+    throw usageError(message, "PLAN_NOT_FOUND");
   }
   if (stats.size > MAX_BYTES) {
     throw new PawlError("PLAN_TOO_LARGE", "The plan is larger than the limit of 20 MB. Split it into several.", {

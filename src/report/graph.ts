@@ -1,5 +1,4 @@
-import type { StepReport } from "../api/report-data.ts";
-import { inDependencyOrder } from "../plan/graph.ts";
+import type { ReportData, StepReport } from "../api/report-data.ts";
 import { oneLine } from "../text/inert.ts";
 import { html, type Markup } from "./html.ts";
 import { idOf, lookOf } from "./steps.ts";
@@ -21,11 +20,13 @@ interface Place {
 }
 
 /** Each step is to the right of, or in a band below, those that it waits for. */
-export function graphSection(steps: StepReport[]): Markup {
+export function graphSection({ steps, order }: ReportData): Markup {
+  const byAnchor = new Map(steps.map((step) => [step.anchor, step]));
+  const ordered = order.flatMap((anchor) => byAnchor.get(anchor) ?? []);
   const shape = steps.length <= MOST_CARDS ? CARDS : TILES;
-  const { places, width, height } = layOut(columnsOf(steps, shape), shape);
+  const { places, width, height } = layOut(columnsOf(steps, ordered, shape), shape);
   const obstacles = shape === CARDS ? [...places.values()] : [];
-  const edges = edgesOf(steps, shape === CARDS).flatMap(([from, to]) => {
+  const edges = edgesOf(ordered, shape === CARDS).flatMap(([from, to]) => {
     const [start, end] = [places.get(from), places.get(to)];
     return start && end ? pathOf(start, end, shape, obstacles) : [];
   });
@@ -47,9 +48,9 @@ export function graphSection(steps: StepReport[]): Markup {
 }
 
 /** Steps by the length of the longest chain before them. A layer that is too tall takes several columns. */
-function columnsOf(steps: StepReport[], { tallest }: Shape): string[][] {
+function columnsOf(steps: StepReport[], ordered: StepReport[], { tallest }: Shape): string[][] {
   const depths = new Map<string, number>();
-  for (const { anchor, dependsOn } of inDependencyOrder(steps))
+  for (const { anchor, dependsOn } of ordered)
     depths.set(
       anchor,
       dependsOn.reduce((deepest, needed) => Math.max(deepest, (depths.get(needed) ?? -1) + 1), 0),
@@ -80,9 +81,9 @@ function layOut(columns: string[][], { width, height, gapX, gapY }: Shape) {
 }
 
 /** Among cards, an edge that a longer path implies is left out. */
-function edgesOf(steps: StepReport[], isReduced: boolean): [from: string, to: string][] {
+function edgesOf(ordered: StepReport[], isReduced: boolean): [from: string, to: string][] {
   const ancestors = new Map<string, Set<string>>();
-  return inDependencyOrder(steps).flatMap(({ anchor, dependsOn }) => {
+  return ordered.flatMap(({ anchor, dependsOn }) => {
     const implied = new Set(dependsOn.flatMap((needed) => [...(ancestors.get(needed) ?? [])]));
     if (isReduced) ancestors.set(anchor, new Set([...implied, ...dependsOn]));
     return dependsOn.filter((needed) => !implied.has(needed)).map((needed): [string, string] => [needed, anchor]);

@@ -1,5 +1,4 @@
 import type { ReportData, StepReport } from "../api/report-data.ts";
-import { hasEnded } from "../machines/states.ts";
 import type { Decision } from "../store/decisions.ts";
 import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";
@@ -129,10 +128,10 @@ export function caveatsSection({ progress: { task }, steps, flaky, rescued }: Re
 
 const GARDEN_TONES = { landed: "good", unchanged: "idle", dropped: "wary", failed: "wary" } as const;
 
-export function closingSection({ progress: { task }, tipRuns, gardenerDiff }: ReportData): Content {
+export function closingSection({ progress: { task, hasEnded }, tipRuns, gardenerDiff }: ReportData): Content {
   const { review, reviewOverridden, garden, tip } = task.record;
   const absent = (role: "final-reviewer" | "gardener") =>
-    html`<p class="muted">${task.rules.off.includes(role) ? "Turned off." : hasEnded(task.state) ? "No result." : "No result yet."}</p>`;
+    html`<p class="muted">${task.rules.off.includes(role) ? "Turned off." : hasEnded ? "No result." : "No result yet."}</p>`;
   const outcome =
     garden &&
     (task.state === "gardening.landing"

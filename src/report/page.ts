@@ -65,7 +65,7 @@ export function reportPage(report: ReportData): string {
     <header><b>Pawl report</b> <span class="grows"><code>${branch}</code> from <code>${target}</code> at <code>${short(base)}</code></span>
       <span>Started ${dateTime.format(createdAt)}</span></header>
     <main>${outcomeSection(report)} ${decisionsSection(report)} ${byHandSection(report)} ${caveatsSection(report)}
-      ${hasSteps && graphSection(steps)} ${timelineSection(report)} ${closingSection(report)}
+      ${hasSteps && graphSection(report)} ${timelineSection(report)} ${closingSection(report)}
       ${hasSteps && stepsSection(steps, !rules.off.includes("reviewer"))} 
       <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section></main>
     <footer>Written ${dateTime.format(writtenAt)}. <code>pawl log ${name} --full</code> has every prompt and tool call.</footer>

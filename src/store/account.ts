@@ -22,9 +22,7 @@ export interface StepAccount extends StepProgress {
 
 export interface Account {
   progress: Progress;
-  completed: StepAccount[];
-  /** Any step's account. It is made on request, since a summary shows few of a long plan's. */
-  accountFor(step: StepProgress): StepAccount;
+  steps: StepAccount[];
   /** What only a person can check. */
   manual: string[];
   flaky: string[];
@@ -51,11 +49,16 @@ export function accountOf(db: Database, taskId: number): Account {
         costUsd: costs.get(step.anchor),
       };
     };
-    const completed = progress.steps.filter(({ status }) => status === "completed").map(accountFor);
     const manual = [...stored.values()].flatMap(({ anchor, spec }) =>
       manualChecksOf(spec).map((text) => `${anchor}: ${text}`),
     );
     const rescued = new Set(listEvents(db, taskId, { types: ["rescue"] }).map(({ data }) => String(data.ref)));
-    return { progress, completed, accountFor, manual, flaky: flakyChecks(db, taskId), rescued: [...rescued] };
+    return {
+      progress,
+      steps: progress.steps.map(accountFor),
+      manual,
+      flaky: flakyChecks(db, taskId),
+      rescued: [...rescued],
+    };
   });
 }

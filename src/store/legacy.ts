@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EXIT, messageOf, PawlError } from "../errors.ts";
+import { messageOf, PawlError, usageError } from "../errors.ts";
 import type { Mark } from "./checklist.ts";
 import { Database } from "./database.ts";
 
@@ -48,7 +48,7 @@ export interface LegacyPlan {
 /** Reads a tugtool database from a copy, since merely opening one in WAL mode writes files beside it. */
 export function readLegacyStore(file: string): LegacyPlan[] {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw new PawlError("NOT_FOUND", `There is no database ${file}. Name a ${LEGACY_STORE}.`, { exit: EXIT.usage });
+    throw usageError(`There is no database ${file}. Name a ${LEGACY_STORE}.`, "NOT_FOUND");
   const folder = mkdtempSync(join(tmpdir(), "pawl-import-"));
   let db: Database | undefined;
   try {

@@ -1,4 +1,4 @@
-import { type Phase, phaseOf, type StepStatus } from "../machines/states.ts";
+import { hasEnded, type Phase, phaseOf, type StepStatus } from "../machines/states.ts";
 import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
 import { type Decision, openDecisions } from "./decisions.ts";
@@ -21,6 +21,8 @@ export interface StepProgress {
 export interface Progress {
   task: Task;
   phase: Phase;
+  /** It is complete or abandoned. */
+  hasEnded: boolean;
   steps: StepProgress[];
   counts: Record<StepStatus | "total" | "proven", number>;
   decisions: Decision[];
@@ -56,6 +58,15 @@ export function progressOf(db: Database, taskId: number): Progress {
     }
     const decisions = openDecisions(db, taskId);
     const spending = spendingOf(db, taskId);
-    return { task, phase: phaseOf(task.state), steps, counts, decisions, spending, placed: placedJobs(db, taskId) };
+    return {
+      task,
+      phase: phaseOf(task.state),
+      hasEnded: hasEnded(task.state),
+      steps,
+      counts,
+      decisions,
+      spending,
+      placed: placedJobs(db, taskId),
+    };
   });
 }

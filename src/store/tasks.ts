@@ -1,4 +1,4 @@
-import { EXIT, invariant, PawlError } from "../errors.ts";
+import { invariant, type PawlError, usageError } from "../errors.ts";
 import type { Rules } from "../machines/rules.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
@@ -84,7 +84,7 @@ export function listTasks(db: Database): Task[] {
 
 export function unknownTask(name: string, known: string[]): PawlError {
   const hint = didYouMean(name, known) || " None has been run here yet: start one with `pawl run <plan file>`.";
-  return new PawlError("TASK_NOT_FOUND", `There is no task named "${name}".${hint}`, { exit: EXIT.usage });
+  return usageError(`There is no task named "${name}".${hint}`, "TASK_NOT_FOUND");
 }
 
 type NewTask = Omit<Task, "id" | "runner" | "move" | "request" | "updatedAt">;

@@ -4,7 +4,7 @@ import { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { untickInPlace } from "../engine/plan-ticks.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { diff, isAncestor, mergeTrees } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
@@ -121,10 +121,9 @@ export async function taskForGoal(
 
 export function nameInUse({ name, plan, state }: Task): PawlError {
   const fix = `Use another name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
-  return new PawlError(
-    "NAME_IN_USE",
+  return usageError(
     `The name "${name}" is already in use, by the task for ${plan.path} (${state.split(".")[0]}). ${fix}`,
-    { exit: EXIT.usage },
+    "NAME_IN_USE",
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Driver } from "../engine/driver.ts";
 import { requireStep } from "../engine/steps.ts";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import type { Option, Settlement } from "../machines/effects.ts";
 import { hasEnded, phaseOf } from "../machines/states.ts";
 import { absences, setAvailable } from "../store/availability.ts";
@@ -44,10 +44,9 @@ export function unskip(driver: Driver, step: string): boolean {
 }
 
 /** Gives every later job of a task, or of one step, an instruction. */
-export function tell(driver: Driver, text: string, step?: string): void {
+export function instruct(driver: Driver, text: string, step?: string): void {
   const { name, state } = driver.task;
-  if (!text.trim())
-    throw new PawlError("NO_TEXT", `Say what to tell it: pawl tell ${shellWord(name)} "…"`, { exit: EXIT.usage });
+  if (!text.trim()) throw usageError(`Say what to tell it: pawl tell ${shellWord(name)} "…"`, "NO_TEXT");
   if (hasEnded(state)) throw new PawlError("TASK_ENDED", `${name} is ${state}, so it has no next job to tell.`);
   driver.db.write(() => {
     const anchor = step === undefined ? null : requireStep(driver, step);
@@ -75,15 +74,13 @@ function pick(driver: Driver, { option, step, id }: Settling): Decision {
   }
   if (others.length === 0) return decision;
   const steps = open.flatMap((each) => each.step ?? []).join(", ");
-  throw new PawlError("WHICH_DECISION", `Several steps are waiting. Pick one with --step: ${steps}.`, {
-    exit: EXIT.usage,
-  });
+  throw usageError(`Several steps are waiting. Pick one with --step: ${steps}.`, "WHICH_DECISION");
 }
 
 function eventFor(decision: Decision, { option, text }: Settling, task: string): Settlement {
   const words = text?.trim() || undefined;
   if (option === "answer" && !words) {
-    throw new PawlError("NO_TEXT", `Give the answer: ${commandFor(task, decision, "answer")}`, { exit: EXIT.usage });
+    throw usageError(`Give the answer: ${commandFor(task, decision, "answer")}`, "NO_TEXT");
   }
   // Words for something that asked no question are guidance for another try.
   const meant = option === "answer" && !decision.options.includes("answer") ? "retry" : option;
@@ -103,7 +100,7 @@ function eventFor(decision: Decision, { option, text }: Settling, task: string):
 
 function renew(driver: Driver, limit: "budget" | "agents", text: string | undefined): void {
   const { db, taskId, clock } = driver;
-  if (text) tell(driver, text);
+  if (text) instruct(driver, text);
   if (limit === "budget") {
     const { billedUsd, unbilledTokens } = spendingOf(db, taskId);
     driver.toTask({ type: "UNPAUSE", renewedAt: { costUsd: billedUsd, tokens: unbilledTokens } });

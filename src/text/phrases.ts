@@ -38,3 +38,8 @@ export function shellWord(text: string): string {
 export function clockTime(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);
 }
+
+/** A checklist item as people name it, such as "task 2". */
+export function itemName({ kind, ordinal }: { kind: string; ordinal: number }): string {
+  return `${kind} ${ordinal + 1}`;
+}

@@ -1,12 +1,9 @@
 import type { Key } from "node:readline";
-import type { Workspace } from "../engine/workspace.ts";
+import { decide, editPlan, tell } from "../api/decisions.ts";
+import { abandon } from "../api/restore.ts";
 import { messageOf } from "../errors.ts";
 import type { Option } from "../machines/effects.ts";
-import { hasEnded } from "../machines/states.ts";
 import type { Decision } from "../store/decisions.ts";
-import { editPlan } from "../tasks/edit-plan.ts";
-import { ask } from "../tasks/request.ts";
-import { settle, tell } from "../tasks/settle.ts";
 import { type Binding, lookingKeys } from "./keys.ts";
 import { Prompt } from "./prompt.ts";
 import type { Session } from "./session.ts";
@@ -25,15 +22,13 @@ const DONE: Record<Option, string> = { approve: "Approved.", retry: "To be tried
 export class Controls {
   /** Settles once whatever a key began has ended. */
   pending: Promise<unknown> = Promise.resolve();
-  readonly #workspace: Workspace;
   readonly #session: Session;
   readonly #host: Host;
   readonly #offered = new Set<number>();
   /** What is being pasted. It is never taken for keys. */
   #pasted: string | null = null;
 
-  constructor(workspace: Workspace, session: Session, host: Host) {
-    this.#workspace = workspace;
+  constructor(session: Session, host: Host) {
     this.#session = session;
     this.#host = host;
   }
@@ -93,7 +88,7 @@ export class Controls {
     const { snapshot } = session;
     const quit = { does: "quit", keys: { q: () => this.#host.quit("asked") } };
     if (!snapshot) return [quit];
-    const isLive = !hasEnded(snapshot.progress.task.state);
+    const isLive = !snapshot.progress.hasEnded;
     return [
       ...lookingKeys(session, snapshot),
       isLive && { does: "instruct", keys: { i: () => this.#instruct(snapshot) } },
@@ -135,28 +130,28 @@ export class Controls {
     this.#session.prompt = new Prompt({ label, decision: decision.id, optional, submit });
   }
 
-  #settle({ driver }: Snapshot, { id }: Decision, option: Option, text?: string): void {
-    settle(driver, { id, option, text });
+  #settle({ workspace, progress: { task } }: Snapshot, { id }: Decision, option: Option, text?: string): void {
+    decide(workspace, task.id, { id, option, text });
     this.#session.followTheWork();
     this.#session.say(DONE[option], "green");
   }
 
-  #edit({ driver }: Snapshot): void {
-    this.#host.lend(() => editPlan(driver, this.#workspace.env));
+  #edit({ workspace, progress: { task } }: Snapshot): void {
+    this.#host.lend(() => editPlan(workspace, task.id));
     this.#session.panes.reset("right");
     this.#session.say("The commands shown are those of the plan as you left it. It is not approved yet.", null);
   }
 
-  #instruct({ driver }: Snapshot): void {
+  #instruct({ workspace, progress: { task } }: Snapshot): void {
     const submit = (text: string) => {
-      tell(driver, text);
+      tell(workspace, task.id, text);
       this.#session.say("Every agent that starts from now on will be told.", "green");
     };
     this.#session.prompt = new Prompt({ label: "An instruction for every agent that starts from now on", submit });
   }
 
-  #abandon({ driver }: Snapshot): void {
-    const abandoning = ask(this.#workspace, driver, { type: "abandon" }).catch((error) => this.#complain(error));
+  #abandon({ workspace, progress: { task } }: Snapshot): void {
+    const abandoning = abandon(workspace, task.id).catch((error) => this.#complain(error));
     this.pending = Promise.all([this.pending, abandoning]);
   }
 

@@ -1,6 +1,6 @@
-import { hasEnded, type Phase } from "../machines/states.ts";
-import { absences } from "../store/availability.ts";
-import { listEvents } from "../store/events.ts";
+import { unavailableAgents } from "../api/agents.ts";
+import { events } from "../api/log.ts";
+import type { Phase } from "../machines/states.ts";
 import type { Progress } from "../store/progress.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { clockTime, dollars, plural, some } from "../text/phrases.ts";
@@ -33,9 +33,9 @@ const DOT: Span = [" · ", "dim"];
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
 export function headerOf(snapshot: Snapshot, width: number): Row[] {
-  const { progress, driver, now, type } = snapshot;
+  const { progress, workspace, now, type } = snapshot;
   const { task, phase } = progress;
-  const [last] = listEvents(driver.db, task.id, { last: 1 });
+  const [last] = events(workspace, task.id, { last: 1 });
   const elapsed = stopwatch((isMoving(snapshot) ? now : Math.max(task.updatedAt, last?.at ?? 0)) - task.createdAt);
   const title = task.title.toLowerCase().replaceAll(" ", "-") === task.name ? "" : type.phrase(task.title);
   const name: Row = [TITLES[phase], DOT, [type.phrase(task.name), "bold"], [title && `  ${title}`, "dim"]];
@@ -80,12 +80,11 @@ function isMoving({ running, progress: { steps } }: Snapshot): boolean {
 
 function noticesOf(snapshot: Snapshot): string[] {
   const {
-    driver,
-    now,
-    progress: { task },
+    workspace,
+    progress: { task, hasEnded },
   } = snapshot;
-  if (hasEnded(task.state)) return [];
-  const away = absences(driver.db, now).map(({ agent, until }) => `${agent} until ${clockTime(until)}`);
+  if (hasEnded) return [];
+  const away = unavailableAgents(workspace).map(({ agent, until }) => `${agent} until ${clockTime(until)}`);
   return [
     !isMoving(snapshot) && `Nothing is running this task. To carry on: ${carryOnCommand(task)}`,
     task.record.red.length > 0 && `Red before any work, and must be green at the end: ${some(task.record.red)}`,

@@ -1,8 +1,7 @@
-import { Driver } from "../engine/driver.ts";
+import { atOneMoment, currentJobs, progressOfTask } from "../api/status.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { hasEnded } from "../machines/states.ts";
-import { type Job, openJobs } from "../store/jobs.ts";
-import { type Progress, progressOf } from "../store/progress.ts";
+import type { Job } from "../store/jobs.ts";
+import type { Progress } from "../store/progress.ts";
 import { type Line, type Tone, Typesetter } from "./lines.ts";
 import { Panes } from "./panes.ts";
 import type { Prompt } from "./prompt.ts";
@@ -54,20 +53,20 @@ export class Session {
   refresh(): void {
     const ids = this.#watched.taskIds();
     if (ids.length === 0) return;
-    const { db, clock } = this.#workspace;
+    const { clock } = this.#workspace;
     const before = this.snapshot;
-    db.read(() => {
+    atOneMoment(this.#workspace, () => {
       // A task that is merged changes no more.
       const merged = new Map(this.all.filter(({ task }) => task.record.merged).map((each) => [each.task.id, each]));
-      this.all = ids.map((id) => merged.get(id) ?? progressOf(db, id));
+      this.all = ids.map((id) => merged.get(id) ?? progressOfTask(this.#workspace, id));
       const progress = this.#currentTask();
       if (!progress) return;
-      const { id, state } = progress.task;
-      const jobs = openJobs(db, id);
-      const running = !hasEnded(state) && this.#watched.isRunning(id);
+      const { id } = progress.task;
+      const jobs = currentJobs(this.#workspace, id);
+      const running = !progress.hasEnded && this.#watched.isRunning(id);
       const shared = { sources: this.#sources, type: this.#type, now: clock.now() };
       this.snapshot = {
-        driver: new Driver(this.#workspace, id),
+        workspace: this.#workspace,
         progress,
         jobs,
         running,
@@ -110,7 +109,7 @@ export class Session {
     const shown = all.find(({ task }) => task.id === snapshot?.progress.task.id);
     const isBusy = this.prompt !== null || this.isConfirming;
     const candidates = [...(shown ? [shown] : []), ...all.toReversed()];
-    const live = () => candidates.filter(({ task }) => !hasEnded(task.state) && this.#watched.isRunning(task.id));
+    const live = () => candidates.filter(({ task, hasEnded }) => !hasEnded && this.#watched.isRunning(task.id));
     const picked = (isBusy ? shown : undefined) ?? all.find(({ task }) => task.id === this.#picked.task);
     if (picked || all.length === 1) return picked ?? all[0];
     const running = live();
@@ -142,7 +141,7 @@ export class Session {
       if (!this.prompt?.text) this.prompt = null;
       this.say("That decision was settled elsewhere.", "yellow");
     }
-    if (hasEnded(progress.task.state)) this.isConfirming = false;
+    if (progress.hasEnded) this.isConfirming = false;
     const hasMovedOn = before?.progress.task.id !== progress.task.id || before.progress.phase !== progress.phase;
     if (hasMovedOn) this.panes.showsSteps = false;
     const isNews = decision?.id !== before?.decision?.id && this.isFollowing;

@@ -1,4 +1,4 @@
-import type { Driver } from "../engine/driver.ts";
+import type { Workspace } from "../engine/workspace.ts";
 import type { Decision } from "../store/decisions.ts";
 import type { Job } from "../store/jobs.ts";
 import type { Progress, StepProgress } from "../store/progress.ts";
@@ -7,7 +7,7 @@ import type { Sources } from "./sources.ts";
 
 /** One task at one moment, with what the person is looking at. Everything on the screen is drawn from it. */
 export interface Snapshot {
-  driver: Driver;
+  workspace: Workspace;
   progress: Progress;
   /** Queued and running. */
   jobs: Job[];

@@ -1,17 +1,10 @@
+import { events } from "../api/log.ts";
 import { type Change, patchOf } from "../api/patches.ts";
-import { loadConfig } from "../config/config.ts";
-import type { Driver } from "../engine/driver.ts";
+import { outlinePlan, planText } from "../api/plans.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { messageOf } from "../errors.ts";
-import { isPlanning, type Phase, phaseOf } from "../machines/states.ts";
-import { decode } from "../plan/encoding.ts";
-import { outlineOf } from "../plan/outline.ts";
-import { readPlan } from "../plan/read.ts";
-import { errorsOf } from "../plan-files/read.ts";
-import { listEvents } from "../store/events.ts";
-import { planTextOf, type Task } from "../store/tasks.ts";
-import { readIfPresent } from "../system/files.ts";
-import { bullets } from "../text/markdown.ts";
+import type { Phase } from "../machines/states.ts";
+import type { Task } from "../store/tasks.ts";
 import { describeEvent } from "./activity.ts";
 import { aside, type Line, linesOf, type Tone } from "./lines.ts";
 
@@ -32,14 +25,14 @@ export class Sources {
   }
 
   /** The latest events of a step, of a phase, or of a whole task. */
-  activity({ db, taskId }: Driver, { step, phase }: { step?: string; phase?: Phase } = {}): Line[] {
+  activity(taskId: number, { step, phase }: { step?: string; phase?: Phase } = {}): Line[] {
     const key = `${taskId} ${step} ${phase}`;
     if (this.#feed.key !== key) this.#feed = { key, after: 0, lines: [] };
     const feed = this.#feed;
-    for (const event of listEvents(db, taskId, { step, after: feed.after, last: FEED_EVENTS })) {
+    for (const event of events(this.#workspace, taskId, { step, after: feed.after, last: FEED_EVENTS })) {
       feed.after = event.id;
       // The event that begins a phase is the result of the one before.
-      const isOutside = phase && (event.state !== phase || phaseOf(String(event.data.from ?? phase)) !== phase);
+      const isOutside = phase && (event.state !== phase || String(event.data.from ?? phase).split(".")[0] !== phase);
       if (!isOutside) feed.lines.push(...describeEvent(event, step === undefined));
     }
     // Trimmed seldom, so that the text does not creep under someone who has scrolled back.
@@ -61,10 +54,8 @@ export class Sources {
     return loading.lines;
   }
 
-  /** Until it is approved, a plan is its file, which a person may edit at any time. */
   plan(task: Task): string {
-    if (!isPlanning(task.state)) return planTextOf(this.#workspace.db, task.id);
-    return task.record.planning?.drafts ? decode(readIfPresent(task.plan.file) ?? new Uint8Array()).text : "";
+    return planText(this.#workspace, task);
   }
 
   /** Every command that approving the plan's file, as it now stands, would run. */
@@ -76,10 +67,7 @@ export class Sources {
 
   #outlineOf(text: string): string {
     try {
-      const plan = readPlan(text);
-      const errors = errorsOf(plan).map(({ line, message }) => `${line ? `Line ${line}: ` : ""}${message}`);
-      if (errors.length > 0) return `The plan cannot run as it stands:\n${bullets(errors)}`;
-      return outlineOf(plan, loadConfig(this.#workspace.repository.root));
+      return outlinePlan(this.#workspace, text);
     } catch (error) {
       return messageOf(error);
     }

@@ -1,7 +1,9 @@
 import { changeOf } from "../api/patches.ts";
+import { checkResults, stepDetails } from "../api/status.ts";
 import type { StepStatus } from "../machines/states.ts";
-import { type CheckRun, checkRunsOn } from "../store/check-runs.ts";
+import type { CheckRun } from "../store/check-runs.ts";
 import type { StepProgress } from "../store/progress.ts";
+import type { StoredStep } from "../store/steps.ts";
 import { duration, short, some } from "../text/phrases.ts";
 import { labelOfStep } from "../text/progress.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
@@ -34,9 +36,9 @@ export function stepList(snapshot: Snapshot): Page {
 }
 
 function stepRow(snapshot: Snapshot, step: StepProgress, anchorWidth: number, width: number): Row {
-  const { driver, jobs, running, now, type } = snapshot;
+  const { jobs, running, now, type } = snapshot;
   const { anchor, title, status, state, attempts, proven } = step;
-  const { coder, claim, completion } = driver.step(anchor).record;
+  const { coder, claim, completion } = detailsOf(snapshot, anchor).record;
   const job = jobs.find((open) => open.step === anchor);
   const isSelected = step === snapshot.step;
   const [symbol, statusTone] = SYMBOLS[status];
@@ -68,7 +70,7 @@ function stepRow(snapshot: Snapshot, step: StepProgress, anchorWidth: number, wi
 
 /** What can be seen of the selected step. */
 export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
-  const { driver, progress, sources, type } = snapshot;
+  const { progress, sources, type } = snapshot;
   const page = (title: string, lines: () => Line[], follows = false): Page => ({
     title,
     subject: step.anchor,
@@ -76,11 +78,11 @@ export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
     rows: (width) => type.rows(lines(), width),
   });
   const diff = () => {
-    const change = changeOf(driver.step(step.anchor));
+    const change = changeOf(detailsOf(snapshot, step.anchor));
     return change ? sources.diff(progress.task, change) : [aside("It has committed no change.")];
   };
   const activity = () => {
-    const lines = sources.activity(driver, { step: step.anchor });
+    const lines = sources.activity(progress.task.id, { step: step.anchor });
     return lines.length > 0 ? lines : notStarted(snapshot, step);
   };
   return [
@@ -90,17 +92,18 @@ export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
   ];
 }
 
-function notStarted({ driver, progress }: Snapshot, step: StepProgress): Line[] {
-  const { spec } = driver.step(step.anchor);
+function notStarted(snapshot: Snapshot, step: StepProgress): Line[] {
+  const { progress } = snapshot;
+  const { spec } = detailsOf(snapshot, step.anchor);
   const open = progress.steps.filter(({ status }) => status !== "completed" && status !== "skipped");
   const awaited = open.map(({ anchor }) => anchor).filter((anchor) => spec.dependsOn.includes(anchor));
   const why = awaited.length > 0 ? `It waits for ${some(awaited)}.` : "Pawl has not worked on it.";
   return paragraphs([aside(why)], linesOf(spec.body, markdownTone));
 }
 
-function checks({ driver }: Snapshot, { anchor, state }: StepProgress): Line[] {
-  const { work } = driver.step(anchor).record;
-  const runs = work ? checkRunsOn(driver.db, driver.taskId, work.tree) : [];
+function checks(snapshot: Snapshot, { anchor, state }: StepProgress): Line[] {
+  const { work } = detailsOf(snapshot, anchor).record;
+  const runs = work ? checkResults(snapshot.workspace, snapshot.progress.task.id, work.tree) : [];
   if (!work || runs.length === 0)
     return [aside(state === "building.validating" ? "The checks are running…" : "No check has run on its work.")];
   const failedFirst = runs.toSorted((a, b) => Number(a.passed) - Number(b.passed));
@@ -116,4 +119,8 @@ function checkLine({ label, passed, flaky, ending, durationMs }: CheckRun): Line
   const how = flaky ? "passed only on a second run" : passed ? "passed" : `failed (${ending})`;
   const symbol: Span = passed ? ["✓ ", flaky ? "yellow" : "green"] : ["✗ ", "red"];
   return { lead: [symbol], text: `${label} ${how} in ${duration(durationMs)}` };
+}
+
+function detailsOf({ workspace, progress }: Snapshot, anchor: string): StoredStep {
+  return stepDetails(workspace, progress.task.id, anchor);
 }

@@ -1,5 +1,5 @@
 import { gardenerChange } from "../api/patches.ts";
-import { isPlanning, type Phase } from "../machines/states.ts";
+import type { Phase } from "../machines/states.ts";
 import type { TaskRecord } from "../machines/task-context.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { Decision } from "../store/decisions.ts";
@@ -24,7 +24,7 @@ export function isClosing({ phase, task: { record } }: Snapshot["progress"]): bo
 /** The panes follow the phase. `withSteps` brings the steps back after they have given way. */
 export function spreadOf(snapshot: Snapshot, withSteps: boolean): Spread {
   const { progress, step, decision } = snapshot;
-  if (isPlanning(progress.task.state) || progress.steps.length === 0) return planning(snapshot);
+  if (progress.steps.length === 0) return planning(snapshot);
   const isInView = decision?.detail.trim() && (decision.step === null || decision.step === step?.anchor);
   const asked = decision && isInView ? [decisionPage(snapshot, decision)] : [];
   if (isClosing(progress) && !withSteps) {
@@ -45,7 +45,9 @@ function page({ type }: Snapshot, title: string, lines: () => Line[], more: Part
 }
 
 function activity(snapshot: Snapshot, title: string, phase?: Phase): Page {
-  return page(snapshot, title, () => snapshot.sources.activity(snapshot.driver, { phase }), { follows: true });
+  return page(snapshot, title, () => snapshot.sources.activity(snapshot.progress.task.id, { phase }), {
+    follows: true,
+  });
 }
 
 function decisionPage(snapshot: Snapshot, { step, kind, detail }: Decision): Page {

@@ -2,7 +2,6 @@ import type { Key } from "node:readline";
 import { type Instance, render, renderToString } from "ink";
 import type { Workspace } from "../engine/workspace.ts";
 import { messageOf } from "../errors.ts";
-import { hasEnded } from "../machines/states.ts";
 import { Controls, type Host } from "./controls.ts";
 import { closingFrame, frameOf } from "./frame.ts";
 import { Screen, withoutColourIfUnwanted } from "./screen.ts";
@@ -27,7 +26,7 @@ export class Ui {
 
   constructor(workspace: Workspace, watched: Watched, quit: Host["quit"]) {
     this.#session = new Session(workspace, watched, () => this.#drawIn(0));
-    this.#controls = new Controls(workspace, this.#session, {
+    this.#controls = new Controls(this.#session, {
       quit: (how) => {
         this.#session.say("Stopping…", "yellow");
         quit(how);
@@ -54,7 +53,7 @@ export class Ui {
     await this.#controls.pending;
     this.#refresh();
     const { snapshot } = this.#session;
-    if (!snapshot || !hasEnded(snapshot.progress.task.state) || !isClosing(snapshot.progress)) return;
+    if (!snapshot || !snapshot.progress.hasEnded || !isClosing(snapshot.progress)) return;
     const { columns } = this.#screen.size;
     const text = renderToString(<FrameView frame={closingFrame(snapshot, columns)} />, { columns });
     process.stdout.write(`${withoutColourIfUnwanted(text)}\n`);

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { findEntry, itemData, requireRoadmap } from "../../roadmap/board.ts";
-import { addItem, setDependencies } from "../../tasks/roadmap/edit.ts";
+import { add, findItem, listItems, orderAfter } from "../../api/roadmap.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { cursor, slug } from "../arguments.ts";
@@ -14,14 +13,13 @@ export const listRoadmap = tool({
   input: z.object({ cursor }),
   readOnly: true,
   async run(input, { roadmap }) {
-    const board = await roadmap.read();
-    requireRoadmap(board);
-    roadmap.warnings.push(...board.issues);
-    const { page, ...paging } = pageOf(board.entries, input.cursor);
+    const { data, issues } = await listItems(roadmap);
+    roadmap.warnings.push(...issues);
+    const { page, ...paging } = pageOf(data.items, input.cursor);
     const lines = page.map(
-      ({ slug, state, unmet }) => `${slug}: ${state}${unmet.length ? `, waits for ${some(unmet)}` : ""}`,
+      ({ slug, state, blocked, waits_for }) => `${slug}: ${state}${blocked ? `, waits for ${some(waits_for)}` : ""}`,
     );
-    const items = page.map((entry) => ({ ...itemData(entry), description: oneLine(entry.description, 200) }));
+    const items = page.map((item) => ({ ...item, description: oneLine(item.description, 200) }));
     return {
       status: "OK",
       message: [`${plural(paging.total, "item")}.`, ...lines].join("\n"),
@@ -40,11 +38,11 @@ export const addItemTool = tool({
     after: after.optional(),
   }),
   async run({ slug, description = "", after = [] }, { roadmap }) {
-    const listed = findEntry(await roadmap.read(), slug);
+    const listed = await findItem(roadmap, slug);
     const isRepeat = listed?.description === oneLine(description) && after.every((each) => listed.after.includes(each));
-    const entry = isRepeat ? listed : await addItem(roadmap, slug, description, after);
+    const item = isRepeat ? listed : (await add(roadmap, slug, description, after)).data;
     const next = `Call next_prepare with slug "${slug}".`;
-    return { status: "OK", message: `${slug} is on the roadmap.`, next, data: { item: itemData(entry) } };
+    return { status: "OK", message: `${slug} is on the roadmap.`, next, data: { item } };
   },
 });
 
@@ -53,8 +51,8 @@ export const setDependenciesTool = tool({
   description: "Replace what a roadmap item comes after, and commit that. An empty list clears it.",
   input: z.object({ slug, after }),
   async run({ slug, after }, { roadmap }) {
-    const entry = await setDependencies(roadmap, slug, after);
-    const message = `${slug} comes after ${entry.after.join(", ") || "nothing"}.`;
-    return { status: "OK", message, data: { item: itemData(entry) } };
+    const { data: item } = await orderAfter(roadmap, slug, after);
+    const message = `${slug} comes after ${item.after.join(", ") || "nothing"}.`;
+    return { status: "OK", message, data: { item } };
   },
 });

@@ -1,21 +1,20 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { taskData } from "../../api/task-data.ts";
+import {
+  awaitBackground,
+  resumeInBackground,
+  startInBackground,
+  startRoadmapInBackground,
+} from "../../api/background.ts";
+import { decide } from "../../api/decisions.ts";
+import { abandon } from "../../api/restore.ts";
+import { progressOfTask, taskData, tasks } from "../../api/status.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { hasEnded, phaseOf } from "../../machines/states.ts";
-import { WHOLE_ROADMAP } from "../../modes/pull/background-run.ts";
-import { carryOn, isUnderWay, startRoadmap, startTask } from "../../modes/pull/start.ts";
-import { findBackgroundRun } from "../../store/background-runs.ts";
-import { openDecisions } from "../../store/decisions.ts";
-import { progressOf } from "../../store/progress.ts";
-import type { Task } from "../../store/tasks.ts";
-import { ask } from "../../tasks/request.ts";
-import { settle } from "../../tasks/settle.ts";
+import type { Progress } from "../../store/progress.ts";
 import { plural } from "../../text/phrases.ts";
 import { cursor } from "../arguments.ts";
-import { ASK_THE_USER, decisionsOf, describeDecisions } from "../decisions.ts";
+import { ASK_THE_USER, decisionsData, describeDecisions } from "../decisions.ts";
 import { type Answer, pageOf, tool } from "../tool.ts";
-import { completed } from "./work.ts";
+import { answerTo } from "./work.ts";
 
 export const startRun = tool({
   name: "start_run",
@@ -27,16 +26,15 @@ export const startRun = tool({
     yes: z.boolean().optional().describe("Skip questions and the approval of plans, and prepare pending items"),
     by_caller: z.boolean().default(false).describe("Start no agent: you take the task's jobs with next_work"),
   }),
-  async run({ task, merge, yes, by_caller: pulled }, { roadmap, caller }) {
+  async run({ task, merge, yes, by_caller: pulled }, call) {
     const wishes = { pulled, yes, delivery: merge ? ("merge" as const) : undefined };
     if (task === undefined) {
-      const isNew = await startRoadmap(caller(), roadmap, wishes);
+      const isNew = await startRoadmapInBackground(call, wishes);
       const message = `Pawl is ${isNew ? "now" : "already"} working through the roadmap.`;
       return { status: "OK", message, next: "Call get_status.", data: { task: null } };
     }
-    const driver = await startTask(caller(), roadmap, task, wishes);
-    if (!driver) return completed(roadmap, await roadmap.read(), task);
-    const { name } = driver.task;
+    const name = await startInBackground(call, task, wishes);
+    if (typeof name !== "string") return answerTo(name);
     const next = pulled ? `Call next_work with slug "${name}".` : `Call get_status with task "${name}".`;
     return { status: "OK", message: `${name} is running.`, next, data: { task: name } };
   },
@@ -51,30 +49,24 @@ export const getStatus = tool({
     cursor,
   }),
   readOnly: true,
-  async run({ task, wait_seconds, cursor }, { roadmap, caller, signal }) {
-    const { workspace } = caller();
-    const named = task === undefined ? null : workspace.driverFor(task).task;
-    if (!workspace.hasStore) return { status: "OK", message: "No task has been run here.", data: { tasks: [] } };
-    const isRunning = () =>
-      (named ? [named] : workspace.tasks()).some(({ name, id }) => isUnderWay(workspace, name, id)) ||
-      (!named && isUnderWay(workspace, WHOLE_ROADMAP));
-    const until = workspace.clock.now() + wait_seconds * 1000;
-    while (isRunning() && workspace.clock.now() < until) await sleep(100, undefined, { signal });
-    const running = isRunning();
-    const failure = findBackgroundRun(workspace.db, named?.name ?? WHOLE_ROADMAP)?.failure;
-    if (failure) roadmap.warn(failure.code, `The last run stopped: ${failure.message}`);
-    return named ? oneTask(workspace, named, running, cursor) : everyTask(workspace, running, cursor);
+  async run({ task, wait_seconds, cursor }, call) {
+    const { workspace } = call.caller();
+    if (task === undefined && !workspace.hasStore)
+      return { status: "OK", message: "No task has been run here.", data: { tasks: [] } };
+    const running = await awaitBackground(call, task, wait_seconds * 1000);
+    return task === undefined
+      ? everyTask(workspace, running, cursor)
+      : oneTask(progressOfTask(workspace, task), running, cursor);
   },
 });
 
-function oneTask({ db }: Workspace, { id }: Task, running: boolean, cursor?: number): Answer {
-  const progress = progressOf(db, id);
-  const { task, counts } = progress;
-  const { steps, remote_jobs: _, ...data } = taskData(progress);
+function oneTask(now: Progress, running: boolean, cursor?: number): Answer {
+  const { task, counts } = now;
+  const { steps, remote_jobs: _, ...data } = taskData(now);
   const { page, total, next_cursor } = pageOf(steps, cursor);
-  const decisions = decisionsOf(db, task);
-  const headline = `${describeTask(task)}, with ${counts.completed} of ${plural(total - counts.skipped, "step")} done.`;
-  const idle = hasEnded(task.state) ? undefined : "Nothing is running it. Call start_run, or next_work.";
+  const decisions = decisionsData(now.decisions.map((decision) => ({ ...decision, task: task.name })));
+  const headline = `${describeTask(now)}, with ${counts.completed} of ${plural(total - counts.skipped, "step")} done.`;
+  const idle = now.hasEnded ? undefined : "Nothing is running it. Call start_run, or next_work.";
   return {
     status: task.state === "complete" && !running ? "COMPLETE" : "OK",
     message: [headline, ...describeDecisions(decisions)].join("\n"),
@@ -84,26 +76,28 @@ function oneTask({ db }: Workspace, { id }: Task, running: boolean, cursor?: num
 }
 
 function everyTask(workspace: Workspace, running: boolean, cursor?: number): Answer {
-  const { page, ...paging } = pageOf(workspace.tasks().reverse(), cursor);
-  const waits = (task: Task) => openDecisions(workspace.db, task.id).length;
-  const tasks = page.map((task) => {
-    const { name, state, record } = task;
-    return { name, state: phaseOf(state), merged: record.merged, open_decisions: waits(task) };
-  });
-  const lines = page.map((task) => `${describeTask(task)}${waits(task) > 0 ? ", and needs a person" : ""}.`);
+  const { page, ...paging } = pageOf(tasks(workspace).reverse(), cursor);
+  const shown = page.map(({ id }) => progressOfTask(workspace, id));
+  const brief = shown.map(({ task, phase, decisions }) => ({
+    name: task.name,
+    state: phase,
+    merged: task.record.merged,
+    open_decisions: decisions.length,
+  }));
+  const lines = shown.map((each) => `${describeTask(each)}${each.decisions.length > 0 ? ", and needs a person" : ""}.`);
   return {
     status: "OK",
     message: [running ? "A run is going on." : "Nothing is running.", ...lines].join("\n"),
     next: running ? "Call get_status again, with wait_seconds 15." : "For more, call get_status with a task.",
-    data: { tasks, running, ...paging },
+    data: { tasks: brief, running, ...paging },
   };
 }
 
-function describeTask({ name, state, record, target }: Task): string {
-  return `${name} is ${record.merged ? `merged into ${target}` : phaseOf(state)}`;
+function describeTask({ task: { name, record, target }, phase }: Progress): string {
+  return `${name} is ${record.merged ? `merged into ${target}` : phase}`;
 }
 
-export const decide = tool({
+export const decideTool = tool({
   name: "decide",
   description:
     "Pass on what the user has decided about a task that waits for them. Never decide for them. Approval cannot override a red check.",
@@ -114,20 +108,21 @@ export const decide = tool({
     decision: z.int().optional().describe("The decision's id, so that a repeated call settles no other"),
   }),
   async run({ task, option, text, decision: id }, call) {
-    const caller = call.caller();
-    const driver = caller.workspace.driverFor(task);
-    const { name } = driver.task;
+    const { workspace } = call.caller();
     if (option === "abandon") {
-      await ask(caller.workspace, driver, { type: "abandon", text });
-      return { status: "OK", message: `${name} is abandoned. What had landed is on ${driver.task.branch}.` };
+      const { name, branch } = await abandon(workspace, task, text);
+      return { status: "OK", message: `${name} is abandoned. What had landed is on ${branch}.` };
     }
-    const settled = settle(driver, { option, text, id });
-    const isInBackground = carryOn(caller, driver)?.pulled === false;
+    const {
+      decision: settled,
+      data: { name },
+    } = decide(workspace, task, { option, text, id });
+    const isInBackground = resumeInBackground(call, name);
     return {
       status: "OK",
-      message: `Decision ${settled.id} of ${name} is settled.`,
+      message: `Decision ${settled?.id} of ${name} is settled.`,
       next: isInBackground ? `Call get_status with task "${name}".` : "Call next_work, or start_run.",
-      data: { task: name, decision: settled.id },
+      data: { task: name, decision: settled?.id },
     };
   },
 });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { PawlError, usageError } from "../../errors.ts";
 import { absences } from "../../store/availability.ts";
 import { findBackgroundRun, type Purpose, saveBackgroundRun, setWanted } from "../../store/background-runs.ts";
 import { setPlace } from "../../store/jobs.ts";
@@ -12,6 +12,7 @@ import {
   setReported,
   setTaken,
 } from "../../store/pulled-jobs.ts";
+import { PAWL_COMMAND } from "../../system/installation.ts";
 import { isAlive, processName } from "../../system/processes.ts";
 import { mapStrings } from "../../text/redact.ts";
 
@@ -23,11 +24,7 @@ export class Caller {
   /** Whether it has had a job since it was last told that all is done. */
   hasWorked = false;
 
-  constructor(
-    readonly workspace: Workspace,
-    /** The program and arguments that, followed by a background run's name, run it. */
-    private readonly runner: readonly [string, ...string[]],
-  ) {}
+  constructor(readonly workspace: Workspace) {}
 
   /** Leases the first job on offer, going by the order of `tasks`. */
   take(tasks: readonly string[]): PulledJob | undefined {
@@ -59,8 +56,7 @@ export class Caller {
   require(id: number): PulledJob {
     const { db, clock } = this.workspace;
     const pulled = findPulledJob(db, id);
-    if (!pulled || pulled.state === "offered")
-      throw new PawlError("STALE_JOB", `Job ${id} has not been handed out.`, { exit: EXIT.usage });
+    if (!pulled || pulled.state === "offered") throw usageError(`Job ${id} has not been handed out.`, "STALE_JOB");
     const { state, status, expiresAt } = pulled;
     if (state === "reported" || (state === "taken" && status === "running" && (expiresAt ?? 0) > clock.now()))
       return pulled;
@@ -82,7 +78,7 @@ export class Caller {
   /** Has a detached runner carry out a background run, unless one is at it already. Gives whether it started one. */
   send(name: string, purpose: Purpose): boolean {
     const { db, clock, repository, env } = this.workspace;
-    const [program, ...args] = this.runner;
+    const [program, ...args] = [...PAWL_COMMAND, "errand"];
     return db.write(() => {
       const isDue = !isAlive(findBackgroundRun(db, name)?.process ?? null);
       if (isDue) {

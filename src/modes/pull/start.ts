@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { PawlError, usageError } from "../../errors.ts";
 import { taskNameOf } from "../../plan/name.ts";
 import { readRunnablePlan } from "../../plan-files/read.ts";
 import { findEntry, requireRoadmap } from "../../roadmap/board.ts";
@@ -19,12 +19,11 @@ import type { Caller } from "./caller.ts";
 import { purposeFor } from "./ensure-runner.ts";
 import { preflightOf } from "./preflight.ts";
 
-type Wishes = Omit<Purpose, "do">;
+export type Wishes = Omit<Purpose, "do">;
 
 /** Has Pawl's own agents work through the roadmap in a detached runner. Gives false if they are at it already. */
 export async function startRoadmap(caller: Caller, roadmap: Roadmap, { pulled, yes }: Wishes): Promise<boolean> {
-  if (pulled)
-    throw new PawlError("INVALID_ARGUMENT", "To do the roadmap's jobs yourself, call next_work.", { exit: EXIT.usage });
+  if (pulled) throw usageError("To do the roadmap's jobs yourself, call next_work.", "INVALID_ARGUMENT");
   requireRoadmap(await roadmap.read());
   await preflightOf(caller.workspace, { pulled });
   return caller.send(WHOLE_ROADMAP, { do: "all", pulled, yes });

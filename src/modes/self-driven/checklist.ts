@@ -6,7 +6,7 @@ import type { StoredStep } from "../../store/steps.ts";
 import type { Artifact } from "../../tasks/artifacts.ts";
 import { listArtifacts, logArtifact } from "../../tasks/artifacts.ts";
 import { oneLine } from "../../text/inert.ts";
-import { plural, some } from "../../text/phrases.ts";
+import { itemName, plural, some } from "../../text/phrases.ts";
 import type { Change } from "./changes.ts";
 import type { OpenTask } from "./open.ts";
 import { type Caller, heldStep } from "./ownership.ts";
@@ -25,7 +25,9 @@ export function update(open: OpenTask, name: string, caller: Caller, changes: Ch
     for (const item of completeRemaining ? items : []) if (item.status === "open") set(item, { status: "completed" });
 
     for (const item of updated) saveMark(db, taskId, step.anchor, item);
-    const said = [...updated].map((item) => `${nameOf(item)} ${item.status}${item.reason ? ` (${item.reason})` : ""}`);
+    const said = [...updated].map(
+      (item) => `${itemName(item)} ${item.status}${item.reason ? ` (${item.reason})` : ""}`,
+    );
     if (said.length > 0) driver.log({ type: "note", step: step.anchor, message: `its owner marked ${some(said, 20)}` });
     return { anchor: step.anchor, updated: [...updated] };
   });
@@ -46,13 +48,9 @@ function itemsFor({ anchor }: StoredStep, items: ChecklistItem[], { kind, ordina
 export function requireClosedChecklist({ db, taskId }: Driver, step: StoredStep): void {
   const open = checklistOf(db, taskId, step).filter(({ status, manual }) => status === "open" && !manual);
   if (open.length === 0) return;
-  const listed = some(open.map((item) => `${nameOf(item)} "${oneLine(item.text, 60)}"`));
+  const listed = some(open.map((item) => `${itemName(item)} "${oneLine(item.text, 60)}"`));
   const fix = "Do each and mark it with `pawl state update`, or defer it there with a reason.";
   throw new PawlError("E051", `${step.anchor} has ${plural(open.length, "open item")}: ${listed}. ${fix}`);
-}
-
-export function nameOf({ kind, ordinal }: Pick<ChecklistItem, "kind" | "ordinal">): string {
-  return `${kind} ${ordinal + 1}`;
 }
 
 /** `count` says how many of its kind the step now has, so that an agent's limits outlive the agent. */

@@ -11,7 +11,7 @@ export function isoTime(ms: number | undefined): string | null {
 }
 
 /** `--batch` takes the `ordinal`, which counts from 0, or the `number`. The flags take the `number`. */
-export function itemData({ kind, ordinal, text, status, reason, manual }: ChecklistItem) {
+export function checklistItemData({ kind, ordinal, text, status, reason, manual }: ChecklistItem) {
   return { kind, ordinal, number: ordinal + 1, text, status, reason, manual };
 }
 
@@ -41,14 +41,14 @@ export function planData({ driver, hash, hasDrifted }: OpenTask) {
       updated_at: isoTime([...finished.values()].reduce((a, b) => Math.max(a, b), task.updatedAt)),
       steps: [...steps.values()],
       checklist_items: stored.flatMap(({ step, items }) =>
-        items.map((item) => ({ step_anchor: step.anchor, ...itemData(item) })),
+        items.map((item) => ({ step_anchor: step.anchor, ...checklistItemData(item) })),
       ),
       orphaned_artifacts: orphaned,
     };
   });
 }
 
-export type PlanData = ReturnType<typeof planData>;
+export type PlanState = ReturnType<typeof planData>;
 
 interface ArtifactData {
   kind: string;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { loadConfig } from "../../config/config.ts";
 import { TARGET_LOCK } from "../../engine/branch.ts";
 import { Workspace } from "../../engine/workspace.ts";
-import { EXIT, type Issue, PawlError } from "../../errors.ts";
+import { type Issue, PawlError, usageError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import { findRepository } from "../../git/locate.ts";
 import { fileAt } from "../../git/objects.ts";
@@ -70,9 +70,7 @@ export class Roadmap {
     if (!existsSync(join(root, ROADMAP_FILE))) root = realpathSync(cwd);
     const why = findRepository(cwd)
       ? new PawlError("NO_GIT", "There is no git on PATH. Install it.")
-      : new PawlError("NO_REPOSITORY", `${root} is not in a git repository. Make one with \`git init\`.`, {
-          exit: EXIT.usage,
-        });
+      : usageError(`${root} is not in a git repository. Make one with \`git init\`.`, "NO_REPOSITORY");
     return new Roadmap(root, null, why, () => ({ path: join(pawlHome(env), "roadmaps", digest(root), "roadmap") }));
   }
 

@@ -1,0 +1,65 @@
+import { findAnchor } from "../engine/steps.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { chooseTarget } from "../git/repository.ts";
+import { ROLES } from "../machines/effects.ts";
+import { outlineOf } from "../plan/outline.ts";
+import type { Plan } from "../plan/plan.ts";
+import { commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
+import { progressOf } from "../store/progress.ts";
+import type { RunSettings } from "../tasks/preflight.ts";
+import { warningsOf } from "./foreground.ts";
+import type { RunFlags } from "./shapes.ts";
+
+export type DryRun = Awaited<ReturnType<typeof dryRun>>;
+
+/** What a run would do. It starts no agent and no check, and writes nothing. */
+export async function dryRun(workspace: Workspace, settings: RunSettings, name: string, plan: Plan, flags: RunFlags) {
+  const { config, roster } = settings;
+  const found = workspace.findTask(name);
+  const task = found?.record.merged || found?.state === "abandoned" ? null : found;
+  const { target } = task ?? (await chooseTarget(workspace.repository.git, config.target));
+  const stored = new Map(task ? progressOf(workspace.db, task.id).steps.map((step) => [step.anchor, step]) : []);
+  const skipped =
+    flags.skip?.map((step) =>
+      findAnchor(
+        plan.steps.map(({ anchor }) => anchor),
+        step,
+        name,
+      ),
+    ) ?? [];
+  const steps = plan.steps.map((step) => {
+    const status = stored.get(step.anchor)?.title === step.title && stored.get(step.anchor)?.status;
+    return {
+      ...step,
+      done: step.done || status === "completed",
+      optional: step.optional || status === "skipped" || skipped.includes(step.anchor),
+    };
+  });
+  const roles = ROLES.filter((role) => plan.steps.length === 0 || ROLES.indexOf(role) >= ROLES.indexOf("coder"));
+  return {
+    kind: "dry-run" as const,
+    data: {
+      name,
+      dry_run: true,
+      branch: `pawl/${name}`,
+      target,
+      jobs: config.jobs,
+      setup: config.setup,
+      checks: config.checks,
+      final_checks: config.final_checks,
+      roles: roster.roles,
+      steps: steps.map((step) => ({
+        anchor: step.anchor,
+        title: step.title,
+        status: step.done ? "completed" : step.optional ? "skipped" : "pending",
+        depends_on: step.dependsOn,
+        commands: commandsOf(step).map(labelOf),
+        criteria: criteriaOf(step),
+      })),
+    },
+    issues: [...warningsOf(settings), ...(plan.steps.length > 0 ? plan.issues : [])],
+    /** Those that the task would use. */
+    roles,
+    outline: outlineOf({ ...plan, steps }, config),
+  };
+}

@@ -1,0 +1,98 @@
+import type { Driver } from "../engine/driver.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import type { ExitCode, Issue } from "../errors.ts";
+import { EXIT, usageError } from "../errors.ts";
+import type { RunOptions } from "../modes/local/run.ts";
+import { runTask } from "../modes/local/run.ts";
+import { asTaskName } from "../plan/name.ts";
+import type { Progress } from "../store/progress.ts";
+import { progressOf } from "../store/progress.ts";
+import type { PreflightOptions, RunSettings } from "../tasks/preflight.ts";
+import { preflight } from "../tasks/preflight.ts";
+import type { Result, RunFlags, TaskData } from "./shapes.ts";
+import { taskData } from "./status.ts";
+
+/** Whoever waits for a run in this process. */
+export interface Observer {
+  /** Aborting ends the running jobs. The same call carries on. */
+  signal: AbortSignal;
+  /** What to know before anything is spent. These are among the result's issues too. */
+  onNotices?(issues: Issue[]): void;
+  /** Called once for each task, before any of its jobs starts. */
+  onTask?(task: { id: number; name: string }): void;
+  /** Whether to stay when only a person can move a task on, because one is at hand. */
+  linger?(): boolean;
+  /** Whether the signal only means that the person has left a decision for later, which interrupts nothing. */
+  hasLeft?(): boolean;
+}
+
+export interface TaskRun extends Result<TaskData> {
+  kind: "task";
+  taskId: number;
+}
+
+export function settingsFor(
+  workspace: Workspace,
+  flags: RunFlags,
+  options: PreflightOptions = {},
+): Promise<RunSettings> {
+  const { agent, jobs, temporal, merge, pr } = flags;
+  if (merge && pr) throw usageError("Ask for `merge` or for `pr`, and not for both.");
+  if (jobs !== undefined && !(Number.isInteger(jobs) && jobs > 0))
+    throw usageError("`jobs` must be a whole number, 1 or more.");
+  return preflight(workspace, {
+    agent,
+    temporal,
+    adjust: (config) => ({ ...config, jobs: jobs ?? config.jobs }),
+    ...options,
+  });
+}
+
+export function warningsOf({ warnings }: RunSettings): Issue[] {
+  return warnings.map((message) => ({ code: "SETTINGS", severity: "warning", message }));
+}
+
+export function wasInterrupted({ signal, hasLeft }: Observer): boolean {
+  return signal.aborted && !hasLeft?.();
+}
+
+/** The part of a run's options that comes from its observer. */
+export function observedBy({ signal, linger, onTask }: Observer) {
+  return { signal, linger, onTask: ({ task: { id, name } }: Driver) => onTask?.({ id, name }) };
+}
+
+/** Runs one task until it ends, needs a person or is interrupted. */
+export async function runInForeground(
+  workspace: Workspace,
+  driver: Driver,
+  settings: RunSettings,
+  flags: RunFlags & Observer,
+  { notices = [], ...options }: Partial<RunOptions> & { notices?: Issue[] } = {},
+): Promise<TaskRun> {
+  const { merge, pr, skip, yes, planOnly } = flags;
+  const { onTask, ...observed } = observedBy(flags);
+  const issues = [...warningsOf(settings), ...notices];
+  flags.onNotices?.([...issues]);
+  onTask(driver);
+  const delivery = merge ? "merge" : pr ? "pr" : "keep";
+  await runTask(workspace, driver, settings, { delivery, skip, yes, planOnly, ...observed, ...options });
+  const progress = progressOf(driver.db, driver.taskId);
+  const exit = exitOf(progress, wasInterrupted(flags), planOnly);
+  if (exit === EXIT.failed)
+    issues.push({ code: "ABANDONED", severity: "error", message: `${progress.task.name} was abandoned.` });
+  return { kind: "task", taskId: driver.taskId, data: taskData(progress), exit, issues };
+}
+
+export function exitOf({ phase }: Progress, interrupted: boolean, planOnly = false): ExitCode {
+  if (phase === "complete") return EXIT.done;
+  if (phase === "abandoned") return EXIT.failed;
+  if (interrupted) return EXIT.interrupted;
+  return planOnly && phase === "approving" ? EXIT.done : EXIT.decision;
+}
+
+export function requireTaskName(name: string): string {
+  if (name && name === asTaskName(name)) return name;
+  throw usageError(
+    `"${name}" cannot be a task's name. Use letters, digits and hyphens, as in --name ${asTaskName(name) || "my-task"}.`,
+  );
+}

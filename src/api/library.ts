@@ -1,0 +1,134 @@
+import { resolve } from "node:path";
+import type { Workspace } from "../engine/workspace.ts";
+import { asPawlError, EXIT, PawlError } from "../errors.ts";
+import type { Option } from "../machines/effects.ts";
+import { lastEventId } from "../store/events.ts";
+import * as decisions from "./decisions.ts";
+import { doGoal } from "./do.ts";
+import type { Observer } from "./foreground.ts";
+import { eventData, followEvents } from "./log.ts";
+import { merge } from "./merge.ts";
+import { showPlan } from "./plans.ts";
+import * as restoring from "./restore.ts";
+import { run } from "./run.ts";
+import { runAll } from "./run-all.ts";
+import type { EventData, PlanData, Result, RunFlags, TaskData } from "./shapes.ts";
+import { status, statusOfAll } from "./status.ts";
+import { openWorkspace } from "./workspace.ts";
+
+export interface Watching {
+  /** Aborting ends the running jobs, and the call gives the task as it then stands. The same call carries on. */
+  signal?: AbortSignal;
+  /** Gets each event that `pawl log` will show. */
+  onEvent?(event: EventData): void;
+}
+
+/** The words are optional, and `step` picks one of several decisions. */
+type Settle = (task: string, text?: string | { step?: string }, flags?: { step?: string }) => Promise<TaskData>;
+
+/**
+ * A repository. Each method takes its command's arguments and then its flags, and gives that command's JSON `data`.
+ * Where the command would exit with 1 or 2, it throws an error with `issues`.
+ */
+export interface Pawl {
+  run(planOrTask: string, flags?: RunFlags & Watching & { dryRun?: false }): Promise<TaskData>;
+  run(planOrTask: string | undefined, flags: RunFlags & Watching): Promise<object>;
+  do(goal: string, flags?: RunFlags & Watching & { dryRun?: false }): Promise<TaskData>;
+  do(goal: string, flags: RunFlags & Watching): Promise<object>;
+  status(task: string): Promise<TaskData>;
+  status(): Promise<{ tasks: TaskData[] }>;
+  approve: Settle;
+  retry: Settle;
+  answer: Settle;
+  tell(task: string, text: string, flags?: { step?: string }): Promise<TaskData>;
+  abandon(task: string, text?: string): Promise<TaskData & { refs: string[] }>;
+  merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
+  /** Interrupts any run, waits for it to stop, and closes the store. */
+  close(): Promise<void>;
+}
+
+export async function open({
+  cwd = ".",
+  env = process.env,
+}: {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+} = {}): Promise<Pawl> {
+  const workspace = await explained(() => openWorkspace(resolve(cwd), env));
+  const closing = new AbortController();
+  const calls = new Set<Promise<unknown>>();
+  const call = <Data>(work: () => Data | Promise<Data>): Promise<Data> => {
+    const done = explained(work).finally(() => calls.delete(done));
+    calls.add(done);
+    return done;
+  };
+  const running =
+    <Subject>(
+      command: (workspace: Workspace, subject: Subject, flags: RunFlags & Observer) => Promise<Result<object>>,
+    ) =>
+    (subject: Subject, { signal, onEvent, ...flags }: RunFlags & Watching = {}) =>
+      call(async () => {
+        const { onTask, stop } = listen(workspace, onEvent);
+        const either = AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
+        return dataOf(await command(workspace, subject, { ...flags, signal: either, onTask }).finally(stop));
+      });
+  const settle =
+    (option: Option): Settle =>
+    (task, text, flags) =>
+      call(
+        () =>
+          decisions.decide(workspace, task, { ...(typeof text === "string" ? { text } : text), ...flags, option }).data,
+      );
+  return {
+    run: running<string | undefined>((workspace, subject, flags) =>
+      flags.all && !subject ? runAll(workspace, flags) : run(workspace, subject, flags),
+    ) as Pawl["run"],
+    do: running(doGoal) as Pawl["do"],
+    merge: running(merge) as Pawl["merge"],
+    status: ((task?: string) =>
+      call(() => (task === undefined ? statusOfAll(workspace) : status(workspace, task)))) as Pawl["status"],
+    approve: settle("approve"),
+    retry: settle("retry"),
+    answer: settle("answer"),
+    tell: (task, text, { step } = {}) => call(() => decisions.tell(workspace, task, text, step)),
+    abandon: (task, text) => call(() => restoring.abandon(workspace, task, text)),
+    async close() {
+      closing.abort();
+      await Promise.allSettled(calls);
+      workspace.close();
+    },
+  };
+}
+
+/** How Pawl reads a plan. It needs no repository. */
+export function readPlan(path: string): PlanData {
+  return dataOf(showPlan(path));
+}
+
+function listen(workspace: Workspace, onEvent: Watching["onEvent"]) {
+  // Taken now, so that the events which make a new task are heard too.
+  const after = workspace.hasStore ? lastEventId(workspace.db) : 0;
+  const stops: (() => void)[] = [];
+  return {
+    onTask({ id }: { id: number }) {
+      if (onEvent) stops.push(followEvents(workspace, id, (event) => onEvent(eventData(event)), { after }));
+    },
+    stop() {
+      for (const stop of stops) stop();
+    },
+  };
+}
+
+function dataOf<Data>({ data, exit, issues = [] }: Result<Data>): Data {
+  if (exit !== EXIT.failed && exit !== EXIT.usage) return data;
+  const { code = "FAILED", message = "It failed." } = issues.find(({ severity }) => severity === "error") ?? {};
+  throw new PawlError(code, message, { exit, issues });
+}
+
+async function explained<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw asPawlError(error);
+  }
+}

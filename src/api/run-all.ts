@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Workspace } from "../engine/workspace.ts";
+import type { ExitCode, Issue } from "../errors.ts";
+import { EXIT, usageError } from "../errors.ts";
+import type { ItemOutcome } from "../modes/roadmap/outcome.ts";
+import { outcomesOf } from "../modes/roadmap/outcome.ts";
+import { agendaOf, RoadmapRun } from "../modes/roadmap/run-all.ts";
+import { outlineOf } from "../plan/outline.ts";
+import { readPlanFile } from "../plan-files/read.ts";
+import type { Board, Entry } from "../roadmap/board.ts";
+import { itemData, requireRoadmap } from "../roadmap/board.ts";
+import { planPath } from "../roadmap/layout.ts";
+import type { RunSettings } from "../tasks/preflight.ts";
+import { Roadmap } from "../tasks/roadmap/roadmap.ts";
+import type { Observer } from "./foreground.ts";
+import { observedBy, settingsFor, warningsOf, wasInterrupted } from "./foreground.ts";
+import type { RunFlags } from "./shapes.ts";
+import { taskData } from "./status.ts";
+
+/** Works through the roadmap, merging each task. */
+export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
+  const stray = (["pr", "skip", "fresh", "name"] as const).find((flag) => flags[flag]);
+  if (stray)
+    throw usageError(`--${stray} is for one task, and --all merges every item. Name the task in place of --all.`);
+  const roadmap = await Roadmap.open(workspace);
+  const before = await roadmap.read();
+  requireRoadmap(before);
+  const { branch } = roadmap.requireTarget();
+  const agentless = agendaOf(roadmap, before, flags.yes).length === 0;
+  const settings = await settingsFor(workspace, flags, { agentless });
+  const notices = [...warningsOf(settings), ...before.issues];
+  if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
+  flags.onNotices?.(notices);
+  const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, ...observedBy(flags) });
+  await run.run();
+  const outcomes = outcomesOf(roadmap, before, await roadmap.read(), run.failures);
+  const items = outcomes.map(({ entry, outcome, progress }) => ({
+    ...itemData(entry),
+    outcome,
+    task: progress && taskData(progress),
+  }));
+  return {
+    kind: "roadmap" as const,
+    data: { target: branch, items },
+    outcomes,
+    exit: exitOf(outcomes, wasInterrupted(flags)),
+    issues: [...notices, ...roadmap.warnings, ...outcomes.flatMap(errorsOf)],
+  };
+}
+
+function errorsOf({ entry: { slug }, outcome, failure }: ItemOutcome): Issue[] {
+  const abandoned = `it was abandoned. Take it off the roadmap, or start again with \`pawl roadmap prepare ${slug}\`.`;
+  const issues: Issue[] =
+    outcome === "abandoned" ? [{ code: "ABANDONED", severity: "error", message: abandoned }] : (failure?.issues ?? []);
+  return issues.map((issue) => ({ ...issue, message: `${slug}: ${issue.message}` }));
+}
+
+/** An item that nobody has prepared was not asked for. Any other that is left over needs a person. */
+function exitOf(outcomes: ItemOutcome[], interrupted: boolean): ExitCode {
+  if (interrupted) return EXIT.interrupted;
+  if (outcomes.flatMap(errorsOf).length > 0) return EXIT.failed;
+  const waits = ({ entry: { state }, outcome }: ItemOutcome) =>
+    outcome === "needs_person" || state === "ready" || state === "in_progress";
+  return outcomes.some(waits) ? EXIT.decision : EXIT.done;
+}
+
+/** The rounds in which the items would be built, if each merged. */
+function dryRun(roadmap: Roadmap, board: Board, { config }: RunSettings, { yes }: RunFlags) {
+  const rounds: string[][] = [];
+  for (let { entries } = board; ; ) {
+    const round = agendaOf(roadmap, { ...board, entries }, yes).map(({ slug }) => slug);
+    if (round.length === 0) break;
+    rounds.push(round);
+    const after = (entry: Entry) => ({ ...entry, unmet: entry.unmet.filter((slug) => !round.includes(slug)) });
+    entries = entries.filter(({ slug }) => !round.includes(slug)).map(after);
+  }
+  const outlines = rounds.flat().map((slug) => {
+    const file = join(roadmap.root, planPath(slug));
+    const outline = existsSync(file) ? outlineOf(readPlanFile(file).plan, config) : "Its plan is yet to be written.";
+    return { slug, outline };
+  });
+  const data = { dry_run: true, order: rounds, items: board.entries.map(itemData) };
+  return { kind: "roadmap-dry-run" as const, data, outlines };
+}

@@ -1,0 +1,109 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { Driver } from "../engine/driver.ts";
+import { findAnchor } from "../engine/steps.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import type { PawlError } from "../errors.ts";
+import { usageError } from "../errors.ts";
+import { hasEnded, isPlanning } from "../machines/states.ts";
+import { taskNameOf } from "../plan/name.ts";
+import { fingerprint, readPlan } from "../plan/read.ts";
+import { planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
+import { isSlug, planPath } from "../roadmap/layout.ts";
+import { findTask, planTextOf } from "../store/tasks.ts";
+import { taskForPlan } from "../tasks/create.ts";
+import { rulesOf } from "../tasks/preflight.ts";
+import { isForItem } from "../tasks/roadmap/item-task.ts";
+import { Roadmap } from "../tasks/roadmap/roadmap.ts";
+import { didYouMean } from "../text/nearest.ts";
+import type { DryRun } from "./dry-run.ts";
+import { dryRun } from "./dry-run.ts";
+import type { Observer, TaskRun } from "./foreground.ts";
+import { requireTaskName, runInForeground, settingsFor } from "./foreground.ts";
+import type { Preparation } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
+import type { RunFlags } from "./shapes.ts";
+
+type Flags = RunFlags & Observer;
+
+/** Starts a plan, or carries on with a task. */
+export async function run(
+  workspace: Workspace,
+  subject: string | undefined,
+  flags: Flags,
+): Promise<TaskRun | DryRun | Preparation> {
+  if (!subject || flags.all)
+    throw usageError("Give a plan file or a task's name, as in `pawl run feature.md`, or else --all.");
+  const file = resolve(workspace.cwd, subject);
+  if (statSync(file, { throwIfNoEntry: false })?.isFile()) return runPlan(workspace, file, subject, flags);
+
+  const task = workspace.hasStore ? findTask(workspace.db, subject) : null;
+  if (!task) throw notFound(workspace, subject);
+  // A roadmap item's task that is still planning only prepares it. Another task builds it, once its dependencies merge.
+  if (isForItem(task) && isPlanning(task.state) && !flags.dryRun)
+    return prepare(await Roadmap.open(workspace), task.name, flags);
+  // The file of a task that is over may hold the next plan by now.
+  const isOver = task.record.merged || task.state === "abandoned";
+  const hasNewPlan =
+    isOver &&
+    existsSync(task.plan.file) &&
+    fingerprint(readPlanFile(task.plan.file).text) !== task.plan.fingerprint &&
+    task.plan.fingerprint !== "";
+  if (flags.fresh || hasNewPlan) return runPlan(workspace, task.plan.file, task.plan.path, flags, task.name);
+  const driver = new Driver(workspace, task.id);
+  const settings = await settingsFor(workspace, flags, { agentless: hasEnded(task.state) });
+  if (!flags.dryRun) return runInForeground(workspace, driver, settings, flags);
+  const plan = existsSync(task.plan.file)
+    ? readRunnablePlan(task.plan.file).plan
+    : readPlan(planTextOf(driver.db, task.id));
+  return dryRun(workspace, settings, task.name, plan, flags);
+}
+
+async function runPlan(
+  workspace: Workspace,
+  file: string,
+  shownAs: string,
+  flags: Flags,
+  givenName?: string,
+): Promise<TaskRun | DryRun> {
+  const loaded = readRunnablePlan(file, shownAs);
+  const { plan } = loaded;
+  const owner = workspace.tasks().find((task) => task.plan.file === file);
+  const anchors = plan.steps.map(({ anchor }) => anchor);
+  // A task may have steps that Pawl added, so it checks the names itself.
+  if (!owner) for (const step of flags.skip ?? []) findAnchor(anchors, step, shownAs);
+  const name =
+    givenName ??
+    (flags.name === undefined ? undefined : requireTaskName(flags.name)) ??
+    owner?.name ??
+    taskNameOf(relative(workspace.repository.root, file));
+  const settings = await settingsFor(workspace, flags);
+  if (flags.dryRun) return dryRun(workspace, settings, name, plan, flags);
+  // A plan that Pawl drafted, and that waits for approval, is still that task's.
+  if (owner && isPlanning(owner.state))
+    return runInForeground(workspace, new Driver(workspace, owner.id), settings, flags);
+
+  const creation = { name, target: settings.config.target, rules: rulesOf(settings, flags), fresh: flags.fresh };
+  const { driver, isNew } = await taskForPlan(workspace, file, loaded, creation);
+  return runInForeground(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices: plan.issues });
+}
+
+function notFound(workspace: Workspace, subject: string): PawlError {
+  const { cwd } = workspace;
+  if (existsSync(resolve(cwd, subject)))
+    return usageError(`${subject} is a folder. Name the plan's file.${planHintFor(subject)}`, "PLAN_NOT_FOUND");
+  const { root } = workspace.repository;
+  if (isSlug(subject) && existsSync(join(root, planPath(subject)))) {
+    const fix = `Run its plan, with \`pawl run ${relative(cwd, join(root, planPath(subject)))} --merge\`, or every item with --all.`;
+    return usageError(`${subject} is a roadmap item that has no task yet. ${fix}`, "NOT_FOUND");
+  }
+  const folder = dirname(subject);
+  const files = statSync(resolve(cwd, folder), { throwIfNoEntry: false })?.isDirectory()
+    ? readdirSync(resolve(cwd, folder)).filter((name) => /\.(?:md|txt|jsonl?)$/.test(name))
+    : [];
+  const hint = didYouMean(subject, [
+    ...workspace.tasks().map(({ name }) => name),
+    ...files.map((name) => join(folder, name)),
+  ]);
+  return usageError(`There is no plan file or task named "${subject}".${hint}`, "NOT_FOUND");
+}

@@ -1,0 +1,75 @@
+import type { ExitCode, Issue } from "../errors.ts";
+
+// What the library takes and gives. The data is each command's JSON, so these names are a promise to programs.
+
+/** `data` is what `--json` prints. Without `exit`, the command did what was asked. */
+export interface Result<Data> {
+  data: Data;
+  issues?: Issue[];
+  exit?: ExitCode;
+}
+
+export interface RunFlags {
+  jobs?: number;
+  merge?: boolean;
+  pr?: boolean;
+  agent?: string;
+  skip?: string[];
+  yes?: boolean;
+  dryRun?: boolean;
+  temporal?: string;
+  /** For `run`. */
+  name?: string;
+  fresh?: boolean;
+  all?: boolean;
+  /** For `do`, which takes `name` too. */
+  image?: string[];
+  planOnly?: boolean;
+}
+
+export interface TaskData {
+  name: string;
+  state: string;
+  branch: string;
+  target: string;
+  merged: boolean;
+  pull_request: string | null;
+  plan: string;
+  steps: { anchor: string; title: string; status: string; proven: boolean; attempts: number; commit: string | null }[];
+  decisions: { id: number; step: string | null; kind: string; message: string; detail: string; commands: string[] }[];
+  remote_jobs: {
+    id: number;
+    step: string | null;
+    kind: string;
+    status: string;
+    agent: string | null;
+    place: string | null;
+  }[];
+  usage: { input_tokens: number; output_tokens: number; cost_usd: number; estimated_usd: number };
+  final_review: { verdict: string; summary: string; overridden: boolean } | null;
+  gardener: { outcome: string; summary: string; files: string[] } | null;
+}
+
+export interface EventData {
+  id: number;
+  at: string;
+  type: string;
+  state: string;
+  step: string | null;
+  job: number | null;
+  message: string;
+  data: Record<string, unknown>;
+}
+
+export interface PlanData {
+  format: string;
+  title: string | null;
+  steps: ({
+    anchor: string;
+    title: string;
+    line: number;
+    done: boolean;
+    depends_on: string[];
+    commit: string | null;
+  } & Record<"tasks" | "tests" | "checkpoints", { text: string; done: boolean; command: string | null }[]>)[];
+}

@@ -1,0 +1,113 @@
+import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import type { Account } from "../store/account.ts";
+import { accountOf } from "../store/account.ts";
+import type { CheckRun } from "../store/check-runs.ts";
+import { checkRunsOn } from "../store/check-runs.ts";
+import { openDecisions } from "../store/decisions.ts";
+import type { Job } from "../store/jobs.ts";
+import { openJobs } from "../store/jobs.ts";
+import { isRunning } from "../store/lock.ts";
+import type { Progress } from "../store/progress.ts";
+import { progressOf } from "../store/progress.ts";
+import type { StoredStep } from "../store/steps.ts";
+import { getStep } from "../store/steps.ts";
+import { commandFor } from "../text/commands.ts";
+import type { TaskData } from "./shapes.ts";
+
+/** Reads from one moment of the store, however many of the functions here `read` calls. */
+export function atOneMoment<T>({ db }: Workspace, read: () => T): T {
+  return db.read(read);
+}
+
+export function status(workspace: Workspace, task: TaskRef): TaskData {
+  return taskData(progressOfTask(workspace, task));
+}
+
+export function statusOfAll(workspace: Workspace): { tasks: TaskData[] } {
+  return { tasks: tasks(workspace).map(({ id }) => status(workspace, id)) };
+}
+
+/** Oldest first. */
+export function tasks(workspace: Workspace): { id: number; name: string }[] {
+  return workspace.tasks().map(({ id, name }) => ({ id, name }));
+}
+
+export function progressOfTask(workspace: Workspace, task: TaskRef): Progress {
+  const { db, taskId } = workspace.driverFor(task);
+  return progressOf(db, taskId);
+}
+
+/** What was proven of a task, and what was not. */
+export function accountOfTask(workspace: Workspace, task: TaskRef): Account {
+  const { db, taskId } = workspace.driverFor(task);
+  return accountOf(db, taskId);
+}
+
+/** Whether any process is running the task. */
+export function hasRunner({ db }: Workspace, taskId: number): boolean {
+  return isRunning(db, taskId);
+}
+
+/** The jobs that are queued or running. */
+export function currentJobs({ db }: Workspace, taskId: number): Job[] {
+  return openJobs(db, taskId);
+}
+
+export function needsDecision({ db }: Workspace, taskId: number): boolean {
+  return openDecisions(db, taskId).length > 0;
+}
+
+export function stepDetails({ db }: Workspace, taskId: number, anchor: string): StoredStep {
+  return getStep(db, taskId, anchor);
+}
+
+/** The last run of each check on a tree. */
+export function checkResults({ db }: Workspace, taskId: number, tree: string): CheckRun[] {
+  return checkRunsOn(db, taskId, tree);
+}
+
+export function taskData({ task, phase, steps, decisions, spending, placed }: Progress): TaskData {
+  const { name, record } = task;
+  return {
+    name,
+    state: phase,
+    branch: task.branch,
+    target: task.target,
+    merged: record.merged,
+    pull_request: record.pullRequest,
+    plan: task.plan.file,
+    steps: steps.map(({ anchor, title, status, proven, attempts, commit }) => ({
+      anchor,
+      title,
+      status,
+      proven,
+      attempts,
+      commit,
+    })),
+    decisions: decisions.map((decision) => ({
+      id: decision.id,
+      step: decision.step,
+      kind: decision.kind,
+      message: decision.message,
+      detail: decision.detail,
+      commands: decision.options.map((option) => commandFor(name, decision, option)),
+    })),
+    remote_jobs: placed.map(({ id, step, kind, status, agent, place }) => ({ id, step, kind, status, agent, place })),
+    usage: {
+      input_tokens: spending.inputTokens,
+      output_tokens: spending.outputTokens,
+      cost_usd: Math.round((spending.billedUsd + spending.estimatedUsd) * 1e6) / 1e6,
+      estimated_usd: Math.round(spending.estimatedUsd * 1e6) / 1e6,
+    },
+    final_review: record.review && {
+      verdict: record.review.verdict,
+      summary: record.review.summary,
+      overridden: record.reviewOverridden,
+    },
+    gardener: record.garden && {
+      outcome: record.garden.outcome,
+      summary: record.garden.summary,
+      files: record.garden.work?.files ?? [],
+    },
+  };
+}

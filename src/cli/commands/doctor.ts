@@ -1,0 +1,25 @@
+import { examine } from "../../api/doctor.ts";
+import { EXIT } from "../../errors.ts";
+import { paint, table } from "../paint.ts";
+import type { Program } from "../reply.ts";
+import { examples, replying } from "../reply.ts";
+
+const SYMBOLS = { pass: paint("green", "✓"), warn: paint("yellow", "!"), fail: paint("red", "✗") };
+
+export function defineDoctor(program: Program): void {
+  program
+    .command("doctor")
+    .description("check that Pawl can run here, changing nothing")
+    .addHelpText("after", examples("pawl doctor"))
+    .action(
+      replying(async () => {
+        const checks = await examine(process.cwd(), process.env);
+        const count = (status: keyof typeof SYMBOLS) => checks.filter((check) => check.status === status).length;
+        return {
+          data: { checks, summary: { passed: count("pass"), warnings: count("warn"), failures: count("fail") } },
+          text: () => table(checks.map(({ name, status, message }) => [SYMBOLS[status], name, message])),
+          exit: count("fail") > 0 ? EXIT.failed : EXIT.done,
+        };
+      }),
+    );
+}

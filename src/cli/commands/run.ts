@@ -1,0 +1,102 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { doGoal } from "../../api/do.ts";
+import type { Observer } from "../../api/foreground.ts";
+import { merge } from "../../api/merge.ts";
+import { run } from "../../api/run.ts";
+import { runAll } from "../../api/run-all.ts";
+import type { RunFlags } from "../../api/shapes.ts";
+import type { Workspace } from "../../engine/workspace.ts";
+import { positiveInteger, repeated } from "../arguments.ts";
+import { here } from "../here.ts";
+import type { GlobalFlags, Program, Reply } from "../reply.ts";
+import { examples, replying } from "../reply.ts";
+import type { RunResult } from "../run-summary.ts";
+import { describeRun } from "../run-summary.ts";
+import type { Showing } from "../show-progress.ts";
+import { PLAIN, showProgress } from "../show-progress.ts";
+
+const TEMPORAL = [
+  "--temporal <address>",
+  "have workers do the jobs, through this Temporal server (host:port)",
+] as const;
+
+function withRunFlags<Args extends unknown[]>(command: Command<Args, Record<never, never>, GlobalFlags>) {
+  return command
+    .option("-j, --jobs <n>", "steps to work on at once", positiveInteger)
+    .addOption(new Option("--merge", "merge the task once it is complete").conflicts("pr"))
+    .option("--pr", "open a pull request through gh once it is complete")
+    .option("--agent <name>", "use this agent for every role")
+    .option("--skip <step>", "do not build this step (repeatable)", repeated)
+    .option("-y, --yes", "skip clarifying questions and the approval of a plan")
+    .option(...TEMPORAL)
+    .option("--dry-run", "list the steps, agents and commands, and change nothing")
+    .option(...PLAIN);
+}
+
+export function defineRun(program: Program): void {
+  withRunFlags(program.command("run").description("start a plan, or carry on with a task").argument("[plan-or-task]"))
+    .option("--name <name>", "the task's name, in place of the plan's file name")
+    .option("--all", "work through the roadmap, merging each task")
+    .option("--fresh", "start the plan again, although a task of its name has ended")
+    .addHelpText(
+      "after",
+      examples(
+        "pawl run feature.md --dry-run",
+        "pawl run feature.md --merge",
+        "pawl run feature --jobs 2 --skip step-4",
+      ),
+    )
+    .action(
+      replying((subject, _, command) =>
+        inForeground(here(), command.optsWithGlobals(), (workspace, flags) =>
+          flags.all && !subject ? runAll(workspace, flags) : run(workspace, subject, flags),
+        ),
+      ),
+    );
+}
+
+export function defineDo(program: Program): void {
+  withRunFlags(program.command("do").description("refine a goal, plan it, and run the plan").argument("<goal...>"))
+    .option("--name <name>", "the task's name, in place of the goal's first words")
+    .option("--image <file>", "attach a mock-up or a screenshot (repeatable)", repeated)
+    .option("--plan-only", "stop once there is a plan")
+    .addHelpText(
+      "after",
+      examples(
+        'pawl do "add rate limiting to the API"',
+        'pawl do "match this design" --image mock-up.png --name header --plan-only',
+      ),
+    )
+    .action(
+      replying((words, _, command) =>
+        inForeground(here(), command.optsWithGlobals(), (workspace, flags) =>
+          doGoal(workspace, words.join(" "), flags),
+        ),
+      ),
+    );
+}
+
+export function defineMerge(program: Program): void {
+  program
+    .command("merge")
+    .description("merge a complete task, after checking the merged tree")
+    .argument("<task>")
+    .option("--pr", "open a pull request through gh instead")
+    .option(...TEMPORAL)
+    .option(...PLAIN)
+    .addHelpText("after", examples("pawl merge feature", "pawl merge feature --pr"))
+    .action(
+      replying((task, _, command) =>
+        inForeground(here(), command.optsWithGlobals(), (workspace, flags) => merge(workspace, task, flags)),
+      ),
+    );
+}
+
+async function inForeground<Flags extends RunFlags & Showing>(
+  workspace: Workspace,
+  flags: Flags,
+  work: (workspace: Workspace, flags: Flags & Observer) => Promise<RunResult>,
+): Promise<Reply> {
+  const result = await showProgress(workspace, flags, (observer) => work(workspace, { ...flags, ...observer }));
+  return { ...result, text: () => describeRun(workspace, result, flags) };
+}
