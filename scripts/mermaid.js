@@ -40,7 +40,7 @@ function diagramOf({ root }) {
 
 /** A page with what lies between each `<!-- task -->` or `<!-- step -->` and `<!-- end -->` drawn afresh. */
 export function withDiagrams(page) {
-  const machines = { task: taskMachine(), step: stepMachine };
+  const machines = { task: taskMachine, step: stepMachine };
   return page.replace(
     /(<!-- (task|step) -->\n)[\s\S]*?(<!-- end -->)/g,
     (_, start, name, end) => `${start}${diagramOf(machines[name])}\n${end}`,

@@ -71,13 +71,11 @@ test("it waits for half as long as its checks took, and no longer", () => {
   expect(tick()).toEqual(["step-1"]);
 });
 
-test("it waits only a moment for a coder", () => {
-  const { clock, tick, code, approve } = task([], []);
+test("it does not wait for a coder", () => {
+  const { code, approve } = task([], []);
   code("step-1");
 
-  expect(approve("step-1")).toEqual([]);
-  clock.skip(200);
-  expect(tick()).toEqual(["step-1"]);
+  expect(approve("step-1")).toEqual(["step-1"]);
 });
 
 test("it does not wait when it is alone, or keep a step that needs it waiting", () => {

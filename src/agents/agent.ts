@@ -1,4 +1,4 @@
-import type { Role } from "../machines/effects.ts";
+import type { Role } from "../roles/roles.ts";
 import type { Usage } from "../store/spending.ts";
 import type { Owner } from "../system/launch.ts";
 
@@ -62,7 +62,3 @@ export type AgentOutcome =
 
 /** Whatever goes wrong is an outcome: an agent does not throw. */
 export type Agent = (request: AgentRequest) => Promise<AgentOutcome>;
-
-export function mayEdit(role: Role): boolean {
-  return role === "coder" || role === "gardener";
-}

@@ -1,5 +1,5 @@
-import type { Role } from "../machines/effects.ts";
-import { resultSchema } from "./results.ts";
+import { resultSchema } from "../roles/results.ts";
+import type { Role } from "../roles/roles.ts";
 
 /** An object counts where it starts a line or follows a label. One in the middle of a sentence is being quoted. */
 const OBJECT_START = /(?:^|[:.!] |```json)[ \t]*`?\{(?=\s*["}])/gm;

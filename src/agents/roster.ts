@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
 import { EXIT, PawlError } from "../errors.ts";
-import { ROLES, type Role } from "../machines/effects.ts";
+import { ROLES, type Role } from "../roles/roles.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { findProgram } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";

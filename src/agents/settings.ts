@@ -1,6 +1,6 @@
 // The keys of an [agents.<name>] table in pawl.toml, for each kind of agent.
 import * as z from "zod";
-import { ROLES } from "../machines/effects.ts";
+import { ROLES } from "../roles/roles.ts";
 
 export const text = z.string().trim().min(1);
 export const texts = z.array(text);

@@ -2,7 +2,7 @@ import { chooseRoster, whyMissing } from "../agents/roster.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
-import { ROLES } from "../machines/effects.ts";
+import { ROLES } from "../roles/roles.ts";
 import type { Absence } from "../store/availability.ts";
 import { absences, setAvailable, setUnavailable } from "../store/availability.ts";
 import { didYouMean } from "../text/nearest.ts";

@@ -1,10 +1,10 @@
 import { findAnchor } from "../engine/steps.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { chooseTarget } from "../git/repository.ts";
-import { ROLES } from "../machines/effects.ts";
 import { outlineOf } from "../plan/outline.ts";
 import type { Plan } from "../plan/plan.ts";
 import { commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
+import { ROLES } from "../roles/roles.ts";
 import { progressOf } from "../store/progress.ts";
 import type { RunSettings } from "../tasks/preflight.ts";
 import { warningsOf } from "./foreground.ts";

@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
-import { phaseOf } from "../machines/states.ts";
+import { isOneOf, phaseOf } from "../machines/states.ts";
 import { hasOpenSteps, listSteps } from "../store/steps.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import type { Observer, TaskRun } from "./foreground.ts";
@@ -33,7 +33,7 @@ export async function merge(workspace: Workspace, task: string, flags: RunFlags 
 
 /** Agents that drive themselves have finished every step. They had reviews of their own, so Pawl only checks the tip. */
 function isWhollyDeclared({ db, taskId, task }: Driver): boolean {
-  if (!["executing", "finalReviewing", "gardening"].includes(phaseOf(task.state)) || hasOpenSteps(db, taskId))
+  if (!isOneOf(phaseOf(task.state), "executing", "finalReviewing", "gardening") || hasOpenSteps(db, taskId))
     return false;
   return listSteps(db, taskId, "completed").every(({ record }) => record.completion?.how === "declared");
 }

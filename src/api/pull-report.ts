@@ -1,11 +1,10 @@
-import { mayEdit } from "../agents/agent.ts";
 import { loadConfig } from "../config/config.ts";
 import { invalidArgument, PawlError } from "../errors.ts";
-import { isRole } from "../machines/effects.ts";
 import type { Caller } from "../modes/pull/caller.ts";
 import { ensureRunner } from "../modes/pull/ensure-runner.ts";
 import { withCaller } from "../modes/pull/preflight.ts";
 import { requireSlug } from "../roadmap/layout.ts";
+import { isRole, mayEdit, ROLE_TABLE } from "../roles/roles.ts";
 import { setUnavailable } from "../store/availability.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";
 import { lastReported, openPulledJobs } from "../store/pulled-jobs.ts";
@@ -58,7 +57,7 @@ export function reportJob(call: Call, { job, result, slug, phase, status }: JobR
 }
 
 function jobPhaseOf({ role }: PulledJob): JobPhase {
-  return role === "critic" || role.endsWith("reviewer") ? "review" : "build";
+  return isRole(role) && ROLE_TABLE[role].does === "review" ? "review" : "build";
 }
 
 /** Undefined if that status cannot be meant for this job. */

@@ -1,4 +1,3 @@
-import { mayEdit } from "../agents/agent.ts";
 import { PawlError } from "../errors.ts";
 import type { Caller } from "../modes/pull/caller.ts";
 import type { Activity } from "../modes/pull/ensure-runner.ts";
@@ -6,6 +5,7 @@ import { Search } from "../modes/pull/find-work.ts";
 import type { Brief } from "../modes/pull/job-host.ts";
 import type { Board } from "../roadmap/board.ts";
 import { findEntry } from "../roadmap/board.ts";
+import { mayEdit } from "../roles/roles.ts";
 import { absences } from "../store/availability.ts";
 import { openDecisions } from "../store/decisions.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";

@@ -1,7 +1,10 @@
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import type { EventType } from "../machines/effects.ts";
 import { hasEnded } from "../machines/states.ts";
 import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
 import { inDependencyOrder } from "../plan/graph.ts";
+import type { RoleWork } from "../roles/roles.ts";
+import { isRole, ROLE_TABLE } from "../roles/roles.ts";
 import { type Account, accountOf, type StepAccount } from "../store/account.ts";
 import { type CheckRun, listCheckRuns } from "../store/check-runs.ts";
 import { type LoggedEvent, listEvents } from "../store/events.ts";
@@ -31,12 +34,15 @@ export interface StepReport extends StepAccount {
   diff: Diff | null;
 }
 
+/** `does` is null for a job that needs no agent. */
+export type ReportedJob = Job & { does: RoleWork | null };
+
 /** All that a report shows, redacted. */
 export interface ReportData extends Omit<Account, "steps"> {
   steps: StepReport[];
   /** The anchors, each after those that it depends on. */
   order: string[];
-  jobs: Job[];
+  jobs: ReportedJob[];
   /** The task's own events. */
   history: LoggedEvent[];
   /** The latest run of each check on the branch's tip. */
@@ -48,9 +54,38 @@ export interface ReportData extends Omit<Account, "steps"> {
 }
 
 /** Tool calls and agents' chatter are for `pawl log`. */
-const HISTORY = `GOAL_GIVEN PLAN_GIVEN REFINED DRAFTED BASELINED CODED CHECKED REVIEWED LANDED BOUNCED VERIFIED GARDENED
-  DELIVERED STRAYED UNDONE RESTORE ABANDON APPROVE RETRY ANSWER CLAIM RELEASE DECLARE SKIP RESET
-  prompt decision note warning rescue`.split(/\s+/);
+const HISTORY: EventType[] = [
+  "GOAL_GIVEN",
+  "PLAN_GIVEN",
+  "REFINED",
+  "DRAFTED",
+  "BASELINED",
+  "CODED",
+  "CHECKED",
+  "REVIEWED",
+  "LANDED",
+  "BOUNCED",
+  "VERIFIED",
+  "GARDENED",
+  "DELIVERED",
+  "STRAYED",
+  "UNDONE",
+  "RESTORE",
+  "ABANDON",
+  "APPROVE",
+  "RETRY",
+  "ANSWER",
+  "CLAIM",
+  "RELEASE",
+  "DECLARE",
+  "SKIP",
+  "RESET",
+  "prompt",
+  "decision",
+  "note",
+  "warning",
+  "rescue",
+];
 /** How many characters of diffs a page holds, so that it stays quick. The steps share them equally. */
 const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
 
@@ -94,7 +129,7 @@ export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<
     ...account,
     steps,
     order: inDependencyOrder(steps).map(({ anchor }) => anchor),
-    jobs,
+    jobs: jobs.map((job) => ({ ...job, does: isRole(job.kind) ? ROLE_TABLE[job.kind].does : null })),
     history: historyOf(null),
     tipRuns: latest(runsAt(task.record.tip)),
     gardenerDiff: diffs.get(null) ?? null,

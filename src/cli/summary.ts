@@ -140,7 +140,9 @@ function nextOf({ task, phase, decisions, steps }: Progress, running: boolean): 
   if (phase === "abandoned") return `To start again: ${command(`run ${shellWord(task.plan.path)} --fresh`)}`;
   if (running) return `It is running, as process ${task.runner?.pid}. To follow it: ${command(`watch ${name}`)}`;
   if (decisions.length > 0) return `Then carry on with ${run}, or give up with ${command(`abandon ${name}`)}.`;
-  const claimed = steps.filter(({ state }) => state.startsWith("claimed")).map(({ anchor }) => anchor);
+  const claimed = steps
+    .filter(({ state }) => state === "claimed.idle" || state === "claimed.working")
+    .map(({ anchor }) => anchor);
   const waits =
     claimed.length > 0
       ? `Other agents have claimed ${some(claimed)}. To free one: ${command(`state release ${shellWord(task.plan.path)} ${claimed[0]} --force`)}\n`

@@ -1,7 +1,10 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { KNOWN_CLIENTS } from "../agents/kinds.ts";
 import { decode } from "../plan/encoding.ts";
+import type { Role } from "../roles/roles.ts";
 import { pathWithin, readIfPresent } from "../system/files.ts";
+import { oneLine } from "../text/inert.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { detectToolchain } from "./detect.ts";
 import { CONFIG_FILE, configError, parseConfig } from "./parse.ts";
@@ -19,6 +22,8 @@ export interface Config extends ConfigFile {
   tools: string[];
   /** The names of the agents that have a table in the file. `agents` holds the known clients too. */
   configured: string[];
+  /** The texts of the files under `[instructions]`. */
+  roleInstructions: Partial<Record<Role, string>>;
 }
 
 /** Reads the settings from the user's checkout, and never from a worktree that an agent has edited. */
@@ -58,5 +63,26 @@ export function loadConfig(root: string): Config {
     tools,
     agents,
     configured: Object.keys(file.agents),
+    roleInstructions: readInstructions(root, file, text),
   };
+}
+
+/** They are paid for in every job of their role. */
+const MOST_INSTRUCTION_BYTES = 100_000;
+
+function readInstructions(root: string, { instructions }: ConfigFile, configText: string): Config["roleInstructions"] {
+  const texts = Object.entries(instructions).map(([role, path]) => {
+    const fail = (fault: string) =>
+      configError(configText, ["instructions", role], `\`instructions.${role}\` ${fault}`);
+    const file = resolve(root, path);
+    const stats = existsSync(file) ? statSync(file) : null;
+    if (!stats?.isFile())
+      throw fail(
+        `takes the path of a file, and there is no file "${oneLine(path, 80)}". Write the instructions in one, and name it from the repository's root.`,
+      );
+    if (stats.size > MOST_INSTRUCTION_BYTES)
+      throw fail(`names a file of more than 100 KB, which every job of that role would pay for. Shorten it.`);
+    return [role, decode(readFileSync(file)).text.replace(/\r\n?/g, "\n")];
+  });
+  return Object.fromEntries(texts);
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { agentTable } from "../agents/kinds.ts";
 import { count, text, texts, variable } from "../agents/settings.ts";
-import { ROLES } from "../machines/effects.ts";
+import { ROLES } from "../roles/roles.ts";
 
 const amount = z.number().positive();
 
@@ -31,6 +31,8 @@ export const fileSchema = z.strictObject({
     .prefault({}),
   agents: z.record(z.string(), agentTable).default({}),
   roles: z.partialRecord(z.enum(["default", ...ROLES]), texts).default({}),
+  /** For each role, a file whose text is added to its prompt. */
+  instructions: z.partialRecord(z.enum(ROLES), text).default({}),
   temporal: z
     .strictObject({
       address: text.optional(),

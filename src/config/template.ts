@@ -37,6 +37,10 @@ ${line("copy", found.copy, ".env")}
 ${line("default", found.agents, "claude")}
 # gardener = []      # an empty list turns a role off
 
+# Add a file of your own to a role's prompt.
+# [instructions]
+# reviewer = "docs/review-guide.md"
+
 # With only an API key or a local model, use the built-in agent.
 # [agents.api]
 # kind = "builtin"

@@ -1,3 +1,4 @@
+import type { StepState } from "../machines/states.ts";
 import { listEvents } from "../store/events.ts";
 import { dropRestorePointsAfter, listRestorePoints } from "../store/restore-points.ts";
 import { linkSteps, listSteps, removeStep } from "../store/steps.ts";
@@ -41,6 +42,6 @@ export async function carryOutRequest(driver: Driver, executor: Pick<Executor, "
   });
 }
 
-function isUnderWay(state: string): boolean {
+function isUnderWay(state: StepState): boolean {
   return state !== "pending" && state !== "completed" && state !== "skipped";
 }

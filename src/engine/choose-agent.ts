@@ -1,6 +1,6 @@
 import type { Roster } from "../agents/roster.ts";
 import { PawlError } from "../errors.ts";
-import type { Role } from "../machines/effects.ts";
+import type { Role } from "../roles/roles.ts";
 import { absences, setUnavailable } from "../store/availability.ts";
 import { type Job, setWaiting } from "../store/jobs.ts";
 import type { Driver } from "./driver.ts";

@@ -1,12 +1,13 @@
 import type { Position } from "../machines/decide.ts";
 import type { Settlement } from "../machines/effects.ts";
+import type { StepState, TaskState } from "../machines/states.ts";
 import type { StepEvent, StepRecord } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
 import type { Reviewed } from "../machines/verdict.ts";
 import { plural, short, some } from "../text/phrases.ts";
 
 /** A step's event in one line, for the log and for progress. */
-export function narrateStep(event: StepEvent, { state, record }: Position<StepRecord>): string {
+export function narrateStep(event: StepEvent, { state, record }: Position<StepState, StepRecord>): string {
   const setback = `${record.setback?.summary}${state === "building.implementing" ? "; back to the coder" : ""}`;
   switch (event.type) {
     case "START":
@@ -45,7 +46,7 @@ export function narrateStep(event: StepEvent, { state, record }: Position<StepRe
   }
 }
 
-export function narrateTask(event: TaskEvent, { record }: Position<TaskRecord>): string {
+export function narrateTask(event: TaskEvent, { record }: Position<TaskState, TaskRecord>): string {
   switch (event.type) {
     case "PLAN_GIVEN":
       return `started from ${short(record.tip)}`;

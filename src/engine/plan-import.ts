@@ -1,4 +1,4 @@
-import { isFinished, isPlanning } from "../machines/states.ts";
+import { isFinished, isPlanning, phaseOf } from "../machines/states.ts";
 import { chainLengths } from "../plan/graph.ts";
 import type { Step } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
@@ -59,7 +59,7 @@ export function importPlan(driver: Driver, { text, plan }: LoadedPlan, place: Om
 /** Takes a task that was past its steps back to them, if some are open again. */
 function reopenIfNeeded(driver: Driver): void {
   const { state } = driver.task;
-  const isPast = !isPlanning(state) && !state.startsWith("executing") && state !== "created";
+  const isPast = !isPlanning(state) && phaseOf(state) !== "executing" && state !== "created";
   if (isPast && hasOpenSteps(driver.db, driver.taskId)) driver.toTask({ type: "REOPEN" });
 }
 

@@ -1,5 +1,5 @@
-import { isRole } from "../machines/effects.ts";
 import { phaseOf } from "../machines/states.ts";
+import { isRole } from "../roles/roles.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
 import { type Job, openJobs, setRunning, setWaiting } from "../store/jobs.ts";
 import { expiredClaims, hasDependants, nextReadyStep } from "../store/steps.ts";
@@ -62,30 +62,25 @@ export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, 
       }
     }
     const landing = load.landing ? [] : queued.filter(({ kind }) => kind === "land");
-    const [first, ...rest] = awaitsCompany(driver, landing) ? [] : landing.map((job) => start(driver, job, null));
+    const [first, ...rest] = waitsToLandTogether(driver, landing) ? [] : landing.map((job) => start(driver, job, null));
     if (first) plan.batches.push([first, ...rest]);
     setPause(driver, task.record.pause, pause);
     return plan;
   });
 }
 
-/** Even with instant checks, a landing costs half a dozen git commands, which would slow the steps that are starting. */
-const SHORTEST_WAIT_MS = 200;
-
 /**
- * Steps that land together share one run of the checks. So those that no step needs wait a moment for any others under
- * way, and for up to half the time that such a run takes for those that are being checked or reviewed.
+ * Steps that land together share one run of the checks. So if other steps are being checked or reviewed, one that no
+ * step needs waits for them, for up to half the time that such a run takes.
  */
-function awaitsCompany(driver: Driver, landing: Job[]): boolean {
+function waitsToLandTogether(driver: Driver, landing: Job[]): boolean {
   const { db, taskId, clock } = driver;
   const [first] = landing;
   if (!first?.step || landing.some(({ step }) => step && hasDependants(db, taskId, step))) return false;
   const others = openJobs(db, taskId).filter(({ step, status }) => step !== null && status === "running");
-  const waitedMs = clock.now() - first.queuedAt;
-  if (waitedMs < SHORTEST_WAIT_MS) return others.length > 0;
   if (!others.some(({ kind }) => kind === "check" || kind === "reviewer")) return false;
   const runs = checkRunsOn(db, taskId, driver.step(first.step).record.work?.tree ?? "");
-  return waitedMs < runs.reduce((sum, { durationMs }) => sum + durationMs, 0) / 2;
+  return clock.now() - first.queuedAt < runs.reduce((sum, { durationMs }) => sum + durationMs, 0) / 2;
 }
 
 function start({ db, clock }: Driver, job: Job, agent: string | null): Job {

@@ -1,9 +1,10 @@
 import type { AgentOutcome } from "../agents/agent.ts";
-import { type AgentResult, isVerdictOf, readResult } from "../agents/results.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
-import type { Role } from "../machines/effects.ts";
 import type { Reviewed, Verdict } from "../machines/verdict.ts";
+import { promptFor } from "../roles/prompt.ts";
+import { type AgentResult, isVerdictOf, readResult } from "../roles/results.ts";
+import type { Role } from "../roles/roles.ts";
 import { instructionsFor } from "../store/instructions.ts";
 import { clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
@@ -11,11 +12,9 @@ import { bullets } from "../text/markdown.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { WorkOrder, WorkReport } from "../worktrees/job-host.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
-import { render } from "./prompts/render.ts";
 
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
   role: Role;
-  template: string;
   values: Record<string, string>;
   /** What people have said to this role, beside the task's instructions. */
   guidance?: string[];
@@ -24,13 +23,14 @@ export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
 /** Has the job's agent work in a role. Its prompt is logged, and whatever it says comes back inert and redacted. */
 export async function runAgent(
   context: JobContext,
-  { template, values, guidance = [], ...briefing }: Briefing,
+  { values, guidance = [], ...briefing }: Briefing,
 ): Promise<WorkReport> {
   const { driver, config, host, job, handle, redact } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
   const said = [...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
-  const prompt = redact(render(template, { ...values, guidance: bullets(said) }));
+  const instructions = config.roleInstructions[briefing.role] ?? "";
+  const prompt = redact(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }));
   const attempt = briefing.attempt ?? 1;
   const message = `${job.kind} (${job.agent})${attempt > 1 ? `, attempt ${attempt}` : ""}`;
   driver.log({

@@ -18,7 +18,6 @@ import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { describeDocuments } from "./briefing.ts";
 import { ended, type JobContext } from "./context.ts";
 import { imagesFor } from "./images.ts";
-import template from "./prompts/coder.md";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
@@ -33,7 +32,6 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   const report = await runAgent(context, {
     role: "coder",
-    template,
     attempt: record.attempts + 1,
     session: record.coder?.agent === job.agent ? record.coder.session : null,
     images: imagesFor(context, spec.body, fromPlan),

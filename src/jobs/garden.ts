@@ -2,11 +2,11 @@ import type { Report } from "../engine/executor.ts";
 import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import { messagesOf } from "../proof/finding.ts";
+import { ROLE_TABLE } from "../roles/roles.ts";
 import { some } from "../text/phrases.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { guardWork } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
-import template from "./prompts/gardener.md";
 import { describeWholeChange } from "./review.ts";
 
 /** Has the documents brought in line with the change. A failure is noted, and never blocks. */
@@ -15,7 +15,6 @@ export async function garden(context: JobContext): Promise<Report> {
   const { name, plan, record } = driver.task;
   const { outcome, work, refusal } = await runAgent(context, {
     role: "gardener",
-    template,
     values: await describeWholeChange(context),
     edit: {
       previous: null,
@@ -23,7 +22,7 @@ export async function garden(context: JobContext): Promise<Report> {
       message: defaultSubject(`Update the docs for ${name}`, "docs", habits.conventional),
       mayReword: false,
       plan: plan.ticks === "branch" ? { path: plan.path, from: record.tip, ticks: [] } : null,
-      docsOnly: true,
+      docsOnly: ROLE_TABLE.gardener.edits === "docs",
       ref: workRef(name, `gardener-${job.id}`),
     },
   });

@@ -14,11 +14,6 @@ import { readIfPresent, writeAtomically } from "../system/files.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
-import criticTemplate from "./prompts/critic.md";
-import explorerTemplate from "./prompts/explorer.md";
-import plannerTemplate from "./prompts/planner.md";
-import refinerTemplate from "./prompts/refiner.md";
-import researcherTemplate from "./prompts/researcher.md";
 
 const MAX_QUESTIONS = 3;
 
@@ -52,7 +47,6 @@ export async function refine(context: JobContext): Promise<Report> {
   const { outcome } = await runAgent(context, {
     ...briefing,
     role: "refiner",
-    template: refinerTemplate,
     values: { ...briefing.values, questions },
   });
   const result = resultOf(outcome);
@@ -64,8 +58,7 @@ export async function refine(context: JobContext): Promise<Report> {
 
 /** A report only helps the planner, so the task goes on without one that fails. */
 export async function report(context: JobContext, role: "explorer" | "researcher"): Promise<Report> {
-  const template = role === "explorer" ? explorerTemplate : researcherTemplate;
-  const { outcome } = await runAgent(context, { ...briefingFor(context).briefing, role, template });
+  const { outcome } = await runAgent(context, { ...briefingFor(context).briefing, role });
   return stoppedReport(outcome) ?? ended(context, { type: "REPORTED", summary: resultOf(outcome).summary });
 }
 
@@ -78,7 +71,6 @@ export async function design(context: JobContext): Promise<Report> {
   const { outcome } = await runAgent(context, {
     ...briefing,
     role: "planner",
-    template: plannerTemplate,
     attempt,
     values: { ...briefing.values, checks },
   });
@@ -111,7 +103,6 @@ export function critique(context: JobContext): Promise<Report> {
   return runReview(context, {
     ...briefing,
     role: "critic",
-    template: criticTemplate,
     attempt: planning.critiques + 1,
     reasks,
     values: { ...briefing.values, earlier },

@@ -16,8 +16,6 @@ import { PLAN_CONTEXT_CHARS } from "./code.ts";
 import type { JobContext, JobServices } from "./context.ts";
 import { imagesFor } from "./images.ts";
 import { describeGoal } from "./planning.ts";
-import finalTemplate from "./prompts/final-reviewer.md";
-import template from "./prompts/reviewer.md";
 
 /** Has a step's commit reviewed in a fresh context. The reviewer does not hear the coder's own account of it. */
 export async function review(context: JobContext, step: StoredStep): Promise<Report> {
@@ -31,7 +29,6 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   return runReview(context, {
     role: "reviewer",
-    template,
     base: work.commit,
     attempt: Math.max(record.attempts, 1),
     reasks: record.reasks,
@@ -62,7 +59,6 @@ export async function finalReview(context: JobContext): Promise<Report> {
   );
   return runReview(context, {
     role: "final-reviewer",
-    template: finalTemplate,
     attempt: revisions.length + 1,
     reasks: record.reasks,
     images: imagesFor(context),

@@ -1,45 +1,50 @@
 import { type AnyStateMachine, type StateValue, transition } from "xstate";
 import type { Effect } from "./effects.ts";
+import type { StepState, TaskState } from "./states.ts";
 import { stepMachine } from "./step.ts";
 import type { StepEvent, StepGiven, StepRecord } from "./step-context.ts";
 import { taskMachine } from "./task.ts";
 import type { TaskContext, TaskEvent, TaskRecord } from "./task-context.ts";
 
 /** A machine at rest. `state` is a dotted path, such as `building.validating`. */
-export interface Position<Record> {
-  state: string;
+export interface Position<State, Record> {
+  state: State;
   record: Record;
 }
 
-export interface Decided<Record> extends Position<Record> {
+export interface Decided<State, Record> extends Position<State, Record> {
   effects: Effect[];
 }
 
 /** Where an event takes a step, or null if the step does not take that event in its present state. */
-export function decideStep(from: Position<StepRecord>, given: StepGiven, event: StepEvent): Decided<StepRecord> | null {
+export function decideStep(
+  from: Position<StepState, StepRecord>,
+  given: StepGiven,
+  event: StepEvent,
+): Decided<StepState, StepRecord> | null {
   return decide(stepMachine, from, given, event);
 }
 
 export function decideTask(
-  from: Position<TaskRecord>,
+  from: Position<TaskState, TaskRecord>,
   given: TaskContext["given"],
   event: TaskEvent,
-): Decided<TaskRecord> | null {
-  return decide(taskMachine(), from, given, event);
+): Decided<TaskState, TaskRecord> | null {
+  return decide(taskMachine, from, given, event);
 }
 
-function decide<Record>(
+function decide<State extends string, Record>(
   machine: AnyStateMachine,
-  from: Position<Record>,
+  from: Position<State, Record>,
   given: object,
   event: StepEvent | TaskEvent,
-): Decided<Record> | null {
+): Decided<State, Record> | null {
   const [top = "", inner] = from.state.split(".");
   const before = machine.resolveState({ value: inner ? { [top]: inner } : top, context: { ...from.record, given } });
   if (!before.can(event)) return null;
   const [after, actions] = transition(machine, before, event);
   const { given: _, ...record } = after.context;
-  const state = pathOf(after.value);
+  const state = pathOf(after.value) as State;
   const effects = actions.map((action) => action.params as unknown as Effect);
   return { state, record, effects: withoutPassedJobs(effects, machine, state) };
 }

@@ -1,15 +1,7 @@
-export const ROLES = [
-  "refiner",
-  "explorer",
-  "researcher",
-  "planner",
-  "critic",
-  "coder",
-  "reviewer",
-  "final-reviewer",
-  "gardener",
-] as const;
-export type Role = (typeof ROLES)[number];
+import type { Role } from "../roles/roles.ts";
+import type { Setback } from "./setback.ts";
+import type { StepEvent } from "./step-context.ts";
+import type { QUESTIONS, TaskEvent } from "./task-context.ts";
 
 /** An agent in a role, or something that Pawl does itself. A machine waits for one job at a time. */
 export type JobKind =
@@ -31,14 +23,13 @@ export type JobKind =
   /** Merge, open a pull request, or leave the branch as it is. */
   | "deliver";
 
-export function isRole(kind: string): kind is Role {
-  return ROLES.some((role) => role === kind);
-}
-
 export type Option = "approve" | "retry" | "answer";
 
-export interface Question {
-  kind: string;
+export interface Question extends Asking {
+  kind: Setback["kind"] | keyof typeof QUESTIONS | "budget" | "agents";
+}
+
+export interface Asking {
   message: string;
   /** Output, findings or a plan, for the person to decide by. */
   detail: string;
@@ -83,3 +74,18 @@ export type Settlement =
   | { type: "APPROVE"; text?: string; unattended?: boolean }
   | { type: "RETRY"; text?: string }
   | { type: "ANSWER"; text: string };
+
+/** A machine's events are in capitals. `job` says that one has started, and `text` holds an agent's words. */
+export type EventType =
+  | StepEvent["type"]
+  | TaskEvent["type"]
+  | "job"
+  | "prompt"
+  | "tool"
+  | "text"
+  | "check"
+  | "decision"
+  | "rescue"
+  | "artifact"
+  | "note"
+  | "warning";

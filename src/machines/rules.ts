@@ -1,4 +1,4 @@
-import type { Role } from "./effects.ts";
+import type { Role } from "../roles/roles.ts";
 
 /** The user's settings, as far as the machines need them. They are stored with the task each time it is run. */
 export interface Rules {

@@ -1,6 +1,6 @@
 import { bullets } from "../text/markdown.ts";
 import { plural, short, some } from "../text/phrases.ts";
-import type { AddedStep, Question, Settlement } from "./effects.ts";
+import type { AddedStep, Asking, Settlement } from "./effects.ts";
 import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
@@ -215,4 +215,4 @@ export const QUESTIONS = {
     detail: bullets(weakened),
     options: weakened.length > 0 ? ["approve", "retry"] : ["retry"],
   }),
-} satisfies Record<string, (task: TaskContext) => Omit<Question, "kind">>;
+} satisfies Record<string, (task: TaskContext) => Asking>;

@@ -1,5 +1,6 @@
 import { assign, setup } from "xstate";
-import { derive, effect, type Role } from "./effects.ts";
+import type { Role } from "../roles/roles.ts";
+import { derive, effect } from "./effects.ts";
 import { MAX_REASKS } from "./rules.ts";
 import { lacksBaseline, QUESTIONS, type TaskContext, type TaskEvent } from "./task-context.ts";
 import type { Verdict } from "./verdict.ts";

@@ -7,102 +7,93 @@ import { approving, planning, refining } from "./task-planning.ts";
 import { taskSetup } from "./task-setup.ts";
 
 /** One task, from a goal or a plan to a delivered branch. State names are stored, so renaming one needs a migration. */
-const create = () =>
-  taskSetup.createMachine({
-    id: "task",
-    context: { ...newTask(""), given: { rules: DEFAULT_RULES } },
-    initial: "created",
-    states: {
-      /** Left in the transaction that creates the task. */
-      created: {
-        tags: "transient",
-        on: {
-          PLAN_GIVEN: { target: "executing", actions: assign(({ event }) => ({ vetted: event.vetted ?? true })) },
-          GOAL_GIVEN: {
-            target: "refining",
-            actions: assign(({ event: { goal, images } }) => ({
-              planning: { ...NEW_PLANNING, goal, images },
-              vetted: false,
-            })),
-          },
+export const taskMachine = taskSetup.createMachine({
+  id: "task",
+  context: { ...newTask(""), given: { rules: DEFAULT_RULES } },
+  initial: "created",
+  states: {
+    /** Left in the transaction that creates the task. */
+    created: {
+      tags: "transient",
+      on: {
+        PLAN_GIVEN: { target: "executing", actions: assign(({ event }) => ({ vetted: event.vetted ?? true })) },
+        GOAL_GIVEN: {
+          target: "refining",
+          actions: assign(({ event: { goal, images } }) => ({
+            planning: { ...NEW_PLANNING, goal, images },
+            vetted: false,
+          })),
         },
       },
-      refining,
-      planning,
-      approving,
-      executing,
-      finalReviewing,
-      gardening,
-      finalizing,
-      complete: {
-        on: {
-          DELIVER: { guard: "undelivered", target: "finalizing", actions: noteDelivery },
-          DELIVERED: { actions: assign(({ event }) => ({ merged: event.merged })) },
+    },
+    refining,
+    planning,
+    approving,
+    executing,
+    finalReviewing,
+    gardening,
+    finalizing,
+    complete: {
+      on: {
+        DELIVER: { guard: "undelivered", target: "finalizing", actions: noteDelivery },
+        DELIVERED: { actions: assign(({ event }) => ({ merged: event.merged })) },
+      },
+    },
+    abandoned: { on: { ABANDON: {}, REOPEN: {}, DECLARED: {}, STRAYED: {}, DELIVER: {}, PAUSE: {} } },
+  },
+  on: {
+    ADVANCED: {
+      actions: assign(({ context, event }) => ({
+        tip: event.tip,
+        checkedTip: event.tip,
+        red: context.red.filter((check) => !event.passed.includes(check)),
+      })),
+    },
+    DECLARED: {
+      guard: "unmerged",
+      target: ".executing",
+      actions: assign(({ event }) => ({ tip: event.tip, stray: null })),
+    },
+    STRAYED: {
+      guard: "unmerged",
+      target: ".executing.strayed",
+      actions: assign(({ event }) => ({ stray: { commit: event.commit, evidence: "" } })),
+    },
+    REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
+    DELIVER: { guard: "unmerged", actions: noteDelivery },
+    PAUSE: {
+      actions: [
+        assign(({ event }) => ({ pause: event.reason })),
+        {
+          type: "effect",
+          params: ({ event: { reason, message } }) => ({
+            do: "ask",
+            standing: true,
+            question: { kind: reason, message, detail: "", options: ["retry"] },
+          }),
         },
-      },
-      abandoned: { on: { ABANDON: {}, REOPEN: {}, DECLARED: {}, STRAYED: {}, DELIVER: {}, PAUSE: {} } },
+      ],
     },
-    on: {
-      ADVANCED: {
-        actions: assign(({ context, event }) => ({
-          tip: event.tip,
-          checkedTip: event.tip,
-          red: context.red.filter((check) => !event.passed.includes(check)),
-        })),
-      },
-      DECLARED: {
-        guard: "unmerged",
-        target: ".executing",
-        actions: assign(({ event }) => ({ tip: event.tip, stray: null })),
-      },
-      STRAYED: {
-        guard: "unmerged",
-        target: ".executing.strayed",
-        actions: assign(({ event }) => ({ stray: { commit: event.commit, evidence: "" } })),
-      },
-      REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
-      DELIVER: { guard: "unmerged", actions: noteDelivery },
-      PAUSE: {
-        actions: [
-          assign(({ event }) => ({ pause: event.reason })),
-          {
-            type: "effect",
-            params: ({ event: { reason, message } }) => ({
-              do: "ask",
-              standing: true,
-              question: { kind: reason, message, detail: "", options: ["retry"] },
-            }),
-          },
-        ],
-      },
-      UNPAUSE: {
-        actions: [
-          assign(({ context, event }) => ({ pause: null, renewedAt: event.renewedAt ?? context.renewedAt })),
-          { type: "effect", params: { do: "withdraw" } },
-        ],
-      },
-      RESTORE: {
-        guard: "unmerged",
-        target: ".executing",
-        actions: assign(({ context: { pause, renewedAt, delivery }, event }) => ({
-          ...event.record,
-          pause,
-          renewedAt,
-          delivery,
-        })),
-      },
-      ABANDON: {
-        guard: "unmerged",
-        target: ".abandoned",
-        actions: [assign({ pause: null }), { type: "effect", params: { do: "withdraw" } }],
-      },
+    UNPAUSE: {
+      actions: [
+        assign(({ context, event }) => ({ pause: null, renewedAt: event.renewedAt ?? context.renewedAt })),
+        { type: "effect", params: { do: "withdraw" } },
+      ],
     },
-  });
-
-let machine: ReturnType<typeof create> | undefined;
-
-/** It is made on first use, since most of the commands that agents call move only a step. */
-export function taskMachine() {
-  machine ??= create();
-  return machine;
-}
+    RESTORE: {
+      guard: "unmerged",
+      target: ".executing",
+      actions: assign(({ context: { pause, renewedAt, delivery }, event }) => ({
+        ...event.record,
+        pause,
+        renewedAt,
+        delivery,
+      })),
+    },
+    ABANDON: {
+      guard: "unmerged",
+      target: ".abandoned",
+      actions: [assign({ pause: null }), { type: "effect", params: { do: "withdraw" } }],
+    },
+  },
+});

@@ -1,6 +1,5 @@
-import type { ReportData } from "../api/report-data.ts";
-import { isRole, type JobKind } from "../machines/effects.ts";
-import type { Job } from "../store/jobs.ts";
+import type { ReportData, ReportedJob } from "../api/report-data.ts";
+import type { RoleWork } from "../roles/roles.ts";
 import { clockTime, duration } from "../text/phrases.ts";
 
 import { html, type Markup } from "./html.ts";
@@ -12,7 +11,7 @@ const MOST_STEP_ROWS = 30;
 const PAUSE = { leastMs: 60_000, share: 0.02 };
 const TICKS = 5;
 
-export interface Bar extends Job {
+export interface Bar extends ReportedJob {
   start: number;
   end: number;
 }
@@ -69,7 +68,7 @@ export function timelineSection(report: ReportData): Markup | null {
   const setBack = new Set(
     report.steps.flatMap(({ history }) => history).flatMap(({ jobId, data }) => (isSetback(data) ? jobId : [])),
   );
-  const kindOf = (bar: Bar) => (setBack.has(bar.id) ? "setback" : familyOf(bar.kind));
+  const kindOf = (bar: Bar) => (setBack.has(bar.id) ? "setback" : familyOf(bar));
   const barOf = (bar: Bar) => {
     const { step, kind, agent, place, status, start, end } = bar;
     const notes = [agent, place, setBack.has(bar.id) && "set the step back", status !== "done" && status].filter(
@@ -102,10 +101,10 @@ function isSetback({ setback, verdict }: Record<string, unknown>): boolean {
   return Boolean(setback) || ["revise", "needs-human"].includes((verdict as { verdict: string } | null)?.verdict ?? "");
 }
 
-function familyOf(kind: JobKind): string {
-  if (kind === "coder" || kind === "gardener") return "writing";
-  if (kind === "critic" || kind === "reviewer" || kind === "final-reviewer") return "reviewing";
-  if (isRole(kind)) return "planning";
+const FAMILIES: Partial<Record<RoleWork, string>> = { build: "writing", document: "writing", review: "reviewing" };
+
+function familyOf({ kind, does }: Bar): string {
+  if (does) return FAMILIES[does] ?? "planning";
   return ["check", "baseline", "verify", "adopt"].includes(kind) ? "checking" : "landing";
 }
 

@@ -1,12 +1,11 @@
+import type { EventType } from "../machines/effects.ts";
+import type { Phase, TaskState } from "../machines/states.ts";
 import { phaseOf } from "../machines/states.ts";
 import type { Database } from "./database.ts";
 
-/**
- * A line of the audit trail. A machine's event has its own type, in capitals. The other types are `job` (one has
- * started), `prompt`, `tool`, `text` (an agent's words), `check`, `decision`, `rescue`, `note` and `warning`.
- */
+/** A line of the audit trail. */
 export interface Entry {
-  type: string;
+  type: EventType;
   step: string | null;
   jobId: number | null;
   /** One line for a person. It may hold an agent's words, so a face shows it inert. */
@@ -18,7 +17,7 @@ export interface LoggedEvent extends Entry {
   id: number;
   at: number;
   /** The task's top-level state afterwards. */
-  state: string;
+  state: Phase;
 }
 
 export function logEvent(
@@ -32,7 +31,7 @@ export function logEvent(
     taskId,
     at,
     entry.type,
-    phaseOf(db.value<string>("SELECT state FROM tasks WHERE id = ?", taskId) ?? ""),
+    phaseOf(db.value<TaskState>("SELECT state FROM tasks WHERE id = ?", taskId) ?? "created"),
     entry.step ?? null,
     entry.jobId ?? null,
     entry.message,
@@ -44,7 +43,7 @@ export interface EventFilter {
   /** Only those after the event with this id. */
   after?: number;
   step?: string;
-  types?: readonly string[];
+  types?: readonly EventType[];
   /** Only this many, from the end. */
   last?: number;
 }

@@ -1,3 +1,4 @@
+import type { StepState } from "../machines/states.ts";
 import { hasEnded, type Phase, phaseOf, type StepStatus } from "../machines/states.ts";
 import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
@@ -10,8 +11,7 @@ export interface StepProgress {
   anchor: string;
   title: string;
   status: StepStatus;
-  /** The step machine's state, such as `building.validating`. */
-  state: string;
+  state: StepState;
   /** Pawl landed it, and at least one check passed on the tree that landed. */
   proven: boolean;
   attempts: number;

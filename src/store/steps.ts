@@ -1,5 +1,6 @@
 import { invariant } from "../errors.ts";
 import type { AddedStep } from "../machines/effects.ts";
+import type { StepState } from "../machines/states.ts";
 import { isFinished, type StepStatus, statusOf } from "../machines/states.ts";
 import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
 import type { Step } from "../plan/plan.ts";
@@ -11,7 +12,7 @@ export type StepSpec = Step & { added?: Pick<AddedStep, "kind" | "merge"> };
 export interface StoredStep {
   anchor: string;
   position: number;
-  state: string;
+  state: StepState;
   unmet: number;
   spec: StepSpec;
   record: StepRecord;
@@ -137,7 +138,7 @@ export function saveStep(
   db: Database,
   taskId: number,
   before: StoredStep,
-  state: string,
+  state: StepState,
   record: StepRecord,
   at: number,
 ): void {

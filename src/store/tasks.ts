@@ -1,5 +1,6 @@
 import { invariant, type PawlError, usageError } from "../errors.ts";
 import type { Rules } from "../machines/rules.ts";
+import type { TaskState } from "../machines/states.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
 import type { ProcessId } from "../system/processes.ts";
@@ -40,7 +41,7 @@ export type Request = { type: "abandon"; text?: string } | { type: "restore"; ch
 export interface Task {
   id: number;
   name: string;
-  state: string;
+  state: TaskState;
   record: TaskRecord;
   rules: Rules;
   title: string;
@@ -112,7 +113,7 @@ export function insertTask(db: Database, task: NewTask): number {
   ).id;
 }
 
-export function savePosition(db: Database, id: number, state: string, record: TaskRecord, at: number): void {
+export function savePosition(db: Database, id: number, state: TaskState, record: TaskRecord, at: number): void {
   db.run("UPDATE tasks SET state = ?, record = ?, updated_at = ? WHERE id = ?", state, JSON.stringify(record), at, id);
 }
 

@@ -167,7 +167,7 @@ async function create(
       const fields = {
         name,
         title: name,
-        state: "created",
+        state: "created" as const,
         record: newTask(base),
         rules: creation.rules ?? DEFAULT_RULES,
         branch,

@@ -8,8 +8,8 @@ import { requireLinkSettings } from "../config/temporal.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
-import { ROLES } from "../machines/effects.ts";
 import type { Rules } from "../machines/rules.ts";
+import { ROLES } from "../roles/roles.ts";
 import { readIfPresent } from "../system/files.ts";
 import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
 

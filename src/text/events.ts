@@ -1,5 +1,7 @@
+import type { EventType } from "../machines/effects.ts";
+
 interface Event {
-  type: string;
+  type: EventType;
   message: string;
   data: Record<string, unknown>;
 }
@@ -7,7 +9,7 @@ interface Event {
 export type Colour = "green" | "yellow" | "red" | "dim";
 
 /** Events that are in the log, and would only be noise in a run's progress. */
-const QUIET = new Set([
+const QUIET = new Set<EventType>([
   "tool",
   "text",
   "START",

@@ -1,4 +1,4 @@
-import type { Phase, StepStatus } from "../machines/states.ts";
+import type { Phase, StepState, StepStatus } from "../machines/states.ts";
 import type { TaskRecord } from "../machines/task-context.ts";
 import { dollars, grouped, plural } from "./phrases.ts";
 
@@ -31,7 +31,7 @@ export function describeSpending({
   return `${costs.filter(Boolean).join(" and ")}, for ${input} tokens in and ${output} out`;
 }
 
-const DOING: Record<string, string> = {
+const DOING: Partial<Record<StepState, string>> = {
   "building.implementing": "building",
   "building.ticking": "checking",
   "building.validating": "checking",
@@ -41,7 +41,7 @@ const DOING: Record<string, string> = {
 
 /** A step's state in a word or two. */
 export function labelOfStep(
-  { status, state, proven }: { status: StepStatus; state: string; proven: boolean },
+  { status, state, proven }: { status: StepStatus; state: StepState; proven: boolean },
   hasLanded: boolean,
 ): string {
   if (status === "completed") return proven ? "proven" : hasLanded ? "landed unchecked" : "declared";

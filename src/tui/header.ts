@@ -75,7 +75,7 @@ function progressRow({ progress: { counts, task }, jobs, running, type }: Snapsh
 
 /** Agents that drive themselves work without a runner. */
 function isMoving({ running, progress: { steps } }: Snapshot): boolean {
-  return running || steps.some(({ state }) => state.startsWith("claimed"));
+  return running || steps.some(({ state }) => state === "claimed.idle" || state === "claimed.working");
 }
 
 function noticesOf(snapshot: Snapshot): string[] {

@@ -53,7 +53,7 @@ export class Ui {
     await this.#controls.pending;
     this.#refresh();
     const { snapshot } = this.#session;
-    if (!snapshot || !snapshot.progress.hasEnded || !isClosing(snapshot.progress)) return;
+    if (!snapshot?.progress.hasEnded || !isClosing(snapshot.progress)) return;
     const { columns } = this.#screen.size;
     const text = renderToString(<FrameView frame={closingFrame(snapshot, columns)} />, { columns });
     process.stdout.write(`${withoutColourIfUnwanted(text)}\n`);

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ROLES } from "../../src/machines/effects.ts";
+import { ROLES } from "../../src/roles/roles.ts";
 import { repoWithWorktree, runJob, useTools } from "./job.js";
 import { call, say } from "./mock-model.js";
 

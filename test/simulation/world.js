@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isRole } from "../../src/machines/effects.ts";
+import { isRole } from "../../src/roles/roles.ts";
 import { addUsage } from "../../src/store/spending.ts";
 
 const MINUTE = 60_000;

@@ -7,7 +7,7 @@ function leaves(node) {
 }
 
 /** Every state that a machine can rest in, as `task.executing.building`, read from the machines' own graphs. */
-export const STORED_STATES = [taskMachine(), stepMachine]
+export const STORED_STATES = [taskMachine, stepMachine]
   .flatMap((machine) => leaves(machine.root))
   .filter((node) => !node.tags.includes("transient"))
   .map((node) => node.id);

@@ -1,4 +1,5 @@
 import { messageOf } from "../../errors.ts";
+import { ROLE_TABLE } from "../../roles/roles.ts";
 import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
 import { Conversation } from "./conversation.ts";
@@ -23,7 +24,7 @@ export function create(settings: Settings): Agent {
 }
 
 async function work(settings: Settings, request: AgentRequest): Promise<AgentOutcome> {
-  const phase = PHASES[request.role];
+  const phase = PHASES[ROLE_TABLE[request.role].does];
   const endpoint = textEndpoint(settings, settings.models?.[request.role] ?? settings.model, request.env);
   if ("fault" in endpoint) return { kind: "unusable", reason: endpoint.fault };
   const sandbox = phase.tools.includes("bash") ? await chooseSandbox(settings, request) : null;

@@ -1,4 +1,4 @@
-import type { Role } from "../../machines/effects.ts";
+import type { RoleWork } from "../../roles/roles.ts";
 import build from "./prompts/phases/build.md";
 import document from "./prompts/phases/document.md";
 import explore from "./prompts/phases/explore.md";
@@ -17,17 +17,11 @@ export interface Phase {
 
 const LOOKING: ToolName[] = ["read", "ls", "glob", "grep", "git"];
 
-const EXPLORE: Phase = { tools: LOOKING, maxTurns: 50, prompt: explore };
-const REVIEW: Phase = { tools: LOOKING, maxTurns: 100, prompt: review };
-
-export const PHASES: Record<Role, Phase> = {
-  refiner: EXPLORE,
-  explorer: EXPLORE,
-  researcher: { tools: [...LOOKING, "fetch"], maxTurns: 100, prompt: research },
-  planner: { tools: LOOKING, maxTurns: 100, prompt: plan },
-  critic: REVIEW,
-  coder: { tools: [...LOOKING, "write", "edit", "bash"], maxTurns: 200, prompt: build },
-  reviewer: REVIEW,
-  "final-reviewer": REVIEW,
-  gardener: { tools: [...LOOKING, "write", "edit"], maxTurns: 100, prompt: document },
+export const PHASES: Record<RoleWork, Phase> = {
+  explore: { tools: LOOKING, maxTurns: 50, prompt: explore },
+  research: { tools: [...LOOKING, "fetch"], maxTurns: 100, prompt: research },
+  plan: { tools: LOOKING, maxTurns: 100, prompt: plan },
+  build: { tools: [...LOOKING, "write", "edit", "bash"], maxTurns: 200, prompt: build },
+  review: { tools: LOOKING, maxTurns: 100, prompt: review },
+  document: { tools: [...LOOKING, "write", "edit"], maxTurns: 100, prompt: document },
 };

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { stringify } from "smol-toml";
-import { type AgentRequest, mayEdit } from "../agent.ts";
+import { mayEdit } from "../../roles/roles.ts";
+import type { AgentRequest } from "../agent.ts";
 
 /** The protocol leaves it to each agent when to ask for permission. A dialect sets a known agent up to ask. */
 export interface Dialect {

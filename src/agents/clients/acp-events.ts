@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import { mayEdit } from "../../roles/roles.ts";
 import { pathWithin } from "../../system/files.ts";
 import { ClippedText } from "../../text/clip.ts";
-import { mayEdit } from "../agent.ts";
 import type { Dialect } from "./acp-dialects.ts";
 import { entriesFor, isAllowed } from "./allow.ts";
 import { amount, flag, list, maybe, record, text } from "./fields.ts";

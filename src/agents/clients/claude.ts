@@ -1,6 +1,7 @@
+import { resultSchema } from "../../roles/results.ts";
+import { mayEdit } from "../../roles/roles.ts";
 import { without } from "../../system/environment.ts";
-import { type Agent, mayEdit } from "../agent.ts";
-import { resultSchema } from "../results.ts";
+import type { Agent } from "../agent.ts";
 import type { ClientSettings } from "../settings.ts";
 import { ClaudeEvents, isBilled } from "./claude-events.ts";
 import { clientAgent } from "./client.ts";

@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { type Agent, type AgentRequest, mayEdit } from "../agent.ts";
+import { resultSchema } from "../../roles/results.ts";
+import { mayEdit } from "../../roles/roles.ts";
+import type { Agent, AgentRequest } from "../agent.ts";
 import { cacheFolders } from "../builtin/sandbox.ts";
 import { resultFromText } from "../reply.ts";
-import { resultSchema } from "../results.ts";
 import type { ClientSettings } from "../settings.ts";
 import { clientAgent } from "./client.ts";
 import { amount, list, maybe, record, text } from "./fields.ts";

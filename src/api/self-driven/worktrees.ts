@@ -44,7 +44,7 @@ export async function setUpTaskWorktree(
     total_steps: counts.total,
     all_steps: anchors(steps),
     ready_steps: anchors(groups.ready),
-    claimed_steps: anchors(steps.filter(({ state }) => state.startsWith("claimed"))),
+    claimed_steps: anchors(steps.filter(({ state }) => state === "claimed.idle" || state === "claimed.working")),
     completed_steps: anchors(groups.completed),
     all_completed: counts.completed + counts.skipped === counts.total,
     reused,

@@ -10,7 +10,7 @@ import { asRunner } from "../../engine/runner-lock.ts";
 import { skipSteps } from "../../engine/steps.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { createExecutor } from "../../jobs/executor.ts";
-import { hasEnded, isPlanning } from "../../machines/states.ts";
+import { hasEnded, isOneOf, isPlanning } from "../../machines/states.ts";
 import { type Delivery, lacksBaseline } from "../../machines/task-context.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
@@ -97,7 +97,7 @@ async function bringUpToDate(
       if (spec.added?.kind === "repair" && ownCommands(settings.config, spec).length === 0)
         driver.toStep(anchor, { type: "SKIP" });
     }
-    const isPastBaseline = ["executing.building", "executing.verifying"].includes(driver.task.state);
+    const isPastBaseline = isOneOf(driver.task.state, "executing.building", "executing.verifying");
     if (isPastBaseline && lacksBaseline({ ...record, given: { rules } })) driver.toTask({ type: "REOPEN" });
     if (state === "refining.waiting" && !rules.askQuestions) driver.toTask({ type: "APPROVE", unattended: true });
     if (state === "approving.waiting" && !rules.askApproval && !record.planning?.doubt)

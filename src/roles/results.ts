@@ -1,0 +1,38 @@
+import * as z from "zod";
+import type { Role } from "./roles.ts";
+import { ROLE_TABLE } from "./roles.ts";
+
+export function resultSchema(role: Role): Record<string, unknown> {
+  const { $schema: _, ...schema } = z.toJSONSchema(ROLE_TABLE[role].result);
+  return schema;
+}
+
+/** Results are read leniently, field by field. A verdict alone must be exact: "not approved" is no approval. */
+const prose = z.string().catch("");
+const lines = z
+  .preprocess((value) => (typeof value === "string" ? [value] : value), z.array(z.unknown()))
+  .catch([])
+  .transform((items) =>
+    items.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).filter((item) => item.trim()),
+  );
+
+const result = z.object({
+  summary: prose,
+  plan: prose,
+  verdict: prose,
+  commit_message: prose,
+  questions: lines,
+  findings: lines,
+  upheld: lines,
+  disputes: z.array(z.object({ command: z.string(), reason: prose })).catch([]),
+});
+
+export type AgentResult = z.infer<typeof result>;
+
+export function readResult(value: unknown): AgentResult {
+  return result.safeParse(value).data ?? result.parse({});
+}
+
+export function isVerdictOf(role: Role, verdict: string): boolean {
+  return ROLE_TABLE[role].result.safeParse({ verdict }).success && "verdict" in ROLE_TABLE[role].result.shape;
+}
