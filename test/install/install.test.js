@@ -78,11 +78,24 @@ describe.each([
     expect(box.landed("main")).toEqual(["step-1", "step-2"]);
   });
 
+  test("the library's example builds a plan and merges it", async () => {
+    const box = sandbox({ files: { "feature.md": planOf([], [1]) }, config: { checks: ["ls"] }, agent: {} });
+    const example = join(home, "node_modules/pawl/examples/library/run-plan.mjs");
+
+    const { stdout, stderr } = await run(process.execPath, [example, "feature.md"], { cwd: box.root, env: box.env });
+
+    expect(stdout).toMatch(/^feature.md has 2 steps.\nstep-1 landed as \w+\nstep-2 landed as \w+\nMerged, for \$0.\n$/);
+    expect({ stderr, landed: box.landed("main") }).toEqual({ stderr: "", landed: ["step-1", "step-2"] });
+  });
+
   test("the library imports, and its types hold", async () => {
     const call = 'createLoopGuard().observe({ tool: "read", input: { path: "a" }, output: "text" })';
-    const head = 'import { createLoopGuard } from "pawl";\n';
+    const head = 'import { createLoopGuard, open } from "pawl";\n';
     writeFileSync(join(home, "use.mjs"), `${head}console.log(${call}.stuck);\n`);
-    writeFileSync(join(home, "use.mts"), `${head}// @ts-expect-error\nexport const wrong: string = ${call}.stuck;\n`);
+    const wrong = [`${call}.stuck`, '(await (await open()).run("a.md")).merged'].map(
+      (value, index) => `// @ts-expect-error\nexport const wrong${index}: string = ${value};\n`,
+    );
+    writeFileSync(join(home, "use.mts"), head + wrong.join(""));
     const node = (...args) => run(process.execPath, args, { cwd: home, env: clone.env });
 
     expect((await node("use.mjs")).stdout).toBe("false\n");

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { open, readPlan } from "pawl";
+import { expect, onTestFinished, test } from "vitest";
+import { planOf, sandbox } from "./support/sandbox.js";
+
+async function openIn(box) {
+  const pawl = await open({ cwd: box.root, env: box.env });
+  onTestFinished(() => pawl.close());
+  return pawl;
+}
+
+test("a program runs a plan, settles its decision and merges, and gets what the commands print", async () => {
+  const coder = `if [ $PAWL_ATTEMPT = 1 ]; then result '{"questions":["Which?"]}'; else echo a > a.txt; fi`;
+  const box = sandbox({ files: { "feature.md": planOf([]) }, config: { checks: ["true"] }, agent: { coder } });
+  const pawl = await openIn(box);
+  const events = [];
+
+  const held = await pawl.run("feature.md", { onEvent: (event) => events.push(event) });
+
+  expect(held).toEqual((await box.json("status", "feature")).data);
+  expect(held.decisions).toMatchObject([{ step: "step-1", kind: "question" }]);
+  expect(events).toEqual((await box.json("log", "feature")).data.events);
+  await pawl.tell("feature", "keep it short");
+  expect((await pawl.answer("feature", "the first", { step: "1" })).decisions).toEqual([]);
+  expect(await pawl.run("feature")).toMatchObject({ state: "complete", merged: false });
+  expect(box.prompt("coder", "step-1", 2)).toMatch(/the first[\s\S]*keep it short/);
+  expect(await pawl.merge("feature")).toMatchObject({ merged: true });
+  expect(await pawl.status()).toMatchObject({ tasks: [{ name: "feature", merged: true }] });
+  expect(readPlan(join(box.root, "feature.md"))).toEqual((await box.json("plan", "show", "feature.md")).data);
+});
+
+test("a signal interrupts a run, and what the command fails at is an error with issues", async () => {
+  const box = sandbox({ files: { "feature.md": planOf([]) }, agent: { coder: 'touch "$OUT/begun"; sleep 100' } });
+  const pawl = await openIn(box);
+  const stop = new AbortController();
+
+  const running = pawl.run("feature.md", { signal: stop.signal });
+  await box.signal("begun");
+  await expect(pawl.run("feature")).rejects.toMatchObject({ issues: [{ code: "TASK_RUNNING" }] });
+  stop.abort();
+
+  expect(await running).toMatchObject({ state: "executing", steps: [{ attempts: 0 }] });
+  await expect(pawl.status("featur")).rejects.toMatchObject({ issues: [{ code: "TASK_NOT_FOUND" }] });
+  await expect(pawl.run("feature", { jobs: 0 })).rejects.toMatchObject({ issues: [{ code: "USAGE" }] });
+  expect(await pawl.abandon("feature", "not now")).toMatchObject({ state: "abandoned" });
+  await expect(pawl.run("feature")).rejects.toMatchObject({
+    issues: expect.arrayContaining([expect.objectContaining({ code: "ABANDONED" })]),
+  });
+});
