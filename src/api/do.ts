@@ -5,6 +5,7 @@ import { usageError } from "../errors.ts";
 import { isPlanning } from "../machines/states.ts";
 import { taskNameFor } from "../plan/name.ts";
 import { readPlan } from "../plan/read.ts";
+import { unfinished } from "../store/tasks.ts";
 import { taskForGoal } from "../tasks/create.ts";
 import { rulesOf } from "../tasks/preflight.ts";
 import type { DryRun } from "./dry-run.ts";
@@ -31,13 +32,14 @@ export async function doGoal(
     return resolve(workspace.cwd, image);
   });
 
-  const settings = await settingsFor(workspace, flags);
+  const settings = await settingsFor(workspace, flags, { task: unfinished(workspace.findTask(name)) });
   if (flags.dryRun) return dryRun(workspace, settings, name, readPlan(""), { ...flags, skip: [] });
   const driver = await taskForGoal(workspace, {
     name,
     goal,
     images,
     target: settings.config.target,
+    inputs: settings.inputs,
     rules: rulesOf(settings, flags),
   });
   if (flags.planOnly && !isPlanning(driver.task.state))

@@ -13,7 +13,7 @@ import * as restoring from "./restore.ts";
 import { run } from "./run.ts";
 import { runAll } from "./run-all.ts";
 import type { EventData, PlanData, Result, RunFlags, TaskData } from "./shapes.ts";
-import { status, statusOfAll } from "./status.ts";
+import { noticeMerges, status, statusOfAll } from "./status.ts";
 import { openWorkspace } from "./workspace.ts";
 
 export interface Watching {
@@ -86,7 +86,10 @@ export async function open({
     do: running(doGoal) as Pawl["do"],
     merge: running(merge) as Pawl["merge"],
     status: ((task?: string) =>
-      call(() => (task === undefined ? statusOfAll(workspace) : status(workspace, task)))) as Pawl["status"],
+      call(async () => {
+        await noticeMerges(workspace, task);
+        return task === undefined ? statusOfAll(workspace) : status(workspace, task);
+      })) as Pawl["status"],
     approve: settle("approve"),
     retry: settle("retry"),
     answer: settle("answer"),

@@ -25,6 +25,7 @@ export async function merge(workspace: Workspace, task: string, flags: RunFlags 
     roles: { ...config.roles, "final-reviewer": [], gardener: [] },
   });
   const settings = await settingsFor(workspace, flags, {
+    task: driver.task,
     agentless: true,
     ...(declared && { adjust: withoutClosingRoles }),
   });

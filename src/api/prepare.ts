@@ -34,7 +34,7 @@ export async function prepare(
   requireRoadmap(board);
   const entry = slug === undefined ? toPrepare(board) : requireEntry(board, slug);
   if (!entry) return { kind, outcome: "nothing-left", data: {}, issues: board.issues };
-  const stopped = needsDocuments(roadmap, entry)
+  const stopped = (await needsDocuments(roadmap, entry))
     ? await draft(roadmap, entry, flags)
     : void (await markPrepared(roadmap, entry.slug));
   if (!stopped) {
@@ -51,7 +51,7 @@ export async function prepare(
 
 async function draft(roadmap: Roadmap, entry: Entry, flags: RunFlags & Observer): Promise<Driver | null> {
   if (roadmap.target instanceof PawlError) {
-    const fix = `Write ${missingDocuments(roadmap, entry.slug).join(" and ")} yourself, or let an agent do it:`;
+    const fix = `Write ${(await missingDocuments(roadmap, entry.slug)).join(" and ")} yourself, or let an agent do it:`;
     throw new PawlError("NOT_PREPARED", `${fix} that needs git. ${roadmap.target.message}`);
   }
   const settings = await settingsFor(roadmap.target.workspace, flags);

@@ -35,12 +35,12 @@ export async function prepareNext(call: Call, slug: string | undefined, byCaller
     return { kind: "choose", pending: board.entries.flatMap(({ slug, state }) => (state === "pending" ? slug : [])) };
   if (entry.state === "done") return finished(roadmap, board, entry.slug);
   const unfinished =
-    needsDocuments(roadmap, entry) && (byCaller ? toWrite(roadmap, entry) : await drafting(call, entry));
+    (await needsDocuments(roadmap, entry)) && (await (byCaller ? toWrite(roadmap, entry) : drafting(call, entry)));
   return unfinished || { kind: "prepared", item: itemData(await markPrepared(roadmap, entry.slug)) };
 }
 
-function toWrite(roadmap: Roadmap, entry: Entry): Preparing {
-  const missing = missingDocuments(roadmap, entry.slug);
+async function toWrite(roadmap: Roadmap, entry: Entry): Promise<Preparing> {
+  const missing = await missingDocuments(roadmap, entry.slug);
   const [path = ""] = missing;
   return {
     kind: "write",
@@ -71,6 +71,6 @@ async function drafting({ roadmap, caller: callerOf, signal }: Call, { slug }: E
   }
   raiseFailure(workspace, slug);
   const isBusy = isUnderWay(workspace, slug, taskOf(roadmap, slug)?.id);
-  if (!isBusy && missingDocuments(roadmap, slug).length === 0) return null;
+  if (!isBusy && (await missingDocuments(roadmap, slug)).length === 0) return null;
   return noJobFree(caller, [[slug, isBusy ? "working" : "stuck"]]);
 }

@@ -12,10 +12,11 @@ import { type Job, listJobs } from "../store/jobs.ts";
 import { isRunning } from "../store/lock.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
-import { learnSecrets } from "../tasks/preflight.ts";
+import { learnSecrets } from "../tasks/secrets.ts";
 import { type FileChange, filesOf } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
 import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
+import { noticeMerges } from "./status.ts";
 
 export interface Diff extends Pick<Change, "base" | "commit"> {
   /** Null if git no longer has the commit. */
@@ -91,7 +92,7 @@ const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
 
 export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<ReportData> {
   const { taskId } = workspace.driverFor(ref);
-  await learnSecrets(workspace);
+  await Promise.all([learnSecrets(workspace), noticeMerges(workspace, taskId)]);
   const { db, clock, redact } = workspace;
   const { account, stored, jobs, runs, events } = db.read(() => ({
     account: accountOf(db, taskId),

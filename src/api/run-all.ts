@@ -12,6 +12,7 @@ import type { Board, Entry } from "../roadmap/board.ts";
 import { itemData, requireRoadmap } from "../roadmap/board.ts";
 import { planPath } from "../roadmap/layout.ts";
 import type { RunSettings } from "../tasks/preflight.ts";
+import { itemUnderWay } from "../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../tasks/roadmap/roadmap.ts";
 import type { Observer } from "./foreground.ts";
 import { observedBy, settingsFor, warningsOf, wasInterrupted } from "./foreground.ts";
@@ -28,7 +29,7 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
   requireRoadmap(before);
   const { branch } = roadmap.requireTarget();
   const agentless = agendaOf(roadmap, before, flags.yes).length === 0;
-  const settings = await settingsFor(workspace, flags, { agentless });
+  const settings = await settingsFor(workspace, flags, { agentless, task: itemUnderWay(workspace) });
   const notices = [...warningsOf(settings), ...before.issues];
   if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
   flags.onNotices?.(notices);

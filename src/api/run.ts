@@ -1,17 +1,18 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { Driver } from "../engine/driver.ts";
 import { findAnchor } from "../engine/steps.ts";
+import { isUsersCopy } from "../engine/users-copy.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import type { PawlError } from "../errors.ts";
 import { usageError } from "../errors.ts";
 import { hasEnded, isPlanning } from "../machines/states.ts";
-import { taskNameOf } from "../plan/name.ts";
 import { fingerprint, readPlan } from "../plan/read.ts";
 import { planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
 import { isSlug, planPath } from "../roadmap/layout.ts";
-import { findTask, planTextOf } from "../store/tasks.ts";
-import { taskForPlan } from "../tasks/create.ts";
+import { findTask, isOver, planTextOf, unfinished } from "../store/tasks.ts";
+import { nameForPlan, taskForPlan } from "../tasks/create.ts";
+import { noticeMerge } from "../tasks/notice-merge.ts";
 import { rulesOf } from "../tasks/preflight.ts";
 import { isForItem } from "../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../tasks/roadmap/roadmap.ts";
@@ -35,55 +36,52 @@ export async function run(
   if (!subject || flags.all)
     throw usageError("Give a plan file or a task's name, as in `pawl run feature.md`, or else --all.");
   const file = resolve(workspace.cwd, subject);
-  if (statSync(file, { throwIfNoEntry: false })?.isFile()) return runPlan(workspace, file, subject, flags);
-
-  const task = workspace.hasStore ? findTask(workspace.db, subject) : null;
+  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
+  const owner = flags.name === undefined ? unfinished(workspace.taskForFile(file)) : null;
+  // On another branch, the plan of a task that is under way may be an older version, or missing.
+  const isElsewhere = owner && !(await isUsersCopy(workspace.repository, workspace.driverFor(owner.id), file));
+  if (isFile && !isElsewhere) return runPlan(workspace, file, subject, flags);
+  const task = owner ?? (workspace.hasStore ? findTask(workspace.db, subject) : null);
   if (!task) throw notFound(workspace, subject);
   // A roadmap item's task that is still planning only prepares it. Another task builds it, once its dependencies merge.
   if (isForItem(task) && isPlanning(task.state) && !flags.dryRun)
     return prepare(await Roadmap.open(workspace), task.name, flags);
-  // The file of a task that is over may hold the next plan by now.
-  const isOver = task.record.merged || task.state === "abandoned";
-  const hasNewPlan =
-    isOver &&
-    existsSync(task.plan.file) &&
-    fingerprint(readPlanFile(task.plan.file).text) !== task.plan.fingerprint &&
-    task.plan.fingerprint !== "";
-  if (flags.fresh || hasNewPlan) return runPlan(workspace, task.plan.file, task.plan.path, flags, task.name);
   const driver = new Driver(workspace, task.id);
-  const settings = await settingsFor(workspace, flags, { agentless: hasEnded(task.state) });
+  const hasCopy = existsSync(task.plan.file) && (await isUsersCopy(workspace.repository, driver, task.plan.file));
+  // The file of a task that is over may hold the next plan by now.
+  const hasNewPlan =
+    isOver(task) && hasCopy && !["", fingerprint(readPlanFile(task.plan.file).text)].includes(task.plan.fingerprint);
+  if (flags.fresh || hasNewPlan)
+    return runPlan(workspace, task.plan.file, task.plan.path, { ...flags, name: task.name });
+  const settings = await settingsFor(workspace, flags, { task: unfinished(task), agentless: hasEnded(task.state) });
   if (!flags.dryRun) return runInForeground(workspace, driver, settings, flags);
-  const plan = existsSync(task.plan.file)
-    ? readRunnablePlan(task.plan.file).plan
-    : readPlan(planTextOf(driver.db, task.id));
+  const plan = hasCopy ? readRunnablePlan(task.plan.file).plan : readPlan(planTextOf(driver.db, task.id));
   return dryRun(workspace, settings, task.name, plan, flags);
 }
 
-async function runPlan(
-  workspace: Workspace,
-  file: string,
-  shownAs: string,
-  flags: Flags,
-  givenName?: string,
-): Promise<TaskRun | DryRun> {
+async function runPlan(workspace: Workspace, file: string, shownAs: string, flags: Flags): Promise<TaskRun | DryRun> {
   const loaded = readRunnablePlan(file, shownAs);
   const { plan } = loaded;
-  const owner = workspace.tasks().find((task) => task.plan.file === file);
+  const name = flags.name === undefined ? nameForPlan(workspace, file) : requireTaskName(flags.name);
+  const named = workspace.hasStore ? findTask(workspace.db, name) : null;
+  if (named) await noticeMerge(workspace, workspace.driverFor(named.id));
+  const owner = named?.plan.file === realpathSync(file) ? workspace.driverFor(named.id).task : null;
   const anchors = plan.steps.map(({ anchor }) => anchor);
   // A task may have steps that Pawl added, so it checks the names itself.
   if (!owner) for (const step of flags.skip ?? []) findAnchor(anchors, step, shownAs);
-  const name =
-    givenName ??
-    (flags.name === undefined ? undefined : requireTaskName(flags.name)) ??
-    owner?.name ??
-    taskNameOf(relative(workspace.repository.root, file));
-  const settings = await settingsFor(workspace, flags);
+  const settings = await settingsFor(workspace, flags, { task: flags.fresh ? null : unfinished(owner) });
   if (flags.dryRun) return dryRun(workspace, settings, name, plan, flags);
   // A plan that Pawl drafted, and that waits for approval, is still that task's.
   if (owner && isPlanning(owner.state))
     return runInForeground(workspace, new Driver(workspace, owner.id), settings, flags);
 
-  const creation = { name, target: settings.config.target, rules: rulesOf(settings, flags), fresh: flags.fresh };
+  const creation = {
+    name,
+    target: settings.config.target,
+    inputs: settings.inputs,
+    rules: rulesOf(settings, flags),
+    fresh: flags.fresh,
+  };
   const { driver, isNew } = await taskForPlan(workspace, file, loaded, creation);
   return runInForeground(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices: plan.issues });
 }

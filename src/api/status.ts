@@ -11,12 +11,19 @@ import type { Progress } from "../store/progress.ts";
 import { progressOf } from "../store/progress.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { getStep } from "../store/steps.ts";
+import { noticeMerge } from "../tasks/notice-merge.ts";
 import { commandFor } from "../text/commands.ts";
 import type { TaskData } from "./shapes.ts";
 
 /** Reads from one moment of the store, however many of the functions here `read` calls. */
 export function atOneMoment<T>({ db }: Workspace, read: () => T): T {
   return db.read(read);
+}
+
+/** Finds out whether a person has merged a task with git, or any task. Call it before showing one. */
+export async function noticeMerges(workspace: Workspace, task?: TaskRef): Promise<void> {
+  const refs = task === undefined ? workspace.tasks().map(({ id }) => id) : [task];
+  for (const ref of refs) await noticeMerge(workspace, workspace.driverFor(ref));
 }
 
 export function status(workspace: Workspace, task: TaskRef): TaskData {

@@ -24,11 +24,23 @@ export interface Config extends ConfigFile {
   configured: string[];
   /** The texts of the files under `[instructions]`. */
   roleInstructions: Partial<Record<Role, string>>;
+  saved: SavedSettings;
+}
+
+/** All that settings are made from: the text of pawl.toml, what was detected, and the instructions' texts by path. */
+export interface SavedSettings {
+  text: string;
+  detected?: Record<"checks" | "setup", string[]>;
+  files?: Record<string, string>;
+}
+
+export function readConfigText(root: string): string {
+  return decode(readIfPresent(join(root, CONFIG_FILE)) ?? new Uint8Array()).text;
 }
 
 /** Reads the settings from the user's checkout, and never from a worktree that an agent has edited. */
-export function loadConfig(root: string): Config {
-  const { text } = decode(readIfPresent(join(root, CONFIG_FILE)) ?? new Uint8Array());
+export function loadConfig(root: string, saved: SavedSettings = { text: readConfigText(root) }): Config {
+  const { text } = saved;
   const file = parseConfig(text);
   const agents = { ...KNOWN_CLIENTS, ...file.agents };
   for (const agent of Object.values(file.agents)) {
@@ -52,7 +64,8 @@ export function loadConfig(root: string): Config {
       ["copy"],
       `\`copy\` takes paths inside the repository, from its root. "${outside}" is not one.`,
     );
-  const { checks, setup, tools } = detectToolchain(root, file.checks !== undefined);
+  const { checks, setup, tools } = { ...detectToolchain(root, file.checks !== undefined), ...saved.detected };
+  const files = readInstructions(root, file, saved);
   return {
     ...file,
     checks: file.checks ?? checks,
@@ -63,17 +76,19 @@ export function loadConfig(root: string): Config {
     tools,
     agents,
     configured: Object.keys(file.agents),
-    roleInstructions: readInstructions(root, file, text),
+    roleInstructions: Object.fromEntries(Object.entries(file.instructions).map(([role, path]) => [role, files[path]])),
+    saved: { text, detected: { checks, setup }, files },
   };
 }
 
 /** They are paid for in every job of their role. */
 const MOST_INSTRUCTION_BYTES = 100_000;
 
-function readInstructions(root: string, { instructions }: ConfigFile, configText: string): Config["roleInstructions"] {
+function readInstructions(root: string, { instructions }: ConfigFile, saved: SavedSettings): Record<string, string> {
   const texts = Object.entries(instructions).map(([role, path]) => {
+    if (saved.files?.[path] !== undefined) return [path, saved.files[path]];
     const fail = (fault: string) =>
-      configError(configText, ["instructions", role], `\`instructions.${role}\` ${fault}`);
+      configError(saved.text, ["instructions", role], `\`instructions.${role}\` ${fault}`);
     const file = resolve(root, path);
     const stats = existsSync(file) ? statSync(file) : null;
     if (!stats?.isFile())
@@ -82,7 +97,7 @@ function readInstructions(root: string, { instructions }: ConfigFile, configText
       );
     if (stats.size > MOST_INSTRUCTION_BYTES)
       throw fail(`names a file of more than 100 KB, which every job of that role would pay for. Shorten it.`);
-    return [role, decode(readFileSync(file)).text.replace(/\r\n?/g, "\n")];
+    return [path, decode(readFileSync(file)).text.replace(/\r\n?/g, "\n")];
   });
   return Object.fromEntries(texts);
 }

@@ -1,3 +1,4 @@
+import { PawlError } from "../errors.ts";
 import type { StepState } from "../machines/states.ts";
 import { listEvents } from "../store/events.ts";
 import { dropRestorePointsAfter, listRestorePoints } from "../store/restore-points.ts";
@@ -25,7 +26,14 @@ export async function carryOutRequest(driver: Driver, executor: Pick<Executor, "
   const point = listRestorePoints(db, taskId).find(({ id }) => id === request?.checkpoint);
   if (!point || record.merged) return done();
   // The request stands until all has gone back, so a crash on the way repeats it.
-  await executor.rewind(point.record.tip);
+  try {
+    await executor.rewind(point.record.tip);
+  } catch (error) {
+    if (!(error instanceof PawlError) || error.code !== "BRANCH_BLOCKED") throw error;
+    // A run goes on as it was. Whoever asked reads the refusal here.
+    driver.log({ type: "warning", message: `not restored: ${error.message}`, data: { refused: error.message } });
+    return done();
+  }
   const later = listEvents(db, taskId, { after: point.eventId, types: ["LANDED", "DECLARE"] });
   const undone = new Set(later.flatMap(({ step }) => step ?? []));
   untickInPlace(driver, undone);

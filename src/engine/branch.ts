@@ -95,13 +95,7 @@ export async function rewindBranch(repository: Repository, driver: Driver, commi
   const { name, branch } = driver.task;
   const at = await tipOf(repository.git, branch);
   if (at === commit) return;
-  const checkout = await checkoutOf(repository, branch);
-  if (checkout) {
-    throw new PawlError(
-      "BRANCH_BLOCKED",
-      `${branch} is checked out in ${checkout}, so Pawl cannot take it back. Switch to another branch there, then run the same command.`,
-    );
-  }
+  await requireNotCheckedOut(repository, branch);
   if (at) noteRescue(driver, await setRef(repository.git, rescueRef(name, at), at), null, "what was on the branch");
   const { moved } = await moveBranch(repository, branch, at, commit);
   if (!moved)
@@ -114,3 +108,13 @@ export function noteRescue(driver: Driver, ref: string, step: string | null, wha
 
 /** The lock that makes one queue of all that moves a repository's target branches. */
 export const TARGET_LOCK = "target";
+
+export async function requireNotCheckedOut(repository: Repository, branch: string): Promise<void> {
+  const checkout = await checkoutOf(repository, branch);
+  if (checkout) {
+    throw new PawlError(
+      "BRANCH_BLOCKED",
+      `${branch} is checked out in ${checkout}, so Pawl cannot take it back. Switch to another branch there, then run the same command.`,
+    );
+  }
+}

@@ -1,12 +1,16 @@
 import { isFinished, isPlanning, phaseOf } from "../machines/states.ts";
 import { chainLengths } from "../plan/graph.ts";
 import type { Step } from "../plan/plan.ts";
+import { itemsOf } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
 import type { LoadedPlan } from "../plan-files/read.ts";
 import { hasOpenSteps, linkSteps, listSteps, putStep, removeStep, type StoredStep } from "../store/steps.ts";
 import { type PlanFile, savePlanText, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
+import { tickOf } from "./plan-ticks.ts";
+
+const GROWN = "done already, so new items are neither built nor ticked";
 
 /**
  * Makes a task's steps those of a plan. A completed step is kept if its anchor and title still match, and a step
@@ -20,12 +24,21 @@ export function importPlan(driver: Driver, { text, plan }: LoadedPlan, place: Om
     );
     const isFirst = stored.size === 0;
     const chains = chainLengths(plan.steps);
-    const changes = { new: [] as string[], changed: [] as string[], removed: [] as string[], ticked: [] as string[] };
+    const changes = {
+      new: [] as string[],
+      changed: [] as string[],
+      removed: [] as string[],
+      ticked: [] as string[],
+      [GROWN]: [] as string[],
+    };
     for (const [position, step] of plan.steps.entries()) {
       const before = stored.get(step.anchor);
       const isKept = before !== undefined && keeps(before, step);
       stored.delete(step.anchor);
-      putStep(db, taskId, step, position, chains.get(step.anchor) ?? 1);
+      const built = isKept && before.state === "completed" ? tickOf(before.spec).built : undefined;
+      const hasGrown = built !== undefined && itemsOf(step).length > built.length;
+      if (hasGrown) changes[GROWN].push(step.anchor);
+      putStep(db, taskId, hasGrown ? { ...step, built } : step, position, chains.get(step.anchor) ?? 1);
       if (!isKept) changes[before ? "changed" : "new"].push(step.anchor);
       if (before && !isKept) driver.toStep(step.anchor, { type: "RESET" });
       if (isKept && isFinished(before.state)) continue;

@@ -1,6 +1,6 @@
 import type { Roster } from "../agents/roster.ts";
 import { hasEnded } from "../machines/states.ts";
-import { findJob, type Job, openJobs } from "../store/jobs.ts";
+import { findJob, type Job, openJobs, setWaiting } from "../store/jobs.ts";
 import { carryOutRequest } from "./abandon-restore.ts";
 import type { Limits } from "./budget.ts";
 import { AgentChooser } from "./choose-agent.ts";
@@ -43,6 +43,7 @@ export class Runner {
   readonly #running = new Set<Running>();
   #failure: { error: unknown } | null = null;
   #announcedWakeAt: number | null = null;
+  #sleptMs: number | undefined;
   #wake = () => {};
 
   constructor(options: RunnerOptions) {
@@ -86,6 +87,7 @@ export class Runner {
     for (const { jobs, abort } of this.#running) {
       if (jobs.some(({ id }) => findJob(driver.db, id)?.status === "cancelled")) abort.abort();
     }
+    this.#skipSleep();
     const jobs = () => [...this.#running].map((running) => running.jobs[0]);
     const plan = schedule(driver, this.#chooser, limits, {
       room: jobLimit.roomFor(driver.taskId),
@@ -100,6 +102,16 @@ export class Runner {
     for (const batch of plan.batches) this.#start(batch);
     jobLimit.hold(driver.taskId, jobs().filter(countsTowardLimit).length);
     return plan;
+  }
+
+  /** The time that the machine slept does not count as a wait for an agent. */
+  #skipSleep(): void {
+    const { db, taskId, clock } = this.#options.driver;
+    const [before, now] = [this.#sleptMs, clock.sleptMs?.() ?? 0];
+    this.#sleptMs = now;
+    if (before === undefined || before === now) return;
+    for (const { id, waitingSince } of openJobs(db, taskId))
+      if (waitingSince !== null) setWaiting(db, id, waitingSince + now - before);
   }
 
   #start(jobs: Running["jobs"]): void {

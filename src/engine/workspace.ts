@@ -1,14 +1,16 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { locateRepository } from "../git/locate.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { taskNameOf } from "../plan/name.ts";
 import type { Database } from "../store/database.ts";
 import { openStore, storePath } from "../store/open.ts";
-import { findTask, listTasks, type Task, unknownTask } from "../store/tasks.ts";
+import { findTask, isInAPlan, listTasks, type Task, unknownTask } from "../store/tasks.ts";
 import { type Clock, systemClock } from "../system/clock.ts";
+import { PROVIDER_KEYS } from "../system/environment.ts";
 import { tagged } from "../system/launch.ts";
-import { createRedact, type Redact } from "../text/redact.ts";
+import type { Variables } from "../text/redact.ts";
+import { createRedact, hideAll, type Redact, secretsIn } from "../text/redact.ts";
 import { Driver } from "./driver.ts";
 
 /** A task, by its id, its name or the path of its plan. */
@@ -22,14 +24,15 @@ export class Workspace {
   /** Tags every process that this one starts. */
   readonly tag = `pawl-${process.pid}-${Math.random().toString(36).slice(2)}`;
   readonly repository: Repository;
-  #redact: Redact;
+  #redact: Redact = String;
+  #keys: string[] = [];
   #db: Database | undefined;
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.cwd = cwd;
     this.env = env;
     this.repository = openRepository(locateRepository(cwd), tagged(env, `${this.tag}/git/`));
-    this.#redact = createRedact(Object.entries(env));
+    this.hide({ variables: Object.entries(env), keyNames: PROVIDER_KEYS, tracked: "" });
   }
 
   /** The store, which is created the first time that it is used. Ask `hasStore` before only looking. */
@@ -42,11 +45,19 @@ export class Workspace {
     return this.#db !== undefined || existsSync(storePath(this.repository.commonDir));
   }
 
-  readonly redact: Redact = (text) => this.#redact(text);
+  /** For output and logs. */
+  readonly redact: Redact = (text) => this.#redact(this.hideKeys(text));
 
-  /** Hides more than the environment's own secrets from now on. */
-  hide(variables: [string, string][], names: string[]): void {
-    this.#redact = createRedact([...Object.entries(this.env), ...variables], names);
+  /** For what an agent or git is given, which stays as it was written. Only the providers' keys are taken out. */
+  readonly hideKeys: Redact = (text) => hideAll(this.#keys, text);
+
+  /** Says what to hide from now on. Whatever stands in `tracked`, in a plan or in a goal is no secret, unless it is a key. */
+  hide({ variables, keyNames, tracked }: { variables: Variables; keyNames: readonly string[]; tracked: string }): void {
+    this.#keys = secretsIn(variables, (name) => keyNames.includes(name));
+    this.#redact = createRedact(
+      variables,
+      (text) => tracked.includes(text) || (this.#db !== undefined && isInAPlan(this.#db, text)),
+    );
   }
 
   tasks(): Task[] {
@@ -56,9 +67,15 @@ export class Workspace {
   /** The task with this name, or the one that carries out the plan at this path. */
   findTask(nameOrPlan: string): Task | null {
     if (!this.hasStore) return null;
-    const named = findTask(this.db, nameOrPlan);
-    const path = relative(this.repository.root, resolve(this.cwd, nameOrPlan));
-    return named ?? (/[./]/.test(nameOrPlan) ? findTask(this.db, taskNameOf(path)) : null);
+    const file = resolve(this.cwd, nameOrPlan);
+    const byPath = () => this.taskForFile(file) ?? findTask(this.db, taskNameOf(relative(this.repository.root, file)));
+    return findTask(this.db, nameOrPlan) ?? (/[./]/.test(nameOrPlan) ? byPath() : null);
+  }
+
+  /** The latest task for a plan's file, whether or not the file is there now. */
+  taskForFile(file: string): Task | undefined {
+    const real = existsSync(file) ? realpathSync(file) : file;
+    return this.tasks().findLast(({ plan }) => plan.file === real);
   }
 
   /** Like `findTask`, but a name that matches nothing is an error that suggests the nearest. */

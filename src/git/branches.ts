@@ -22,6 +22,11 @@ export async function tipOf(git: Git, branch: string): Promise<string | null> {
   return (await git.objects.read(ref))?.id ?? resolve(git, ref);
 }
 
+/** Whether a checkout is on this commit. `git` is that checkout's own. */
+export async function isAt(git: Git, commit: string | null): Promise<boolean> {
+  return (await git.objects.read("HEAD"))?.id === commit;
+}
+
 export function currentBranch(git: Git): Promise<string | null> {
   return git.ask(["symbolic-ref", "--quiet", "HEAD"]).then((ref) => ref?.replace(/^refs\/heads\//, "") ?? null);
 }

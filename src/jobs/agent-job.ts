@@ -9,6 +9,7 @@ import { instructionsFor } from "../store/instructions.ts";
 import { clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
+import { grouped } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { WorkOrder, WorkReport } from "../worktrees/job-host.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
@@ -25,12 +26,12 @@ export async function runAgent(
   context: JobContext,
   { values, guidance = [], ...briefing }: Briefing,
 ): Promise<WorkReport> {
-  const { driver, config, host, job, handle, redact } = context;
+  const { driver, config, host, job, handle, redact, hideKeys } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
   const said = [...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
   const instructions = config.roleInstructions[briefing.role] ?? "";
-  const prompt = redact(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }));
+  const prompt = hideKeys(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }));
   const attempt = briefing.attempt ?? 1;
   const message = `${job.kind} (${job.agent})${attempt > 1 ? `, attempt ${attempt}` : ""}`;
   driver.log({
@@ -43,7 +44,9 @@ export async function runAgent(
   const defaults = { step: job.step, base: driver.task.record.tip, images: [], session: null, allow: [], edit: null };
   const report = await host.work({ ...defaults, ...briefing, attempt, agent, prompt }, handle);
   const clean = (text: string) => redact(inert(text));
-  return { ...report, outcome: mapStrings(report.outcome, clean), refusal: mapStrings(report.refusal, clean) };
+  // A plan is what later agents are asked to do, so it stays as it was written.
+  const outcome = mapStrings(report.outcome, briefing.role === "planner" ? (text) => hideKeys(inert(text)) : clean);
+  return { ...report, outcome, refusal: mapStrings(report.refusal, clean) };
 }
 
 /** The report for an agent that was stopped through no fault of its own, or null if it came to an end. */
@@ -54,7 +57,18 @@ export function stoppedReport(outcome: AgentOutcome): Report | null {
 
 export function resultOf(outcome: AgentOutcome): AgentResult {
   const result = readResult(outcome.kind === "finished" ? outcome.result : undefined);
-  return { ...mapStrings(result, (text) => clip(text, 8000)), plan: result.plan };
+  const [findings, questions] = [bounded(result.findings), bounded(result.questions)];
+  const disputes = result.disputes.slice(0, MOST_ENTRIES);
+  return { ...mapStrings({ ...result, findings, questions, disputes }, (text) => clip(text, 8000)), plan: result.plan };
+}
+
+const MOST_ENTRIES = 50;
+const LIST_CHARS = 30_000;
+
+/** A list that goes into the next prompt, which is paid for. */
+function bounded(entries: string[]): string[] {
+  const kept = entries.slice(0, MOST_ENTRIES).map((text, _, all) => clip(text, Math.floor(LIST_CHARS / all.length)));
+  return entries.length > kept.length ? [...kept, `… and ${grouped(entries.length - kept.length)} more`] : kept;
 }
 
 /** Has an agent judge something. Anything but an exact verdict that its role may give is no verdict. */

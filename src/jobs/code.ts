@@ -10,6 +10,7 @@ import { contextFor } from "../plan/context.ts";
 import { labelOf } from "../plan/plan.ts";
 import { listEvents } from "../store/events.ts";
 import { lastCompleted, type StoredStep } from "../store/steps.ts";
+import { awakeNow } from "../system/clock.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
@@ -27,7 +28,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const { driver, config, job } = context;
   const { record, spec } = step;
   const { red } = driver.task.record;
-  const startedAt = driver.clock.now();
+  const startedAt = awakeNow();
   const own = ownCommands(config, spec);
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   const report = await runAgent(context, {
@@ -75,7 +76,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     work,
     conflicted,
     coder: { agent: job.agent ?? "", session: ("session" in outcome && outcome.session) || null, summary },
-    elapsedMs: report.elapsedMs ?? driver.clock.now() - startedAt,
+    elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
     message: (editFor(context, step).mayReword && commit_message) || null,
     // Only a command that the plan gave can be disputed.
     disputes: disputes.flatMap(({ command, reason }) => {

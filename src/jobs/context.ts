@@ -25,6 +25,7 @@ export interface JobServices {
   env: NodeJS.ProcessEnv;
   tag: string;
   redact: Redact;
+  hideKeys: Redact;
   /** Steps to skip in a plan that is yet to be approved. */
   skip: string[];
   /** The plan as it is stored. */

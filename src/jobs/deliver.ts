@@ -3,10 +3,13 @@ import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { tipOf } from "../git/branches.ts";
+import { isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
+import { listEvents } from "../store/events.ts";
 import { withLock } from "../store/lock.ts";
+import { listSteps } from "../store/steps.ts";
 import { some } from "../text/phrases.ts";
 import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { guardDeclaredWork, runChecks } from "./check.ts";
@@ -47,7 +50,8 @@ async function merge(context: JobContext): Promise<Report> {
     const dropped = await droppedFrom(context, from);
     if (dropped) return blocked(dropped);
     if (!(await isAncestor(repository.git, from, driver.task.record.tip))) {
-      if (await isAncestor(repository.git, driver.task.record.tip, from)) return ended(context, merged);
+      if (await isMergedInto(repository.git, driver.task.record.tip, from, driver.task.plan.path))
+        return ended(context, merged);
       const stopped = await catchUp(context, from);
       if (stopped) return stopped;
     }
@@ -64,19 +68,23 @@ async function merge(context: JobContext): Promise<Report> {
 
 /** Says so if the target has lost commits that the task was built on, since merging would bring them back. */
 async function droppedFrom({ driver, repository }: JobContext, theirs: string): Promise<string | null> {
-  const { base, record } = driver.task;
-  if (theirs === base) return null;
-  // A commit that was only rebased has its like on the target.
-  const args = [
-    "log",
-    "--format=%h %s",
-    "--no-show-signature",
-    "--cherry-pick",
-    "--left-only",
-    "--no-merges",
-    `${base}...${theirs}`,
+  const {
+    db,
+    taskId,
+    task: { base, record },
+  } = driver;
+  const mergedIn = [
+    ...listEvents(db, taskId, { types: ["ADVANCED"] }).flatMap(({ data }) => (data.merged ? String(data.merged) : [])),
+    ...listSteps(db, taskId, "completed").flatMap(({ spec }) => spec.added?.merge ?? []),
   ];
-  const lost = (await repository.git.text(args)).split("\n").filter(Boolean);
+  // A commit that was only rebased has its like on the target.
+  const log = ["log", "--format=%h %s", "--no-show-signature", "--cherry-pick", "--left-only", "--no-merges"];
+  const lines: string[] = [];
+  for (const seen of new Set([base, ...mergedIn])) {
+    if (seen !== theirs && (await isAncestor(repository.git, seen, record.tip)))
+      lines.push(...(await repository.git.text([...log, `${seen}...${theirs}`])).split("\n"));
+  }
+  const lost = [...new Set(lines)].filter(Boolean);
   if (lost.length === 0 || (record.insisted && record.obstacle.includes(BRINGS_BACK))) return null;
   return `it no longer has ${some(lost, 3)}, which the task was built on. ${BRINGS_BACK}; retry to merge all the same`;
 }
@@ -112,7 +120,7 @@ async function catchUp(context: JobContext, theirs: string): Promise<Report | nu
     return diverged(`${intro} Together they fail the checks.\n\n${evidenceOf(failures)}`, failed);
   }
   const advanced = await advance(repository, driver, record.tip, commit, [
-    { job: null, event: { type: "ADVANCED", tip: commit, passed: passedLabels(results) } },
+    { job: null, event: { type: "ADVANCED", tip: commit, merged: theirs, passed: passedLabels(results) } },
   ]);
   return advanced ? null : NOTHING;
 }

@@ -2,13 +2,13 @@ import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
 import { ownCommands } from "../engine/added-step.ts";
 import { advance } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
-import { tickInPlace } from "../engine/plan-ticks.ts";
+import { tickInPlace, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import { commitTree, readCommit, treeOf } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
-import type { Tick } from "../plan/ticks.ts";
+import type { Tick } from "../plan/read.ts";
 import type { Job } from "../store/jobs.ts";
 import type { Outcome } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
@@ -45,13 +45,13 @@ function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
     invariant(work, "the gardener's commit exists");
     return { job, work, merge: null, commands: config.final_checks.map(plainCommand), ticks: [] };
   }
-  const { anchor, spec, record } = driver.step(job.step);
+  const { spec, record } = driver.step(job.step);
   invariant(record.work, "a step that lands has work");
   const waived = record.disputes
     .map(({ command }) => command)
     .filter((command) => record.verdict?.upheld.includes(command));
   const commands = ownCommands(config, spec).filter((command) => !waived.includes(labelOf(command)));
-  return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [{ anchor, title: spec.title }] };
+  return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [tickOf(spec)] };
 }
 
 /** Replays the commits onto the tip, checks the top, and moves the branch once. `red` leaves several unjudged. */
@@ -103,7 +103,8 @@ async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settl
   });
   const advanced: Outcome = { job: null, event: { type: "ADVANCED", tip: top.commit, passed } };
   if (!(await advance(repository, driver, tip, top.commit, [advanced, ...landed, ...bounced]))) return "overtaken";
-  tickInPlace(
+  await tickInPlace(
+    repository,
     driver,
     replayed.flatMap(({ ticks }) => ticks),
   );

@@ -78,6 +78,12 @@ export const gardening = taskSetup.createStateConfig({
 
 export const noteDelivery = taskSetup.assign(({ event }) => ("delivery" in event ? { delivery: event.delivery } : {}));
 
+const noteDelivered = taskSetup.assign(({ context, event }) =>
+  event.type === "DELIVERED"
+    ? { merged: event.merged, pullRequest: event.pullRequest ?? context.pullRequest, settledTip: context.tip }
+    : {},
+);
+
 export const finalizing = taskSetup.createStateConfig({
   initial: "checking",
   entry: taskSetup.assign(({ context }) => ({ settledTip: context.tip })),
@@ -95,14 +101,7 @@ export const finalizing = taskSetup.createStateConfig({
       entry: job("deliver"),
       on: {
         DELIVER: { target: "checking", actions: noteDelivery },
-        DELIVERED: {
-          target: "#task.complete",
-          actions: taskSetup.assign(({ context, event }) =>
-            event.type === "DELIVERED"
-              ? { merged: event.merged, pullRequest: event.pullRequest ?? context.pullRequest, settledTip: context.tip }
-              : {},
-          ),
-        },
+        DELIVERED: { target: "#task.complete", actions: noteDelivered },
         BLOCKED: {
           target: "waiting",
           actions: taskSetup.assign(({ event }) =>
@@ -124,6 +123,7 @@ export const finalizing = taskSetup.createStateConfig({
             accepted: [...accepted, ...weakened],
           })),
         },
+        DELIVERED: { target: "#task.complete", actions: noteDelivered },
         RETRY: { target: "checking", actions: taskSetup.assign({ insisted: true }) },
         DELIVER: { target: "checking", actions: noteDelivery },
       },

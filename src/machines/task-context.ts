@@ -82,8 +82,8 @@ export type TaskEvent =
   | Reviewed
   | { type: "BASELINED"; checks: string[]; failed: string[] }
   | { type: "VERIFIED"; failed: string[]; evidence: string }
-  /** Pawl moved the branch to a tree on which `passed` passed. */
-  | { type: "ADVANCED"; tip: string; passed: string[] }
+  /** Pawl moved the branch to a tree on which `passed` passed. `merged` is a commit of the target that it took in. */
+  | { type: "ADVANCED"; tip: string; merged?: string; passed: string[] }
   /** An agent that drives itself moved the branch. */
   | { type: "DECLARED"; tip: string }
   | { type: "STRAYED"; commit: string }

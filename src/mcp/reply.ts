@@ -36,7 +36,8 @@ export function replyOf(answer: Answer | { error: unknown }, issues: Issue[], re
     structuredContent: { status, code, message: said, next, warnings, ...data },
     isError: status === "ERROR",
   };
-  return mapStrings(reply, (each) => redact(inert(each)));
+  // A job's prompt reaches the agent as it was written.
+  return mapStrings(reply, (each) => (each === attachment ? inert(each) : redact(inert(each))));
 }
 
 function failed(error: unknown) {

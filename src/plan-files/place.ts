@@ -1,6 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
+import { decode } from "../plan/encoding.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { PlanFile } from "../store/tasks.ts";
 import { filesUnder, pathWithin } from "../system/files.ts";
@@ -8,20 +10,20 @@ import { PLANS_FOLDER } from "./read.ts";
 
 const MOST_IN_FOLDER = 30;
 
-/** Where a plan is, and whether `commit` holds it as it now is. */
+/** Where a plan is, and whether `commit` holds this text of it. */
 export async function placeOf(
   { git, root }: Repository,
   given: string,
+  text: string,
   commit: string,
 ): Promise<Omit<PlanFile, "fingerprint">> {
   const file = existsSync(given) ? realpathSync(given) : given;
   const path = pathWithin(root, file);
   if (path === null) return { file, path: `${PLANS_FOLDER}/${basename(file)}`, ticks: "in-place" };
-  const [committed, current] = await Promise.all([
-    git.objects.read(`${commit}:${path}`),
-    git.ask(["hash-object", "--", path]),
-  ]);
-  return { file, path, ticks: committed?.id === current ? "branch" : "in-place" };
+  const committed = await fileAt(git, commit, path);
+  // A checkout may have other line ends than the commit.
+  const isCommitted = committed && decode(committed).text.replaceAll("\r", "") === text.replaceAll("\r", "");
+  return { file, path, ticks: isCommitted ? "branch" : "in-place" };
 }
 
 /** The paths of those of a plan's documents that exist in the user's checkout. */

@@ -18,7 +18,10 @@ export interface LoadedPlan {
 
 /** Reads a plan, whatever is wrong with it. Its issues name the file as `shownAs`. */
 export function readPlanFile(file: string, shownAs = file): LoadedPlan {
-  const text = readText(file, shownAs);
+  return loadPlan(readText(file, shownAs), shownAs);
+}
+
+export function loadPlan(text: string, shownAs: string): LoadedPlan {
   const plan = readPlan(text);
   return { text, plan: { ...plan, issues: plan.issues.map((issue) => ({ ...issue, file: shownAs })) } };
 }
@@ -90,9 +93,14 @@ export function errorsOf(plan: Plan): Issue[] {
 /** Reads a plan that is to be run. Broken structure is an error. */
 export function readRunnablePlan(file: string, shownAs = file): LoadedPlan {
   const loaded = readPlanFile(file, shownAs);
-  const [first, ...more] = errorsOf(loaded.plan);
+  const [first] = errorsOf(loaded.plan);
   if (first && loaded.plan.steps.length === 0 && basename(file) !== "tasks.md")
     first.message += planHintFor(relative("", dirname(file)));
+  return requireRunnable(loaded);
+}
+
+export function requireRunnable(loaded: LoadedPlan): LoadedPlan {
+  const [first, ...more] = errorsOf(loaded.plan);
   if (first) throw new PawlError(first.code, first.message, { issues: [first, ...more] });
   return loaded;
 }

@@ -119,3 +119,7 @@ function outcomeOf(expect: Expectation): string {
       return `must count ${expect.count}${expect.orMore ? " or more" : ""}`;
   }
 }
+
+export function itemsOf({ tasks, tests, checkpoints }: Pick<Step, "tasks" | "tests" | "checkpoints">): Item[] {
+  return [...tasks, ...tests, ...checkpoints];
+}

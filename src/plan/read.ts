@@ -14,6 +14,7 @@ import { withoutProgress } from "./markdown/marks.ts";
 import { readMarkdown } from "./markdown/read.ts";
 import { isSafeAnchor } from "./name.ts";
 import type { Plan, Step } from "./plan.ts";
+import { itemsOf } from "./plan.ts";
 
 /** Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`. */
 export function readPlan(text: string): Plan {
@@ -91,7 +92,11 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
   }
 }
 
-type Mark = Edit & Pick<Step, "anchor" | "title">;
+/** `item` is the text of the item that it ticks, and `items` counts those of its step. */
+type Mark = Edit & Pick<Step, "anchor" | "title"> & { item: string | undefined; items: number };
+
+/** A step to tick. If it has more items than `built` lists, only those are ticked, and the step is not marked as done. */
+export type Tick = Pick<Step, "anchor" | "title"> & { built?: string[] };
 
 /** Each landing ticks the text that an earlier one gave, so its open marks are remembered and it is not read again. */
 const remembered: { text: string; marks: Mark[] }[] = [];
@@ -107,20 +112,39 @@ function openMarks(text: string): Mark[] {
   const known = remembered.find((each) => each.text === text);
   if (known) return known.marks;
   const { steps } = examine(text).draft;
-  const marks = steps.flatMap(({ anchor, title, ticks }) => ticks.map((edit) => ({ ...edit, anchor, title })));
+  const lineStarts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length), Infinity];
+  const marks = steps.flatMap((step) => {
+    const items = itemsOf(step);
+    // An item's own mark is the one on its line.
+    const [ticks, texts] = [step.ticks.toSorted((a, b) => a.start - b.start), new Map<Edit, string>()];
+    let next = 0;
+    for (const { line, text: words } of items.toSorted((a, b) => a.line - b.line)) {
+      while ((ticks[next]?.start ?? Infinity) < (lineStarts[line - 1] ?? 0)) next++;
+      const edit = ticks[next];
+      if (edit && edit.start < (lineStarts[line] ?? 0)) texts.set(edit, words);
+    }
+    return ticks.map((edit) => ({
+      ...edit,
+      anchor: step.anchor,
+      title: step.title,
+      item: texts.get(edit),
+      items: items.length,
+    }));
+  });
   marks.sort((a, b) => a.start - b.start);
   return remember(text, marks);
 }
 
 /** Marks the steps with these anchors and titles as done, in the plan's own format, and changes nothing else. */
-export function tickSteps(text: string, done: readonly Pick<Step, "anchor" | "title">[]): string {
-  const titles = new Map(done.map((step) => [step.anchor, step.title]));
+export function tickSteps(text: string, done: readonly Tick[]): string {
+  const ticks = new Map(done.map((step) => [step.anchor, step]));
   const left: Mark[] = [];
   let written = "";
   let from = 0;
   for (const mark of openMarks(text)) {
     const shift = written.length - from;
-    if (titles.get(mark.anchor) === mark.title) {
+    const { title, built } = ticks.get(mark.anchor) ?? {};
+    if (title === mark.title && (!built || mark.items <= built.length || built.includes(mark.item ?? ""))) {
       written += text.slice(from, mark.start) + mark.text;
       from = mark.end;
     } else left.push(shift === 0 ? mark : { ...mark, start: mark.start + shift, end: mark.end + shift });

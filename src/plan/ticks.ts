@@ -1,8 +1,6 @@
 import { decode } from "./encoding.ts";
-import type { Step } from "./plan.ts";
+import type { Tick } from "./read.ts";
 import { tickSteps } from "./read.ts";
-
-export type Tick = Pick<Step, "anchor" | "title">;
 
 /** A plan's bytes with these steps ticked, and no other byte changed. */
 export function ticked(bytes: Uint8Array, steps: readonly Tick[]): Buffer {

@@ -7,7 +7,11 @@ import type { Step } from "../plan/plan.ts";
 import type { Database } from "./database.ts";
 
 /** A step as the plan gives it. One that Pawl added says why. */
-export type StepSpec = Step & { added?: Pick<AddedStep, "kind" | "merge"> };
+export type StepSpec = Step & {
+  added?: Pick<AddedStep, "kind" | "merge">;
+  /** The items that it had when it was completed, if the plan has given it more since. */
+  built?: string[];
+};
 
 export interface StoredStep {
   anchor: string;

@@ -132,3 +132,20 @@ export function savePlanText(db: Database, id: number, title: string, text: stri
 export function planTextOf(db: Database, id: number): string {
   return db.value<string>("SELECT text FROM plan_texts WHERE task_id = ?", id) ?? "";
 }
+
+/** Whether a text stands in some task's plan or goal. */
+export function isInAPlan(db: Database, text: string): boolean {
+  const sql = `SELECT 1 FROM plan_texts WHERE instr(text, ?1)
+    UNION ALL SELECT 1 FROM tasks WHERE instr(record ->> '$.planning.goal', ?1) LIMIT 1`;
+  return db.get(sql, text) !== undefined;
+}
+
+/** Whether it is merged or abandoned, so that its name may go to another. */
+export function isOver({ record, state }: Task): boolean {
+  return record.merged || state === "abandoned";
+}
+
+/** The task, if a run would carry it on and not start a new one. */
+export function unfinished(task: Task | null | undefined): Task | null {
+  return task && !isOver(task) ? task : null;
+}

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { ClippedText } from "../text/clip.ts";
+import { afterAwake } from "./clock.ts";
 import { endFamily, identify, type ProcessId, TAG_VARIABLE } from "./processes.ts";
 
 /** Whoever answers for a process. What it records lets a later run end what this one left behind. */
@@ -44,7 +45,7 @@ export function launch(program: string, args: readonly string[], { cwd, env, own
   const root = child.pid === undefined ? null : identify(child.pid);
   if (root) owner.record(root);
   const family = { roots: root ? [root] : [], tag, since: root?.started ?? ownStart() };
-  const timers: NodeJS.Timeout[] = [];
+  const timers: (() => void)[] = [];
   let ending: Promise<void> | undefined;
   let exited = false;
 
@@ -65,12 +66,12 @@ export function launch(program: string, args: readonly string[], { cwd, env, own
     signal?.removeEventListener("abort", endNow);
     await ending;
     await endFamily(family, TERMINATE_GRACE_MS);
-    await Promise.race([closed, new Promise((resolve) => timers.push(setTimeout(resolve, DRAIN_MS)))]);
-    for (const timer of timers) clearTimeout(timer);
+    await Promise.race([closed, new Promise<void>((resolve) => timers.push(afterAwake(DRAIN_MS, resolve)))]);
+    for (const cancel of timers) cancel();
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     return { ...status, ended: ending !== undefined };
   });
-  return { child, exit, end: (afterMs = 0) => void (exited || timers.push(setTimeout(endNow, afterMs))) };
+  return { child, exit, end: (afterMs = 0) => void (exited || timers.push(afterAwake(afterMs, endNow))) };
 }
 
 /** Adds to the tag rather than replacing it, since Pawl may itself be running under a Pawl. */

@@ -1,31 +1,36 @@
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { untickInPlace } from "../engine/plan-ticks.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError, usageError } from "../errors.ts";
-import { moveBranch, tipOf } from "../git/branches.ts";
-import { diff, isAncestor, mergeTrees } from "../git/objects.ts";
+import { currentBranch, moveBranch, tipOf } from "../git/branches.ts";
+import { isAncestor } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
 import { chooseTarget } from "../git/repository.ts";
 import { DEFAULT_RULES, type Rules } from "../machines/rules.ts";
 import { newTask } from "../machines/task-context.ts";
-import { taskNameOf } from "../plan/name.ts";
+import { asTaskName, taskNameOf } from "../plan/name.ts";
 import { fingerprint } from "../plan/read.ts";
 import { placeOf } from "../plan-files/place.ts";
 import { type LoadedPlan, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
+import type { Inputs } from "../store/inputs.ts";
+import { saveInputs } from "../store/inputs.ts";
 import type { LegacyPlan } from "../store/legacy.ts";
 import { withLock } from "../store/lock.ts";
 import { listSteps } from "../store/steps.ts";
 import { findTask, insertTask, type PlanFile, type Task } from "../store/tasks.ts";
 import { shellWord } from "../text/phrases.ts";
+import { noticeMerge } from "./notice-merge.ts";
 import { adoptLegacyState, adoptLegacyWork, legacyStateOf } from "./tugtool/adopt-state.ts";
 
 export interface Creation {
   /** The branch to build on. By default, the one that is checked out. */
   target?: string;
   rules?: Rules;
+  /** By default, the branch that is checked out, with the settings that the first run finds. */
+  inputs?: Inputs;
   /** In place of the name that the plan's path gives. */
   name?: string;
   /** Start again although a task of this name has ended. What its branch holds goes to a rescue ref. */
@@ -46,7 +51,7 @@ export async function taskForPlan(
   creation: Creation,
 ): Promise<{ driver: Driver; isNew: boolean }> {
   const { repository } = workspace;
-  const name = creation.name ?? taskNameOf(relative(repository.root, file));
+  const name = creation.name ?? nameForPlan(workspace, file);
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
   if (existing) {
     const driver = new Driver(workspace, existing.id);
@@ -57,7 +62,7 @@ export async function taskForPlan(
     if (
       creation.fresh
         ? !(isOver || state === "complete")
-        : !isOver && !isSamePlan && isAnother(plan, await placeOf(repository, file, record.tip))
+        : !isOver && !isSamePlan && isAnother(plan, await placeOf(repository, file, loaded.text, record.tip))
     ) {
       throw nameInUse(driver.task);
     }
@@ -68,10 +73,10 @@ export async function taskForPlan(
       untickInPlace(driver, new Set(built.map(({ anchor }) => anchor)));
     }
   }
-  const current = existing && existsSync(file) ? readRunnablePlan(file) : loaded;
+  const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readRunnablePlan(file) : loaded;
   const legacy = existing ? undefined : (creation.legacy ?? legacyStateOf(workspace, file));
   const created = await create(workspace, name, existing, creation, async (base) => {
-    const place = await placeOf(repository, file, base);
+    const place = await placeOf(repository, file, current.text, base);
     return {
       place,
       begin(driver) {
@@ -84,6 +89,21 @@ export async function taskForPlan(
   });
   if (legacy && created.isNew) await adoptLegacyWork(workspace, created.driver);
   return created;
+}
+
+/** The name of a plan's task. If another plan's task has it, the folders above the plan are put before it. */
+export function nameForPlan(workspace: Workspace, file: string): string {
+  const owner = workspace.taskForFile(file);
+  if (owner) return owner.name;
+  const path = relative(workspace.repository.root, file);
+  const folders = dirname(path)
+    .split(sep)
+    .filter((folder) => !/^\.+$/.test(folder));
+  const tasks = workspace.tasks();
+  let name = taskNameOf(path);
+  const isTaken = () => tasks.some((task) => task.name === name && isAnother(task.plan, { path }));
+  while (isTaken() && folders.length > 0) name = asTaskName(`${folders.pop()}-${name}`);
+  return name;
 }
 
 function isAnother(stored: PlanFile, given: Pick<PlanFile, "path">): boolean {
@@ -120,23 +140,11 @@ export async function taskForGoal(
 }
 
 export function nameInUse({ name, plan, state }: Task): PawlError {
-  const fix = `Use another name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
+  const fix = `Give another with --name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
   return usageError(
     `The name "${name}" is already in use, by the task for ${plan.path} (${state.split(".")[0]}). ${fix}`,
     "NAME_IN_USE",
   );
-}
-
-/** A complete task that a person merged with git, or squashed, is merged. */
-export async function noticeMerge({ repository: { git } }: Workspace, driver: Driver): Promise<void> {
-  const { state, record, target, base, plan } = driver.task;
-  const at = state === "complete" && !record.merged && record.tip !== base && (await tipOf(git, target));
-  if (!at || at === base) return;
-  const differ = async (from: string, to: string) => (await diff(git, from, to, [plan.path], ["--name-only"])) !== "";
-  const isSquashed = async () =>
-    (await differ(base, record.tip)) && !(await differ(at, (await mergeTrees(git, at, record.tip)).tree));
-  if ((await isAncestor(git, record.tip, at)) || (await isSquashed()))
-    driver.toTask({ type: "DELIVERED", merged: true, pullRequest: null });
 }
 
 type Beginning = (base: string) => Promise<{ place: Omit<PlanFile, "fingerprint">; begin(driver: Driver): void }>;
@@ -158,6 +166,7 @@ async function create(
       `${branch} is checked out. Switch to the branch that the task is to merge into.`,
     );
   const { place, begin } = await beginning(base);
+  const inputs = creation.inputs ?? { branch: await currentBranch(repository.git), settings: null };
   const { db } = workspace;
   return withLock(db, "create", async () => {
     const rival = findTask(db, name);
@@ -178,6 +187,7 @@ async function create(
         workspace,
         insertTask(db, { ...fields, plan: { ...place, fingerprint: "" }, createdAt: clock.now() }),
       );
+      saveInputs(db, driver.taskId, { ...inputs, branch: inputs.branch || target });
       begin(driver);
       return { driver, isNew: true };
     });

@@ -12,7 +12,7 @@ import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor, resolve } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
 import { type Repository, readHabits } from "../git/repository.ts";
-import type { Tick } from "../plan/ticks.ts";
+import type { Tick } from "../plan/read.ts";
 import { short, some } from "../text/phrases.ts";
 import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 

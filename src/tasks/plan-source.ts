@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
+import { isUsersCopy } from "../engine/users-copy.ts";
 import { tipOf } from "../git/branches.ts";
 import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
@@ -9,6 +11,7 @@ import type { Plan } from "../plan/plan.ts";
 import { documentsOf, placeOf } from "../plan-files/place.ts";
 import { readRunnablePlan } from "../plan-files/read.ts";
 import type { Task } from "../store/tasks.ts";
+import { pathWithin } from "../system/files.ts";
 import type { Copy } from "../worktrees/setup.ts";
 
 /** The plan and its documents, as far as the branch does not hold them. */
@@ -30,15 +33,17 @@ export async function uncommittedCopies(
   return copies;
 }
 
-/** Takes a task's steps afresh from the user's copy of its plan. Gives what changed. */
+/** Takes a task's steps afresh from the user's copy of its plan, unless that is another branch's. Gives what changed. */
 export async function rereadPlan(repository: Repository, driver: Driver, file: string): Promise<string[]> {
+  if (!existsSync(file) || !(await isUsersCopy(repository, driver, file))) return [];
   const { record, target, base } = driver.task;
-  const place = await placeOf(repository, file, (await tipOf(repository.git, target)) ?? base);
+  const loaded = readRunnablePlan(file, pathWithin(repository.root, file) ?? file);
+  const placeIn = (commit: string) => placeOf(repository, file, loaded.text, commit);
+  const place = await placeIn((await tipOf(repository.git, target)) ?? base);
   // Ticks go into commits if the user's copy is committed, on the target or on the branch, and the branch has the file.
   const isOnBranch =
     place.ticks === "branch"
       ? (await fileAt(repository.git, record.tip, place.path)) !== null
-      : (await placeOf(repository, file, record.tip)).ticks === "branch";
-  const ticks = isOnBranch ? "branch" : "in-place";
-  return importPlan(driver, readRunnablePlan(file, place.path), { ...place, ticks });
+      : (await placeIn(record.tip)).ticks === "branch";
+  return importPlan(driver, loaded, { ...place, ticks: isOnBranch ? "branch" : "in-place" });
 }

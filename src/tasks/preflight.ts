@@ -1,21 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { chooseRoster, keyNamesOf, type Roster, type RosterOptions, whyMissing } from "../agents/roster.ts";
-import { type Config, loadConfig } from "../config/config.ts";
+import type { Config } from "../config/config.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import { requireLinkSettings } from "../config/temporal.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { PawlError } from "../errors.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
 import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
-import { readIfPresent } from "../system/files.ts";
+import type { Inputs } from "../store/inputs.ts";
+import type { Task } from "../store/tasks.ts";
 import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
+import { copyPaths, hideSecrets } from "./secrets.ts";
+import { configFor } from "./settings-source.ts";
 
 /** All that a run needs, found to be in order before anything is changed or spent. */
 export interface RunSettings {
   config: Config;
+  inputs: Inputs;
   roster: Roster;
   habits: Habits;
   /** The user's `copy` files. */
@@ -26,6 +28,8 @@ export interface RunSettings {
 }
 
 export interface PreflightOptions extends RosterOptions {
+  /** The task that carries on, if it is not a new one. */
+  task?: Task | null;
   /** Changes the settings before they are used. */
   adjust?(config: Config): Config;
   /** The Temporal server's address, in place of the one in the settings. */
@@ -38,7 +42,8 @@ export async function preflight(workspace: Workspace, options: PreflightOptions 
   const { repository, env } = workspace;
   const { git, root } = repository;
   const { adjust = (config) => config, temporal: address } = options;
-  const config = adjust(loadConfig(root));
+  const { inputs, notice, ...source } = await configFor(workspace, options.task);
+  const config = adjust(source.config);
   if (address !== undefined) config.temporal = { ...config.temporal, address };
   const { whyNot = (agent) => (usesWorkers(config) ? null : whyMissing(agent, env, root)) } = options;
   // Whoever says which agents can be used has them run elsewhere than on workers.
@@ -52,7 +57,7 @@ export async function preflight(workspace: Workspace, options: PreflightOptions 
   const roster = chooseRoster(config, whyNot, options);
   if (habits.sign) await requireSigner(git);
 
-  const warnings = [...roster.missing];
+  const warnings = [...(notice ? [notice] : []), ...roster.missing];
   if (config.checks.length === 0)
     warnings.push("no checks were found, so only the plan's own commands can prove a step; set `checks` in pawl.toml");
   const copies = paths.flatMap((path) => {
@@ -63,41 +68,12 @@ export async function preflight(workspace: Workspace, options: PreflightOptions 
     if (fault) warnings.push(`${path} is not copied: ${fault}`);
     return fault ? [] : { from, to: join(path).replace(/\/$/, "") };
   });
-  hideSecrets(workspace, config, paths);
-  return { config, roster, habits, copies, warnings, temporal: address };
+  await hideSecrets(workspace, keyNamesOf(config), paths);
+  return { config, inputs, roster, habits, copies, warnings, temporal: address };
 }
 
 export function usesWorkers({ temporal }: Config): boolean {
   return temporal?.address !== undefined;
-}
-
-/** Has a process that only looks hide all that a run hides. A broken pawl.toml does not keep anyone from looking. */
-export async function learnSecrets(workspace: Workspace): Promise<void> {
-  try {
-    const config = loadConfig(workspace.repository.root);
-    hideSecrets(workspace, config, await copyPaths(workspace, config));
-  } catch (error) {
-    if (!(error instanceof PawlError)) throw error;
-    hideSecrets(workspace, null, [".env"]);
-  }
-}
-
-function hideSecrets(workspace: Workspace, config: Config | null, copied: string[]): void {
-  const variables = copied
-    .filter((path) => /(?:^|[/.])env\b/.test(path))
-    .flatMap((path) =>
-      Object.entries(parseEnv(readIfPresent(join(workspace.repository.root, path))?.toString() ?? "")),
-    );
-  workspace.hide(variables as [string, string][], config ? keyNamesOf(config) : []);
-}
-
-async function copyPaths({ repository: { git, root } }: Workspace, { copy }: Config): Promise<string[]> {
-  if (copy) return copy;
-  return existsSync(join(root, ".env")) &&
-    !isVirtualenv(join(root, ".env")) &&
-    (await git.ask(["check-ignore", "--quiet", ".env"])) !== null
-    ? [".env"]
-    : [];
 }
 
 export interface Approvals {

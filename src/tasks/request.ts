@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { carryOutRequest } from "../engine/abandon-restore.ts";
-import { rewindBranch } from "../engine/branch.ts";
+import { requireNotCheckedOut, rewindBranch } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
 import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
 import { readHabits } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
+import { lastEventId, listEvents } from "../store/events.ts";
 import { type Request, setOnTask } from "../store/tasks.ts";
 import { openPool, tidyUp } from "./worktrees.ts";
 
@@ -19,7 +20,17 @@ export async function ask(workspace: Workspace, driver: Driver, request: Request
       "TASK_MERGED",
       `${name} is already merged into ${target}. To take it back, use \`git revert\`.`,
     );
+  // A run ends its jobs before it goes back, so what can be refused beforehand is.
+  if (request.type === "restore") await requireNotCheckedOut(repository, driver.task.branch);
+  const after = lastEventId(driver.db);
   setOnTask(driver.db, driver.taskId, "request", request);
+  await awaitRequest(workspace, driver);
+  const refusal = listEvents(driver.db, driver.taskId, { after, types: ["warning"] }).find(({ data }) => data.refused);
+  if (refusal) throw new PawlError("BRANCH_BLOCKED", String(refusal.data.refused));
+}
+
+async function awaitRequest(workspace: Workspace, driver: Driver): Promise<void> {
+  const { repository } = workspace;
   for (;;) {
     try {
       return await asRunner(workspace, driver, async () => {

@@ -3,7 +3,7 @@ import type { CheckResult } from "../checks/result.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { Work } from "../machines/step-context.ts";
 import type { Command } from "../plan/plan.ts";
-import type { Tick } from "../plan/ticks.ts";
+import type { Tick } from "../plan/read.ts";
 import type { Role } from "../roles/roles.ts";
 import type { Usage } from "../store/spending.ts";
 import type { Owner } from "../system/launch.ts";

@@ -6,6 +6,7 @@ import type { CheckResult } from "../checks/result.ts";
 import { PawlError } from "../errors.ts";
 import { commitMessage } from "../git/message.ts";
 import { readResult } from "../roles/results.ts";
+import { afterAwake } from "../system/clock.ts";
 import type { Gate } from "../system/gate.ts";
 import { withPort } from "../system/ports.ts";
 import { bullets } from "../text/markdown.ts";
@@ -80,7 +81,8 @@ export class LocalJobHost implements JobHost {
       lent,
       base,
       edit,
-      message: outcome.kind === "finished" ? commitMessage(redact(reworded || edit.message), task, step) : null,
+      message:
+        outcome.kind === "finished" ? commitMessage(reworded ? redact(reworded) : edit.message, task, step) : null,
       hookOptions: commandOptions(lent.slot, this.#options, job),
       warn: (text) => job.onActivity({ type: "warning", text }),
     });
@@ -111,7 +113,7 @@ export class LocalJobHost implements JobHost {
     const agent = await createAgent(order.agent);
     const scratch = `${lent.worktree.path}.scratch`;
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), Math.min(jobMs, 2 ** 31 - 1));
+    const cancelLimit = afterAwake(jobMs, () => limit.abort());
     rmSync(scratch, { recursive: true, force: true });
     mkdirSync(scratch);
     try {
@@ -124,7 +126,7 @@ export class LocalJobHost implements JobHost {
         ? { kind: "failed", reason: `it ran out of time after ${duration(jobMs)} (limits.job_minutes)` }
         : outcome;
     } finally {
-      clearTimeout(timer);
+      cancelLimit();
       await rm(scratch, { recursive: true, force: true });
       // All that the agent started has ended, so any lock in its worktree is stale.
       lent.worktree.clearLocks();

@@ -1,6 +1,7 @@
 import type { Git } from "../git/git.ts";
 import { fileAt, mergeTrees, withFile } from "../git/objects.ts";
-import { type Tick, ticked } from "../plan/ticks.ts";
+import type { Tick } from "../plan/read.ts";
+import { ticked } from "../plan/ticks.ts";
 
 interface PlanTicks {
   path: string | undefined;

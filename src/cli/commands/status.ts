@@ -1,4 +1,4 @@
-import { hasRunner, progressOfTask, status, statusOfAll, tasks } from "../../api/status.ts";
+import { hasRunner, noticeMerges, progressOfTask, status, statusOfAll, tasks } from "../../api/status.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { here } from "../here.ts";
 import { table } from "../paint.ts";
@@ -15,7 +15,8 @@ export function defineStatus(program: Program): void {
     .action(replying((task) => statusReply(here(), task)));
 }
 
-export function statusReply(workspace: Workspace, task: string | undefined): Reply {
+export async function statusReply(workspace: Workspace, task: string | undefined): Promise<Reply> {
+  await noticeMerges(workspace, task);
   if (task !== undefined) return { data: status(workspace, task), text: () => summaryOf(workspace, task) };
   const rowOf = ({ id, name }: { id: number; name: string }) => {
     const { task, phase, hasEnded, counts, decisions } = progressOfTask(workspace, id);

@@ -41,7 +41,7 @@ export function defineWatch(program: Program): void {
           else await printLines(workspace, name, flags.json ? process.stderr : process.stdout, signal);
           return signal.aborted;
         });
-        return { ...statusReply(workspace, name), exit: interrupted ? EXIT.interrupted : EXIT.done };
+        return { ...(await statusReply(workspace, name)), exit: interrupted ? EXIT.interrupted : EXIT.done };
       }),
     );
 }

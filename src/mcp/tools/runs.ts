@@ -7,7 +7,7 @@ import {
 } from "../../api/background.ts";
 import { decide } from "../../api/decisions.ts";
 import { abandon } from "../../api/restore.ts";
-import { progressOfTask, taskData, tasks } from "../../api/status.ts";
+import { noticeMerges, progressOfTask, taskData, tasks } from "../../api/status.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import type { Progress } from "../../store/progress.ts";
 import { plural } from "../../text/phrases.ts";
@@ -53,6 +53,7 @@ export const getStatus = tool({
     const { workspace } = call.caller();
     if (task === undefined && !workspace.hasStore)
       return { status: "OK", message: "No task has been run here.", data: { tasks: [] } };
+    await noticeMerges(workspace, task);
     const running = await awaitBackground(call, task, wait_seconds * 1000);
     return task === undefined
       ? everyTask(workspace, running, cursor)

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { carryOutRequest } from "../../engine/abandon-restore.ts";
 import { ownCommands } from "../../engine/added-step.ts";
 import { confirmTip, rewindBranch } from "../../engine/branch.ts";
@@ -14,10 +13,11 @@ import { hasEnded, isOneOf, isPlanning } from "../../machines/states.ts";
 import { type Delivery, lacksBaseline } from "../../machines/task-context.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
+import { saveInputs } from "../../store/inputs.ts";
 import { listSteps } from "../../store/steps.ts";
 import { planTextOf, setOnTask } from "../../store/tasks.ts";
 import { Gate } from "../../system/gate.ts";
-import { noticeMerge } from "../../tasks/create.ts";
+import { noticeMerge } from "../../tasks/notice-merge.ts";
 import { startNotifying } from "../../tasks/notify.ts";
 import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
 import { type Approvals, type RunSettings, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
@@ -84,11 +84,12 @@ async function bringUpToDate(
   if (state === "abandoned" || record.merged) return;
   const rules = rulesOf(settings, options);
   setOnTask(db, taskId, "rules", rules);
+  saveInputs(db, taskId, settings.inputs);
 
   if (!isPlanning(state)) {
     const file = options.planFile === undefined ? plan.file : options.planFile;
-    if (file && existsSync(file)) await rereadPlan(repository, driver, file);
-    tickInPlace(driver, completedTicks(driver));
+    if (file) await rereadPlan(repository, driver, file);
+    await tickInPlace(repository, driver, completedTicks(driver));
   }
   driver.together(() => {
     if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
@@ -141,7 +142,7 @@ async function runJobs(
   pool: Pool,
   plan: () => Plan,
 ): Promise<void> {
-  const { repository, env, tag, redact } = workspace;
+  const { repository, env, tag, redact, hideKeys } = workspace;
   const { config, habits, roster } = settings;
   const { limits } = config;
   const local: LocalOptions = {
@@ -153,7 +154,7 @@ async function runJobs(
   };
   const host = await options.host(local);
   const { skip = [] } = options;
-  const executor = createExecutor({ driver, repository, habits, config, host, env, tag, redact, plan, skip });
+  const executor = createExecutor({ driver, repository, habits, config, host, env, tag, redact, hideKeys, plan, skip });
   const { signal, linger, until, leaves, jobLimit = new JobLimit(config.jobs) } = options;
   try {
     await pool.recover();

@@ -6,6 +6,7 @@ import { openJobs } from "../../store/jobs.ts";
 import { findPulledJob, withdraw } from "../../store/pulled-jobs.ts";
 import { findTask } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
+import { itemUnderWay } from "../../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { type RunOptions, runTask } from "../local/run.ts";
 import { prepareItem } from "../roadmap/prepare.ts";
@@ -34,7 +35,11 @@ export async function runInBackground(workspace: Workspace, name: string, signal
 }
 
 async function carryOut(workspace: Workspace, name: string, purpose: Purpose, signal: AbortSignal): Promise<void> {
-  const settings = await preflightOf(workspace, purpose);
+  const settings = await preflightOf(
+    workspace,
+    purpose,
+    purpose.do === "run" ? workspace.findTask(name) : itemUnderWay(workspace),
+  );
   const { delivery, yes } = purpose;
   const options: RunOptions = { signal, delivery, yes, ...(purpose.pulled && pulling(workspace, name)) };
   if (purpose.do === "run") return runTask(workspace, workspace.driverFor(name), settings, options);

@@ -66,10 +66,10 @@ export class Caller {
 
   /** Hands in a job's result, or with null gives the job back. False if it had been reported already. */
   report(id: number, result: object | null): boolean {
-    const { db, clock, redact } = this.workspace;
+    const { db, clock, redact, hideKeys } = this.workspace;
     return db.write(() => {
       if (this.require(id).state === "reported") return false;
-      if (result) setReported(db, id, mapStrings(result, redact), clock.now());
+      if (result) setReported(db, id, mapStrings(result, "plan" in result ? hideKeys : redact), clock.now());
       else setLost(db, id);
       return true;
     });

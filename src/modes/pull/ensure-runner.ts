@@ -7,9 +7,9 @@ import { type Job, openJobs } from "../../store/jobs.ts";
 import { isRunning } from "../../store/lock.ts";
 import { findPulledJob } from "../../store/pulled-jobs.ts";
 import { nextReadyStep } from "../../store/steps.ts";
-import { findTask, type Task } from "../../store/tasks.ts";
+import { findTask, isOver, type Task } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
-import { isForItem, isOver } from "../../tasks/roadmap/item-task.ts";
+import { isForItem } from "../../tasks/roadmap/item-task.ts";
 import type { Caller } from "./caller.ts";
 
 /** What a task is doing, as far as a caller that wants its next job is concerned. */

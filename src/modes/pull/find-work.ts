@@ -5,9 +5,9 @@ import { type Board, findEntry, nothingToStart, requireEntry, requireRoadmap } f
 import { requireSlug } from "../../roadmap/layout.ts";
 import { listBackgroundRuns } from "../../store/background-runs.ts";
 import type { PulledJob } from "../../store/pulled-jobs.ts";
-import { findTask } from "../../store/tasks.ts";
+import { findTask, isOver } from "../../store/tasks.ts";
 import type { RunSettings } from "../../tasks/preflight.ts";
-import { isForItem, isOver, taskOf } from "../../tasks/roadmap/item-task.ts";
+import { isForItem, itemUnderWay, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { claim } from "../roadmap/claim.ts";
@@ -118,7 +118,7 @@ export class Search {
     });
     for (const name of slug === undefined ? unclaimed : isOpen ? [slug] : []) {
       if (this.#tried.has(name) || this.#failures.has(name)) continue;
-      this.#settings ??= await preflightOf(caller.workspace, { pulled: true });
+      this.#settings ??= await preflightOf(caller.workspace, { pulled: true }, itemUnderWay(caller.workspace));
       if (active >= this.#settings.config.jobs) return false;
       this.#tried.add(name);
       const claimed = await claim(roadmap, name, this.#settings, signal).catch((error) => this.#fail(name, error));

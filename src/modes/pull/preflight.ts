@@ -1,5 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import type { Workspace } from "../../engine/workspace.ts";
+import type { Task } from "../../store/tasks.ts";
+import { unfinished } from "../../store/tasks.ts";
 import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 
 /** The agent that a pulled job is for, where the settings name none. */
@@ -12,6 +14,10 @@ export function withCaller(config: Config): Config {
 }
 
 /** Pawl starts no agent for pulled work, so none has to be installed. A job's `agent` says whom it is meant for. */
-export function preflightOf(workspace: Workspace, { pulled }: { pulled: boolean }): Promise<RunSettings> {
-  return preflight(workspace, pulled ? { adjust: withCaller, whyNot: () => null } : {});
+export function preflightOf(
+  workspace: Workspace,
+  { pulled }: { pulled: boolean },
+  task?: Task | null,
+): Promise<RunSettings> {
+  return preflight(workspace, { task: unfinished(task), ...(pulled && { adjust: withCaller, whyNot: () => null }) });
 }

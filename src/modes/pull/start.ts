@@ -1,9 +1,8 @@
 import { statSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError, usageError } from "../../errors.ts";
-import { taskNameOf } from "../../plan/name.ts";
 import { readRunnablePlan } from "../../plan-files/read.ts";
 import { findEntry, requireRoadmap } from "../../roadmap/board.ts";
 import { findBackgroundRun, type Purpose, setDue } from "../../store/background-runs.ts";
@@ -37,7 +36,7 @@ export async function startTask(
   wishes: Wishes,
 ): Promise<Driver | null> {
   const { workspace } = caller;
-  const driver = await taskFor(roadmap, subject, await preflightOf(workspace, wishes));
+  const driver = await taskFor(roadmap, subject, await preflightOf(workspace, wishes, workspace.findTask(subject)));
   if (!driver) return null;
   const { task } = driver;
   if (isUnderWay(workspace, task.name, task.id)) {
@@ -60,9 +59,7 @@ async function taskFor(roadmap: Roadmap, subject: string, settings: RunSettings)
   if (findEntry(await roadmap.read(), subject)) return (await claim(roadmap, subject, settings))?.driver ?? null;
   const file = resolve(workspace.cwd, subject);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return workspace.driverFor(subject);
-  const owner = workspace.tasks().find(({ plan }) => plan.file === file);
-  const name = owner?.name ?? taskNameOf(relative(roadmap.root, file));
-  const creation = { name, target: branch, rules: rulesOf(settings, {}) };
+  const creation = { target: branch, inputs: settings.inputs, rules: rulesOf(settings, {}) };
   return (await taskForPlan(workspace, file, readRunnablePlan(file, subject), creation)).driver;
 }
 

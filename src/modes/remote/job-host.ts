@@ -33,7 +33,7 @@ export async function openRemoteJobHost(
   workspace: Workspace,
   driver: Driver,
   { config, copies }: RunSettings,
-  { task, keyNames, jobMs, silenceMs, redact }: LocalOptions,
+  { task, keyNames, jobMs, silenceMs }: LocalOptions,
   documents: Copy[],
 ): Promise<JobHost> {
   const { repository } = workspace;
@@ -43,7 +43,7 @@ export async function openRemoteJobHost(
   const hooks = await installedHooks(repository);
   return new RemoteJobHost(driver, config, await openLink(workspace, config), {
     repository,
-    redact,
+    hideKeys: workspace.hideKeys,
     terms: { task, taskKey, setup, copy, keyNames, checkJobs, jobMs, silenceMs, hooks },
     // A `copy` file stays on its machine, even if the plan cites it.
     documents: documents.filter(({ from }) => copies.every((own) => pathWithin(own.from, from) === null)),

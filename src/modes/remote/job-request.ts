@@ -15,12 +15,12 @@ export interface Sender {
   repository: Repository;
   terms: Terms;
   documents: Copy[];
-  redact: Redact;
+  hideKeys: Redact;
 }
 
 /** An order with all that it names on this machine, and the commits that must travel with it. */
 export async function packRequest(
-  { repository, terms, documents, redact }: Sender,
+  { repository, terms, documents, hideKeys }: Sender,
   job: JobHandle,
   given: Order,
 ): Promise<{ request: JobRequest; commits: string[] }> {
@@ -34,7 +34,7 @@ export async function packRequest(
     order,
     refs,
     // Latin-1 keeps every byte, whatever the document's own encoding is.
-    documents: attach(documents, (bytes) => Buffer.from(redact(bytes.toString("latin1")), "latin1")),
+    documents: attach(documents, (bytes) => Buffer.from(hideKeys(bytes.toString("latin1")), "latin1")),
     images: attach(work?.images.map((from, index) => ({ from, to: `${index}/${basename(from)}` })) ?? []),
   };
   return { request, commits: [...commitsIn(order), ...refs.map(([, commit]) => commit)] };

@@ -10,7 +10,7 @@ import { Gate } from "../../system/gate.ts";
 import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
-import { createRedact, mapStrings, type Redact } from "../../text/redact.ts";
+import { hideAll, mapStrings, type Redact, secretsIn } from "../../text/redact.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
 import { unpackRequest } from "./job-request.ts";
@@ -73,10 +73,13 @@ export class WorkerJobs {
     }
   }
 
-  readonly #redact: Redact = (text) => {
-    const { env, redact } = this.#site.workspace;
-    return redact(createRedact(Object.entries(env), [...this.#keyNames])(text));
-  };
+  readonly #hideKeys: Redact = (text) =>
+    hideAll(
+      secretsIn(Object.entries(this.#site.workspace.env), (name) => this.#keyNames.has(name)),
+      text,
+    );
+
+  readonly #redact: Redact = (text) => this.#site.workspace.redact(this.#hideKeys(text));
 
   async #carryOut(attempt: Attempt, updates: JobUpdates): Promise<Parcel> {
     const { workspace, link, worktrees, say } = this.#site;
@@ -145,7 +148,7 @@ export class WorkerJobs {
     const { edit } = order.work;
     const startedAt = Date.now();
     const report = await host.work({ ...order.work, edit: edit && { ...edit, ref } }, job);
-    const outcome = mapStrings(report.outcome, this.#redact);
+    const outcome = mapStrings(report.outcome, order.work.role === "planner" ? this.#hideKeys : this.#redact);
     if (outcome.kind === "unusable") outcome.reason = `${here}, ${outcome.reason}`;
     return { ...report, outcome, refusal: mapStrings(report.refusal, this.#redact), elapsedMs: Date.now() - startedAt };
   }

@@ -3,7 +3,6 @@ import { Driver } from "../../engine/driver.ts";
 import { PawlError } from "../../errors.ts";
 import { isPlanning } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
-import { readRunnablePlan } from "../../plan-files/read.ts";
 import {
   type Board,
   dependenciesUnmet,
@@ -14,13 +13,13 @@ import {
 } from "../../roadmap/board.ts";
 import { planPath } from "../../roadmap/layout.ts";
 import { draftedPlan } from "../../store/roadmap.ts";
-import { findTask, freeName } from "../../store/tasks.ts";
+import { findTask, freeName, isOver } from "../../store/tasks.ts";
 import { nameInUse, taskForPlan } from "../../tasks/create.ts";
 import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
-import { isOver, taskOf } from "../../tasks/roadmap/item-task.ts";
+import { taskOf } from "../../tasks/roadmap/item-task.ts";
 import { mark, writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
-import { endDrafting, missingDocuments } from "./prepare.ts";
+import { endDrafting, missingDocuments, planOfItem } from "./prepare.ts";
 
 export function firstStartable(board: Board): Entry {
   const [first] = startable(board);
@@ -41,12 +40,12 @@ export function claimFirst(roadmap: Roadmap): Promise<Entry> {
 }
 
 /** Throws unless work may begin on an item that has no task yet. */
-function requireStartable(roadmap: Roadmap, board: Board, entry: Entry): void {
+async function requireStartable(roadmap: Roadmap, board: Board, entry: Entry): Promise<void> {
   const { slug, state, unmet } = entry;
   const fix = `Prepare it with \`pawl roadmap prepare ${slug}\`.`;
   if (state === "pending") throw new PawlError("ITEM_NOT_READY", `${slug} is pending. ${fix}`);
   if (unmet.length > 0) throw dependenciesUnmet(board, [entry]);
-  const missing = missingDocuments(roadmap, slug);
+  const missing = await missingDocuments(roadmap, slug);
   if (missing.length > 0) throw new PawlError("NOT_PREPARED", `${slug} lacks ${missing.join(" and ")}. ${fix}`);
 }
 
@@ -72,12 +71,13 @@ export async function claim(
       if (!taskOf(roadmap, slug)) throw nameInUse(earlier);
       if (!isPlanning(earlier.state)) return { driver: new Driver(workspace, earlier.id), isNew: false };
     }
-    requireStartable(roadmap, board, entry);
+    await requireStartable(roadmap, board, entry);
     const file = join(roadmap.root, planPath(slug));
-    const loaded = readRunnablePlan(file, planPath(slug));
+    const loaded = await planOfItem(roadmap, slug);
     const creation = {
       name: slug,
       target: branch,
+      inputs: settings.inputs,
       rules: rulesOf(settings, {}),
       fresh: earlier !== null,
       vetted: draftedPlan(workspace.db, slug) !== fingerprint(loaded.text),

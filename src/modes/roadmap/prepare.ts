@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Driver } from "../../engine/driver.ts";
 import { asRunner } from "../../engine/runner-lock.ts";
@@ -6,12 +6,12 @@ import { PawlError } from "../../errors.ts";
 import { describeGoal } from "../../jobs/planning.ts";
 import { isPlanning, phaseOf } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
-import { readRunnablePlan } from "../../plan-files/read.ts";
+import type { LoadedPlan } from "../../plan-files/read.ts";
+import { loadPlan, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
 import { type Entry, requireEntry } from "../../roadmap/board.ts";
 import { planPath, requirementsPath } from "../../roadmap/layout.ts";
 import { setDraftedPlan } from "../../store/roadmap.ts";
 import { findTask, freeName } from "../../store/tasks.ts";
-import { writeAtomically } from "../../system/files.ts";
 import { taskForGoal } from "../../tasks/create.ts";
 import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { ask } from "../../tasks/request.ts";
@@ -19,18 +19,29 @@ import { change } from "../../tasks/roadmap/change.ts";
 import { draftPath, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { mark, writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
+import { isCheckedOut } from "../../tasks/roadmap/roadmap.ts";
 import { openPool } from "../../tasks/worktrees.ts";
 import { type RunOptions, runTask } from "../local/run.ts";
 
 /** The paths of the documents that an item still lacks, in the order that they are written. */
-export function missingDocuments({ root }: Roadmap, slug: string): string[] {
-  return [requirementsPath(slug), planPath(slug)].filter((path) => !existsSync(join(root, path)));
+export async function missingDocuments(roadmap: Roadmap, slug: string): Promise<string[]> {
+  const paths = [requirementsPath(slug), planPath(slug)];
+  const texts = await Promise.all(paths.map((path) => roadmap.text(path)));
+  return paths.filter((_, index) => texts[index] === null);
+}
+
+/** An item's plan, from where the roadmap is read. Broken structure is an error. */
+export async function planOfItem(roadmap: Roadmap, slug: string): Promise<LoadedPlan> {
+  const [path, { target }] = [planPath(slug), roadmap];
+  if (target instanceof PawlError || (await isCheckedOut(target)))
+    return readRunnablePlan(join(roadmap.root, path), path);
+  return requireRunnable(loadPlan((await roadmap.text(path)) ?? "", path));
 }
 
 /** Whether there is anything to write for an item. One that is being built has its plan already. */
-export function needsDocuments(roadmap: Roadmap, { slug, state }: Entry): boolean {
+export async function needsDocuments(roadmap: Roadmap, { slug, state }: Entry): Promise<boolean> {
   const isUnderWay = state === "in_progress" && taskOf(roadmap, slug) !== null;
-  return state !== "done" && !isUnderWay && missingDocuments(roadmap, slug).length > 0;
+  return state !== "done" && !isUnderWay && (await missingDocuments(roadmap, slug)).length > 0;
 }
 
 /** Promotes a pending item whose documents exist. An item in any other state stays in it. */
@@ -39,7 +50,7 @@ export async function markPrepared(roadmap: Roadmap, slug: string): Promise<Entr
     const isPending = requireEntry(await roadmap.read(), slug).state === "pending";
     await (isPending ? mark(roadmap, slug, "ready") : writeMarks(roadmap));
     try {
-      if (isPending) readRunnablePlan(join(roadmap.root, planPath(slug)), planPath(slug));
+      if (isPending) await planOfItem(roadmap, slug);
     } catch (error) {
       if (!(error instanceof PawlError)) throw error;
       roadmap.warn(error.code, `${planPath(slug)} cannot be run as it is: ${error.message}`);
@@ -53,7 +64,7 @@ export async function markPrepared(roadmap: Roadmap, slug: string): Promise<Entr
 /** Ends a task that is still drafting documents which the item has got in some other way. */
 export async function endDrafting(roadmap: Roadmap, slug: string): Promise<void> {
   const task = taskOf(roadmap, slug);
-  if (!task || !isPlanning(task.state) || missingDocuments(roadmap, slug).length > 0) return;
+  if (!task || !isPlanning(task.state) || (await missingDocuments(roadmap, slug)).length > 0) return;
   const { workspace } = roadmap.requireTarget();
   await ask(workspace, new Driver(workspace, task.id), { type: "abandon", text: "the item has its documents" });
   freeName(workspace.db, slug);
@@ -75,9 +86,9 @@ export async function prepareItem(
   { onTask, ...options }: Drafting,
 ): Promise<Driver | null> {
   const { slug } = entry;
-  if (needsDocuments(roadmap, entry)) {
+  if (await needsDocuments(roadmap, entry)) {
     const { workspace } = roadmap.requireTarget();
-    const missing = missingDocuments(roadmap, slug);
+    const missing = await missingDocuments(roadmap, slug);
     const { config } = settings;
     const roles = missing.includes(requirementsPath(slug)) ? config.roles : { ...config.roles, refiner: [] };
     const adjusted = { ...settings, config: { ...config, roles } };
@@ -114,7 +125,9 @@ async function draftingTask(
   if (existing && isPlanning(existing.state)) return new Driver(workspace, existing.id);
   if (findTask(workspace.db, slug)?.record.merged) freeName(workspace.db, slug);
   const written = (await roadmap.text(requirementsPath(slug)))?.trim();
-  const planned = missingDocuments(roadmap, slug).includes(planPath(slug)) ? "" : `Its plan is in ${planPath(slug)}.`;
+  const planned = (await missingDocuments(roadmap, slug)).includes(planPath(slug))
+    ? ""
+    : `Its plan is in ${planPath(slug)}.`;
   const planFile = join(roadmap.root, draftPath(slug));
   rmSync(planFile, { force: true });
   return taskForGoal(workspace, {
@@ -123,18 +136,16 @@ async function draftingTask(
     images: [],
     planFile,
     target: branch,
+    inputs: settings.inputs,
     rules: rulesOf(settings, { ...options, skipApproval: true }),
   });
 }
 
 /** A document that a person has written in the meantime stands. */
 async function writeDocuments(roadmap: Roadmap, { db, task: { name, record, plan } }: Driver): Promise<void> {
-  const add = async (path: string, what: string, text: string) => {
-    // Documents are read from the user's checkout, which a commit to another branch would not reach.
-    if (!roadmap.requireTarget().isCheckedOut) writeAtomically(join(roadmap.root, path), text);
-    else await change(roadmap, { path, message: `roadmap(${name}): add the ${what}`, edit: () => text });
-  };
-  const missing = missingDocuments(roadmap, name);
+  const add = (path: string, what: string, text: string) =>
+    change(roadmap, { path, message: `roadmap(${name}): add the ${what}`, edit: () => text });
+  const missing = await missingDocuments(roadmap, name);
   if (missing.includes(requirementsPath(name)) && record.planning)
     await add(requirementsPath(name), "requirements", `# ${name}\n\n${describeGoal(record.planning)}\n`);
   if (!missing.includes(planPath(name))) return;

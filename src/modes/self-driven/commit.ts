@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadConfig } from "../../config/config.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { Git } from "../../git/git.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
@@ -10,6 +9,7 @@ import { literal } from "../../git/worktree.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
+import { configFor } from "../../tasks/settings-source.ts";
 import { shellWord, some } from "../../text/phrases.ts";
 import { commandOptions, commandSettings } from "../../worktrees/commands.ts";
 import { commitWithHooks } from "../../worktrees/hooks.ts";
@@ -101,9 +101,9 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     await requireReadyToCommit(open, git, habits);
     const type = step.spec.verifyOnly ? "test" : "feat";
     const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
-    const settings = commandSettings(workspace, loadConfig(workspace.repository.root));
+    const settings = commandSettings(workspace, (await configFor(workspace, driver.task)).config);
     const options = commandOptions(worktree, settings, { owner: { tag: `${workspace.tag}/job`, record() {} } });
-    const commit = { message: commitMessage(workspace.redact(text), name, step.anchor), sign: habits.sign };
+    const commit = { message: commitMessage(workspace.hideKeys(text), name, step.anchor), sign: habits.sign };
     const hook = await commitWithHooks(worktree, commit, options);
     if (hook) throw refused("HOOK_REFUSED", hook);
     return { commit: await worktree.head(), files };

@@ -1,4 +1,5 @@
 import type { Driver } from "../../engine/driver.ts";
+import { tickInPlace } from "../../engine/plan-ticks.ts";
 import { tipOf } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
 import { isAncestor, resolve } from "../../git/objects.ts";
@@ -47,22 +48,13 @@ export async function complete(open: OpenTask, name: string, caller: Caller, how
     const reason = how.reason ? workspace.redact(how.reason) : how.force ? "forced by its owner" : null;
     const conclude = () => check().state === "completed" || driver.toStep(anchor, { type: "DECLARE", commit, reason });
     await declareWork(workspace.repository, driver, { commits, steps: [step.spec], check, conclude });
-    await writeBack(driver, [anchor]);
+    await tickInPlace(workspace.repository, driver, [step.spec]);
   }
   return {
     anchor,
     commit: driver.step(anchor).record.completion?.commit ?? null,
     allStepsCompleted: !hasOpenSteps(db, taskId),
   };
-}
-
-/** Ticks steps in the user's copy of a plan that the branch does not carry. */
-export async function writeBack(driver: Driver, anchors: string[]): Promise<void> {
-  if (driver.task.plan.ticks !== "in-place" || anchors.length === 0) return;
-  const { tickInPlace } = await import("../../engine/plan-ticks.ts");
-  const specs = anchors.map((anchor) => driver.step(anchor).spec);
-  // The store's write lock keeps two processes from writing over each other's ticks.
-  driver.db.write(() => tickInPlace(driver, specs));
 }
 
 /** An owner that is no folder is taken to work in the task's own worktree, if there is one. */

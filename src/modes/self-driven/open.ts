@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Driver } from "../../engine/driver.ts";
+import { isUsersCopy } from "../../engine/users-copy.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { findRepository } from "../../git/locate.ts";
@@ -10,6 +11,7 @@ import { taskNameOf } from "../../plan/name.ts";
 import { fingerprint } from "../../plan/read.ts";
 import { hashOf, knownHash, rememberHash } from "../../store/plan-hashes.ts";
 import type { Task } from "../../store/tasks.ts";
+import { isOver } from "../../store/tasks.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { rereadPlan } from "../../tasks/plan-source.ts";
 import { didYouMean } from "../../text/nearest.ts";
@@ -56,7 +58,10 @@ export async function compare(workspace: Workspace, task: Task, file: string): P
   const hash = bytes && hashOf(bytes);
   const open = { workspace, driver: new Driver(workspace, task.id), file, hash, hasDrifted: false, isNew: false };
   if (!bytes || !hash || hash === knownHash(workspace.db, task)) return open;
-  if (fingerprint(decode(bytes).text) !== task.plan.fingerprint) return { ...open, hasDrifted: true };
+  if (fingerprint(decode(bytes).text) !== task.plan.fingerprint)
+    return isOver(task) || (await isUsersCopy(workspace.repository, open.driver, file))
+      ? { ...open, hasDrifted: true }
+      : { ...open, hash: null };
   rememberHash(workspace.db, task, hash);
   return open;
 }

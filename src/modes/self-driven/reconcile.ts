@@ -1,11 +1,11 @@
 import type { Driver } from "../../engine/driver.ts";
+import { tickInPlace } from "../../engine/plan-ticks.ts";
 import { PawlError } from "../../errors.ts";
 import { tipOf } from "../../git/branches.ts";
 import { type HeldStep, hasNamesake } from "../../store/claims.ts";
 import { listEvents } from "../../store/events.ts";
 import { findStep, listSteps, type StoredStep } from "../../store/steps.ts";
 import { declareWork, headsOf } from "../../tasks/declare-work.ts";
-import { writeBack } from "./complete.ts";
 import type { OpenTask } from "./open.ts";
 import { commitsOfSteps } from "./trailers.ts";
 
@@ -39,7 +39,11 @@ export async function reconcile(open: OpenTask, { force = false, worktree = "" }
   const conclude = () => completions.filter(({ anchor, commit }) => declare(driver, driver.step(anchor), commit));
   const declared = await declareWork(workspace.repository, driver, { commits, conclude });
   const anchors = declared.map(({ anchor }) => anchor).reverse();
-  await writeBack(driver, anchors);
+  await tickInPlace(
+    workspace.repository,
+    driver,
+    anchors.map((anchor) => driver.step(anchor).spec),
+  );
   return { anchors, mismatches };
 }
 
@@ -81,7 +85,8 @@ export async function recoverCommits({ workspace, driver }: OpenTask, held: Held
       return step.state !== "completed" && step.record.claim?.token === token && declare(driver, step, commit);
     };
     try {
-      if (await declareWork(repository, driver, { commits: [commit], conclude })) await writeBack(driver, [anchor]);
+      if (await declareWork(repository, driver, { commits: [commit], conclude }))
+        await tickInPlace(repository, driver, [driver.step(anchor).spec]);
     } catch (error) {
       if (!(error instanceof PawlError)) throw error;
       driver.log({ type: "warning", step: anchor, message: error.message });

@@ -6,6 +6,7 @@ import { decode } from "../../plan/encoding.ts";
 import { readIfPresent, writeAtomically } from "../../system/files.ts";
 import { commitToTarget, undoCutMoves } from "./commit.ts";
 import type { Roadmap, Target } from "./roadmap.ts";
+import { isCheckedOut } from "./roadmap.ts";
 
 export interface Change {
   path: string;
@@ -47,14 +48,14 @@ export async function change(roadmap: Roadmap, { path, message, edit, canWait }:
 
 /** Gives null once it is committed, or else why not, and whether that may pass. */
 async function commit(target: Target, path: string, message: string, edited: (bytes: Buffer | null) => Buffer | null) {
-  const { workspace, branch, isCheckedOut } = target;
+  const { workspace, branch } = target;
   const { git, root } = workspace.repository;
   await undoCutMoves(workspace);
   const isTracked = (await git.objects.read(`refs/heads/${branch}:${path}`)) !== null;
   const file = join(root, path);
   if (isLinked(file) || (!isTracked && (existsSync(file) || (await git.ask(["check-ignore", "--", path])))))
     return { why: `It is not a file that ${branch} holds.`, passes: false };
-  if (isCheckedOut && (await git.text(["status", "--porcelain", "--", literal(path)])))
+  if ((await isCheckedOut(target)) && (await git.text(["status", "--porcelain", "--", literal(path)])))
     return { why: "It has uncommitted edits of yours; commit them.", passes: true };
   try {
     await commitToTarget(target, path, message, edited);

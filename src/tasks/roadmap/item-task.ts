@@ -1,12 +1,13 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { isPlanning } from "../../machines/states.ts";
-import { decode } from "../../plan/encoding.ts";
 import { fingerprint } from "../../plan/read.ts";
 import { PLANS_FOLDER } from "../../plan-files/read.ts";
 import type { Item, ItemState } from "../../roadmap/items.ts";
-import { planPath } from "../../roadmap/layout.ts";
-import { findTask, type Task } from "../../store/tasks.ts";
-import { readIfPresent } from "../../system/files.ts";
+import { planPath, ROADMAP_FILE } from "../../roadmap/layout.ts";
+import { findTask, isOver, type Task } from "../../store/tasks.ts";
 import type { Roadmap } from "./roadmap.ts";
 
 /** Where an item's plan is drafted. It reaches `todos/` only once it is sound. */
@@ -19,17 +20,25 @@ export function isForItem({ name, plan }: Task): boolean {
   return plan.path === planPath(name) || plan.path === draftPath(name);
 }
 
+/**
+ * The item's task that a run of the roadmap carries on from, whichever branch is checked out now: the latest that is
+ * unfinished or, in a checkout without a roadmap, the latest of all.
+ */
+export function itemUnderWay(workspace: Workspace): Task | undefined {
+  const tasks = workspace.tasks().filter(isForItem);
+  return (
+    tasks.findLast((task) => !isOver(task)) ??
+    (existsSync(join(workspace.repository.root, ROADMAP_FILE)) ? undefined : tasks.at(-1))
+  );
+}
+
 export function taskOf({ workspace }: Roadmap, slug: string): Task | null {
   const task = workspace?.hasStore ? findTask(workspace.db, slug) : null;
   return task && isForItem(task) ? task : null;
 }
 
-export function isOver({ record, state }: Task): boolean {
-  return record.merged || state === "abandoned";
-}
-
 /** The state that an item is in. Its task outranks its mark, which may not have been written yet. */
-export function stateOf(roadmap: Roadmap, item: Item, owed: ItemState | undefined): ItemState {
+export async function stateOf(roadmap: Roadmap, item: Item, owed: ItemState | undefined): Promise<ItemState> {
   if (item.state === "done") return "done";
   const marked = owed ?? item.state;
   const task = taskOf(roadmap, item.slug);
@@ -39,6 +48,6 @@ export function stateOf(roadmap: Roadmap, item: Item, owed: ItemState | undefine
   const { target } = roadmap;
   if (!(target instanceof PawlError) && target.branch !== task.target) return marked;
   // A slug may be used again, for another plan. A merge of the earlier one does not finish that.
-  const plan = readIfPresent(task.plan.file);
-  return (plan ? fingerprint(decode(plan).text) === task.plan.fingerprint : marked === "in_progress") ? "done" : marked;
+  const plan = await roadmap.text(task.plan.path);
+  return (plan ? fingerprint(plan) === task.plan.fingerprint : marked === "in_progress") ? "done" : marked;
 }

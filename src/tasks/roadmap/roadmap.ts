@@ -4,7 +4,7 @@ import { loadConfig } from "../../config/config.ts";
 import { TARGET_LOCK } from "../../engine/branch.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { type Issue, PawlError, usageError } from "../../errors.ts";
-import { currentBranch } from "../../git/branches.ts";
+import { isAt, tipOf } from "../../git/branches.ts";
 import { findRepository } from "../../git/locate.ts";
 import { fileAt } from "../../git/objects.ts";
 import { chooseTarget } from "../../git/repository.ts";
@@ -18,14 +18,18 @@ import { owedMarks, roadmapMove } from "../../store/roadmap.ts";
 import { pawlHome } from "../../system/environment.ts";
 import { findProgram, readIfPresent } from "../../system/files.ts";
 import { digest } from "../../text/digest.ts";
-import { stateOf } from "./item-task.ts";
+import { itemUnderWay, stateOf } from "./item-task.ts";
 
 /** The branch that changes to the roadmap are committed to. */
 export interface Target {
   workspace: Workspace;
   branch: string;
-  /** Whether the user's checkout is on it. If not, the roadmap is read from the branch. */
-  isCheckedOut: boolean;
+}
+
+/** Whether the user's checkout is on the target now. If not, the roadmap is read from the branch. */
+export async function isCheckedOut({ workspace, branch }: Target): Promise<boolean> {
+  const { git } = workspace.repository;
+  return isAt(git, await tipOf(git, branch));
 }
 
 /** The repository around a folder. The roadmap alone can do without one. */
@@ -51,14 +55,13 @@ export class Roadmap {
     private readonly lockBeside: () => { path: string },
   ) {}
 
-  static async open(workspace: Workspace, branch = loadConfig(workspace.repository.root).target): Promise<Roadmap> {
+  static async open(
+    workspace: Workspace,
+    branch = itemUnderWay(workspace)?.target ?? loadConfig(workspace.repository.root).target,
+  ): Promise<Roadmap> {
     const { git, root } = workspace.repository;
     const target = await chooseTarget(git, branch).then(
-      async ({ target }) => ({
-        workspace,
-        branch: target,
-        isCheckedOut: branch === undefined || (await currentBranch(git)) === target,
-      }),
+      ({ target }) => ({ workspace, branch: target }),
       (error: unknown) => (error instanceof PawlError ? error : Promise.reject(error)),
     );
     return new Roadmap(root, workspace, target, () => workspace.db);
@@ -99,7 +102,7 @@ export class Roadmap {
     const isMoving = () => workspace?.hasStore && roadmapMove(workspace.db)?.path === path;
     const wasMoving = isMoving();
     let bytes = readIfPresent(join(this.root, path));
-    if (!(target instanceof PawlError) && (wasMoving || isMoving() || !target.isCheckedOut))
+    if (!(target instanceof PawlError) && (wasMoving || isMoving() || !(await isCheckedOut(target))))
       bytes = (await fileAt(target.workspace.repository.git, `refs/heads/${target.branch}`, path)) ?? bytes;
     return bytes && decode(bytes).text;
   }
@@ -109,14 +112,16 @@ export class Roadmap {
     const text = await this.text(ROADMAP_FILE);
     const { items: marked, issues } = readItems(text ?? "");
     const owed = this.workspace?.hasStore ? owedMarks(this.workspace.db) : new Map();
-    const items = marked.map((item) => ({ ...item, state: stateOf(this, item, owed.get(item.slug)) }));
+    const items = await Promise.all(
+      marked.map(async (item) => ({ ...item, state: await stateOf(this, item, owed.get(item.slug)) })),
+    );
     const lagging = items.filter(({ state }, index) => state !== marked[index]?.state);
     return { exists: text !== null, items, lagging, issues };
   }
 
   async read(): Promise<Board> {
     const merged = (this.workspace?.tasks() ?? []).filter(({ record }) => record.merged);
-    const finished = new Map([...merged.map(({ name }) => [name, null] as const), ...this.#archived()]);
+    const finished = new Map([...merged.map(({ name }) => [name, null] as const), ...(await this.#archived())]);
     const [listed, text] = await Promise.all([this.items(), this.text(DEPENDENCIES_FILE)]);
     const message = "The file is empty, so it holds up no item. Restore it, or delete it.";
     if (text?.trim() === "")
@@ -124,12 +129,25 @@ export class Roadmap {
     return boardOf({ ...listed, finished }, readDependencies(text ?? ""));
   }
 
-  #archived(): [string, string][] {
+  async #archived(): Promise<[string, string][]> {
+    const { target } = this;
     const folder = join(this.root, ARCHIVE_FOLDER);
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-    return readdirSync(folder, { withFileTypes: true }).flatMap((entry): [string, string][] => {
-      const slug = entry.isDirectory() && archivedSlug(entry.name);
-      return slug ? [[slug, `${ARCHIVE_FOLDER}/${entry.name}`]] : [];
+    const entries = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+      ? readdirSync(folder, { withFileTypes: true })
+      : [];
+    const names = entries.flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+    if (!(target instanceof PawlError || (await isCheckedOut(target)))) {
+      const listed = await target.workspace.repository.git.ask([
+        "ls-tree",
+        "-d",
+        "--name-only",
+        `refs/heads/${target.branch}:${ARCHIVE_FOLDER}`,
+      ]);
+      names.push(...(listed?.split("\n") ?? []));
+    }
+    return names.flatMap((name): [string, string][] => {
+      const slug = archivedSlug(name);
+      return slug ? [[slug, `${ARCHIVE_FOLDER}/${name}`]] : [];
     });
   }
 }
