@@ -56,6 +56,13 @@ test("a git that is killed is a failure and never a no", async () => {
   await expect(git.ask(["fatal"])).rejects.toThrow(/git fatal failed .* it was killed/);
 });
 
+test("a read of an object that gets no answer ends", async () => {
+  const { git } = standIn("exec sleep 600");
+  git.objects.limitMs = 100;
+
+  await expect(git.objects.read("HEAD")).rejects.toThrow("gave no answer in 0.1s");
+});
+
 test("a folder or a git that has gone is named", async () => {
   const { box, git } = standIn("true");
   await git.text(["first"]);

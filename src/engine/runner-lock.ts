@@ -1,6 +1,6 @@
 import { PawlError } from "../errors.ts";
-import { clearRefLocks } from "../git/stale-locks.ts";
-import { lockTask } from "../store/lock.ts";
+import { clearPackedRefsLock, clearRefLocks } from "../git/stale-locks.ts";
+import { isRunning, lockTask } from "../store/lock.ts";
 import { forgetProcesses, recordedProcesses } from "../store/processes.ts";
 import { type RunnerId, setOnTask } from "../store/tasks.ts";
 import { ownStart } from "../system/launch.ts";
@@ -28,6 +28,11 @@ export async function asRunner<T>(workspace: Workspace, driver: Driver, work: ()
       forgetProcesses(db, taskId);
       await clearRefLocks(workspace.repository.commonDir, name, branch, runner.since);
     }
+    await clearPackedRefsLock(workspace.repository.commonDir, () =>
+      workspace
+        .tasks()
+        .flatMap(({ id, runner }) => (runner && (id === taskId || !isRunning(db, id)) ? runner.since : [])),
+    );
     setOnTask(db, taskId, "runner", ownId(workspace));
     await finishMove(workspace.repository, driver);
     const result = await work();

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathWithin, readIfPresent } from "../system/files.ts";
 import { oneLine } from "../text/inert.ts";
@@ -6,8 +6,10 @@ import { some } from "../text/phrases.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
 import { resolve } from "./objects.ts";
+import { explainRefusal } from "./refusals.ts";
 import type { Repository } from "./repository.ts";
 import { removeStaleLocks } from "./stale-locks.ts";
+import { worktreeRecords } from "./worktree-folders.ts";
 
 export type Moved =
   | { moved: true }
@@ -52,6 +54,7 @@ export async function moveBranch(
   const args = checkout
     ? ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", to]
     : ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
+  const startedAt = Date.now();
   const result = await (checkout ? new Git(checkout, git.env) : git).attempt(args, { timeoutMs: LONGEST_MOVE_MS });
   if (result.code === 0 && !checkout) return { moved: true };
   const at = await tipOf(git, branch);
@@ -59,13 +62,14 @@ export async function moveBranch(
   if (at !== from) return { moved: false, at };
   if (!checkout) throw git.failure(args, result);
   const files = result.stderr.match(/(?<=^\t).+/gm) ?? undefined;
+  if (!files && !REFUSED_AT_ONCE.test(result.stderr))
+    await undoHalfMove(repository, { branch, from, to, at: startedAt });
   return { moved: false, obstacle: describeObstacle(checkout, branch, files, result.stderr), files };
 }
 
 /** No checkout has the branch while it is rebased, and an abort would undo the move. */
-function isBeingRebased({ commonDir }: Repository, branch: string): boolean {
-  const linked = join(commonDir, "worktrees");
-  const gitDirs = [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
+function isBeingRebased(repository: Repository, branch: string): boolean {
+  const gitDirs = [repository.commonDir, ...worktreeRecords(repository).map(({ gitDir }) => gitDir)];
   const heads = gitDirs.flatMap((gitDir) =>
     ["rebase-merge", "rebase-apply"].map((kind) => join(gitDir, kind, "head-name")),
   );
@@ -74,7 +78,7 @@ function isBeingRebased({ commonDir }: Repository, branch: string): boolean {
 
 function describeObstacle(checkout: string, branch: string, files: string[] | undefined, stderr: string): string {
   if (files) return `your uncommitted changes to ${some(files)} in ${checkout} are in the way; commit or stash them`;
-  const cause = oneLine(stderr, 300) || "that would not be a fast-forward";
+  const cause = explainRefusal(stderr) || oneLine(stderr, 300) || "that would not be a fast-forward";
   return `${branch} is checked out in ${checkout} and cannot move there (${cause}); fix that, or switch branches`;
 }
 
@@ -110,9 +114,16 @@ export async function undoHalfMove(
   await git.text(["reset", "--quiet", ...pathspecs], only(written));
   const missing = new Set(await git.list(["ls-files", "--deleted", "-z"]));
   const restorable = written.filter((path) => missing.has(path));
-  if (restorable.length > 0) await git.text(["checkout", "--quiet", ...pathspecs], only(restorable));
+  if (restorable.length === 0) return;
+  // A filter that cut the move short would fail here too. The file is then written as git stores it.
+  const filters =
+    (await git.ask(["config", "--name-only", "--get-regexp", "^filter\\..*\\.required$"]))?.split("\n") ?? [];
+  const lenient = new Git(checkout, git.env, ["core.hooksPath=/dev/null", ...filters.map((key) => `${key}=false`)]);
+  await lenient.text(["checkout", "--quiet", ...pathspecs], only(restorable));
 }
 
 /** File times are coarser than the clock. Whatever was written long after a move began is the user's. */
 const CLOCK_SLACK_MS = 50;
+/** Git says these before it writes a file. */
+const REFUSED_AT_ONCE = /index\.lock|would be overwritten|unmerged|not concluded|unfinished|fast-forward/i;
 const LONGEST_MOVE_MS = 5 * 60_000;

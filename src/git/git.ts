@@ -5,6 +5,7 @@ import { codeOf, PawlError } from "../errors.ts";
 import { gitEnvironment } from "../system/environment.ts";
 import { oneLine } from "../text/inert.ts";
 import { ObjectReader } from "./reader.ts";
+import { explainRefusal } from "./refusals.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -26,7 +27,13 @@ const DRAIN_MS = 2000;
 const LOCK_TAKEN = /Unable to create '.*\.lock': File exists|could not lock config file/;
 const LOCK_PATIENCE_MS = 10_000;
 /** Upkeep is left to the user's own git commands: in the background it would outlive a run and race its refs. */
-const SETTINGS = ["gc.auto=0", "maintenance.auto=false", "core.quotePath=false", "core.fsmonitor=false"];
+const SETTINGS = [
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "core.quotePath=false",
+  "core.fsmonitor=false",
+  "submodule.recurse=false",
+];
 
 const FIXED_ENV = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
 
@@ -83,6 +90,8 @@ export class Git {
   }
 
   failure(args: string[], { stderr }: Pick<GitResult, "stderr">): PawlError {
+    const known = explainRefusal(stderr);
+    if (known) return new PawlError("GIT_FAILED", `${known}.\nThen the same command carries on.`);
     const cause = oneLine(stderr, 600) || "it gave no reason";
     return new PawlError(
       "GIT_FAILED",

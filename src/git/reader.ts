@@ -19,12 +19,13 @@ const FOUND = /^([\da-f]{40,}) (blob|tree|commit|tag) (\d+)$/;
 const MAX_BYTES = 1 << 28;
 /** A process keeps to the folder that it started in, though another may have been put in its place. */
 const LIFE_MS = 5000;
-const READ_LIMIT_MS = 60_000;
 
 /** Reads a repository's objects through one `git cat-file`, since starting git costs more than a read does. */
 export class ObjectReader {
   readonly #start: Start;
   readonly #explain: Explain;
+  /** How long one read may take. A partial clone may have to fetch the object. */
+  limitMs = 60_000;
   readonly #turns = new Gate(1);
   #batch: Batch | undefined;
 
@@ -44,7 +45,7 @@ export class ObjectReader {
     if (!this.#batch?.isOpen) {
       const child = this.#start(["cat-file", "--batch", "-z"]);
       await once(child, "spawn").catch((error: Error) => Promise.reject(this.#explain("", error)));
-      this.#batch = new Batch(child, this.#explain);
+      this.#batch = new Batch(child, this.#explain, this.limitMs);
     }
     return this.#batch.read(name);
   }
@@ -53,13 +54,17 @@ export class ObjectReader {
 /** One `git cat-file --batch`. It ends when its input does: after `LIFE_MS`, or when Pawl ends in any way. */
 class Batch {
   readonly #child: ChildProcessWithoutNullStreams;
+  readonly #explain: Explain;
+  readonly #limitMs: number;
   readonly #chunks: AsyncIterator<Buffer>;
   readonly #ended: Promise<Error>;
   #unread: Buffer = Buffer.alloc(0);
 
-  constructor(child: ChildProcessWithoutNullStreams, explain: Explain) {
+  constructor(child: ChildProcessWithoutNullStreams, explain: Explain, limitMs: number) {
     let stderr = "";
     this.#child = child;
+    this.#explain = explain;
+    this.#limitMs = limitMs;
     this.#chunks = child.stdout[Symbol.asyncIterator]();
     this.#ended = new Promise((resolve) => child.once("close", () => resolve(explain(stderr))));
     child.stdin.on("error", () => {});
@@ -77,9 +82,16 @@ class Batch {
 
   /** One read at a time. */
   async read(name: string): Promise<GitObject | null> {
-    const limit = setTimeout(() => this.#child.kill("SIGKILL"), READ_LIMIT_MS);
+    let limit: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      limit = setTimeout(() => {
+        this.#child.stdin.end();
+        this.#child.kill("SIGKILL");
+        reject(this.#explain(`it gave no answer in ${this.#limitMs / 1000}s`));
+      }, this.#limitMs);
+    });
     this.#child.stdin.write(`${name}\0`);
-    return this.#reply(name).finally(() => clearTimeout(limit));
+    return Promise.race([this.#reply(name), late]).finally(() => clearTimeout(limit));
   }
 
   async #reply(name: string): Promise<GitObject | null> {

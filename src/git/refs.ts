@@ -19,6 +19,13 @@ export function listRefs(git: Git, prefix: string): Promise<string[]> {
   return git.text(["for-each-ref", "--format=%(refname)", prefix]).then((text) => text.split("\n").filter(Boolean));
 }
 
+/** For each commit, the ref at it whose name ends in the highest number. An earlier try may have made the same commit. */
+export async function newestRefsAt(git: Git, prefix: string, commits: string[]): Promise<string[]> {
+  const lines = await git.text(["for-each-ref", "--sort=version:refname", "--format=%(objectname) %(refname)", prefix]);
+  const newest = new Map(lines.split("\n").map((line) => line.split(" ") as [string, string]));
+  return commits.flatMap((commit) => newest.get(commit) ?? []);
+}
+
 export async function deleteRefs(git: Git, refs: string[]): Promise<void> {
   if (refs.length > 0)
     await git.text(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });

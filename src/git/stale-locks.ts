@@ -18,6 +18,10 @@ export async function removeStaleLocks(paths: string[], isPawls: (modifiedAt: nu
 export async function clearRefLocks(commonDir: string, task: string, branch: string, since: number): Promise<void> {
   const own = ["work", "rescue"].flatMap((kind) => filesUnder(join(commonDir, "refs/pawl", kind, task), /\.lock$/));
   for (const lock of own) rmSync(lock, { force: true });
-  const shared = [`refs/heads/${branch}.lock`, "packed-refs.lock"].map((name) => join(commonDir, name));
-  await removeStaleLocks(shared, (at) => at >= since);
+  await removeStaleLocks([join(commonDir, `refs/heads/${branch}.lock`)], (at) => at >= since);
+}
+
+/** This lock stops every task, so any run removes it, if it dates from after a dead runner began. */
+export function clearPackedRefsLock(commonDir: string, deadSince: () => number[]): Promise<void> {
+  return removeStaleLocks([join(commonDir, "packed-refs.lock")], (at) => deadSince().some((since) => at >= since));
 }

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { readIfPresent, writeAtomically } from "../system/files.ts";
 import { gitDirOf } from "./locate.ts";
 import type { Repository } from "./repository.ts";
+import { worktreeRecords } from "./worktree-folders.ts";
 
 /** A worktree that was handed to an agent which drives itself. Unlike a pooled one, it has the task's branch checked out. */
 export interface TaskWorktree {
@@ -18,11 +19,10 @@ export interface TaskWorktree {
 const LABEL = "pawl-task.json";
 
 /** Those whose folder was deleted are listed too, since git still has a record of them. */
-export function listTaskWorktrees({ commonDir }: Repository): TaskWorktree[] {
-  const records = join(commonDir, "worktrees");
-  return (existsSync(records) ? readdirSync(records) : []).flatMap((name) => {
-    const [label, link] = [LABEL, "gitdir"].map((file) => readIfPresent(join(records, name, file))?.toString());
-    return label && link ? { ...JSON.parse(label), path: dirname(resolve(records, name, link.trim())) } : [];
+export function listTaskWorktrees(repository: Repository): TaskWorktree[] {
+  return worktreeRecords(repository).flatMap(({ path, gitDir }) => {
+    const label = readIfPresent(join(gitDir, LABEL))?.toString();
+    return label ? { ...JSON.parse(label), path } : [];
   });
 }
 

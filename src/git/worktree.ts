@@ -1,17 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join, resolve as resolvePath } from "node:path";
-import { filesUnder, readIfPresent, writeIfChanged } from "../system/files.ts";
-import { Gate } from "../system/gate.ts";
+import { appendFileSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { filesUnder, pathWithin, readIfPresent, writeIfChanged } from "../system/files.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
-import { openNestedRepositories, spillSubmodules } from "./nested.ts";
-import { commitTree, withScratchIndex } from "./objects.ts";
-import { rescueRef, setRef } from "./refs.ts";
+import { CACHES, installedFolders, isAsCheckedOut } from "./not-work.ts";
 import type { Repository } from "./repository.ts";
+import { administration, removeWorktreeFolder } from "./worktree-folders.ts";
 
-/** Git fails now and then when worktrees are added and removed at the same time. */
-const administration = new Gate(1);
 /** The user's hooks are for commits. They have no business in Pawl's own checkouts. */
 const NO_HOOKS = "core.hooksPath=/dev/null";
 /** What an agent can leave half done in a worktree's git directory. */
@@ -25,8 +20,11 @@ const UNFINISHED = [
   "rebase-apply",
 ];
 
-/** Tools leave these unasked, and a young project may not ignore them yet. */
-const ALWAYS_IGNORED = ["__pycache__/", ".DS_Store"];
+/** A sparse checkout of the user's would hide files, and so tests. */
+const WHOLE = "core.sparseCheckout=false";
+/** It sits in the git directory, and marks a worktree that was finished. The lines after `INSTALLED` stay. */
+const EXCLUDES = "pawl-excludes";
+const INSTALLED = "# Installed here\n";
 const CLONE_MS = 30 * 60_000;
 
 export interface WorktreeStatus {
@@ -36,8 +34,9 @@ export interface WorktreeStatus {
   untracked: string[];
 }
 
-/** One of Pawl's own worktrees. Its HEAD is detached, so that nothing done in it moves a branch. */
+/** A worktree that an agent or a check works in. In a pool its HEAD is detached, so that nothing done there moves a branch. */
 export class Worktree {
+  readonly repository: Repository;
   readonly path: string;
   readonly gitDir: string;
   readonly git: Git;
@@ -45,11 +44,15 @@ export class Worktree {
   readonly withHooks: Git;
   readonly #excludes: string;
 
-  private constructor(path: string, gitDir: string, { git: { env, objects } }: Repository) {
+  constructor(repository: Repository, path: string, gitDir = gitDirOf(path) ?? "") {
+    const { env, objects } = repository.git;
+    this.repository = repository;
     this.path = path;
     this.gitDir = gitDir;
-    this.#excludes = join(gitDir, "pawl-excludes");
+    this.#excludes = join(gitDir, EXCLUDES);
     const settings = [`core.excludesFile=${this.#excludes}`, "rerere.enabled=false"];
+    // An agent that drives itself may have a sparse worktree of its own.
+    if (pathWithin(repository.poolFolder, path) !== null) settings.push(WHOLE);
     this.git = new Git(path, env, [...settings, NO_HOOKS], objects);
     this.withHooks = new Git(path, env, settings, objects);
   }
@@ -57,47 +60,40 @@ export class Worktree {
   /** The worktree at `path`, unless it is missing or was never finished. */
   static open(repository: Repository, path: string): Worktree | null {
     const gitDir = gitDirOf(path);
-    return gitDir && existsSync(join(gitDir, "pawl-excludes")) ? new Worktree(path, gitDir, repository) : null;
+    return gitDir && Worktree.isFinished(gitDir) ? new Worktree(repository, path, gitDir) : null;
   }
 
-  /** A worktree that an agent which drives itself works in, whoever made it. Call `ignore` before using it. */
-  static at(repository: Repository, path: string): Worktree {
-    return new Worktree(path, gitDirOf(path) ?? "", repository);
+  static isFinished(gitDir: string): boolean {
+    return existsSync(join(gitDir, EXCLUDES));
   }
 
   /** It counts as finished once `ignore` has been called. */
   static async add(repository: Repository, path: string, commit: string): Promise<Worktree> {
-    await Worktree.remove(repository, path);
-    const git = new Git(repository.root, repository.git.env, [NO_HOOKS]);
+    await removeWorktreeFolder(repository, path);
+    const git = new Git(repository.root, repository.git.env, [NO_HOOKS, WHOLE]);
     await administration.alone(() =>
       git.text(["worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit]),
     );
-    const worktree = Worktree.at(repository, path);
+    const worktree = new Worktree(repository, path);
+    // git-crypt looks for its key in the worktree's own git directory.
+    const keys = join(repository.commonDir, "git-crypt");
+    if (existsSync(keys)) symlinkSync(keys, join(worktree.gitDir, "git-crypt"));
     await worktree.git.text(["reset", "--quiet", "--hard"]);
     return worktree;
   }
 
-  /** Removes a worktree, whole or half made, and no other's record: `git worktree prune` would take the user's too. */
-  static async remove({ commonDir }: Repository, path: string): Promise<void> {
-    const records = join(commonDir, "worktrees");
-    await administration.alone(async () => {
-      for (const name of existsSync(records) ? readdirSync(records) : []) {
-        const record = join(records, name);
-        const owner = readIfPresent(join(record, "gitdir"))?.toString().trim();
-        if (owner && resolvePath(record, owner) === join(path, ".git"))
-          rmSync(record, { recursive: true, force: true });
-      }
-    });
-    // Its scratch folder is only there after a crash.
-    await Promise.all(
-      [path, `${path}.scratch`].map((folder) => rm(folder, { recursive: true, force: true, maxRetries: 3 })),
-    );
-  }
-
   /** Has Pawl's git commands ignore these paths, beside what the repository and the user ignore. */
   ignore(userExcludes: string, paths: string[]): void {
-    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`);
-    writeIfChanged(this.#excludes, [...ALWAYS_IGNORED, readIfPresent(userExcludes) ?? "", ...patterns, ""].join("\n"));
+    const installed = readIfPresent(this.#excludes)?.toString().split(INSTALLED)[1] ?? "";
+    const lines = [...CACHES, readIfPresent(userExcludes) ?? "", patternsFor(paths)];
+    writeIfChanged(this.#excludes, `${lines.join("\n")}${INSTALLED}${installed}`);
+  }
+
+  /** Ignores from now on the packages that have been installed among these untracked files. Gives the other files. */
+  async withoutInstalled(untracked: string[]): Promise<string[]> {
+    const folders = untracked.length > 0 ? await installedFolders(this.git, await this.head(), untracked) : [];
+    if (folders.length > 0) appendFileSync(this.#excludes, patternsFor(folders));
+    return untracked.filter((path) => !folders.some((folder) => path.startsWith(folder)));
   }
 
   async status(): Promise<WorktreeStatus> {
@@ -105,11 +101,14 @@ export class Worktree {
     const status: WorktreeStatus = { head: "", changed: [], untracked: [] };
     for (const entry of await this.git.list(args)) {
       const fields = entry.split(" ");
-      if (fields[1] === "branch.oid") status.head = fields[2] ?? "";
-      else if (fields[0] === "?") status.untracked.push(entry.slice(2));
-      else if (fields[0] !== "#") status.changed.push(fields.slice(fields[0] === "u" ? 10 : 8).join(" "));
+      const [kind, how, oid = "", , indexMode, fileMode, , blob = ""] = fields;
+      const path = fields.slice(kind === "u" ? 10 : 8).join(" ");
+      if (kind === "?") status.untracked.push(entry.slice(2));
+      else if (kind === "#") status.head = how === "branch.oid" ? oid : status.head;
+      else if (how !== ".M" || indexMode !== fileMode || !(await isAsCheckedOut(this.git, path, blob)))
+        status.changed.push(path);
     }
-    return status;
+    return { ...status, untracked: await this.withoutInstalled(status.untracked) };
   }
 
   /** Where HEAD is, read without starting git. Null if it is on a branch, or the refs are not kept in files. */
@@ -143,30 +142,33 @@ export class Worktree {
     return loose.split("\n").filter((commit) => visited.has(commit));
   }
 
-  /**
-   * Puts the files as they are, and any commits that no ref holds, on a rescue ref. Gives its name.
-   * Of the paths that are ignored or in `except`, it takes only those in `also`.
-   */
-  async rescue(task: string, parents: string[], except: string[], also: string[] = []): Promise<string> {
-    await spillSubmodules(this);
-    const tree = await withScratchIndex(async (env) => {
-      if (existsSync(join(this.gitDir, "index"))) copyFileSync(join(this.gitDir, "index"), env.GIT_INDEX_FILE);
-      await openNestedRepositories(this.git, [], env);
-      await this.git.attempt(["add", "--all", "--ignore-errors"], { env });
-      if (except.length > 0) await this.git.text(["reset", "--quiet", "HEAD", "--", ...except.map(literal)], { env });
-      if (also.length > 0) await this.git.text(["add", "--force", "--", ...also.map(literal)], { env });
-      return this.git.text(["write-tree"], { env });
-    });
-    const message = `Rescue what was left in a worktree of ${task}\n`;
-    const commit = await commitTree(this.git, { tree, parents: [...new Set(parents)], message });
-    return setRef(this.git, rescueRef(task, commit), commit);
-  }
-
-  /** Makes the files those of `commit`. What is ignored stays, so that builds stay warm. Rescue first. */
-  async reset(commit: string, { clean }: { clean: boolean }): Promise<void> {
+  /** Makes the tracked files those of `commit`. Rescue first. */
+  async reset(commit: string): Promise<void> {
     this.dropUnfinished();
     await this.git.text(["checkout", "--quiet", "--detach", "--force", commit]);
-    if (clean) await this.git.text(["clean", "--quiet", "-ffd"]);
+  }
+
+  /** Removes what is untracked, and gives those paths. What is ignored stays, so that builds stay warm. */
+  async clean(): Promise<string[]> {
+    const removed = (await this.git.text(["clean", "-ffd"])).match(/(?<=^Removing ).+/gm) ?? [];
+    // A list of ignored files may have been among them.
+    return removed.some((path) => path.includes(".gitignore")) ? [...removed, ...(await this.clean())] : removed;
+  }
+
+  /** Whether its folder was deleted. An agent may have made it again since, by writing a file. */
+  async hasVanished(): Promise<boolean> {
+    if (gitDirOf(this.path) === this.gitDir) return false;
+    if (!existsSync(this.path) || !existsSync(this.gitDir)) return true;
+    const names = await this.repository.git.list([
+      "--git-dir",
+      this.gitDir,
+      "ls-tree",
+      "--full-tree",
+      "--name-only",
+      "-z",
+      "HEAD",
+    ]);
+    return names.filter((name) => existsSync(join(this.path, name))).length * 2 <= names.length;
   }
 
   dropUnfinished(): void {
@@ -177,7 +179,6 @@ export class Worktree {
   relink(): void {
     if (gitDirOf(this.path) === this.gitDir) return;
     rmSync(join(this.path, ".git"), { recursive: true, force: true });
-    mkdirSync(this.path, { recursive: true });
     writeFileSync(join(this.path, ".git"), `gitdir: ${this.gitDir}\n`);
   }
 
@@ -187,11 +188,11 @@ export class Worktree {
   }
 
   /** Checks out the submodules, from the user's own clones where there are any, so that no network is needed. */
-  async updateSubmodules({ commonDir }: Repository): Promise<void> {
+  async updateSubmodules(): Promise<void> {
     if (!existsSync(join(this.path, ".gitmodules"))) return;
     const keys = await this.git.ask(["config", "--file", ".gitmodules", "--name-only", "--get-regexp", "\\.url$"]);
     const settings = (keys?.split("\n") ?? []).flatMap((key) => {
-      const clone = join(commonDir, "modules", key.slice("submodule.".length, -".url".length));
+      const clone = join(this.repository.commonDir, "modules", key.slice("submodule.".length, -".url".length));
       return existsSync(clone) ? [`${key}=${clone}`, "protocol.file.allow=always"] : [];
     });
     const update = ["submodule", "update", "--init", "--recursive", "--force", "--quiet"];
@@ -204,6 +205,6 @@ export function literal(path: string): string {
   return `:(literal)${path}`;
 }
 
-export function isCache(path: string): boolean {
-  return ALWAYS_IGNORED.some((name) => `/${path}/`.includes(`/${name.replace(/\/?$/, "/")}`));
+function patternsFor(paths: string[]): string {
+  return paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`).join("");
 }

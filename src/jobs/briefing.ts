@@ -1,4 +1,5 @@
 import type { CheckResult } from "../checks/result.ts";
+import { Git } from "../git/git.ts";
 import { diff } from "../git/objects.ts";
 import { documentsOf } from "../plan-files/place.ts";
 import { clip } from "../text/clip.ts";
@@ -20,18 +21,19 @@ export async function forkPoint({ driver: { task }, repository: { git } }: JobSe
 
 /** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */
 export async function describeChange(services: JobServices, from: string, to: string): Promise<string> {
-  const files = (await diff(services.repository.git, from, to, tickedPlan(services)))
-    .split(/^(?=diff --git )/m)
-    .filter(Boolean);
+  const { git } = services.repository;
+  // One huge file must not crowd out those after it, so git is told to take it for a binary one.
+  const brief = new Git(git.cwd, git.env, [`core.bigFileThreshold=${10 * DIFF_CHARS}`], git.objects);
+  const names = (await diff(git, from, to, tickedPlan(services), ["--name-only", "-z"])).split("\0").filter(Boolean);
+  const files = (await diff(brief, from, to, tickedPlan(services))).split(/^(?=diff --git )/m).filter(Boolean);
   const shown = new Set<string>();
   let room = DIFF_CHARS;
   for (const file of files.toSorted((a, b) => a.length - b.length)) {
     room -= file.length;
     if (room >= 0) shown.add(file);
   }
-  const left = files
-    .filter((file) => !shown.has(file))
-    .map((file) => /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1] ?? "");
+  const isShown = new Set([...shown].map((file) => /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1]));
+  const left = names.filter((name) => !isShown.has(name));
   return [
     shown.size > 0 && fenced(files.filter((file) => shown.has(file)).join(""), "diff"),
     left.length > 0 &&

@@ -28,20 +28,23 @@ export interface Checked {
 
 /**
  * Runs commands on a commit and stores the results. If all have passed on this very tree, none runs again.
- * Otherwise all do, since a later one may need what an earlier one builds.
+ * Otherwise all do, since a later one may need what an earlier one builds. A `fresh` run is in a new worktree, and
+ * only another such run can stand for it.
  */
 export async function runChecks(
   context: JobContext,
   at: Pick<Work, "commit" | "tree">,
   commands: Command[],
   tolerated: string[] = [],
+  fresh = false,
 ): Promise<Checked> {
   const { driver, host, job, handle } = context;
   const wanted = new Map(commands.map((command) => [labelOf(command), command]));
   const known = checkRunsOn(driver.db, job.taskId, at.tree).filter(({ passed, label }) => passed && wanted.has(label));
-  if (known.length === wanted.size) return { results: known, failures: [] };
+  const mayReuse = !fresh || wanted.size === 0 || driver.task.record.freshTip === at.commit;
+  if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const results = await host.check(
-    { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated },
+    { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated, fresh },
     handle,
   );
   driver.db.jot(() => {
@@ -98,7 +101,9 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   const guarding = guard(context, step, work);
   // The guard reads beside the checks. Its failure is thrown once they have ended.
   guarding.catch(() => {});
-  const { results, failures } = await runChecks(context, work, commands, [...tolerated, ...contested]);
+  // A repair may be of what fails only in a new worktree.
+  const fresh = step.spec.added?.kind === "repair";
+  const { results, failures } = await runChecks(context, work, commands, [...tolerated, ...contested], fresh);
   const found = await guarding;
   const findings = messagesOf(found);
   const weakened = findings.length > 0 ? `Undo these, which weaken the checks:\n\n${bullets(findings)}` : "";

@@ -126,6 +126,7 @@ function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: 
     mayReword: record.setback?.kind === "hook",
     plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
     docsOnly: false,
+    isRepair: spec.added !== undefined,
     ref: workRef(name, `${anchor}-${job.id}`),
   };
 }

@@ -114,7 +114,7 @@ async function catchUp(context: JobContext, theirs: string): Promise<Report | nu
   );
   const commit = await commitTree(git, { tree, parents: [theirs, record.tip], message, sign: habits.sign });
   const checks = [...config.checks, ...config.final_checks];
-  const { results, failures } = await runChecks(context, { commit, tree }, checks.map(plainCommand));
+  const { results, failures } = await runChecks(context, { commit, tree }, checks.map(plainCommand), [], true);
   if (failures.length > 0) {
     const failed = failedLabels(failures).filter((label) => checks.includes(label));
     return diverged(`${intro} Together they fail the checks.\n\n${evidenceOf(failures)}`, failed);

@@ -2,7 +2,8 @@ import { evidenceOf, failedLabels } from "../checks/result.ts";
 import { rewindBranch } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
-import { isAncestor, treeOf } from "../git/objects.ts";
+import { holdsWorkOf } from "../git/history.ts";
+import { treeOf } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { progressOf } from "../store/progress.ts";
 import { SETUP_LABEL } from "../worktrees/job-host.ts";
@@ -10,10 +11,18 @@ import { setupError } from "../worktrees/local-job-host.ts";
 import { runChecks } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
 
-async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[] = []) {
+async function checkCommit(
+  context: JobContext,
+  commit: string,
+  checks: string[],
+  tolerated: string[] = [],
+  fresh = false,
+) {
   const tree = await treeOf(context.repository.git, commit);
-  const { results } = await runChecks(context, { commit, tree }, checks.map(plainCommand), tolerated);
+  const { results } = await runChecks(context, { commit, tree }, checks.map(plainCommand), tolerated, fresh);
   const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
+  // The setup has worked before, so on the final tree it is the steps that broke it.
+  if (setup && fresh) return { failed: checks, evidence: evidenceOf(results) };
   if (setup && commit !== context.driver.task.record.stray?.commit) throw setupError(setup.output);
   return { failed: failedLabels(results), evidence: evidenceOf(results) };
 }
@@ -31,7 +40,7 @@ export async function verify(context: JobContext): Promise<Report> {
   const { state, record } = driver.task;
   const isFinal = state === "finalizing.checking";
   const checks = isFinal ? [...config.checks, ...config.final_checks] : config.checks;
-  const result = await checkCommit(context, record.tip, checks, record.red);
+  const result = await checkCommit(context, record.tip, checks, record.red, isFinal);
   if (isFinal && checks.length > 0 && result.failed.length === 0) {
     const unproven = progressOf(driver.db, driver.taskId).steps.filter(
       ({ status, proven }) => status === "completed" && !proven,
@@ -44,7 +53,7 @@ export async function verify(context: JobContext): Promise<Report> {
 export async function adopt(context: JobContext): Promise<Report> {
   const { stray, tip, red } = context.driver.task.record;
   invariant(stray, "there is a commit to adopt");
-  if (!(await isAncestor(context.repository.git, tip, stray.commit))) {
+  if (!(await holdsWorkOf(context.repository.git, stray.commit, tip))) {
     const evidence = "It lacks commits that have landed. To go back on purpose, retry and then use `pawl restore`.";
     return ended(context, { type: "VERIFIED", failed: ["history"], evidence });
   }

@@ -98,7 +98,7 @@ export const finalizing = taskSetup.createStateConfig({
       },
     },
     delivering: {
-      entry: job("deliver"),
+      entry: [job("deliver"), taskSetup.assign(({ context }) => ({ freshTip: context.tip }))],
       on: {
         DELIVER: { target: "checking", actions: noteDelivery },
         DELIVERED: { target: "#task.complete", actions: noteDelivered },

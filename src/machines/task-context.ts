@@ -43,6 +43,8 @@ export interface TaskRecord {
   checkedTip: string;
   /** The tip as it stood after the final review and the gardener. */
   settledTip: string | null;
+  /** The last tip on which every check passed in a new worktree. */
+  freshTip?: string;
   stray: { commit: string; evidence: string } | null;
   /** Checks whose result before any work is known, those of them that were red then, and those that still are. */
   baselined: string[];

@@ -25,16 +25,27 @@ export function tryLock(store: Pick<Database, "path">, name: string, waitMs = 0)
 }
 
 /** Waits for a lock, and holds it while `work` runs. */
-export async function withLock<T>(
+export function withLock<T>(
   store: Pick<Database, "path">,
   name: string,
   work: () => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
-  let unlock = tryLock(store, name);
+  return withAnyLock(store, [name], work, signal);
+}
+
+/** Waits for whichever of these locks is free first. */
+export async function withAnyLock<T>(
+  store: Pick<Database, "path">,
+  names: string[],
+  work: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const tryEach = () => names.reduce<Unlock | null>((held, name) => held ?? tryLock(store, name), null);
+  let unlock = tryEach();
   while (!unlock) {
     await sleep(50, undefined, { signal });
-    unlock = tryLock(store, name);
+    unlock = tryEach();
   }
   try {
     return await work();

@@ -7,6 +7,7 @@ import { plainCommand } from "../plan/plan.ts";
 import { without, worktreeEnvironment } from "../system/environment.ts";
 import type { Owner } from "../system/launch.ts";
 import type { Redact } from "../text/redact.ts";
+import { traceEnvironment } from "./git-trace.ts";
 
 /** How the user's commands are run in any worktree: the setup, the checks and the git hooks. */
 export interface CommandSettings {
@@ -34,7 +35,11 @@ interface Place {
 
 /** An agent's environment, with the provider keys. */
 export function environmentIn({ path, number }: Place, { env, checkout }: CommandSettings): NodeJS.ProcessEnv {
-  return { ...worktreeEnvironment(env, checkout, path), ...(number && { PAWL_SLOT: String(number) }) };
+  return {
+    ...worktreeEnvironment(env, checkout, path),
+    ...traceEnvironment(path),
+    ...(number && { PAWL_SLOT: String(number) }),
+  };
 }
 
 /** Commands run code that an agent wrote, so they get no provider key. */

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckOptions } from "../checks/run.ts";
-import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { commitTree, fileAt, isAncestor, treeOf } from "../git/objects.ts";
 import { setRef } from "../git/refs.ts";
 import { literal } from "../git/worktree.ts";
 import { commitWithHooks } from "./hooks.ts";
-import type { Edit, WorkReport } from "./job-host.ts";
+import type { Edit, Refusal, WorkReport } from "./job-host.ts";
 import type { LentWorktree } from "./pool.ts";
 import { stage } from "./stage.ts";
 
@@ -20,11 +20,7 @@ export interface Committing {
 }
 
 /** Puts earlier work, or a merge, into a worktree that holds `base`. Gives the files that are in conflict. */
-export async function layOut(
-  { worktree, updateSubmodules }: LentWorktree,
-  base: string,
-  edit: Edit,
-): Promise<string[]> {
+export async function layOut({ worktree }: LentWorktree, base: string, edit: Edit): Promise<string[]> {
   const { git } = worktree;
   const { previous, merge, plan } = edit;
   const args = merge
@@ -35,7 +31,7 @@ export async function layOut(
   if (result.code !== 0 && result.code !== 1) throw git.failure(args, result);
   if (plan) await git.attempt(["checkout", plan.from, "--", literal(plan.path)]);
   const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"]);
-  await updateSubmodules();
+  await worktree.updateSubmodules();
   return conflicts;
 }
 
@@ -49,13 +45,8 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
     const work = edit.previous ?? { base, commit: base, tree: await treeOf(git, base), files: [] };
     return { work, refusal: { kind: "agent", summary: "the agent left the step's history", evidence } };
   }
-  const { staged, refusal: unstaged } = await stage({
-    ...edit,
-    ...lent,
-    base,
-    left: lent.slot.setup?.left ?? [],
-    warn,
-  });
+  const { staged, refusal: unfit } = await stage({ ...edit, ...lent, base, left: lent.slot.setup?.left ?? [], warn });
+  const unstaged = unfit ?? (await refuseEditedCopies(lent, base));
   const files = staged.filter((path) => path !== edit.plan?.path);
   if (staged.length === 0 && !edit.merge)
     return { work: { base, commit: base, tree: await treeOf(git, base), files }, refusal: unstaged };
@@ -78,6 +69,16 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
   lent.worktree.dropUnfinished();
   lent.worktree.forgetMoves();
   return { work: { base, commit, tree, files }, refusal };
+}
+
+/** The worktree has the user's uncommitted version of such a document, so a commit would hold their changes too. */
+async function refuseEditedCopies({ worktree, editedDocuments }: LentWorktree, base: string): Promise<Refusal | null> {
+  for (const path of editedDocuments()) {
+    if (!(await fileAt(worktree.git, base, path))) continue;
+    const summary = `the step edits ${path}, which has uncommitted changes in your checkout; commit them, then retry`;
+    return { kind: "denied", summary, evidence: `The edit to ${path} could not be committed.` };
+  }
+  return null;
 }
 
 /** Detaches HEAD at the base and leaves the files as they are. False if they belong to some other history. */

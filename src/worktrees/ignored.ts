@@ -1,14 +1,17 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, parse } from "node:path";
+import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { readIfPresent } from "../system/files.ts";
+import { plural } from "../text/phrases.ts";
 import { TOOL_FOLDER } from "./setup.ts";
 
 // A worktree keeps its ignored files, so that builds stay warm. But one that an agent wrote is in no commit, and a
 // check that passed by it would prove nothing. So those are noted, and are out of sight while checks run.
 
-export async function ignoredPaths({ git, path }: Worktree): Promise<string[]> {
-  if (!existsSync(join(path, ".gitignore"))) return [];
+const MOST_NAMED = 20;
+
+export function ignoredPaths({ git }: Worktree): Promise<string[]> {
   return git.list(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]);
 }
 
@@ -38,6 +41,31 @@ export async function withoutAgentsIgnored<T>(worktree: Worktree, work: () => Pr
     save(worktree, missing);
     rmSync(aside, { recursive: true, force: true });
   }
+}
+
+/**
+ * Names the ignored files that warm worktrees have and a new one lacks, for whoever repairs a check that failed there.
+ * Those that its output mentions come first, and packages last.
+ */
+export async function describeLacking(fresh: Worktree, warm: Worktree[], output: string): Promise<string> {
+  const lacking = new Map<string, string>();
+  for (const { git, path: root } of warm) {
+    for (const path of await git
+      .list(["ls-files", "--others", "--ignored", "--exclude-standard", "-z"])
+      .catch(() => []))
+      if (!isCache(path) && !existsSync(join(fresh.path, path))) lacking.set(path, join(root, path));
+  }
+  const rank = (path: string) => (TOOL_FOLDER.test(path) ? 2 : 0) + (output.includes(parse(path).name) ? 0 : 1);
+  const first = [...lacking.keys()]
+    .map((path) => ({ path, rank: rank(path) }))
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, MOST_NAMED);
+  const intro = "This ran in a new worktree, with the setup run afresh, as in a fresh clone.";
+  if (first.length === 0) return intro;
+  return [
+    `${intro} It lacked ${plural(lacking.size, "ignored file")} that the steps' worktrees have. If the check needs one, commit it with \`git add --force\` or a change to .gitignore, or have it built.`,
+    ...first.map(({ path }) => `- ${path}, at ${lacking.get(path)}`),
+  ].join("\n");
 }
 
 function move(from: string, to: string, path: string): void {

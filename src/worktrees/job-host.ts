@@ -62,6 +62,8 @@ export interface Edit {
   /** The plan's path. Whatever the agent does to it, it is committed as `from` has it, with these steps ticked. */
   plan: { path: string; from: string; ticks: Tick[] } | null;
   docsOnly: boolean;
+  /** The step repairs the branch, so a setup that fails there is its to mend. */
+  isRepair?: boolean;
   /** The ref that is to hold the commit. */
   ref: string;
 }
@@ -78,7 +80,7 @@ export interface WorkReport {
 }
 
 export interface Refusal {
-  kind: "hook" | "agent";
+  kind: "hook" | "agent" | "denied";
   summary: string;
   evidence: string;
 }
@@ -87,6 +89,8 @@ export interface CheckOrder {
   step: string | null;
   commit: string;
   commands: Command[];
+  /** Run them in a new worktree, with the setup run afresh, as a fresh clone would. */
+  fresh?: boolean;
   /** The labels of those that are expected to fail, and so are not run a second time. */
   tolerated: string[];
 }

@@ -1,19 +1,20 @@
-import { mkdirSync, rmSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { mkdirSync } from "node:fs";
 import type { AgentOutcome } from "../agents/agent.ts";
 import { createAgent } from "../agents/create.ts";
 import type { CheckResult } from "../checks/result.ts";
 import { PawlError } from "../errors.ts";
 import { commitMessage } from "../git/message.ts";
+import { treeOf } from "../git/objects.ts";
+import { removeFolder } from "../git/worktree-folders.ts";
 import { readResult } from "../roles/results.ts";
 import { afterAwake } from "../system/clock.ts";
-import type { Gate } from "../system/gate.ts";
 import { withPort } from "../system/ports.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
+import type { CheckGate } from "./check-gate.ts";
 import { type CommandSettings, commandOptions, environmentIn, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
-import { ignoredPaths, noteAgentsIgnored, withoutAgentsIgnored } from "./ignored.ts";
+import { describeLacking, ignoredPaths, noteAgentsIgnored, withoutAgentsIgnored } from "./ignored.ts";
 import {
   type CheckOrder,
   type JobHandle,
@@ -23,15 +24,17 @@ import {
   type WorkReport,
 } from "./job-host.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
-import { runChecksIn } from "./run-checks.ts";
+import { afterSecondRun, runChecksIn } from "./run-checks.ts";
 
 export interface LocalOptions extends CommandSettings {
   task: string;
   pool: Pool;
-  /** The `check_jobs` limit. */
-  checkGate: Gate;
+  checkGate: CheckGate;
   silenceMs: number;
 }
+
+const FREE_VANISHINGS = 2;
+const vanishings = new Map<string, number>();
 
 /** Does jobs on this machine, in a pool of worktrees. */
 export class LocalJobHost implements JobHost {
@@ -46,13 +49,7 @@ export class LocalJobHost implements JobHost {
       const { prompt, conflicts } = await this.prepare(order, lent, job);
       const ignored = order.edit && (await ignoredPaths(lent.worktree));
       const outcome = await this.#runAgent({ ...order, prompt }, lent, job);
-      const uncommitted = ignored ? await noteAgentsIgnored(lent.worktree, ignored) : [];
-      if (uncommitted.length > 0)
-        job.onActivity({
-          type: "text",
-          text: `git ignores these, so neither the commit nor the checks have them: ${some(uncommitted)}`,
-        });
-      return { outcome, conflicts, ...(await this.conclude(order, outcome, lent, job)) };
+      return { conflicts, ...(await this.conclude(order, outcome, lent, job, ignored)) };
     });
   }
 
@@ -61,23 +58,36 @@ export class LocalJobHost implements JobHost {
     const { base, edit } = order;
     // Roles that only read need no packages. A setup that the step's own work broke is the coder's to repair.
     const failure = edit && (await this.#setUp(lent, job));
-    if (failure && startOf(order) === base) throw setupError(failure);
+    if (failure && startOf(order) === base && !edit?.isRepair) throw setupError(failure);
     const conflicts = edit ? await layOut(lent, base, edit) : [];
     return { prompt: withConflicts(order.prompt, conflicts), conflicts };
   }
 
-  /** Commits what an agent has left in its worktree. */
+  /** Commits what an agent has left in its worktree. `ignored` are the paths that git ignored before it began. */
   protected async conclude(
-    { base, edit, step }: WorkOrder,
+    order: WorkOrder,
     outcome: AgentOutcome,
     lent: LentWorktree,
     job: JobHandle,
-  ): Promise<Pick<WorkReport, "work" | "refusal">> {
+    ignored: string[] | null,
+  ): Promise<Omit<WorkReport, "conflicts">> {
+    const { base, edit, step } = order;
+    const { worktree } = lent;
+    if (await worktree.hasVanished()) return this.#afterVanishing(order, outcome, lent, job);
+    // All that the agent started has ended, so any lock in its worktree is stale.
+    worktree.clearLocks();
+    worktree.relink();
+    await lent.undoAccidents();
+    const uncommitted = ignored ? await noteAgentsIgnored(worktree, ignored) : [];
+    if (uncommitted.length > 0) {
+      const text = `git ignores these, so neither the commit nor the checks have them: ${some(uncommitted)}`;
+      job.onActivity({ type: "text", text });
+    }
     job.signal.throwIfAborted();
-    if (!edit) return { work: null, refusal: null };
+    if (!edit) return { outcome, work: null, refusal: null };
     const { redact, task } = this.#options;
     const reworded = outcome.kind === "finished" && edit.mayReword && readResult(outcome.result).commit_message;
-    return commitWork({
+    const committed = await commitWork({
       lent,
       base,
       edit,
@@ -86,18 +96,53 @@ export class LocalJobHost implements JobHost {
       hookOptions: commandOptions(lent.slot, this.#options, job),
       warn: (text) => job.onActivity({ type: "warning", text }),
     });
+    return { outcome, ...committed };
   }
 
-  check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
-    return this.#options.pool.lend(order.commit, { user: order.step ?? "", disposable: true }, async (lent) => {
-      const failure = await this.#setUp(lent, job);
-      if (failure)
-        return [
-          { label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output: failure, durationMs: 0 },
-        ];
-      const options = commandOptions(lent.slot, this.#options, job);
-      return withoutAgentsIgnored(lent.worktree, () => runChecksIn(lent, order, options, this.#options.checkGate));
+  /** A worktree that was deleted under its coder is an interruption, and no change. One that always is, is a failure. */
+  async #afterVanishing({ base, edit, step }: WorkOrder, outcome: AgentOutcome, lent: LentWorktree, job: JobHandle) {
+    const reason = "its worktree was deleted while it worked";
+    await lent.setAside(reason);
+    job.signal.throwIfAborted();
+    if (!edit) return { outcome, work: null, refusal: null };
+    const key = `${this.#options.task} ${step}`;
+    const times = (vanishings.get(key) ?? 0) + 1;
+    vanishings.set(key, times);
+    job.onActivity({ type: "warning", text: `the job starts again: ${reason}` });
+    const tree = await treeOf(lent.worktree.repository.git, base);
+    const stopped: AgentOutcome = times > FREE_VANISHINGS ? { kind: "failed", reason } : { kind: "paused" };
+    return { outcome: stopped, work: edit.previous ?? { base, commit: base, tree, files: [] }, refusal: null };
+  }
+
+  async check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
+    const { pool } = this.#options;
+    const { commit, step, tolerated } = order;
+    if (!order.fresh)
+      return pool.lend(commit, { user: step ?? "", disposable: true }, (lent) => this.#check(order, lent, job));
+    const isRed = ({ passed, label }: CheckResult) => !passed && !tolerated.includes(label);
+    const first = await pool.lendNew(commit, (lent) => this.#check(order, lent, job));
+    if (!first.some(isRed)) return first;
+    return pool.lendNew(commit, async (lent) => {
+      const second = await this.#check(order, lent, job, true);
+      const red = second.find(isRed);
+      if (red) red.output += `\n\n${await describeLacking(lent.worktree, pool.worktrees, red.output)}`;
+      return second.map((result) =>
+        afterSecondRun(
+          first.find(({ label }) => label === result.label),
+          result,
+        ),
+      );
     });
+  }
+
+  async #check(order: CheckOrder, lent: LentWorktree, job: JobHandle, alone = false): Promise<CheckResult[]> {
+    const output = await this.#setUp(lent, job);
+    if (output)
+      return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
+    const options = commandOptions(lent.slot, this.#options, job);
+    return withoutAgentsIgnored(lent.worktree, () =>
+      runChecksIn(lent, order, options, { gate: this.#options.checkGate, alone }),
+    );
   }
 
   #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {
@@ -114,7 +159,7 @@ export class LocalJobHost implements JobHost {
     const scratch = `${lent.worktree.path}.scratch`;
     const limit = new AbortController();
     const cancelLimit = afterAwake(jobMs, () => limit.abort());
-    rmSync(scratch, { recursive: true, force: true });
+    await removeFolder(scratch);
     mkdirSync(scratch);
     try {
       const outcome = await withPort((port) => {
@@ -127,10 +172,7 @@ export class LocalJobHost implements JobHost {
         : outcome;
     } finally {
       cancelLimit();
-      await rm(scratch, { recursive: true, force: true });
-      // All that the agent started has ended, so any lock in its worktree is stale.
-      lent.worktree.clearLocks();
-      lent.worktree.relink();
+      await removeFolder(scratch);
     }
   }
 }

@@ -1,14 +1,18 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { lstatSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import { editedSubmodules, openNestedRepositories } from "../git/nested.ts";
+import { installedFolders, isAsCheckedOut, isCache } from "../git/not-work.ts";
 import { fileAt } from "../git/objects.ts";
-import { isCache, literal, type Worktree } from "../git/worktree.ts";
+import { explainRefusal } from "../git/refusals.ts";
+import { literal, type Worktree } from "../git/worktree.ts";
 import { ticked } from "../plan/ticks.ts";
-import { readIfPresent } from "../system/files.ts";
+import { pathWithin, readIfPresent } from "../system/files.ts";
+import { oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import type { Edit, Refusal } from "./job-host.ts";
 
-const DOCUMENT = /\.(?:md|mdx|markdown|rst)$|(?:^|\/)docs\//i;
+/** Below the top, a folder named docs may hold source, such as the routes of a web site. */
+const DOCUMENT = /\.(?:md|mdx|markdown|rst)$|^docs\/|\/docs\/.*\.(?:txt|adoc|png|jpe?g|gif|svg|webp)$/i;
 
 /** What a commit may take of an agent's work. Every mode commits by these rules. */
 export interface Staging extends Pick<Edit, "merge" | "plan" | "docsOnly"> {
@@ -26,6 +30,9 @@ interface Change {
   isNew: boolean;
   /** It points to a commit of a repository that no clone could find. */
   isNested: boolean;
+  /** The blob that it had, if nothing but its content has changed. */
+  oldBlob: string | null;
+  isSymlink: boolean;
 }
 
 /** Stages every change that the agent has a right to. Gives the paths that then differ from the base. */
@@ -33,12 +40,15 @@ export async function stage(staging: Staging): Promise<{ staged: string[]; refus
   await writePlan(staging);
   const { changes, fault } = await addAll(staging, []);
   const submodules = await editedSubmodules(staging.worktree);
-  const staged = await keepWanted({ ...staging, copied: [...staging.copied, ...submodules] }, changes);
+  const staged = await keepWanted(
+    { ...staging, copied: [...staging.copied, ...submodules, ...(await onlyNormalised(staging, changes))] },
+    changes,
+  );
   const refuse = (summary: string, evidence: string) => ({
     staged,
     refusal: { kind: "agent" as const, summary, evidence },
   });
-  if (fault) return refuse("git cannot add the agent's files", fault);
+  if (fault) return refuse(`git cannot add the agent's files: ${explainRefusal(fault) ?? oneLine(fault, 300)}`, fault);
   if (submodules.length === 0) return { staged, refusal: null };
   return refuse(
     `the agent edited the submodule ${some(submodules)}`,
@@ -49,13 +59,20 @@ export async function stage(staging: Staging): Promise<{ staged: string[]; refus
 /** Takes out of the index, which `env` may name, the changes that must not be committed. Gives the paths of the rest. */
 export async function keepWanted(staging: Staging, changes: Change[], env?: NodeJS.ProcessEnv): Promise<string[]> {
   const { worktree, base, merge, plan, docsOnly, copied, left, warn } = staging;
-  const own = changes
-    .filter(({ path, isNew }) => !isWithin(copied, path) && !(isNew && (isWithin(left, path) || isCache(path))))
-    .flatMap(({ path, isNested }) => (isNested ? [] : path));
-  const beyondRight = own.filter((path) => docsOnly && !DOCUMENT.test(path) && path !== plan?.path);
-  if (beyondRight.length > 0) warn(`left out, since they are not documents: ${some(beyondRight)}`);
-  const wanted = new Set(own);
-  for (const path of beyondRight) wanted.delete(path);
+  const added = changes.filter(({ isNew }) => isNew).map(({ path }) => path);
+  const generated = [...left, ...(await installedFolders(worktree.git, merge ?? base, added))];
+  const own = changes.filter(
+    ({ path, isNew, isNested }) =>
+      !isNested && !isWithin(copied, path) && !(isNew && (isWithin(generated, path) || isCache(path))),
+  );
+  const wanted = new Set(own.map(({ path }) => path));
+  const leaveOut = (why: string, test: (change: Change) => boolean) => {
+    const paths = own.filter(test).map(({ path }) => path);
+    if (paths.length > 0) warn(`left out, since they ${why}: ${some(paths)}`);
+    for (const path of paths) wanted.delete(path);
+  };
+  leaveOut("are not documents", ({ path }) => docsOnly && !DOCUMENT.test(path) && path !== plan?.path);
+  leaveOut("link to a place outside the repository", ({ path, isSymlink }) => isSymlink && leadsOut(worktree, path));
   const unwanted = changes.flatMap(({ path }) => (wanted.has(path) ? [] : literal(path)));
   if (unwanted.length > 0) {
     const args = ["reset", "--quiet", merge ?? base, "--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -65,15 +82,32 @@ export async function keepWanted(staging: Staging, changes: Change[], env?: Node
 }
 
 export async function stagedChanges({ worktree, base }: Staging, env?: NodeJS.ProcessEnv): Promise<Change[]> {
-  const args = ["diff", "--cached", "--raw", "--no-renames", "--ignore-submodules=dirty", "-z", base];
+  const args = ["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty", "-z", base];
   const fields = await worktree.git.list(args, { env });
   const declared = readIfPresent(join(worktree.path, ".gitmodules"))?.toString() ?? "";
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];
     const path = fields[index + 1] ?? "";
+    const [oldMode, mode, blob = ""] = field.slice(1).split(" ");
     const isNew = field.endsWith(" A");
-    return { path, isNew, isNested: isNew && field.split(" ")[1] === "160000" && !declared.includes(path) };
+    const isNested = isNew && mode === "160000" && !declared.includes(path);
+    return { path, isNew, isNested, oldBlob: oldMode === mode ? blob : null, isSymlink: mode === "120000" };
   });
+}
+
+/** The files that `git add` has rewritten for their attributes, and nobody has touched. A step may set those on purpose. */
+async function onlyNormalised({ worktree, merge }: Staging, changes: Change[]): Promise<string[]> {
+  if (merge || changes.some(({ path }) => path.endsWith(".gitattributes"))) return [];
+  const paths: string[] = [];
+  for (const { path, oldBlob } of changes)
+    if (oldBlob && (await isAsCheckedOut(worktree.git, path, oldBlob))) paths.push(path);
+  return paths;
+}
+
+function leadsOut({ path: root }: Worktree, path: string): boolean {
+  const target =
+    lstatSync(join(root, path), { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(join(root, path));
+  return Boolean(target && (isAbsolute(target) || pathWithin(root, join(root, dirname(path), target)) === null));
 }
 
 function isWithin(paths: string[], path: string): boolean {
@@ -93,7 +127,7 @@ async function writePlan({ worktree, plan }: Staging): Promise<void> {
 /** `pointers` are nested repositories that the agent has staged itself. */
 async function addAll(staging: Staging, pointers: string[]): Promise<{ changes: Change[]; fault: string | null }> {
   const { git } = staging.worktree;
-  const opened = await openNestedRepositories(git, pointers);
+  const opened = await openNestedRepositories(staging.worktree, pointers);
   if (opened.length > 0) staging.warn(`${some(opened)} is a repository of its own, and is committed as plain files`);
   const added = await git.attempt(["add", "--all", "--ignore-errors"]);
   if (added.code !== 0 && /No space left|\.lock'/.test(added.stderr)) throw git.failure(["add"], added);

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MODES } from "../support/modes.js";
-import { planOf, sandbox } from "../support/sandbox.js";
+import { planOf, project } from "../support/sandbox.js";
 
 const PLAN = planOf([]);
 const MARKERS = "<<<<<<< ours\\na\\n=======\\nb\\n>>>>>>> theirs\\n";
@@ -11,7 +11,7 @@ const hook = (body) => (box) => box.script("pre-commit", body, join(box.root, ".
 
 /**
  * `merges` is every file that the merge adds or changes, with its text. `held` is what Pawl says instead, when the
- * target must not move.
+ * target must not move. `modes` are those that a case applies to, if not all.
  */
 const CASES = [
   {
@@ -25,8 +25,9 @@ const CASES = [
     merges: { "lib/a": "a\n" },
   },
   {
-    name: "a rewritten plan and caches",
-    coder: "echo a > a; echo Done > feature.md; mkdir -p src/__pycache__; touch src/__pycache__/a.pyc .DS_Store",
+    name: "a rewritten plan, caches, packages and a link that leads out",
+    coder: `echo a > a; echo Done > feature.md; mkdir -p src/__pycache__; touch src/__pycache__/a.pyc .DS_Store
+      mkdir -p web/node_modules/x env/lib; touch web/node_modules/x/a env/pyvenv.cfg env/lib/a; ln -s ../../elsewhere link`,
     merges: { a: "a\n" },
   },
   { name: "conflict markers", coder: `printf '${MARKERS}' > a`, held: /markers are left in a/ },
@@ -58,6 +59,23 @@ const CASES = [
     coder: "test -e made && cp .env a; git add -f -A",
     merges: { a: "A=1\n" },
   },
+  {
+    name: "a hook that runs git init in a scratch folder",
+    prepare: hook('mkdir "$OUT/scratch"; cd "$OUT/scratch"; git init -q'),
+    coder: "echo a > a",
+    merges: { a: "a\n" },
+  },
+  {
+    name: "a stash and a pop, with nothing to stash",
+    modes: ["local", "pulled"],
+    files: { notes: "old\n" },
+    prepare(box) {
+      box.write({ notes: "private\n", draft: "private\n" });
+      box.git("stash", "--include-untracked");
+    },
+    coder: "git stash; git stash pop; echo a > a",
+    merges: { a: "a\n" },
+  },
   { name: "no change", coder: "", held: /changed nothing|Nothing has changed/ },
   { name: "a red check", config: { checks: ["test ! -e a"] }, coder: "touch a", held: /test ! -e a/ },
   { name: "a hook that refuses", prepare: hook("exit 1"), coder: "touch a", held: /hook refused/ },
@@ -70,10 +88,12 @@ const CASES = [
 ];
 
 describe.each(Object.keys(MODES))("%s", (mode) => {
-  test.for(CASES)("$name", async ({ plan = PLAN, files, config, prepare, coder, merges, held }) => {
-    const settings = { checks: ["true"], limits: { attempts: 1 }, roles: { "final-reviewer": [], gardener: [] } };
-    const box = sandbox({ files: { "feature.md": plan, ...files }, config: { ...settings, ...config }, agent: {} });
+  const cases = CASES.filter(({ modes = [mode] }) => modes.includes(mode));
+  test.for(cases)("$name", async ({ plan = PLAN, files, config, prepare, coder, merges, held }) => {
+    const box = project({ plan, files, config });
     prepare?.(box);
+    const usersGit = () => ({ settings: box.read(".git/config"), stash: box.git("stash", "list") });
+    const before = usersGit();
     const start = box.git("rev-parse", "main");
 
     const said = await MODES[mode](box, coder);
@@ -81,6 +101,7 @@ describe.each(Object.keys(MODES))("%s", (mode) => {
     const changed = box.git("diff", "--name-only", start, "main").split("\n").filter(Boolean);
     const merged = Object.fromEntries(changed.map((path) => [path, box.read(path)]));
     expect(merged, said).toEqual(held ? {} : { "feature.md": plan.replaceAll("[ ]", "[x]"), ...merges });
+    expect(usersGit()).toEqual(before);
     if (held) expect(said).toMatch(held);
   });
 });

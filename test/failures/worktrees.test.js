@@ -117,7 +117,8 @@ test("copy and setup run before the agent, once a worktree, and neither is commi
     "step-2.txt",
     "step-3.txt",
   ]);
-  expect(box.read("setups", box.out).split("\n").length - 1).toBeLessThanOrEqual(2);
+  // Two warm worktrees, and the new one for the last check.
+  expect(box.read("setups", box.out).split("\n").length - 1).toBeLessThanOrEqual(3);
 });
 
 test("setup runs again when a step changes a lockfile", async () => {
@@ -174,14 +175,15 @@ test("a check that failed beside another is run again alone before an attempt is
   expect(data).toMatchObject({ state: "complete", steps: [{ attempts: 1 }, { attempts: 1 }] });
 });
 
-test("check_jobs = 1 runs no two checks at once", async () => {
+test("check_jobs = 1 runs no two checks at once, even in two runs", async () => {
   const check = 'mkdir "$OUT/busy" || touch "$OUT/clashed"; sleep 0.1; rmdir "$OUT/busy"';
   const box = sandbox({
-    files: { "feature.md": planOf([], [], [], []) },
+    files: { "feature.md": planOf([], []), "other.md": planOf([], []) },
     config: { checks: [check], check_jobs: 1 },
     agent: {},
   });
-  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  const runs = await Promise.all([box.pawl("run", "feature.md"), box.pawl("run", "other.md")]);
+  expect(runs).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect(box.read("clashed", box.out)).toBeNull();
 });
 

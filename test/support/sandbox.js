@@ -250,3 +250,14 @@ export function planOf(...steps) {
 export function withFault(fault) {
   return { node: ["--import", join(PROJECT, "test/support/fault.js")], env: { FAULT: JSON.stringify(fault) } };
 }
+
+/** A sandbox with `feature.md`, by default of one step, in which a step gets one attempt and no closing role runs. */
+export function project({ plan = planOf([]), files, config, coder, tools } = {}) {
+  const usual = { checks: ["true"], limits: { attempts: 1 }, roles: { "final-reviewer": [], gardener: [] } };
+  return sandbox({
+    files: { "feature.md": plan, ...files },
+    config: { ...usual, ...config },
+    agent: coder === undefined ? {} : { coder },
+    tools,
+  });
+}

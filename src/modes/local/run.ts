@@ -16,13 +16,13 @@ import { readPlan } from "../../plan/read.ts";
 import { saveInputs } from "../../store/inputs.ts";
 import { listSteps } from "../../store/steps.ts";
 import { planTextOf, setOnTask } from "../../store/tasks.ts";
-import { Gate } from "../../system/gate.ts";
 import { noticeMerge } from "../../tasks/notice-merge.ts";
 import { startNotifying } from "../../tasks/notify.ts";
 import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
 import { type Approvals, type RunSettings, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
 import { markMerged } from "../../tasks/roadmap/marks.ts";
 import { openPool, tidyUp } from "../../tasks/worktrees.ts";
+import { CheckGate } from "../../worktrees/check-gate.ts";
 import { commandSettings } from "../../worktrees/commands.ts";
 import type { JobHost } from "../../worktrees/job-host.ts";
 import { LocalJobHost, type LocalOptions } from "../../worktrees/local-job-host.ts";
@@ -37,7 +37,7 @@ export interface RunOptions extends Approvals, Pick<RunnerOptions, "signal" | "l
   planFile?: string | null;
   /** Limits that several tasks share. By default a task has its own, from the settings. */
   jobLimit?: JobLimit;
-  checkGate?: Gate;
+  checkGate?: CheckGate;
   /** Has jobs done somewhere other than in this machine's worktrees, by this machine's agents. */
   host?(local: LocalOptions): JobHost | Promise<JobHost>;
 }
@@ -149,7 +149,7 @@ async function runJobs(
     task: driver.task.name,
     pool,
     ...commandSettings(workspace, config),
-    checkGate: options.checkGate ?? new Gate(config.check_jobs),
+    checkGate: options.checkGate ?? new CheckGate(repository.commonDir, config.check_jobs),
     silenceMs: limits.silence_minutes * 60_000,
   };
   const host = await options.host(local);

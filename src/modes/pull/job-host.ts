@@ -66,20 +66,15 @@ export class PullJobHost extends LocalJobHost {
     const { db, clock } = this.workspace;
     const pulled = await this.#awaitCaller(job);
     if (pulled?.state !== "reported") {
-      if (pulled) {
+      if (pulled)
         job.onActivity({ type: "warning", text: `job ${job.id} was not reported, so it will be handed out again` });
-        await lent.rescue();
-      }
-      // What is left would be taken for work, and rescued a second time.
-      lent.worktree.clearLocks();
-      await lent.worktree.reset(order.base, { clean: true });
-      lent.worktree.forgetMoves();
+      await lent.clear(pulled !== undefined);
       return this.#nothingDone(order);
     }
     const result = partOfPulledJob<unknown>(db, job.id, "result");
     const outcome: AgentOutcome = readExtras(result, job) ?? { kind: "finished", result };
     const elapsedMs = (pulled.reportedAt ?? clock.now()) - (pulled.takenAt ?? 0);
-    return { outcome, conflicts, elapsedMs, ...(await this.conclude(order, outcome, lent, job)) };
+    return { conflicts, elapsedMs, ...(await this.conclude(order, outcome, lent, job, null)) };
   }
 
   /** Gives the job once it is reported or lost, or nothing if the offer was taken back. */

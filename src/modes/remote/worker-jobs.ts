@@ -6,11 +6,11 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { messageOf, PawlError } from "../../errors.ts";
 import { deleteRefs, setRef } from "../../git/refs.ts";
 import { installedHooks } from "../../git/repository.ts";
-import { Gate } from "../../system/gate.ts";
 import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { hideAll, mapStrings, type Redact, secretsIn } from "../../text/redact.ts";
+import { CheckGate } from "../../worktrees/check-gate.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
 import { unpackRequest } from "./job-request.ts";
@@ -44,7 +44,7 @@ interface Doing {
 export class WorkerJobs {
   finished = 0;
   readonly #site: WorkerSite;
-  readonly #gates = new Map<number | undefined, Gate>();
+  readonly #gates = new Map<number | undefined, CheckGate>();
   /** Every variable that a coordinator has said holds a key. */
   readonly #keyNames = new Set<string>();
   #prepared: { copy: string | null; settings: RunSettings } | undefined;
@@ -109,6 +109,7 @@ export class WorkerJobs {
       setup: request.setup,
       copies: [...settings.copies, ...copies],
       onRescue: (ref) => rescued.push(ref),
+      onNotice: (text) => updates.onActivity({ type: "warning", text: `on the worker ${this.#site.name}, ${text}` }),
     });
     const host = new LocalJobHost({
       ...request,
@@ -182,8 +183,8 @@ export class WorkerJobs {
     throw new PawlError("HOOKS_MISSING", `Its clone, ${repository.root}, lacks the hook ${some(lacking)}. ${fix}`);
   }
 
-  #gate(checkJobs: number | undefined): Gate {
-    const gate = this.#gates.get(checkJobs) ?? new Gate(checkJobs);
+  #gate(checkJobs: number | undefined): CheckGate {
+    const gate = this.#gates.get(checkJobs) ?? new CheckGate(this.#site.workspace.repository.commonDir, checkJobs);
     this.#gates.set(checkJobs, gate);
     return gate;
   }

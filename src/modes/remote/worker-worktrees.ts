@@ -36,7 +36,7 @@ export interface JobPlace {
   folder: string;
   owner: Owner;
   /** A pool of this one worktree. */
-  pool(options: Pick<PoolOptions, "setup" | "copies" | "onRescue">): Pool;
+  pool(options: Pick<PoolOptions, "setup" | "copies" | "onRescue" | "onNotice">): Pool;
 }
 
 export interface WorkerWorktreesOptions {
@@ -44,7 +44,7 @@ export interface WorkerWorktreesOptions {
   habits: Habits;
   /** How many to keep warm. */
   most: number;
-  onRescue(ref: string): void;
+  onNotice(message: string): void;
 }
 
 /** A worker's worktrees. It never learns that a task has ended, so the one that was idle longest makes room. */
@@ -131,12 +131,13 @@ export class WorkerWorktrees {
   }
 
   async #remove(worktree: WorkerWorktree): Promise<void> {
-    const { workspace, onRescue } = this.#options;
+    const { workspace, onNotice } = this.#options;
     this.#busy.add(worktree);
     const pool = this.#poolOf(worktree, {
       setup: [],
       copies: worktree.copied.map((to) => ({ from: "", to })),
-      onRescue,
+      onRescue: (ref) => onNotice(`what was left in a worktree is kept on ${ref}`),
+      onNotice,
     });
     rmSync(folderOf(worktree), { recursive: true, force: true });
     await pool.recover();

@@ -27,8 +27,8 @@ export async function runWorker(workspace: Workspace, options: WorkerOptions): P
     throw new PawlError("WORKER_RUNNING", `A worker is already running in ${workspace.repository.root}. ${fix}`);
   }
   try {
-    const onRescue = (ref: string) => say("warning", `what was left in a worktree is kept on ${ref}`);
-    const worktrees = new WorkerWorktrees({ workspace, habits, most: 2 * slots.steps + slots.landing, onRescue });
+    const onNotice = (message: string) => say("warning", message);
+    const worktrees = new WorkerWorktrees({ workspace, habits, most: 2 * slots.steps + slots.landing, onNotice });
     await worktrees.takeOver();
     for (const ref of await listRefs(workspace.repository.git, UNSENT))
       say("warning", `work that was never sent is kept on ${ref}`);

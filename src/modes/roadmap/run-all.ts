@@ -6,11 +6,11 @@ import { type Board, type Entry, startable } from "../../roadmap/board.ts";
 import { openDecisions } from "../../store/decisions.ts";
 import { isRunning } from "../../store/lock.ts";
 import { isOver } from "../../store/tasks.ts";
-import { Gate } from "../../system/gate.ts";
 import type { RunSettings } from "../../tasks/preflight.ts";
 import { isForItem, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
+import { CheckGate } from "../../worktrees/check-gate.ts";
 import { type RunOptions, runTask } from "../local/run.ts";
 import { claim } from "./claim.ts";
 import { prepareItem } from "./prepare.ts";
@@ -53,7 +53,12 @@ export class RoadmapRun {
   ) {
     const { jobs, check_jobs } = settings.config;
     const signal = AbortSignal.any([options.signal, this.#crashed.signal]);
-    this.#shared = { signal, yes: options.yes, jobLimit: new JobLimit(jobs), checkGate: new Gate(check_jobs) };
+    this.#shared = {
+      signal,
+      yes: options.yes,
+      jobLimit: new JobLimit(jobs),
+      checkGate: new CheckGate(roadmap.requireTarget().workspace.repository.commonDir, check_jobs),
+    };
   }
 
   async run(): Promise<void> {

@@ -24,7 +24,7 @@ export async function isUsersCheckout({ workspace, driver }: OpenTask, git: Git)
 export async function stagingFor(open: OpenTask, path: string, step: StoredStep, habits: Habits): Promise<Staging> {
   const { workspace, driver } = open;
   const { plan, record, target } = driver.task;
-  const worktree = Worktree.at(workspace.repository, path);
+  const worktree = new Worktree(workspace.repository, path);
   const { git } = worktree;
   const copied = listTaskWorktrees(workspace.repository).find((each) => each.path === path)?.uncommittable ?? [];
   worktree.ignore(habits.excludesFile, copied);

@@ -10,12 +10,14 @@ import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
 import { configFor } from "../../tasks/settings-source.ts";
+import { watcherFor } from "../../tasks/worktrees.ts";
 import { shellWord, some } from "../../text/phrases.ts";
 import { commandOptions, commandSettings } from "../../worktrees/commands.ts";
 import { commitWithHooks } from "../../worktrees/hooks.ts";
 import type { Refusal } from "../../worktrees/job-host.ts";
 import { lacksHooks } from "../../worktrees/setup.ts";
 import { type Staging, stage } from "../../worktrees/stage.ts";
+import { guardingUsersGit } from "../../worktrees/users-git.ts";
 import { isUsersCheckout, refuseMarkers, stagingFor } from "./agent-work.ts";
 import { type Completed, completable, complete } from "./complete.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
@@ -102,9 +104,11 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     const type = step.spec.verifyOnly ? "test" : "feat";
     const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
     const settings = commandSettings(workspace, (await configFor(workspace, driver.task)).config);
-    const options = commandOptions(worktree, settings, { owner: { tag: `${workspace.tag}/job`, record() {} } });
+    const job = { owner: { tag: `${workspace.tag}/job`, record() {} } };
     const commit = { message: commitMessage(workspace.hideKeys(text), name, step.anchor), sign: habits.sign };
-    const hook = await commitWithHooks(worktree, commit, options);
+    const hook = await guardingUsersGit(worktree, staging.base, watcherFor(driver), () =>
+      commitWithHooks(worktree, commit, commandOptions(worktree, settings, job)),
+    );
     if (hook) throw refused("HOOK_REFUSED", hook);
     return { commit: await worktree.head(), files };
   } catch (error) {

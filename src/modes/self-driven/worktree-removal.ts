@@ -3,8 +3,11 @@ import { noteRescue } from "../../engine/branch.ts";
 import { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { editedSubmodules } from "../../git/nested.ts";
+import { rescue } from "../../git/rescue.ts";
 import { listTaskWorktrees, type TaskWorktree } from "../../git/task-worktrees.ts";
 import { Worktree } from "../../git/worktree.ts";
+import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { withLock } from "../../store/lock.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
 import { didYouMean } from "../../text/nearest.ts";
@@ -31,13 +34,13 @@ export function worktreeNamed(workspace: Workspace, given: string): TaskWorktree
 /** Removes a worktree, and leaves its branch. Gives the rescue ref, if it held anything that no branch does. */
 export function removeWorktree(workspace: Workspace, worktree: TaskWorktree, force: boolean): Promise<string | null> {
   return withLock(workspace.db, worktreeLock(worktree.task), async () => {
-    const ref = existsSync(worktree.path) ? await rescue(workspace, worktree, force) : null;
-    await Worktree.remove(workspace.repository, worktree.path);
+    const ref = existsSync(worktree.path) ? await keepWork(workspace, worktree, force) : null;
+    await removeWorktreeFolder(workspace.repository, worktree.path);
     return ref;
   });
 }
 
-async function rescue(workspace: Workspace, { task, path, uncommittable }: TaskWorktree, force: boolean) {
+async function keepWork(workspace: Workspace, { task, path, uncommittable }: TaskWorktree, force: boolean) {
   const worktree = Worktree.open(workspace.repository, path);
   if (!worktree)
     throw new PawlError(
@@ -45,14 +48,16 @@ async function rescue(workspace: Workspace, { task, path, uncommittable }: TaskW
       `${path} is no longer a git worktree, so its files cannot be rescued. Save what you need, and delete the folder.`,
     );
   const { head, changed, untracked } = await worktree.status();
-  const dirty = [...changed, ...untracked].filter((file) => !uncommittable.includes(file));
+  const dirty = [...changed, ...untracked, ...(await editedSubmodules(worktree))].filter(
+    (file) => !uncommittable.includes(file),
+  );
   if (dirty.length > 0 && !force) {
     const fix = "Commit them, or use --force, which keeps them on a rescue ref.";
     throw new PawlError("WORKTREE_DIRTY", `${path} has uncommitted changes to ${some(dirty)}. ${fix}`);
   }
   const loose = await worktree.looseCommits();
   if (dirty.length === 0 && loose.length === 0) return null;
-  const ref = await worktree.rescue(task, [head, ...loose], []);
+  const ref = await rescue(worktree, { task, parents: [head, ...loose] });
   noteRescueOf(workspace, task, ref, "what was left in the task's worktree");
   return ref;
 }

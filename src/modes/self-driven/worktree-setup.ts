@@ -11,6 +11,7 @@ import {
   taskWorktree,
 } from "../../git/task-worktrees.ts";
 import { Worktree } from "../../git/worktree.ts";
+import { followRename, removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { readPlan } from "../../plan/read.ts";
 import { heldSteps } from "../../store/claims.ts";
 import { withLock } from "../../store/lock.ts";
@@ -18,6 +19,7 @@ import { planTextOf } from "../../store/tasks.ts";
 import type { Slot } from "../../store/worktrees.ts";
 import { uncommittedCopies } from "../../tasks/plan-source.ts";
 import { preflight } from "../../tasks/preflight.ts";
+import { watcherFor } from "../../tasks/worktrees.ts";
 import { shellWord } from "../../text/phrases.ts";
 import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
 import { Pool } from "../../worktrees/pool.ts";
@@ -44,6 +46,7 @@ export async function setUpWorktree(open: OpenTask, signal: AbortSignal): Promis
   if (record.merged)
     throw new PawlError("E050", `${name} is merged into ${target} already, so nothing is left to build.`);
   const find = async () => {
+    followRename(workspace.repository, Worktree.isFinished);
     const existing = taskWorktree(workspace.repository, name);
     if (!existing) return create(open, signal);
     copyPlan(open, existing);
@@ -75,7 +78,7 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
   const pool = new Pool({
     repository,
     habits,
-    task: name,
+    ...watcherFor(driver),
     setup: config.setup,
     copies: [...configured, ...documents],
     registry: { list: () => [], add: () => slot, save: () => {}, remove: () => {} },
@@ -101,7 +104,7 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
 async function freeBranch({ workspace: { repository }, driver }: OpenTask): Promise<string> {
   const { name, branch, record } = driver.task;
   const deleted = listTaskWorktrees(repository).filter(({ task, path }) => task === name && !existsSync(path));
-  for (const { path } of deleted) await Worktree.remove(repository, path);
+  for (const { path } of deleted) await removeWorktreeFolder(repository, path);
   const checkout = await checkoutOf(repository, branch);
   if (checkout && checkout !== newWorktreePath(repository, name)) {
     const fix = `Switch to another branch there, then run \`pawl worktree setup ${shellWord(name)}\` again.`;

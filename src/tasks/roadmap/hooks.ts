@@ -5,11 +5,13 @@ import { PawlError } from "../../errors.ts";
 import { readCommit } from "../../git/objects.ts";
 import { GUARDING_HOOKS, type Habits, installedHooks } from "../../git/repository.ts";
 import { Worktree } from "../../git/worktree.ts";
+import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
 import { commitWithHooks } from "../../worktrees/hooks.ts";
 import { copyInto, lacksHooks } from "../../worktrees/setup.ts";
+import { guardingUsersGit } from "../../worktrees/users-git.ts";
 
 interface Draft {
   tree: string;
@@ -29,14 +31,15 @@ export async function passHooks(
   if ((await installedHooks(repository, [...GUARDING_HOOKS, "post-commit"])).length === 0) return draft;
   const worktree = await Worktree.add(repository, join(poolFolder, "roadmap"), base);
   try {
-    await commitIn(workspace, habits, worktree, draft);
+    const watcher = { task: "roadmap", onNotice() {} };
+    await guardingUsersGit(worktree, base, watcher, () => commitIn(workspace, habits, worktree, draft));
     const changed = await worktree.git.list(["diff", "--name-only", "--no-renames", "-z", base, "HEAD"]);
     const others = changed.filter((each) => each !== path);
     if (others.length > 0) throw refused(`A git hook also changed ${some(others)}, which no check has seen.`);
     const { tree, message } = await readCommit(git, await worktree.head());
     return { tree, message };
   } finally {
-    await Worktree.remove(repository, worktree.path);
+    await removeWorktreeFolder(repository, worktree.path);
   }
 }
 

@@ -1,0 +1,37 @@
+import { copyFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { PawlError } from "../errors.ts";
+import { editedSubmodules, openNestedRepositories, spillSubmodule } from "./nested.ts";
+import { commitTree, withScratchIndex } from "./objects.ts";
+import { rescueRef, setRef } from "./refs.ts";
+import { literal, type Worktree } from "./worktree.ts";
+
+export interface Rescuing {
+  task: string;
+  /** The commits that the ref is to hold too. */
+  parents: string[];
+  /** Paths to leave out. Of these, and of the ignored ones, those in `also` are taken all the same. */
+  except?: string[];
+  also?: string[];
+}
+
+/** Puts a worktree's files, as they are, on a rescue ref, and gives its name. It throws if it cannot take every file. */
+export async function rescue(worktree: Worktree, { task, parents, except = [], also = [] }: Rescuing): Promise<string> {
+  const { git, gitDir, path: root } = worktree;
+  for (const path of await editedSubmodules(worktree)) {
+    if (!existsSync(join(root, path, ".git")))
+      throw new PawlError("GIT_FAILED", `${path} is another repository, so git takes no file from there`);
+    await spillSubmodule(worktree, path);
+  }
+  const tree = await withScratchIndex(async (env) => {
+    if (existsSync(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
+    await openNestedRepositories(worktree, [], env);
+    await git.text(["add", "--all"], { env });
+    if (except.length > 0) await git.text(["reset", "--quiet", "HEAD", "--", ...except.map(literal)], { env });
+    if (also.length > 0) await git.text(["add", "--force", "--", ...also.map(literal)], { env });
+    return git.text(["write-tree"], { env });
+  });
+  const message = `Rescue what was left in a worktree of ${task}\n`;
+  const commit = await commitTree(git, { tree, parents: [...new Set(parents)], message });
+  return setRef(git, rescueRef(task, commit), commit);
+}

@@ -1,0 +1,70 @@
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { readIfPresent } from "../system/files.ts";
+import { Gate } from "../system/gate.ts";
+import { gitDirOf } from "./locate.ts";
+import type { Repository } from "./repository.ts";
+
+/** Git fails now and then when worktrees are added and removed at the same time. */
+export const administration = new Gate(1);
+
+/** The linked worktrees that git has a record of, whether or not their folders are still there. */
+export function worktreeRecords({ commonDir }: Pick<Repository, "commonDir">): { path: string; gitDir: string }[] {
+  const records = join(commonDir, "worktrees");
+  return (existsSync(records) ? readdirSync(records) : []).flatMap((name) => {
+    const gitDir = join(records, name);
+    const link = readIfPresent(join(gitDir, "gitdir"))?.toString().trim();
+    return link ? { path: dirname(resolve(gitDir, link)), gitDir } : [];
+  });
+}
+
+/** Removes a worktree, whole or half made, and no other's record: `git worktree prune` would take the user's too. */
+export async function removeWorktreeFolder(repository: Repository, path: string): Promise<void> {
+  // It is moved first, so that a crash leaves no half of it that could pass for somebody's work.
+  const scratch = `${path}.scratch`;
+  await removeFolder(scratch);
+  if (existsSync(path)) renameSync(path, scratch);
+  await administration.alone(async () => {
+    for (const record of worktreeRecords(repository))
+      if (record.path === path) rmSync(record.gitDir, { recursive: true, force: true });
+  });
+  await removeFolder(scratch);
+}
+
+/** Keeps a worktree's files as a plain folder beside the pool, and gives its path. Null if it holds none. */
+export async function setAside(repository: Repository, path: string): Promise<string | null> {
+  const hasFiles = existsSync(path) && readdirSync(path).some((name) => name !== ".git");
+  const kept = join(`${dirname(path)}.kept`, `${new Date().toISOString().replace(/\W/g, "")}-${basename(path)}`);
+  if (hasFiles) {
+    mkdirSync(dirname(kept), { recursive: true });
+    renameSync(path, kept);
+    if (lstatSync(join(kept, ".git"), { throwIfNoEntry: false })?.isFile()) rmSync(join(kept, ".git"));
+  }
+  await removeWorktreeFolder(repository, path);
+  return hasFiles ? kept : null;
+}
+
+/** Ties Pawl's worktrees to a repository whose folder was renamed. Those of a repository that was copied stay with it. */
+export function followRename(repository: Repository, isPawls: (gitDir: string) => boolean): void {
+  for (const { path, gitDir } of worktreeRecords(repository)) {
+    const isLinked = lstatSync(join(path, ".git"), { throwIfNoEntry: false })?.isFile();
+    if (isLinked && isPawls(gitDir) && !existsSync(gitDirOf(path) ?? ""))
+      writeFileSync(join(path, ".git"), `gitdir: ${gitDir}\n`);
+  }
+}
+
+/** Removes a folder, even if it holds some that are read-only, as Go's module cache does. */
+export async function removeFolder(path: string): Promise<void> {
+  const remove = () => rm(path, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(() => {
+    makeWritable(path);
+    return remove();
+  });
+}
+
+function makeWritable(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path)) makeWritable(join(path, name));
+}

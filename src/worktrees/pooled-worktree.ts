@@ -1,0 +1,174 @@
+import { PawlError } from "../errors.ts";
+import { gitDirOf } from "../git/locate.ts";
+import { editedSubmodules } from "../git/nested.ts";
+import type { Habits, Repository } from "../git/repository.ts";
+import { rescue } from "../git/rescue.ts";
+import { Worktree } from "../git/worktree.ts";
+import { removeWorktreeFolder, setAside } from "../git/worktree-folders.ts";
+import type { SetupState, Slot } from "../store/worktrees.ts";
+import { pathWithin } from "../system/files.ts";
+import { endTrace } from "./git-trace.ts";
+import { type Copy, copyInto, editedDocuments, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
+import { undoAccidents, type Watcher } from "./users-git.ts";
+
+export interface WorktreeOptions extends Watcher {
+  repository: Repository;
+  habits: Habits;
+  setup: string[];
+  /** For a project that needs no setup yet: the one that a worktree calls for, once a step has added a lockfile. */
+  laterSetup?(worktree: string): string[];
+  copies: Copy[];
+  /** The plan's path. Pawl writes that file itself, so a change to it alone is nobody's work. */
+  plan?: string;
+  /** `user` is whom the worktree last served, where that is known. */
+  onRescue(ref: string, user: string | null): void;
+}
+
+/** One place in a pool. Whatever resets or removes the worktree there keeps its work first. */
+export class PooledWorktree {
+  busy = false;
+  /** Whom it last served. They get it again if it is free, since an agent's conversation is tied to its folder. */
+  user: string | null = null;
+  /** Only checks have run in it since it was reset, so what is new in it is their output and not work. */
+  disposable = false;
+
+  constructor(
+    readonly slot: Slot,
+    private readonly options: WorktreeOptions,
+    private readonly save: (slot: Slot) => void,
+  ) {}
+
+  /** Makes it hold `commit` and the copies. */
+  async prepare(commit: string): Promise<Worktree> {
+    const { repository, copies } = this.options;
+    let worktree = await this.clear(commit);
+    if (!worktree) {
+      this.#setSetup(null);
+      worktree = await Worktree.add(repository, this.slot.path, commit);
+    }
+    worktree.forgetMoves();
+    this.#ignore(worktree);
+    await worktree.updateSubmodules();
+    copyInto(worktree, copies);
+    return worktree;
+  }
+
+  /** For one in which nothing runs any more, perhaps after a crash. */
+  async recover(): Promise<void> {
+    const worktree = Worktree.open(this.options.repository, this.slot.path);
+    if (worktree) {
+      worktree.clearLocks();
+      await undoAccidents(worktree, this.options);
+      endTrace(worktree);
+    }
+    const cleared = await this.clear();
+    if (cleared) copyInto(cleared, this.options.copies);
+  }
+
+  /** Keeps its work, and resets it to `commit`, or else to where it is. Null if there is no worktree any more. */
+  async clear(commit?: string): Promise<Worktree | null> {
+    const kept = await this.#keepWork();
+    if (!kept) return null;
+    const { worktree, head, edited } = kept;
+    try {
+      if (edited.length > 0 || (commit && worktree.detachedAt() !== commit)) {
+        await worktree.reset(commit ?? head);
+        // The last step's ignore rules have gone with it, and what they hid may have been the setup's.
+        const isKnown = (path: string) => edited.some((each) => each.startsWith(path));
+        const { setup } = this.slot;
+        if (!(await worktree.clean()).every(isKnown) && setup) this.#setSetup({ ...setup, fingerprint: "" });
+      }
+      worktree.forgetMoves();
+      return worktree;
+    } catch (error) {
+      // A folder may be read-only, say. A new worktree either works or fails with the cause.
+      if (!(error instanceof PawlError)) throw error;
+      await removeWorktreeFolder(this.options.repository, this.slot.path);
+      return null;
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.#keepWork();
+    await removeWorktreeFolder(this.options.repository, this.slot.path);
+  }
+
+  /** Puts on a ref whatever no ref holds. It throws if it cannot take all of that. */
+  async rescue(worktree: Worktree): Promise<{ head: string; edited: string[] }> {
+    const { task, copies, plan, onRescue } = this.options;
+    const except = copies.map(({ to }) => to);
+    const [{ head, changed, untracked }, loose, submodules] = await Promise.all([
+      worktree.status(),
+      worktree.looseCommits(),
+      this.disposable ? [] : editedSubmodules(worktree),
+    ]);
+    const also = editedDocuments(worktree, copies);
+    const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
+    const hasWork = !this.disposable && edited.some((path) => path !== plan);
+    const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
+    if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
+    return { head, edited };
+  }
+
+  /** Gives up a worktree whose files cannot go to a ref. They stay in a plain folder. */
+  async setAside(cause: string): Promise<void> {
+    const folder = await setAside(this.options.repository, this.slot.path);
+    if (folder) this.options.onNotice(`what was left in a worktree is kept in the folder ${folder}: ${cause}`, folder);
+  }
+
+  /** Runs the setup through `run` if it is due. Gives the output of a command that failed, or null. */
+  async setUp(worktree: Worktree, run: (command: string) => Promise<string | null>): Promise<string | null> {
+    const { repository, habits, laterSetup } = this.options;
+    const setup = laterSetup?.(worktree.path) ?? this.options.setup;
+    if (setup.length > 0 && setupFingerprint(worktree.path, setup) !== this.slot.setup?.fingerprint) {
+      const left = this.slot.setup?.left ?? [];
+      this.#setSetup({ fingerprint: "", left });
+      let failure: string | null = null;
+      for (const command of setup) failure ??= await run(command);
+      const { head, changed, untracked } = await worktree.status();
+      if (changed.length > 0) await this.restore(worktree, head);
+      const fingerprint = failure === null ? setupFingerprint(worktree.path, setup) : "";
+      this.#setSetup({ fingerprint, left: [...new Set([...left, ...leftBehind(untracked)])] });
+      this.#ignore(worktree);
+      if (failure !== null) return failure;
+    }
+    if (!lacksHooks(repository.root, worktree.path, habits.hooksPath)) return null;
+    const fix = 'Add the command that makes it to `setup` in pawl.toml, such as "npx husky", or list it under `copy`.';
+    throw new PawlError(
+      "HOOKS_MISSING",
+      `A new worktree lacks the git hooks folder ${habits.hooksPath}, so commits would skip your hooks. ${fix}`,
+    );
+  }
+
+  /** Puts tracked files back as `commit` has them. */
+  async restore(worktree: Worktree, commit: string): Promise<void> {
+    await worktree.reset(commit);
+    worktree.forgetMoves();
+    copyInto(worktree, this.options.copies);
+  }
+
+  async #keepWork(): Promise<{ worktree: Worktree; head: string; edited: string[] } | null> {
+    const { repository } = this.options;
+    const worktree = Worktree.open(repository, this.slot.path);
+    const isHalfMade = !worktree && pathWithin(repository.commonDir, gitDirOf(this.slot.path) ?? "/") !== null;
+    try {
+      if (worktree) return { worktree, ...(await this.rescue(worktree)) };
+      if (!isHalfMade) await this.setAside("it is no longer a worktree of this repository");
+    } catch (error) {
+      if (!(error instanceof PawlError)) throw error;
+      await this.setAside(error.message.split("\n")[0] ?? "");
+    }
+    return null;
+  }
+
+  #ignore(worktree: Worktree): void {
+    const { habits, copies } = this.options;
+    worktree.ignore(habits.excludesFile, [...copies.map(({ to }) => to), ...(this.slot.setup?.left ?? [])]);
+  }
+
+  #setSetup(setup: SetupState | null): void {
+    if (setup === this.slot.setup) return;
+    this.slot.setup = setup;
+    this.save(this.slot);
+  }
+}
