@@ -8,11 +8,16 @@ import { licencesOf } from "./licences.js";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** Source maps apply only to files that load after they are turned on, so the command is a file of its own. */
-const COMMAND = `#!/usr/bin/env node
-process.setSourceMapsEnabled(true);
-import("./main.js");
-`;
+/** The command's file keeps the name that users' links and MCP settings hold. */
+const COMMAND = '#!/usr/bin/env node\nimport("./main.js");\n';
+
+/** Tables that Pawl never reads, and that most commands would load: zod's translations, and iconv's East Asian encodings. */
+const withoutUnusedTables = {
+  name: "without-unused-tables",
+  setup({ onLoad }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$|iconv-lite.encodings.dbcs-data\.js$/ }, () => ({ contents: "" }));
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
@@ -38,6 +43,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
   },
+  plugins: [withoutUnusedTables],
   metafile: true,
   logLevel: "warning",
 });

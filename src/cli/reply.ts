@@ -4,6 +4,7 @@ import type { Issue } from "../errors.ts";
 import { asPawlError, EXIT } from "../errors.ts";
 import { createRedact } from "../text/redact.ts";
 import { paint, print } from "./paint.ts";
+import { withSourcePlaces } from "./source-trace.ts";
 
 export type GlobalFlags = { json?: true };
 export type Program = Command<[], GlobalFlags>;
@@ -55,6 +56,7 @@ export function describeIssue({ severity, code, message, file, line, suggestion 
 }
 
 export function failure(error: unknown): Reply {
-  const { exit, issues } = asPawlError(error);
+  const { code, exit, issues } = asPawlError(error);
+  for (const issue of code === "INTERNAL" ? issues : []) issue.message = withSourcePlaces(issue.message);
   return { data: {}, text: () => "", exit, issues };
 }
