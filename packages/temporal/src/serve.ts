@@ -5,8 +5,8 @@ import { connectionOptions } from "./connection.ts";
 import type { Lane, Server, Service } from "./contract.ts";
 import { queueOf } from "./names.ts";
 
-/** A cancellation arrives in the answer to a heartbeat, so they are sent more often than staying alive needs. */
-const HEARTBEAT_MS = 500;
+/** A metered server charges for each heartbeat. But a cancellation arrives only in the answer to one, so they are never rarer than this. */
+const LONGEST_HEARTBEAT_MS = 5000;
 
 export async function serve(server: Server, service: Service): Promise<void> {
   const { name, slots, signal } = service;
@@ -23,7 +23,7 @@ export async function serve(server: Server, service: Service): Promise<void> {
     taskQueue: queueOf(server.taskQueue, lane),
     activities: { job: (input: unknown) => attempt(service, input) },
     maxConcurrentActivityTaskExecutions: slots[lane],
-    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    maxHeartbeatThrottleInterval: LONGEST_HEARTBEAT_MS,
     // Otherwise the worker that runs a workflow keeps its activity, although others are idle.
     maxEagerActivityReservationsPerWorkflowTask: 0,
   });
@@ -51,7 +51,8 @@ export async function serve(server: Server, service: Service): Promise<void> {
 async function attempt({ handle }: Service, input: unknown): Promise<unknown> {
   const context = Context.current();
   const { info, cancellationSignal: signal } = context;
-  const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  const everyMs = Math.min((info.heartbeatTimeoutMs ?? Infinity) / 3, LONGEST_HEARTBEAT_MS);
+  const timer = setInterval(() => context.heartbeat(), everyMs);
   try {
     return await handle({ id: info.workflowExecution?.workflowId ?? "", input, number: info.attempt, signal });
   } catch (error) {
