@@ -5,6 +5,7 @@ import { forgetProcesses, recordedProcesses } from "../store/processes.ts";
 import { type RunnerId, setOnTask } from "../store/tasks.ts";
 import { ownStart } from "../system/launch.ts";
 import { awaitFamily, bootId, endFamily, identify, type ProcessId } from "../system/processes.ts";
+import { stayAwake } from "../system/stay-awake.ts";
 import { shellWord } from "../text/phrases.ts";
 import { finishMove } from "./branch.ts";
 import type { Driver } from "./driver.ts";
@@ -21,6 +22,7 @@ export async function asRunner<T>(workspace: Workspace, driver: Driver, work: ()
   const { db, taskId } = driver;
   const unlock = lockTask(db, taskId);
   if (!unlock) throw alreadyRunning(driver);
+  const allowSleep = stayAwake(workspace.env);
   try {
     const { runner, name, branch } = driver.task;
     if (runner) {
@@ -39,6 +41,7 @@ export async function asRunner<T>(workspace: Workspace, driver: Driver, work: ()
     setOnTask(db, taskId, "runner", null);
     return result;
   } finally {
+    allowSleep();
     unlock();
   }
 }

@@ -23,6 +23,12 @@ export function findRepository(cwd: string): Location | null {
 }
 
 export function locateRepository(cwd: string): Location {
+  // Pawl relies on sh, process groups and signals. Only the commands for plans, which need no repository, do without.
+  if (process.platform === "win32")
+    throw new PawlError(
+      "WINDOWS",
+      "Pawl does not run on Windows itself. Run it in WSL (`wsl --install`), with the repository on WSL's own disk.",
+    );
   const location = findRepository(cwd);
   if (location) return location;
   const message = `${cwd} is not in a git repository. Run Pawl inside one, or make one with \`git init\`.`;

@@ -24,7 +24,15 @@ const NOT_A_DATABASE = 26;
 /** Node's own SQLite where it is stable, and a prebuilt library with the same API before that. */
 function sqlite(): Sqlite {
   const require = createRequire(import.meta.url);
-  return require(Number.parseInt(process.versions.node, 10) >= 24 ? "node:sqlite" : "@photostructure/sqlite");
+  if (Number.parseInt(process.versions.node, 10) < 24) return require("@photostructure/sqlite");
+  // Some releases warn that it is experimental, which would be printed with every command.
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return require("node:sqlite");
+  } finally {
+    process.emitWarning = emitWarning;
+  }
 }
 
 /** A SQLite file. Whatever goes wrong with the file itself is thrown as a `PawlError` that says what to do. */
