@@ -21,7 +21,7 @@ export interface AgentRequest {
   env: NodeJS.ProcessEnv;
   /** The variables of `env` that hold provider keys, and that no tool may see. */
   keyNames: string[];
-  /** The beginnings of the commands that a coder may run: the checks, the toolchain and `allow`. */
+  /** The beginnings of the commands that a coder may run besides the everyday ones: the checks, the step's own and `allow`. */
   allow: string[];
   /** This agent's conversation from the step's last attempt, to carry on if it can. */
   session: string | null;
@@ -49,12 +49,13 @@ export type Activity =
 export type AgentOutcome =
   /**
    * `result` is the role's JSON, not yet validated, or undefined if there was none.
-   * `denied` holds an `allow` entry for each command that the agent was not let run.
+   * `refused` says in words each thing that the agent was not let do, and `denied` holds the `allow` entries that its
+   * commands lacked.
    */
-  | { kind: "finished"; result: unknown; session?: string; denied?: string[] }
+  | { kind: "finished"; result: unknown; session?: string; refused?: string[]; denied?: string[] }
   /** It spends an attempt. `detail` goes to the next one. */
   | { kind: "failed"; reason: string; detail?: string; session?: string }
-  /** A usage limit, which spends no attempt. `until` is null if no time was given. */
+  /** A usage limit or an outage, which spends no attempt. `until` is null for a limit that names no time. */
   | { kind: "unavailable"; until: number | null; reason: string }
   | { kind: "paused" }
   /** Trying again is no use, as with a wrong key or a missing program. `reason` names the fix. */
@@ -62,3 +63,8 @@ export type AgentOutcome =
 
 /** Whatever goes wrong is an outcome: an agent does not throw. */
 export type Agent = (request: AgentRequest) => Promise<AgentOutcome>;
+
+/** The provider, the network or the client is down. It may be back at any moment, so the pause is the engine's to choose. */
+export function outage(reason: string, now = Date.now()): Extract<AgentOutcome, { kind: "unavailable" }> {
+  return { kind: "unavailable", until: now, reason };
+}

@@ -4,7 +4,7 @@ import { readIfPresent } from "../system/files.ts";
 import { launch } from "../system/launch.ts";
 import { ClippedText } from "../text/clip.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
-import type { CommandSettings } from "./settings.ts";
+import { type CommandSettings, effortFor } from "./settings.ts";
 
 /** How long a program may go on after it has written its result. */
 const GRACE_MS = 7000;
@@ -28,10 +28,12 @@ const extras = z
   .catch({});
 
 /** Any program: it gets the prompt on stdin, and may write its result to the file that `PAWL_RESULT` names. */
-export function create({ command: [program = "", ...args] }: CommandSettings): Agent {
+export function create(settings: CommandSettings): Agent {
+  const [program = "", ...args] = settings.command;
   return async (request) => {
     const resultFile = join(request.scratch, "result.json");
-    const { child, exit, end } = launch(program, args, { ...request, env: environment(request, resultFile) });
+    const env = { ...environment(request, resultFile), PAWL_EFFORT: effortFor(settings, request.role) ?? "" };
+    const { child, exit, end } = launch(program, args, { ...request, env });
     const output = new ClippedText(OUTPUT_CHARS);
     child.stdin.end(`${request.prompt}\n\nWrite that JSON object to the file that the variable PAWL_RESULT names.\n`);
     for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", output.add);

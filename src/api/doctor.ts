@@ -1,16 +1,20 @@
 import { existsSync } from "node:fs";
+import { whoPays } from "../agents/billing.ts";
 import { findSandbox } from "../agents/builtin/sandbox.ts";
-import { chooseRoster, whyMissing } from "../agents/roster.ts";
+import { chooseRoster, keyNamesOf, whyMissing } from "../agents/roster.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
-import { PawlError } from "../errors.ts";
+import { invariant, PawlError } from "../errors.ts";
 import { Git } from "../git/git.ts";
 import { chooseTarget, type Repository, requireIdentity, requireRecentGit } from "../git/repository.ts";
+import { readResult } from "../roles/results.ts";
 import { Database } from "../store/database.ts";
 import { MIGRATIONS, schemaVersion, storePath } from "../store/open.ts";
 import { listTasks } from "../store/tasks.ts";
 import { identify } from "../system/processes.ts";
+import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
+import { createRedact } from "../text/redact.ts";
 
 export interface Finding {
   name: string;
@@ -20,8 +24,12 @@ export interface Finding {
 
 type Examination = () => string | { warn: string } | Promise<string | { warn: string }>;
 
-/** Checks that Pawl can run here. It writes nothing, migrates nothing and starts no agent. */
-export async function examine(cwd: string, env: NodeJS.ProcessEnv): Promise<Finding[]> {
+/** Checks that Pawl can run here. It writes nothing and migrates nothing, and starts no agent unless `call` is set. */
+export async function examine(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  { call, signal }: { call?: boolean; signal: AbortSignal },
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   const look = async (name: string, examination: Examination): Promise<void> => {
     try {
@@ -61,15 +69,38 @@ export async function examine(cwd: string, env: NodeJS.ProcessEnv): Promise<Find
   await look("target", async () => (await chooseTarget(repository.git, config?.target)).target);
   if (config) {
     await look("checks", () => config.checks.join(", ") || { warn: "none were found; set `checks` in pawl.toml" });
+    let names: string[] = [];
     await look("agents", () => {
       const { roles, missing } = chooseRoster(config, (agent) => whyMissing(agent, env, repository.root));
-      return missing.length > 0 ? { warn: missing.join("; ") } : [...new Set(Object.values(roles).flat())].join(", ");
+      names = [...new Set(Object.values(roles).flat())];
+      if (missing.length > 0) return { warn: missing.join("; ") };
+      return `${names.join(", ")}${call ? "" : " (`pawl doctor --call` tries each with one real call)"}`;
     });
+    const payers = whoPays(names, config.agents, env);
+    if (payers.length > 0) await look("billing", () => payers.join("; "));
+    for (const name of call ? names : []) await look(`agent ${name}`, () => callAgent(name, config, env, signal));
     const builtin = Object.values(config.agents).filter((agent) => agent.kind === "builtin");
     if (builtin.length > 0) await look("sandbox", () => examineSandbox(builtin, repository.root, env));
   }
   await look("store", () => examineStore(storePath(repository.commonDir)));
   return findings;
+}
+
+async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, signal: AbortSignal) {
+  const { tryAgent } = await import("../agents/try-agent.ts");
+  const [agent, keyNames] = [config.agents[name], keyNamesOf(config)];
+  invariant(agent, "each agent of the roster has settings");
+  const outcome = await tryAgent(agent, { env, keyNames, signal });
+  if (signal.aborted) throw new PawlError("INTERRUPTED", "it was interrupted");
+  if (outcome.kind === "finished")
+    return readResult(outcome.result).verdict
+      ? "it answered"
+      : { warn: "it answered, but not with the JSON that was asked for" };
+  const reason = oneLine(createRedact(Object.entries(env), keyNames)("reason" in outcome ? outcome.reason : ""), 600);
+  throw new PawlError(
+    "AGENT_UNUSABLE",
+    outcome.kind === "unavailable" ? `it is unavailable at present: ${reason}` : reason,
+  );
 }
 
 async function examineSandbox(agents: { sandbox?: boolean }[], cwd: string, env: NodeJS.ProcessEnv) {

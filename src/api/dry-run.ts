@@ -7,7 +7,7 @@ import { commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
 import { ROLES } from "../roles/roles.ts";
 import { progressOf } from "../store/progress.ts";
 import type { RunSettings } from "../tasks/preflight.ts";
-import { warningsOf } from "./foreground.ts";
+import { noticesOf } from "./foreground.ts";
 import type { RunFlags } from "./shapes.ts";
 
 export type DryRun = Awaited<ReturnType<typeof dryRun>>;
@@ -57,7 +57,7 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
         criteria: criteriaOf(step),
       })),
     },
-    issues: [...warningsOf(settings), ...(plan.steps.length > 0 ? plan.issues : [])],
+    issues: [...noticesOf(workspace, settings), ...(plan.steps.length > 0 ? plan.issues : [])],
     /** Those that the task would use. */
     roles,
     outline: outlineOf({ ...plan, steps }, config),

@@ -1,3 +1,4 @@
+import { whoPays } from "../agents/billing.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import type { ExitCode, Issue } from "../errors.ts";
@@ -8,7 +9,7 @@ import { asTaskName } from "../plan/name.ts";
 import type { Progress } from "../store/progress.ts";
 import { progressOf } from "../store/progress.ts";
 import type { PreflightOptions, RunSettings } from "../tasks/preflight.ts";
-import { preflight } from "../tasks/preflight.ts";
+import { preflight, usesWorkers } from "../tasks/preflight.ts";
 import type { Result, RunFlags, TaskData } from "./shapes.ts";
 import { taskData } from "./status.ts";
 
@@ -48,8 +49,13 @@ export function settingsFor(
   });
 }
 
-export function warningsOf({ warnings }: RunSettings): Issue[] {
-  return warnings.map((message) => ({ code: "SETTINGS", severity: "warning", message }));
+/** What to know of the settings before anything is spent. Workers pay with keys of their own. */
+export function noticesOf({ env }: Workspace, { warnings, roster, config }: RunSettings): Issue[] {
+  const names = usesWorkers(config) ? [] : [...new Set(Object.values(roster.roles).flat())];
+  return [
+    ...warnings.map((message): Issue => ({ code: "SETTINGS", severity: "warning", message })),
+    ...whoPays(names, config.agents, env).map((message): Issue => ({ code: "BILLING", severity: "info", message })),
+  ];
 }
 
 export function wasInterrupted({ signal, hasLeft }: Observer): boolean {
@@ -71,7 +77,7 @@ export async function runInForeground(
 ): Promise<TaskRun> {
   const { merge, pr, skip, yes, planOnly } = flags;
   const { onTask, ...observed } = observedBy(flags);
-  const issues = [...warningsOf(settings), ...notices];
+  const issues = [...noticesOf(workspace, settings), ...notices];
   flags.onNotices?.([...issues]);
   onTask(driver);
   const delivery = merge ? "merge" : pr ? "pr" : "keep";

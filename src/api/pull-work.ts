@@ -1,3 +1,4 @@
+import { effortFor } from "../agents/settings.ts";
 import { PawlError } from "../errors.ts";
 import type { Caller } from "../modes/pull/caller.ts";
 import type { Activity } from "../modes/pull/ensure-runner.ts";
@@ -5,7 +6,7 @@ import { Search } from "../modes/pull/find-work.ts";
 import type { Brief } from "../modes/pull/job-host.ts";
 import type { Board } from "../roadmap/board.ts";
 import { findEntry } from "../roadmap/board.ts";
-import { mayEdit } from "../roles/roles.ts";
+import { mayEdit, ROLE_TABLE } from "../roles/roles.ts";
 import { absences } from "../store/availability.ts";
 import { openDecisions } from "../store/decisions.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";
@@ -35,7 +36,10 @@ export function jobOffer(
   const { order } = partOfPulledJob<Brief>(db, id, "brief");
   const { prompt, attempt, images } = order;
   const expires_at = new Date(expiresAt ?? 0).toISOString();
-  const job = { id, role, task, step, worktree, prompt, agent, attempt, images, expires_at };
+  // A caller that hands jobs to other models needs a level even where the settings name none.
+  const usual = ["plan", "review"].includes(ROLE_TABLE[order.role].does) ? "high" : "medium";
+  const effort = effortFor(order.agent ?? {}, order.role) ?? usual;
+  const job = { id, role, task, step, worktree, prompt, agent, effort, attempt, images, expires_at };
   return { kind: "job" as const, job, mayEdit: mayEdit(order.role) };
 }
 

@@ -15,7 +15,7 @@ import type { RunSettings } from "../tasks/preflight.ts";
 import { itemUnderWay } from "../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../tasks/roadmap/roadmap.ts";
 import type { Observer } from "./foreground.ts";
-import { observedBy, settingsFor, warningsOf, wasInterrupted } from "./foreground.ts";
+import { noticesOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
 import type { RunFlags } from "./shapes.ts";
 import { taskData } from "./status.ts";
 
@@ -30,7 +30,7 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
   const { branch } = roadmap.requireTarget();
   const agentless = agendaOf(roadmap, before, flags.yes).length === 0;
   const settings = await settingsFor(workspace, flags, { agentless, task: itemUnderWay(workspace) });
-  const notices = [...warningsOf(settings), ...before.issues];
+  const notices = [...noticesOf(workspace, settings), ...before.issues];
   if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
   flags.onNotices?.(notices);
   const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, ...observedBy(flags) });

@@ -14,7 +14,7 @@ export function overBudget({ db, taskId, task }: Driver, limits: Limits): string
   }
   if (unbilledTokens - tokens < limits.tokens) return null;
   const [used, limit] = [unbilledTokens, limits.tokens].map(grouped);
-  return `the task has used ${used} tokens on a subscription or at an unknown price, which reaches the limit of ${limit} (limits.tokens)`;
+  return `the task has used ${used} tokens that are not billed by use, which reaches the limit of ${limit} (limits.tokens)`;
 }
 
 export function budgetLeftUsd({ db, taskId, task }: Driver, limits: Limits): number {

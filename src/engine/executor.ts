@@ -4,7 +4,7 @@ import type { Outcome } from "../store/tasks.ts";
 export type Report =
   /** A job that is left without an outcome is queued again. */
   | { kind: "outcomes"; outcomes: Outcome[] }
-  /** The job's agent is at a usage limit, or cannot be used at all. Another takes the job. */
+  /** The job's agent is at a usage limit, is down, or cannot be used at all. Another takes the job. */
   | { kind: "unavailable"; until: number | null; reason: string }
   | { kind: "unusable"; reason: string };
 

@@ -95,7 +95,7 @@ export class Runner {
       landing: jobs().some(({ kind }) => kind === "land"),
     });
     if (plan.wakeAt !== null && plan.wakeAt !== this.#announcedWakeAt) {
-      const message = `waiting until ${new Date(plan.wakeAt).toISOString()}, when an agent's usage limit lifts`;
+      const message = `waiting until ${new Date(plan.wakeAt).toISOString()}, when an agent may be back`;
       driver.log({ type: "note", message });
     }
     this.#announcedWakeAt = plan.wakeAt;
@@ -142,7 +142,10 @@ export class Runner {
   #take(job: Job, report: Report): void {
     const { driver } = this.#options;
     driver.db.write(() => {
-      if (report.kind === "outcomes") return void driver.finish(report.outcomes);
+      if (report.kind === "outcomes") {
+        this.#chooser.noteWorked(job);
+        return void driver.finish(report.outcomes);
+      }
       if (report.kind === "unusable") this.#chooser.noteUnusable(job, report.reason);
       else this.#chooser.noteUnavailable(job, report.until, report.reason);
       driver.requeue(job, "unavailable");

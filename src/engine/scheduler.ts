@@ -1,5 +1,6 @@
 import { phaseOf } from "../machines/states.ts";
 import { isRole } from "../roles/roles.ts";
+import type { Absence } from "../store/availability.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
 import { type Job, openJobs, setRunning, setWaiting } from "../store/jobs.ts";
 import { expiredClaims, hasDependants, nextReadyStep } from "../store/steps.ts";
@@ -51,7 +52,7 @@ export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, 
     for (const job of queued.filter(({ kind }) => kind !== "land" && !(spent && isRole(kind)))) {
       const chosen = isRole(job.kind) ? chooser.choose(job, job.kind) : { agent: null };
       if ("until" in chosen) {
-        const tooLong = awaitAgent(driver, job, chosen.until, limits);
+        const tooLong = awaitAgent(driver, job, chosen, limits);
         if (tooLong) pause = tooLong;
         else plan.wakeAt = Math.min(plan.wakeAt ?? chosen.until, chosen.until);
       } else if (countsTowardLimit(job) && used >= load.room) {
@@ -89,12 +90,17 @@ function start({ db, clock }: Driver, job: Job, agent: string | null): Job {
 }
 
 /** Has a job wait for an agent to come back. Gives a pause if that would take too long. */
-function awaitAgent({ db, clock }: Driver, job: Job, until: number, limits: Limits): Pause | null {
+function awaitAgent(
+  { db, clock }: Driver,
+  job: Job,
+  { until, reason }: Omit<Absence, "agent">,
+  limits: Limits,
+): Pause | null {
   const since = job.waitingSince ?? clock.now();
   if (job.waitingSince === null) setWaiting(db, job.id, since);
   const patienceMs = limits.wait_hours * 3_600_000;
   if (until - since <= patienceMs) return null;
-  const back = `every agent for the ${job.kind} is at its usage limit until ${new Date(until).toISOString()}`;
+  const back = `every agent for the ${job.kind} is unavailable until ${new Date(until).toISOString()} (${reason})`;
   return { reason: "agents", message: `${back}, a longer wait than ${duration(patienceMs)} (limits.wait_hours)` };
 }
 

@@ -44,6 +44,12 @@ export function placedJobs(db: Database, taskId: number): Job[] {
   return db.all<Job>(`${SELECT} WHERE task_id = ? AND place IS NOT NULL ORDER BY id`, taskId);
 }
 
+/** The agents that did the last few jobs of this kind for this step. */
+export function lastAgents(db: Database, taskId: number, { step, kind }: Job, count: number): string[] {
+  const sql = `SELECT agent FROM jobs WHERE task_id = ? AND step IS ? AND kind = ? AND status = 'done' ORDER BY id DESC LIMIT ?`;
+  return count === 0 ? [] : db.all<{ agent: string }>(sql, taskId, step, kind, count).map(({ agent }) => agent);
+}
+
 export function queueJob(db: Database, job: Pick<Job, "taskId" | "step" | "kind" | "waitingSince">, at: number): void {
   db.run(
     "INSERT INTO jobs (task_id, step, kind, status, waiting_since, queued_at) VALUES (?, ?, ?, 'queued', ?, ?)",

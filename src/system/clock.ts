@@ -44,3 +44,18 @@ export function afterAwake(ms: number, callback: () => void): () => void {
 }
 
 export const systemClock: Clock = { now: () => Date.now(), after: afterAwake, sleptMs };
+
+/** Calls back once `ms` of waking time pass with no `reset`. */
+export function watchdog(ms: number, callback: () => void): { reset(): void; stop(): void } {
+  let cancel: (() => void) | null = afterAwake(ms, callback);
+  return {
+    reset() {
+      cancel?.();
+      cancel &&= afterAwake(ms, callback);
+    },
+    stop() {
+      cancel?.();
+      cancel = null;
+    },
+  };
+}

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { costUsd, modelInfo } from "../../src/agents/builtin/model/catalog.ts";
 import { textEndpoint, visionEndpoint, whyUnreachable } from "../../src/agents/builtin/model/endpoint.ts";
+import { priced } from "../../src/agents/prices.ts";
 import { runJob } from "./job.js";
 import { call, KEY, PROVIDERS, say } from "./mock-model.js";
 
@@ -27,10 +27,14 @@ describe.each(Object.keys(PROVIDERS))("through the SDK for %s", (provider) => {
     expect({ outcome, results }).toEqual({ outcome: FINISHED, results: [] });
   });
 
-  test("a hang ends in a failure, before the first byte or after it", async () => {
+  test("a hang passes the job on, before the first byte or after it", async () => {
     const replies = [{ hang: true }, halfWrite({ cutAt: "@", hang: true })];
     const { outcome, results } = await runJob(() => replies.shift(), { provider, silenceMs: 100 });
-    expect(outcome).toEqual({ kind: "failed", reason: expect.stringContaining("silent") });
+    expect(outcome).toEqual({
+      kind: "unavailable",
+      until: expect.any(Number),
+      reason: expect.stringContaining("silent"),
+    });
     expect(results).toEqual([]);
   });
 
@@ -51,7 +55,8 @@ describe("a provider's refusal", () => {
     ["google", 429, { details: [{ retryDelay: "900s" }] }, "unavailable"],
     ["google", 400, { message: "API key not valid. Please pass a valid API key." }, "unusable"],
     ["compatible", 404, { message: "no such model" }, "unusable"],
-    ["compatible", 400, { message: "tools are not supported" }, "failed"],
+    ["compatible", 400, { message: "tools are not supported" }, "unusable"],
+    ["compatible", 400, { message: "request (1122 tokens) exceeds the available context size (256 tokens)" }, "failed"],
     ["anthropic", 400, { message: "prompt is too long: 250000 tokens > 200000 maximum" }, "failed"],
   ])("from %s, %i %j, is not retried", async (provider, status, error, kind) => {
     expect((await runJob([{ status, error }], { provider })).outcome.kind).toBe(kind);
@@ -63,12 +68,23 @@ describe("a provider's refusal", () => {
     expect(requests[1].at - requests[0].at).toBeGreaterThan(950);
   });
 
+  const again = (count, status) => Array(count).fill({ status, headers: { "retry-after": "0" } });
+
   test.each([
-    [529, 6, "unavailable"],
-    [500, 5, "failed"],
-  ])("with %i, again and again, is given up on", async (status, tries, kind) => {
-    const { outcome } = await runJob(Array(tries).fill({ status, headers: { "retry-after": "0" } }));
-    expect(outcome.kind).toBe(kind);
+    [529, 6],
+    [500, 5],
+  ])("with %i, again and again, passes a new job on", async (status, tries) => {
+    expect((await runJob(again(tries, status))).outcome.kind).toBe("unavailable");
+  });
+
+  test("that lasts does not cost a job its conversation", async () => {
+    const { outcome, requests } = await runJob([call("ls", {}), ...again(15, 529), DONE]);
+    expect(outcome).toEqual(FINISHED);
+    expect(requests.at(-1).body.messages.at(-1).role).toBe("tool");
+  });
+
+  test("of one request, by a model that has taken others, fails the job", async () => {
+    expect((await runJob([call("ls", {}), { status: 400 }])).outcome.kind).toBe("failed");
   });
 
   test("by a reset before any reply is retried", async () => {
@@ -87,20 +103,36 @@ describe("a provider's refusal", () => {
 
 describe("usage", () => {
   test.each([
-    ["anthropic", {}, { costUsd: 4.5, billed: true }],
-    ["zai coding", {}, { costUsd: 0.82, billed: false }],
-    ["compatible", {}, { costUsd: null, billed: true }],
-    ["openai", { price: { input: 2, output: 10 } }, { costUsd: 3, billed: true }],
+    ["anthropic", {}, { costUsd: expect.closeTo(0.45), billed: true }],
+    ["anthropic", { model: "anthropic:claude-sonnet-5-5" }, { costUsd: expect.closeTo(0.3), billed: true }],
+    ["zai coding", { model: "zai:glm-5.3" }, { costUsd: expect.closeTo(0.184), billed: false }],
+    [
+      "compatible",
+      { model: "openai-compatible:gpt-5", price: undefined },
+      { costUsd: expect.closeTo(0.225), billed: true },
+    ],
+    ["compatible", { api_key_env: undefined, price: undefined }, { costUsd: null, billed: false }],
+    ["openai", { price: { input: 2, output: 10 } }, { costUsd: 0.3, billed: true }],
   ])("on %s with %j is priced", async (provider, settings, expected) => {
-    const { usage } = await runJob([say("Done.", { tokens: [1e6, 1e5] })], { provider, settings });
-    expect(usage).toEqual([{ inputTokens: 1e6, outputTokens: 1e5, ...expected }]);
+    const { usage } = await runJob([say("Done.", { tokens: [1e5, 1e4] })], { provider, settings });
+    expect(usage).toEqual([{ inputTokens: 1e5, outputTokens: 1e4, ...expected }]);
   });
 
-  test("counts cached tokens at their own price, and guesses no price for a model that only looks familiar", () => {
-    const priceOf = (id) => modelInfo({ provider: "anthropic", id }, {}).price;
-    const tokens = { input: 3e6, output: 0, cacheRead: 1e6, cacheWrite: 1e6 };
-    expect(costUsd(tokens, priceOf("claude-sonnet-4-5-20250929"))).toBeCloseTo(3 + 0.3 + 3.75);
-    expect(priceOf("claude-sonnet-4-99")).toBeNull();
+  test("counts cached tokens at their own price", () => {
+    const tokens = { input: 150_000, output: 0, cacheRead: 50_000, cacheWrite: 50_000 };
+    const billing = { model: "claude-sonnet-4-5-20250929", provider: "anthropic", billed: true };
+    expect(priced(tokens, billing, {}).costUsd).toBeCloseTo((3 + 0.3 + 3.75) / 20);
+  });
+
+  test("of a billed model that only looks familiar is counted at the high price, which is said once", async () => {
+    const script = [call("ls", {}, { tokens: [1e5, 1e4] }), DONE];
+    const { usage, warnings } = await runJob(script, {
+      provider: "anthropic",
+      role: "explorer",
+      settings: { model: "anthropic:claude-sonnet-4-99" },
+    });
+    expect(usage[0]).toMatchObject({ costUsd: 2.25, billed: true });
+    expect(warnings).toEqual([expect.stringMatching(/claude-sonnet-4-99 is unknown.*\$15 in and \$75 out/)]);
   });
 
   test("past the budget pauses a job that has more to do, and not one that is done", async () => {
@@ -135,6 +167,7 @@ describe("an endpoint", () => {
     [{ model: "gpt-5" }, "<provider>:<model>"],
     [{ model: "antropic:claude" }, "Did you mean"],
     [{ model: "openai-compatible:coder" }, "needs a `base_url`"],
+    [{ model: "openai-compatible:a", base_url: "http://a.test", web_search: true }, "has none"],
     [{ model: "openai:gpt-5", base_url: "localhost:8080" }, "not an http"],
     [{ model: "openai:gpt-5", base_url: "http://a.test", api_key_env: "MINE" }, "MINE is not set"],
     [{ model: "openai:gpt-5", base_url: "http://a.test", models: { coder: "google:g" } }, "GEMINI_API_KEY is not set"],

@@ -157,6 +157,22 @@ describe("the context", () => {
     expect(messages.flatMap(({ tool_call_id = [] }) => tool_call_id)).toEqual(ids);
   });
 
+  test("sends Claude's thinking back until it is compacted, and none of it from before", async () => {
+    const script = [...pages(14).map((reply, n) => ({ ...reply, reasoning: `thought ${n}` })), DONE];
+    const options = {
+      box: long(),
+      provider: "anthropic",
+      settings: { context_tokens: 20_000, max_output_tokens: 1000 },
+    };
+    const { requests } = await runJob(script, options);
+    const thoughtsIn = ({ body }) =>
+      body.messages.flatMap(({ content }) => content).flatMap(({ thinking }) => thinking ?? []);
+    const at = requests.findIndex(({ raw }) => raw.includes("earlier turns"));
+    expect(thoughtsIn(requests[at - 1])).toHaveLength(at - 1);
+    expect(thoughtsIn(requests[at])).toEqual([]);
+    expect(thoughtsIn(requests[at + 1])).toEqual([`thought ${at}`]);
+  });
+
   test("is kept within bounds when one reply asks for too much", async () => {
     const calls = pages(12).flatMap((reply) => reply.calls);
     const { requests } = await useTools(calls, { box: long(), settings: { context_tokens: 10_000 } });

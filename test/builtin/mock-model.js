@@ -33,7 +33,7 @@ export const call = (name, input, more) => ({ calls: [[name, input]], ...more })
  * or a reply that is never asked for, fails the test. aimock writes each provider's wire format, and this server
  * stands in front of it to record requests and to break connections. A reply is one of:
  *
- * - `{text, calls, finish, tokens}`, with `cutAt` to end the stream after the event that holds that text, by a reset
+ * - `{text, calls, reasoning, finish, tokens}`, with `cutAt` to end the stream after the event that holds that text, by a reset
  *   if `reset` is set, or to leave it open if `hang` is
  * - `{status, headers, error}`, `{hang: true}` or `{reset: true}`
  */
@@ -67,7 +67,8 @@ export async function mockModel(script) {
   const url = `http://127.0.0.1:${server.address().port}`;
   const settings = (provider = "compatible") => {
     const { model, base } = PROVIDERS[provider];
-    return { kind: "builtin", model, base_url: url + base, api_key_env: "MODEL_PASS" };
+    const price = provider === "compatible" && { price: { input: 1, output: 1 } };
+    return { kind: "builtin", model, base_url: url + base, api_key_env: "MODEL_PASS", ...price };
   };
   return { url, requests, settings };
 }
@@ -78,7 +79,7 @@ function refuse(response, { status, headers, error }) {
   response.end(JSON.stringify({ type: "error", error: body }));
 }
 
-function fixtureOf({ text, calls, finish, tokens: [input, output] = [100, 10] }, path) {
+function fixtureOf({ text, calls, reasoning, finish, tokens: [input, output] = [100, 10] }, path) {
   const isGoogle = path.includes("GenerateContent");
   const toolCalls = calls?.map(([name, given]) => ({
     name,
@@ -91,6 +92,7 @@ function fixtureOf({ text, calls, finish, tokens: [input, output] = [100, 10] },
   return {
     ...(text !== undefined && { content: text }),
     ...(toolCalls && { toolCalls }),
+    ...(reasoning && { reasoning }),
     finishReason: (finish === "content_filter" && ownWord) || finish || (isGoogle ? "stop" : undefined),
     usage,
   };

@@ -31,7 +31,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     expect(outputs.at(-2)).toContain("only the worktree, caches and $TMPDIR are writable");
   });
 
-  test("git can look but not commit, and the project's tests run", async () => {
+  test("git can look and move files but not a branch, and the project's tests run", async () => {
     const tests =
       'require("node:test")("listens", () => require("node:net").createServer().listen(0, "127.0.0.1").close());';
     const box = repoWithWorktree({ "a.txt": "old\n", "a.test.js": tests }, ["bwrap"]);
@@ -39,13 +39,14 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
       shell(
         "echo new > a.txt; git status --short; git log --format=%s; git diff --stat",
         "node --test",
-        "git commit -am x",
+        "git mv a.txt b.txt",
+        "git branch x",
       ),
       { box },
     );
     expect(outputs[0]).toMatch(/^ M a.txt\nStart\n a.txt \| 2/);
     expect(outputs[1]).toContain("pass 1");
-    expect(results.map(({ error }) => error)).toEqual([false, false, true]);
+    expect(results.map(({ error }) => error)).toEqual([false, false, false, true]);
   });
 
   test("a command cannot see Pawl's process, which holds the key", async () => {

@@ -23,10 +23,18 @@ const ASKS = {
 };
 
 test.each([
-  ["coder", false, ["read", "edit", "check"], ["terraform apply"]],
-  ["coder", true, Object.keys(ASKS), []],
-  ["reviewer", true, ["read"], []],
-])("a %s with bypass_permissions = %s may do %j", async (role, bypass_permissions, permitted, denied) => {
+  [
+    "coder",
+    false,
+    ["read", "edit", "check"],
+    {
+      denied: ["terraform apply"],
+      refused: ["edit `../a.js`", "run `npm test && terraform apply -auto-approve`", "use `switch_mode`"],
+    },
+  ],
+  ["coder", true, Object.keys(ASKS), { denied: [], refused: [] }],
+  ["reviewer", true, ["read"], {}],
+])("a %s with bypass_permissions = %s may do %j", async (role, bypass_permissions, permitted, refusals) => {
   const asks = Object.entries(ASKS).flatMap(([id, call]) => {
     const params = { sessionId: "talk-1", toolCall: { toolCallId: id, ...call }, options: OPTIONS };
     return [{ jsonrpc: "2.0", id, method: "session/request_permission", params }, { expect: "response" }];
@@ -39,7 +47,7 @@ test.each([
   expect(answers.map(({ id, result }) => ({ id, answer: result.outcome.optionId }))).toEqual(
     Object.keys(ASKS).map((id) => ({ id, answer: permitted.includes(id) ? "allow_once" : "reject_once" })),
   );
-  expect(outcome).toMatchObject({ kind: "finished", denied });
+  expect(outcome).toMatchObject({ kind: "finished", ...refusals });
 });
 
 test("the result is the last message, put together from its pieces", async () => {
@@ -48,7 +56,7 @@ test("the result is the last message, put together from its pieces", async () =>
 
   const { outcome } = await job("acp", [moves], { role: "reviewer" });
 
-  expect(outcome).toEqual({ kind: "finished", result: { verdict: "revise" }, denied: [] });
+  expect(outcome).toEqual({ kind: "finished", result: { verdict: "revise" } });
 });
 
 test("a loaded session's history is not taken for new work", async () => {
@@ -75,15 +83,39 @@ test.each([
   ["its own turn limit", [...begin(), says("done"), end("max_turn_requests")], "failed"],
   ["a crash", [...begin(), says("done"), { exit: 3 }], "failed"],
   ["a 429", [...begin(), { respond: { error: { code: 429, message: "Try later" } } }], "unavailable"],
+  ["a crash before the model has done anything", [...begin(), { exit: 3 }], "unavailable"],
   [
-    "a call to log in",
+    "a lost network",
+    [...begin(), says("so"), { respond: { error: { code: -32000, message: "fetch failed" } } }],
+    "unavailable",
+  ],
+  [
+    "a login that is refused, in any words",
     [
       ...hello(),
       { expect: "session/new" },
-      { respond: { error: { code: -32000, message: "Authentication required" } } },
+      { respond: { error: { code: -32000, message: "This client is no longer supported" } } },
     ],
     "unusable",
   ],
 ])("%s is no finished job", async (_, moves, kind) => {
   expect((await job("acp", [moves])).outcome.kind).toBe(kind);
+});
+
+test("the role's effort is chosen among the levels of the chosen model", async () => {
+  const option = (id, category) => ({ id, category, name: id, type: "select", currentValue: "a", options: [] });
+  const moves = [
+    ...hello(),
+    ...reply("session/new", { sessionId: "talk-1", configOptions: [option("model", "model")] }),
+    ...reply("session/set_config_option", { configOptions: [option("variant", "thought_level")] }),
+    ...reply("session/set_config_option", { configOptions: [] }),
+    { expect: "session/prompt" },
+    end(),
+  ];
+
+  const { started } = await job("acp", [moves], {
+    settings: { model: "m", effort: "low", efforts: { coder: "high" } },
+  });
+
+  expect(JSON.parse(started[0].input[3]).params).toMatchObject({ configId: "variant", value: "high" });
 });

@@ -15,7 +15,10 @@ const result = (fields) => ({
   total_cost_usd: 0.25,
   ...fields,
 });
-const says = (id, block) => ({ type: "assistant", message: { id, content: [block], usage: { input_tokens: 7 } } });
+const says = (id, block) => ({
+  type: "assistant",
+  message: { id, model: "claude-sonnet-4-5", content: [block], usage: { input_tokens: 7 } },
+});
 const call = (id, command) => says(id, { type: "tool_use", id, name: "Bash", input: { command, description: id } });
 const answer = (id) => ({
   type: "user",
@@ -114,7 +117,7 @@ test("silence ends a client, but not while a tool runs", async () => {
 
   expect(activity).toMatchObject([{ type: "tool", tool: "Bash", input: "make test" }]);
   expect(outcome).toMatchObject({ kind: "failed", reason: expect.stringContaining("limits.silence_minutes") });
-  expect(usage).toMatchObject([{ inputTokens: 7, costUsd: null }]);
+  expect(usage).toMatchObject([{ inputTokens: 7, costUsd: expect.closeTo(21e-6, 8) }]);
 });
 
 test("a loop gets one nudge, and then a stop", async () => {
@@ -139,7 +142,7 @@ test("a flood and garbled events are passed over", async () => {
 
 test("a crash fails with the client's output, and a client that is missing or too old is unusable", async () => {
   const [crashed, old, missing] = await Promise.all([
-    job("claude", [[{ stderr: "out of memory" }, { exit: 9 }]]),
+    job("claude", [[...begin(), call("t1", "make"), { stderr: "out of memory" }, { exit: 9 }]]),
     job("claude", [[{ stderr: "error: unknown option '--json-schema'" }, { exit: 1 }]]),
     job("claude", [], { settings: { command: ["no-such-client"] } }),
   ]);
@@ -158,4 +161,50 @@ test("a sandbox's placeholders are removed, and real files of those names stay",
   const { box } = await job("claude", [[...begin(), ...files, result()]]);
 
   expect(readdirSync(box.root)).toEqual([".gitignore"]);
+});
+
+test.each([
+  [
+    "in words that Pawl has never seen",
+    [...begin(), result({ is_error: true, result: "Gremlins" }), { exit: 1 }],
+    "Gremlins",
+  ],
+  ["by a crash", [{ stderr: "Segmentation fault" }, { exit: 139 }], "Segmentation fault"],
+])("a client that fails before the model has done anything, %s, is only unavailable", async (_, moves, words) => {
+  expect((await job("claude", [moves])).outcome).toMatchObject({
+    kind: "unavailable",
+    reason: expect.stringContaining(words),
+  });
+});
+
+test("a prompt that is too long is not waited out", async () => {
+  const moves = [...begin(), result({ is_error: true, result: "Prompt is too long" }), { exit: 1 }];
+
+  expect((await job("claude", [moves])).outcome.kind).toBe("failed");
+});
+
+test("a wait of minutes is sat out only where there is a conversation to lose", async () => {
+  const retry = { type: "system", subtype: "api_retry", retry_delay_ms: 120_000, error_status: 529 };
+  const [fresh, begun] = await Promise.all([
+    job("claude", [[...begin(), retry, HANG]]),
+    job("claude", [[...begin(), call("t1", "make"), answer("t1"), retry, result()]]),
+  ]);
+
+  expect({ fresh: fresh.outcome.kind, begun: begun.outcome.kind }).toEqual({ fresh: "unavailable", begun: "finished" });
+});
+
+test("the user's own --settings are kept beside Pawl's, and what their rules refuse is reported", async () => {
+  const args = ["--settings", '{"model":"haiku","permissions":{"deny":["Edit(.env)"]}}'];
+  const permission_denials = [{ tool_name: "Edit", tool_input: { file_path: ".env" } }];
+
+  const { outcome, started, box } = await job("claude", [[...begin(), result({ permission_denials })]], {
+    settings: { args },
+    allow: ["just"],
+  });
+
+  expect(JSON.parse(box.read(started[0].args[started[0].args.lastIndexOf("--settings") + 1], "/"))).toMatchObject({
+    model: "haiku",
+    permissions: { deny: ["Edit(.env)"], allow: ["Bash(just)", "Bash(just *)"] },
+  });
+  expect(outcome).toMatchObject({ refused: ["edit `.env`"], denied: [] });
 });

@@ -18,7 +18,13 @@ test.each([
   ["You’ve hit your usage limit. Try again in 5 days 22 hours 11 minutes.", "2026-12-31T08:11Z"],
   ["You have exhausted your capacity on this model. Your quota will reset after 8h44m7s.", "2026-12-25T18:44:07Z"],
   ["Rate limit reached for requests. Please try again in 1.5s.", "2026-12-25T10:00:01.500Z"],
-  ["exceeded retry limit, last status: 429 Too Many Requests", "2026-12-25T10:01Z"],
+  ["exceeded retry limit, last status: 429 Too Many Requests", "2026-12-25T10:00Z"],
+  ["Selected model is at capacity. Please try a different model.", "2026-12-25T10:00Z"],
+  ["We're currently experiencing high demand, which may cause temporary errors.", "2026-12-25T10:00Z"],
+  ["unexpected status 502 Bad Gateway", "2026-12-25T10:00Z"],
+  ["stream disconnected before completion: error sending request for url", "2026-12-25T10:00Z"],
+  ["API Error: Unable to connect to API (ENOTFOUND)", "2026-12-25T10:00Z"],
+  ["You hit your spend cap set by the owner of your workspace.", null],
   ["You have exhausted your daily quota on this model.", null],
   ["You've hit your limit · resets 3pm (Mars/Olympus)", null],
 ])("%s", (message, until) => {
@@ -35,9 +41,8 @@ test.each([
   ["Not logged in · Please run /login", "unusable"],
   ["unexpected status 401 Unauthorized: no such key", "unusable"],
   ["Missing environment variable: `OPENAI_API_KEY`.", "unusable"],
-  ["We're currently experiencing high demand, which may cause temporary errors.", "failed"],
   ["Prompt is too long: 429000 tokens", "failed"],
-  ["connection to 127.0.0.1:401 was reset", "failed"],
+  ["127.0.0.1:401 sent something odd", "failed"],
 ])("%s is no limit", (message, kind) => {
   expect(read(message).kind).toBe(kind);
 });

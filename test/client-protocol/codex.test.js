@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { job } from "./support/job.js";
 
 const BEGIN = [{ readAll: true }, { type: "thread.started", thread_id: "talk-1" }];
@@ -42,8 +42,31 @@ test("exit code 0 without a completed turn is a failure", async () => {
   expect((await job("codex", [[...BEGIN, says("done")]])).outcome.kind).toBe("failed");
 });
 
-test("a 429 that the client gets over is no limit", async () => {
-  const retry = { type: "error", message: "Reconnecting... 1/5 (last status: 429 Too Many Requests)" };
+const RETRY = { type: "error", message: "Reconnecting... 1/5 (last status: 429 Too Many Requests)" };
 
-  expect((await job("codex", [[...BEGIN, retry, says("done"), completed(1)]])).outcome.kind).toBe("finished");
+test("after one 429, a model may think for as long as it may be silent", async () => {
+  // Pawl's clock runs a hundred times as fast as the client's.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  const fast = setInterval(() => vi.advanceTimersByTime(1000), 10);
+  onTestFinished(() => vi.useRealTimers() && clearInterval(fast));
+  const moves = [...BEGIN, RETRY, { sleepMs: 1000 }, says("done"), completed(1)];
+
+  expect((await job("codex", [moves], { silenceMs: 1e9 })).outcome.kind).toBe("finished");
+});
+
+test("silence that follows an error is the provider's", async () => {
+  const { outcome } = await job("codex", [[...BEGIN, says("so"), RETRY, { hang: true }]], { silenceMs: 4000 });
+
+  expect(outcome.kind).toBe("unavailable");
+});
+
+test("with an API key, tokens are billed at the model's price", async () => {
+  const moves = [
+    ...BEGIN,
+    { type: "turn.completed", usage: { input_tokens: 3e6, cached_input_tokens: 2e6, output_tokens: 1e5 } },
+  ];
+
+  const { usage } = await job("codex", [moves], { settings: { model: "gpt-5.4" }, env: { CODEX_API_KEY: "made-up" } });
+
+  expect(usage).toMatchObject([{ costUsd: expect.closeTo(2.5 + 0.5 + 1.5), billed: true }]);
 });

@@ -5,6 +5,8 @@ import { build, NAMES, oneStep, warningsOf } from "./support/scenario.js";
 const HOUR_MS = 3_600_000;
 const error = (status, fields, headers) => ({ status, headers, body: { type: "error", error: fields } });
 
+const SUBSCRIPTION = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "made-up-token" };
+
 const WRONG_KEY = {
   claude: error(401, { type: "authentication_error", message: "invalid x-api-key" }),
   codex: error(401, { code: "invalid_api_key", message: "Incorrect API key provided" }),
@@ -40,8 +42,8 @@ const USED_UP = {
 };
 
 /** The client is the first choice, and a stand-in the second. */
-async function withFallback(name, reply) {
-  const box = await oneStep(name, () => [reply]);
+async function withFallback(name, replies, config) {
+  const box = await oneStep(name, replies, config);
   box.configure({ agents: { spare: box.agent({}, "spare") }, roles: { ...box.config.roles, coder: [name, "spare"] } });
   return box;
 }
@@ -54,23 +56,31 @@ async function expectFallback(box) {
   return Date.parse(/unavailable until (\S+Z)/.exec(warning)?.[1]);
 }
 
+/** Left alone, a client retries for minutes. */
+function fewRetries(box, name) {
+  box.env.CLAUDE_CODE_MAX_RETRIES = "0";
+  if (name !== "gemini") return;
+  const settings = JSON.parse(box.read(".gemini/settings.json", box.env.HOME));
+  settings.general.maxAttempts = 1;
+  box.write({ ".gemini/settings.json": JSON.stringify(settings) }, box.env.HOME);
+}
+
 describe.each(NAMES)("%s", (name) => {
   test("a usage limit passes the job on until the time that it names, and spends no attempt", async () => {
     const lifts = Date.now() + 2 * HOUR_MS;
-    const box = await withFallback(name, USED_UP[name](Math.round(lifts / 1000)));
-    if (name === "claude") Object.assign(box.env, { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "made-up-token" });
+    const box = await withFallback(name, () => [USED_UP[name](Math.round(lifts / 1000))]);
+    if (name === "claude") Object.assign(box.env, SUBSCRIPTION);
 
     expect(Math.abs((await expectFallback(box)) - lifts)).toBeLessThan(HOUR_MS / 10);
   });
 
-  test("a 429 that does not lift passes the job on", async () => {
-    const busy = error(
-      429,
-      { code: 429, type: "rate_limit_error", message: "Rate limit reached" },
-      { "retry-after": "7200" },
-    );
+  test("an outage in the middle of a job passes it on, with the work so far, and spends no attempt", async () => {
+    const down = error(500, { code: 500, type: "api_error", message: "Internal server error" }, { "retry-after": "0" });
+    const box = await withFallback(name, (client) => [client.write("part.txt", "built\n"), down]);
+    fewRetries(box, name);
 
-    expect(await expectFallback(await withFallback(name, busy))).toBeGreaterThan(0);
+    expect(await expectFallback(box)).toBeGreaterThan(0);
+    expect(box.files("pawl/feature")).toContain("part.txt");
   });
 
   test("a wrong key is named, without a round of retries", async () => {
@@ -96,17 +106,6 @@ describe.each(NAMES)("%s", (name) => {
     expect(box.files("pawl/feature")).toEqual(["feature.md", "part.txt", "pawl.toml"]);
   });
 
-  test("a model that hangs is ended by the watchdog", async () => {
-    const limits = { silence_minutes: 0.75, attempts: 1 };
-    const box = await oneStep(name, () => [{ fault: "hang" }], { limits });
-
-    const run = await box.json("run", "feature.md");
-
-    expect(run.code, run.stderr).toBe(3);
-    expect(run.data.decisions[0].message).toContain("no sign of life");
-    expect(box.model.requests.length).toBeGreaterThan(0);
-  });
-
   test("an interruption in the middle of a command leaves no process", async () => {
     const box = await oneStep(name, (client) => [client.shell("serve")], { allow: ["serve"] });
     box.script("serve", `setsid sleep 600 & echo up > "${box.out}/up"; sleep 600`);
@@ -119,5 +118,72 @@ describe.each(NAMES)("%s", (name) => {
 
     expect((await done).code).toBe(130);
     expect(processesOf(box)).toEqual([]);
+  });
+});
+
+test("a model that hangs passes the job on", async () => {
+  const box = await withFallback("claude", () => [{ fault: "hang" }], { limits: { silence_minutes: 0.1 } });
+
+  await expectFallback(box);
+
+  expect((await warningsOf(box))[0]).toContain("no sign of life");
+});
+
+test.each([
+  ["server_is_overloaded", "at capacity"],
+  ["usage_limit_reached", "spend cap"],
+])("codex spends no attempt on %s", async (code, words) => {
+  const headers = { "x-codex-rate-limit-reached-type": "workspace_member_usage_limit_reached" };
+  const reply = code === "usage_limit_reached" ? error(429, { type: code }, headers) : error(503, { code });
+  const box = await withFallback("codex", (client) => [client.write("part.txt", "built\n"), reply]);
+
+  await expectFallback(box);
+
+  expect((await warningsOf(box))[0]).toContain(words);
+});
+
+test("codex is left to go on over HTTP when a gateway refuses its WebSocket", async () => {
+  const box = await oneStep("codex", build);
+  box.model.webSocketStatus = 403;
+
+  const run = await box.json("run", "feature.md");
+
+  expect(run, run.stderr).toMatchObject({ code: 0, data: { steps: [{ attempts: 1 }] } });
+  expect(await warningsOf(box)).toEqual([]);
+});
+
+describe("claude, on paid extra usage", () => {
+  const headers = {
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-representative-claim": "seven_day",
+    "anthropic-ratelimit-unified-reset": String(Math.round((Date.now() + 72 * HOUR_MS) / 1000)),
+    "anthropic-ratelimit-unified-overage-status": "allowed",
+  };
+
+  test("is billed, and stopped by the cost limit within the job", async () => {
+    const spend = (client) =>
+      Array.from({ length: 100 }, (_, index) => ({ ...client.shell(`echo ${index}`), headers }));
+    const box = await oneStep("claude", spend, { limits: { cost_usd: 0.02 } });
+    Object.assign(box.env, SUBSCRIPTION);
+
+    const run = await box.json("run", "feature.md");
+
+    expect(run.code, run.stderr).toBe(3);
+    expect(run.data.decisions[0].message).toContain("limits.cost_usd");
+    expect(box.model.requests.length).toBeLessThan(50);
+  });
+
+  test("gets over a 529", async () => {
+    const faults = [error(529, { type: "overloaded_error", message: "Overloaded" })];
+    const box = await oneStep("claude", (client, { turn }) => {
+      const [write, result] = build(client);
+      return [{ ...write, headers }, (turn === 1 && faults.pop()) || { ...result, headers }];
+    });
+    Object.assign(box.env, SUBSCRIPTION);
+
+    const run = await box.json("run", "feature.md");
+
+    expect(run.code, run.stderr).toBe(0);
+    expect(await warningsOf(box)).toEqual([expect.stringContaining("extra usage")]);
   });
 });

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { findTool } from "../support/sandbox.js";
 import { build, NAMES, oneStep } from "./support/scenario.js";
 
 const worktreesOf = (box) => box.git("worktree", "list", "--porcelain").match(/(?<=^worktree ).*/gm);
@@ -58,18 +59,70 @@ describe.each(NAMES)("%s", (name) => {
       expect(box.files("pawl/feature")).toContain("types.txt");
     },
   );
+});
 
-  test("runs a check that holds quotes, brackets and several commands, and listens on $PORT", async () => {
+test.each([...NAMES.map((name) => ({ name, tools: [] })), { name: "claude", tools: ["socat"] }])(
+  "$name, with $tools, does a developer's work in a project that had no toolchain",
+  async ({ name, tools }) => {
     const listen =
       "net.createServer().listen(process.env.PORT, function () { console.log(6 * 7, 'up'); this.close() })";
     const check = `node -e "${listen}" && node --version`;
-    const box = await oneStep(name, (client) => [client.shell(check), ...build(client)], { checks: [check] });
+    const box = await oneStep(
+      name,
+      (client) => [
+        client.write("package.json", '{ "scripts": { "test": "echo debug=$DEBUG" } }\n'),
+        client.write(".npmrc", "audit=false\nfund=false\nupdate-notifier=false\npackage-lock=false\n"),
+        client.write(".husky/pre-commit", "npm test\n"),
+        client.write(".vscode/settings.json", "{}\n"),
+        client.shell("mkdir lib && mv a.txt lib/ && git mv b.txt lib/ && git rm -q c.txt && rm d.txt"),
+        client.shell("chmod +x .husky/pre-commit && ln -s lib/a.txt link"),
+        client.shell("npm i ./dep && npm uninstall dep"),
+        client.shell("DEBUG=x npm test; echo exit=$?"),
+        client.shell(check),
+        client.result({}),
+      ],
+      {
+        tools,
+        checks: [check],
+        files: {
+          ".gitignore": "node_modules\n",
+          "a.txt": "a",
+          "b.txt": "b",
+          "c.txt": "c",
+          "d.txt": "d",
+          "dep/package.json": '{"name":"dep","version":"1.0.0"}',
+        },
+      },
+    );
+    symlinkSync(realpathSync(findTool("npm")), join(box.bin, "npm"));
 
     const run = await box.json("run", "feature.md");
 
     expect(run.code, run.stderr).toBe(0);
-    expect(box.model.requests.at(-1).results[0]).toMatch(/42.* up/);
-  });
+    const [installed, tested, listened] = box.model.requests.at(-1).results.slice(-3);
+    expect({ installed, tested, listened }).toEqual({
+      installed: expect.stringMatching(/added 1 package.*removed 1 package/s),
+      tested: expect.stringMatching(/debug=x.*exit=0/s),
+      listened: expect.stringMatching(/42.* up/),
+    });
+    expect(box.files("pawl/feature").join(" ")).toBe(
+      ".gitignore .husky/pre-commit .npmrc .vscode/settings.json dep/package.json feature.md lib/a.txt lib/b.txt link package.json pawl.toml",
+    );
+    expect(box.git("ls-tree", "pawl/feature", ".husky/pre-commit")).toMatch(/^100755/);
+  },
+);
+
+test("claude's sandbox runs any command, but not a push, and lets none write outside the worktree", async () => {
+  const replies = (client) => [client.shell("generate"), client.shell("git push"), client.result({})];
+  const box = await oneStep("claude", replies, { tools: ["socat"] });
+  box.script("generate", 'echo made > inside.txt; echo made > "$HOME/outside.txt"');
+
+  const run = await box.json("run", "feature.md");
+
+  expect(run.code, run.stderr).toBe(0);
+  expect(box.files("pawl/feature")).toEqual(["feature.md", "inside.txt", "pawl.toml"]);
+  expect(box.read("outside.txt", box.env.HOME)).toBeNull();
+  expect(box.model.requests.at(-1).results[1]).toContain("Pawl does not allow this");
 });
 
 test("opencode leaves nothing in a project that has settings for it, which cannot loosen Pawl's", async () => {
@@ -77,7 +130,8 @@ test("opencode leaves nothing in a project that has settings for it, which canno
     "opencode.json": JSON.stringify({ agent: { build: { permission: { bash: "allow" } } } }),
     ".opencode/command/hello.md": "Say hello\n",
   };
-  const box = await oneStep("opencode", (client) => [client.shell("touch unlisted.txt"), ...build(client)], { files });
+  const box = await oneStep("opencode", (client) => [client.shell("unlisted"), ...build(client)], { files });
+  box.script("unlisted", "touch unlisted.txt");
 
   const run = await box.json("run", "feature.md");
 

@@ -60,15 +60,18 @@ describe.each(NAMES)("%s", (name) => {
       output_tokens: counted * USAGE.output,
     });
     if (CALL_USD[name]) expect(run.data.usage.cost_usd).toBeCloseTo(requests.length * CALL_USD[name], 4);
+    else expect(run.data.usage.cost_usd, "Pawl prices what the client does not").toBeGreaterThan(0);
   });
 
-  test("plans from a goal with an image, on the model that its table names", async () => {
-    const model = { claude: "claude-sonnet-4-5", codex: "gpt-5.4", gemini: "gemini-2.5-flash", opencode: "mock/two" }[
+  test("plans from a goal with an image, with the model and the effort that its table names", async () => {
+    const model = { claude: "claude-sonnet-5-5", codex: "gpt-5.4", gemini: "gemini-2.5-flash", opencode: "mock/two" }[
       name
     ];
     const command = { gemini: ["gemini", "--acp"], opencode: ["opencode", "acp"] }[name];
     const box = await oneStep(name, () => [{ text: planOf([]) }], {
-      agents: { [name]: command ? { kind: "acp", command, model } : { kind: name, model } },
+      agents: {
+        [name]: command ? { kind: "acp", command, model } : { kind: name, model, efforts: { planner: "high" } },
+      },
       roles: { refiner: [], explorer: [], researcher: [], critic: [] },
     });
     box.write({ "shot.png": Buffer.from(PIXEL, "base64") }, box.out);
@@ -89,6 +92,7 @@ describe.each(NAMES)("%s", (name) => {
     const [{ images, body, path }] = box.model.requests;
     expect(images).toHaveLength(1);
     expect(body.model ?? path).toContain(model.replace("mock/", ""));
+    if (!command) expect(body.output_config ?? body.reasoning).toMatchObject({ effort: "high" });
   });
 
   test("is nudged out of a loop, in the same conversation", async () => {
@@ -134,4 +138,37 @@ test.each(["claude", "codex"])("%s carries a conversation on in another worktree
 
   expect(outcome.kind).toBe("finished");
   expect({ first: box.read("2.txt"), other: box.read("2.txt", other) }).toEqual({ first: null, other: "text\n" });
+});
+
+test("codex is stopped in the middle of a job by the cost limit", async () => {
+  const spend = (client) => Array.from({ length: 100 }, (_, index) => client.shell(`echo ${index}`));
+  const box = await oneStep("codex", spend, { limits: { cost_usd: 0.03 } });
+
+  const run = await box.json("run", "feature.md");
+
+  expect(run.code, run.stderr).toBe(3);
+  expect(run.data.decisions[0].message).toContain("limits.cost_usd");
+  expect(box.model.requests.length).toBeLessThan(50);
+});
+
+test("claude waits for its subagent, so the question that follows reaches a person", async () => {
+  const SUBTASK = "Find the port";
+  const task = { description: "Look", prompt: SUBTASK, subagent_type: "general-purpose" };
+  const script = ({ prompt, results }, client) => {
+    if (prompt.includes(SUBTASK)) return { text: "There are two ports." };
+    if (results.length === 0) return { tool: "Agent", input: task };
+    return client.result(
+      results[0].includes("two ports") ? { questions: ["Which port?"] } : { summary: "I will wait for the subagent" },
+    );
+  };
+  const isPrompt = (text) => text.includes("## Your result") || text.includes(SUBTASK);
+  const box = await clientSandbox(["claude"], script, {
+    isPrompt,
+    files: { "feature.md": planOf([]) },
+    config: { checks: ["true"] },
+  });
+
+  const run = await box.json("run", "feature.md");
+
+  expect(run.data.decisions, run.stderr).toMatchObject([{ message: expect.stringContaining("Which port?") }]);
 });

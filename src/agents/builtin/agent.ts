@@ -2,6 +2,7 @@ import { messageOf } from "../../errors.ts";
 import { ROLE_TABLE } from "../../roles/roles.ts";
 import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
+import { effortFor } from "../settings.ts";
 import { Conversation } from "./conversation.ts";
 import { runLoop } from "./loop.ts";
 import { modelInfo } from "./model/catalog.ts";
@@ -31,7 +32,7 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
   if (sandbox && "kind" in sandbox) return sandbox;
 
   const open = modelsFor(request);
-  const model = open(endpoint, modelInfo(endpoint, settings));
+  const model = open(endpoint, modelInfo(endpoint, settings), effortFor(settings, request.role));
   const visionAt = settings.vision_model ? visionEndpoint(settings, settings.vision_model, request.env) : null;
   const describer = visionAt && "url" in visionAt ? open(visionAt, modelInfo(visionAt, {})) : visionAt;
   const vision = new Vision(request, model.info.sees ? "unneeded" : describer);
@@ -42,10 +43,10 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
     sandbox,
     vision,
     hosts: settings.fetch,
-    contextTokens: model.info.contextTokens,
+    model,
   });
   const toolbox = createToolbox(
-    phase.tools.filter((name) => name !== "fetch" || settings.fetch),
+    phase.tools.filter((name) => (name === "fetch" || name === "web_search" ? settings[name] : true)),
     context,
   );
   const conversation = new Conversation(

@@ -93,6 +93,7 @@ export class Conversation {
     // The last turn stays whatever its size, since the model has yet to see its results.
     const old = this.#turns.splice(0, Math.min(cut + 1, this.#turns.length - 1));
     if (cut === old.length) this.#turns = this.#turns.map((turn) => this.#shortened(turn));
+    this.#turns = this.#turns.map(withoutBoundThinking);
     if (old.length > 0) {
       const saved = `(Those turns in full: ${this.#keep(old.map(transcriptOf).join("\n\n"))})`;
       this.#notes = clip([this.#notes, ...old.flatMap(notesOf), saved].join("\n").trim(), this.#chars(SHARE.notes));
@@ -114,6 +115,14 @@ export class Conversation {
   #chars(share: number): number {
     return Math.floor((this.#windowTokens * share * CHARS_PER_TOKEN) / this.#scale);
   }
+}
+
+/** Claude binds each thinking block to all that came before it, and refuses the block once that has been rewritten. */
+function withoutBoundThinking(turn: Turn): Turn {
+  const { message } = turn.reply;
+  if (!message || typeof message.content === "string") return turn;
+  const content = message.content.filter((part) => !(part.type === "reasoning" && part.providerOptions?.anthropic));
+  return { ...turn, reply: { ...turn.reply, message: { ...message, content } } };
 }
 
 function messagesOf({ reply, results, followUp }: Turn): ModelMessage[] {

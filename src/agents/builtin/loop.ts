@@ -22,6 +22,9 @@ const LAST_TURNS = 3;
 const CUT_SHORT =
   "Your reply was cut off at the output limit. Give all of it again, shorter, or work in smaller pieces.";
 const UNFINISHED = "Your reply neither called a tool nor came to an end. Call a tool, or give your final result.";
+/** llama.cpp, for one, drops the tools without a word. */
+const NO_TOOLS =
+  "the coder's model called no tool. If it runs on your own server, check that its chat template supports tools";
 const NEARLY_OUT = `You have ${LAST_TURNS} turns left. Finish now with what you have, and give your final result.`;
 
 /** Runs turns until the model means to stop. Every other ending is a failure, or a wait. */
@@ -35,8 +38,10 @@ export async function runLoop(job: Job): Promise<AgentOutcome> {
     if (reply.text.trim()) request.onActivity({ type: "text", text: reply.text });
     if (reply.finish === "content-filter")
       return { kind: "failed", reason: "the provider's content filter stopped the reply", detail: reply.text };
-    if (reply.finish === "stop" && reply.calls.length === 0)
+    if (reply.finish === "stop" && reply.calls.length === 0) {
+      if (request.role === "coder" && left === maxTurns - 1) request.onActivity({ type: "warning", text: NO_TOOLS });
       return { kind: "finished", result: resultFromText(request.role, reply.text) };
+    }
 
     idle = reply.calls.some(({ whole }) => whole) ? 0 : idle + 1;
     if (idle > MOST_IDLE_REPLIES) {
@@ -60,7 +65,10 @@ async function nextReply({ request, model, conversation }: Job): Promise<Reply |
     const answer = await model.ask(conversation.prompt);
     if (answer.kind !== "overflow") return answer;
     if (!conversation.shrink())
-      return { kind: "failed", reason: `the prompt does not fit the model's context (${answer.reason})` };
+      return {
+        kind: "failed",
+        reason: `the prompt does not fit the model's context (${answer.reason}). Give the server a larger one, or use another model`,
+      };
   }
 }
 

@@ -19,7 +19,7 @@ const LOOKING: ToolName[] = ["read", "ls", "glob", "grep", "git"];
 
 export const PHASES: Record<RoleWork, Phase> = {
   explore: { tools: LOOKING, maxTurns: 50, prompt: explore },
-  research: { tools: [...LOOKING, "fetch"], maxTurns: 100, prompt: research },
+  research: { tools: [...LOOKING, "fetch", "web_search"], maxTurns: 100, prompt: research },
   plan: { tools: LOOKING, maxTurns: 100, prompt: plan },
   build: { tools: [...LOOKING, "write", "edit", "bash"], maxTurns: 200, prompt: build },
   review: { tools: LOOKING, maxTurns: 100, prompt: review },

@@ -95,8 +95,8 @@ function mounts({ cwd, temp, env }: SandboxedJob, caches: string[], guarded: str
       "--ro-bind",
       guarded.filter((path) => path !== "/tmp"),
     ),
-    ...each("--bind", [cwd, temp]),
-    ...each("--ro-bind-try", [join(cwd, ".git")]),
+    ...each("--bind", [cwd, temp, ...stagingFolders(cwd)]),
+    ...each("--ro-bind-try", gitLinks(cwd)),
     ...["--chdir", cwd, "--"],
   ];
 }
@@ -119,9 +119,15 @@ function profile({ cwd, temp }: SandboxedJob, caches: string[], guarded: string[
     MAC_ISOLATION,
     writes("allow", ["/dev", "/private/tmp", "/private/var/folders", ...caches]),
     writes("deny", guarded),
-    writes("allow", existing([cwd, temp])),
-    writes("deny", [join(cwd, ".git")]),
+    writes("allow", existing([cwd, temp, ...stagingFolders(cwd)])),
+    writes("deny", gitLinks(cwd)),
   ].join("\n");
+}
+
+/** What `git add` and `git mv` write to: the worktree's index and the objects, and no branch, hook or setting. */
+export function stagingFolders(cwd: string): string[] {
+  const [own, common] = gitFolders(cwd);
+  return own && common ? existing([own, join(common, "objects")]) : [];
 }
 
 /** A linked worktree's own git folder, and the repository's. */
@@ -130,6 +136,15 @@ function gitFolders(cwd: string): string[] {
   if (!link) return [];
   const own = resolve(cwd, link);
   return [own, resolve(own, readIfPresent(join(own, "commondir"))?.toString().trim() ?? ".")];
+}
+
+/** The files that tell git where a worktree's repository and settings are. */
+function gitLinks(cwd: string): string[] {
+  const own = gitFolders(cwd).slice(0, 1);
+  return [
+    join(cwd, ".git"),
+    ...own.flatMap((folder) => ["commondir", "gitdir", "config.worktree"].map((name) => join(folder, name))),
+  ];
 }
 
 function existing(paths: string[]): string[] {

@@ -4,11 +4,14 @@ import { parse } from "jsonc-parser";
 import { stringify } from "smol-toml";
 import { mayEdit } from "../../roles/roles.ts";
 import type { AgentRequest } from "../agent.ts";
+import { geminiBilledBy } from "../billing.ts";
 
 /** The protocol leaves it to each agent when to ask for permission. A dialect sets a known agent up to ask. */
 export interface Dialect {
   login: string;
   prepare(request: AgentRequest, bypass: boolean): { args: string[]; env: NodeJS.ProcessEnv };
+  /** What has it billed by use, for an agent that gives no cost of its own. */
+  billedBy?(env: NodeJS.ProcessEnv): string | undefined;
   /** The protocol has no word for a retry. These find its error in a line of stderr, or in a thought. */
   retryInLog?: RegExp;
   retryInThought?: RegExp;
@@ -16,6 +19,7 @@ export interface Dialect {
 
 const gemini: Dialect = {
   login: "Sign in by running `gemini`, or check GEMINI_API_KEY",
+  billedBy: geminiBilledBy,
   // No model can write this: Gemini begins each of a model's own thoughts with `**`.
   retryInThought: /^\[Retry \d+\/\d+\] (.*)/s,
   prepare({ role, scratch }) {

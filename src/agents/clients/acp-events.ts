@@ -4,7 +4,6 @@ import { mayEdit } from "../../roles/roles.ts";
 import { pathWithin } from "../../system/files.ts";
 import { ClippedText } from "../../text/clip.ts";
 import type { Dialect } from "./acp-dialects.ts";
-import { entriesFor, isAllowed } from "./allow.ts";
 import { amount, flag, list, maybe, record, text } from "./fields.ts";
 import { seemsToEdit } from "./shell-line.ts";
 import { MOST_OPEN_TOOLS, type Turn } from "./turn.ts";
@@ -42,8 +41,6 @@ const EDITING = ["edit", "delete", "move"];
 
 /** Follows one prompt's updates from an agent that speaks the Agent Client Protocol, and rules on what it asks to do. */
 export class AcpEvents {
-  /** An `allow` entry for each command that was refused. */
-  readonly denied = new Set<string>();
   /** Whether the agent has put a price on its work. */
   priced = false;
   readonly #turn: Turn;
@@ -106,16 +103,15 @@ export class AcpEvents {
   }
 
   #isPermitted(call: Call): boolean {
-    const { role, cwd, allow } = this.#turn.request;
-    if (mayEdit(role) && this.#bypass) return true;
-    if (mayEdit(role) && call.kind === "execute") {
-      const line = commandOf(call);
-      if (line && isAllowed(line, allow)) return true;
-      for (const entry of entriesFor(line, allow)) this.denied.add(entry);
-      return false;
+    const { request, permissions } = this.#turn;
+    const { kind, paths, title } = call;
+    if (mayEdit(request.role)) {
+      if (this.#bypass) return true;
+      if (kind === "execute") return permissions.mayRun(commandOf(call));
+      if (EDITING.includes(kind)) return paths.every((path) => permissions.mayEdit(path));
     }
-    const isInside = call.paths.every((path) => pathWithin(cwd, resolve(cwd, path)) !== null);
-    return isInside && (LOOKING.includes(call.kind) || (mayEdit(role) && EDITING.includes(call.kind)));
+    const isInside = paths.every((path) => pathWithin(request.cwd, resolve(request.cwd, path)) !== null);
+    return (isInside && LOOKING.includes(kind)) || permissions.refuse("use", title || kind);
   }
 
   #onToolCall(report: z.infer<typeof toolCall>): void {

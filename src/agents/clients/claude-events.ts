@@ -1,19 +1,11 @@
 import * as z from "zod";
+import { claudeBilledBy } from "../billing.ts";
 import { resultFromText } from "../reply.ts";
-import { entriesFor } from "./allow.ts";
+import { EDITING_TOOLS, noteRefusal, toolRequest } from "./claude-permissions.ts";
+import { ClaudeUsage, type UsageOptions, usage } from "./claude-usage.ts";
 import { amount, flag, list, maybe, record, text } from "./fields.ts";
 import { seemsToEdit } from "./shell-line.ts";
 import { MOST_OPEN_TOOLS, type Turn } from "./turn.ts";
-
-const usage = record({
-  input_tokens: amount,
-  cache_creation_input_tokens: amount,
-  cache_read_input_tokens: amount,
-  output_tokens: amount,
-}).transform((each) => ({
-  input: each.input_tokens + each.cache_creation_input_tokens + each.cache_read_input_tokens,
-  output: each.output_tokens,
-}));
 
 const block = record({
   type: text,
@@ -33,7 +25,7 @@ const schemas = {
   any: record({ type: text, subtype: text, session_id: text }),
   init: record({ apiKeySource: text }),
   retry: record({ attempt: amount, retry_delay_ms: amount, error_status: maybe(z.number()), error: text }),
-  limit: record({ rate_limit_info: record({ status: text, resetsAt: amount }) }),
+  limit: record({ rate_limit_info: record({ status: text, resetsAt: amount, isUsingOverage: flag }) }),
   partial: record({ event: record({ type: text, usage }) }),
   command: record({ command: text }),
   message: record({
@@ -52,40 +44,24 @@ const schemas = {
     usage,
     total_cost_usd: maybe(z.number().min(0)),
     model_usage_since_last_result: maybe(z.record(z.string(), record({ costUSD: amount }))),
-    permission_denials: list(record({ tool_input: record({ command: text }) })),
+    permission_denials: list(toolRequest),
   }),
 };
-
-const EDITING_TOOLS = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
-const BILLED_VARIABLES = [
-  "ANTHROPIC_API_KEY",
-  "ANTHROPIC_AUTH_TOKEN",
-  "CLAUDE_CODE_USE_BEDROCK",
-  "CLAUDE_CODE_USE_VERTEX",
-  "CLAUDE_CODE_USE_FOUNDRY",
-];
-
-/** Whether the environment has Claude Code billed by use. If not, its own settings still may. */
-export function isBilled(env: NodeJS.ProcessEnv): boolean {
-  return BILLED_VARIABLES.some((name) => env[name]);
-}
 
 /** Reads the event stream of one Claude Code process. */
 export class ClaudeEvents {
   readonly #turn: Turn;
   readonly #calls = new Map<string, { tool: string; input: unknown }>();
-  #billed = true;
+  readonly #usage: ClaudeUsage;
   #limitedUntil: number | null = null;
   #messageId = "";
   #lastText = "";
   /** What the model said before the client reminded it to use its tool for the result. */
   #firstAnswer = "";
-  #hasResult = false;
-  readonly #seen = { input: 0, output: 0 };
-  readonly #reported = { input: 0, output: 0 };
 
-  constructor(turn: Turn) {
+  constructor(turn: Turn, options: UsageOptions) {
     this.#turn = turn;
+    this.#usage = new ClaudeUsage(turn, options);
   }
 
   read(event: object): void {
@@ -96,24 +72,23 @@ export class ClaudeEvents {
     else if (type === "stream_event") this.#onPartial(schemas.partial.parse(event));
     else if (type === "result") this.#onResult(schemas.result.parse(event));
     else if (subtype === "api_retry") this.#onRetry(schemas.retry.parse(event));
+    else if (type === "rate_limit_event") this.#onLimit(schemas.limit.parse(event));
     else if (subtype === "init") {
-      this.#billed = schemas.init.parse(event).apiKeySource !== "none" || isBilled(this.#turn.request.env);
-    } else if (type === "rate_limit_event") {
-      const { status, resetsAt } = schemas.limit.parse(event).rate_limit_info;
-      this.#limitedUntil = status === "rejected" && resetsAt > 0 ? resetsAt * 1000 : null;
+      const { apiKeySource } = schemas.init.parse(event);
+      this.#usage.billed = apiKeySource !== "none" || claudeBilledBy(this.#turn.request.env) !== undefined;
     }
   }
 
-  /** A process that gave no result gave no cost either. Its tokens count at an unknown price. */
+  /** A process that gave no result gave no cost either, so Pawl prices its tokens. */
   close(): void {
-    if (!this.#hasResult) this.#turn.conversation.owesCost = true;
-    this.#report(null);
+    this.#usage.report();
   }
 
   #onAssistant({ error, message }: z.infer<typeof schemas.message>): void {
     // The client words its own errors as a message, and repeats them in its result.
     if (error || message.model === "<synthetic>") return;
-    if (message.id !== this.#messageId) this.#seen.input += message.usage.input;
+    if (message.id !== this.#messageId) this.#usage.add({ ...message.usage, output: 0 });
+    this.#usage.model = message.model;
     this.#messageId = message.id;
     for (const { type, text, id, name, input } of message.content) {
       if (type === "text") {
@@ -144,40 +119,41 @@ export class ClaudeEvents {
         edits: EDITING_TOOLS.includes(call.tool) || seemsToEdit(command),
       });
     }
-    // Billed tokens wait for the result, which alone gives their cost.
-    if (!this.#billed) this.#report(null);
+    this.#usage.checkLimit();
   }
 
   #onPartial({ event }: z.infer<typeof schemas.partial>): void {
     if (event.type === "content_block_delta") this.#turn.alive();
-    if (event.type === "message_delta") this.#seen.output += event.usage.output;
+    if (event.type === "message_delta") this.#usage.add({ output: event.usage.output });
+  }
+
+  /** On paid extra usage the subscription's window is "rejected" too, and calls go through all the same. */
+  #onLimit({ rate_limit_info: { status, resetsAt, isUsingOverage } }: z.infer<typeof schemas.limit>): void {
+    if (isUsingOverage) this.#usage.startExtraUsage();
+    this.#limitedUntil = status === "rejected" && !isUsingOverage && resetsAt > 0 ? resetsAt * 1000 : null;
   }
 
   #onRetry({ attempt, retry_delay_ms, error_status: status, error }: z.infer<typeof schemas.retry>): void {
     // A subscription's token is renewed after its first 401.
-    if (status === 401 && !this.#billed && attempt < 2) return;
-    const until = this.#limitedUntil ?? Date.now() + retry_delay_ms;
+    if (status === 401 && !this.#usage.billed && attempt < 2) return;
+    const until = (status === 429 && this.#limitedUntil) || Date.now() + retry_delay_ms;
     this.#turn.retrying({ message: `the API answered ${status ?? "nothing"}: ${error}`, status, until });
   }
 
   #onResult(event: z.infer<typeof schemas.result>): void {
     const turn = this.#turn;
-    const { role, allow } = turn.request;
     if (event.subtype === "error_max_budget_usd") {
       turn.finish({ kind: "paused" });
     } else if (event.is_error || event.subtype.startsWith("error")) {
       const message = event.result || event.errors.join("\n") || event.subtype;
-      const until = this.#limitedUntil;
-      turn.fail({ message, status: event.api_error_status ?? (until && 429), until });
+      const status = event.api_error_status ?? (this.#limitedUntil && 429);
+      turn.fail({ message, status, until: status === 429 ? this.#limitedUntil : null });
     } else {
-      const result = event.structured_output ?? resultFromText(role, this.#answer(event.result));
-      const denied = event.permission_denials.flatMap(({ tool_input }) => entriesFor(tool_input.command, allow));
-      turn.finish({ kind: "finished", result, denied });
+      const result = event.structured_output ?? resultFromText(turn.request.role, this.#answer(event.result));
+      for (const denial of event.permission_denials) noteRefusal(denial, turn.permissions);
+      turn.finish({ kind: "finished", result });
     }
-    this.#seen.input = Math.max(this.#seen.input, event.usage.input);
-    this.#seen.output = Math.max(this.#seen.output, event.usage.output);
-    this.#report(this.#costOf(event));
-    this.#hasResult = true;
+    this.#usage.report({ tokens: event.usage, costUsd: this.#costOf(event) });
   }
 
   /** After the reminder, a model may only point back to what it said. */
@@ -186,20 +162,10 @@ export class ClaudeEvents {
     return last.includes("{") || last.length >= this.#firstAnswer.length ? last : this.#firstAnswer;
   }
 
-  /** The total runs from the start of the conversation, and the step keeps no record of a job that was put off. */
+  /** The total runs from the start of the conversation, of which earlier processes are already counted. */
   #costOf({ total_cost_usd: total, model_usage_since_last_result: own }: z.infer<typeof schemas.result>) {
-    const { conversation } = this.#turn;
     if (!total) return null;
-    const [increase, owes] = [conversation.increase("costUsd", total), conversation.owesCost];
-    conversation.owesCost = false;
-    return owes || !own ? increase : Object.values(own).reduce((sum, { costUSD }) => sum + costUSD, 0);
-  }
-
-  #report(costUsd: number | null): void {
-    const inputTokens = this.#seen.input - this.#reported.input;
-    const outputTokens = this.#seen.output - this.#reported.output;
-    Object.assign(this.#reported, this.#seen);
-    if (inputTokens || outputTokens || costUsd)
-      this.#turn.used({ inputTokens, outputTokens, costUsd, billed: this.#billed });
+    const increase = this.#turn.conversation.increase("costUsd", total);
+    return own ? Object.values(own).reduce((sum, { costUSD }) => sum + costUSD, 0) : increase;
   }
 }

@@ -2,19 +2,22 @@ import { resultSchema } from "../../roles/results.ts";
 import { mayEdit } from "../../roles/roles.ts";
 import { without } from "../../system/environment.ts";
 import type { Agent } from "../agent.ts";
-import type { ClientSettings } from "../settings.ts";
-import { ClaudeEvents, isBilled } from "./claude-events.ts";
+import { claudeBilledBy } from "../billing.ts";
+import { type ClientSettings, effortFor } from "../settings.ts";
+import { ClaudeEvents } from "./claude-events.ts";
+import { answerQuestions, writeSettings } from "./claude-permissions.ts";
 import { clientAgent } from "./client.ts";
 import { imagesOf } from "./images.ts";
-import { commandsIn } from "./shell-line.ts";
-import type { Turn } from "./turn.ts";
+import type { Ending, Turn } from "./turn.ts";
 
 /** These leave the worktree, wait for a person, or outlive the job. */
-const NEVER = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,CronCreate,ScheduleWakeup";
+const NEVER = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,CronCreate,ScheduleWakeup,Monitor,Workflow";
 /** Set where Pawl was itself started by Claude Code. They would make this one take itself for part of that one. */
 const PARENT_VARIABLES = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"];
 /** By default it gives a command two minutes, which many test suites outlast. */
 const TIMEOUTS = { BASH_DEFAULT_TIMEOUT_MS: "1200000", BASH_MAX_TIMEOUT_MS: "3600000" };
+/** With a subagent in the background, it gives a result before the work is done. */
+const FOREGROUND = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
 
 /** Claude Code in its print mode. */
 export function create(settings: ClientSettings): Agent {
@@ -23,59 +26,58 @@ export function create(settings: ClientSettings): Agent {
     movable: !settings.bypass_permissions,
     listsCommands: !settings.bypass_permissions,
     async run(turn) {
-      const events = new ClaudeEvents(turn);
-      const { format, input } = inputFor(turn);
-      const { stdin, ending } = turn.start({
-        command: [...commandFor(settings, turn), "--input-format", format],
-        env: { ...TIMEOUTS, ...without(turn.request.env, PARENT_VARIABLES) },
-        onEvent: (event) => events.read(event),
-      });
-      stdin.end(input);
-      const ended = await ending;
-      events.close();
-      return ended;
+      const { request, permissions } = turn;
+      if (!mayEdit(request.role)) {
+        // The web tools are only offered. They run where the user's own settings allow them.
+        const tools = `Read,Grep,Glob${request.role === "researcher" ? ",WebSearch,WebFetch" : ""}`;
+        return start(settings, turn, ["dontAsk", "--tools", tools, "--strict-mcp-config"]);
+      }
+      if (settings.bypass_permissions) return start(settings, turn, ["bypassPermissions", "--disallowedTools", NEVER]);
+      const { hook, close } = await answerQuestions(permissions);
+      try {
+        const file = await writeSettings(request, hook, ownSettings(settings));
+        return await start(settings, turn, ["acceptEdits", "--disallowedTools", NEVER, "--settings", file]);
+      } finally {
+        close();
+      }
     },
   });
 }
 
-function commandFor(settings: ClientSettings, { request, conversation }: Turn): string[] {
+/** `mode` is the permission mode, and the flags that go with it. */
+async function start(settings: ClientSettings, turn: Turn, mode: string[]): Promise<Ending> {
   const { command = ["claude"], args = [], model } = settings;
-  return [
-    ...command,
-    ...args,
-    ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
-    ...["--json-schema", JSON.stringify(resultSchema(request.role))],
-    ...(model ? ["--model", model] : []),
-    ...(conversation.id ? ["--resume", conversation.id] : []),
-    ...budget(request),
-    ...permissions(settings, request),
-  ];
+  const { request, conversation } = turn;
+  const effort = effortFor(settings, request.role);
+  // It would hold a subscription's estimate to the limit too, so it is given one only where use is surely billed.
+  const budgetUsd = claudeBilledBy(request.env) ? request.budgetUsd?.() : undefined;
+  const events = new ClaudeEvents(turn, { price: settings.price, limitsItself: budgetUsd !== undefined });
+  const { format, input } = inputFor(turn);
+  const { stdin, ending } = turn.start({
+    command: [
+      ...command,
+      ...args,
+      ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
+      ...["--json-schema", JSON.stringify(resultSchema(request.role))],
+      ...(model ? ["--model", model] : []),
+      ...(effort ? ["--effort", effort] : []),
+      ...(conversation.id ? ["--resume", conversation.id] : []),
+      ...(budgetUsd === undefined ? [] : ["--max-budget-usd", String(Math.max(budgetUsd, 0.0001))]),
+      ...["--permission-mode", ...mode, "--input-format", format],
+    ],
+    env: { ...TIMEOUTS, ...without(request.env, PARENT_VARIABLES), ...FOREGROUND },
+    onEvent: (event) => events.read(event),
+  });
+  stdin.end(input);
+  const ended = await ending;
+  events.close();
+  return ended;
 }
 
-/** It would hold a subscription's estimate to the limit too, so it is given one only where use is surely billed. */
-function budget({ env, budgetUsd }: Turn["request"]): string[] {
-  return budgetUsd && isBilled(env) ? ["--max-budget-usd", String(Math.max(budgetUsd(), 0.0001))] : [];
-}
-
-function permissions({ bypass_permissions }: ClientSettings, { role, allow }: Turn["request"]): string[] {
-  if (!mayEdit(role)) {
-    // The web tools are only offered. They run where the user's own settings allow them.
-    const tools = `Read,Grep,Glob${role === "researcher" ? ",WebSearch,WebFetch" : ""}`;
-    return ["--permission-mode", "dontAsk", "--tools", tools, "--strict-mcp-config"];
-  }
-  const mode = bypass_permissions ? "bypassPermissions" : "acceptEdits";
-  return ["--permission-mode", mode, "--disallowedTools", NEVER, ...allowing(allow)];
-}
-
-function allowing(allow: string[]): string[] {
-  // It judges each command of a line by itself, so an entry that holds several is taken apart.
-  const rules = [...new Set([...allow, ...allow.flatMap(commandsIn)])]
-    .map((entry) => entry.replace(/[\\()]/g, "\\$&"))
-    .flatMap((entry) => [`Bash(${entry})`, `Bash(${entry} *)`]);
-  if (rules.length === 0) return [];
-  // --allowedTools would split a rule that holds brackets. It is still preferred, since `args` may hold --settings.
-  const hasBrackets = allow.some((entry) => /[()]/.test(entry));
-  return hasBrackets ? ["--settings", JSON.stringify({ permissions: { allow: rules } })] : ["--allowedTools", ...rules];
+/** The value of a --settings that the user's table holds. */
+function ownSettings({ command = [], args = [] }: ClientSettings): string | undefined {
+  const words = [...command, ...args].flatMap((word) => word.split(/(?<=^--settings)=/));
+  return words.findLast((_, index) => words[index - 1] === "--settings");
 }
 
 /** Only its JSON input takes images. */

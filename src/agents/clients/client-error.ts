@@ -1,5 +1,5 @@
 import { oneLine } from "../../text/inert.ts";
-import type { AgentOutcome } from "../agent.ts";
+import { type AgentOutcome, outage } from "../agent.ts";
 import { resetTime } from "./reset-time.ts";
 
 /** What a client said on its error channel. What a model or a tool wrote must never be passed as one. */
@@ -11,15 +11,14 @@ export interface ClientError {
   until?: number | null | undefined;
 }
 
-export type Cause = "login" | "settings" | "usage" | "rate";
-
-/** How long a provider that is busy, and names no time, is left alone. */
-const BUSY_MS = 60_000;
+export type Cause = "login" | "settings" | "usage" | "outage";
 
 const STATUS = /\b(?:status|error|HTTP|code)\W{1,4}(4\d\d|5\d\d)\b/i;
 const USAGE_LIMIT =
-  /(?:hit|reached) your [\w -]{0,30}limit|(?:usage|weekly|session|daily|monthly|hour|opus|sonnet)[ _]limits?[ _](?:has been |is )?(?:reached|exceeded)|out of (?:extra usage|credits)|exhausted your (?:capacity|daily quota)|exceeded your current quota|quota exceeded|insufficient[ _](?:quota|balance|credits)|credit balance is too low/i;
-const RATE_LIMIT = /rate[ _-]limit|too many requests|resource[ _]exhausted|overloaded/i;
+  /(?:hit|reached) your [\w -]{0,30}(?:limit|cap)\b|(?:usage|weekly|session|daily|monthly|hour|opus|sonnet)[ _]limits?[ _](?:has been |is )?(?:reached|exceeded)|out of (?:extra usage|credits)|exhausted your (?:capacity|daily quota)|exceeded your current quota|quota exceeded|insufficient[ _](?:quota|balance|credits)|credit balance is too low/i;
+const OUTAGE =
+  /rate[ _-]limit|too many requests|resource[ _]exhausted|overloaded|at capacity|high demand|server[ _]error|stream disconnected|connection (?:\w+ )?(?:error|failed|reset|refused|closed|lost)|(?:unable to|cannot) connect|fetch failed|error sending request|timed out|\bE(?:CONN\w+|NOTFOUND|AI_AGAIN|TIMEDOUT|NETUNREACH)\b/i;
+const OVERFLOW = /prompt is too long|context[ _](?:length|window)/i;
 const LOGIN =
   /(?:invalid|incorrect|missing) (?:x-)?api[ _-]key|api[ _]key (?:is )?(?:not valid|invalid|missing|expired)|not logged in|run \/login|authentication[ _](?:required|failed|error)|unauthorized|token (?:has |is )?(?:expired|been revoked)|(?:log|sign) in again|missing environment variable/i;
 const SETTINGS =
@@ -29,9 +28,14 @@ export function causeOf({ message, status }: ClientError): Cause | null {
   const code = status ?? Number(STATUS.exec(message)?.[1]);
   if (code === 401) return "login";
   if (code === 402 || USAGE_LIMIT.test(message)) return "usage";
-  if ([429, 503, 529].includes(code) || RATE_LIMIT.test(message)) return "rate";
+  if (code === 408 || code === 429 || code >= 500 || OUTAGE.test(message)) return "outage";
   if (code === 403 || LOGIN.test(message)) return "login";
   return code === 404 || SETTINGS.test(message) ? "settings" : null;
+}
+
+/** A prompt that does not fit will not fit later either. */
+export function isOverflow(message: string): boolean {
+  return OVERFLOW.test(message);
 }
 
 /** `login` says how a user signs this client in. */
@@ -45,8 +49,8 @@ export function outcomeOf(error: ClientError, login: string, now: number): Agent
       return { kind: "unusable", reason: `${reason}. Update the client, or check its table in pawl.toml` };
     case "usage":
       return { kind: "unavailable", until, reason };
-    case "rate":
-      return { kind: "unavailable", until: until ?? now + BUSY_MS, reason };
+    case "outage":
+      return outage(reason, until ?? now);
     default:
       return { kind: "failed", reason, detail: error.message };
   }

@@ -1,7 +1,10 @@
-import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
+import { mayEdit } from "../../roles/roles.ts";
+import { oneLine } from "../../text/inert.ts";
+import { type Agent, type AgentOutcome, type AgentRequest, outage } from "../agent.ts";
 import { createLoopPolicy } from "../loop-guard.ts";
-import { describeAllowed } from "./allow.ts";
+import { isOverflow } from "./client-error.ts";
 import { Conversation } from "./conversation.ts";
+import { describeAllowed, Permissions } from "./permissions.ts";
 import { watchForStrayFiles } from "./stray-files.ts";
 import { type Ending, Turn } from "./turn.ts";
 
@@ -11,7 +14,7 @@ export interface Client {
   login: string;
   /** Whether a conversation can go on in another worktree, with no way of writing to the one that it began in. */
   movable: boolean;
-  /** Whether a coder may run only the commands in `allow`. */
+  /** Whether a coder may run only the everyday commands and those in `allow`. */
   listsCommands: boolean;
   /** Starts the client, and tells the turn what it does. */
   run(turn: Turn): Promise<Ending>;
@@ -36,18 +39,19 @@ export function clientAgent(client: Client): Agent {
  */
 async function converse(client: Client, request: AgentRequest): Promise<AgentOutcome> {
   const watchForLoops = createLoopPolicy();
+  const permissions = new Permissions(request);
   const earlier = Conversation.fromSession(request.session);
   const hasMoved = earlier !== null && earlier.cwd !== request.cwd;
   let conversation = earlier && (client.movable || !hasMoved) ? earlier : new Conversation(request.cwd);
   let nudge = "";
   const moved = hasMoved ? `Your worktree is now ${request.cwd}. Use no path under ${earlier.cwd}.` : "";
   conversation.cwd = request.cwd;
-  const task = [request.prompt, client.listsCommands ? describeAllowed(request.allow) : ""];
+  const task = [request.prompt, client.listsCommands && request.role === "coder" ? describeAllowed(request.allow) : ""];
   for (;;) {
     const resumes = conversation.id !== null;
     const parts = !resumes ? [...task, nudge] : nudge ? [nudge] : [...task, moved];
     const prompt = parts.filter(Boolean).join("\n\n");
-    const turn = new Turn({ request, prompt, conversation, login: client.login, watchForLoops });
+    const turn = new Turn({ request, prompt, conversation, permissions, login: client.login, watchForLoops });
     const ending = await client.run(turn);
     if (request.signal.aborted) return { kind: "failed", reason: "it was interrupted" };
     if (ending.kind === "looping") {
@@ -58,9 +62,16 @@ async function converse(client: Client, request: AgentRequest): Promise<AgentOut
         text: `The conversation could not be resumed, so a new one begins: ${ending.reason}`,
       });
       conversation = new Conversation(request.cwd);
+    } else if (ending.kind === "failed" && !turn.progressed && !isOverflow(ending.reason)) {
+      // The model has done nothing yet, so whatever the words are, this is not its fault.
+      const said = ending.detail?.trim().split("\n").at(-1) ?? "";
+      return outage(ending.reason.includes(said) ? ending.reason : oneLine(`${ending.reason}: ${said}`, 400));
     } else {
       const session = conversation.toSession();
-      return session && (ending.kind === "finished" || ending.kind === "failed") ? { ...ending, session } : ending;
+      if (ending.kind === "failed") return { ...ending, session };
+      if (ending.kind !== "finished") return ending;
+      const refusals = mayEdit(request.role) && { refused: [...permissions.refused], denied: [...permissions.denied] };
+      return { ...ending, session, ...refusals };
     }
   }
 }

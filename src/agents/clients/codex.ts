@@ -4,11 +4,12 @@ import * as z from "zod";
 import { resultSchema } from "../../roles/results.ts";
 import { mayEdit } from "../../roles/roles.ts";
 import type { Agent, AgentRequest } from "../agent.ts";
-import { cacheFolders } from "../builtin/sandbox.ts";
+import { cacheFolders, stagingFolders } from "../builtin/sandbox.ts";
 import { resultFromText } from "../reply.ts";
-import type { ClientSettings } from "../settings.ts";
+import { type ClientSettings, effortFor } from "../settings.ts";
 import { clientAgent } from "./client.ts";
-import { amount, list, maybe, record, text } from "./fields.ts";
+import { CodexUsage, totals } from "./codex-usage.ts";
+import { list, maybe, record, text } from "./fields.ts";
 import { seemsToEdit } from "./shell-line.ts";
 import type { Turn } from "./turn.ts";
 
@@ -31,7 +32,7 @@ const event = record({
   thread_id: text,
   message: text,
   error: record({ message: text }),
-  usage: record({ input_tokens: amount, output_tokens: amount }),
+  usage: totals,
   item,
 });
 
@@ -44,21 +45,26 @@ export function create(settings: ClientSettings): Agent {
     movable: !settings.bypass_permissions,
     listsCommands: false,
     async run(turn) {
+      const usage = new CodexUsage(turn, settings);
+      usage.begin();
       const { stdin, ending } = turn.start({
         command: commandFor(settings, turn),
         env: turn.request.env,
-        onEvent: reader(turn),
+        onEvent: reader(turn, usage),
       });
       stdin.end(
         `${turn.prompt}\n\nYour last message is your result, as JSON. Leave empty each field that you do not need.\n`,
       );
-      return ending;
+      const ended = await ending;
+      usage.report();
+      return ended;
     },
   });
 }
 
 function commandFor(settings: ClientSettings, { request, conversation }: Turn): string[] {
   const { command = ["codex"], args = [], model } = settings;
+  const effort = effortFor(settings, request.role);
   const schemaFile = join(request.scratch, "result-schema.json");
   writeFileSync(schemaFile, JSON.stringify(resultSchema(request.role), requireAll));
   return [
@@ -69,19 +75,20 @@ function commandFor(settings: ClientSettings, { request, conversation }: Turn): 
     ...args,
     ...["--output-schema", schemaFile],
     ...(model ? ["--model", model] : []),
+    ...(effort ? ["-c", `model_reasoning_effort="${effort}"`] : []),
     ...(conversation.id ? ["resume", conversation.id] : []),
     ...request.images.map((path) => `--image=${path}`),
     "-",
   ];
 }
 
-function sandbox({ bypass_permissions }: ClientSettings, { role, env }: AgentRequest): string[] {
+function sandbox({ bypass_permissions }: ClientSettings, { role, env, cwd }: AgentRequest): string[] {
   if (!mayEdit(role)) return ["--sandbox", "read-only"];
   if (bypass_permissions) return ["--sandbox", "danger-full-access"];
   if (role !== "coder") return ["--sandbox", "workspace-write"];
-  // Tests listen on $PORT, and toolchains fetch packages into their caches.
-  const caches = cacheFolders(env).flatMap((folder) => ["--add-dir", folder]);
-  return ["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true", ...caches];
+  // Tests listen on $PORT, toolchains fetch packages into their caches, and `git mv` writes the index.
+  const folders = [...cacheFolders(env), ...stagingFolders(cwd)].flatMap((folder) => ["--add-dir", folder]);
+  return ["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true", ...folders];
 }
 
 /** OpenAI takes a schema only if it has no optional field. */
@@ -89,24 +96,25 @@ function requireAll(_: string, value: { type?: unknown; properties?: object }) {
   return value?.type === "object" ? { ...value, required: Object.keys(value.properties ?? {}) } : value;
 }
 
-function reader(turn: Turn): (raw: object) => void {
+function reader(turn: Turn, counter: CodexUsage): (raw: object) => void {
   const { conversation, request } = turn;
   let lastMessage = "";
   return (raw) => {
     const { type, thread_id, message, error, usage, item } = event.parse(raw);
     if (type === "thread.started") conversation.id = thread_id;
     // Any other `error` is a warning, or is repeated when the turn fails.
-    else if (type === "error" && message.startsWith("Reconnecting"))
+    // Where it cannot open a WebSocket, it goes on over HTTPS.
+    else if (type === "error" && message.startsWith("Reconnecting") && !/\bwss?:\/\//.test(message))
       turn.retrying({ message: /\((.*)\)$/s.exec(message)?.[1] ?? message });
     else if (type === "turn.failed") turn.fail({ message: error.message || "its turn failed" });
     else if (type === "turn.completed") {
       turn.finish({ kind: "finished", result: resultFromText(request.role, lastMessage) });
-      const inputTokens = conversation.increase("inputTokens", usage.input_tokens);
-      const outputTokens = conversation.increase("outputTokens", usage.output_tokens);
-      turn.used({ inputTokens, outputTokens, costUsd: null, billed: false });
+      counter.report(usage);
     } else if (TOOLS.includes(item.type)) {
       if (type === "item.started") turn.toolStarted(item.id);
-      if (type === "item.completed") turn.toolEnded(item.id, callOf(item));
+      if (type !== "item.completed") return;
+      turn.toolEnded(item.id, callOf(item));
+      counter.report();
     } else if (type === "item.completed" && item.type === "agent_message") {
       lastMessage = item.text;
       turn.said(item.text);

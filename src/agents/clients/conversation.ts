@@ -3,8 +3,12 @@ import * as z from "zod";
 const stored = z.object({
   id: z.string().regex(/^\w\S*$/),
   cwd: z.string(),
-  owesCost: z.boolean(),
-  totals: z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }),
+  totals: z.object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedTokens: z.number().default(0),
+    costUsd: z.number(),
+  }),
 });
 
 type Totals = z.infer<typeof stored>["totals"];
@@ -15,9 +19,7 @@ export class Conversation {
   id: string | null = null;
   /** The worktree in which it last went on. */
   cwd: string;
-  /** Whether a process was ended before it said what it had cost. */
-  owesCost = false;
-  #totals: Totals = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  #totals: Totals = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: 0 };
 
   constructor(cwd: string) {
     this.cwd = cwd;

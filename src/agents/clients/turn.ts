@@ -1,12 +1,14 @@
 import type { Usage } from "../../store/spending.ts";
+import { awakeNow, watchdog } from "../../system/clock.ts";
 import { type Launched, launch } from "../../system/launch.ts";
 import { ClippedText } from "../../text/clip.ts";
 import { duration } from "../../text/phrases.ts";
-import type { AgentOutcome, AgentRequest } from "../agent.ts";
+import { type AgentOutcome, type AgentRequest, outage } from "../agent.ts";
 import type { LoopAdvice, ToolCall } from "../loop-guard.ts";
 import { type ClientError, causeOf, outcomeOf } from "./client-error.ts";
 import type { Conversation } from "./conversation.ts";
 import { onLines } from "./lines.ts";
+import type { Permissions } from "./permissions.ts";
 import { resetTime } from "./reset-time.ts";
 
 export type Ending = AgentOutcome | { kind: "looping"; nudge: string };
@@ -16,6 +18,7 @@ export interface TurnOptions {
   prompt: string;
   /** It has an id if it is to be carried on. */
   conversation: Conversation;
+  permissions: Permissions;
   /** How a user signs this client in. */
   login: string;
   watchForLoops(call: ToolCall): LoopAdvice | null;
@@ -31,10 +34,14 @@ export interface Invocation {
 
 /** How long a client may go on after it has given its result. Ending it takes up to 3 s more. */
 const GRACE_MS = 5000;
-/** A limit by the minute is sat out, since passing the job on loses the conversation. */
-const SHORT_WAIT_MS = 65_000;
-/** How much longer a client may retry against a limit before the next agent gets the job. */
-const RETRYING_MS = 20_000;
+/**
+ * How long a client may retry before the next agent gets the job: one named wait, and all of its retries together.
+ * Once the model has done something it gets longer, since passing the job on loses the conversation.
+ */
+const RETRY_LIMITS = {
+  atFirst: { waitMs: 65_000, totalMs: 20_000 },
+  later: { waitMs: 600_000, totalMs: 600_000 },
+};
 /** An event may hold an image, or a whole file twice. */
 const EVENT_CHARS = 32_000_000;
 const LOG_CHARS = 6000;
@@ -45,6 +52,7 @@ export class Turn {
   readonly request: AgentRequest;
   readonly prompt: string;
   readonly conversation: Conversation;
+  readonly permissions: Permissions;
   /** Whether the model has said or done anything. */
   progressed = false;
   /** Whether Pawl cut it short. */
@@ -54,11 +62,16 @@ export class Turn {
   readonly #openTools = new Set<string>();
   #process: Launched | undefined;
   #ending: Ending | undefined;
-  #silence: NodeJS.Timeout | undefined;
-  #retryDeadline: NodeJS.Timeout | undefined;
+  /** The last error that the client is retrying, and when the first came. */
+  #retrying: { error: ClientError; since: number } | null = null;
 
   constructor(options: TurnOptions) {
-    ({ request: this.request, prompt: this.prompt, conversation: this.conversation } = options);
+    ({
+      request: this.request,
+      prompt: this.prompt,
+      conversation: this.conversation,
+      permissions: this.permissions,
+    } = options);
     this.#options = options;
   }
 
@@ -66,8 +79,8 @@ export class Turn {
   start({ command: [program = "", ...args], env, onEvent, onLog }: Invocation) {
     this.#process = launch(program, args, { ...this.request, env });
     const { child, exit } = this.#process;
-    this.#silence = setTimeout(() => this.#onSilence(), Math.min(this.request.silenceMs, 2 ** 31 - 1));
-    child.stdout.on("data", () => this.#silence?.refresh());
+    const silence = watchdog(this.request.silenceMs, () => this.#onSilence());
+    child.stdout.on("data", silence.reset);
     onLines(child.stdout, EVENT_CHARS, (line) => {
       const event = parseEvent(line);
       if (event) this.#guarded(() => onEvent(event));
@@ -76,8 +89,7 @@ export class Turn {
     child.stderr.setEncoding("utf8").on("data", this.#log.add);
     if (onLog) onLines(child.stderr, LOG_CHARS, (line) => this.#guarded(() => onLog(line)));
     const ending = exit.then(({ code, error }): Ending => {
-      clearTimeout(this.#silence);
-      clearTimeout(this.#retryDeadline);
+      silence.stop();
       if (!error) return this.#ending ?? this.#withoutResult(code);
       const fix = "Install it, or check its `command` in pawl.toml";
       return { kind: "unusable", reason: `${program} could not be started (${error.message}). ${fix}` };
@@ -93,8 +105,7 @@ export class Turn {
   /** The model is answering, so whatever the client was retrying has passed. */
   alive(): void {
     this.progressed = true;
-    clearTimeout(this.#retryDeadline);
-    this.#retryDeadline = undefined;
+    this.#retrying = null;
   }
 
   /** While a tool runs, silence is the tool's. Only the job's time limit ends it. */
@@ -124,15 +135,19 @@ export class Turn {
   /** The client met an error and will try again. It is stopped where that cannot help, or would take long. */
   retrying(error: ClientError): void {
     const cause = causeOf(error);
-    if (cause === null) return;
     const now = Date.now();
     const until = error.until ?? resetTime(error.message, now);
-    const waitMs = until === null ? (cause === "rate" ? 0 : Infinity) : until - now;
-    if (cause === "login" || cause === "settings" || waitMs > SHORT_WAIT_MS) this.stop(this.#outcome(error));
-    else {
-      const giveUp = () => this.stop(this.#outcome({ ...error, until: null }));
-      this.#retryDeadline ??= setTimeout(giveUp, Math.min(waitMs + RETRYING_MS, this.request.silenceMs / 2));
-    }
+    const waitMs = until === null ? (cause === "usage" ? Infinity : 0) : until - now;
+    const limit = this.progressed ? RETRY_LIMITS.later : RETRY_LIMITS.atFirst;
+    this.#retrying = { error, since: this.#retrying?.since ?? awakeNow() };
+    // No timer decides this: after one error, a model that thinks looks just like a client that waits.
+    if (
+      cause === "login" ||
+      cause === "settings" ||
+      waitMs > limit.waitMs ||
+      awakeNow() - this.#retrying.since > limit.totalMs
+    )
+      this.#giveUp(error);
   }
 
   /** The client gave its result. It gets a moment to save its conversation and exit. */
@@ -157,8 +172,15 @@ export class Turn {
     return outcomeOf(error, this.#options.login, Date.now());
   }
 
+  /** An error that a client retries is never the model's fault. */
+  #giveUp(error: ClientError): void {
+    const outcome = this.#outcome(error);
+    this.stop(outcome.kind === "failed" ? outage(outcome.reason) : outcome);
+  }
+
   #onSilence(): void {
     if (this.#openTools.size > 0) return;
+    if (this.#retrying) return void this.#giveUp(this.#retrying.error);
     const reason = `it showed no sign of life for ${duration(this.request.silenceMs)} (limits.silence_minutes)`;
     this.stop({ kind: "failed", reason, detail: this.#log.toString() });
   }

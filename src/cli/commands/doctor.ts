@@ -1,5 +1,6 @@
 import { examine } from "../../api/doctor.ts";
 import { EXIT } from "../../errors.ts";
+import { interruptible } from "../interrupt.ts";
 import { paint, table } from "../paint.ts";
 import type { Program } from "../reply.ts";
 import { examples, replying } from "../reply.ts";
@@ -10,10 +11,11 @@ export function defineDoctor(program: Program): void {
   program
     .command("doctor")
     .description("check that Pawl can run here, changing nothing")
-    .addHelpText("after", examples("pawl doctor"))
+    .option("--call", "make one real, tiny call to each agent, which may be billed")
+    .addHelpText("after", examples("pawl doctor", "pawl doctor --call"))
     .action(
-      replying(async () => {
-        const checks = await examine(process.cwd(), process.env);
+      replying(async ({ call }) => {
+        const checks = await interruptible((signal) => examine(process.cwd(), process.env, { call, signal }));
         const count = (status: keyof typeof SYMBOLS) => checks.filter((check) => check.status === status).length;
         return {
           data: { checks, summary: { passed: count("pass"), warnings: count("warn"), failures: count("fail") } },

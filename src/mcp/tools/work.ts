@@ -27,14 +27,14 @@ export function answerTo(offer: Offer, again = "Call next_work again."): Answer 
 }
 
 function handedOut({ job, mayEdit }: Extract<Offer, { kind: "job" }>): Answer {
-  const { id, role, task, step, worktree, prompt, agent, images, expires_at } = job;
+  const { id, role, task, step, worktree, prompt, agent, effort, images, expires_at } = job;
   const manner = mayEdit
     ? "Edit only there, and leave git to Pawl."
     : "Edit nothing. If you can, give it to a subagent that has not seen this conversation.";
   const pictures = images.length > 0 ? ` These images go with it: ${images.join(", ")}.` : "";
   return {
     status: "OK",
-    message: `Job ${id} is yours until ${expires_at}: the ${role} (${agent}) for ${step ? `${step} of ` : ""}${task}. Follow its prompt in ${worktree}. ${manner}${pictures}`,
+    message: `Job ${id} is yours until ${expires_at}: the ${role} (${agent}, ${effort} effort) for ${step ? `${step} of ` : ""}${task}. Follow its prompt in ${worktree}. ${manner}${pictures}`,
     next: `Call mark_phase with job ${id}, and as result the JSON object that the prompt asks for.`,
     data: { job },
     attachment: prompt,

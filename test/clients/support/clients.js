@@ -5,7 +5,7 @@ const inText = (result) => ({ text: JSON.stringify(result) });
 
 /**
  * For each real client: the variables and the files in HOME that point it at the mock model, with telemetry and updates
- * off, and the replies with which a model writes a file, runs a command and hands over a result.
+ * off and its default model, and the replies with which a model writes a file, runs a command and hands over a result.
  */
 export const CLIENTS = {
   claude: {
@@ -24,24 +24,23 @@ export const CLIENTS = {
   },
   codex: {
     wire: "responses",
-    env: () => ({ MOCK_API_KEY: KEY }),
+    env: () => ({ CODEX_API_KEY: KEY }),
     home: (url) => ({
       ".codex/config.toml": stringify({
-        // Its tools vary by model.
-        model: "gpt-5.5",
-        model_provider: "mock",
+        openai_base_url: `${url}/v1`,
         check_for_update_on_startup: false,
         analytics: { enabled: false },
-        model_providers: {
-          mock: { name: "mock", base_url: `${url}/v1`, env_key: "MOCK_API_KEY", wire_api: "responses" },
-        },
       }),
     }),
-    write: (path, content) => ({
-      tool: "apply_patch",
-      input: `*** Begin Patch\n*** Add File: ${path}\n${content.trimEnd().replace(/^/gm, "+")}\n*** End Patch\n`,
-    }),
-    shell: (cmd) => ({ tool: "exec_command", input: { cmd, login: false, yield_time_ms: 30_000 } }),
+    // Its default model calls tools from JavaScript.
+    write(path, content) {
+      const patch = `*** Begin Patch\n*** Add File: ${path}\n${content.trimEnd().replace(/^/gm, "+")}\n*** End Patch\n`;
+      return { tool: "exec", input: `text(await tools.apply_patch(${JSON.stringify(patch)}))` };
+    },
+    shell(cmd) {
+      const input = JSON.stringify({ cmd, login: false, yield_time_ms: 30_000 });
+      return { tool: "exec", input: `text((await tools.exec_command(${input})).output)` };
+    },
     result: inText,
   },
   gemini: {
@@ -49,8 +48,6 @@ export const CLIENTS = {
     env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY }),
     home: () => ({
       ".gemini/settings.json": JSON.stringify({
-        // Without a model, it first asks a small one which to use.
-        model: { name: "gemini-2.5-pro" },
         security: { auth: { selectedType: "gemini-api-key" } },
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
         privacy: { usageStatisticsEnabled: false },

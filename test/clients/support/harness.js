@@ -17,7 +17,7 @@ const ROLE_LINES = {
  * `script(request, client)` gives the model's replies: see `mockModel` and `CLIENTS`. Pawl's own prompts end with a
  * section on the result; give `isPrompt` to recognise others. When the test ends, no process may be left.
  */
-export async function clientSandbox(names, script, { isPrompt = isPawlPrompt, ...options } = {}) {
+export async function clientSandbox(names, script, { isPrompt = isPawlPrompt, tools = [], ...options } = {}) {
   const outside = Object.keys(networkInterfaces()).filter((name) => name !== "lo");
   if (process.platform === "linux" && outside.length > 0)
     throw new Error("Real clients run only in a network namespace. Use `npm run test:clients`, or isolate.sh.");
@@ -27,7 +27,7 @@ export async function clientSandbox(names, script, { isPrompt = isPawlPrompt, ..
     request.role = Object.keys(ROLE_LINES).find((role) => request.prompt.includes(ROLE_LINES[role])) ?? "other";
     return script(request, CLIENTS[name]);
   }, isPrompt);
-  const box = sandbox({ tools: ["ps", "pgrep", "which", "bwrap"], ...options });
+  const box = sandbox({ tools: ["ps", "pgrep", "which", "bwrap", ...tools], ...options });
   onTestFinished(() => {
     model.close();
     expect(model.errors).toEqual([]);

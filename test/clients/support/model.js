@@ -3,6 +3,9 @@ import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { WIRES } from "./wires.js";
 
+/** Gemini CLI first asks a small model how hard the job is. */
+const ROUTING = { text: JSON.stringify({ complexity_reasoning: "Hard", complexity_score: 90 }) };
+
 /**
  * A model on loopback that speaks each client's API. `script(request)` gives its reply:
  *
@@ -24,6 +27,7 @@ export async function mockModel(script, isPrompt) {
     try {
       const request = { path, ...readRequest(wire, JSON.parse(await readText(incoming)), isPrompt) };
       // Clients also ask for such things as a title. They offer no tools then.
+      if (path.endsWith(":generateContent")) return response.end(JSON.stringify(WIRES.gemini.events(ROUTING)[1][0]));
       if (request.tools.length === 0) return send(response, request, { text: "Untitled" });
       requests.push(request);
       const reply = await script(request);
@@ -35,9 +39,14 @@ export async function mockModel(script, isPrompt) {
       response.writeHead(400).end(JSON.stringify({ error: { message: error.message } }));
     }
   });
+  // Codex first tries a WebSocket. After a 426 it goes on over HTTP at once, and after any other refusal in a while.
+  server.on("upgrade", (_, socket) => {
+    socket.on("error", () => {}).end(`HTTP/1.1 ${model.webSocketStatus} No\r\ncontent-length: 0\r\n\r\n`);
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, errors, close };
+  const model = { url: `http://127.0.0.1:${server.address().port}`, requests, errors, close, webSocketStatus: 426 };
+  return model;
 }
 
 function readRequest(wire, body, isPrompt) {

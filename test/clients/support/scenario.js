@@ -7,9 +7,10 @@ export const NAMES = ["claude", "codex", "gemini", "opencode"];
  * A plan of one step that a real client builds, with no other role unless `roles` names it. `replies(client, request)`
  * gives the model's replies to a prompt, in order.
  */
-export function oneStep(name, replies, { roles, files, ...config } = {}) {
+export function oneStep(name, replies, { roles, files, tools, ...config } = {}) {
   return clientSandbox([name], (request, client) => replies(client, request)[request.turn], {
     files: { "feature.md": planOf([]), ...files },
+    tools,
     config: {
       checks: ["true"],
       ...config,
@@ -22,5 +23,7 @@ export const build = (client) => [client.write("part.txt", "built\n"), client.re
 
 export async function warningsOf(box) {
   const { data } = await box.json("log", "feature");
-  return data.events.filter(({ type }) => type === "warning").map(({ message }) => message);
+  const warnings = data.events.filter(({ type }) => type === "warning").map(({ message }) => message);
+  // A client's default model may be newer than the price list.
+  return warnings.filter((message) => !message.includes("is counted at a high one"));
 }

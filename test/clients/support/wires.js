@@ -48,7 +48,7 @@ const anthropic = {
 
 const responses = {
   path: /\/responses$/,
-  tools: (body) => body.tools?.map(({ name, type }) => name ?? type),
+  tools: (body) => [body, ...body.input].flatMap(({ tools = [] }) => tools.map(({ name, type }) => name ?? type)),
   parts: (body) =>
     body.input.flatMap(({ type, role, content, output }) => {
       if (type?.endsWith("_output")) return { result: flat(output) };
@@ -79,7 +79,7 @@ const responses = {
 };
 
 const gemini = {
-  path: /:streamGenerateContent$/,
+  path: /:(?:streamG|g)enerateContent$/,
   tools: (body) => body.tools?.flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name)),
   parts: (body) =>
     body.contents

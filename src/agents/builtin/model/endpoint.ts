@@ -29,7 +29,7 @@ export interface Endpoint {
   key: string | undefined;
   /** The variable that holds the key, or that would. */
   keyName: string | undefined;
-  /** False on a subscription. */
+  /** False on a subscription, and at a server of your own that takes no key. */
   billed: boolean;
 }
 
@@ -50,6 +50,8 @@ export function visionEndpoint(settings: Settings, name: string, env: NodeJS.Pro
 
 /** Why one of an agent's text models cannot be called, or null. */
 export function whyUnreachable(settings: Settings, env: NodeJS.ProcessEnv): string | null {
+  if (settings.web_search && (settings.models?.researcher ?? settings.model).startsWith("openai-compatible:"))
+    return "`web_search` needs a provider that has a search of its own, and openai-compatible has none";
   const names = [settings.model, ...Object.values(settings.models ?? {})];
   return names.map((name) => textEndpoint(settings, name, env)).find((found) => "fault" in found)?.fault ?? null;
 }
@@ -79,7 +81,8 @@ function locate(name: string, place: Place, env: NodeJS.ProcessEnv, prefix: stri
   const keyName = place.api_key_env ?? keys.find((candidate) => env[candidate]) ?? keys[0];
   const key = (keyName && env[keyName]?.trim()) || undefined;
   if (!key && (place.api_key_env || !custom)) return { fault: `the variable ${keyName} is not set` };
-  const billed = !(provider === "zai" && (place.endpoint === "coding" || url.includes("/coding/")));
+  const isSubscription = provider === "zai" && (place.endpoint === "coding" || url.includes("/coding/"));
+  const billed = !isSubscription && (key !== undefined || provider !== "openai-compatible");
   return { provider, id, url: versioned(provider, url.replace(/\/+$/, "")), key, keyName, billed };
 }
 

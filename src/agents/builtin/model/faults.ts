@@ -5,7 +5,8 @@ import type { Endpoint } from "./endpoint.ts";
 
 /** Why a model call gave no reply. */
 export type Fault = { reason: string } & (
-  | { kind: "overflow" | "misconfigured" | "rejected" | "silent" | "unreachable" }
+  | { kind: "overflow" }
+  | { kind: "misconfigured" | "rejected" | "silent" | "unreachable" }
   /** `waitMs` is what the provider asked for, if anything. */
   | { kind: "quota" | "busy" | "broken"; waitMs: number | null }
 );
@@ -16,8 +17,6 @@ const QUOTA =
 const OVERFLOW =
   /context[_ ](?:length|window|size|limit)|prompt (?:is )?too long|exceeds? (?:the )?max\w* (?:length|number of tokens)|request_too_large/i;
 const BUSY = /overloaded|rate[_ ]limit/i;
-/** Node's fetch has limits of its own, of five minutes without a byte. */
-const FETCH_TIMEOUTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT"];
 const NO_SERVER = ["UND_ERR_CONNECT_TIMEOUT", "ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "EHOSTUNREACH", "ENETUNREACH"];
 
 /** Sorts an error by its status and the provider's own error body. What a model wrote is never looked at. */
@@ -41,7 +40,6 @@ export function classify(error: unknown, endpoint: Endpoint, now: number): Fault
   if (status === 413 || OVERFLOW.test(body)) return { kind: "overflow", reason };
   if (status && status < 500 && status !== 408 && status !== 409) return { kind: "rejected", reason };
   const codes = causesOf(error).map((cause) => codeOf(cause) ?? "");
-  if (codes.some((code) => FETCH_TIMEOUTS.includes(code))) return { kind: "silent", reason };
   if (codes.some((code) => NO_SERVER.includes(code)))
     return { kind: "unreachable", reason: `nothing answers at ${origin}` };
   return { kind: BUSY.test(body) ? "busy" : "broken", waitMs, reason };

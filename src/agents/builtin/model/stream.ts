@@ -2,17 +2,20 @@ import {
   type AssistantModelMessage,
   type FinishReason,
   jsonSchema,
-  type LanguageModel,
   type LanguageModelUsage,
   type ModelMessage,
   type SystemModelMessage,
   streamText,
   tool,
 } from "ai";
+import { watchdog } from "../../../system/clock.ts";
 import { digest } from "../../../text/digest.ts";
 import { duration } from "../../../text/phrases.ts";
+import type { Effort } from "../../settings.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { classify, type Fault } from "./faults.ts";
+import type { Sdk } from "./providers.ts";
+import { reasoningOptions } from "./reasoning.ts";
 
 export interface ToolSpec {
   name: string;
@@ -24,6 +27,8 @@ export interface Prompt {
   system: SystemModelMessage;
   tools: ToolSpec[];
   messages: ModelMessage[];
+  /** Whether the provider's own web search is on. */
+  searches?: boolean;
 }
 
 export interface Call {
@@ -42,10 +47,13 @@ export interface Reply {
   /** As it must be sent back, with any reasoning and signatures. Null if it was empty. */
   message: AssistantModelMessage | null;
   usage: LanguageModelUsage;
+  /** How often the provider searched the web, as far as it says, and the pages that it found. */
+  searches: number;
+  sources: string[];
 }
 
-export interface Connection {
-  model: LanguageModel;
+export interface Connection extends Sdk {
+  effort: Effort | undefined;
   endpoint: Endpoint;
   maxOutputTokens: number | undefined;
   silenceMs: number;
@@ -62,10 +70,10 @@ const ZAI_FINISHES: Record<string, FinishReason> = {
 /** One model call. The SDK neither retries it nor runs a tool. */
 export async function streamOnce(prompt: Prompt, connection: Connection): Promise<Reply | Fault> {
   const silence = new AbortController();
-  const watchdog = setTimeout(() => silence.abort(), Math.min(connection.silenceMs, 2 ** 31 - 1));
+  const timer = watchdog(connection.silenceMs, () => silence.abort());
   try {
     const result = start(prompt, connection, AbortSignal.any([connection.signal, silence.signal]));
-    return await collect(result, () => watchdog.refresh());
+    return await collect(result, timer.reset);
   } catch (error) {
     if (!silence.signal.aborted) return classify(error, connection.endpoint, Date.now());
     return {
@@ -73,7 +81,7 @@ export async function streamOnce(prompt: Prompt, connection: Connection): Promis
       reason: `the model was silent for ${duration(connection.silenceMs)} (limits.silence_minutes)`,
     };
   } finally {
-    clearTimeout(watchdog);
+    timer.stop();
     // A stream that was left at an error still holds its connection.
     silence.abort();
   }
@@ -81,7 +89,7 @@ export async function streamOnce(prompt: Prompt, connection: Connection): Promis
 
 function start(
   { system, tools, messages }: Prompt,
-  { model, endpoint, maxOutputTokens }: Connection,
+  { model, ownTools, endpoint, maxOutputTokens, effort }: Connection,
   signal: AbortSignal,
 ) {
   // Unless it is told otherwise, OpenAI makes every optional argument a required one.
@@ -94,12 +102,18 @@ function start(
     model,
     system,
     messages,
-    tools: offered.length > 0 ? Object.fromEntries(offered) : undefined,
+    tools: { ...Object.fromEntries(offered), ...ownTools },
     maxOutputTokens,
     maxRetries: 0,
     abortSignal: signal,
     providerOptions: {
-      openai: { store: false, promptCacheKey: digest(system.content + JSON.stringify(messages[0]?.content)) },
+      [endpoint.provider === "openai-compatible" ? "openaiCompatible" : endpoint.provider]: {
+        ...reasoningOptions(endpoint, effort),
+        ...(endpoint.provider === "openai" && {
+          store: false,
+          promptCacheKey: digest(system.content + JSON.stringify(messages[0]?.content)),
+        }),
+      },
     },
     // Errors arrive in the stream too. Without this, the SDK prints them.
     onError() {},
@@ -109,12 +123,16 @@ function start(
 async function collect(result: ReturnType<typeof start>, onLife: () => void): Promise<Reply> {
   const calls: Call[] = [];
   const begun = new Set<string>();
+  const sources = new Set<string>();
+  let searches = 0;
   for await (const part of result.fullStream) {
     onLife();
     if (part.type === "error") throw part.error;
     if (part.type === "abort") throw new Error("it was aborted");
-    if (part.type === "tool-input-start") begun.add(part.id);
-    if (part.type === "tool-call") {
+    if (part.type === "source" && part.sourceType === "url") sources.add(part.url);
+    if (part.type === "tool-input-start" && !part.providerExecuted) begun.add(part.id);
+    if (part.type === "tool-call" && part.providerExecuted) searches++;
+    else if (part.type === "tool-call") {
       // Arguments that are not JSON are handed over as text.
       calls.push({
         id: part.toolCallId,
@@ -139,5 +157,7 @@ async function collect(result: ReturnType<typeof start>, onLife: () => void): Pr
     calls,
     message: (await result.response).messages.find((message) => message.role === "assistant") ?? null,
     usage: await result.usage,
+    searches,
+    sources: [...sources],
   };
 }

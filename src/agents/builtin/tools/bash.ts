@@ -36,7 +36,7 @@ export const bash = defineTool({
     const hint =
       sandbox &&
       /Read-only file system/i.test(output) &&
-      "[In this sandbox only the worktree, caches and $TMPDIR are writable, and git's own files are not.]";
+      "[In this sandbox only the worktree, caches and $TMPDIR are writable, and git's branches and settings are not.]";
     return {
       text: [output, ending, hint].filter(Boolean).join("\n") || "(No output.)",
       error: ended || code !== 0,

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Exit, launch } from "../../../system/launch.ts";
 import type { AgentRequest } from "../../agent.ts";
 import type { Settings } from "../model/endpoint.ts";
+import type { Model } from "../model/model.ts";
 import type { Sandbox } from "../sandbox.ts";
 import type { Vision } from "../vision.ts";
 import { Outputs } from "./outputs.ts";
@@ -15,6 +16,7 @@ export interface ToolContext {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   sandbox: Sandbox | null;
+  model: Model;
   vision: Vision;
   hosts: Settings["fetch"];
   outputs: Outputs;
@@ -23,13 +25,13 @@ export interface ToolContext {
   run(argv: string[], onOutput: (chunk: string) => void, timeoutMs?: number): Promise<Exit>;
 }
 
-type ToolOptions = Pick<ToolContext, "sandbox" | "vision" | "hosts"> & { contextTokens: number };
+type ToolOptions = Pick<ToolContext, "sandbox" | "model" | "vision" | "hosts">;
 
 /** Local servers take placeholders such as `ollama`. Hiding those would garble the code that a model reads. */
 const SHORTEST_KEY = 8;
 const LOOK_TIMEOUT_MS = 120_000;
 
-export function createToolContext(request: AgentRequest, { contextTokens, ...options }: ToolOptions): ToolContext {
+export function createToolContext(request: AgentRequest, options: ToolOptions): ToolContext {
   const { keyNames, owner, signal } = request;
   const [root, scratch] = [realpathSync(request.cwd), realpathSync(request.scratch)];
   const keys = keyNames.map((name) => request.env[name]?.trim() ?? "").filter((key) => key.length >= SHORTEST_KEY);
@@ -45,7 +47,7 @@ export function createToolContext(request: AgentRequest, { contextTokens, ...opt
     temp: join(scratch, "tmp"),
     env,
     signal,
-    outputs: new Outputs(join(scratch, "output"), contextTokens),
+    outputs: new Outputs(join(scratch, "output"), options.model.info.contextTokens),
     hideKeys,
     async run([program = "", ...args], onOutput, timeoutMs = LOOK_TIMEOUT_MS) {
       const { child, exit, end } = launch(program, args, { cwd: root, env, owner, signal });

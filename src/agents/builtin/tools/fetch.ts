@@ -1,15 +1,16 @@
 import { lookup } from "node:dns/promises";
-import { get as getHttp, type IncomingMessage } from "node:http";
-import { get as getHttps } from "node:https";
 import { BlockList, type LookupFunction } from "node:net";
 import { type HtmlToTextOptions, htmlToText } from "html-to-text";
+import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import * as z from "zod";
+import { proxyFor } from "../proxy.ts";
 import type { ToolContext } from "./context.ts";
 import { defineTool } from "./tool.ts";
 
 const TIMEOUT_MS = 30_000;
 const MOST_CHARS = 1_000_000;
 const MOST_REDIRECTS = 5;
+const HEADERS = { "user-agent": "pawl", accept: "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1" };
 const AS_TEXT: HtmlToTextOptions = {
   wordwrap: false,
   limits: { maxDepth: 200 },
@@ -37,14 +38,17 @@ export const fetchPage = defineTool({
     const signal = AbortSignal.any([context.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     let url = new URL(input.url);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await open(url, context.hosts, signal);
+      const dispatcher = await routeTo(url, context.hosts);
       try {
-        const { statusCode = 0, headers } = response;
+        const response = await request(url, { dispatcher, signal, headers: HEADERS });
+        const { statusCode, headers, body } = response;
+        // A body that is left unread reports that as an error.
+        body.on("error", () => {});
         if (statusCode < 300) return { text: context.outputs.cut(await textOf(response)) || "(The page is empty.)" };
         if (statusCode >= 400 || !headers.location) throw new Error(`${url} answered ${statusCode}.`);
-        url = new URL(headers.location, url);
+        url = new URL(String(headers.location), url);
       } finally {
-        response.destroy();
+        await dispatcher.destroy();
       }
     }
     throw new Error(`${input.url} redirects too often.`);
@@ -52,31 +56,28 @@ export const fetchPage = defineTool({
 });
 
 /** With a list of hosts, only those are fetched. Without one, any host is, unless its address is not public. */
-async function open(url: URL, hosts: ToolContext["hosts"], signal: AbortSignal): Promise<IncomingMessage> {
+async function routeTo(url: URL, hosts: ToolContext["hosts"]): Promise<Dispatcher> {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const isListed = Array.isArray(hosts) && hosts.some((listed) => listed.toLowerCase() === host);
   if (Array.isArray(hosts) && !isListed) throw new Error(`Only these hosts may be fetched: ${hosts.join(", ")}.`);
-  const addresses = await lookup(host, { all: true });
+  const proxy = proxyFor(url);
+  if (proxy && isListed) return new ProxyAgent(proxy);
+  // Behind a proxy, this machine may be unable to look public names up.
+  const addresses = await lookup(host, { all: true }).catch((error) => (proxy ? [] : Promise.reject(error)));
   if (!isListed && addresses.some(({ address, family }) => NOT_PUBLIC.check(address, family === 6 ? "ipv6" : "ipv4")))
     throw new Error(`${host} is not a public address, so it may not be fetched.`);
+  if (proxy) return new ProxyAgent(proxy);
   // The connection goes to the addresses that were checked, whatever a second look-up would say.
   const pinned: LookupFunction = (_, { all }, callback) =>
     all ? callback(null, addresses) : callback(null, addresses[0]?.address ?? "", addresses[0]?.family);
-  const headers = { "user-agent": "pawl", accept: "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1" };
-  return new Promise((resolve, reject) => {
-    (url.protocol === "https:" ? getHttps : getHttp)(
-      url,
-      { headers, signal, lookup: pinned, agent: false },
-      resolve,
-    ).on("error", reject);
-  });
+  return new Agent({ connect: { lookup: pinned } });
 }
 
-async function textOf(response: IncomingMessage): Promise<string> {
-  const type = response.headers["content-type"] ?? "text/plain";
+async function textOf(response: Dispatcher.ResponseData): Promise<string> {
+  const type = String(response.headers["content-type"] ?? "text/plain");
   if (!/^text\/|json|xml|javascript|yaml/.test(type)) throw new Error(`That is ${type}, and not text.`);
   let body = "";
-  for await (const chunk of response.setEncoding("utf8")) {
+  for await (const chunk of response.body.setEncoding("utf8")) {
     body += chunk;
     if (body.length > MOST_CHARS) break;
   }

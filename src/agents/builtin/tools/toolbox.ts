@@ -8,9 +8,10 @@ import { git } from "./git.ts";
 import { read } from "./read.ts";
 import { glob, grep, ls } from "./search.ts";
 import type { Tool, ToolResult } from "./tool.ts";
+import { webSearch } from "./web-search.ts";
 import { edit, write } from "./write.ts";
 
-const TOOLS = { read, ls, glob, grep, git, write, edit, bash, fetch: fetchPage };
+const TOOLS = { read, ls, glob, grep, git, write, edit, bash, fetch: fetchPage, web_search: webSearch };
 
 export type ToolName = keyof typeof TOOLS;
 
