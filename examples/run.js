@@ -1,10 +1,11 @@
 // Runs Pawl on a copy of ./tally in a new temporary repository. `--model` and `--base-url` set up the built-in agent,
 // and other arguments are passed on to `pawl run`.
-import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import { constants, devNull, tmpdir } from "node:os";
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { createRepository } from "./repository.js";
 
 const TASK = "settle-up";
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -43,31 +44,8 @@ kind = "builtin"
 model = ${JSON.stringify(model)}
 ${baseUrl ? `base_url = ${JSON.stringify(baseUrl)}\n` : ""}`;
 
-function createRepository() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "pawl-example-")));
-  const git = (...args) => execFileSync("git", args, { cwd: root, stdio: ["ignore", "ignore", "inherit"] });
-  cpSync(beside("tally"), root, { recursive: true });
-  writeFileSync(join(root, "pawl.toml"), model === undefined ? CONFIG : MODEL_CONFIG);
-  git("init", "--quiet", "--template=", "--initial-branch=main");
-  mkdirSync(join(root, ".git/hooks"));
-  // Pawl honours the user's identity, signing and hooks. A throwaway repository should need none of them.
-  const settings = {
-    "user.name": "Pawl example",
-    "user.email": "example@pawl.invalid",
-    "commit.gpgSign": "false",
-    "merge.verifySignatures": "false",
-    "core.hooksPath": join(root, ".git/hooks"),
-    "core.excludesFile": devNull,
-    "core.autocrlf": "false",
-  };
-  for (const [key, value] of Object.entries(settings)) git("config", key, value);
-  git("add", "--all");
-  git("commit", "--quiet", "--message", "feat: read and print amounts");
-  return root;
-}
-
 function runExample() {
-  const root = createRepository();
+  const root = createRepository(beside("tally"), { "pawl.toml": model === undefined ? CONFIG : MODEL_CONFIG });
   say(`Pawl will build the five steps of ${TASK}.md in a small project that splits a trip's costs.`);
   if (model === undefined && !extra.some((argument) => /^--agent(?:=|$)/.test(argument))) {
     say("The agent is a scripted stand-in, not a model. It gets step 2 wrong at first, and says that all tests pass.");
