@@ -14,7 +14,7 @@ import { listTasks } from "../store/tasks.ts";
 import { identify } from "../system/processes.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
-import { createRedact } from "../text/redact.ts";
+import { createRedact, hideAll, secretsIn } from "../text/redact.ts";
 
 export interface Finding {
   name: string;
@@ -96,7 +96,11 @@ async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, s
     return readResult(outcome.result).verdict
       ? "it answered"
       : { warn: "it answered, but not with the JSON that was asked for" };
-  const reason = oneLine(createRedact(Object.entries(env), keyNames)("reason" in outcome ? outcome.reason : ""), 600);
+  const keys = secretsIn(Object.entries(env), (variable) => keyNames.includes(variable));
+  const reason = oneLine(
+    createRedact(Object.entries(env))(hideAll(keys, "reason" in outcome ? outcome.reason : "")),
+    600,
+  );
   throw new PawlError(
     "AGENT_UNUSABLE",
     outcome.kind === "unavailable" ? `it is unavailable at present: ${reason}` : reason,

@@ -186,3 +186,13 @@ describe("the context", () => {
     expect(requests[5].raw.length).toBeLessThan(requests[4].raw.length / 2);
   });
 });
+
+test("a coder whose model never calls a tool is told apart from one that does", async () => {
+  const talks = await runJob([say("Well", { finish: "length" }), DONE], { settings: { sandbox: false } });
+  const works = await useTools([["ls", {}]], { settings: { sandbox: false } });
+
+  expect({ talks: talks.warnings, works: works.warnings }).toEqual({
+    talks: [expect.stringContaining("chat template")],
+    works: [],
+  });
+});

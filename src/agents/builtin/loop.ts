@@ -32,6 +32,7 @@ export async function runLoop(job: Job): Promise<AgentOutcome> {
   const { request, conversation, maxTurns } = job;
   const advise = createLoopPolicy();
   let idle = 0;
+  let hasCalled = false;
   for (let left = maxTurns - 1; left >= 0; left--) {
     const reply = await nextReply(job);
     if (reply.kind !== "reply") return reply;
@@ -39,10 +40,11 @@ export async function runLoop(job: Job): Promise<AgentOutcome> {
     if (reply.finish === "content-filter")
       return { kind: "failed", reason: "the provider's content filter stopped the reply", detail: reply.text };
     if (reply.finish === "stop" && reply.calls.length === 0) {
-      if (request.role === "coder" && left === maxTurns - 1) request.onActivity({ type: "warning", text: NO_TOOLS });
+      if (request.role === "coder" && !hasCalled) request.onActivity({ type: "warning", text: NO_TOOLS });
       return { kind: "finished", result: resultFromText(request.role, reply.text) };
     }
 
+    hasCalled ||= reply.calls.length > 0;
     idle = reply.calls.some(({ whole }) => whole) ? 0 : idle + 1;
     if (idle > MOST_IDLE_REPLIES) {
       const why =
