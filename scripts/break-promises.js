@@ -59,8 +59,8 @@ const BREAKS = [
   [
     4,
     "a worktree is reset without a rescue",
-    "worktrees/pool.ts",
-    ["!entry.disposable && edited.some((path) => path !== plan)", "false"],
+    "worktrees/pooled-worktree.ts",
+    ["!this.disposable && edited.some((path) => path !== plan)", "false"],
     "failures/worktrees",
     "survive a restart",
   ],

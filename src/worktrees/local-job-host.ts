@@ -14,17 +14,10 @@ import { duration, some } from "../text/phrases.ts";
 import type { CheckGate } from "./check-gate.ts";
 import { type CommandSettings, commandOptions, environmentIn, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
-import { describeLacking, ignoredPaths, noteAgentsIgnored, withoutAgentsIgnored } from "./ignored.ts";
-import {
-  type CheckOrder,
-  type JobHandle,
-  type JobHost,
-  SETUP_LABEL,
-  type WorkOrder,
-  type WorkReport,
-} from "./job-host.ts";
+import { ignoredPaths, noteAgentsIgnored } from "./ignored.ts";
+import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
-import { afterSecondRun, runChecksIn } from "./run-checks.ts";
+import { runCheckOrder } from "./run-checks.ts";
 
 export interface LocalOptions extends CommandSettings {
   task: string;
@@ -114,35 +107,13 @@ export class LocalJobHost implements JobHost {
     return { outcome: stopped, work: edit.previous ?? { base, commit: base, tree, files: [] }, refusal: null };
   }
 
-  async check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
-    const { pool } = this.#options;
-    const { commit, step, tolerated } = order;
-    if (!order.fresh)
-      return pool.lend(commit, { user: step ?? "", disposable: true }, (lent) => this.#check(order, lent, job));
-    const isRed = ({ passed, label }: CheckResult) => !passed && !tolerated.includes(label);
-    const first = await pool.lendNew(commit, (lent) => this.#check(order, lent, job));
-    if (!first.some(isRed)) return first;
-    return pool.lendNew(commit, async (lent) => {
-      const second = await this.#check(order, lent, job, true);
-      const red = second.find(isRed);
-      if (red) red.output += `\n\n${await describeLacking(lent.worktree, pool.worktrees, red.output)}`;
-      return second.map((result) =>
-        afterSecondRun(
-          first.find(({ label }) => label === result.label),
-          result,
-        ),
-      );
+  check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
+    return runCheckOrder(order, {
+      pool: this.#options.pool,
+      gate: this.#options.checkGate,
+      setUp: (lent) => this.#setUp(lent, job),
+      optionsIn: (lent) => commandOptions(lent.slot, this.#options, job),
     });
-  }
-
-  async #check(order: CheckOrder, lent: LentWorktree, job: JobHandle, alone = false): Promise<CheckResult[]> {
-    const output = await this.#setUp(lent, job);
-    if (output)
-      return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
-    const options = commandOptions(lent.slot, this.#options, job);
-    return withoutAgentsIgnored(lent.worktree, () =>
-      runChecksIn(lent, order, options, { gate: this.#options.checkGate, alone }),
-    );
   }
 
   #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {

@@ -32,6 +32,8 @@ export interface LentWorktree {
   /** Resets it, after a rescue if an agent has had it. */
   clear(hadAgent: boolean): Promise<void>;
   setAside(cause: string): Promise<void>;
+  /** Removes it, so that the next use makes it anew. */
+  discard(): Promise<void>;
 }
 
 type Use<T> = (lent: LentWorktree) => Promise<T>;
@@ -155,6 +157,7 @@ export class Pool {
         rescue: async () => void (await entry.rescue(worktree)),
         clear: (hadAgent) => Object.assign(entry, { disposable: !hadAgent }).recover(),
         setAside: (cause) => entry.setAside(cause),
+        discard: () => undoAccidents(worktree, this.#options).then(() => entry.remove()),
       }),
     );
   }

@@ -1,62 +1,74 @@
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import type { CheckResult } from "../checks/result.ts";
 import { type CheckOptions, runCheck } from "../checks/run.ts";
-import { removeFolder } from "../git/worktree-folders.ts";
 import type { CheckGate } from "./check-gate.ts";
-import type { CheckOrder } from "./job-host.ts";
-import type { LentWorktree } from "./pool.ts";
+import { describeLacking, withoutAgentsIgnored } from "./ignored.ts";
+import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
+import type { LentWorktree, Pool } from "./pool.ts";
 
-export interface CheckTurn {
+export interface Checking {
+  pool: Pool;
   gate: CheckGate;
-  /** Whether no other check may run beside these. */
-  alone?: boolean;
+  /** Runs the setup if it is due. Gives the output of a command that failed, or null. */
+  setUp(lent: LentWorktree): Promise<string | null>;
+  optionsIn(lent: LentWorktree): CheckOptions;
 }
 
 /**
- * No check may pass by what a check has written: tracked files are put back before each, and whatever a check that
- * failed has made is removed. One that fails runs once more, alone, since another may have been in its way.
+ * A check that fails is tried again where it is, and alone, since another may have been in its way. That is cheap, and
+ * mostly confirms the failure. But a pass there may be by what the first run left, so it counts only if it is repeated
+ * from the commit alone, in a new worktree.
  */
-export async function runChecksIn(
+export async function runCheckOrder(order: CheckOrder, checking: Checking): Promise<CheckResult[]> {
+  const { commit, step, fresh } = order;
+  const { pool } = checking;
+  const inNewWorktree = (isRepeat: boolean) =>
+    pool.lendNew(commit, async (lent) => {
+      const results = await runIn(lent, order, checking, isRepeat);
+      const red = results.find(({ passed, label }) => !passed && !order.tolerated.includes(label));
+      if (red) red.output += `\n\n${await describeLacking(lent.worktree, pool.worktrees, red.output)}`;
+      return results;
+    });
+  const inWarmWorktree = () =>
+    pool.lend(commit, { user: step ?? "", disposable: true }, async (lent) => {
+      const results = await runIn(lent, order, checking, false);
+      // What the first run left must help no later check either.
+      if (results.some(({ flaky }) => flaky)) await lent.discard();
+      return results;
+    });
+
+  const first = await (fresh ? inNewWorktree(false) : inWarmWorktree());
+  if (!first.some(({ flaky, label }) => flaky || (fresh && label === SETUP_LABEL))) return first;
+  const flakes = new Map(first.filter(({ flaky }) => flaky).map((result) => [result.label, result]));
+  return (await inNewWorktree(true)).map((result) => (result.passed && flakes.get(result.label)) || result);
+}
+
+/** No check may pass by a rewrite of tracked files, its own or an earlier check's, so those are put back before each. */
+async function runIn(
   lent: LentWorktree,
-  { commit, commands, tolerated, fresh }: CheckOrder,
-  options: CheckOptions,
-  { gate, alone = false }: CheckTurn,
+  order: CheckOrder,
+  checking: Checking,
+  isRepeat: boolean,
 ): Promise<CheckResult[]> {
-  const { worktree } = lent;
-  const results: CheckResult[] = [];
-  for (const command of commands) {
-    const changed = results.length > 0 ? (await worktree.status()).changed : [];
-    if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
-    const before = new Set(await pathsUnder(worktree.path));
-    const run = async (isAlone: boolean) => {
-      const result = await gate.enter(isAlone, () => runCheck(command, options), options.signal);
-      if (result.passed) return result;
-      for (const path of await pathsUnder(worktree.path)) if (!before.has(path)) await removeFolder(path);
+  const { commit, commands, tolerated } = order;
+  const output = await checking.setUp(lent);
+  if (output)
+    return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
+  const options = checking.optionsIn(lent);
+  return withoutAgentsIgnored(lent.worktree, async () => {
+    const results: CheckResult[] = [];
+    for (const command of commands) {
+      const run = (alone: boolean) => checking.gate.enter(alone, () => runCheck(command, options), options.signal);
+      const changed = results.length > 0 ? (await lent.worktree.status()).changed : [];
+      if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
+      const { timedOut, ...first } = await run(isRepeat);
+      if (first.passed || timedOut || isRepeat || tolerated.includes(first.label)) {
+        results.push(first);
+        continue;
+      }
       await lent.restore(commit);
-      return result;
-    };
-    const { timedOut, ...first } = await run(alone);
-    // What failed in a new worktree gets its second run in another.
-    if (first.passed || timedOut || fresh || tolerated.includes(first.label)) results.push(first);
-    else {
       const { timedOut: _, ...second } = await run(true);
-      results.push(afterSecondRun(first, second));
+      results.push(second.passed ? { ...second, flaky: true, output: first.output } : second);
     }
-  }
-  return results;
-}
-
-export function afterSecondRun(first: CheckResult | undefined, second: CheckResult): CheckResult {
-  return second.passed && first && !first.passed ? { ...second, flaky: true, output: first.output } : second;
-}
-
-/** Every file and folder, ignored or not. Links are not followed. */
-async function pathsUnder(folder: string): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-  const inner = entries.map(async (entry) => {
-    const path = join(folder, entry.name);
-    return entry.isDirectory() ? [path, ...(await pathsUnder(path))] : [path];
+    return results;
   });
-  return (await Promise.all(inner)).flat();
 }

@@ -176,7 +176,7 @@ test("a check that failed beside another is run again alone before an attempt is
 });
 
 test("check_jobs = 1 runs no two checks at once, even in two runs", async () => {
-  const check = 'mkdir "$OUT/busy" || touch "$OUT/clashed"; sleep 0.1; rmdir "$OUT/busy"';
+  const check = 'mkdir "$OUT/busy" || touch "$OUT/clashed"; sleep 0.1; rmdir "$OUT/busy"; touch "$OUT/checked"';
   const box = sandbox({
     files: { "feature.md": planOf([], []), "other.md": planOf([], []) },
     config: { checks: [check], check_jobs: 1 },
@@ -184,6 +184,7 @@ test("check_jobs = 1 runs no two checks at once, even in two runs", async () => 
   });
   const runs = await Promise.all([box.pawl("run", "feature.md"), box.pawl("run", "other.md")]);
   expect(runs).toMatchObject([{ code: 0 }, { code: 0 }]);
+  expect(box.read("checked", box.out)).toBe("");
   expect(box.read("clashed", box.out)).toBeNull();
 });
 
