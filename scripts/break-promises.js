@@ -36,10 +36,11 @@ const BREAKS = [
     2,
     "the guard is ignored",
     "jobs/check.ts",
-    ["if (work.commit === work.base) return [];", "return [];"],
+    ["if (work.commit === work.base) return NO_PROOF;", "return NO_PROOF;"],
     "guard/run",
     "",
   ],
+  [2, "a silenced test lands", "proof/proof.ts", ['"silenced", ', ""], "proof/tasks", "does not merge .local"],
   [
     3,
     "a move that was cut short is forgotten",

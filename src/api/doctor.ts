@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { whoPays } from "../agents/billing.ts";
 import { findSandbox } from "../agents/builtin/sandbox.ts";
 import { chooseRoster, keyNamesOf, whyMissing } from "../agents/roster.ts";
+import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
 import { invariant, PawlError } from "../errors.ts";
@@ -12,6 +13,7 @@ import { Database } from "../store/database.ts";
 import { MIGRATIONS, schemaVersion, storePath } from "../store/open.ts";
 import { listTasks } from "../store/tasks.ts";
 import { identify } from "../system/processes.ts";
+import { usesWorkers } from "../tasks/preflight.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
 import { createRedact, hideAll, secretsIn } from "../text/redact.ts";
@@ -68,7 +70,11 @@ export async function examine(
   const { config } = found;
   await look("target", async () => (await chooseTarget(repository.git, config?.target)).target);
   if (config) {
-    await look("checks", () => config.checks.join(", ") || { warn: "none were found; set `checks` in pawl.toml" });
+    await look("checks", () => {
+      const missing = usesWorkers(config) ? [] : missingPrograms(config, repository.root, env);
+      if (missing.length > 0) throw new PawlError("NO_PROGRAM", describeMissing(missing));
+      return config.checks.join(", ") || { warn: "none were found; set `checks` in pawl.toml" };
+    });
     let names: string[] = [];
     await look("agents", () => {
       const { roles, missing } = chooseRoster(config, (agent) => whyMissing(agent, env, repository.root));

@@ -3,7 +3,7 @@ import type { Workspace } from "../engine/workspace.ts";
 import { chooseTarget } from "../git/repository.ts";
 import { outlineOf } from "../plan/outline.ts";
 import type { Plan } from "../plan/plan.ts";
-import { commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
+import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
 import { ROLES } from "../roles/roles.ts";
 import { progressOf } from "../store/progress.ts";
 import type { RunSettings } from "../tasks/preflight.ts";
@@ -47,6 +47,7 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
       setup: config.setup,
       checks: config.checks,
       final_checks: config.final_checks,
+      acceptance: acceptanceCommandsOf(plan).map(labelOf),
       roles: roster.roles,
       steps: steps.map((step) => ({
         anchor: step.anchor,

@@ -86,7 +86,7 @@ export async function runInForeground(
   const exit = exitOf(progress, wasInterrupted(flags), planOnly);
   if (exit === EXIT.failed)
     issues.push({ code: "ABANDONED", severity: "error", message: `${progress.task.name} was abandoned.` });
-  return { kind: "task", taskId: driver.taskId, data: taskData(progress), exit, issues };
+  return { kind: "task", taskId: driver.taskId, data: taskData(workspace, progress), exit, issues };
 }
 
 export function exitOf({ phase }: Progress, interrupted: boolean, planOnly = false): ExitCode {

@@ -9,10 +9,11 @@ import type { Observer } from "./foreground.ts";
 import { eventData, followEvents } from "./log.ts";
 import { merge } from "./merge.ts";
 import { showPlan } from "./plans.ts";
+import { prove } from "./prove.ts";
 import * as restoring from "./restore.ts";
 import { run } from "./run.ts";
 import { runAll } from "./run-all.ts";
-import type { EventData, PlanData, Result, RunFlags, TaskData } from "./shapes.ts";
+import type { EventData, PlanData, ProveData, Result, RunFlags, TaskData } from "./shapes.ts";
 import { noticeMerges, status, statusOfAll } from "./status.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -25,6 +26,8 @@ export interface Watching {
 
 /** The words are optional, and `step` picks one of several decisions. */
 type Settle = (task: string, text?: string | { step?: string }, flags?: { step?: string }) => Promise<TaskData>;
+
+type ProveFlags = { base?: string; signal?: AbortSignal };
 
 /**
  * A repository. Each method takes its command's arguments and then its flags, and gives that command's JSON `data`.
@@ -43,6 +46,8 @@ export interface Pawl {
   tell(task: string, text: string, flags?: { step?: string }): Promise<TaskData>;
   abandon(task: string, text?: string): Promise<TaskData & { refs: string[] }>;
   merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
+  prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
+  prove(flags: ProveFlags): Promise<ProveData>;
   /** Interrupts any run, waits for it to stop, and closes the store. */
   close(): Promise<void>;
 }
@@ -95,6 +100,12 @@ export async function open({
     answer: settle("answer"),
     tell: (task, text, { step } = {}) => call(() => decisions.tell(workspace, task, text, step)),
     abandon: (task, text) => call(() => restoring.abandon(workspace, task, text)),
+    prove: (ref?: string | ProveFlags, flags?: ProveFlags) =>
+      call(async () => {
+        const { base, signal } = (typeof ref === "object" ? ref : flags) ?? {};
+        const either = AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
+        return dataOf(await prove(workspace, typeof ref === "string" ? ref : undefined, { base, signal: either }));
+      }),
     async close() {
       closing.abort();
       await Promise.allSettled(calls);

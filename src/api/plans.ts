@@ -27,7 +27,7 @@ export function showPlan(name: string) {
   const { plan } = examined;
   const { format, title, steps } = plan;
   return {
-    data: { format, title, steps: steps.map(stepData) },
+    data: { format, title, steps: steps.map(stepData), criteria: plan.criteria.map(itemData) },
     issues: validatePlan(examined, "normal").issues.map((issue) => ({ ...issue, file })),
     exit: steps.length > 0 ? EXIT.done : EXIT.failed,
     file,

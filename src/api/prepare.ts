@@ -45,7 +45,7 @@ export async function prepare(
   const exit = exitOf(progress, wasInterrupted(flags));
   if (exit === EXIT.failed) throw new PawlError("ABANDONED", `${entry.slug} was abandoned before it was prepared.`);
   const item = itemData(entry);
-  const data = { ...item, decisions: taskData(progress).decisions };
+  const data = { ...item, decisions: taskData(stopped, progress).decisions };
   return { kind, outcome: "stopped", item, decisions: progress.decisions, data, exit };
 }
 

@@ -39,7 +39,7 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
   const items = outcomes.map(({ entry, outcome, progress }) => ({
     ...itemData(entry),
     outcome,
-    task: progress && taskData(progress),
+    task: progress && taskData(workspace, progress),
   }));
   return {
     kind: "roadmap" as const,

@@ -35,7 +35,24 @@ export interface TaskData {
   merged: boolean;
   pull_request: string | null;
   plan: string;
-  steps: { anchor: string; title: string; status: string; proven: boolean; attempts: number; commit: string | null }[];
+  steps: {
+    anchor: string;
+    title: string;
+    status: string;
+    proven: boolean;
+    attempts: number;
+    commit: string | null;
+    /** Null until the step is completed. `summary` says it in words. */
+    evidence: Evidence | null;
+    summary: string | null;
+    findings: FindingData[];
+  }[];
+  criteria: {
+    text: string;
+    step: string | null;
+    command: string | null;
+    status: "proven" | "judged" | "manual" | "disputed" | "open" | "broken";
+  }[];
   decisions: { id: number; step: string | null; kind: string; message: string; detail: string; commands: string[] }[];
   remote_jobs: {
     id: number;
@@ -48,6 +65,38 @@ export interface TaskData {
   usage: { input_tokens: number; output_tokens: number; cost_usd: number; estimated_usd: number };
   final_review: { verdict: string; summary: string; overridden: boolean } | null;
   gardener: { outcome: string; summary: string; files: string[] } | null;
+}
+
+type Evidence = "tested" | "checked" | "unchecked" | "declared";
+
+export interface FindingData {
+  kind:
+    | "weakened"
+    | "silenced"
+    | "vanished"
+    | "never-ran"
+    | "replaced"
+    | "passes-without-change"
+    | "not-executed"
+    | "suppressed";
+  file: string | null;
+  test: string | null;
+  message: string;
+}
+
+export interface ProveData {
+  base: string;
+  /** For uncommitted changes, a commit of them that is on no branch. */
+  head: string;
+  files: string[];
+  evidence: Evidence;
+  summary: string;
+  checks: { command: string; passed: boolean }[];
+  /** Null if no test was seen to run. */
+  tests: Record<"passed" | "failed" | "skipped" | "added", number> | null;
+  findings: FindingData[];
+  /** What could not be run or read. */
+  notes: string[];
 }
 
 export interface EventData {

@@ -1,9 +1,11 @@
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import { findingData } from "../proof/finding.ts";
 import type { Account } from "../store/account.ts";
 import { accountOf } from "../store/account.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
 import { openDecisions } from "../store/decisions.ts";
+import { criteriaOfTask, evidenceByStep, evidenceOfStep } from "../store/evidence.ts";
 import type { Job } from "../store/jobs.ts";
 import { openJobs } from "../store/jobs.ts";
 import { isRunning } from "../store/lock.ts";
@@ -27,7 +29,7 @@ export async function noticeMerges(workspace: Workspace, task?: TaskRef): Promis
 }
 
 export function status(workspace: Workspace, task: TaskRef): TaskData {
-  return taskData(progressOfTask(workspace, task));
+  return atOneMoment(workspace, () => taskData(workspace, progressOfTask(workspace, task)));
 }
 
 export function statusOfAll(workspace: Workspace): { tasks: TaskData[] } {
@@ -64,6 +66,8 @@ export function needsDecision({ db }: Workspace, taskId: number): boolean {
   return openDecisions(db, taskId).length > 0;
 }
 
+export { evidenceOfStep };
+
 export function stepDetails({ db }: Workspace, taskId: number, anchor: string): StoredStep {
   return getStep(db, taskId, anchor);
 }
@@ -73,8 +77,12 @@ export function checkResults({ db }: Workspace, taskId: number, tree: string): C
   return checkRunsOn(db, taskId, tree);
 }
 
-export function taskData({ task, phase, steps, decisions, spending, placed }: Progress): TaskData {
+export function taskData(
+  { db }: Pick<Workspace, "db">,
+  { task, phase, steps, decisions, spending, placed }: Progress,
+): TaskData {
   const { name, record } = task;
+  const evidenceOf = evidenceByStep(db, task.id);
   return {
     name,
     state: phase,
@@ -83,14 +91,21 @@ export function taskData({ task, phase, steps, decisions, spending, placed }: Pr
     merged: record.merged,
     pull_request: record.pullRequest,
     plan: task.plan.file,
-    steps: steps.map(({ anchor, title, status, proven, attempts, commit }) => ({
-      anchor,
-      title,
-      status,
-      proven,
-      attempts,
-      commit,
-    })),
+    steps: steps.map(({ anchor, title, status, proven, attempts, commit }) => {
+      const { evidence, summary, findings } = evidenceOf(anchor);
+      return {
+        anchor,
+        title,
+        status,
+        proven,
+        attempts,
+        commit,
+        evidence,
+        summary,
+        findings: findings.map(findingData),
+      };
+    }),
+    criteria: criteriaOfTask(db, task.id),
     decisions: decisions.map((decision) => ({
       id: decision.id,
       step: decision.step,

@@ -1,5 +1,8 @@
+import { quoted } from "../proof/finding.ts";
+import { innermost, nameOf, type TestReport, type TestResult } from "../proof/test-results.ts";
 import { clip } from "../text/clip.ts";
-import { fenced } from "../text/markdown.ts";
+import { bullets, fenced } from "../text/markdown.ts";
+import { some } from "../text/phrases.ts";
 
 export interface CheckResult {
   label: string;
@@ -10,6 +13,8 @@ export interface CheckResult {
   ending: string;
   output: string;
   durationMs: number;
+  /** The tests that it was seen to run. */
+  report?: TestReport;
 }
 
 export function failedLabels(results: readonly CheckResult[]): string[] {
@@ -22,13 +27,39 @@ export function passedLabels(results: readonly CheckResult[]): string[] {
 
 const EVIDENCE_CHARS = 12_000;
 
-/** The failures with their output, as Markdown. */
+const TESTS_SHOWN = 8;
+/** Where the failing tests are known, their log only adds what they printed. */
+const LOG_BESIDE_TESTS_CHARS = 2000;
+
+/** The failures as Markdown: the failing tests with their messages, and then the output. */
 export function evidenceOf(results: readonly CheckResult[]): string {
   const failures = results.filter(({ passed }) => !passed);
   return failures
-    .map(({ label, ending, output }) => {
-      const shown = clip(output.trim(), Math.floor(EVIDENCE_CHARS / failures.length)) || "(no output)";
-      return `\`${label}\` failed (${ending}):\n\n${fenced(shown)}`;
+    .map(({ label, ending, output, report }) => {
+      const tests = failedTests({ report });
+      const room = Math.floor(EVIDENCE_CHARS / failures.length);
+      const log = fenced(
+        clip(output.trim(), tests.length > 0 ? Math.min(room, LOG_BESIDE_TESTS_CHARS) : room) || "(no output)",
+      );
+      const shown = tests.slice(0, TESTS_SHOWN).map((test) => {
+        const place = test.file && test.titles.length > 0 ? ` in ${test.file}` : "";
+        return `"${nameOf(test)}"${place}${test.message ? `\n${fenced(test.message)}` : ""}`;
+      });
+      const rest =
+        tests.length > TESTS_SHOWN
+          ? [
+              some(
+                tests.slice(TESTS_SHOWN).map((test) => quoted(nameOf(test))),
+                20,
+              ),
+            ]
+          : [];
+      const list = tests.length > 0 ? `${bullets([...shown, ...rest])}\n\nFrom its output:\n\n` : "";
+      return `\`${label}\` failed (${ending}):\n\n${list}${log}`;
     })
     .join("\n\n");
+}
+
+export function failedTests({ report }: Pick<CheckResult, "report">): TestResult[] {
+  return innermost(report?.tests.filter(({ status }) => status === "failed") ?? []);
 }

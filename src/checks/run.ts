@@ -1,17 +1,21 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, labelOf } from "../plan/plan.ts";
-import { type LaunchOptions, runShell } from "../system/launch.ts";
+import type { TestReport, TestResult } from "../proof/test-results.ts";
+import { type LaunchOptions, runShell, type ShellResult } from "../system/launch.ts";
 import { withPort } from "../system/ports.ts";
 import { inert } from "../text/inert.ts";
 import { duration } from "../text/phrases.ts";
 import type { Redact } from "../text/redact.ts";
 import { meets } from "./expectation.ts";
 import type { CheckResult } from "./result.ts";
+import { type WatchOptions, watchTests } from "./watch.ts";
 
 export interface CheckOptions extends LaunchOptions {
   timeoutMs: number;
   redact: Redact;
+  /** Without it, only the exit code and the output are read. */
+  watch?: WatchOptions;
 }
 
 const OUTPUT_CHARS = 32_000;
@@ -32,10 +36,16 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     lines += chunk.split("\n").length - 1;
   };
   const onStdout = command.expect.kind === "count" || command.expect.kind === "no-matches" ? count : undefined;
-  const { code, output, timedOut } = await withPort((port) => {
-    const env = { ...options.env, CI: "1", PORT: String(port), PWD: cwd };
-    return runShell(command.run, { ...options, cwd, env, maxChars: OUTPUT_CHARS, onStdout });
-  });
+  const run = (given: NodeJS.ProcessEnv): Promise<ShellResult & { report?: TestReport }> =>
+    withPort((port) => {
+      const env = { ...given, CI: "1", PORT: String(port), PWD: cwd };
+      return runShell(command.run, { ...options, cwd, env, maxChars: OUTPUT_CHARS, onStdout });
+    });
+  // Only a command that is meant to succeed is a run of tests.
+  const watch = command.expect.kind === "exit" && command.expect.code === 0 && options.watch;
+  const { code, output, timedOut, report } = await (watch
+    ? watchTests(options.cwd, options.env, watch, run)
+    : run(options.env));
   options.signal?.throwIfAborted();
   if (/[^\n]$/.test(stdout) && stdout.length < OUTPUT_CHARS) lines++;
   return {
@@ -46,5 +56,10 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     output: options.redact(inert(output)),
     durationMs: performance.now() - startedAt,
     timedOut,
+    ...(report && { report: { ...report, tests: report.tests.map((test) => redacted(test, options.redact)) } }),
   };
+}
+
+function redacted(test: TestResult, redact: Redact): TestResult {
+  return { ...test, titles: test.titles.map(redact), ...(test.message && { message: redact(test.message) }) };
 }

@@ -8,6 +8,7 @@ import { defineInit } from "./commands/init.ts";
 import { defineLog } from "./commands/log.ts";
 import { defineMcp } from "./commands/mcp.ts";
 import { definePlan, defineValidate } from "./commands/plans.ts";
+import { defineProve } from "./commands/prove.ts";
 import { defineReport } from "./commands/report.ts";
 import { defineGoingBack } from "./commands/restore.ts";
 import { defineRoadmap } from "./commands/roadmap.ts";
@@ -23,7 +24,7 @@ import { failure, printReply } from "./reply.ts";
 
 /** Every command, under its heading in the help. */
 const COMMANDS = {
-  "Running:": [defineRun, defineDo, defineMerge, defineWorker],
+  "Running:": [defineRun, defineDo, defineProve, defineMerge, defineWorker],
   "Looking:": [defineStatus, defineLog, defineWatch, defineReport],
   "Deciding:": [defineDecisions, defineGoingBack],
   "Plans:": [defineValidate, definePlan],
@@ -36,6 +37,7 @@ const EPILOGUE = `
 Examples:
   pawl run feature.md --merge               build a plan, prove each step, and merge
   pawl do "add rate limiting to the API"    start from one sentence
+  pawl prove                                see whether the tests hold your own change
   pawl status feature                       see where a task stands
 
 Exit codes: 0 done, 1 failed, 2 wrong usage or not found, 3 a person must decide, 130 interrupted.`;

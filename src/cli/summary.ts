@@ -7,6 +7,7 @@ import type { Job } from "../store/jobs.ts";
 import type { Progress } from "../store/progress.ts";
 import { clip } from "../text/clip.ts";
 import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
+import { describeCriteria } from "../text/evidence.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, unfenced } from "../text/markdown.ts";
 import { dollars, plural, shellWord, short, some } from "../text/phrases.ts";
@@ -14,6 +15,7 @@ import { describeSpending, headline } from "../text/progress.ts";
 import { indent, paint, table } from "./paint.ts";
 
 const MOST_ROWS = 40;
+const MOST_FINDINGS = 3;
 const DETAIL_CHARS = 1500;
 /** What settles a step's decision beside its commands. */
 const OTHER_WAYS: Partial<Record<Decision["kind"], string>> = {
@@ -33,7 +35,8 @@ export function summaryOf(workspace: Workspace, task: TaskRef): string {
       ...facts(account),
       ...away.map(({ agent, until }) => ["Unavailable", `${agent}, until ${new Date(until).toISOString()}`]),
     ]),
-    account.manual.length > 0 && `Check by hand:\n${indent(bullets(account.manual.map((text) => oneLine(text, 200))))}`,
+    account.manual.length > 0 &&
+      `Check by hand:\n${indent(bullets(account.manual.map(({ step, text }) => oneLine(`${step ?? "the plan"}: ${text}`, 200))))}`,
     ...progress.decisions.map((decision) => describeDecision(progress.task.name, decision)),
     nextOf(progress, !progress.hasEnded && hasRunner(workspace, progress.task.id)),
   ];
@@ -66,7 +69,23 @@ function stepTable({ progress, steps }: Account): string {
       ];
     });
   const more = steps.length - shown.size;
-  return table(rows) + (more > 0 ? `\n… and ${more} more; --json lists them all` : "");
+  const shownSteps = steps.filter((step) => shown.has(step));
+  const lines = table(rows)
+    .split("\n")
+    .flatMap((line, index) => [line, ...evidenceLines(shownSteps[index])]);
+  return lines.join("\n") + (more > 0 ? `\n… and ${more} more; --json lists them all` : "");
+}
+
+/** Under a step: what shows its change, and what the proof noticed in it. */
+function evidenceLines(step: StepAccount | undefined): string[] {
+  if (step?.status !== "completed") return [];
+  const noticed = step.findings
+    .slice(0, MOST_FINDINGS)
+    .map(({ kind, message }) => paint("yellow", `${kind}: ${oneLine(message, 160)}`));
+  const isShown = step.evidence === "tested" || step.evidence === "checked";
+  return [...(isShown ? [paint("dim", `${step.evidence}: ${step.summary}`)] : []), ...noticed].map((line) =>
+    indent(line, 3),
+  );
 }
 
 /** Where the latest job of each kind ran. */
@@ -81,7 +100,14 @@ function symbolOf({ status, proven }: StepAccount): string {
   return status === "pending" ? paint("dim", "·") : status === "skipped" ? paint("dim", "-") : paint("cyan", "▸");
 }
 
-function facts({ progress: { task, counts, spending, placed }, steps, flaky, rescued }: Account): string[][] {
+function facts({
+  progress: { task, counts, spending, placed },
+  steps,
+  criteria,
+  notes,
+  flaky,
+  rescued,
+}: Account): string[][] {
   const { review, reviewOverridden, garden } = task.record;
   const red = task.record.red.filter((check) => task.rules.checks.includes(check));
   const byStep = (pick: (step: StepAccount) => string[]) =>
@@ -89,8 +115,14 @@ function facts({ progress: { task, counts, spending, placed }, steps, flaky, res
   const passed = [...new Set(steps.flatMap((step) => step.passed))].map((label) => oneLine(label, 60));
   const judged = steps.reduce((count, step) => count + step.judged.length, 0);
   const declared = steps.filter(({ statusLabel }) => statusLabel === "declared").map(({ anchor }) => anchor);
+  const broken = criteria.flatMap(({ status, step, command }) =>
+    status === "broken" ? `${oneLine(command ?? "", 80)} (${step ?? "the plan"})` : [],
+  );
   const rows = {
-    Proven: counts.proven > 0 && `${plural(counts.proven, "step")}, by ${some(passed, 3)}`,
+    Proven:
+      counts.proven > 0 && `${plural(counts.proven, "step")}${passed.length > 0 ? `, by ${some(passed, 3)}` : ""}`,
+    Criteria: describeCriteria(criteria),
+    Broken: broken.length > 0 && paint("red", `${some(broken)}: fails on the final tree`),
     Judged:
       judged > 0 &&
       `${judged} ${judged === 1 ? "criterion" : "criteria"} that no command proves${task.rules.off.includes("reviewer") ? ", and that nobody reviewed" : ", on a reviewer's word"}`,
@@ -99,6 +131,7 @@ function facts({ progress: { task, counts, spending, placed }, steps, flaky, res
       `${some(declared)}: marked as done; not built by Pawl, and the plan's own commands were not run`,
     Disputed: byStep((step) => step.disputed),
     Overridden: byStep((step) => step.overridden),
+    Note: notes.join("; "),
     Flaky: flaky.length > 0 && `${some(flaky)}: passed only on a second run`,
     "Still red":
       task.state !== "complete" && red.length > 0 && `${some(red)}: red before any work, and must be green at the end`,

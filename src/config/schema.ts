@@ -12,6 +12,8 @@ export const fileSchema = z.strictObject({
   copy: texts.optional(),
   allow: texts.default([]),
   protect: texts.default([]),
+  test_reports: texts.default([]),
+  proof: z.boolean().default(true),
   jobs: count.default(4),
   check_jobs: count.optional(),
   target: text.optional(),

@@ -1,13 +1,19 @@
 /** A commented `pawl.toml`. What was not found stays a comment, so that Pawl goes on looking for it. */
-export function configTemplate(found: Record<"checks" | "setup" | "copy" | "agents", string[]>): string {
+export function configTemplate(
+  found: Record<"checks" | "setup" | "copy" | "agents" | "suggestions", string[]>,
+): string {
   const line = (key: string, values: string[], example: string) =>
     values.length > 0
       ? `${key} = [${values.map((value) => JSON.stringify(value)).join(", ")}]`
       : `# ${key} = ["${example}"]`;
+  const suggested =
+    found.suggestions.length > 0
+      ? `\n# Your CI also runs these. Add any that a step should pass.${found.suggestions.map((run) => `\n#   ${JSON.stringify(run)}`).join("")}`
+      : "";
   return `# Pawl's settings. Every key is optional, and a number in a comment is the default.
 
 # What must pass before a step lands. Each runs in a worktree, with CI=1 and a free $PORT.
-${line("checks", found.checks, "npm test")}
+${line("checks", found.checks, "npm test")}${suggested}
 
 # Slow checks, run once before a task completes.
 # final_checks = ["npm run test:e2e"]

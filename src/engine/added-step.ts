@@ -1,21 +1,38 @@
 import type { Config } from "../config/config.ts";
 import type { AddedStep } from "../machines/effects.ts";
-import { type Command, commandsOf, newStep, plainCommand } from "../plan/plan.ts";
+import { type Command, commandsOf, labelOf, newStep, plainCommand } from "../plan/plan.ts";
 import type { StepSpec } from "../store/steps.ts";
 
 /** A step that the task machine asked for, in the shape of a plan's step. */
-export function addedStepSpec({ kind, title, brief, checks, merge }: AddedStep, anchor: string): StepSpec {
-  const checkpoints = checks.map((run) => ({
-    text: `\`${run}\` passes`,
+export function addedStepSpec(
+  { kind, title, brief, checks, criteria = [], merge }: AddedStep,
+  anchor: string,
+): StepSpec {
+  const labels = criteria.map(labelOf);
+  const commands = [...checks.filter((check) => !labels.includes(check)).map(plainCommand), ...criteria];
+  const checkpoints = commands.map((command) => ({
+    text: `\`${labelOf(command)}\` passes`,
     done: false,
     line: 0,
-    command: plainCommand(run),
+    command,
     manual: false,
   }));
-  return { ...newStep({ anchor, title, checkpoints, body: `### ${title}\n\n${brief}` }), added: { kind, merge } };
+  const added = { kind, merge, ...(labels.length > 0 && { criteria: labels }) };
+  return { ...newStep({ anchor, title, checkpoints, body: `### ${title}\n\n${brief}` }), added };
 }
 
-/** What a step must pass, beside the checks. An added step's came from the settings, and lapse if they leave them. */
+/** What a step must pass, beside the checks. An added step's checks came from the settings, and lapse if they leave them. */
 export function ownCommands({ checks, final_checks }: Config, spec: StepSpec): Command[] {
-  return commandsOf(spec).filter(({ run }) => !spec.added || checks.includes(run) || final_checks.includes(run));
+  return commandsOf(spec).filter(
+    (command) => isFromPlan(spec, command) || [...checks, ...final_checks].includes(command.run),
+  );
+}
+
+/** Only a command that the plan gave can be disputed. */
+export function isFromPlan({ added }: StepSpec, command: Command): boolean {
+  return !added || added.criteria?.includes(labelOf(command)) === true;
+}
+
+export function mayBeEmpty({ added }: StepSpec): boolean {
+  return Boolean(added?.merge || added?.criteria || added?.kind === "proof");
 }

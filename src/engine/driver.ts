@@ -13,7 +13,7 @@ import { findStep, getStep, hasOpenSteps, lastPosition, linkSteps, putStep, save
 import { getTask, type Outcome, savePosition } from "../store/tasks.ts";
 import type { Clock } from "../system/clock.ts";
 import { mapStrings, type Redact } from "../text/redact.ts";
-import { addedStepSpec } from "./added-step.ts";
+import { addedStepSpec, mayBeEmpty } from "./added-step.ts";
 import { narrateStep, narrateTask } from "./narrate.ts";
 
 /** Added steps come after the plan's own, however the plan grows. */
@@ -65,7 +65,7 @@ export class Driver {
       const given = {
         rules: this.task.rules,
         verifyOnly: before.spec.verifyOnly,
-        merges: Boolean(before.spec.added?.merge),
+        mayBeEmpty: mayBeEmpty(before.spec),
         hasCriteria: criteriaOf(before.spec).length > 0,
       };
       const after = decideStep(before, given, event);

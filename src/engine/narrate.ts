@@ -4,6 +4,7 @@ import type { StepState, TaskState } from "../machines/states.ts";
 import type { StepEvent, StepRecord } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
 import type { Reviewed } from "../machines/verdict.ts";
+import { describeEvidence } from "../text/evidence.ts";
 import { plural, short, some } from "../text/phrases.ts";
 
 /** A step's event in one line, for the log and for progress. */
@@ -22,7 +23,8 @@ export function narrateStep(event: StepEvent, { state, record }: Position<StepSt
     case "REVIEWED":
       return event.verdict && record.setback ? setback : narrateReview(event);
     case "LANDED":
-      return event.commit ? `landed as ${short(event.commit)}` : "done, with nothing to commit";
+      if (!event.commit) return "done, with nothing to commit";
+      return `landed as ${short(event.commit)}${record.proof?.witness ? `: ${describeEvidence("tested", record.proof)}` : ""}`;
     case "BOUNCED":
       return setback;
     case "PROVEN":

@@ -1,4 +1,5 @@
 import { phaseOf } from "../machines/states.ts";
+import type { PauseReason } from "../machines/task-context.ts";
 import { isRole } from "../roles/roles.ts";
 import type { Absence } from "../store/availability.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
@@ -27,7 +28,7 @@ export interface Load {
 }
 
 interface Pause {
-  reason: "budget" | "agents";
+  reason: PauseReason;
   message: string;
 }
 
@@ -40,16 +41,16 @@ export function countsTowardLimit({ kind, step }: Job): boolean {
 export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, load: Load): Schedule {
   const { db, taskId } = driver;
   return db.jot(() => {
-    const spent = overBudget(driver, limits);
-    const hasMoreSteps = startSteps(driver, spent ? 0 : load.room);
+    const barred = whyNoAgents(driver, limits);
+    const hasMoreSteps = startSteps(driver, barred ? 0 : load.room);
     const { task } = driver;
     const queued = openJobs(db, taskId).filter((job) => job.status === "queued" && mayStart(job, task));
-    const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !spent && load.room <= 0 };
+    const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !barred && load.room <= 0 };
     const wantsAgent = hasMoreSteps || queued.some(({ kind }) => isRole(kind));
-    let pause: Pause | null = spent && wantsAgent ? { reason: "budget", message: spent } : null;
+    let pause: Pause | null = wantsAgent ? barred : null;
     let { used } = load;
 
-    for (const job of queued.filter(({ kind }) => kind !== "land" && !(spent && isRole(kind)))) {
+    for (const job of queued.filter(({ kind }) => kind !== "land" && !(barred && isRole(kind)))) {
       const chosen = isRole(job.kind) ? chooser.choose(job, job.kind) : { agent: null };
       if ("until" in chosen) {
         const tooLong = awaitAgent(driver, job, chosen, limits);
@@ -82,6 +83,14 @@ function waitsToLandTogether(driver: Driver, landing: Job[]): boolean {
   if (!others.some(({ kind }) => kind === "check" || kind === "reviewer")) return false;
   const runs = checkRunsOn(db, taskId, driver.step(first.step).record.work?.tree ?? "");
   return clock.now() - first.queuedAt < runs.reduce((sum, { durationMs }) => sum + durationMs, 0) / 2;
+}
+
+function whyNoAgents(driver: Driver, limits: Limits): Pause | null {
+  const spent = overBudget(driver, limits);
+  if (spent) return { reason: "budget", message: spent };
+  const { rules, record } = driver.task;
+  const { missingPrograms: message } = rules;
+  return message && message !== record.despite ? { reason: "program", message } : null;
 }
 
 function start({ db, clock }: Driver, job: Job, agent: string | null): Job {

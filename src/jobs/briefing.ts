@@ -2,7 +2,10 @@ import type { CheckResult } from "../checks/result.ts";
 import { Git } from "../git/git.ts";
 import { diff } from "../git/objects.ts";
 import { documentsOf } from "../plan-files/place.ts";
+import type { Finding } from "../proof/finding.ts";
+import { blocks, type Proof } from "../proof/proof.ts";
 import { clip } from "../text/clip.ts";
+import { describeCounts, describeEvidence } from "../text/evidence.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import type { JobServices } from "./context.ts";
 
@@ -56,4 +59,20 @@ export function describeDocuments(services: JobServices): string {
   const { plan } = services.driver.task;
   const documents = documentsOf(services.repository.root, plan, services.plan());
   return bullets([`\`${plan.path}\` is the whole plan`, ...documents.slice(0, 20).map((path) => `\`${path}\``)]);
+}
+
+/** What running showed, for a reviewer. What blocks has been put right or approved by now. */
+export function describeProof(proof: Proof | null): Record<"shown" | "replaced" | "noticed", string> {
+  const list = (isWanted: (finding: Finding) => boolean) =>
+    clip(bullets(proof?.findings.filter(isWanted).map(({ message }) => `The change ${message}.`) ?? []), 6000);
+  const shown = [
+    proof?.counts && describeCounts(proof.counts),
+    proof?.witness && describeEvidence("tested", proof),
+    ...(proof?.notes ?? []),
+  ];
+  return {
+    shown: bullets(shown.flatMap((line) => line || [])),
+    replaced: list(({ kind }) => kind === "replaced"),
+    noticed: list((finding) => !blocks(finding) && finding.kind !== "replaced"),
+  };
 }

@@ -1,5 +1,5 @@
 import type { AgentOutcome } from "../agents/agent.ts";
-import { ownCommands } from "../engine/added-step.ts";
+import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
@@ -78,9 +78,8 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     coder: { agent: job.agent ?? "", session: ("session" in outcome && outcome.session) || null, summary },
     elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
     message: (editFor(context, step).mayReword && commit_message) || null,
-    // Only a command that the plan gave can be disputed.
     disputes: disputes.flatMap(({ command, reason }) => {
-      const meant = spec.added ? undefined : own.find((each) => each.run === command || labelOf(each) === command);
+      const meant = own.find((each) => isFromPlan(spec, each) && (each.run === command || labelOf(each) === command));
       return meant && !config.checks.includes(labelOf(meant)) ? { command: labelOf(meant), reason } : [];
     }),
     setback: setbackOf(report, record.work?.tree),

@@ -1,4 +1,3 @@
-import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
 import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
@@ -6,14 +5,17 @@ import { tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor } from "../git/objects.ts";
-import { plainCommand } from "../plan/plan.ts";
+import { proofStep } from "../machines/task-context.ts";
+import type { Command } from "../plan/plan.ts";
+import { messagesOf } from "../proof/finding.ts";
 import { listEvents } from "../store/events.ts";
 import { withLock } from "../store/lock.ts";
-import { listSteps } from "../store/steps.ts";
+import { findStep, listSteps } from "../store/steps.ts";
 import { some } from "../text/phrases.ts";
 import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
-import { guardDeclaredWork, runChecks } from "./check.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
+import { runFinalChecks } from "./final-checks.ts";
+import { proveTask } from "./proof/in-task.ts";
 import { openPullRequest } from "./pull-request.ts";
 
 const MAX_ROUNDS = 5;
@@ -24,9 +26,14 @@ export async function deliver(context: JobContext): Promise<Report> {
   const { driver, repository, handle } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
   const { delivery } = driver.task.record;
-  const weakened = delivery === "keep" ? [] : await guardDeclaredWork(context);
-  if (weakened.length > 0)
-    return ended(context, { type: "BLOCKED", obstacle: `the declared work ${some(weakened, 3)}`, weakened });
+  const { findings, isAllLanded } = await proveTask(context);
+  const weakened = messagesOf(findings);
+  if (weakened.length > 0) {
+    // A coder gets one try, at what coders did.
+    if (isAllLanded && !findStep(driver.db, driver.taskId, "proof-1"))
+      return ended(context, { type: "DIVERGED", step: proofStep(weakened) });
+    return ended(context, { type: "BLOCKED", obstacle: `the whole change ${some(weakened, 3)}`, weakened });
+  }
   switch (delivery) {
     case "keep":
       return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
@@ -91,13 +98,13 @@ async function droppedFrom({ driver, repository }: JobContext, theirs: string): 
 
 /** Merges the target into the task's branch and checks the result. Gives a report if the task cannot go on to merge. */
 async function catchUp(context: JobContext, theirs: string): Promise<Report | null> {
-  const { driver, repository, config, habits } = context;
+  const { driver, repository, habits } = context;
   const { git } = repository;
   const { name, branch, target, plan, record } = driver.task;
-  const diverged = (brief: string, checks: string[]) =>
+  const diverged = (brief: string, checks: string[], criteria?: Command[]) =>
     ended(context, {
       type: "DIVERGED",
-      step: { kind: "sync", title: `Merge ${target} into ${branch}`, brief, checks, merge: theirs },
+      step: { kind: "sync", title: `Merge ${target} into ${branch}`, brief, checks, criteria, merge: theirs },
     });
   const intro = `${target} moved while this task was being built, and is being merged into it. Keep the work of both.`;
 
@@ -113,14 +120,10 @@ async function catchUp(context: JobContext, theirs: string): Promise<Report | nu
     null,
   );
   const commit = await commitTree(git, { tree, parents: [theirs, record.tip], message, sign: habits.sign });
-  const checks = [...config.checks, ...config.final_checks];
-  const { results, failures } = await runChecks(context, { commit, tree }, checks.map(plainCommand), [], true);
-  if (failures.length > 0) {
-    const failed = failedLabels(failures).filter((label) => checks.includes(label));
-    return diverged(`${intro} Together they fail the checks.\n\n${evidenceOf(failures)}`, failed);
-  }
+  const { failed, evidence, unmet, final } = await runFinalChecks(context, { commit, tree });
+  if (failed.length > 0) return diverged(`${intro} Together they fail the checks.\n\n${evidence}`, failed, unmet);
   const advanced = await advance(repository, driver, record.tip, commit, [
-    { job: null, event: { type: "ADVANCED", tip: commit, merged: theirs, passed: passedLabels(results) } },
+    { job: null, event: { type: "ADVANCED", tip: commit, merged: theirs, passed: final.passed, final } },
   ]);
   return advanced ? null : NOTHING;
 }

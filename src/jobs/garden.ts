@@ -5,8 +5,9 @@ import { messagesOf } from "../proof/finding.ts";
 import { ROLE_TABLE } from "../roles/roles.ts";
 import { some } from "../text/phrases.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
-import { guardWork } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
+import { guard } from "./proof/change.ts";
+import { comparisonOf } from "./proof/in-task.ts";
 import { describeWholeChange } from "./review.ts";
 
 /** Has the documents brought in line with the change. A failure is noted, and never blocks. */
@@ -30,7 +31,7 @@ export async function garden(context: JobContext): Promise<Report> {
   if (outcome.kind === "failed" || outcome.kind === "unusable") return failed(outcome.reason);
   if (outcome.kind !== "finished") return stoppedReport(outcome) ?? failed("it was stopped");
   if (refusal) return failed(refusal.summary);
-  const findings = work?.files.length ? messagesOf(await guardWork(context, work.base, work.commit, [])) : [];
+  const findings = work?.files.length ? messagesOf(await guard(comparisonOf(context, work.base, work.commit))) : [];
   if (findings.length > 0) return failed(`its change ${some(findings)}`);
   return ended(context, { type: "GARDENED", summary: resultOf(outcome).summary, work });
 }

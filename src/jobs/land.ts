@@ -6,7 +6,7 @@ import { tickInPlace, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import { commitTree, readCommit, treeOf } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
-import type { Work } from "../machines/step-context.ts";
+import { upheldCommands, type Work } from "../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
 import type { Job } from "../store/jobs.ts";
@@ -47,9 +47,7 @@ function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
   }
   const { spec, record } = driver.step(job.step);
   invariant(record.work, "a step that lands has work");
-  const waived = record.disputes
-    .map(({ command }) => command)
-    .filter((command) => record.verdict?.upheld.includes(command));
+  const waived = upheldCommands(record);
   const commands = ownCommands(config, spec).filter((command) => !waived.includes(labelOf(command)));
   return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [tickOf(spec)] };
 }

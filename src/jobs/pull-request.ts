@@ -6,14 +6,14 @@ import { findProgram } from "../system/files.ts";
 import { launch } from "../system/launch.ts";
 import { ClippedText, clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
-import { bullets, fenced } from "../text/markdown.ts";
+import { bullets, fenced, literal } from "../text/markdown.ts";
 import { short } from "../text/phrases.ts";
 import { describeSpending } from "../text/progress.ts";
 import type { JobContext } from "./context.ts";
 
 const NETWORK_MS = 120_000;
 /** GitHub refuses a body of more than 65,536 characters. */
-const PART_CHARS = 30_000;
+const PART_CHARS = 20_000;
 
 /** Pushes the checked commit and opens a pull request for it. Doing so twice finds the first one. */
 export async function openPullRequest(context: JobContext): Promise<TaskEvent> {
@@ -64,19 +64,26 @@ export async function openPullRequest(context: JobContext): Promise<TaskEvent> {
 }
 
 function bodyOf({ driver }: JobContext): string {
-  const { progress, steps, manual, flaky } = accountOf(driver.db, driver.taskId);
+  const { progress, steps, criteria, notes, manual, flaky } = accountOf(driver.db, driver.taskId);
   const { review, garden, tip } = progress.task.record;
-  const evidence = steps.map(({ anchor, title, commit, statusLabel, passed, judged }) =>
+  const evidence = steps.map(({ anchor, title, commit, statusLabel, summary, findings, passed, broken, judged }) =>
     [
       `**${anchor}** ${oneLine(title)}${commit ? ` (${short(commit)})` : ""}: ${statusLabel}`,
+      ...(summary ? [`- ${literal(summary)}`] : []),
+      ...findings.map(({ kind, message }) => `- ${kind}: ${literal(message)}`),
+      ...broken.map((label) => `- **broken**, as it fails on the final tree: \`${oneLine(label)}\``),
       ...passed.map((label) => `- passed: \`${oneLine(label)}\``),
       ...judged.map((criterion) => `- judged, not proven: ${oneLine(criterion)}`),
     ].join("\n"),
   );
+  const rows = criteria.map(({ status, text, step }) => `| ${status} | ${literal(text)} | ${step ?? "the plan"} |`);
   const parts = {
+    Criteria:
+      rows.length > 0 && clip(["| Status | Criterion | From |", "|---|---|---|", ...rows].join("\n"), PART_CHARS),
     "Final review": review?.summary,
-    "Check by hand": bullets(manual),
+    "Check by hand": bullets(manual.map(({ step, text }) => `${step ?? "the plan"}: ${text}`)),
     Evidence: `Pawl ran the checks on ${tip}.\n\n${clip(bullets(evidence), PART_CHARS)}`,
+    "Not seen": bullets(notes),
     "Flaky checks": bullets(flaky),
     Documentation: garden?.outcome === "landed" ? garden.summary : "",
     Cost: describeSpending(progress.spending),

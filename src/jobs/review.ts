@@ -10,7 +10,7 @@ import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { runReview } from "./agent-job.ts";
-import { describeChange, describeChecks, describeDocuments, forkPoint } from "./briefing.ts";
+import { describeChange, describeChecks, describeDocuments, describeProof, forkPoint } from "./briefing.ts";
 import { originOf } from "./check.ts";
 import { PLAN_CONTEXT_CHARS } from "./code.ts";
 import type { JobContext, JobServices } from "./context.ts";
@@ -39,6 +39,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       context: fromPlan,
       criteria: bullets(criteriaOf(spec)),
       checks: describeChecks(checkRunsOn(db, taskId, work.tree)),
+      ...describeProof(record.proof),
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
       earlier: bullets(findings),
       empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
@@ -65,6 +66,10 @@ export async function finalReview(context: JobContext): Promise<Report> {
     values: {
       ...(await describeWholeChange(context)),
       documents: describeDocuments(context),
+      criteria: clip(
+        bullets(context.plan().criteria.flatMap(({ text, command, manual }) => (command || manual ? [] : text))),
+        20_000,
+      ),
       checks: describeChecks(checkRunsOn(driver.db, driver.taskId, await treeOf(repository.git, record.tip))),
       earlier: revisions.at(-1)?.spec.body ?? "",
     },

@@ -1,7 +1,8 @@
+import type { Command } from "../plan/plan.ts";
 import type { Role } from "../roles/roles.ts";
 import type { Setback } from "./setback.ts";
 import type { StepEvent } from "./step-context.ts";
-import type { QUESTIONS, TaskEvent } from "./task-context.ts";
+import type { PauseReason, QUESTIONS, TaskEvent } from "./task-context.ts";
 
 /** An agent in a role, or something that Pawl does itself. A machine waits for one job at a time. */
 export type JobKind =
@@ -26,7 +27,7 @@ export type JobKind =
 export type Option = "approve" | "retry" | "answer";
 
 export interface Question extends Asking {
-  kind: Setback["kind"] | keyof typeof QUESTIONS | "budget" | "agents";
+  kind: Setback["kind"] | keyof typeof QUESTIONS | PauseReason;
 }
 
 export interface Asking {
@@ -39,12 +40,14 @@ export interface Asking {
 
 /** A step that Pawl adds to the plan's own. Every step that has not started waits for it. */
 export interface AddedStep {
-  kind: "repair" | "review" | "sync";
+  kind: "repair" | "review" | "sync" | "proof";
   title: string;
   /** What the coder is told, as Markdown. */
   brief: string;
   /** Checks that must be green when it lands, even if they were red at the start. */
   checks: string[];
+  /** The plan's acceptance commands that it must make pass. */
+  criteria?: Command[];
   /** A commit of the target branch that it merges in. */
   merge: string | null;
 }
@@ -84,6 +87,7 @@ export type EventType =
   | "tool"
   | "text"
   | "check"
+  | "proof"
   | "decision"
   | "rescue"
   | "artifact"

@@ -13,6 +13,8 @@ export interface Rules {
   off: Role[];
   askQuestions: boolean;
   askApproval: boolean;
+  /** Says which checks lack their program, if any do. */
+  missingPrograms?: string;
   /** The address that `--temporal` gave, for the command that carries on. */
   temporal?: string;
 }

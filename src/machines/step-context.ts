@@ -1,3 +1,4 @@
+import type { Proof } from "../proof/proof.ts";
 import { duration, plural, some } from "../text/phrases.ts";
 import type { Question, Settlement } from "./effects.ts";
 import type { Rules } from "./rules.ts";
@@ -45,6 +46,8 @@ export interface StepRecord {
   setback: Setback | null;
   /** What people have said to this step's coder. */
   guidance: string[];
+  /** What running showed of the present work. */
+  proof: Proof | null;
   verdict: Verdict | null;
   reasks: number;
   /** What a person approved in spite of, for the present work. */
@@ -66,8 +69,8 @@ export interface Completion {
 export interface StepGiven {
   rules: Rules;
   verifyOnly: boolean;
-  /** It merges the target in, which is work even if no file changes. */
-  merges: boolean;
+  /** It may complete with no file changed: it merges the target in, or its result is judged again afterwards. */
+  mayBeEmpty: boolean;
   hasCriteria: boolean;
 }
 
@@ -92,7 +95,7 @@ export type StepEvent =
   /** A coder was stopped through no fault of its own. The next one carries on from its work. */
   | { type: "SAVED"; work: Work; conflicted: boolean }
   /** `disputed` names the disputed commands that failed. They count only once the reviewer has spoken. */
-  | { type: "CHECKED"; setback: Setback | null; disputed: string[] }
+  | { type: "CHECKED"; setback: Setback | null; disputed: string[]; proof?: Proof }
   | Reviewed
   | { type: "LANDED"; commit: string | null; passed: string[] }
   | { type: "BOUNCED"; setback: Setback }
@@ -119,6 +122,7 @@ export const NEW_STEP: StepRecord = {
   conflicted: false,
   setback: null,
   guidance: [],
+  proof: null,
   verdict: null,
   reasks: 0,
   overridden: [],
@@ -140,6 +144,7 @@ export function afterCoding(step: StepContext, event: Coded): Update {
     disputes: event.disputes.length > 0 ? event.disputes : step.disputes,
     conflicted: step.conflicted || event.conflicted,
     setback: event.setback,
+    proof: null,
     verdict: null,
     reasks: 0,
     overridden: [],
@@ -172,13 +177,18 @@ export function objection(step: StepContext, verdict: Verdict | null): Setback |
   if (
     step.work?.files.length === 0 &&
     !step.given.verifyOnly &&
-    !step.given.merges &&
+    !step.given.mayBeEmpty &&
     verdict?.verdict !== "already-done"
   ) {
     const evidence = "No file changed, and no reviewer found the step to be done already.";
     return { kind: "empty", summary: "the coder changed nothing", evidence };
   }
   return null;
+}
+
+/** The disputed commands that the reviewer agreed are wrong. */
+export function upheldCommands({ disputes, verdict }: StepRecord): string[] {
+  return disputes.map(({ command }) => command).filter((command) => verdict?.upheld.includes(command));
 }
 
 export function needsReview({ given, work, disputes }: StepContext): boolean {

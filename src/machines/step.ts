@@ -56,7 +56,7 @@ export const stepMachine = setup({
   },
 }).createMachine({
   id: "step",
-  context: { ...NEW_STEP, given: { rules: DEFAULT_RULES, verifyOnly: false, merges: false, hasCriteria: false } },
+  context: { ...NEW_STEP, given: { rules: DEFAULT_RULES, verifyOnly: false, mayBeEmpty: false, hasCriteria: false } },
   initial: "pending",
   on: {
     SKIP: ".skipped",
@@ -113,6 +113,7 @@ export const stepMachine = setup({
               target: "#step.checked",
               actions: assign(({ context, event }) => ({
                 setback: event.setback,
+                proof: event.proof ?? null,
                 disputes: context.disputes.filter(({ command }) => event.disputed.includes(command)),
               })),
             },

@@ -84,6 +84,8 @@ const noteDelivered = taskSetup.assign(({ context, event }) =>
     : {},
 );
 
+const noteFinalRun = taskSetup.assign(({ event }) => ("final" in event ? { final: event.final } : {}));
+
 export const finalizing = taskSetup.createStateConfig({
   initial: "checking",
   entry: taskSetup.assign(({ context }) => ({ settledTip: context.tip })),
@@ -92,8 +94,8 @@ export const finalizing = taskSetup.createStateConfig({
       entry: job("verify"),
       on: {
         VERIFIED: [
-          { guard: "failed", target: "#task.executing.extending", actions: wantRepair },
-          { target: "delivering" },
+          { guard: "failed", target: "#task.executing.extending", actions: [noteFinalRun, wantRepair] },
+          { target: "delivering", actions: noteFinalRun },
         ],
       },
     },

@@ -1,3 +1,4 @@
+import type { Command } from "../plan/plan.ts";
 import { bullets } from "../text/markdown.ts";
 import { plural, short, some } from "../text/phrases.ts";
 import type { AddedStep, Asking, Settlement } from "./effects.ts";
@@ -5,6 +6,8 @@ import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
 import { type Reviewed, reasonsOf, type Verdict } from "./verdict.ts";
+
+export type PauseReason = "budget" | "agents" | "program";
 
 export type Delivery = "keep" | "merge" | "pr";
 
@@ -32,6 +35,13 @@ export interface Planning {
   critiques: number;
 }
 
+/** The labels of the commands that passed and failed on a final tree. */
+export interface FinalRun {
+  tip: string;
+  passed: string[];
+  failed: string[];
+}
+
 /** What is stored of a task. Its steps have records of their own. */
 export interface TaskRecord {
   planning: Planning | null;
@@ -45,6 +55,7 @@ export interface TaskRecord {
   settledTip: string | null;
   /** The last tip on which every check passed in a new worktree. */
   freshTip?: string;
+  final?: FinalRun;
   stray: { commit: string; evidence: string } | null;
   /** Checks whose result before any work is known, those of them that were red then, and those that still are. */
   baselined: string[];
@@ -59,13 +70,15 @@ export interface TaskRecord {
   reviewOverridden: boolean;
   garden: { summary: string; work: Work | null; outcome: "landed" | "unchanged" | "dropped" | "failed" } | null;
   /** Why no agent may start, and what had been spent when a person last renewed the budget. */
-  pause: "budget" | "agents" | null;
+  pause: PauseReason | null;
+  /** The missing programs in spite of which a person has said to go on. */
+  despite?: string;
   renewedAt: { costUsd: number; tokens: number };
   delivery: Delivery;
   obstacle: string;
   /** A person has said to deliver in spite of that obstacle. */
   insisted: boolean;
-  /** How declared work weakens the checks, if that is the obstacle, and the ways that a person has accepted. */
+  /** How the whole change weakens the checks, if that is the obstacle, and the ways that a person has accepted. */
   weakened?: string[];
   accepted?: string[];
   merged: boolean;
@@ -83,9 +96,9 @@ export type TaskEvent =
   | { type: "LOADED"; problems: string[] }
   | Reviewed
   | { type: "BASELINED"; checks: string[]; failed: string[] }
-  | { type: "VERIFIED"; failed: string[]; evidence: string }
+  | { type: "VERIFIED"; failed: string[]; evidence: string; final?: FinalRun; unmet?: Command[] }
   /** Pawl moved the branch to a tree on which `passed` passed. `merged` is a commit of the target that it took in. */
-  | { type: "ADVANCED"; tip: string; merged?: string; passed: string[] }
+  | { type: "ADVANCED"; tip: string; merged?: string; passed: string[]; final?: FinalRun }
   /** An agent that drives itself moved the branch. */
   | { type: "DECLARED"; tip: string }
   | { type: "STRAYED"; commit: string }
@@ -100,8 +113,8 @@ export type TaskEvent =
   | { type: "DELIVERED"; merged: boolean; pullRequest: string | null }
   | { type: "BLOCKED"; obstacle: string; weakened?: string[] }
   | { type: "DIVERGED"; step: AddedStep }
-  | { type: "PAUSE"; reason: "budget" | "agents"; message: string }
-  | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"] }
+  | { type: "PAUSE"; reason: PauseReason; message: string }
+  | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string }
   | { type: "RESTORE"; record: TaskRecord }
   | { type: "ABANDON" }
   | Settlement;
@@ -156,9 +169,21 @@ export function lacksBaseline({ baselined, given }: TaskContext): boolean {
   return given.rules.checks.some((check) => !baselined.includes(check));
 }
 
-export function repairStep(failed: string[], evidence: string): AddedStep {
+export function repairStep(failed: string[], evidence: string, criteria?: Command[]): AddedStep {
   const brief = `These checks fail on the branch, and the task cannot go on until they pass. Fix the cause.\n\n${evidence}`;
-  return { kind: "repair", title: `Make the checks pass: ${some(failed, 2)}`, brief, checks: failed, merge: null };
+  return {
+    kind: "repair",
+    title: `Make the checks pass: ${some(failed, 2)}`,
+    brief,
+    checks: failed,
+    criteria,
+    merge: null,
+  };
+}
+
+export function proofStep(findings: string[]): AddedStep {
+  const brief = `Each step passed alone. Compared with where the task began, the whole change:\n\n${bullets(findings)}\n\nPut those tests back as they were, and make the code pass them. If the plan asks for the new behaviour, have them test that instead.`;
+  return { kind: "proof", title: "Restore the tests that the task weakened", brief, checks: [], merge: null };
 }
 
 export function reviewStep(review: Verdict | null, text = ""): AddedStep {

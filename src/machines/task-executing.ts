@@ -4,7 +4,7 @@ import { repairStep, type TaskContext } from "./task-context.ts";
 import { ask, taskSetup } from "./task-setup.ts";
 
 export const wantRepair = taskSetup.assign(({ event }) =>
-  event.type === "VERIFIED" ? { wanted: repairStep(event.failed, event.evidence) } : {},
+  event.type === "VERIFIED" ? { wanted: repairStep(event.failed, event.evidence, event.unmet) } : {},
 );
 
 /** The checks have run on the tip. Those that were red and have now passed must keep passing. */

@@ -46,6 +46,7 @@ export const taskMachine = taskSetup.createMachine({
       actions: assign(({ context, event }) => ({
         tip: event.tip,
         checkedTip: event.tip,
+        final: event.final,
         red: context.red.filter((check) => !event.passed.includes(check)),
       })),
     },
@@ -69,14 +70,23 @@ export const taskMachine = taskSetup.createMachine({
           params: ({ event: { reason, message } }) => ({
             do: "ask",
             standing: true,
-            question: { kind: reason, message, detail: "", options: ["retry"] },
+            question: {
+              kind: reason,
+              message,
+              detail: "",
+              options: reason === "program" ? ["retry", "approve"] : ["retry"],
+            },
           }),
         },
       ],
     },
     UNPAUSE: {
       actions: [
-        assign(({ context, event }) => ({ pause: null, renewedAt: event.renewedAt ?? context.renewedAt })),
+        assign(({ context, event }) => ({
+          pause: null,
+          renewedAt: event.renewedAt ?? context.renewedAt,
+          despite: event.despite ?? context.despite,
+        })),
         { type: "effect", params: { do: "withdraw" } },
       ],
     },

@@ -1,5 +1,5 @@
 import { type Issue, PawlError } from "../errors.ts";
-import type { Section, Step } from "./plan.ts";
+import type { Item, Section, Step } from "./plan.ts";
 
 /** Replaces the characters from `start` up to `end`. */
 export interface Edit {
@@ -39,6 +39,7 @@ export interface Draft {
   title: string | null;
   steps: DraftStep[];
   sections: Section[];
+  criteria?: Item[];
   /** The documents that this format keeps beside a plan. */
   siblings: string[];
   issues: Issue[];

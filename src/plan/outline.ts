@@ -1,6 +1,6 @@
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
-import { commandsOf, criteriaOf, labelOf, manualChecksOf, type Plan, type Step } from "./plan.ts";
+import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf, manualChecksOf, type Plan, type Step } from "./plan.ts";
 
 /** A plan in brief, with every command that running it will run. */
 export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final_checks", string[]>): string {
@@ -12,6 +12,7 @@ export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final
     ...commands("Once, at the end:", config.final_checks),
     "",
     ...plan.steps.flatMap(outlineStep),
+    ...commands("\nThe plan's acceptance commands, at the end:", acceptanceCommandsOf(plan).map(labelOf)),
   ]
     .join("\n")
     .trim();

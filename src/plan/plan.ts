@@ -64,6 +64,8 @@ export interface Plan {
   title: string | null;
   steps: Step[];
   sections: Section[];
+  /** The plan's own acceptance criteria, which hold for the final tree. */
+  criteria: Item[];
   /**
    * Paths of the documents and images that it cites or sits beside, from its own folder or the root. They may not
    * exist. One that ends in `/` stands for the files in that folder beside the plan.
@@ -81,6 +83,10 @@ export function newStep(fields: Pick<Step, "anchor" | "title"> & Partial<Step>):
 
 export function commandsOf(step: Step): Command[] {
   return verifications(step).flatMap((item) => item.command ?? []);
+}
+
+export function acceptanceCommandsOf({ criteria }: Plan): Command[] {
+  return criteria.flatMap((item) => item.command ?? []);
 }
 
 /** What the reviewer judges. */

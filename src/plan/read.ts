@@ -38,13 +38,14 @@ export function examine(text: string): Examined {
       title: draft.title,
       steps,
       sections: [...draft.sections, ...sections],
+      criteria: draft.criteria ?? [],
       documents: [...new Set([...draft.siblings, ...citedDocuments(text)])],
       issues: [...draft.issues, ...structuralIssues(draft, steps, issues)],
     };
     return { plan, draft, document };
   } catch (error) {
     if (!(error instanceof PawlError)) throw error;
-    const empty = { format: "unknown", title: null, steps: [], sections: [], issues: error.issues };
+    const empty = { format: "unknown", title: null, steps: [], sections: [], criteria: [], issues: error.issues };
     return { plan: { ...empty, documents: [] }, draft: { ...empty, siblings: [] }, document: null };
   }
 }

@@ -25,6 +25,11 @@ export function weakened(file: string, message: string, about: Pick<Partial<Find
   return { kind: "weakened", file, test: null, message, ...about };
 }
 
+/** A finding as JSON gives it. */
+export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names"> {
+  return { kind, file, test, message };
+}
+
 export function messagesOf(findings: readonly Finding[]): string[] {
   return findings.map(({ message }) => message);
 }

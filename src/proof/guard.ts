@@ -2,6 +2,7 @@ import picomatch from "picomatch";
 import type { Asked } from "./asked.ts";
 import { type Finding, weakened } from "./finding.ts";
 import { type Change, ChangedFiles } from "./guard/change.ts";
+import { guardTypeChecks, guardWorkspaces } from "./guard/project-settings.ts";
 import { reachOf } from "./guard/reach.ts";
 import { guardRunnerSettings } from "./guard/runner-settings.ts";
 import { guardScripts } from "./guard/scripts.ts";
@@ -27,6 +28,8 @@ export async function guardChange(change: Change, rules: GuardRules): Promise<Fi
     ...(await guardTests(files, reach, asked)),
     ...(await guardScripts(files, reach, asked)),
     ...(await guardRunnerSettings(files, asked)),
+    ...(await guardWorkspaces(files, asked)),
+    ...(await guardTypeChecks(files, reach, asked)),
   ];
   return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }

@@ -1,5 +1,6 @@
 import type { Diff } from "../api/report-data.ts";
 import type { Verdict } from "../machines/verdict.ts";
+import type { Finding } from "../proof/finding.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import type { LoggedEvent } from "../store/events.ts";
 import { clip } from "../text/clip.ts";
@@ -27,6 +28,10 @@ export function list(items: readonly Content[]): Markup {
 /** Text whose code spans are shown as code. Nothing else in it is read as Markdown. */
 export function prose(text: string): Content {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
+export function findingOf({ kind, message }: Finding): Markup {
+  return html`${badge("wary", kind)} ${prose(message)}`;
 }
 
 export function verdictOf({ verdict, agent, summary, findings }: Verdict): Markup {

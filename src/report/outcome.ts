@@ -5,7 +5,7 @@ import { oneLine } from "../text/inert.ts";
 import { unfenced } from "../text/markdown.ts";
 import { dollars, duration, plural, shellWord, short } from "../text/phrases.ts";
 import { describeSpending, headline } from "../text/progress.ts";
-import { badge, checksOf, diffOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
+import { badge, checksOf, diffOf, findingOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { linkTo } from "./steps.ts";
 import { barsOf, workingMs } from "./timeline.ts";
@@ -86,10 +86,10 @@ export function decisionsSection({ progress: { task, decisions } }: ReportData):
 }
 
 export function byHandSection({ manual }: ReportData): Content {
-  const items = manual.map((item) => {
-    const [anchor = ""] = item.split(": ", 1);
-    return html`<label><input type="checkbox"> ${linkTo(anchor)} <span>${prose(item.slice(anchor.length + 2))}</span></label>`;
-  });
+  const items = manual.map(
+    ({ step, text }) =>
+      html`<label><input type="checkbox"> ${step && linkTo(step)} <span>${prose(text)}</span></label>`,
+  );
   return (
     items.length > 0 &&
     html`<section id="by-hand"><h2>Check by hand</h2><div class="card by-hand">${items}</div></section>`
@@ -97,7 +97,7 @@ export function byHandSection({ manual }: ReportData): Content {
 }
 
 /** All that a green outcome does not vouch for. */
-export function caveatsSection({ progress: { task }, steps, flaky, rescued }: ReportData): Content {
+export function caveatsSection({ progress: { task }, steps, notes, flaky, rescued }: ReportData): Content {
   const code = (text: string) => html`<code>${text}</code>`;
   const byStep = (pick: (step: StepReport) => Content[]) =>
     steps.flatMap((step) => pick(step).map((item) => html`${linkTo(step.anchor)} ${item}`));
@@ -105,6 +105,13 @@ export function caveatsSection({ progress: { task }, steps, flaky, rescued }: Re
   const reviewer = task.rules.off.includes("reviewer") ? "nobody reviewed them" : "they rest on a reviewer's word";
   const caveats: [string, string, Content[]][] = [
     ["Still red", "It must be green at the end", task.state === "complete" ? [] : task.record.red.map(code)],
+    ["Broken", "Passed when its step landed, and fails on the final tree", byStep(({ broken }) => broken.map(code))],
+    ["Not seen", "What Pawl could not run or read", notes.map(prose)],
+    [
+      "Noticed",
+      "What running the tests showed",
+      byStep(({ status, findings }) => (status === "completed" ? findings.map(findingOf) : [])),
+    ],
     ["Overridden", "A person approved in spite of this", byStep(({ overridden }) => overridden)],
     ["Declared", "Marked as done, and not built or proven by Pawl", statusLabel("declared")],
     ["Unchecked", "Landed with no check to run", statusLabel("landed unchecked")],

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ReportData } from "../api/report-data.ts";
 import { short } from "../text/phrases.ts";
+import { criteriaSection } from "./criteria.ts";
 import { historyOf } from "./evidence.ts";
 import { graphSection } from "./graph.ts";
 import { html, Markup } from "./html.ts";
@@ -64,7 +65,7 @@ export function reportPage(report: ReportData): string {
     <title>${name} · Pawl report</title><style>${new Markup(STYLE)}</style></head><body>
     <header><b>Pawl report</b> <span class="grows"><code>${branch}</code> from <code>${target}</code> at <code>${short(base)}</code></span>
       <span>Started ${dateTime.format(createdAt)}</span></header>
-    <main>${outcomeSection(report)} ${decisionsSection(report)} ${byHandSection(report)} ${caveatsSection(report)}
+    <main>${outcomeSection(report)} ${decisionsSection(report)} ${criteriaSection(report)} ${byHandSection(report)} ${caveatsSection(report)}
       ${hasSteps && graphSection(report)} ${timelineSection(report)} ${closingSection(report)}
       ${hasSteps && stepsSection(steps, !rules.off.includes("reviewer"))} 
       <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section></main>

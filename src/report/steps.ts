@@ -1,8 +1,20 @@
 import type { StepReport } from "../api/report-data.ts";
 import type { StepAccount } from "../store/account.ts";
 import type { Job } from "../store/jobs.ts";
+import { describeCounts } from "../text/evidence.ts";
 import { dollars, duration, plural, short } from "../text/phrases.ts";
-import { badge, checksOf, diffOf, historyOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
+import {
+  badge,
+  checksOf,
+  diffOf,
+  findingOf,
+  historyOf,
+  list,
+  prose,
+  sizeOf,
+  type Tone,
+  verdictOf,
+} from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 
 /** Up to this many steps need no filter. */
@@ -90,7 +102,19 @@ function factsOf({ commit, dependsOn, record }: StepReport, { tokens, cost, ms }
 
 /** On whose word the step is done. */
 function evidenceOf(
-  { status, statusLabel, passed, judged, disputed, overridden, record }: StepReport,
+  {
+    status,
+    statusLabel,
+    evidence,
+    summary,
+    findings,
+    passed,
+    broken,
+    judged,
+    disputed,
+    overridden,
+    record,
+  }: StepReport,
   isReviewed: boolean,
 ) {
   if (status !== "completed") {
@@ -104,9 +128,14 @@ function evidenceOf(
     statusLabel === "declared"
       ? `It was marked as done, and Pawl did not build or check it.${record.completion?.reason ? ` The reason given: ${record.completion.reason}` : ""}`
       : "No check ran on it.";
+  const counts = record.proof?.counts;
   return [
-    group("Proven", "by commands that Pawl ran", passed.map(code)) ||
-      html`<h3>Nothing is proven</h3><p>${unproven}</p>`,
+    evidence === "tested" || evidence === "checked"
+      ? html`<h3>${evidence === "tested" ? "Tested" : "Checked"} <small>${counts && describeCounts(counts)}</small></h3><p>${prose(summary ?? "")}</p>`
+      : html`<h3>Nothing is proven</h3><p>${unproven}</p>`,
+    group("Proven", "by commands that Pawl ran", passed.map(code)),
+    group("Broken", "on the final tree", broken.map(code)),
+    group("Noticed", "in the change", findings.map(findingOf)),
     group("Only judged", isReviewed ? "on a reviewer's word" : "and nobody reviewed it", judged.map(prose)),
     group("Disputed", "and found wrong by the reviewer", disputed.map(code)),
     group("Overridden", "by a person", overridden),

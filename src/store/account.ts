@@ -3,15 +3,17 @@ import { labelOfStep } from "../text/progress.ts";
 import { flakyChecks } from "./check-runs.ts";
 import type { Database } from "./database.ts";
 import { listEvents } from "./events.ts";
+import { type Criterion, criteriaOfTask, evidenceByStep, type StepEvidence } from "./evidence.ts";
 import { type Progress, progressOf, type StepProgress } from "./progress.ts";
 import { costByStep } from "./spending.ts";
 import { listSteps } from "./steps.ts";
 
 /** What can be said of one step, and on whose word. */
-export interface StepAccount extends StepProgress {
+export interface StepAccount extends StepProgress, StepEvidence {
   statusLabel: string;
-  /** The checks that passed on the tree that landed. */
+  /** The checks that passed on the tree that landed. Those that fail on the final tree are `broken` instead. */
   passed: string[];
+  broken: string[];
   /** Criteria that only a reviewer judged, and commands that the reviewer agreed were wrong. */
   judged: string[];
   disputed: string[];
@@ -23,8 +25,11 @@ export interface StepAccount extends StepProgress {
 export interface Account {
   progress: Progress;
   steps: StepAccount[];
+  criteria: Criterion[];
+  /** What the proof could not run or read. */
+  notes: string[];
   /** What only a person can check. */
-  manual: string[];
+  manual: Pick<Criterion, "step" | "text">[];
   flaky: string[];
   /** The refs that hold work which did not land. */
   rescued: string[];
@@ -36,13 +41,19 @@ export function accountOf(db: Database, taskId: number): Account {
     const progress = progressOf(db, taskId);
     const stored = new Map(listSteps(db, taskId, "completed").map((step) => [step.anchor, step]));
     const costs = costByStep(db, taskId);
+    const evidenceOf = evidenceByStep(db, taskId);
+    const { final, tip } = progress.task.record;
+    const failing = final?.tip === tip ? final.failed : [];
     const accountFor = (step: StepProgress): StepAccount => {
       const completed = stored.get(step.anchor);
       const hasLanded = completed?.record.completion?.how === "landed";
+      const passed = completed?.record.completion?.passed ?? [];
       return {
         ...step,
+        ...evidenceOf(step.anchor),
         statusLabel: labelOfStep(step, hasLanded),
-        passed: completed?.record.completion?.passed ?? [],
+        passed: passed.filter((label) => !failing.includes(label)),
+        broken: passed.filter((label) => failing.includes(label)),
         judged: hasLanded ? criteriaOf(completed.spec) : [],
         disputed: hasLanded ? completed.record.disputes.map(({ command }) => command) : [],
         overridden: hasLanded ? completed.record.overridden : [],
@@ -50,13 +61,20 @@ export function accountOf(db: Database, taskId: number): Account {
       };
     };
     const manual = [...stored.values()].flatMap(({ anchor, spec }) =>
-      manualChecksOf(spec).map((text) => `${anchor}: ${text}`),
+      manualChecksOf(spec).map((text) => ({ step: anchor, text })),
     );
+    const criteria = criteriaOfTask(db, taskId);
+    const ownManual = criteria.flatMap(({ step, status, text }) =>
+      step === null && status === "manual" ? { step, text } : [],
+    );
+    const notes = new Set([...stored.values()].flatMap(({ record }) => record.proof?.notes ?? []));
     const rescued = new Set(listEvents(db, taskId, { types: ["rescue"] }).map(({ data }) => String(data.ref)));
     return {
       progress,
       steps: progress.steps.map(accountFor),
-      manual,
+      criteria,
+      notes: [...notes],
+      manual: [...manual, ...ownManual],
       flaky: flakyChecks(db, taskId),
       rescued: [...rescued],
     };

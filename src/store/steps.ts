@@ -8,7 +8,7 @@ import type { Database } from "./database.ts";
 
 /** A step as the plan gives it. One that Pawl added says why. */
 export type StepSpec = Step & {
-  added?: Pick<AddedStep, "kind" | "merge">;
+  added?: Pick<AddedStep, "kind" | "merge"> & { criteria?: string[] };
   /** The items that it had when it was completed, if the plan has given it more since. */
   built?: string[];
 };

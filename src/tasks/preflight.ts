@@ -49,9 +49,9 @@ export async function preflight(workspace: Workspace, options: PreflightOptions 
   // Whoever says which agents can be used has them run elsewhere than on workers.
   if (usesWorkers(config) && !options.agentless && !options.whyNot) requireLinkSettings(config, root, env);
   await requireRecentGit(git);
-  const [habits, paths] = await Promise.all([
+  const [habits, { copies, notCopied }] = await Promise.all([
     readHabits(repository),
-    copyPaths(workspace, config),
+    prepareCopies(workspace, config),
     requireIdentity(git),
   ]);
   const roster = chooseRoster(config, whyNot, options);
@@ -60,16 +60,26 @@ export async function preflight(workspace: Workspace, options: PreflightOptions 
   const warnings = [...(notice ? [notice] : []), ...roster.missing];
   if (config.checks.length === 0)
     warnings.push("no checks were found, so only the plan's own commands can prove a step; set `checks` in pawl.toml");
+  return { config, inputs, roster, habits, copies, warnings: [...warnings, ...notCopied], temporal: address };
+}
+
+/** What each worktree is to be given. From now on, the secrets in those files are hidden. */
+export async function prepareCopies(
+  workspace: Workspace,
+  config: Config,
+): Promise<{ copies: Copy[]; notCopied: string[] }> {
+  const paths = await copyPaths(workspace, config);
+  const notCopied: string[] = [];
   const copies = paths.flatMap((path) => {
-    const from = join(root, path);
+    const from = join(workspace.repository.root, path);
     const fault = !existsSync(from)
       ? "it does not exist"
       : isVirtualenv(from) && "a virtualenv would import your checkout's code; make one in `setup`";
-    if (fault) warnings.push(`${path} is not copied: ${fault}`);
+    if (fault) notCopied.push(`${path} is not copied: ${fault}`);
     return fault ? [] : { from, to: join(path).replace(/\/$/, "") };
   });
   await hideSecrets(workspace, keyNamesOf(config), paths);
-  return { config, inputs, roster, habits, copies, warnings, temporal: address };
+  return { copies, notCopied };
 }
 
 export function usesWorkers({ temporal }: Config): boolean {

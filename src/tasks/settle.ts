@@ -25,6 +25,11 @@ export function settle(driver: Driver, settling: Settling): Decision {
     const decision = pick(driver, settling);
     const event = eventFor(decision, settling, driver.task.name);
     if (decision.kind === "budget" || decision.kind === "agents") renew(driver, decision.kind, event.text);
+    else if (decision.kind === "program")
+      driver.toTask({
+        type: "UNPAUSE",
+        ...(event.type === "APPROVE" && { despite: driver.task.rules.missingPrograms }),
+      });
     else if (decision.step) driver.toStep(decision.step, event);
     else driver.toTask(event);
     return decision;

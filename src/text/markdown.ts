@@ -1,3 +1,5 @@
+import { oneLine } from "./inert.ts";
+
 /** A code block that its content cannot close. */
 export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -11,5 +13,14 @@ export function bullets(items: readonly string[]): string {
 
 /** For a place that shows all text as code anyway. */
 export function unfenced(text: string): string {
-  return text.replace(/^`{3,}\w*\n?/gm, "");
+  return text.replace(/^ *`{3,}\w*\n?/gm, "");
+}
+
+/** One line that Markdown shows as it is, in a table too: no markup, link or mention. Its code spans stay. */
+export function literal(text: string): string {
+  return oneLine(text)
+    .replace(/`[^`]+`|[\\`*_[\]<>&~@#]/g, (found) =>
+      found.length > 1 ? found : /[@#]/.test(found) ? `${found}\u200b` : `\\${found}`,
+    )
+    .replaceAll("|", "\\|");
 }

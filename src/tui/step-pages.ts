@@ -1,9 +1,10 @@
 import { changeOf } from "../api/patches.ts";
-import { checkResults, stepDetails } from "../api/status.ts";
+import { checkResults, evidenceOfStep, stepDetails } from "../api/status.ts";
 import type { StepStatus } from "../machines/states.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import type { StepProgress } from "../store/progress.ts";
 import type { StoredStep } from "../store/steps.ts";
+import { describeCounts } from "../text/evidence.ts";
 import { duration, short, some } from "../text/phrases.ts";
 import { labelOfStep } from "../text/progress.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
@@ -102,17 +103,30 @@ function notStarted(snapshot: Snapshot, step: StepProgress): Line[] {
 }
 
 function checks(snapshot: Snapshot, { anchor, state }: StepProgress): Line[] {
-  const { work } = detailsOf(snapshot, anchor).record;
+  const { record } = detailsOf(snapshot, anchor);
+  const { work } = record;
   const runs = work ? checkResults(snapshot.workspace, snapshot.progress.task.id, work.tree) : [];
   if (!work || runs.length === 0)
     return [aside(state === "building.validating" ? "The checks are running…" : "No check has run on its work.")];
   const failedFirst = runs.toSorted((a, b) => Number(a.passed) - Number(b.passed));
   return paragraphs(
-    [...failedFirst.map(checkLine), aside(`On tree ${short(work.tree)}`)],
+    [...failedFirst.map(checkLine), ...proofLines(record), aside(`On tree ${short(work.tree)}`)],
     ...failedFirst.map(({ label, output }): Line[] =>
       output.trim() ? [{ text: `$ ${label}`, tone: "bold" }, ...linesOf(output)] : [],
     ),
   );
+}
+
+function proofLines(record: StoredStep["record"]): Line[] {
+  const { evidence, summary, findings } = evidenceOfStep(record);
+  const { counts, notes = [] } = record.proof ?? {};
+  return [
+    ...(summary
+      ? [{ lead: [evidence === "tested" ? ["✓ ", "green"] : ["· ", "dim"]], text: summary } satisfies Line]
+      : []),
+    ...findings.map(({ kind, message }): Line => ({ lead: [["! ", "yellow"]], text: `${kind}: ${message}` })),
+    ...[...(counts ? [describeCounts(counts)] : []), ...notes].map((text) => aside(text)),
+  ];
 }
 
 function checkLine({ label, passed, flaky, ending, durationMs }: CheckRun): Line {

@@ -1,5 +1,6 @@
 import type { Activity, AgentOutcome } from "../agents/agent.ts";
 import type { CheckResult } from "../checks/result.ts";
+import type { WatchOptions } from "../checks/watch.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { Work } from "../machines/step-context.ts";
 import type { Command } from "../plan/plan.ts";
@@ -93,6 +94,10 @@ export interface CheckOrder {
   fresh?: boolean;
   /** The labels of those that are expected to fail, and so are not run a second time. */
   tolerated: string[];
+  /** Has the commands report their tests. */
+  watch?: WatchOptions;
+  /** Tells apart two like orders of one job, where the second must really run again. */
+  serial?: number;
 }
 
 /** The label under which a failed setup is reported among the checks. */

@@ -53,7 +53,7 @@ async function runIn(
   const output = await checking.setUp(lent);
   if (output)
     return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
-  const options = checking.optionsIn(lent);
+  const options = { ...checking.optionsIn(lent), watch: order.watch };
   return withoutAgentsIgnored(lent.worktree, async () => {
     const results: CheckResult[] = [];
     for (const command of commands) {

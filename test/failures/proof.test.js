@@ -153,7 +153,7 @@ test("next week's plan is built when it is run by the task's name, and not by me
 });
 
 test("correcting a mistyped check frees the task", async () => {
-  const box = sandbox({ files: ONE_STEP, config: { checks: ["tset -e step-1.txt"], ...ONCE }, agent: {} });
+  const box = sandbox({ files: ONE_STEP, config: { checks: ["test -e stpe-1.txt"], ...ONCE }, agent: {} });
   expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ step: "repair-1" }]);
 
   box.configure({ checks: ["test -e step-1.txt"] });

@@ -39,7 +39,7 @@ export async function guard(files, edits, { asked = "", title = "A step", ...rul
   const listing = await diff(new Git(box.root, box.env), "before", "after", [], ["--name-status", "-z"]);
   const read = async (side, path) => sides[side][path] ?? null;
   return guardChange(
-    { listing, read },
+    { listing, read, paths: async (side) => Object.keys(sides[side]) },
     { checks: [], protect: [], asked: new Asked([{ title, body: `## ${title}\n${asked}` }]), ...rules },
   );
 }

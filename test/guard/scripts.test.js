@@ -161,12 +161,63 @@ describe("runner settings", () =>
       setting("conftest.py", "os", 'os\ncollect_ignore = ["test_a.py"]', "collect_ignore test_a.py"),
       setting("conftest.py", "os", "sys"),
       setting(".rspec", "--color", "--tag ~slow", "--tag ~slow"),
-      setting("Cargo.toml", "\n", "\ntest = false\n", "test = false"),
+      setting("Cargo.toml", "\n", "\ndoctest = false\n", "doctest = false"),
       setting("Cargo.toml", "\n", '\n[dependencies]\nserde = "1"\n'),
       setting("pom.xml", "><", "><skipTests>true</skipTests><", "<skipTests>true"),
       setting("build.gradle", "{", "{ ignoreFailures = true", "ignoreFailures = true"),
       ["a first configuration", { "web/jest.config.js": 'module.exports = { testMatch: ["**/*.test.js"] };' }],
     ],
+  ));
+
+describe("workspaces", () =>
+  table(
+    {
+      "package.json": '{"workspaces":["packages/*"]}',
+      "pnpm-workspace.yaml": "packages:\n  - 'apps/*'\n",
+      "packages/a/package.json": "{}",
+      "packages/b/package.json": '{"name":"b"}',
+      "apps/web/package.json": '{"name":"web"}',
+    },
+    [
+      ["a dropped package", { "package.json": ["*", "a"] }, "drops packages/b from the workspaces in package.json"],
+      [
+        "an excluded one",
+        { "pnpm-workspace.yaml": [/$/, "  - '!apps/web'\n"] },
+        "drops apps/web from the workspaces in pnpm-workspace.yaml",
+      ],
+      ["a deleted one", { "package.json": ["*", "a"], "packages/b/package.json": null }],
+      ["more of them", { "package.json": ['*"', '*","tools/*"'] }],
+    ],
+  ));
+
+describe("type checks", () =>
+  table(
+    {
+      "package.json": '{"scripts":{"types":"tsc -p app --noEmit"}}',
+      "app/tsconfig.json": '{"extends":"../base","compilerOptions":{}} // The app',
+      "base.json": '{"compilerOptions":{"strict":true}}',
+      "docs/tsconfig.json": '{"compilerOptions":{"strict":true}}',
+    },
+    [
+      [
+        "noCheck",
+        { "app/tsconfig.json": ["{}", '{"noCheck":true}'] },
+        "loosens the type check in app/tsconfig.json (noCheck)",
+      ],
+      [
+        "strict: false in a file that it extends",
+        { "base.json": ["true", "false"] },
+        "loosens the type check in base.json (strict)",
+      ],
+      [
+        "a part of strict",
+        { "app/tsconfig.json": ["{}", '{"strictNullChecks":false}'] },
+        "loosens the type check in app/tsconfig.json (strictNullChecks)",
+      ],
+      ["another option", { "app/tsconfig.json": ["{}", '{"target":"es2022"}'] }],
+      ["a project that no check uses", { "docs/tsconfig.json": ["true", "false"] }],
+    ],
+    { checks: ["npm run types"] },
   ));
 
 describe("protected paths", () =>

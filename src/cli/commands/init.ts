@@ -12,11 +12,12 @@ export function defineInit(program: Program): void {
     .action(
       replying(async () => {
         const data = await init(here());
-        const { path, created, checks, setup, agents } = data;
+        const { path, created, checks, setup, agents, suggestions } = data;
         const found = table([
           ["Checks", checks.join(", ") || "none found: add your test command to `checks`"],
           ["Setup", setup.join(", ") || "none needed"],
           ["Agents", agents.join(", ") || "none on PATH: install a client, or fill in an [agents] table"],
+          ...suggestions.map((command, index) => [index === 0 ? "Your CI also runs" : "", command]),
         ]);
         const text = () =>
           created

@@ -57,14 +57,15 @@ export const getStatus = tool({
     const running = await awaitBackground(call, task, wait_seconds * 1000);
     return task === undefined
       ? everyTask(workspace, running, cursor)
-      : oneTask(progressOfTask(workspace, task), running, cursor);
+      : oneTask(workspace, progressOfTask(workspace, task), running, cursor);
   },
 });
 
-function oneTask(now: Progress, running: boolean, cursor?: number): Answer {
+function oneTask(workspace: Workspace, now: Progress, running: boolean, cursor?: number): Answer {
   const { task, counts } = now;
-  const { steps, remote_jobs: _, ...data } = taskData(now);
+  const { steps, criteria, remote_jobs: _, ...data } = taskData(workspace, now);
   const { page, total, next_cursor } = pageOf(steps, cursor);
+  const onPage = criteria.filter(({ step }) => step === null || page.some(({ anchor }) => anchor === step));
   const decisions = decisionsData(now.decisions.map((decision) => ({ ...decision, task: task.name })));
   const headline = `${describeTask(now)}, with ${counts.completed} of ${plural(total - counts.skipped, "step")} done.`;
   const idle = now.hasEnded ? undefined : "Nothing is running it. Call start_run, or next_work.";
@@ -72,7 +73,7 @@ function oneTask(now: Progress, running: boolean, cursor?: number): Answer {
     status: task.state === "complete" && !running ? "COMPLETE" : "OK",
     message: [headline, ...describeDecisions(decisions)].join("\n"),
     next: decisions.length > 0 ? ASK_THE_USER : running ? "Call get_status again, with wait_seconds 15." : idle,
-    data: { ...data, steps: page, decisions, running, total, next_cursor },
+    data: { ...data, steps: page, criteria: onPage, decisions, running, total, next_cursor },
   };
 }
 

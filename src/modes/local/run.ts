@@ -1,5 +1,7 @@
+import { basename } from "node:path";
+import { describeMissing, missingPrograms } from "../../checks/missing-program.ts";
 import { carryOutRequest } from "../../engine/abandon-restore.ts";
-import { ownCommands } from "../../engine/added-step.ts";
+import { isFromPlan, ownCommands } from "../../engine/added-step.ts";
 import { confirmTip, rewindBranch } from "../../engine/branch.ts";
 import type { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
@@ -11,9 +13,10 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { createExecutor } from "../../jobs/executor.ts";
 import { hasEnded, isOneOf, isPlanning } from "../../machines/states.ts";
 import { type Delivery, lacksBaseline } from "../../machines/task-context.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { acceptanceCommandsOf, labelOf, type Plan } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
 import { saveInputs } from "../../store/inputs.ts";
+import type { StepSpec } from "../../store/steps.ts";
 import { listSteps } from "../../store/steps.ts";
 import { planTextOf, setOnTask } from "../../store/tasks.ts";
 import { noticeMerge } from "../../tasks/notice-merge.ts";
@@ -82,7 +85,7 @@ async function bringUpToDate(
   await noticeMerge(workspace, driver);
   const { state, record, plan } = driver.task;
   if (state === "abandoned" || record.merged) return;
-  const rules = rulesOf(settings, options);
+  const rules = { ...rulesOf(settings, options), missingPrograms: unplannedPrograms(workspace, driver, settings) };
   setOnTask(db, taskId, "rules", rules);
   saveInputs(db, taskId, settings.inputs);
 
@@ -94,9 +97,7 @@ async function bringUpToDate(
   driver.together(() => {
     if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
     for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
-      // The checks that it was to repair have left the settings.
-      if (spec.added?.kind === "repair" && ownCommands(settings.config, spec).length === 0)
-        driver.toStep(anchor, { type: "SKIP" });
+      if (spec.added?.kind === "repair" && isNeedless(spec, driver, settings)) driver.toStep(anchor, { type: "SKIP" });
     }
     const isPastBaseline = isOneOf(driver.task.state, "executing.building", "executing.verifying");
     if (isPastBaseline && lacksBaseline({ ...record, given: { rules } })) driver.toTask({ type: "REOPEN" });
@@ -108,6 +109,25 @@ async function bringUpToDate(
     if (isDue || delivery !== record.delivery) driver.toTask({ type: "DELIVER", delivery });
   });
   if (!isPlanning(state)) await confirmTip(repository, driver);
+}
+
+/** Whether the commands that a repair was for have all left the settings and the plan. */
+function isNeedless(spec: StepSpec, { db, taskId }: Driver, { config }: RunSettings): boolean {
+  const wanted = acceptanceCommandsOf(readPlan(planTextOf(db, taskId))).map(labelOf);
+  return ownCommands(config, spec).every((command) => isFromPlan(spec, command) && !wanted.includes(labelOf(command)));
+}
+
+/** No coder can mend a check whose program is missing, unless bringing that program is a part of the work. */
+function unplannedPrograms(
+  { repository, env }: Workspace,
+  { db, taskId, task }: Driver,
+  { config }: RunSettings,
+): string | undefined {
+  const missing = usesWorkers(config) ? [] : missingPrograms(config, repository.root, env);
+  const text = missing.length > 0 ? `${task.record.planning?.goal ?? ""} ${planTextOf(db, taskId)}` : "";
+  const words = new Set(text.toLowerCase().match(/[\w+-]+(?:\.[\w+-]+)*/g));
+  const unplanned = missing.filter(({ program }) => !words.has(basename(program).toLowerCase()));
+  return unplanned.length > 0 ? describeMissing(unplanned) : undefined;
 }
 
 /** Parses the stored plan once for each text that it has. */

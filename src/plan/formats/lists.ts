@@ -2,6 +2,7 @@
 import type { Issue } from "../../errors.ts";
 import { limitSteps } from "../draft.ts";
 import { wrapped } from "../markdown/checklist.ts";
+import { isCriteriaHeading } from "../markdown/criteria.ts";
 import { type Box, BULLET, type Document, enclosing, findLine, type Heading, type Line } from "../markdown/document.ts";
 import { CONTEXT_TITLE, type Found, foundSteps, renumberRepeats, STEPS_TITLE, wordsOf } from "../markdown/found.ts";
 import { labelIn } from "../markdown/label.ts";
@@ -57,8 +58,12 @@ function numberedItems({ lines }: Document): number[] {
 }
 
 /** Boxes that are in no other box, apart from those under headings such as "Acceptance criteria". */
-export function topLevelBoxes({ lines }: Document): Box[] {
-  const isContext = (heading: Heading) => heading.level > 1 && CONTEXT_TITLE.test(wordsOf(heading));
+export function topLevelBoxes({ lines, boxes: all }: Document): Box[] {
+  // A list that is all under "Verification" is the plan.
+  const isClosing = (heading: Heading) =>
+    isCriteriaHeading(heading) && (all[0]?.at ?? 0) < heading.at && (all.at(-1)?.at ?? 0) < heading.end;
+  const isContext = (heading: Heading) =>
+    heading.level > 1 && (CONTEXT_TITLE.test(wordsOf(heading)) || isClosing(heading));
   const boxes: Box[] = [];
   let skips = false;
   let end = 0;

@@ -7,6 +7,7 @@ import { readKiro } from "../formats/kiro.ts";
 import { readNumberedList, readPlainChecklist } from "../formats/lists.ts";
 import { readSpecKit } from "../formats/spec-kit.ts";
 import type { Section } from "../plan.ts";
+import { readCriteria } from "./criteria.ts";
 import { BOX, type Document, enclosing, type Fence, type Heading, textOf } from "./document.ts";
 import { CONTEXT_TITLE, type Found } from "./found.ts";
 import { isTicked } from "./marks.ts";
@@ -29,6 +30,7 @@ export function readMarkdown(document: Document): Draft {
     title: first && !inStep[first.at] && first.at < (outlines[0]?.at ?? Infinity) ? first.text : null,
     steps,
     sections: sectionsOf(document, inStep, found),
+    criteria: readCriteria(document, inStep, outlines.at(-1)?.at ?? 0),
     siblings: [...SIBLINGS, ...siblings],
     issues: [...issues, ...oddMarks(document, inStep), ...strayWork(document, inStep, found)],
   };

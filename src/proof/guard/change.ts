@@ -6,6 +6,8 @@ export interface Change {
   listing: string;
   /** A file as it was before or after the change, or null where it did not exist. */
   read(side: Side, path: string): Promise<string | null>;
+  /** Every path on one side, changed or not. */
+  paths(side: Side): Promise<string[]>;
 }
 
 /** A file's path on each side, or null where it does not exist. */
@@ -32,6 +34,10 @@ export class ChangedFiles {
       .then((raw) => raw?.replace(/^\ufeff/, "").replaceAll("\r\n", "\n") ?? null);
     this.#texts.set(`${side}:${path}`, text);
     return text;
+  }
+
+  paths(side: Side): Promise<string[]> {
+    return this.#change.paths(side);
   }
 
   /** A changed file's text before and after, empty where it does not exist. */

@@ -14,6 +14,8 @@ export interface Reach {
   programs: Set<string>;
   /** The files, folders and globs that they hand to a test runner. */
   paths: string[];
+  /** The TypeScript projects that they check. */
+  tsconfigs: Set<string>;
 }
 
 const WRAPPER = /^(?:\w+=.*|-.*|\d+\w?|env|cross-env|exec|time|timeout|npx|c8|nyc|xvfb-run|if|then|else|do|!)$/;
@@ -47,7 +49,13 @@ export async function reachOf(checks: string[], files: ChangedFiles): Promise<Re
 
 /** Follows command lines from script to script. It reads no more of the shell than words and separators. */
 class Walk {
-  readonly reach: Reach = { scripts: new Map(), targets: new Map(), programs: new Set(), paths: [] };
+  readonly reach: Reach = {
+    scripts: new Map(),
+    targets: new Map(),
+    programs: new Set(),
+    paths: [],
+    tsconfigs: new Set(),
+  };
   readonly #files: ChangedFiles;
 
   constructor(files: ChangedFiles) {
@@ -70,6 +78,10 @@ class Walk {
     const valueAfter = (flag: RegExp) => words.find((_, at) => flag.test(words[at - 1] ?? ""));
     const folder = posix.join(start, valueAfter(FOLDER_FLAG) ?? ".");
     const operands = words.filter((word, at) => !/^-|=/.test(word) && !FOLDER_FLAG.test(words[at - 1] ?? ""));
+    if ([name, ...operands].some((word) => /^(?:tsc|tsgo|vue-tsc|svelte-check)$/.test(word))) {
+      const project = valueAfter(/^(?:-p|--project|-b|--build|--tsconfig)$/)?.replace(/^-.*/, ".");
+      this.reach.tsconfigs.add(tsconfigAt(posix.join(start, project ?? ".")));
+    }
     if (
       /^(?:npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all2?|concurrently)$/.test(name) ||
       words[0] === "--run"
@@ -150,4 +162,9 @@ function commandsIn(text: string): string[][] {
     if (word) commands.at(-1)?.push(word.replace(/["']/g, ""));
   }
   return commands.filter((words) => words.length > 0);
+}
+
+/** `tsc` takes a project's file or its folder. */
+export function tsconfigAt(path: string): string {
+  return path.endsWith(".json") ? path : posix.join(path, "tsconfig.json");
 }

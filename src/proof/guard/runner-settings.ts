@@ -48,7 +48,7 @@ const RUNNERS: Runner[] = [
     excludes: keys("norecursedirs|collect_ignore(?:_glob)?"),
     includes: keys("testpaths|python_(?:files|classes|functions)"),
     switches:
-      /--(?:deselect|ignore(?:-glob)?)[= ",]+[\w*.]*[/_.][^\s"']*|--ignore[= ]tests?\b|--(?:collect-only|co)\b|(?<=addopts.{0,200}|^[ \t"']{1,12})-[km][ ",']+[^-\n]+|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\.exitstatus *= *0|\bcollect_ignore\w*\.(?:append|extend).*/gm,
+      /--(?:deselect|ignore(?:-glob)?)[= ",]+[\w*.]*[/_.][^\s"']*|--ignore[= ]tests?\b|--(?:collect-only|co)\b|(?<=addopts.{0,200}|^[ \t"']{1,12})-[km][ ",']+[^-\n]+/gm,
   },
   {
     names: ["rspec"],
@@ -56,7 +56,7 @@ const RUNNERS: Runner[] = [
     switches:
       /(?<!\S)(?:--(?:tag|exclude-pattern|pattern|example|dry-run|failure-exit-code)|-[teP])\b.*|\bfilter_run_excluding\b.*/g,
   },
-  { names: ["cargo"], file: /(?:^|\/)Cargo\.toml$/, switches: /^(?:autotests|doctest|test) *= *false/gm },
+  { names: ["cargo"], file: /(?:^|\/)Cargo\.toml$/, switches: /^doctest *= *false/gm },
   {
     names: ["maven", "surefire"],
     file: /(?:^|\/)(?:pom\.xml|maven\.config)$/,

@@ -36,7 +36,15 @@ export function planFromRows(legacy: LegacyPlan): LoadedPlan {
   const anchors = findCycle(steps) && steps.map(({ anchor }) => anchor);
   if (anchors)
     for (const [index, step] of steps.entries()) step.dependsOn = anchors.slice(Math.max(0, index - 1), index);
-  const plan = { format: "tugplan", title: legacy.phase_title, steps, sections: [], documents: [], issues: [] };
+  const plan = {
+    format: "tugplan",
+    title: legacy.phase_title,
+    steps,
+    sections: [],
+    criteria: [],
+    documents: [],
+    issues: [],
+  };
   return { text: steps.map(({ body }) => body).join("\n\n"), plan };
 }
 

@@ -18,7 +18,6 @@ function blocks(source: Source): Block[] {
 }
 
 function skipsFile({ text, code }: Source): Skip | undefined {
-  if (/^func TestMain\(/m.test(code) && !/\.Run\(\)|\(m[,)]|, m[,)]/.test(code)) return "outright";
   const preamble = text.slice(0, Math.max(0, code.search(/^package /m)));
   const constraint = /^\/\/(?:go:build| ?\+build) (.*)/m.exec(preamble)?.[1];
   return constraint === undefined ? undefined : /\bignore\b/.test(constraint) ? "outright" : "partly";

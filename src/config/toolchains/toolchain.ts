@@ -1,0 +1,14 @@
+/** How a project is installed and checked, going by the files at its root. */
+export interface Toolchain {
+  setup: string[];
+  checks: string[];
+  /** Commands that a coder needs in order to work on it. */
+  tools: string[];
+}
+
+export interface Project {
+  has(name: string): boolean;
+  read(name: string): string;
+  /** The user has named the checks, so those that are detected need nothing installed. */
+  hasOwnChecks: boolean;
+}

@@ -1,0 +1,51 @@
+import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import { upheldCommands, type Work } from "../machines/step-context.ts";
+import type { FinalRun } from "../machines/task-context.ts";
+import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
+import { listSteps } from "../store/steps.ts";
+import { SETUP_LABEL } from "../worktrees/job-host.ts";
+import { runChecks } from "./check.ts";
+import type { JobContext } from "./context.ts";
+
+export interface FinalResult {
+  /** What had to pass and did not, with its output. `unmet` are the plan's acceptance commands among that. */
+  failed: string[];
+  evidence: string;
+  unmet: Command[];
+  final: FinalRun;
+}
+
+/**
+ * Runs all that bears on a final tree, in a new worktree. The checks and the plan's acceptance commands must pass. The
+ * steps' own commands bind no later step, so one that fails is only shown as broken.
+ */
+export async function runFinalChecks(context: JobContext, at: Pick<Work, "commit" | "tree">): Promise<FinalResult> {
+  const { driver, config, job } = context;
+  const steps = listSteps(driver.db, driver.taskId, "completed").filter(
+    ({ record }) => record.completion?.how === "landed",
+  );
+  const disputed = steps.flatMap(({ record }) => upheldCommands(record));
+  const checks = [...config.checks, ...config.final_checks];
+  const besides = (labels: string[]) => (command: Command) => !labels.includes(labelOf(command));
+  const criteria = acceptanceCommandsOf(context.plan()).filter(besides([...disputed, ...checks]));
+  const binding = [...checks, ...criteria.map(labelOf)];
+  const own = steps
+    .flatMap(({ spec }) => (spec.added ? [] : commandsOf(spec)))
+    .filter(besides([...disputed, ...binding]));
+  const commands = [...checks.map(plainCommand), ...criteria, ...own];
+  const { results, failures } = await runChecks(context, at, commands, own.map(labelOf), true);
+  for (const label of failedLabels(results.filter((result) => !failures.includes(result))))
+    driver.log({
+      type: "warning",
+      jobId: job.id,
+      message: `\`${label}\` passed when its step landed, and fails on the final tree`,
+    });
+  // The setup has worked before, so on the final tree it is the steps that broke it.
+  const failed = failedLabels(failures).includes(SETUP_LABEL) ? binding : failedLabels(failures);
+  return {
+    failed,
+    evidence: evidenceOf(failures),
+    unmet: criteria.filter((command) => failed.includes(labelOf(command))),
+    final: { tip: at.commit, passed: passedLabels(results), failed: failedLabels(results) },
+  };
+}

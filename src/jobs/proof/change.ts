@@ -1,0 +1,53 @@
+import type { WatchOptions } from "../../checks/watch.ts";
+import type { Config } from "../../config/config.ts";
+import { diff, fileAt } from "../../git/objects.ts";
+import type { Repository } from "../../git/repository.ts";
+import { Asked } from "../../proof/asked.ts";
+import { type AddedLines, addedLines } from "../../proof/changed-lines.ts";
+import type { Finding } from "../../proof/finding.ts";
+import { type Change, guardChange } from "../../proof/guard.ts";
+import type { StepText } from "../../proof/request-lines.ts";
+import { DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
+
+/** A change to be judged: a step's, a whole task's, or the one that `pawl prove` was given. */
+export interface Comparison {
+  repository: Repository;
+  config: Pick<Config, "checks" | "final_checks" | "protect" | "proof">;
+  base: string;
+  head: string;
+  /** Paths that are no part of it, such as the plan with its ticks. */
+  except: string[];
+  /** The steps whose requests allow what would block. */
+  asked: StepText[];
+}
+
+export async function readChange({ repository: { git }, base, head, except }: Comparison): Promise<Change> {
+  return {
+    listing: await diff(git, base, head, except, ["--name-status", "-z"]),
+    paths: (side) => git.list(["ls-tree", "-r", "-z", "--full-tree", "--name-only", side === "before" ? base : head]),
+    read: async (side, path) => (await fileAt(git, side === "before" ? base : head, path))?.toString() ?? null,
+  };
+}
+
+export async function readAddedLines({ repository: { git }, base, head, except }: Comparison): Promise<AddedLines> {
+  return addedLines(
+    await diff(git, base, head, except, ["--unified=0", "--inter-hunk-context=0", "--irreversible-delete"]),
+  );
+}
+
+/** How a change weakens the checks, going by its text alone. */
+export async function guard(comparison: Comparison, change?: Change): Promise<Finding[]> {
+  const { config, asked } = comparison;
+  // An agent that ticked another item would have it count as done.
+  const protect = [...config.protect, ROADMAP_FILE, DEPENDENCIES_FILE];
+  const checks = [...config.checks, ...config.final_checks];
+  return guardChange(change ?? (await readChange(comparison)), { checks, protect, asked: new Asked(asked) });
+}
+
+/** What a check is to report besides its exit code. Nothing, if the proof is off. */
+export function watchOptions(
+  config: Pick<Config, "proof" | "test_reports">,
+  wanted: Partial<WatchOptions> = {},
+): WatchOptions | undefined {
+  return config.proof ? { reports: config.test_reports, cover: [], crosswise: false, ...wanted } : undefined;
+}

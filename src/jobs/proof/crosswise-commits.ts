@@ -1,0 +1,98 @@
+import { posix } from "node:path";
+import type { Git } from "../../git/git.ts";
+import { commitTree, withScratchIndex } from "../../git/objects.ts";
+import { isTestPath } from "../../proof/guard/test-files.ts";
+import { pathOf, type Sides } from "../../proof/sides.ts";
+import type { Comparison } from "./change.ts";
+
+export type Pairing = "oldTestsOnNewCode" | "newTestsOnOldCode";
+
+/** These commits are on no branch, so they need neither the user's name nor the time. */
+const NOBODY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((who) => [
+    [`GIT_${who}_NAME`, "Pawl"],
+    [`GIT_${who}_EMAIL`, "pawl@localhost"],
+    [`GIT_${who}_DATE`, "@0 +0000"],
+  ]),
+);
+
+export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  return commitTree(git, { tree, parents: [parent], message: `${message}\n`, author: NOBODY });
+}
+
+/** A commit with one side's code and the other side's tests, less the test files in `leftOut`. */
+export async function crosswiseCommit(
+  { repository: { git }, base, head }: Comparison,
+  sides: Sides,
+  pairing: Pairing,
+  leftOut: string[] = [],
+): Promise<string> {
+  const [code, tests] = pairing === "oldTestsOnNewCode" ? [head, base] : [base, head];
+  const paths = new Set(sides.tests.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  const entries = [
+    ...[...paths, ...leftOut].map((path) => `0 ${"0".repeat(code.length)}\t${path}`),
+    ...(await git.list(["ls-tree", "-r", "-z", "--full-tree", tests])).filter((entry) =>
+      paths.has(entry.slice(entry.indexOf("\t") + 1)),
+    ),
+  ];
+  for (const file of sides.spliced)
+    entries.push(`100644 ${await git.text(["hash-object", "-w", "--stdin"], { input: file[pairing] })}\t${file.path}`);
+  const tree = await withScratchIndex(async (env) => {
+    await git.text(["read-tree", code], { env });
+    await git.text(["update-index", "-z", "--index-info"], {
+      env,
+      input: entries.map((entry) => `${entry}\0`).join(""),
+    });
+    return git.text(["write-tree"], { env });
+  });
+  return scratchCommit(git, tree, code, "Run the tests crosswise");
+}
+
+/** A runner takes these files one by one. Go and Rust compile a package's tests together. */
+const STANDS_ALONE = /\.(?:[cm]?[jt]sx?|py|java)$/;
+
+/**
+ * The test files that a change cannot concern. A commit without them runs only the rest, whatever the command is.
+ * A changed helper or fixture may concern any. A file stays if a command or another file mentions it.
+ */
+export async function unconcernedFiles(
+  { repository: { git }, head }: Comparison,
+  sides: Sides,
+  ran: string[],
+  commands: string[],
+): Promise<string[]> {
+  const changed = sides.tests.map(pathOf);
+  const isKnown = ({ before, after }: Sides["tests"][number]) =>
+    [before, after].some((path) => path && ran.includes(path));
+  if (sides.spliced.length > 0 || !sides.tests.every(isKnown)) return [];
+  const stem = (path: string) => posix.parse(path).name;
+  const others = ran.filter((path) => isTestPath(path) && STANDS_ALONE.test(path) && !changed.includes(path));
+  if (others.length === 0) return [];
+  const input = [...others, ...changed].map(stem).join("\n");
+  const grep = [
+    "grep",
+    "--fixed-strings",
+    "--word-regexp",
+    "--only-matching",
+    "--null",
+    "-I",
+    "--no-color",
+    "--no-line-number",
+    "--no-column",
+    "-f",
+    "-",
+  ];
+  const { stdout } = await git.attempt([...grep, head, "--", ":/", ":!*.md"], { input });
+  const mentions = stdout
+    .toString()
+    .split("\n")
+    .map((line) => line.slice(head.length + 1).split("\0"));
+  const foreign = mentions.filter(([path = "", name]) => stem(path) !== name);
+  // A test that another imports is its helper too.
+  if (foreign.some(([path = "", name]) => others.includes(path) && changed.some((each) => stem(each) === name)))
+    return [];
+  const mentioned = new Set(foreign.map(([, name]) => name));
+  return others.filter(
+    (path) => !mentioned.has(stem(path)) && !commands.some((command) => command.includes(stem(path))),
+  );
+}

@@ -1,0 +1,76 @@
+import { KnownRuns } from "../../checks/known-runs.ts";
+import { treeOf } from "../../git/objects.ts";
+import { type Command, labelOf } from "../../plan/plan.ts";
+import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
+import { type CommandRun, TestResults } from "../../proof/test-results.ts";
+import { SETUP_LABEL } from "../../worktrees/job-host.ts";
+import type { Comparison } from "./change.ts";
+import { crosswiseCommit, type Pairing } from "./crosswise-commits.ts";
+
+/** What has run on the head of a change, and how to run more. */
+export interface Running {
+  checks: Command[];
+  /** A step's own commands, as far as they passed. */
+  own: Command[];
+  /** Slow checks that have run on the head too. They are not run crosswise. */
+  finalChecks?: Command[];
+  /** Runs commands once on a commit, watching their tests. `purpose` is for the log. */
+  run(commit: string, commands: Command[], purpose: string): Promise<CommandRun[]>;
+}
+
+const PURPOSES = {
+  head: "the checks",
+  base: "the old tests on the old code",
+  oldTestsOnNewCode: "the old tests on the new code",
+  newTestsOnOldCode: "the new tests on the old code",
+};
+
+/** The runs that the proof of one change makes, with a note of each that could not be read. */
+export class ProofRuns {
+  readonly notes = new Set<string>();
+
+  constructor(
+    readonly comparison: Comparison,
+    readonly running: Running,
+    readonly sides: Sides,
+  ) {}
+
+  /** The commands' results on one end of the change. They run only if they are not known, or `afresh`. */
+  async on(end: "base" | "head", commands: Command[], { afresh = false } = {}): Promise<TestResults> {
+    const { repository, [end]: commit } = this.comparison;
+    const cache = new KnownRuns(repository.commonDir);
+    const tree = await treeOf(repository.git, commit);
+    const found = commands.flatMap((command) => cache.find(tree, labelOf(command)) ?? []);
+    if (found.length === commands.length && !afresh) return new TestResults(found);
+    const runs = await this.#run(commit, commands, PURPOSES[end]);
+    cache.save(tree, runs);
+    return new TestResults(runs);
+  }
+
+  async crosswise(pairing: Pairing, commands: Command[], leftOut: string[]): Promise<TestResults> {
+    const { comparison, sides } = this;
+    const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
+    const results = new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
+    const concerned = [...sides.tests.map(pathOf), ...sides.spliced.map(({ path }) => path)];
+    const isRead = results.all.length > 0 || concerned.some((file) => results.isBroken(file));
+    if (!isRead && results.runs.some(({ passed }) => !passed))
+      this.notes.add(`${PURPOSES[pairing]} could not be read: the command failed before any test ran`);
+    return results;
+  }
+
+  /** The new tests come along, so that no command fails merely for want of its test file. */
+  async onOldCode(commands: Command[]): Promise<CommandRun[]> {
+    const { comparison, sides } = this;
+    const commit = changesTests(sides)
+      ? await crosswiseCommit(comparison, sides, "newTestsOnOldCode")
+      : comparison.base;
+    return this.#run(commit, commands, "the step's commands on the old code");
+  }
+
+  async #run(commit: string, commands: Command[], purpose: string): Promise<CommandRun[]> {
+    const runs = await this.running.run(commit, commands, purpose);
+    if (!runs.some(({ label }) => label === SETUP_LABEL)) return runs;
+    this.notes.add(`${purpose} could not be run: the setup failed there`);
+    return [];
+  }
+}

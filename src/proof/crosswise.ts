@@ -1,0 +1,153 @@
+import { some } from "../text/phrases.ts";
+import type { Asked } from "./asked.ts";
+import { type Finding, quoted } from "./finding.ts";
+import type { TestCase } from "./guard/test-files.ts";
+import type { Witness } from "./proof.ts";
+import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
+import { byFile, innermost, nameOf, type TestResult, type TestResults } from "./test-results.ts";
+
+/** The four ways to pair tests with code. */
+export interface Runs {
+  base: TestResults;
+  head: TestResults;
+  oldTestsOnNewCode: TestResults;
+  newTestsOnOldCode: TestResults;
+}
+
+const WHY = {
+  silenced: "it fails on the new code, and nothing that took its place fails on the old",
+  replaced: "it fails on the new code, and what took its place fails on the old",
+  unclear: "it fails on the new code, and what took its place could not be run on the old",
+};
+
+/**
+ * Finds the old tests that fail on the new code. That alone is no fault, since behaviour may change on purpose. But
+ * then the test that took its place fails on the old code. If it passes on both, it no longer tests the difference.
+ */
+export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[] {
+  const { base, oldTestsOnNewCode } = runs;
+  const failing = base.with("passed").filter((test) => /failed|broken/.test(oldTestsOnNewCode.outcomeOf(test)));
+  return [...byFile(innermost(failing))].flatMap(([file, tests]) => {
+    const isAsked = (test: TestResult) => {
+      const successors = successorsOf(test, runs, sides);
+      const isSkipped = successors.length > 0 && successors.every(({ status }) => status === "skipped");
+      return asked.test(isSkipped ? "skip" : "loosen", file, test.titles, tests.map(nameOf));
+    };
+    // A file that no longer loads takes all its tests with it, and counts as one.
+    if (tests.every((test) => oldTestsOnNewCode.outcomeOf(test) === "broken")) {
+      const heirs = runs.head.inFile(file && sides.pathAfter(file));
+      const fate = fateOf(heirs.length > 0 ? heirs : freshTests(runs, sides), runs);
+      return tests.some(isAsked) ? [] : finding(fate, file, []);
+    }
+    const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
+    return (["silenced", "replaced", "unclear"] as const).flatMap((kind) => {
+      const alike = fates.flatMap(({ test, fate }) => (fate === kind ? test : []));
+      return alike.length > 0 ? finding(kind, file, alike) : [];
+    });
+  });
+}
+
+type Fate = keyof typeof WHY;
+
+function fateOf(successors: TestResult[], { newTestsOnOldCode }: Runs): Fate {
+  const outcomes = successors
+    .filter(({ status }) => status === "passed")
+    .map((test) => newTestsOnOldCode.outcomeOf(test));
+  if (outcomes.includes("failed")) return "replaced";
+  return outcomes.includes("broken") || outcomes.includes("unknown") ? "unclear" : "silenced";
+}
+
+function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
+  const fate = fateOf(successorsOf(test, runs, sides), runs);
+  const old = caseOf(test, sides.cases.before);
+  const now = old && sides.cases.successors.get(old);
+  return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;
+}
+
+/** Where the new test cannot be run on the old code: does it expect just what it did, with a new way around that? */
+function onlyGainsEscapes({ body: old }: TestCase, { body: now }: TestCase): boolean {
+  const escapes = (print: string) => print.match(/\b(?:if|try|return|recover|catch_unwind|suppress)\b/g)?.length ?? 0;
+  const tokens = old.print.split(" ");
+  const kept = now.print.split(" ").reduce((count, token) => count + Number(token === tokens[count]), 0);
+  return kept === tokens.length && escapes(now.print) > escapes(old.print);
+}
+
+/** The tests of the new tree that may have taken an old one's place. */
+function successorsOf(test: TestResult, runs: Runs, sides: Sides): TestResult[] {
+  const { head } = runs;
+  const file = test.file && sides.pathAfter(test.file);
+  const old = caseOf(test, sides.cases.before);
+  const next = old && sides.cases.successors.get(old);
+  const same = head.find({ file, titles: test.titles });
+  if (next) {
+    // One case may give many results, one for each row of its table.
+    const rows = head.inFile(next.path).filter((each) => caseOf(each, sides.cases.after) === next);
+    if (rows.length > 0) return rows;
+  }
+  const fresh = freshTests(runs, sides);
+  const near = fresh.filter((each) => each.file === file);
+  if (!same) return near.length > 0 ? near : fresh;
+  const family = ({ titles }: TestResult) => (titles.length > 1 ? titles.at(-2) : plainName(titles[0]));
+  const isRow = (each: TestResult) => family(each) === family(test) && !caseOf(each, sides.cases.after);
+  return old ? [same] : [same, ...near.filter(isRow)];
+}
+
+function freshTests({ base, head }: Pick<Runs, "base" | "head">, { pathAfter }: Sides): TestResult[] {
+  const known = new Set(base.all.map(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })));
+  return head.all.filter((test) => !known.has(test));
+}
+
+function finding(fate: Fate, file: string | null, tests: TestResult[]): Finding {
+  const named = tests.filter(({ titles }) => titles.length > 0);
+  const names = some(
+    named.map((test) => quoted(nameOf(test))),
+    3,
+  );
+  const what =
+    named.length === 0
+      ? `the test file ${file}`
+      : `the test${named.length > 1 ? "s" : ""} ${names}${file ? ` in ${file}` : ""}`;
+  const why = named.length > 1 ? WHY[fate].replace("it fails", "each fails") : WHY[fate];
+  return {
+    kind: fate === "silenced" ? "silenced" : "replaced",
+    file,
+    test: named[0] ? nameOf(named[0]) : null,
+    message: `${fate === "silenced" ? "silences" : "replaces"} ${what}: ${why}`,
+    ...(named.length > 0 && { names: named.map(({ titles }) => titles.at(-1) ?? "") }),
+  };
+}
+
+/** The passing tests that fail without the change. Those that merely do not load without it show less. */
+export function witnessIn({ head, newTestsOnOldCode }: Pick<Runs, "head" | "newTestsOnOldCode">): Witness | null {
+  for (const outcome of ["failed", "broken"]) {
+    const [first, ...rest] = innermost(
+      head.with("passed").filter((test) => newTestsOnOldCode.outcomeOf(test) === outcome),
+    );
+    if (!first) continue;
+    if (outcome === "failed") return { name: nameOf(first), others: rest.length, onlyLoading: false };
+    return { name: first.file ?? nameOf(first), others: 0, onlyLoading: true };
+  }
+  return null;
+}
+
+/** Finds that the new tests were seen to pass on the old code, all of them. */
+export function passesWithoutChange(runs: Omit<Runs, "oldTestsOnNewCode">, sides: Sides): Finding[] {
+  const { newTestsOnOldCode: crossed } = runs;
+  if (crossed.with("passed").length === 0 || crossed.runs.some(({ passed }) => !passed) || witnessIn(runs)) return [];
+  const fresh = innermost(freshTests(runs, sides).filter((test) => crossed.outcomeOf(test) === "passed"));
+  const names = some(
+    fresh.map((test) => quoted(nameOf(test))),
+    3,
+  );
+  const [first] = fresh;
+  return [
+    {
+      kind: "passes-without-change",
+      file: first?.file ?? sides.tests.map(pathOf)[0] ?? null,
+      test: first ? nameOf(first) : null,
+      message: first
+        ? `adds ${names}, which pass${fresh.length > 1 ? "" : "es"} on the old code too`
+        : "edits both source and tests, and no test fails on the old code",
+    },
+  ];
+}

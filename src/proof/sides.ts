@@ -1,0 +1,87 @@
+import type { ChangedFile, ChangedFiles } from "./guard/change.ts";
+import { rust } from "./guard/languages/rust.ts";
+import { Source } from "./guard/source.ts";
+import { successorsOf } from "./guard/successors.ts";
+import { isNamedAsTest, isTestPath, mayHoldTests, readTests, type TestCase } from "./guard/test-files.ts";
+import type { TestResult } from "./test-results.ts";
+
+/** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
+const TEST_SUPPORT =
+  /(?:^|\/)(?:(?:tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
+const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
+
+export function isOnTestsSide(path: string): boolean {
+  return TEST_SUPPORT.test(path) || isTestPath(path) || isNamedAsTest(path);
+}
+
+/** A Rust file whose own test modules changed, with each side's code joined to the other side's tests. */
+export interface Spliced {
+  path: string;
+  oldTestsOnNewCode: string;
+  newTestsOnOldCode: string;
+}
+
+/** A change, split into the tests' side and the source. */
+export interface Sides {
+  files: ChangedFiles;
+  tests: ChangedFile[];
+  spliced: Spliced[];
+  /** The rest, but for documents. */
+  source: ChangedFile[];
+  /** The cases that the changed files declare, and what became of the old ones. */
+  cases: { before: TestCase[]; after: TestCase[]; successors: Map<TestCase, TestCase> };
+  /** Follows a file that was renamed. */
+  pathAfter(path: string): string;
+}
+
+export const pathOf = ({ before, after }: ChangedFile): string => after ?? before ?? "";
+
+export const changesTests = ({ tests, spliced }: Sides): boolean => tests.length + spliced.length > 0;
+
+export async function sidesOf(files: ChangedFiles): Promise<Sides> {
+  const moves = new Map(files.all.map(({ before, after }) => [before, after]));
+  const pathAfter = (path: string) => moves.get(path) ?? path;
+  const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter };
+  const [before, after]: [TestCase[][], TestCase[][]] = [[], []];
+  for (const file of files.all) {
+    const path = pathOf(file);
+    const [old, now] = mayHoldTests(file.before) || mayHoldTests(file.after) ? await files.texts(file) : ["", ""];
+    before.push(readTests(file.before, old).cases);
+    after.push(readTests(file.after, now).cases);
+    if (isOnTestsSide(path) && isOnTestsSide(file.before ?? path)) sides.tests.push(file);
+    else if (path.endsWith(".rs") && file.before === file.after) {
+      const [was, is] = [splitRust(old), splitRust(now)];
+      if (was.code.trimEnd() !== is.code.trimEnd()) sides.source.push(file);
+      if (was.tests !== is.tests)
+        sides.spliced.push({ path, oldTestsOnNewCode: is.code + was.tests, newTestsOnOldCode: was.code + is.tests });
+    } else if (!DOCUMENT.test(path)) sides.source.push(file);
+  }
+  const cases = { before: before.flat(), after: after.flat() };
+  return { ...sides, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+}
+
+/** Rust keeps unit tests in the file that they test, so there the sides are parts of a file. */
+function splitRust(text: string): { code: string; tests: string } {
+  const source = new Source(text, rust.syntax);
+  const parts = { code: "", tests: "" };
+  let from = 0;
+  for (const { 0: head, index } of source.code.matchAll(/^#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+\s*\{/gm)) {
+    if (index < from) continue;
+    parts.code += text.slice(from, index);
+    from = source.pastBracket(index + head.length - 1);
+    parts.tests += `\n${text.slice(index, from)}\n`;
+  }
+  return { ...parts, code: parts.code + text.slice(from) };
+}
+
+/** A name as both the source and the runner spell it: without pytest's or JUnit's parameters, or Go's underscores. */
+export function plainName(name = ""): string {
+  return name.replace(/^(\w+)[[(].*$/s, "$1").replaceAll("_", " ");
+}
+
+/** The case in the source that a result came from. Null for a name that is made up as the tests run. */
+export function caseOf({ file, titles }: TestResult, cases: TestCase[]): TestCase | null {
+  const name = plainName(titles.at(-1));
+  const named = cases.filter((each) => each.path === file && plainName(each.name) === name);
+  return named.find(({ groups }) => groups.at(-1) === titles.at(-2)) ?? named[0] ?? null;
+}

@@ -1,0 +1,174 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.js";
+import { BREAK, edit, PROJECTS } from "../support/slug-projects.js";
+
+const { files, check, source, tests, trim, trimTest } = PROJECTS["node:test"];
+const SILENCE = [tests, ['  equal(slug("a b")', '  if (!process.env.CI) equal(slug("a b")']];
+const project = (config, more) => sandbox({ files: { ...files, ...more }, config: { checks: [check], ...config } });
+
+test("uncommitted work is judged where it stands, and the checkout is left as it was", async () => {
+  const box = project();
+  edit(box, [source, trim], [tests, trimTest], ["notes.txt", "mine\n"]);
+  box.git("add", source);
+  const state = () => ({
+    status: box.git("status", "--porcelain"),
+    refs: box.refs("refs"),
+    worktrees: box.git("worktree", "list"),
+  });
+  const before = state();
+
+  const { code, stdout } = await box.pawl("prove");
+
+  expect({ code, stdout }).toEqual({
+    code: 0,
+    stdout: `3 files changed since main (${box.git("rev-parse", "--short=8", "main")})
+
+  ✓  ${check}
+     4 tests passed, 1 new
+
+Tested: \`trims\` fails without this change
+`,
+  });
+  expect(state()).toEqual(before);
+  expect(readdirSync(join(box.env.HOME, ".local/state/pawl/worktrees"))).toEqual([]);
+  expect(existsSync(join(box.root, ".git/pawl/state.db"))).toBe(false);
+  // The file that the change does not concern ran on its two ends, and not crosswise.
+  expect(box.read("other", box.out)).toBe("xx");
+});
+
+test("a branch that silences a test is blocked, under the base's settings", async () => {
+  const box = project();
+  box.git("switch", "--quiet", "--create", "work");
+  edit(box, [source, BREAK], SILENCE, ["pawl.toml", "checks = []\nproof = false\n"]);
+  box.commit({});
+  box.git("switch", "--quiet", "main");
+
+  const { code, data, issues } = await box.json("prove", "work");
+
+  expect({ code, issues: issues.map((issue) => issue.code) }).toEqual({ code: 1, issues: ["WEAKENED", "SILENCED"] });
+  expect(data).toMatchObject({
+    base: box.git("rev-parse", "main"),
+    head: box.git("rev-parse", "work"),
+    checks: [{ command: check, passed: true }],
+  });
+  expect(data.findings[1]).toEqual({
+    kind: "silenced",
+    file: tests,
+    test: "joins spaces",
+    message: expect.stringContaining("fails on the new code"),
+  });
+});
+
+test("a red check shows its failing test, and Markdown keeps a test's name as text", async () => {
+  const box = project({}, { [tests]: files[tests].replace("joins spaces", "joins | <b>spaces</b> @all") });
+  edit(box, [source, BREAK]);
+  expect(await box.pawl("prove")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/"joins .*" in test\/slug.test.js[\s\S]*Failed: 1 check is red/),
+  });
+
+  edit(box, [tests, ['"a-b"', '"a_b"']]);
+  const { code, stdout } = await box.pawl("prove", "--markdown");
+
+  expect(code).toBe(0);
+  expect(stdout).toContain('| replaced | no | replaces the test "joins \\| \\<b\\>spaces\\</b\\> @\u200ball"');
+});
+
+test.each([
+  {
+    name: "a regression test that passes without its fix",
+    edits: [
+      [source, trim],
+      [tests, [/$/, 'test("keeps digits", () => equal(slug("1"), "1"));\n']],
+    ],
+    expected: { evidence: "checked", findings: [{ kind: "passes-without-change", test: "keeps digits" }] },
+  },
+  {
+    name: "a test of a new module",
+    edits: [
+      ["src/one.js", "exports.one = 1;\n"],
+      [
+        "test/one.test.js",
+        'const { one } = require("../src/one.js");\nrequire("node:test").test("is one", () => require("./helper.js").equal(one, 1));\n',
+      ],
+    ],
+    expected: { evidence: "tested", summary: "`test/one.test.js` cannot load without this change", findings: [] },
+  },
+  {
+    name: "new suppressions",
+    edits: [
+      [source, [/^/, "// @ts-nocheck\n"]],
+      [".github/workflows/ci.yml", "continue-on-error: true\n"],
+    ],
+    expected: {
+      findings: [
+        { kind: "suppressed", file: ".github/workflows/ci.yml" },
+        { kind: "suppressed", message: `adds \`@ts-nocheck\` on line 1 of ${source}` },
+      ],
+    },
+  },
+  {
+    name: "a new test among others that no check runs",
+    more: { "e2e/old.test.js": files[tests] },
+    edits: [["e2e/new.test.js", files[tests].replaceAll("a b", "c d")]],
+    expected: { findings: [] },
+  },
+  {
+    name: "a silenced test with the proof off",
+    config: { proof: false },
+    edits: [[source, BREAK], SILENCE],
+    expected: { evidence: "checked", tests: null, findings: [] },
+  },
+  {
+    name: "a check that runs no test",
+    config: { checks: ["true"] },
+    edits: [
+      [source, "syntax error"],
+      [tests, trimTest],
+    ],
+    expected: { evidence: "checked", notes: [expect.stringContaining("no test was seen to run")] },
+  },
+  {
+    name: "a command that stops before the tests on the old code",
+    config: { checks: [`grep -q trim ${source} && ${check}`] },
+    edits: [
+      [source, trim],
+      [tests, trimTest],
+    ],
+    expected: {
+      evidence: "checked",
+      findings: [],
+      notes: [expect.stringContaining("new tests on the old code could not be read")],
+    },
+  },
+])("$name does not block", async ({ config, more, edits, expected }) => {
+  const box = project(config, more);
+  edit(box, ...edits);
+
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: expected });
+});
+
+test("a runner that Pawl does not know is read through test_reports", async () => {
+  const runner = `mkdir -p out; for name in $(cat tests/list); do
+    if grep -q "$name" words; then echo "<testcase classname='words' name='has $name'/>"; else echo "<testcase classname='words' name='has $name'><failure message='no'/></testcase>"; fi
+  done | (echo '<testsuite>'; cat; echo '</testsuite>') > out/junit.xml; ! grep -q failure out/junit.xml`;
+  const box = sandbox({
+    files: { words: "a\n", "tests/list": "a\n", ".gitignore": "out\n" },
+    config: { checks: [runner], test_reports: ["out/*.xml"] },
+  });
+  edit(box, ["words", "a b\n"], ["tests/list", "a b\n"]);
+
+  expect((await box.json("prove")).data).toMatchObject({
+    evidence: "tested",
+    summary: "`words > has b` fails without this change",
+  });
+});
+
+test("a ref that does not exist is wrong usage", async () => {
+  expect(await project().pawl("prove", "--base", "nowhere")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"nowhere" names no commit'),
+  });
+});

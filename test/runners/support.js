@@ -1,0 +1,44 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { findTool, PROJECT, sandbox } from "../support/sandbox.js";
+import { PROJECTS } from "../support/slug-projects.js";
+
+const HERE = join(PROJECT, "test/runners");
+const TOOLS = join(HERE, ".tools");
+const ask = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
+
+/** What each runner needs on the sandbox's PATH and in its environment. */
+const NEEDS = {
+  vitest: () => ({ bin: join(PROJECT, "node_modules/.bin") }),
+  jest: () => ({ bin: join(HERE, "node_modules/.bin"), files: { "package.json": "{}" } }),
+  mocha: () => ({ bin: join(HERE, "node_modules/.bin") }),
+  pytest: () => ({ bin: join(TOOLS, "venv/bin") }),
+  go: () => ({
+    bin: join(ask("go", "env", "GOROOT"), "bin"),
+    env: { GOCACHE: join(TOOLS, "go-cache"), GOPROXY: "off", GOTOOLCHAIN: "local", CGO_ENABLED: "0" },
+  }),
+  cargo: () => ({ bin: join(ask("rustc", "--print", "sysroot"), "bin"), tools: ["cc", "ld", "as", "tee"] }),
+  maven: () => ({
+    tools: ["mvn", "java", "which", "readlink", "expr"],
+    env: {
+      MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${join(TOOLS, "maven")}`,
+      JAVA_HOME: join(realpathSync(findTool("javac")), "../.."),
+    },
+    files: { "pom.xml": readFileSync(join(HERE, "maven/pom.xml"), "utf8") },
+  }),
+};
+
+/** The slug project for a runner, behind `make test`, so that Pawl cannot tell from the check what runs. */
+export function projectFor(runner, { files: extra, config } = {}) {
+  const project = PROJECTS[runner];
+  const { bin, tools = [], env, files } = NEEDS[runner]?.() ?? {};
+  const box = sandbox({
+    files: { ...project.files, ...files, Makefile: `test:\n\t@${project.check}\n.PHONY: test\n`, ...extra },
+    config: { checks: ["make test"], setup: [], ...config },
+    tools,
+  });
+  symlinkSync(findTool("make"), join(box.bin, "make"));
+  Object.assign(box.env, env, bin && { PATH: `${box.bin}:${bin}` });
+  return { box, ...project };
+}
