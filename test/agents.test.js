@@ -36,6 +36,26 @@ test("a client that is down at first is waited for, and spends no attempt", asyn
   expect(run.stderr).toMatch(/codex is unavailable until .*Gremlins/);
 });
 
+test("what a coder was refused reaches the reviewer and the decision, though it changed a file", async () => {
+  const box = sandbox({ files: ONE_STEP, agent: { reviewer: `result '{"verdict":"needs-human"}'` } });
+  box.configure({ checks: ["true"], roles: { coder: ["claude"] } });
+  const permission_denials = [
+    { tool_name: "Bash", tool_input: { command: "terraform fmt" } },
+    { tool_name: "Edit", tool_input: { file_path: ".npmrc" } },
+  ];
+  box.script(
+    "claude",
+    `touch part.txt; echo '${JSON.stringify({ type: "result", result: "Done", permission_denials })}'`,
+  );
+
+  const { data } = await box.json("run", "feature.md");
+
+  expect(box.prompt("reviewer", "step-1")).toContain("- run `terraform fmt`\n- edit `.npmrc`");
+  expect(data.decisions[0].message).toContain(
+    'not allowed to run `terraform fmt`, or edit `.npmrc`; to let it, add "terraform fmt" to `allow`',
+  );
+});
+
 test("a run says at the start which account will pay", async () => {
   const box = sandbox({ files: ONE_STEP, config: { checks: ["true"] } });
   for (const name of ["claude", "codex"]) box.script(name, "exit 1");

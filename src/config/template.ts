@@ -24,8 +24,8 @@ ${line("setup", found.setup, "npm ci")}
 # Ignored files that each worktree needs. They are never committed.
 ${line("copy", found.copy, ".env")}
 
-# Commands that coders may run, besides the checks and the project's toolchain.
-# allow = ["go get"]
+# Commands that coders may run, besides the checks, the usual file commands and the usual toolchains.
+# allow = ["docker compose"]
 
 # Steps at once, and checks at once if they share something such as a database.
 # jobs = 4

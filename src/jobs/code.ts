@@ -6,6 +6,7 @@ import { invariant } from "../errors.ts";
 import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import type { Setback } from "../machines/setback.ts";
+import { allowAdvice } from "../machines/step-context.ts";
 import { contextFor } from "../plan/context.ts";
 import { labelOf } from "../plan/plan.ts";
 import { listEvents } from "../store/events.ts";
@@ -22,6 +23,7 @@ import { imagesFor } from "./images.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
+const MOST_REFUSALS = 20;
 
 /** Has a coder build a step, or repair it, on the branch's present tip. */
 export async function code(context: JobContext, step: StoredStep): Promise<Report> {
@@ -36,15 +38,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     attempt: record.attempts + 1,
     session: record.coder?.agent === job.agent ? record.coder.session : null,
     images: imagesFor(context, spec.body, fromPlan),
-    allow: [
-      ...new Set([
-        ...config.checks,
-        ...config.final_checks,
-        ...own.map(({ run }) => run),
-        ...config.tools,
-        ...config.allow,
-      ]),
-    ],
+    allow: [...new Set([...config.checks, ...config.final_checks, ...own.map(({ run }) => run), ...config.allow])],
     edit: editFor(context, step),
     guidance: record.guidance,
     values: {
@@ -71,11 +65,21 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     return stopped;
   }
   const { summary, disputes, commit_message } = resultOf(outcome);
+  const { refused = [], denied = [] } = outcome.kind === "finished" ? outcome : {};
+  if (refused.length > 0)
+    context.handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
+  // What an earlier attempt could not do may still be undone.
+  const allRefused = [...new Set([...(record.coder?.refused ?? []), ...refused])].slice(-MOST_REFUSALS);
   return ended(context, {
     type: "CODED",
     work,
     conflicted,
-    coder: { agent: job.agent ?? "", session: ("session" in outcome && outcome.session) || null, summary },
+    coder: {
+      agent: job.agent ?? "",
+      session: ("session" in outcome && outcome.session) || null,
+      summary,
+      ...(allRefused.length > 0 && { refused: allRefused, denied }),
+    },
     elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
     message: (editFor(context, step).mayReword && commit_message) || null,
     disputes: disputes.flatMap(({ command, reason }) => {
@@ -149,7 +153,7 @@ function setbackOf({ outcome, work, refusal }: WorkReport, treeBefore: string | 
 function deniedSetback(outcome: AgentOutcome): Setback | null {
   const denied = outcome.kind === "finished" ? [...new Set(outcome.denied)] : [];
   if (denied.length === 0) return null;
-  const summary = `the coder needs a command that is not allowed: add ${some(denied.map((entry) => JSON.stringify(entry)))} to \`allow\` in pawl.toml`;
+  const summary = `the coder needs a command that is not allowed: ${allowAdvice(denied)}`;
   return { kind: "denied", summary, evidence: "" };
 }
 

@@ -41,6 +41,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       checks: describeChecks(checkRunsOn(db, taskId, work.tree)),
       ...describeProof(record.proof),
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
+      refused: bullets(record.coder?.refused ?? []),
       earlier: bullets(findings),
       empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
       diff: !isEmpty

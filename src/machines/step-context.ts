@@ -19,6 +19,17 @@ export interface Dispute {
   reason: string;
 }
 
+/** A step's last coder: its name, its conversation, and what it said. */
+export interface Coder {
+  agent: string;
+  session: string | null;
+  summary: string;
+  /** All that this coder and those before it were not let do. */
+  refused?: string[];
+  /** The `allow` entries that this coder's commands lacked. */
+  denied?: string[];
+}
+
 /** The hold that an agent which drives itself has on a step. */
 export interface Claim {
   owner: string;
@@ -37,8 +48,7 @@ export interface StepRecord {
   /** Coders that went round in circles. */
   benched: string[];
   work: Work | null;
-  /** The last coder: its name, its conversation, and what it said. */
-  coder: { agent: string; session: string | null; summary: string } | null;
+  coder: Coder | null;
   message: string | null;
   disputes: Dispute[];
   /** The step has met a conflict, so its change is searched for markers. */
@@ -224,9 +234,25 @@ export function limitReached({ spent, given: { rules } }: StepContext): string |
 
 export function questionOf(step: StepContext): Question {
   const { kind = "agent", summary = "", evidence = "", advice } = step.setback ?? {};
-  if (kind === "question") return { kind, message: summary, detail: evidence, options: ["answer", "retry"] };
+  const refusals = describeRefusals(step);
+  if (kind === "question")
+    return { kind, message: `${summary} ${refusals}`.trim(), detail: evidence, options: ["answer", "retry"] };
   const why = needsPerson(step) ? null : (limitReached(step) ?? circling(step.failures));
   const options: Question["options"] = isApprovable(step.setback) ? ["retry", "approve"] : ["retry"];
-  const message = [why ? `${summary}; ${why}` : summary, advice].filter(Boolean).join(". ");
+  const isEmpty = kind === "no-verdict" && step.work?.files.length === 0 && !step.given.verifyOnly;
+  const cause = `${isEmpty ? "the coder changed nothing, and " : ""}${summary}${why ? `; ${why}` : ""}`;
+  const message = [cause, advice, refusals].filter(Boolean).join(". ");
   return { kind, message, detail: evidence, options };
+}
+
+/** A refusal may be the real cause of a red check, or of a coder's question. */
+function describeRefusals({ coder, setback }: StepContext): string {
+  if (!coder?.refused?.length) return "";
+  const { refused, denied = [] } = coder;
+  const fix = denied.length > 0 && setback?.kind !== "denied" ? `; to let it, ${allowAdvice(denied)}` : "";
+  return `The coder was not allowed to ${refused.join(", or ")}${fix}`;
+}
+
+export function allowAdvice(entries: string[]): string {
+  return `add ${some(entries.map((entry) => JSON.stringify(entry)))} to \`allow\` in pawl.toml`;
 }
