@@ -23,7 +23,8 @@ export async function serve(server: Server, service: Service): Promise<void> {
     taskQueue: queueOf(server.taskQueue, lane),
     activities: { job: (input: unknown) => attempt(service, input) },
     maxConcurrentActivityTaskExecutions: slots[lane],
-    maxHeartbeatThrottleInterval: LONGEST_HEARTBEAT_MS,
+    // Each attempt sets its own pace, which the SDK must not slow down.
+    maxHeartbeatThrottleInterval: 300,
     // Otherwise the worker that runs a workflow keeps its activity, although others are idle.
     maxEagerActivityReservationsPerWorkflowTask: 0,
   });
