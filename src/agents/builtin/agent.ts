@@ -2,6 +2,7 @@ import { messageOf } from "../../errors.ts";
 import { ROLE_TABLE } from "../../roles/roles.ts";
 import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
+import { findSandbox, type Sandbox } from "../sandbox.ts";
 import { effortFor } from "../settings.ts";
 import { Conversation } from "./conversation.ts";
 import { runLoop } from "./loop.ts";
@@ -10,7 +11,6 @@ import { type Settings, textEndpoint, visionEndpoint } from "./model/endpoint.ts
 import { modelsFor, type Unfinished } from "./model/model.ts";
 import { PHASES } from "./phases.ts";
 import system from "./prompts/system.md";
-import { findSandbox, type Sandbox } from "./sandbox.ts";
 import { createToolContext, type ToolContext } from "./tools/context.ts";
 import { readInside } from "./tools/paths.ts";
 import { createToolbox } from "./tools/toolbox.ts";

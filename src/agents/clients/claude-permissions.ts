@@ -7,7 +7,7 @@ import { parse } from "jsonc-parser";
 import { readIfPresent } from "../../system/files.ts";
 import { shellWord } from "../../text/phrases.ts";
 import type { AgentRequest } from "../agent.ts";
-import { cacheFolders, findSandbox } from "../builtin/sandbox.ts";
+import { cacheFolders, findSandbox } from "../sandbox.ts";
 import { record, text } from "./fields.ts";
 import type { Permissions } from "./permissions.ts";
 import { commandsIn } from "./shell-line.ts";

@@ -13,6 +13,15 @@ export interface ClientError {
 
 export type Cause = "login" | "settings" | "usage" | "outage";
 
+/**
+ * How long a client may retry before the next agent gets the job: one named wait, and all of its retries together.
+ * Once the model has done something it gets longer, since passing the job on loses the conversation.
+ */
+const RETRY_LIMITS = {
+  atFirst: { waitMs: 65_000, totalMs: 20_000 },
+  later: { waitMs: 600_000, totalMs: 600_000 },
+};
+
 const STATUS = /\b(?:status|error|HTTP|code)\W{1,4}(4\d\d|5\d\d)\b/i;
 const USAGE_LIMIT =
   /(?:hit|reached) your [\w -]{0,30}(?:limit|cap)\b|(?:usage|weekly|session|daily|monthly|hour|opus|sonnet)[ _]limits?[ _](?:has been |is )?(?:reached|exceeded)|out of (?:extra usage|credits)|exhausted your (?:capacity|daily quota)|exceeded your current quota|quota exceeded|insufficient[ _](?:quota|balance|credits)|credit balance is too low/i;
@@ -31,6 +40,14 @@ export function causeOf({ message, status }: ClientError): Cause | null {
   if (code === 408 || code === 429 || code >= 500 || OUTAGE.test(message)) return "outage";
   if (code === 403 || LOGIN.test(message)) return "login";
   return code === 404 || SETTINGS.test(message) ? "settings" : null;
+}
+
+/** Whether to let a client go on retrying, when its first error came `retriedMs` ago. */
+export function isWorthRetrying(error: ClientError, retriedMs: number, hasProgressed: boolean): boolean {
+  const [cause, now] = [causeOf(error), Date.now()];
+  const until = error.until ?? resetTime(error.message, now) ?? (cause === "usage" ? Infinity : now);
+  const { waitMs, totalMs } = hasProgressed ? RETRY_LIMITS.later : RETRY_LIMITS.atFirst;
+  return cause !== "login" && cause !== "settings" && until - now <= waitMs && retriedMs <= totalMs;
 }
 
 /** A prompt that does not fit will not fit later either. */

@@ -5,11 +5,10 @@ import { ClippedText } from "../../text/clip.ts";
 import { duration } from "../../text/phrases.ts";
 import { type AgentOutcome, type AgentRequest, outage } from "../agent.ts";
 import type { LoopAdvice, ToolCall } from "../loop-guard.ts";
-import { type ClientError, causeOf, outcomeOf } from "./client-error.ts";
+import { type ClientError, causeOf, isWorthRetrying, outcomeOf } from "./client-error.ts";
 import type { Conversation } from "./conversation.ts";
 import { onLines } from "./lines.ts";
 import type { Permissions } from "./permissions.ts";
-import { resetTime } from "./reset-time.ts";
 
 export type Ending = AgentOutcome | { kind: "looping"; nudge: string };
 
@@ -34,14 +33,6 @@ export interface Invocation {
 
 /** How long a client may go on after it has given its result. Ending it takes up to 3 s more. */
 const GRACE_MS = 5000;
-/**
- * How long a client may retry before the next agent gets the job: one named wait, and all of its retries together.
- * Once the model has done something it gets longer, since passing the job on loses the conversation.
- */
-const RETRY_LIMITS = {
-  atFirst: { waitMs: 65_000, totalMs: 20_000 },
-  later: { waitMs: 600_000, totalMs: 600_000 },
-};
 /** An event may hold an image, or a whole file twice. */
 const EVENT_CHARS = 32_000_000;
 const LOG_CHARS = 6000;
@@ -134,20 +125,9 @@ export class Turn {
 
   /** The client met an error and will try again. It is stopped where that cannot help, or would take long. */
   retrying(error: ClientError): void {
-    const cause = causeOf(error);
-    const now = Date.now();
-    const until = error.until ?? resetTime(error.message, now);
-    const waitMs = until === null ? (cause === "usage" ? Infinity : 0) : until - now;
-    const limit = this.progressed ? RETRY_LIMITS.later : RETRY_LIMITS.atFirst;
     this.#retrying = { error, since: this.#retrying?.since ?? awakeNow() };
     // No timer decides this: after one error, a model that thinks looks just like a client that waits.
-    if (
-      cause === "login" ||
-      cause === "settings" ||
-      waitMs > limit.waitMs ||
-      awakeNow() - this.#retrying.since > limit.totalMs
-    )
-      this.#giveUp(error);
+    if (!isWorthRetrying(error, awakeNow() - this.#retrying.since, this.progressed)) this.#giveUp(error);
   }
 
   /** The client gave its result. It gets a moment to save its conversation and exit. */

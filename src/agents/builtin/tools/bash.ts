@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { inert } from "../../../text/inert.ts";
-import { findOutside, sandboxCommand } from "../sandbox.ts";
+import { findOutside, sandboxCommand } from "../../sandbox.ts";
 import { worktreeStamp } from "./git.ts";
 import { defineTool } from "./tool.ts";
 

@@ -2,9 +2,9 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type Exit, launch } from "../../../system/launch.ts";
 import type { AgentRequest } from "../../agent.ts";
+import type { Sandbox } from "../../sandbox.ts";
 import type { Settings } from "../model/endpoint.ts";
 import type { Model } from "../model/model.ts";
-import type { Sandbox } from "../sandbox.ts";
 import type { Vision } from "../vision.ts";
 import { Outputs } from "./outputs.ts";
 

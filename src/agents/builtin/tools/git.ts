@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { findOutside } from "../sandbox.ts";
+import { findOutside } from "../../sandbox.ts";
 import type { ToolContext } from "./context.ts";
 import { defineTool } from "./tool.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { findProgram, pathWithin, readIfPresent } from "../../system/files.ts";
-import { type LaunchOptions, runShell } from "../../system/launch.ts";
-import { oneLine } from "../../text/inert.ts";
-import { shellWord } from "../../text/phrases.ts";
+import { findProgram, pathWithin, readIfPresent } from "../system/files.ts";
+import { type LaunchOptions, runShell } from "../system/launch.ts";
+import { oneLine } from "../text/inert.ts";
+import { shellWord } from "../text/phrases.ts";
 
 export interface Sandbox {
   name: "bubblewrap" | "sandbox-exec";
