@@ -137,7 +137,8 @@ export class ClaudeEvents {
     // A subscription's token is renewed after its first 401.
     if (status === 401 && !this.#usage.billed && attempt < 2) return;
     const until = (status === 429 && this.#limitedUntil) || Date.now() + retry_delay_ms;
-    this.#turn.retrying({ message: `the API answered ${status ?? "nothing"}: ${error}`, status, until });
+    const message = status ? `the API answered ${status}: ${error}` : "the API could not be reached";
+    this.#turn.retrying({ message, status, until });
   }
 
   #onResult(event: z.infer<typeof schemas.result>): void {
