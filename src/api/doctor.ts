@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { whoPays } from "../agents/billing.ts";
 import { chooseRoster, keyNamesOf, whyMissing } from "../agents/roster.ts";
-import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { findSandbox } from "../agents/sandbox.ts";
+import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
 import { invariant, PawlError } from "../errors.ts";

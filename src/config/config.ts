@@ -18,8 +18,6 @@ export interface Config extends ConfigFile {
   copy: string[] | undefined;
   /** The setup for a worktree of a project that needs none yet, where the user has not said so themselves. */
   laterSetup?(worktree: string): string[];
-  /** The commands of the project's toolchain. */
-  tools: string[];
   /** The names of the agents that have a table in the file. `agents` holds the known clients too. */
   configured: string[];
   /** The texts of the files under `[instructions]`. */
@@ -64,7 +62,7 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
       ["copy"],
       `\`copy\` takes paths inside the repository, from its root. "${outside}" is not one.`,
     );
-  const { checks, setup, tools } = { ...detectToolchain(root, file.checks !== undefined), ...saved.detected };
+  const { checks, setup } = { ...detectToolchain(root, file.checks !== undefined), ...saved.detected };
   const files = readInstructions(root, file, saved);
   return {
     ...file,
@@ -73,7 +71,6 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
     ...(!file.setup &&
       setup.length === 0 && { laterSetup: (worktree: string) => detectToolchain(worktree, true).setup }),
     copy: file.copy,
-    tools,
     agents,
     configured: Object.keys(file.agents),
     roleInstructions: Object.fromEntries(Object.entries(file.instructions).map(([role, path]) => [role, files[path]])),

@@ -8,28 +8,25 @@ import type { Project, Toolchain } from "./toolchains/toolchain.ts";
 
 function ruby({ has }: Project): Toolchain | null {
   const checks = has("spec") ? ["bundle exec rspec"] : has("Rakefile") ? ["bundle exec rake test"] : [];
-  return has("Gemfile") ? { setup: ["bundle install"], checks, tools: ["ruby", "bundle exec"] } : null;
+  return has("Gemfile") ? { setup: ["bundle install"], checks } : null;
 }
 
 function cargo({ has, read }: Project): Toolchain | null {
   if (!has("Cargo.toml")) return null;
   // At a workspace's root, `cargo test` alone tests only the root package.
   const isWorkspace = /^\[workspace[\].]/m.test(read("Cargo.toml")) && !/^default-members/m.test(read("Cargo.toml"));
-  const tools = ["build", "check", "test", "clippy", "fmt", "run", "add"].map((verb) => `cargo ${verb}`);
-  return { setup: [], checks: [isWorkspace ? "cargo test --workspace" : "cargo test"], tools };
+  return { setup: [], checks: [isWorkspace ? "cargo test --workspace" : "cargo test"] };
 }
 
 function go({ has }: Project): Toolchain | null {
-  const tools = ["gofmt", ...["build", "test", "vet", "run", "mod"].map((verb) => `go ${verb}`)];
-  return has("go.mod") ? { setup: [], checks: ["go vet ./...", "go test ./..."], tools } : null;
+  return has("go.mod") ? { setup: [], checks: ["go vet ./...", "go test ./..."] } : null;
 }
 
 /** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */
 function java({ has }: Project): Toolchain | null {
   const maven = has("mvnw") ? "./mvnw" : "mvn";
-  if (has("pom.xml"))
-    return { setup: [], checks: [`${maven} --batch-mode --quiet test`], tools: [`${maven} compile`, `${maven} test`] };
-  return has("gradlew") ? { setup: [], checks: ["./gradlew --no-daemon test"], tools: ["./gradlew"] } : null;
+  if (has("pom.xml")) return { setup: [], checks: [`${maven} --batch-mode --quiet test`] };
+  return has("gradlew") ? { setup: [], checks: ["./gradlew --no-daemon test"] } : null;
 }
 
 /** Where there are both, `check` either runs the tests with what they need, or is a check of its own. */
@@ -54,6 +51,5 @@ export function detectToolchain(root: string, hasOwnChecks = false): Toolchain {
   return {
     setup: found.flatMap((toolchain) => toolchain.setup),
     checks: checks.length > 0 ? checks : makeTargets(project).map((target) => `make ${target}`),
-    tools: [...found.flatMap((toolchain) => toolchain.tools), ...(project.has("Makefile") ? ["make"] : [])],
   };
 }

@@ -24,7 +24,6 @@ export function node({ has, read }: Project): Toolchain | null {
   return {
     setup: install ? [install] : needsPackages ? ["npm install --no-package-lock"] : [],
     checks: checkScripts(scripts).map(command),
-    tools: ["node", "npx", ...["run", "test", "install", "add", "ci", "exec"].map((verb) => `${name} ${verb}`)],
   };
 }
 

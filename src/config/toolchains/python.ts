@@ -36,6 +36,5 @@ export function python({ has, read, hasOwnChecks }: Project): Toolchain | null {
   return {
     setup: manager === "uv" ? ["uv sync --frozen"] : manager === "poetry" ? ["poetry install"] : venv,
     checks: checks.map((check) => run + check),
-    tools: ["python", "python3", "pytest", "ruff", "mypy", ...(manager ? [`${manager} run`, `${manager} add`] : [])],
   };
 }

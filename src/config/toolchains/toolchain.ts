@@ -2,8 +2,6 @@
 export interface Toolchain {
   setup: string[];
   checks: string[];
-  /** Commands that a coder needs in order to work on it. */
-  tools: string[];
 }
 
 export interface Project {
