@@ -94,7 +94,8 @@ test("a wrong command in a committed plan is corrected midway, and the edit merg
 
   expect((await run()).code).toBe(0);
   expect(box.read("feature.md")).toEqual(planWith("step-2.txt").replaceAll("[ ]", "[x]"));
-  expect(box.refs("refs/pawl")).toEqual([]);
+  // The attempt that failed never landed, so its ref stays.
+  expect(box.refs("refs/pawl")).toEqual([expect.stringContaining("work/feature/step-2-")]);
 });
 
 test("a repair sees the failing output, and carries on from the first attempt's work", async () => {

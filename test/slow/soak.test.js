@@ -70,5 +70,7 @@ test(`${STEPS} steps at 16 jobs with flaky agents: nothing leaks, and nothing is
   expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
   expect(readdirSync(join(box.env.HOME, ".local/state/pawl/worktrees"))).toEqual([]);
   expect(readdirSync(box.env.TMPDIR)).toEqual([]);
-  expect(box.refs("refs/pawl")).toEqual([]);
+  const failedAttempts = run.data.steps.reduce((sum, { attempts }) => sum + attempts - 1, 0);
+  expect(box.refs("refs/pawl/work")).toHaveLength(failedAttempts);
+  expect(box.refs("refs/pawl/rescue")).toEqual([]);
 });
