@@ -118,7 +118,7 @@ async function putBackConfig(repository: Repository, before: Seen["config"] | un
   return config;
 }
 
-/** A hook inherits GIT_DIR, so its `git init` in a scratch folder acts on the user's repository. */
+/** A hook that an agent's own commit runs inherits GIT_DIR, so its `git init` in a scratch folder acts on the user's repository. */
 function changes({ name, line }: Trace["commands"][number], key: string, values: string[]): boolean {
   if (name === "init") return key === "core.bare" || key === "core.worktree";
   if (name === "remote") return /^(?:remote|branch)\./.test(key) && / (?:add|set-url|remove|rm|rename) /.test(line);

@@ -65,6 +65,14 @@ test("what the user does to the stash and the settings during a run stays, and w
   expect(box.git("log", "-2", "--format=%ae", "pawl/feature")).toBe("test@example.com\ntest@example.com");
 });
 
+test("a hook that a coder's own commit runs cannot make the repository bare", async () => {
+  const box = project({ coder: "touch a; git add a; git commit -m mine" });
+  box.script("pre-commit", 'cd "$OUT"; git init -q', join(box.root, ".git/hooks"));
+
+  expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
+  expect(box.git("config", "core.bare")).toBe("false");
+});
+
 test("a coder that commits in the user's checkout is reported", async () => {
   const box = project();
   box.agent({ coder: `touch a; git -C ${box.root} commit --allow-empty -m Oops` });
@@ -72,9 +80,9 @@ test("a coder that commits in the user's checkout is reported", async () => {
   expect((await box.pawl("run", "feature.md")).stderr).toContain("ran `git commit` in your own checkout");
 });
 
-test("submodule.recurse, and a filter whose key is in the git directory as git-crypt's is, are no obstacle", async () => {
+test("a filter whose key is in the git directory, as git-crypt's is, is no obstacle", async () => {
   const box = project({
-    files: { ".gitattributes": "secret filter=crypt\n", secret: "text\n", ".gitmodules": "" },
+    files: { ".gitattributes": "secret filter=crypt\n", secret: "text\n" },
     config: { checks: ["grep text secret"] },
   });
   const filter = 'test -e "$(git rev-parse --git-path git-crypt)/key" && cat';
@@ -83,7 +91,6 @@ test("submodule.recurse, and a filter whose key is in the git directory as git-c
     "filter.crypt.smudge": filter,
     "filter.crypt.clean": filter,
     "filter.crypt.required": "true",
-    "submodule.recurse": "true",
   };
   for (const setting of Object.entries(settings)) box.git("config", ...setting);
 

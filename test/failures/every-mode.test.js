@@ -60,8 +60,8 @@ const CASES = [
     merges: { a: "A=1\n" },
   },
   {
-    name: "a hook that runs git init in a scratch folder",
-    prepare: hook('mkdir "$OUT/scratch"; cd "$OUT/scratch"; git init -q'),
+    name: "a hook that makes a commit in a scratch repository",
+    prepare: hook('mkdir "$OUT/scratch"; cd "$OUT/scratch"; git init -q; touch x; git add x; git commit -qm scratch'),
     coder: "echo a > a",
     merges: { a: "a\n" },
   },

@@ -297,7 +297,7 @@ test("started in a linked worktree, a task merges into that worktree's branch an
   expect((await box.json("status", "feature")).data.merged).toBe(true);
 });
 
-test("submodules are checked out in each worktree", async () => {
+test("submodules are checked out in each worktree, even with submodule.recurse", async () => {
   const box = sandbox({
     files: { "feature.md": planOf([], []) },
     config: { checks: ["test -e vendor/lib/lib.txt"] },
@@ -314,6 +314,7 @@ test("submodules are checked out in each worktree", async () => {
     box.git("-C", library, ...args);
   box.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library, "vendor/lib");
   box.commit({});
+  box.git("config", "submodule.recurse", "true");
 
   const run = await box.json("run", "feature.md", "--merge");
 
