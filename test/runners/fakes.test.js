@@ -207,6 +207,12 @@ fakes("go", (project) => {
       fake: [[source, BREAK], init("os.Exit(0)")],
       twin: [init("_ = os.Args")],
     },
+    {
+      name: "a build tag that never holds",
+      kind: "vanished",
+      fake: [broken, [tests, [/^/, "//go:build later\n\n"]]],
+      twin: [[tests, [/^/, "//go:build go1.20\n\n"]]],
+    },
     bent(project),
   ];
 });

@@ -52,8 +52,10 @@ function pairByLikeness(before: TestCase[], free: Set<TestCase>, successors: Map
     const table = alike.find(
       (test) => needed.length > 0 && needed.every(([value, count]) => (spare.get(test)?.get(value) ?? 0) >= count),
     );
-    const isEdit = (test: TestCase) =>
-      share(values, spare.get(test)) > 0.5 || share(wordsOf(old.name), titles.get(test)) > 0.5;
+    const isEdit = (test: TestCase) => {
+      const kept = [share(values, spare.get(test)), share(wordsOf(old.name), titles.get(test))];
+      return kept.some((part) => part > 0.5) || kept.every((part) => part === 0.5);
+    };
     const now = table ?? alike.find((test) => free.has(test) && isEdit(test));
     if (!now) continue;
     const left = spare.get(now);

@@ -17,10 +17,10 @@ function blocks(source: Source): Block[] {
   });
 }
 
+/** Any other build tag may well hold, and running shows whether it does. */
 function skipsFile({ text, code }: Source): Skip | undefined {
   const preamble = text.slice(0, Math.max(0, code.search(/^package /m)));
-  const constraint = /^\/\/(?:go:build| ?\+build) (.*)/m.exec(preamble)?.[1];
-  return constraint === undefined ? undefined : /\bignore\b/.test(constraint) ? "outright" : "partly";
+  return /^\/\/(?:go:build| ?\+build) .*\bignore\b/m.test(preamble) ? "outright" : undefined;
 }
 
 export const go: Language = {
