@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { PawlError } from "../errors.ts";
 import { editedSubmodules, openNestedRepositories, spillSubmodule } from "./nested.ts";
@@ -24,7 +24,9 @@ export async function rescue(worktree: Worktree, { task, parents, except = [], a
     await spillSubmodule(worktree, path);
   }
   const tree = await withScratchIndex(async (env) => {
-    if (existsSync(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
+    // Git goes by the index's own time to notice an edit that was made in the same second as the checkout.
+    if (existsSync(join(gitDir, "index")))
+      cpSync(join(gitDir, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
     await openNestedRepositories(worktree, [], env);
     await git.text(["add", "--all"], { env });
     if (except.length > 0) await git.text(["reset", "--quiet", "HEAD", "--", ...except.map(literal)], { env });
