@@ -1,10 +1,11 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import type { Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
 import { isPlanning } from "../machines/states.ts";
-import { taskNameFor } from "../plan/name.ts";
+import { taskNameFor, taskNameOf } from "../plan/name.ts";
 import { readPlan } from "../plan/read.ts";
+import { readText } from "../plan-files/read.ts";
 import { unfinished } from "../store/tasks.ts";
 import { taskForGoal } from "../tasks/create.ts";
 import { rulesOf } from "../tasks/preflight.ts";
@@ -21,9 +22,10 @@ export async function doGoal(
   words: string,
   flags: RunFlags & Observer,
 ): Promise<TaskRun | DryRun> {
-  const goal = words.trim();
+  const spec = specIn(workspace, words.trim());
+  const goal = spec?.goal ?? words.trim();
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
-  const name = requireTaskName(flags.name ?? taskNameFor(goal));
+  const name = requireTaskName(flags.name ?? spec?.name ?? taskNameFor(goal));
   const images = (flags.image ?? []).map((image) => {
     if (!statSync(resolve(workspace.cwd, image), { throwIfNoEntry: false })?.isFile())
       throw usageError(`There is no image ${image}.`);
@@ -45,4 +47,20 @@ export async function doGoal(
   if (flags.planOnly && !isPlanning(driver.task.state))
     return { kind: "task", taskId: driver.taskId, data: status(workspace, driver.taskId) };
   return runInForeground(workspace, driver, settings, flags);
+}
+
+/** A goal is in every planning prompt, and is paid for in each. */
+const MOST_SPEC_CHARS = 200_000;
+
+/** A goal that is the path of a document, such as a spec, stands for that document's text. */
+function specIn({ cwd, repository }: Workspace, words: string): { goal: string; name: string } | null {
+  const file = resolve(cwd, words);
+  if (!/\.(?:md|markdown|txt|rst)$/i.test(words)) return null;
+  if (!existsSync(file) && /\s/.test(words)) return null;
+  const goal = readText(file, words).replace(/\r\n?/g, "\n").trim();
+  if (goal.length > MOST_SPEC_CHARS)
+    throw usageError(
+      `${words} is over the limit of 200,000 characters for a goal. Say in a sentence which part to build, and name the file.`,
+    );
+  return { goal, name: taskNameOf(relative(repository.root, file)) };
 }

@@ -14,16 +14,16 @@ import { labelOf } from "../plan/plan.ts";
 import { readPlan } from "../plan/read.ts";
 import skeleton from "../plan/skeleton.md";
 import { validatePlan } from "../plan/validate.ts";
-import { errorsOf, examinePlanFile, locatePlan, readRunnablePlan } from "../plan-files/read.ts";
+import { currentTagOf, errorsOf, examinePlanFile, locatePlan, readRunnablePlan } from "../plan-files/read.ts";
 import type { Task } from "../store/tasks.ts";
 import { planTextOf } from "../store/tasks.ts";
 import { readIfPresent } from "../system/files.ts";
 import { bullets } from "../text/markdown.ts";
 
 /** How a plan is read. It succeeds on any plan that has steps, and lists what is wrong under `issues`. */
-export function showPlan(name: string) {
+export function showPlan(name: string, { tag }: { tag?: string } = {}) {
   const file = locatePlan(name);
-  const examined = examinePlanFile(file);
+  const examined = examinePlanFile(file, tag);
   const { plan } = examined;
   const { format, title, steps } = plan;
   return {
@@ -66,7 +66,7 @@ function itemData({ text, done, command, manual, optional }: Item) {
 
 /** The order of a plan's steps. `unbuilt` names those that are listed and not built. */
 export function graphPlan(name: string) {
-  const { steps, issues } = readRunnablePlan(locatePlan(name)).plan;
+  const { steps, issues } = readRunnablePlan(locatePlan(name), locatePlan(name), currentTagOf(name)).plan;
   const waveOf = waves(steps);
   const critical = criticalPath(steps);
   const nodes = steps.map(({ anchor, title, done, dependsOn }) => ({

@@ -8,7 +8,8 @@ import type { PawlError } from "../errors.ts";
 import { usageError } from "../errors.ts";
 import { hasEnded, isPlanning } from "../machines/states.ts";
 import { fingerprint, readPlan } from "../plan/read.ts";
-import { planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
+import { isPlanPath } from "../plan-files/folder.ts";
+import { currentTagOf, planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
 import { isSlug, planPath } from "../roadmap/layout.ts";
 import { findTask, isOver, planTextOf, unfinished } from "../store/tasks.ts";
 import { nameForPlan, taskForPlan } from "../tasks/create.ts";
@@ -36,8 +37,8 @@ export async function run(
   if (!subject || flags.all)
     throw usageError("Give a plan file or a task's name, as in `pawl run feature.md`, or else --all.");
   const file = resolve(workspace.cwd, subject);
-  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-  const owner = flags.name === undefined ? unfinished(workspace.taskForFile(file)) : null;
+  const isFile = isPlanPath(file);
+  const owner = flags.name === undefined ? unfinished(workspace.taskForFile(file, flags.tag)) : null;
   // On another branch, the plan of a task that is under way may be an older version, or missing.
   const isElsewhere = owner && !(await isUsersCopy(workspace.repository, workspace.driverFor(owner.id), file));
   if (isFile && !isElsewhere) return runPlan(workspace, file, subject, flags);
@@ -52,17 +53,22 @@ export async function run(
   const hasNewPlan =
     isOver(task) && hasCopy && !["", fingerprint(readPlanFile(task.plan.file).text)].includes(task.plan.fingerprint);
   if (flags.fresh || hasNewPlan)
-    return runPlan(workspace, task.plan.file, task.plan.path, { ...flags, name: task.name });
+    return runPlan(workspace, task.plan.file, task.plan.path, { ...flags, name: task.name, tag: task.plan.tag });
   const settings = await settingsFor(workspace, flags, { task: unfinished(task), agentless: hasEnded(task.state) });
   if (!flags.dryRun) return runInForeground(workspace, driver, settings, flags);
-  const plan = hasCopy ? readRunnablePlan(task.plan.file).plan : readPlan(planTextOf(driver.db, task.id));
+  const plan = hasCopy
+    ? readRunnablePlan(task.plan.file, task.plan.path, task.plan.tag).plan
+    : readPlan(planTextOf(driver.db, task.id), task.plan.tag);
   return dryRun(workspace, settings, task.name, plan, flags);
 }
 
 async function runPlan(workspace: Workspace, file: string, shownAs: string, flags: Flags): Promise<TaskRun | DryRun> {
-  const loaded = readRunnablePlan(file, shownAs);
+  const loaded = readRunnablePlan(file, shownAs, flags.tag ?? currentTagOf(file));
   const { plan } = loaded;
-  const name = flags.name === undefined ? nameForPlan(workspace, file) : requireTaskName(flags.name);
+  if (flags.tag !== undefined && plan.format !== "taskmaster")
+    throw usageError(`--tag picks a list of a Task Master file, and ${shownAs} is none.`);
+  const name =
+    flags.name === undefined ? nameForPlan(workspace, file, plan.steps[0]?.tag) : requireTaskName(flags.name);
   const named = workspace.hasStore ? findTask(workspace.db, name) : null;
   if (named) await noticeMerge(workspace, workspace.driverFor(named.id));
   const owner = named?.plan.file === realpathSync(file) ? workspace.driverFor(named.id).task : null;

@@ -20,6 +20,7 @@ export interface RunFlags {
   temporal?: string;
   /** For `run`. */
   name?: string;
+  tag?: string;
   fresh?: boolean;
   all?: boolean;
   /** For `do`, which takes `name` too. */

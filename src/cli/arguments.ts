@@ -9,3 +9,5 @@ export function positiveInteger(text: string): number {
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+export const TAG = ["--tag <tag>", "which list of a Task Master file (default: its current tag)"] as const;

@@ -33,7 +33,7 @@ export interface SavedSettings {
 }
 
 export function readConfigText(root: string): string {
-  return decode(readIfPresent(join(root, CONFIG_FILE)) ?? new Uint8Array()).text;
+  return decode(readIfPresent(join(root, CONFIG_FILE)) ?? new Uint8Array()).text.replace(/\r(?!\n)/g, "\n");
 }
 
 /** Reads the settings from the user's checkout, and never from a worktree that an agent has edited. */

@@ -1,12 +1,13 @@
+import { readFileSync } from "node:fs";
 import type { Repository } from "../git/repository.ts";
 import { decode } from "../plan/encoding.ts";
 import { itemsOf } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
-import { untickSteps } from "../plan/read.ts";
-import { ticked } from "../plan/ticks.ts";
+import { tickSteps, untickSteps } from "../plan/read.ts";
+import { filesOfPlan } from "../plan-files/folder.ts";
 import type { StepSpec } from "../store/steps.ts";
 import { listSteps } from "../store/steps.ts";
-import { readIfPresent, writeAtomically } from "../system/files.ts";
+import { writeAtomically } from "../system/files.ts";
 import type { Driver } from "./driver.ts";
 import { isUsersCopy } from "./users-copy.ts";
 
@@ -20,22 +21,29 @@ export async function tickInPlace(repository: Repository, driver: Driver, steps:
   const { plan } = driver.task;
   if (plan.ticks !== "in-place" || steps.length === 0 || !(await isUsersCopy(repository, driver, plan.file))) return;
   // The store's lock keeps two processes from writing over each other's ticks.
-  driver.db.write(() => {
-    const bytes = readIfPresent(plan.file);
-    const next = bytes && ticked(bytes, steps);
-    if (next && !next.equals(bytes)) writeAtomically(plan.file, next);
-  });
+  driver.db.write(() => editInPlace(plan.file, (text) => tickSteps(text, steps)));
 }
 
 /** What may be ticked for a step: the boxes that it had when it was built. */
 export function tickOf(spec: StepSpec): Tick {
-  return { anchor: spec.anchor, title: spec.title, built: spec.built ?? itemsOf(spec).map(({ text }) => text) };
+  return {
+    anchor: spec.anchor,
+    title: spec.title,
+    tag: spec.tag,
+    built: spec.built ?? itemsOf(spec).map(({ text }) => text),
+  };
 }
 
 /** Takes the ticks of work that is being undone out of the user's copy, where they would read as somebody's word. */
 export function untickInPlace({ task: { plan } }: Driver, anchors: ReadonlySet<string>): void {
-  const bytes = plan.ticks === "in-place" && anchors.size > 0 && readIfPresent(plan.file);
-  if (!bytes) return;
-  const { text, encode } = decode(bytes);
-  writeAtomically(plan.file, encode(untickSteps(text, anchors)));
+  if (plan.ticks === "in-place" && anchors.size > 0)
+    editInPlace(plan.file, (text) => untickSteps(text, anchors, plan.tag));
+}
+
+function editInPlace(plan: string, edit: (text: string) => string): void {
+  for (const file of filesOfPlan(plan)) {
+    const { text, encode } = decode(readFileSync(file));
+    const edited = edit(text);
+    if (edited !== text) writeAtomically(file, encode(edited));
+  }
 }

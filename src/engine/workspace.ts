@@ -73,9 +73,11 @@ export class Workspace {
   }
 
   /** The latest task for a plan's file, whether or not the file is there now. */
-  taskForFile(file: string): Task | undefined {
+  taskForFile(file: string, tag?: string): Task | undefined {
     const real = existsSync(file) ? realpathSync(file) : file;
-    return this.tasks().findLast(({ plan }) => plan.file === real);
+    return this.tasks().findLast(
+      ({ plan }) => plan.file === real && (tag === undefined || (plan.tag ?? "master") === tag),
+    );
   }
 
   /** Like `findTask`, but a name that matches nothing is an error that suggests the nearest. */

@@ -121,7 +121,7 @@ function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: 
   const { name, plan, record: task } = driver.task;
   const merge = spec.added?.merge ?? null;
   const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added ? "fix" : "feat";
-  const ticks = merge ? completedTicks(driver) : [{ anchor, title: spec.title }];
+  const ticks = merge ? completedTicks(driver) : [{ anchor, title: spec.title, tag: spec.tag }];
   return {
     previous: record.work,
     merge,

@@ -5,7 +5,9 @@ import { decode } from "../plan/encoding.ts";
 import { taskNameOf } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Examined, examine, readPlan } from "../plan/read.ts";
+import { readIfPresent } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
+import { filesOfPlan, isPlanPath, planBytes } from "./folder.ts";
 
 /** Where plans that Pawl writes go, and where a plan from outside the repository appears in a worktree. */
 export const PLANS_FOLDER = ".pawl/plans";
@@ -17,17 +19,23 @@ export interface LoadedPlan {
 }
 
 /** Reads a plan, whatever is wrong with it. Its issues name the file as `shownAs`. */
-export function readPlanFile(file: string, shownAs = file): LoadedPlan {
-  return loadPlan(readText(file, shownAs), shownAs);
+export function readPlanFile(file: string, shownAs = file, tag?: string): LoadedPlan {
+  return loadPlan(readText(file, shownAs), shownAs, tag);
 }
 
-export function loadPlan(text: string, shownAs: string): LoadedPlan {
-  const plan = readPlan(text);
+export function loadPlan(text: string, shownAs: string, tag?: string): LoadedPlan {
+  const plan = readPlan(text, tag);
   return { text, plan: { ...plan, issues: plan.issues.map((issue) => ({ ...issue, file: shownAs })) } };
 }
 
-export function examinePlanFile(file: string): Examined {
-  return examine(readText(file, file));
+export function examinePlanFile(file: string, tag = currentTagOf(file)): Examined {
+  return examine(readText(file, file), tag);
+}
+
+/** The tag that Task Master is set to, if the file is its `tasks/tasks.json`. */
+export function currentTagOf(file: string): string | undefined {
+  const state = basename(file) === "tasks.json" && readIfPresent(join(dirname(file), "../state.json"));
+  return (state && /"currentTag"\s*:\s*"([^"]+)"/.exec(decode(state).text)?.[1]) || undefined;
 }
 
 /** The plans in the folders where Pawl and tugtool keep them, under the current one. */
@@ -51,7 +59,8 @@ export function locatePlan(name: string): string {
 
 /** Spec Kit, Kiro and OpenSpec keep the steps in one file among several. Gives a sentence that points to it, if any. */
 export function planHintFor(folder: string): string {
-  return existsSync(join(folder, "tasks.md")) ? ` Did you mean ${join(folder, "tasks.md")}?` : "";
+  const plan = ["tasks.md", "tasks"].map((name) => join(folder, name)).find(isPlanPath);
+  return plan ? ` Did you mean ${plan}?` : "";
 }
 
 function filesIn(folder: string): string[] {
@@ -59,14 +68,14 @@ function filesIn(folder: string): string[] {
   return names.map((name) => join(folder, name));
 }
 
-function readText(file: string, shownAs: string): string {
+export function readText(file: string, shownAs: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile()) {
+  if (!stats || !isPlanPath(file)) {
     const what = stats?.isDirectory() ? "a folder" : "not a regular file";
     const message = stats ? `${shownAs} is ${what}. Name the plan's file.` : `There is no file ${shownAs}.`;
     throw usageError(message, "PLAN_NOT_FOUND");
   }
-  if (stats.size > MAX_BYTES) {
+  if (filesOfPlan(file).reduce((sum, each) => sum + statSync(each).size, 0) > MAX_BYTES) {
     throw new PawlError("PLAN_TOO_LARGE", "The plan is larger than the limit of 20 MB. Split it into several.", {
       file: shownAs,
     });
@@ -80,7 +89,7 @@ function readText(file: string, shownAs: string): string {
 
 function readBytes(file: string, shownAs: string): Buffer {
   try {
-    return readFileSync(file);
+    return planBytes(file) ?? readFileSync(file);
   } catch (error) {
     throw new PawlError("PLAN_UNREADABLE", `The plan cannot be read: ${messageOf(error)}.`, { file: shownAs });
   }
@@ -91,8 +100,8 @@ export function errorsOf(plan: Plan): Issue[] {
 }
 
 /** Reads a plan that is to be run. Broken structure is an error. */
-export function readRunnablePlan(file: string, shownAs = file): LoadedPlan {
-  const loaded = readPlanFile(file, shownAs);
+export function readRunnablePlan(file: string, shownAs = file, tag?: string): LoadedPlan {
+  const loaded = readPlanFile(file, shownAs, tag);
   const [first] = errorsOf(loaded.plan);
   if (first && loaded.plan.steps.length === 0 && basename(file) !== "tasks.md")
     first.message += planHintFor(relative("", dirname(file)));

@@ -44,6 +44,8 @@ export interface Step {
   tasks: Item[];
   tests: Item[];
   checkpoints: Item[];
+  /** The list of a Task Master file that it is in. Other lists may have steps just like it. */
+  tag?: string;
   /** The step as Markdown, for the agents. */
   body: string;
 }

@@ -3,7 +3,10 @@ import { digest } from "../text/digest.ts";
 import { oneLine } from "../text/inert.ts";
 import { citedDocuments } from "./documents.ts";
 import { type Draft, type Edit, problem, refusal } from "./draft.ts";
+import { readBacklog } from "./formats/backlog.ts";
 import { isBeads, readBeads } from "./formats/beads.ts";
+import { readCursor } from "./formats/cursor.ts";
+import { readGsd } from "./formats/gsd.ts";
 import { parseJson, withoutStatuses } from "./formats/json.ts";
 import { readRalph } from "./formats/ralph.ts";
 import { readTaskMaster } from "./formats/task-master.ts";
@@ -17,8 +20,9 @@ import type { Plan, Step } from "./plan.ts";
 import { itemsOf } from "./plan.ts";
 
 /** Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`. */
-export function readPlan(text: string): Plan {
-  return examine(text).plan;
+/** `tag` picks one of the lists in a Task Master file. */
+export function readPlan(text: string, tag?: string): Plan {
+  return examine(text, tag).plan;
 }
 
 /** A plan with what it was made from. `document` is null unless it is Markdown. */
@@ -28,10 +32,10 @@ export interface Examined {
   document: Document | null;
 }
 
-export function examine(text: string): Examined {
-  const document = isJson(text) ? null : readDocument(text);
+export function examine(text: string, tag?: string): Examined {
   try {
-    const draft = document ? readMarkdown(document) : readJson(text);
+    const document = isJson(text) ? null : readDocument(text);
+    const draft = document ? readText(document, text) : readJson(text, tag);
     const { steps, sections, issues } = link(draft.steps);
     const plan = {
       format: draft.format,
@@ -54,10 +58,19 @@ function isJson(text: string): boolean {
   return /^(?:\/\/.*\s+){0,20}(?:\[\s*)?\{\s*["'“}/\w]/.test(text.trimStart().slice(0, 4000));
 }
 
-function readJson(text: string): Draft {
+/** Formats that keep their steps outside the Markdown. Each gives null for a document that is not its own. */
+const EMBEDDED_FORMATS = [readCursor, readBacklog, readGsd];
+
+function readText(document: Document, text: string): Draft {
+  let draft: Draft | null = null;
+  for (const read of EMBEDDED_FORMATS) draft ??= read(document, text);
+  return draft ?? readMarkdown(document);
+}
+
+function readJson(text: string, tag: string | undefined): Draft {
   if (isBeads(text)) return readBeads(text);
   const root = parseJson(text);
-  const draft = readRalph(root) ?? readTaskMaster(root);
+  const draft = readRalph(root) ?? readTaskMaster(root, tag);
   if (draft) return draft;
   const fix = 'Pawl reads Task Master ("tasks"), Ralph ("userStories") and Beads (one issue a line).';
   throw refusal("E001", 1, "This JSON has no steps.", fix);
@@ -81,7 +94,12 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
   if (steps.length === 0 && /^(?:```|~~~)/.test(draft.sections[0]?.text ?? "")) {
     yield problem("E001", 1, "The plan has no steps outside its code fence.", "Remove the fence that is around it.");
   } else if (steps.length === 0) {
-    yield problem("E001", 1, "The plan has no steps.", 'Add a heading such as "## Step 1: Title", or a list of boxes.');
+    yield problem(
+      "E001",
+      1,
+      "The plan has no steps.",
+      'Add a heading such as "## Step 1: Title", or a list of boxes. If it is a spec, have a plan made from it: `pawl do <file>`.',
+    );
   }
   yield* unresolved;
   const cycle = seen.size === draft.steps.length ? findCycle(steps) : null;
@@ -97,22 +115,22 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
 type Mark = Edit & Pick<Step, "anchor" | "title"> & { item: string | undefined; items: number };
 
 /** A step to tick. If it has more items than `built` lists, only those are ticked, and the step is not marked as done. */
-export type Tick = Pick<Step, "anchor" | "title"> & { built?: string[] };
+export type Tick = Pick<Step, "anchor" | "title" | "tag"> & { built?: string[] };
 
 /** Each landing ticks the text that an earlier one gave, so its open marks are remembered and it is not read again. */
-const remembered: { text: string; marks: Mark[] }[] = [];
+const remembered: { text: string; tag?: string; marks: Mark[] }[] = [];
 const REMEMBERED_TEXTS = 8;
 
-function remember(text: string, marks: Mark[]): Mark[] {
-  if (!remembered.some((known) => known.text === text)) remembered.unshift({ text, marks });
+function remember(text: string, tag: string | undefined, marks: Mark[]): Mark[] {
+  if (!remembered.some((known) => known.text === text && known.tag === tag)) remembered.unshift({ text, tag, marks });
   remembered.splice(REMEMBERED_TEXTS);
   return marks;
 }
 
-function openMarks(text: string): Mark[] {
+function openMarks(text: string, tag: string | undefined): Mark[] {
   const known = remembered.find((each) => each.text === text);
   if (known) return known.marks;
-  const { steps } = examine(text).draft;
+  const { steps } = examine(text, tag).draft;
   const lineStarts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length), Infinity];
   const marks = steps.flatMap((step) => {
     const items = itemsOf(step);
@@ -133,7 +151,7 @@ function openMarks(text: string): Mark[] {
     }));
   });
   marks.sort((a, b) => a.start - b.start);
-  return remember(text, marks);
+  return remember(text, tag, marks);
 }
 
 /** Marks the steps with these anchors and titles as done, in the plan's own format, and changes nothing else. */
@@ -142,7 +160,7 @@ export function tickSteps(text: string, done: readonly Tick[]): string {
   const left: Mark[] = [];
   let written = "";
   let from = 0;
-  for (const mark of openMarks(text)) {
+  for (const mark of openMarks(text, done[0]?.tag)) {
     const shift = written.length - from;
     const { title, built } = ticks.get(mark.anchor) ?? {};
     if (title === mark.title && (!built || mark.items <= built.length || built.includes(mark.item ?? ""))) {
@@ -151,13 +169,13 @@ export function tickSteps(text: string, done: readonly Tick[]): string {
     } else left.push(shift === 0 ? mark : { ...mark, start: mark.start + shift, end: mark.end + shift });
   }
   written += text.slice(from);
-  remember(written, left);
+  remember(written, done[0]?.tag, left);
   return written;
 }
 
 /** Takes back the marks of the steps with these anchors. */
-export function untickSteps(text: string, anchors: ReadonlySet<string>): string {
-  return examine(text)
+export function untickSteps(text: string, anchors: ReadonlySet<string>, tag?: string): string {
+  return examine(text, tag)
     .draft.steps.flatMap(({ anchor, unticks }) => (anchors.has(anchor) ? unticks : []))
     .sort((a, b) => b.start - a.start)
     .reduce((edited, edit) => edited.slice(0, edit.start) + edit.text + edited.slice(edit.end), text);

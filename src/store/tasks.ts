@@ -15,6 +15,8 @@ export interface PlanFile {
   /** Ticks go into each step's commit if the plan is committed and unmodified, and otherwise into the user's copy. */
   ticks: "branch" | "in-place";
   fingerprint: string;
+  /** Which list of a Task Master file. */
+  tag?: string;
 }
 
 export interface RunnerId extends ProcessId {

@@ -51,7 +51,8 @@ export async function taskForPlan(
   creation: Creation,
 ): Promise<{ driver: Driver; isNew: boolean }> {
   const { repository } = workspace;
-  const name = creation.name ?? nameForPlan(workspace, file);
+  const tag = loaded.plan.steps[0]?.tag;
+  const name = creation.name ?? nameForPlan(workspace, file, tag);
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
   if (existing) {
     const driver = new Driver(workspace, existing.id);
@@ -73,7 +74,7 @@ export async function taskForPlan(
       untickInPlace(driver, new Set(built.map(({ anchor }) => anchor)));
     }
   }
-  const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readRunnablePlan(file) : loaded;
+  const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readRunnablePlan(file, file, tag) : loaded;
   const legacy = existing ? undefined : (creation.legacy ?? legacyStateOf(workspace, file));
   const created = await create(workspace, name, existing, creation, async (base) => {
     const place = await placeOf(repository, file, current.text, base);
@@ -91,16 +92,16 @@ export async function taskForPlan(
   return created;
 }
 
-/** The name of a plan's task. If another plan's task has it, the folders above the plan are put before it. */
-export function nameForPlan(workspace: Workspace, file: string): string {
-  const owner = workspace.taskForFile(file);
+/** The name of a plan's task. If another plan's task has it, the folders above the plan are put before it. Each Task Master tag is a task of its own. */
+export function nameForPlan(workspace: Workspace, file: string, tag?: string): string {
+  const owner = workspace.taskForFile(file, tag);
   if (owner) return owner.name;
   const path = relative(workspace.repository.root, file);
   const folders = dirname(path)
     .split(sep)
     .filter((folder) => !/^\.+$/.test(folder));
   const tasks = workspace.tasks();
-  let name = taskNameOf(path);
+  let name = tag === undefined || tag === "master" ? taskNameOf(path) : asTaskName(`${taskNameOf(path)}-${tag}`);
   const isTaken = () => tasks.some((task) => task.name === name && isAnother(task.plan, { path }));
   while (isTaken() && folders.length > 0) name = asTaskName(`${folders.pop()}-${name}`);
   return name;

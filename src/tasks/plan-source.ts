@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join, posix, relative } from "node:path";
 import type { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { isUsersCopy } from "../engine/users-copy.ts";
@@ -8,6 +8,7 @@ import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { literal } from "../git/worktree.ts";
 import type { Plan } from "../plan/plan.ts";
+import { filesOfPlan } from "../plan-files/folder.ts";
 import { documentsOf, placeOf } from "../plan-files/place.ts";
 import { readRunnablePlan } from "../plan-files/read.ts";
 import type { Task } from "../store/tasks.ts";
@@ -20,7 +21,10 @@ export async function uncommittedCopies(
   { base, record, plan: place }: Task,
   plan: Plan,
 ): Promise<Copy[]> {
-  const copies: Copy[] = place.ticks === "in-place" ? [{ from: place.file, to: place.path }] : [];
+  const copies: Copy[] =
+    place.ticks === "in-place"
+      ? filesOfPlan(place.file).map((from) => ({ from, to: posix.join(place.path, relative(place.file, from)) }))
+      : [];
   for (const path of documentsOf(root, place, plan)) {
     // A cited file that is merely modified is the user's work in progress, unless it sits in the plan's own folder.
     const isSibling = posix.dirname(path) === posix.dirname(place.path) && posix.dirname(path) !== ".";
@@ -37,7 +41,7 @@ export async function uncommittedCopies(
 export async function rereadPlan(repository: Repository, driver: Driver, file: string): Promise<string[]> {
   if (!existsSync(file) || !(await isUsersCopy(repository, driver, file))) return [];
   const { record, target, base } = driver.task;
-  const loaded = readRunnablePlan(file, pathWithin(repository.root, file) ?? file);
+  const loaded = readRunnablePlan(file, pathWithin(repository.root, file) ?? file, driver.task.plan.tag);
   const placeIn = (commit: string) => placeOf(repository, file, loaded.text, commit);
   const place = await placeIn((await tipOf(repository.git, target)) ?? base);
   // Ticks go into commits if the user's copy is committed, on the target or on the branch, and the branch has the file.

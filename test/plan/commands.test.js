@@ -46,6 +46,7 @@ test.each([
   "`npm test | tee log` passes",
   "`npm run dev`",
   "`git push` succeeds",
+  "`cd /home/ada/project && npm test` passes",
   "`git -C . commit -m x` exits 0",
   "`npm test && npm publish` succeeds",
   "`npm ci` succeeds",

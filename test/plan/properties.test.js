@@ -5,9 +5,12 @@ import { criticalPath } from "../../src/plan/graph.ts";
 import { isSafeAnchor } from "../../src/plan/name.ts";
 import { examine, fingerprint, readPlan, tickSteps } from "../../src/plan/read.ts";
 import { validatePlan } from "../../src/plan/validate.ts";
-import { SAMPLES, unmarked } from "./samples.js";
+import { backlogTask, SAMPLES, unmarked } from "./samples.js";
 
-const SEEDED = { seed: 20260105, numRuns: Number(process.env.PAWL_FUZZ_RUNS ?? 600) };
+const SEEDED = {
+  seed: Number(process.env.PAWL_FUZZ_SEED ?? 20260105),
+  numRuns: Number(process.env.PAWL_FUZZ_RUNS ?? 600),
+};
 const PIECES = [
   ...[
     "\n",
@@ -32,10 +35,22 @@ const PIECES = [
   ],
   ...["\n```\n", "\n~~~\n", "\n---\n", "\n- [ ] ", "\n  - [~] ", "\n- []", "\n## Step 3: ", "\n### Step 1.3 ", "\n## "],
   ...["\n**Depends on:** #step-1\n", "\n**Verify:** `make`\n", "\n**Tests:**\n", "\n## Step 1 Summary\n", "Manual: "],
+  ...[
+    "\n## R1: ",
+    "\n## 阶段二：",
+    "\n## Phase 2 (Future): ",
+    "\n### 2. ",
+    "\n<task>",
+    "</task>",
+    "\n  - id: ",
+    ": ",
+    "&a",
+    "|",
+  ],
 ];
 const edit = fc.record({ at: fc.nat(), cut: fc.constantFrom(0, 0, 1, 5, 40), piece: fc.constantFrom("", ...PIECES) });
 const mutated = fc
-  .tuple(fc.constantFrom(...Object.values(SAMPLES)), fc.array(edit, { maxLength: 6 }))
+  .tuple(fc.constantFrom(...Object.values(SAMPLES), { text: backlogTask(1) }), fc.array(edit, { maxLength: 6 }))
   .map(([sample, edits]) =>
     edits.reduce((text, { at, cut, piece }) => {
       const start = at % (text.length + 1);

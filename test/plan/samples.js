@@ -192,12 +192,90 @@ description: "Tasks for notes"
       ],
     }),
   },
+  cursor: {
+    path: ".cursor/plans/notes_1a2b.plan.md",
+    anchors: ["save", "load"],
+    text: `---
+name: Notes
+overview: Keep notes in files.
+todos:
+  - id: save
+    content: "Save: one file a note"
+    status: in_progress
+  - id: load
+    content: Load a note
+    status: pending
+    dependencies:
+      - save
+---
+
+# Notes
+
+## 1. Files
+They are easy to back up.
+`,
+  },
+  gsd: {
+    path: ".planning/phases/01-notes/01-01-PLAN.md",
+    anchors: ["step-1", "step-2"],
+    text: `<objective>
+Keep notes in files.
+</objective>
+
+<tasks>
+<task type="auto">
+  <name>Task 1: Save a note</name>
+  <action>Write it if size < limit && it is new.</action>
+  <done>A note is kept.</done>
+</task>
+
+<task type="auto" tdd="true">
+  <name>Task 2: Load a note</name>
+  <verify>The note comes back</verify>
+</task>
+</tasks>
+`,
+  },
+  execplan: {
+    path: "plans/notes.md",
+    anchors: ["step-1", "step-2"],
+    text: `# Notes
+
+## Progress
+- [ ] (2026-01-05 10:00Z) Save a note
+- [ ] Load a note
+
+## Plan of Work
+### Milestone 1: Files
+### Milestone 2: Search
+`,
+  },
 };
 
 /** A plan's text with every mark and status blanked, for seeing that nothing else changed. */
 export function unmarked(text) {
   return text
     .replace(/\[ ?[^\]]?\ufe0f? ?\]/gu, "[]")
+    .replace(/(?<=^\s*status:\s+)(?:pending|in_progress|completed|To Do|Done|Complete)| status="done"/gm, "")
     .replace(/"(?:status|passes)": ?(?:"[^"]*"|\w+)(?:, ?)?/g, "")
     .replace(/(?<=Status:\*\* +)(?:Not started|In progress|Complete)/gi, "");
+}
+
+export function backlogTask(number, { status = "To Do", needs = [] } = {}) {
+  return `---
+id: TASK-${number}
+title: 'Part ${number}: notes'
+status: ${status}
+assignee: []
+dependencies: [${needs.map((each) => `task-${each}`)}]
+---
+
+## Acceptance Criteria
+<!-- AC:BEGIN -->
+- [ ] #1 A note is kept
+<!-- AC:END -->
+
+## Implementation Plan
+1. Write the file
+`;
 }

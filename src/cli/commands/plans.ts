@@ -3,6 +3,7 @@ import { graphPlan, newPlan, showPlan } from "../../api/plans.ts";
 import { validate } from "../../api/validate.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, shellWord, some } from "../../text/phrases.ts";
+import { TAG } from "../arguments.ts";
 import { paint, table } from "../paint.ts";
 import type { Program } from "../reply.ts";
 import { describeIssue, examples, replying } from "../reply.ts";
@@ -45,10 +46,11 @@ export function definePlan(program: Program): void {
     .command("show")
     .description("a plan's steps, and the commands that Pawl would run")
     .argument("<plan>")
+    .option(...TAG)
     .addHelpText("after", examples("pawl plan show feature.md", "pawl plan show .beads/issues.jsonl --json"))
     .action(
-      replying((name) => {
-        const { file, outline, ...result } = showPlan(name);
+      replying((name, flags) => {
+        const { file, outline, ...result } = showPlan(name, flags);
         const { format, title, steps } = result.data;
         const counts = `${format}, ${plural(steps.length, "step")}, ${steps.filter(({ done }) => done).length} done`;
         return {

@@ -6,7 +6,7 @@ import { run } from "../../api/run.ts";
 import { runAll } from "../../api/run-all.ts";
 import type { RunFlags } from "../../api/shapes.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { positiveInteger, repeated } from "../arguments.ts";
+import { positiveInteger, repeated, TAG } from "../arguments.ts";
 import { here } from "../here.ts";
 import type { GlobalFlags, Program, Reply } from "../reply.ts";
 import { examples, replying } from "../reply.ts";
@@ -36,6 +36,7 @@ function withRunFlags<Args extends unknown[]>(command: Command<Args, Record<neve
 export function defineRun(program: Program): void {
   withRunFlags(program.command("run").description("start a plan, or carry on with a task").argument("[plan-or-task]"))
     .option("--name <name>", "the task's name, in place of the plan's file name")
+    .option(...TAG)
     .option("--all", "work through the roadmap, merging each task")
     .option("--fresh", "start the plan again, although a task of its name has ended")
     .addHelpText(

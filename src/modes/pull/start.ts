@@ -1,9 +1,9 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError, usageError } from "../../errors.ts";
-import { readRunnablePlan } from "../../plan-files/read.ts";
+import { isPlanPath } from "../../plan-files/folder.ts";
+import { currentTagOf, readRunnablePlan } from "../../plan-files/read.ts";
 import { findEntry, requireRoadmap } from "../../roadmap/board.ts";
 import { findBackgroundRun, type Purpose, setDue } from "../../store/background-runs.ts";
 import { isRunning } from "../../store/lock.ts";
@@ -58,9 +58,9 @@ async function taskFor(roadmap: Roadmap, subject: string, settings: RunSettings)
   const { workspace, branch } = roadmap.requireTarget();
   if (findEntry(await roadmap.read(), subject)) return (await claim(roadmap, subject, settings))?.driver ?? null;
   const file = resolve(workspace.cwd, subject);
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return workspace.driverFor(subject);
+  if (!isPlanPath(file)) return workspace.driverFor(subject);
   const creation = { target: branch, inputs: settings.inputs, rules: rulesOf(settings, {}) };
-  return (await taskForPlan(workspace, file, readRunnablePlan(file, subject), creation)).driver;
+  return (await taskForPlan(workspace, file, readRunnablePlan(file, subject, currentTagOf(file)), creation)).driver;
 }
 
 /** Sets whichever background run had a task going again, now that a person has moved the task on. Gives what it is for. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Driver } from "../../engine/driver.ts";
 import { isUsersCopy } from "../../engine/users-copy.ts";
@@ -9,10 +9,11 @@ import { hasEnded, isPlanning } from "../../machines/states.ts";
 import { decode } from "../../plan/encoding.ts";
 import { taskNameOf } from "../../plan/name.ts";
 import { fingerprint } from "../../plan/read.ts";
+import { isPlanPath, planBytes } from "../../plan-files/folder.ts";
 import { hashOf, knownHash, rememberHash } from "../../store/plan-hashes.ts";
 import type { Task } from "../../store/tasks.ts";
 import { isOver } from "../../store/tasks.ts";
-import { pathWithin, readIfPresent } from "../../system/files.ts";
+import { pathWithin } from "../../system/files.ts";
 import { rereadPlan } from "../../tasks/plan-source.ts";
 import { didYouMean } from "../../text/nearest.ts";
 import { shellWord } from "../../text/phrases.ts";
@@ -54,7 +55,7 @@ export async function compare(workspace: Workspace, task: Task, file: string): P
       "E050",
       `${task.name} has no steps yet. Finish its plan: \`pawl run ${shellWord(task.name)}\`.`,
     );
-  const bytes = readIfPresent(file);
+  const bytes = planBytes(file);
   const hash = bytes && hashOf(bytes);
   const open = { workspace, driver: new Driver(workspace, task.id), file, hash, hasDrifted: false, isNew: false };
   if (!bytes || !hash || hash === knownHash(workspace.db, task)) return open;
@@ -81,11 +82,11 @@ function locate(workspace: Workspace, given: string): { task?: Task; file: strin
   const tasks = workspace.tasks();
   const named = tasks.find(({ name, plan }) => name === given || plan.path === given);
   const typed = resolve(cwd, given);
-  if (named && !isFile(typed)) return { task: named, file: named.plan.file };
+  if (named && !isPlanPath(typed)) return { task: named, file: named.plan.file };
   const candidates = PLAN_FOLDERS.flatMap((folder) =>
     [given, `${given}.md`, `tugplan-${given}.md`].map((name) => join(repository.root, folder, name)),
   );
-  const found = [typed, ...candidates].find(isFile);
+  const found = [typed, ...candidates].find(isPlanPath);
   if (!found) throw notFound(workspace, given, tasks);
 
   const file = realpathSync(found);
@@ -93,10 +94,6 @@ function locate(workspace: Workspace, given: string): { task?: Task; file: strin
   const path = checkout?.commonDir === repository.commonDir ? pathWithin(checkout.root, file) : null;
   const task = tasks.find(({ plan }) => plan.file === file) ?? tasks.find(({ plan }) => plan.path === path);
   return { task, file: task && existsSync(task.plan.file) ? task.plan.file : file };
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
 }
 
 function notFound({ repository: { root } }: Workspace, given: string, tasks: Task[]): PawlError {

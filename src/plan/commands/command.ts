@@ -37,7 +37,7 @@ export function commandFrom(code: string, words: string): Command | null {
   if (!outcome || !written || written.some(isNeverRun) || written.some(hidesFailure)) return null;
   const isShown = (stage: Stage) => outcome.says === "exits" || stage.words.some((word) => /^--?[a-z]/.test(word));
   if (!written.every((stage) => isProgram(stage) || (couldBeProgram(stage) && isShown(stage)))) return null;
-  if (written.some(readsNothing) || written.some(cannotMatch)) return null;
+  if (written.some(readsNothing) || written.some(cannotMatch) || written.some(leavesWorktree)) return null;
 
   const stages = withoutPagers(written);
   if (stages.length < written.length && ((outcome.says === "number" && outcome.count > 0) || /\)$/.test(line)))
@@ -50,6 +50,11 @@ export function commandFrom(code: string, words: string): Command | null {
 /** `a; b`, `a &` and `a || true` succeed whatever became of `a`. */
 function hidesFailure({ after, words: [program = ""] }: Stage): boolean {
   return after === ";" || after === "&" || (after === "||" && /^(?:true|:|echo|printf)$/.test(program));
+}
+
+/** `cd /home/ada/project` would check its author's copy, and not the tree that lands. */
+function leavesWorktree({ words: [program, folder = ""] }: Stage): boolean {
+  return program === "cd" && /^(?:\/(?!tmp\b)|~|\$HOME\b)/.test(folder);
 }
 
 /** `grep old` and `wc -l` name no file, and with no input would always find nothing. */

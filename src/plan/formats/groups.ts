@@ -1,4 +1,5 @@
 // Plans whose steps are numbered sections: OpenSpec's `## 1. Group`, `Phase N`, `Group N`, or `### 1. Title`.
+
 import type { Issue } from "../../errors.ts";
 import { limitSteps } from "../draft.ts";
 import { NUMBERED_TASK } from "../markdown/checklist.ts";
@@ -13,28 +14,41 @@ import {
   STEPS_TITLE,
   wordsOf,
 } from "../markdown/found.ts";
+import { isDroppedTitle } from "../markdown/marks.ts";
+import type { Numbered } from "../markdown/series.ts";
+import { seriesIn } from "../markdown/series.ts";
 import { hasOwnList } from "./lists.ts";
 
 export const NAMED_GROUP =
   /^(?:phase|(?:task )?group|stage|milestone|part|wave) (\d{1,9}(?:\.\d{1,9}){0,5}[a-z]?|[a-z](?=:))(?![\p{L}\p{N}])(.*)$/iu;
 const NUMBERED = /^(\d{1,9}(?:\.\d{1,9}){1,5}[a-z]?(?=[.:)]? )|\d{1,9}[a-z]?(?=[.:)] | [-–—] ))(.*)$/i;
 
-interface Group {
-  heading: Heading;
-  number: string;
-  rest: string;
+interface Group extends Numbered {
   hasBoxes: boolean;
 }
 
 export function readGroups(document: Document, issues: Issue[]): Found | null {
-  const groups = chooseGroups(document);
+  const phases = chooseGroups(document);
+  const groups = phases.flatMap((phase) => stepsOfPhase(document, phase));
   if (groups.length === 0) return null;
   const isOpenSpec = groups.some(({ heading, number }) => {
     const [first] = boxesIn(document, heading.at, heading.end);
     return NUMBERED.test(wordsOf(heading)) && first?.text.startsWith(`${number}.`);
   });
   const all = [...groups, ...unnumberedPeers(document, groups)].sort((a, b) => a.heading.at - b.heading.at);
-  const outlines = all.map(({ heading, number, rest }) => headingOutline(document, heading, number, rest));
+  const byHeading = new Map(phases.map((phase) => [phase.heading, phase]));
+  const outlines = all.map(({ heading, number, rest }) => {
+    const outline = headingOutline(document, heading, number, rest);
+    const phase = heading.parent && !byHeading.has(heading) && byHeading.get(heading.parent);
+    if (!phase) return outline;
+    // What is said of a phase holds for its steps.
+    const { title, isDropped, markedDone } = headingOutline(document, phase.heading, phase.number, phase.rest);
+    return {
+      ...outline,
+      isDropped: outline.isDropped || isDropped || isDroppedTitle(title),
+      markedDone: outline.markedDone || markedDone,
+    };
+  });
   const format = isOpenSpec ? "openspec" : groups.some(({ hasBoxes }) => hasBoxes) ? "groups" : "steps";
   const isNumbered = all.length === groups.length && new Set(all.map(({ heading }) => heading.parent)).size === 1;
   const found = foundSteps(format, document, isNumbered ? outlines : renumberRepeats(outlines), issues);
@@ -42,8 +56,31 @@ export function readGroups(document: Document, issues: Issue[]): Found | null {
   return { ...found, siblings: isOpenSpec ? ["specs/"] : [] };
 }
 
+/** `### 1.` headings straight under a phase are its steps, unless the phase has boxes of its own. */
+function stepsOfPhase(document: Document, phase: Group): Group[] {
+  if (NUMBERED.test(wordsOf(phase.heading))) return [phase];
+  const steps = document.lines.slice(phase.heading.at, phase.heading.end).flatMap(({ heading }) => {
+    const [, number, rest = ""] =
+      (heading?.parent === phase.heading && /^(\d{1,9})([.)] .*)$/.exec(wordsOf(heading))) || [];
+    return heading && number
+      ? { heading, number, rest, hasBoxes: boxesIn(document, heading.at, heading.end).length > 0 }
+      : [];
+  });
+  const boxCount = (groups: Group[]) =>
+    groups.reduce((sum, { heading }) => sum + boxesIn(document, heading.at, heading.end).length, 0);
+  return steps.length > 0 && boxCount(steps) === boxCount([phase]) ? steps : [phase];
+}
+
+/** Each set of headings that could be the steps, the likeliest first. */
+export function candidateGroups(document: Document): Group[][] {
+  const series = seriesIn(document).map((numbered) =>
+    numbered.map((each) => ({ ...each, hasBoxes: boxesIn(document, each.heading.at, each.heading.end).length > 0 })),
+  );
+  return [groupsOf(document, NAMED_GROUP), ...series.slice(0, 5), groupsOf(document, NUMBERED)];
+}
+
 function chooseGroups(document: Document): Group[] {
-  const kinds = [NAMED_GROUP, NUMBERED].map((pattern) => groupsOf(document, pattern));
+  const kinds = candidateGroups(document);
   const boxed = kinds.find((groups) => groups.some(({ hasBoxes }) => hasBoxes));
   if (boxed) {
     // A section without boxes is a step only among sections that have them, and not where it explains one of them.

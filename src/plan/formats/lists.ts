@@ -1,18 +1,31 @@
 // Plans whose steps are the top-level items of a list: a numbered list under "Steps", or a plain checklist.
+
 import type { Issue } from "../../errors.ts";
 import { limitSteps } from "../draft.ts";
 import { wrapped } from "../markdown/checklist.ts";
 import { isCriteriaHeading } from "../markdown/criteria.ts";
 import { type Box, BULLET, type Document, enclosing, findLine, type Heading, type Line } from "../markdown/document.ts";
-import { CONTEXT_TITLE, type Found, foundSteps, renumberRepeats, STEPS_TITLE, wordsOf } from "../markdown/found.ts";
+import {
+  CONTEXT_TITLE,
+  DONE_TITLE,
+  type Found,
+  foundSteps,
+  renumberRepeats,
+  STEPS_TITLE,
+  wordsOf,
+} from "../markdown/found.ts";
 import { labelIn } from "../markdown/label.ts";
 import { isDroppedItem, withoutDoneMark } from "../markdown/marks.ts";
 import type { Outline } from "../markdown/step.ts";
 
 export function readNumberedList(document: Document, issues: Issue[]): Found | null {
-  const items = numberedItems(document);
+  const items = listedSteps(document);
   if (items.length === 0 || hasBoxedTasks(document, items)) return null;
-  const outlines = items.map((at) => itemOutline(document, at, /^\d+/.exec(document.lines[at]?.text ?? "")?.[0] ?? ""));
+  const done = new Set(numberedItems(document, DONE_TITLE));
+  const outlines = items.map((at) => {
+    const outline = itemOutline(document, at, /^\d+/.exec(document.lines[at]?.text ?? "")?.[0] ?? "");
+    return { ...outline, markedDone: outline.markedDone || (done.has(at) && !outline.box) };
+  });
   return foundSteps("list", document, renumberRepeats(outlines), issues);
 }
 
@@ -35,15 +48,21 @@ export function readPlainChecklist(document: Document, issues: Issue[]): Found |
 }
 
 export function hasOwnList(document: Document): boolean {
-  return numberedItems(document).length > 0 || topLevelBoxes(document).length > 0;
+  return listedSteps(document).length > 0 || topLevelBoxes(document).length > 0;
+}
+
+function listedSteps(document: Document): number[] {
+  return [...new Set([DONE_TITLE, STEPS_TITLE].flatMap((title) => numberedItems(document, title)))].sort(
+    (a, b) => a - b,
+  );
 }
 
 /** The first numbered list under a heading or a label such as "Steps". Boxes beside it, not in it, outrank it. */
-function numberedItems({ lines }: Document): number[] {
+function numberedItems({ lines }: Document, title: RegExp): number[] {
   const titleOf = ({ heading, text }: Line) => (heading ? wordsOf(heading) : (labelIn(text)?.name ?? text));
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at];
-    if (!line || line.text.length > 60 || !STEPS_TITLE.test(titleOf(line))) continue;
+    if (!line || line.text.length > 60 || !title.test(titleOf(line))) continue;
     const level = line.heading?.level ?? 6;
     const end = findLine(lines, at + 1, ({ heading }) => heading !== undefined && heading.level <= level);
     const section = lines.slice(at + 1, end);

@@ -1,10 +1,19 @@
 import type { Issue } from "../../errors.ts";
 import { blockItems } from "../commands/block.ts";
-import { taskItem, verificationItem } from "../commands/item.ts";
+import { labelledItem, taskItem, verificationItem } from "../commands/item.ts";
 import { type Edit, problem } from "../draft.ts";
 import type { Item } from "../plan.ts";
 import { type Box, BULLET, type Document, type Fence, findLine, type Line } from "./document.ts";
-import { isCheckpointLabel, isVerificationLabel, type Label, type List, labelIn, labelName, listFor } from "./label.ts";
+import {
+  isCheckpointLabel,
+  isVerificationLabel,
+  type Label,
+  type List,
+  labelIn,
+  labelName,
+  listFor,
+  runsTests,
+} from "./label.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
 import type { Outline } from "./step.ts";
 
@@ -32,25 +41,29 @@ export function readChecklist(document: Document, outline: Outline, issues: Issu
   const unboxed: Unboxed[] = [];
   let list: List = "tasks";
   /** The label whose lines, bullets and code are checkpoints, until the next label or box. */
-  let under: string | null = null;
+  let under: string | null = runsTests(labelName(outline.title)) ? "verify" : null;
+  /** The label that the boxes are under. */
+  let latest = "";
   let hasCheckpointLabel = false;
   for (const [offset, line] of document.lines.slice(outline.at + 1, outline.end).entries()) {
     const at = outline.at + 1 + offset;
     const label = labelOf(line);
     if (line.box) {
       under = null;
-      addBox(checklist, outline.labelled ? list : "tasks", line.box, wrapped(document, at, line.box.text));
+      addBox(checklist, outline.labelled ? list : "tasks", latest, line.box, wrapped(document, at, line.box.text));
     } else if (label && !(under && BULLET.test(line.text) && !listFor(label.name))) {
       const { name, value } = label;
       const isLine = isVerificationLabel(name) && value !== "" && !value.endsWith(":");
       list = (isLine ? null : listFor(name)) ?? (list === "artifacts" || line.heading ? "tasks" : list);
+      if (!isLine) latest = name;
       hasCheckpointLabel ||= isCheckpointLabel(name);
       under = isVerificationLabel(name) || isCheckpointLabel(name) ? name : null;
       if (under && value && !value.endsWith(":"))
         unboxed.push({ item: verificationItem(wrapped(document, at, value), at + 1), under, isCode: false });
       if (isLine && !opensCode(document, at)) under = null;
     } else if (under) {
-      for (const item of unboxedItems(document, line, at)) unboxed.push({ item, under, isCode: Boolean(line.fence) });
+      for (const item of unboxedItems(document, line, at, under))
+        unboxed.push({ item, under, isCode: Boolean(line.fence) });
     }
   }
   // Where a step has a `Checkpoint:` list, its boxes are what counts, and the text around them is explanation.
@@ -73,10 +86,10 @@ function labelOf({ heading, box, text }: Line): Label | null {
   return box ? null : labelIn(text);
 }
 
-function addBox(checklist: Checklist, labelled: List, box: Box, text: string): void {
+function addBox(checklist: Checklist, labelled: List, label: string, box: Box, text: string): void {
   const list = NUMBERED_TASK.test(text) ? "tasks" : labelled;
   if (list === "artifacts") return;
-  const item = (list === "tasks" ? taskItem : verificationItem)(text, box.at + 1);
+  const item = list === "tasks" ? taskItem(text, box.at + 1) : labelledItem(label, text, box.at + 1);
   item.done = isTicked(box.mark);
   if (box.starred || isDroppedItem(text)) Object.assign(item, { optional: true, command: null });
   checklist[list].push(item);
@@ -91,10 +104,10 @@ export function wrapped({ lines }: Document, at: number, first: string): string 
   return [first, ...rest.map((line) => line.text)].join(" ");
 }
 
-function unboxedItems(document: Document, line: Line, at: number): Item[] {
+export function unboxedItems(document: Document, line: Line, at: number, label: string): Item[] {
   if (line.fence) return SHELL.test(line.fence.language) ? codeItems(document, line.fence) : [];
   if (!BULLET.test(line.text)) return [];
-  return [verificationItem(wrapped(document, at, line.text.replace(BULLET, "")), at + 1)];
+  return [labelledItem(label, wrapped(document, at, line.text.replace(BULLET, "")), at + 1)];
 }
 
 function codeItems({ lines }: Document, { at, close }: Fence): Item[] {

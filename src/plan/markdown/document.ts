@@ -1,6 +1,8 @@
 // Plans are read line by line, and not as CommonMark. People indent and space them in ways that CommonMark takes for
 // code or prose, which would drop steps without a word, and writing progress back needs each mark's offset.
+
 import type { Edit } from "../draft.ts";
+import { refusal } from "../draft.ts";
 
 export interface Heading {
   /** Indexes into `lines`. It ends at the next heading of its level or above. */
@@ -58,6 +60,8 @@ const ODD_SPACE = /[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
 const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 
+const MOST_LINES = 2_000_000;
+
 export function readDocument(text: string): Document {
   const document: Document = { lines: splitLines(text), headings: [], boxes: [], fences: [] };
   const { lines } = document;
@@ -80,7 +84,11 @@ export function withPlainSpaces(line: string): string {
 
 function splitLines(text: string): Line[] {
   let offset = 0;
-  return text.split(/\r\n|\n|\r/).map((raw) => {
+  // Blank lines at the end do not count against the limit.
+  const raws = (text.length > MOST_LINES ? text.trimEnd() : text).split(/\r\n|\n|\r/, MOST_LINES + 1);
+  if (raws.length > MOST_LINES)
+    throw refusal("E022", 1, "The plan has more than the limit of 2,000,000 lines.", "Split it into several plans.");
+  return raws.map((raw) => {
     const spaced = withPlainSpaces(raw);
     const lead = spaced.length - spaced.trimStart().length;
     const indent = lead === 0 ? 0 : raw.slice(0, lead).replace(COLOUR, "").replaceAll("\t", "    ").length;

@@ -1,7 +1,7 @@
 import type { Issue } from "../../errors.ts";
 import { anchorFor, type DraftStep, limitSteps } from "../draft.ts";
-import { boxIn, type Document, type Heading } from "./document.ts";
-import { withoutDoneMark } from "./marks.ts";
+import { boxesIn, boxIn, type Document, enclosing, type Heading } from "./document.ts";
+import { isDroppedTitle, withoutDoneMark } from "./marks.ts";
 import { type Outline, readStep } from "./step.ts";
 
 /** The steps that a Markdown format finds in a document. */
@@ -30,12 +30,16 @@ export function wordsOf({ text }: Heading): string {
 export function headingOutline(document: Document, heading: Heading, number: string, rest: string): Outline {
   const { at, end, anchor, text } = heading;
   const line = document.lines[at];
-  const written = rest.replace(/^ ?(?:[:.)：]|[-–—]+(?= |$)|[–—])? ?/, "");
+  const [aside = "", remark] = /^ ?\(([^()]{1,40})\)(?= ?[:–—-])/.exec(rest) ?? [];
+  const isDropped = remark !== undefined && isDroppedTitle(`(${remark})`);
+  const written = rest.slice(isDropped ? aside.length : 0).replace(/^ ?(?:[:.)：]|[-–—]+(?= |$)|[–—])? ?/, "");
   const title = withoutDoneMark(written).trim();
-  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text;
+  const isListedAsDone =
+    enclosing(heading, (outer) => DONE_TITLE.test(wordsOf(outer))) !== null && boxesIn(document, at, end).length === 0;
+  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text || isListedAsDone;
   const shown = text.startsWith("~~") ? `~~${title}~~` : title || wordsOf(heading).replace(/:$/, "");
   const box = line ? boxIn(line, at) : null;
-  return { at, end, number, anchor, title: withoutDoneMark(shown), box, markedDone, labelled: true };
+  return { at, end, number, anchor, title: withoutDoneMark(shown), box, markedDone, isDropped, labelled: true };
 }
 
 /** Makes each `N.M` a child of the `N` before it. */
@@ -67,8 +71,10 @@ export function renumberRepeats(outlines: Outline[]): Outline[] {
 
 /** Titles of sections that describe the work, and are no part of it. */
 export const CONTEXT_TITLE =
-  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables)$/i;
+  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create))|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing):?$/i;
 
 /** Titles under which a list or numbered headings are the steps. */
 export const STEPS_TITLE =
-  /^(?:[\d.]+ )?(?:(?:the|implementation|execution|detailed|next|proposed) )?(?:steps|tasks|plan|task breakdown|implementation):?$/i;
+  /^(?:[\d.]+ )?(?:(?:the|implementation|execution|detailed|next|proposed|remaining|pending|outstanding) )?(?:steps|tasks|plan|task breakdown|implementation):?$/i;
+
+export const DONE_TITLE = /^(?:[\d.]+ )?(?:completed|finished|done) (?:tasks|steps|work|items):?$/i;

@@ -42,7 +42,15 @@ export function isCheckpointLabel(name: string): boolean {
 }
 
 export function isVerificationLabel(name: string): boolean {
-  return /^(?:(?:tdd|final|automated|manual|local|quick|to|how to) )?(?:verify|verification)(?: commands?| steps| checks)?$|^validation commands?$/.test(
-    name,
+  return (
+    runsTests(name) ||
+    /^(?:(?:tdd|final|automated|manual|local|quick|to|how to) )?(?:verify|verification)(?: commands?| steps| checks)?$|^validation commands?$/.test(
+      name,
+    )
   );
+}
+
+/** Whether a title is one such as "Run all tests", whose shell block is a command. */
+export function runsTests(name: string): boolean {
+  return /^run (?:(?:all|the|full|whole) ){0,3}(?:tests|test suite|checks)$/.test(name);
 }

@@ -3,6 +3,8 @@ import type { Edit } from "../draft.ts";
 import { BOX, type Line, withPlainSpaces } from "./document.ts";
 
 const DONE = "(?:done|completed?|finished|implemented|shipped|landed)";
+const DONE_ABROAD =
+  "(?:已?完成|完了|완료|completad[oa]|hecho|terminée?|fait|erledigt|fertig|conclu[ií]d[oa]|готово|выполнено)";
 const DROPPED = "(?:optional|deferred|cancell?ed|skipped|dropped|superseded|absorbed|folded|won't do)";
 const OPEN = "(?:not started|not done|pending|to ?do|planned|in[ -]progress|ready|open|blocked)";
 const TICK = "(?:[✅✔✓☑]\ufe0f?)";
@@ -10,11 +12,12 @@ const shouted = (words: string) => words.toUpperCase();
 
 const DONE_IN_TITLE = [
   new RegExp(`^${TICK} ?`, "u"),
-  new RegExp(` ?(?:[-–—] )?${TICK}(?: \\*{0,2}${DONE}\\*{0,2})?(?: \\([^()]{0,80}\\))?$`, "iu"),
-  new RegExp(` ?[([]${TICK}? ?${DONE}[)\\]]$`, "iu"),
+  new RegExp(` ?(?:[-–—] )?${TICK}(?: ?\\*{0,2}(?:${DONE}|${DONE_ABROAD})\\*{0,2})?(?: \\([^()]{0,80}\\))?$`, "iu"),
+  new RegExp(` ?[([（]${TICK}? ?(?:${DONE}|${DONE_ABROAD})[)\\]）]$`, "iu"),
   new RegExp(` [-–—] \\*{0,2}${shouted(DONE)}\\*{0,2}$`),
 ];
 const DROPPED_IN_TITLE = [
+  /[([](?:future(?: work| phase| enhancements?)?|later|out of scope)[)\]]$/i,
   new RegExp(`^[([]${DROPPED}[)\\]]|[([]${DROPPED}(?:(?:[,:;]| [-–—]) [^()]{0,120})?[)\\]]$`, "i"),
   new RegExp(`(?:[-–—]|\\p{So}\ufe0f?) \\*{0,2}${shouted(DROPPED)}\\*{0,2}$`, "u"),
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
@@ -61,11 +64,15 @@ export function statusIn({ text, start }: Line): Status | null {
   return { says, tick: { start: start + lead.length, end: start + found.length, text: "Complete" } };
 }
 
+/** The statuses of Cursor, Backlog.md and GSD that `STATUS` does not cover. */
+const YAML_STATUS = /^(status: )(?:in_progress|"[\w -]+"|'[\w -]+'|(?:In )?(?:Review|Testing)|Backlog)$/;
+const TASK_STATUS = /^(<(?:task|feature)\b[^<>]{0,500}?) status="[^"]*"/;
+
 /** A line as it would be had no progress been recorded on it. */
 export function withoutProgress(line: string): string {
   const text = withPlainSpaces(line).trimEnd();
   const bare = text.trimStart();
-  const cleared = bare.replace(BOX, "$1 ").replace(STATUS, "$1");
+  const cleared = bare.replace(BOX, "$1 ").replace(YAML_STATUS, "$1").replace(STATUS, "$1").replace(TASK_STATUS, "$1");
   const isHeading = bare.startsWith("#") && bare.length < 2000;
   return text.slice(0, text.length - bare.length) + (isHeading ? withoutDoneMark(cleared) : cleared);
 }

@@ -1,6 +1,7 @@
 import type { Issue } from "../../errors.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { type Draft, problem } from "../draft.ts";
+import { readExecPlan } from "../formats/exec-plan.ts";
 import { readGroups } from "../formats/groups.ts";
 import { isTugplan, readHeadings, STEP_HEADING } from "../formats/headings.ts";
 import { readKiro } from "../formats/kiro.ts";
@@ -8,12 +9,13 @@ import { readNumberedList, readPlainChecklist } from "../formats/lists.ts";
 import { readSpecKit } from "../formats/spec-kit.ts";
 import type { Section } from "../plan.ts";
 import { readCriteria } from "./criteria.ts";
-import { BOX, type Document, enclosing, type Fence, type Heading, textOf } from "./document.ts";
-import { CONTEXT_TITLE, type Found } from "./found.ts";
+import { BOX, type Document, type Fence, textOf } from "./document.ts";
+import { doubtsAbout } from "./doubts.ts";
+import type { Found } from "./found.ts";
 import { isTicked } from "./marks.ts";
 
 /** From the most particular to the most general. Each gives null for a document that is not of its format. */
-const FORMATS = [readHeadings, readSpecKit, readKiro, readGroups, readNumberedList, readPlainChecklist];
+const FORMATS = [readExecPlan, readHeadings, readSpecKit, readKiro, readGroups, readNumberedList, readPlainChecklist];
 const SIBLINGS = ["spec.md", "requirements.md", "design.md", "proposal.md"];
 
 export function readMarkdown(document: Document): Draft {
@@ -32,7 +34,7 @@ export function readMarkdown(document: Document): Draft {
     sections: sectionsOf(document, inStep, found),
     criteria: readCriteria(document, inStep, outlines.at(-1)?.at ?? 0),
     siblings: [...SIBLINGS, ...siblings],
-    issues: [...issues, ...oddMarks(document, inStep), ...strayWork(document, inStep, found)],
+    issues: [...issues, ...oddMarks(document, inStep), ...doubtsAbout(document, inStep, found)],
   };
 }
 
@@ -56,23 +58,6 @@ function oddMarks({ boxes }: Document, inStep: Uint8Array): Issue[] {
   const where = odd.map(({ mark, at }) => `[${mark}] on line ${at + 1}`);
   const message = `${plural(odd.length, "item")} with an odd mark will count as not done: ${some(where, 12)}.`;
   return [problem("W020", odd[0].at + 1, message, "Write [x] for what is done, and [ ]* for what is not to be built.")];
-}
-
-const NOT_WORK = /criteria|checklist|verif|valid|done|review|test|notes|future|later|follow|deliverable|roadmap/i;
-
-/** Open boxes that look like work, and are in no step. After the last `Step N` heading, boxes are a closing list. */
-function strayWork({ lines }: Document, inStep: Uint8Array, { format, outlines }: Found): Issue[] {
-  if (format === "tugplan" || outlines.length === 0) return [];
-  const end = format === "steps" || format === "superpowers" ? outlines.at(-1)?.at : undefined;
-  const isNotWork = ({ level, text }: Heading) => level > 1 && (NOT_WORK.test(text) || CONTEXT_TITLE.test(text));
-  let skips = false;
-  const stray = lines.slice(0, end).flatMap(({ heading, box }, at) => {
-    if (heading) skips = isNotWork(heading) || enclosing(heading, isNotWork) !== null;
-    return box && !inStep[at] && !skips && !isTicked(box.mark) ? at + 1 : [];
-  });
-  if (!stray[0]) return [];
-  const message = `Open boxes that belong to no step will not be built: line ${some(stray.map(String))}.`;
-  return [problem("W025", stray[0], message, "To have them built, put them in a step.")];
 }
 
 /** A fence that was left open swallows the steps after it, up to the end or to the close of the next block. */

@@ -18,6 +18,8 @@ export interface Outline {
   /** The step's own box, which then alone says whether it is done. */
   box: Box | null;
   markedDone: boolean;
+  /** It is not to be built, although its title does not say so. */
+  isDropped?: boolean;
   /** Whether labels such as `**Tests:**` sort its boxes. Otherwise all are tasks. */
   labelled: boolean;
   isSummary?: boolean;
@@ -36,7 +38,7 @@ export function readStep(document: Document, outline: Outline, issues: Issue[]):
     number: number.toLowerCase(),
     title,
     line: at + 1,
-    optional: Boolean(box?.starred) || isDroppedTitle(title),
+    optional: Boolean(box?.starred || outline.isDropped) || isDroppedTitle(title),
     tasks,
     tests,
     checkpoints,
