@@ -50,3 +50,8 @@ export function againstFloor(box, command, { runs = 21, between = () => {}, env 
 
 export const chainOf = (count) => Array.from({ length: count }, (_, index) => (index === 0 ? [] : [index]));
 export const freeSteps = (count) => Array.from({ length: count }, () => []);
+
+export function againstIdeal(work, seconds, ideal, most) {
+  const result = `${(seconds / ideal).toFixed(2)} × (${seconds.toFixed(1)} s, ideal ${ideal.toFixed(1)} s)`;
+  return { work, result, reach: `≤ ${most} ×`, met: seconds / ideal <= most };
+}

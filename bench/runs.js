@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRandom } from "../test/simulation/time.js";
 import { PROJECT, planOf } from "../test/support/sandbox.js";
-import { chainOf, freeSteps, median, pawl, timeMs, withRepository } from "./measure.js";
+import { againstIdeal, chainOf, freeSteps, median, pawl, timeMs, withRepository } from "./measure.js";
 
 const sleeping = (seconds) => ({ coder: `sleep ${seconds}; echo "$PAWL_STEP" > "$PAWL_STEP.txt"` });
 
@@ -20,11 +20,6 @@ async function medianOf(runs, measure) {
   const values = [];
   for (let run = 0; run < runs; run++) values.push(await measure());
   return median(values);
-}
-
-function againstIdeal(work, seconds, ideal, most) {
-  const result = `${(seconds / ideal).toFixed(2)} × (${seconds.toFixed(1)} s, ideal ${ideal.toFixed(1)} s)`;
-  return { work, result, reach: `≤ ${most} ×`, met: seconds / ideal <= most };
 }
 
 export async function* waves() {

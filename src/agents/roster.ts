@@ -14,6 +14,8 @@ export interface Roster {
   defaulted: Role[];
   /** Agents that were named but cannot be used, and why. */
   missing: string[];
+  /** The agents that a step may name. There is no list if one agent was chosen for everything. */
+  nameable?: string[];
 }
 
 /** Why an agent cannot be used on this machine, as far as can be told without starting it. */
@@ -59,7 +61,12 @@ export function chooseRoster(
   const roles: Roster["roles"] = Object.fromEntries(entries);
   // With only some roles named and no client on PATH, the coder's agents serve the rest.
   for (const role of ROLES) if (roles[role].length === 0 && !config.roles[role]) roles[role] = roles.coder;
-  return { roles, defaulted: ROLES.filter((role) => !config.roles[role]), missing: agentless ? [] : [...missing] };
+  return {
+    roles,
+    defaulted: ROLES.filter((role) => !config.roles[role]),
+    missing: agentless ? [] : [...missing],
+    nameable: only ? undefined : [...faults.keys()].filter((name) => !faults.get(name)),
+  };
 }
 
 function noAgent(role: Role, reasons: string[]): PawlError {

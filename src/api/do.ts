@@ -4,10 +4,12 @@ import type { Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
 import { isPlanning } from "../machines/states.ts";
 import { taskNameFor, taskNameOf } from "../plan/name.ts";
+import { oneStepPlan } from "../plan/one-step.ts";
 import { readPlan } from "../plan/read.ts";
 import { readText } from "../plan-files/read.ts";
 import { unfinished } from "../store/tasks.ts";
 import { taskForGoal } from "../tasks/create.ts";
+import { uncommittedNotice } from "../tasks/notices.ts";
 import { rulesOf } from "../tasks/preflight.ts";
 import type { DryRun } from "./dry-run.ts";
 import { dryRun } from "./dry-run.ts";
@@ -25,6 +27,8 @@ export async function doGoal(
   const spec = specIn(workspace, words.trim());
   const goal = spec?.goal ?? words.trim();
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
+  if (flags.quick && flags.planOnly)
+    throw usageError("A quick task has no plan to stop at. Drop --quick or --plan-only.");
   const name = requireTaskName(flags.name ?? spec?.name ?? taskNameFor(goal));
   const images = (flags.image ?? []).map((image) => {
     if (!statSync(resolve(workspace.cwd, image), { throwIfNoEntry: false })?.isFile())
@@ -35,18 +39,24 @@ export async function doGoal(
   });
 
   const settings = await settingsFor(workspace, flags, { task: unfinished(workspace.findTask(name)) });
-  if (flags.dryRun) return dryRun(workspace, settings, name, readPlan(""), { ...flags, skip: [] });
+  if (flags.dryRun)
+    return dryRun(workspace, settings, name, readPlan(flags.quick ? oneStepPlan(goal) : ""), { ...flags, skip: [] });
+  const given = [words.trim(), ...images].map((path) =>
+    relative(workspace.repository.root, resolve(workspace.cwd, path)),
+  );
+  const notices = await uncommittedNotice(workspace, settings, given);
   const driver = await taskForGoal(workspace, {
     name,
     goal,
     images,
+    quick: flags.quick,
     target: settings.config.target,
     inputs: settings.inputs,
     rules: rulesOf(settings, flags),
   });
   if (flags.planOnly && !isPlanning(driver.task.state))
     return { kind: "task", taskId: driver.taskId, data: status(workspace, driver.taskId) };
-  return runInForeground(workspace, driver, settings, flags);
+  return runInForeground(workspace, driver, settings, flags, { notices });
 }
 
 /** A goal is in every planning prompt, and is paid for in each. */

@@ -1,6 +1,7 @@
 import { findAnchor } from "../engine/steps.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { chooseTarget } from "../git/repository.ts";
+import { isLeftOut } from "../machines/ceremony.ts";
 import { outlineOf } from "../plan/outline.ts";
 import type { Plan } from "../plan/plan.ts";
 import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
@@ -35,7 +36,9 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
       optional: step.optional || status === "skipped" || skipped.includes(step.anchor),
     };
   });
-  const roles = ROLES.filter((role) => plan.steps.length === 0 || ROLES.indexOf(role) >= ROLES.indexOf("coder"));
+  const roles = ROLES.filter((role) => plan.steps.length === 0 || ROLES.indexOf(role) >= ROLES.indexOf("coder")).filter(
+    (role) => !flags.quick || !isLeftOut(role, { off: [] }, { size: "small" }),
+  );
   return {
     kind: "dry-run" as const,
     data: {

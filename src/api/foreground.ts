@@ -8,6 +8,7 @@ import { runTask } from "../modes/local/run.ts";
 import { asTaskName } from "../plan/name.ts";
 import type { Progress } from "../store/progress.ts";
 import { progressOf } from "../store/progress.ts";
+import { namedAgentNotices } from "../tasks/notices.ts";
 import type { PreflightOptions, RunSettings } from "../tasks/preflight.ts";
 import { preflight, usesWorkers } from "../tasks/preflight.ts";
 import type { Result, RunFlags, TaskData } from "./shapes.ts";
@@ -77,7 +78,7 @@ export async function runInForeground(
 ): Promise<TaskRun> {
   const { merge, pr, skip, yes, planOnly } = flags;
   const { onTask, ...observed } = observedBy(flags);
-  const issues = [...noticesOf(workspace, settings), ...notices];
+  const issues = [...noticesOf(workspace, settings), ...namedAgentNotices(workspace, driver, settings), ...notices];
   flags.onNotices?.([...issues]);
   onTask(driver);
   const delivery = merge ? "merge" : pr ? "pr" : "keep";

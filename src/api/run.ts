@@ -9,11 +9,13 @@ import { usageError } from "../errors.ts";
 import { hasEnded, isPlanning } from "../machines/states.ts";
 import { fingerprint, readPlan } from "../plan/read.ts";
 import { isPlanPath } from "../plan-files/folder.ts";
+import { documentsOf } from "../plan-files/place.ts";
 import { currentTagOf, planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
 import { isSlug, planPath } from "../roadmap/layout.ts";
 import { findTask, isOver, planTextOf, unfinished } from "../store/tasks.ts";
 import { nameForPlan, taskForPlan } from "../tasks/create.ts";
 import { noticeMerge } from "../tasks/notice-merge.ts";
+import { uncommittedNotice } from "../tasks/notices.ts";
 import { rulesOf } from "../tasks/preflight.ts";
 import { isForItem } from "../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../tasks/roadmap/roadmap.ts";
@@ -89,7 +91,10 @@ async function runPlan(workspace: Workspace, file: string, shownAs: string, flag
     fresh: flags.fresh,
   };
   const { driver, isNew } = await taskForPlan(workspace, file, loaded, creation);
-  return runInForeground(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices: plan.issues });
+  const { path } = driver.task.plan;
+  const given = [path, ...documentsOf(workspace.repository.root, driver.task.plan, plan)];
+  const notices = [...plan.issues, ...(isNew ? await uncommittedNotice(workspace, settings, given) : [])];
+  return runInForeground(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices });
 }
 
 function notFound(workspace: Workspace, subject: string): PawlError {

@@ -26,6 +26,7 @@ export interface RunFlags {
   /** For `do`, which takes `name` too. */
   image?: string[];
   planOnly?: boolean;
+  quick?: boolean;
 }
 
 export interface TaskData {
@@ -42,6 +43,8 @@ export interface TaskData {
     status: string;
     proven: boolean;
     attempts: number;
+    /** Who made each attempt. The cost is null where the price is unknown. */
+    coders: { agent: string; cost_usd: number | null }[];
     commit: string | null;
     /** Null until the step is completed. `summary` says it in words. */
     evidence: Evidence | null;

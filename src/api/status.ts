@@ -11,6 +11,7 @@ import { openJobs } from "../store/jobs.ts";
 import { isRunning } from "../store/lock.ts";
 import type { Progress } from "../store/progress.ts";
 import { progressOf } from "../store/progress.ts";
+import { attemptsByStep } from "../store/spending.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { getStep } from "../store/steps.ts";
 import { noticeMerge } from "../tasks/notice-merge.ts";
@@ -82,6 +83,7 @@ export function taskData(
   { task, phase, steps, decisions, spending, placed }: Progress,
 ): TaskData {
   const { name, record } = task;
+  const coders = attemptsByStep(db, task.id);
   const evidenceOf = evidenceByStep(db, task.id);
   return {
     name,
@@ -99,6 +101,7 @@ export function taskData(
         status,
         proven,
         attempts,
+        coders: (coders.get(anchor) ?? []).map(({ agent, costUsd }) => ({ agent, cost_usd: costUsd })),
         commit,
         evidence,
         summary,

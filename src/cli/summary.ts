@@ -46,6 +46,15 @@ export function summaryOf(workspace: Workspace, task: TaskRef): string {
 /** Of a long plan, the steps under way are shown before those to come, and those before the finished ones. */
 const RANKS = { waiting: 0, in_progress: 0, claimed: 0, pending: 1, completed: 2, skipped: 2 };
 
+/** Who made each attempt and what it cost, unless one agent made them all at no known price. */
+function describeCoders({ coders }: Account["steps"][number]): string {
+  if (coders.every(({ agent, costUsd }) => !costUsd && agent === coders[0]?.agent)) return "";
+  return ` (${some(
+    coders.map(({ agent, costUsd }) => (costUsd ? `${agent} ${dollars(costUsd)}` : agent)),
+    6,
+  )})`;
+}
+
 function stepTable({ progress, steps }: Account): string {
   const first = (rank: number) => steps.filter(({ status }) => RANKS[status] === rank).slice(0, MOST_ROWS);
   const shown = new Set([0, 1, 2].flatMap(first).slice(0, MOST_ROWS));
@@ -55,7 +64,7 @@ function stepTable({ progress, steps }: Account): string {
       const { anchor, title, commit, statusLabel, attempts, judged, costUsd } = step;
       const notes = [
         statusLabel,
-        attempts > 1 && plural(attempts, "attempt"),
+        attempts > 1 && `${plural(attempts, "attempt")}${describeCoders(step)}`,
         judged.length > 0 && `${judged.length} judged`,
         costUsd && dollars(costUsd),
         describePlaces(progress.placed.filter((job) => job.step === anchor)),

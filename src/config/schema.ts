@@ -22,6 +22,7 @@ export const fileSchema = z.strictObject({
   limits: z
     .strictObject({
       attempts: count.default(5),
+      escalate_after: count.optional(),
       cost_usd: z.number().min(0).default(50),
       tokens: count.default(200_000_000),
       job_minutes: amount.default(60),

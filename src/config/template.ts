@@ -37,6 +37,7 @@ ${line("copy", found.copy, ".env")}
 # cost_usd = 50      # billed use for one task
 # job_minutes = 60   # one agent or check run
 # wait_hours = 12    # for a usage limit to lift
+# escalate_after = 2 # failed attempts on a step before the coder's next agent takes it
 
 # Agents in order of preference. claude, codex, gemini and opencode need no table of their own.
 [roles]

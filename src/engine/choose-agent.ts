@@ -1,5 +1,6 @@
 import type { Roster } from "../agents/roster.ts";
 import { PawlError } from "../errors.ts";
+import { codersFor } from "../machines/rules.ts";
 import type { Role } from "../roles/roles.ts";
 import { type Absence, absences, setUnavailable } from "../store/availability.ts";
 import { type Job, lastAgents, setWaiting } from "../store/jobs.ts";
@@ -65,9 +66,11 @@ export class AgentChooser {
   }
 
   #candidates(job: Job, role: Role): string[] {
-    const { roles, defaulted } = this.#roster;
+    const { roles, defaulted, nameable } = this.#roster;
+    const step = job.step ? this.#driver.step(job.step) : null;
     // A role may have been turned off after its job was queued.
-    const named = roles[role].length > 0 ? roles[role] : roles.coder;
+    const listed = roles[role].length > 0 ? roles[role] : roles.coder;
+    const named = role === "coder" ? codersFor({ coders: listed, nameable }, step?.spec.agent) : listed;
     const usable = named.filter((name) => !this.#unusable.has(name));
     if (usable.length === 0) {
       const reasons = named.map((name) => `${name}: ${this.#unusable.get(name)}`).join("; ") || "none was found";
@@ -76,7 +79,7 @@ export class AgentChooser {
         `No agent can be the ${role} (${reasons}). Once that is fixed, the same command carries on.`,
       );
     }
-    const record = job.step ? this.#driver.step(job.step).record : null;
+    const record = step?.record;
     if (role === "coder") {
       const fresh = usable.filter((name) => !record?.benched.includes(name));
       return fresh.length > 0 ? fresh : usable;

@@ -1,6 +1,7 @@
 import { invariant } from "../errors.ts";
 import { decideStep, decideTask } from "../machines/decide.ts";
 import type { AddedStep, Effect } from "../machines/effects.ts";
+import { codersFor } from "../machines/rules.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import { criteriaOf } from "../plan/plan.ts";
@@ -62,8 +63,9 @@ export class Driver {
   toStep(anchor: string, event: StepEvent, jobId: number | null = null): boolean {
     return this.db.write(() => {
       const before = this.step(anchor);
+      const { rules } = this.task;
       const given = {
-        rules: this.task.rules,
+        rules: { ...rules, coders: codersFor(rules, before.spec.agent) },
         verifyOnly: before.spec.verifyOnly,
         mayBeEmpty: mayBeEmpty(before.spec),
         hasCriteria: criteriaOf(before.spec).length > 0,

@@ -9,7 +9,8 @@ import { plural, short, some } from "../text/phrases.ts";
 
 /** A step's event in one line, for the log and for progress. */
 export function narrateStep(event: StepEvent, { state, record }: Position<StepState, StepRecord>): string {
-  const setback = `${record.setback?.summary}${state === "building.implementing" ? "; back to the coder" : ""}`;
+  const next = record.benched.includes(record.coder?.agent ?? "") ? "; on to the next coder" : "; back to the coder";
+  const setback = `${record.setback?.summary}${state === "building.implementing" ? next : ""}`;
   switch (event.type) {
     case "START":
       return "started";
@@ -57,7 +58,9 @@ export function narrateTask(event: TaskEvent, { record }: Position<TaskState, Ta
     case "REFINED":
       return event.questions.length > 0
         ? `the refiner has ${plural(event.questions.length, "question")}`
-        : "the goal is clear";
+        : `the goal is clear${event.size ? `, and ${event.size}` : ""}`;
+    case "TOO_LARGE":
+      return "the coder found the goal too large for one step, so it goes to planning";
     case "REPORTED":
       return event.summary ? "the report is in" : "no report came; going on without one";
     case "DRAFTED":

@@ -1,6 +1,7 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
+import { isLeftOut } from "../machines/ceremony.ts";
 import type { Reviewed, Verdict } from "../machines/verdict.ts";
 import { promptFor } from "../roles/prompt.ts";
 import { type AgentResult, isVerdictOf, readResult } from "../roles/results.ts";
@@ -73,10 +74,27 @@ function bounded(entries: string[]): string[] {
 
 /** Has an agent judge something. Anything but an exact verdict that its role may give is no verdict. */
 export async function runReview(context: JobContext, briefing: Briefing & { reasks: number }): Promise<Report> {
-  const fault = briefing.reasks > 0 ? "It held no valid `verdict`. Give one, spelled exactly as below." : "";
+  const fault =
+    briefing.reasks > 0 ? 'It held no valid `verdict`. Give one, spelled exactly as under "Your result".' : "";
   const { reasks: _, ...rest } = briefing;
+  const { driver, job } = context;
+  const told = () => instructionsFor(driver.db, job.taskId, job.step).length;
+  const heard = told();
   const { outcome } = await runAgent(context, { ...rest, values: { ...briefing.values, fault } });
-  return stoppedReport(outcome) ?? ended(context, reviewed(outcome, briefing.role, context.job.agent ?? ""));
+  const event = reviewed(outcome, briefing.role, job.agent ?? "");
+  // No later job may be left that could act on what a person said meanwhile, so this one is done again.
+  if (event.verdict?.verdict === "approve" && told() > heard && isLastReview(context)) {
+    driver.log({ type: "note", step: job.step, jobId: job.id, message: "reviewing again, with what you said" });
+    return NOTHING;
+  }
+  return stoppedReport(outcome) ?? ended(context, event);
+}
+
+function isLastReview({ driver: { task }, job }: JobContext): boolean {
+  return (
+    job.kind === "final-reviewer" ||
+    (job.kind === "reviewer" && isLeftOut("final-reviewer", task.rules, task.record.planning))
+  );
 }
 
 function reviewed(outcome: AgentOutcome, role: Role, agent: string): Reviewed {

@@ -1,6 +1,7 @@
 import type { CheckResult } from "../checks/result.ts";
 import { Git } from "../git/git.ts";
 import { diff } from "../git/objects.ts";
+import type { Planning } from "../machines/task-context.ts";
 import { documentsOf } from "../plan-files/place.ts";
 import type { Finding } from "../proof/finding.ts";
 import { blocks, type Proof } from "../proof/proof.ts";
@@ -75,4 +76,21 @@ export function describeProof(proof: Proof | null): Record<"shown" | "replaced" 
     replaced: list(({ kind }) => kind === "replaced"),
     noticed: list((finding) => !blocks(finding) && finding.kind !== "replaced"),
   };
+}
+
+/** The goal in the person's own words, with what refining added. */
+export function describeGoal({ goal, refined, questions, answer }: Planning): string {
+  const asked = questions.length > 0 && `They were asked:\n${bullets(questions)}`;
+  const answered = answer ? `They answered:\n${answer}` : asked && "They gave no answer, so choose what is simplest.";
+  return [goal, refined && `In more detail:\n${refined}`, asked, answered].filter(Boolean).join("\n\n");
+}
+
+const GOAL_CHARS = 8000;
+
+/** What the coder and the reviewer of every step are told of the goal. A small goal is in its step already. */
+export function describeOrigin({ driver }: JobServices): Record<"goal" | "analysis" | "whole", string> {
+  const { planning } = driver.task.record;
+  if (!planning) return { goal: "", analysis: "", whole: "" };
+  if (planning.size === "small") return { goal: "", analysis: "", whole: "This change is the whole task." };
+  return { goal: clip(describeGoal(planning), GOAL_CHARS), analysis: planning.analysis, whole: "" };
 }

@@ -14,6 +14,7 @@ import type { StoredStep } from "../store/steps.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
 import { filesWithMarkers, MARKERS_FIX, speaksOfConflicts } from "../worktrees/markers.ts";
+import { conflictWithTip } from "./conflicts.ts";
 import { ended, type JobContext, type JobServices } from "./context.ts";
 import { watchOptions } from "./proof/change.ts";
 import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
@@ -76,10 +77,12 @@ export function checksFor(
   return [[...config.checks.map(plainCommand), ...own], red.filter((check) => !labels.includes(check))];
 }
 
-/** Judges a step's commit: conflict markers first, then the checks, and then the proof. */
+/** Judges a step's commit: conflicts first, then the checks, and then the proof. */
 export async function check(context: JobContext, step: StoredStep): Promise<Report> {
   const { work, disputes } = step.record;
   invariant(work, "a step that is checked has work");
+  const conflict = await conflictWithTip(context, step);
+  if (conflict) return ended(context, { type: "CHECKED", setback: conflict, disputed: [] });
   const mayHoldMarkers = !step.record.conflicted && speaksOfConflicts(step.spec.body);
   const marked = mayHoldMarkers ? [] : await filesWithMarkers(context.repository.git, work.base, work.commit);
   if (marked.length > 0) {

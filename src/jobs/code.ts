@@ -6,19 +6,21 @@ import { invariant } from "../errors.ts";
 import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import type { Setback } from "../machines/setback.ts";
-import { allowAdvice } from "../machines/step-context.ts";
+import type { Work } from "../machines/step-context.ts";
+import { allowAdvice, summaryOfWork } from "../machines/step-context.ts";
 import { contextFor } from "../plan/context.ts";
 import { labelOf } from "../plan/plan.ts";
 import { listEvents } from "../store/events.ts";
-import { lastCompleted, type StoredStep } from "../store/steps.ts";
+import { lastCompleted, listSteps, removeStep, type StoredStep } from "../store/steps.ts";
+import type { Outcome } from "../store/tasks.ts";
 import { awakeNow } from "../system/clock.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import type { Edit, WorkReport } from "../worktrees/job-host.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
-import { describeDocuments } from "./briefing.ts";
-import { ended, type JobContext } from "./context.ts";
+import { describeDocuments, describeOrigin } from "./briefing.ts";
+import { ended, type JobContext, NOTHING } from "./context.ts";
 import { imagesFor } from "./images.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
@@ -42,17 +44,16 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     edit: editFor(context, step),
     guidance: record.guidance,
     values: {
+      ...describeOrigin(context),
+      splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
       setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
       previous: describePrevious(context, step),
       context: fromPlan,
       documents: describeDocuments(context),
       history: describeHistory(context, step),
-      checks: bullets(
-        [...new Set([...config.checks.filter((check) => !red.includes(check)), ...own.map(labelOf)])].map(
-          (label) => `\`${label}\``,
-        ),
-      ),
+      checks: bullets(config.checks.filter((check) => !red.includes(check)).map((check) => `\`${check}\``)),
+      commands: bullets(own.map((command) => `\`${labelOf(command)}\``)),
       red: bullets(red.filter((check) => !own.map(labelOf).includes(check)).map((check) => `\`${check}\``)),
     },
   });
@@ -64,7 +65,9 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     if (work.files.length > 0) driver.toStep(step.anchor, { type: "SAVED", work, conflicted }, job.id);
     return stopped;
   }
-  const { summary, disputes, commit_message } = resultOf(outcome);
+  const { summary, disputes, commit_message, size } = resultOf(outcome);
+  if ((size === "large" || size === "medium") && mayGoToPlanning(context, step))
+    return backToPlanning(context, step, work, summary);
   const { refused = [], denied = [] } = outcome.kind === "finished" ? outcome : {};
   if (refused.length > 0)
     context.handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
@@ -88,6 +91,27 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     }),
     setback: setbackOf(report, record.work?.tree),
   });
+}
+
+/** Only while a small goal's step is all that there is. */
+function mayGoToPlanning({ driver }: JobContext, { spec }: StoredStep): boolean {
+  const { planning, tip } = driver.task.record;
+  const isFirstWork = tip === driver.task.base && !spec.added;
+  return planning?.size === "small" && isFirstWork && listSteps(driver.db, driver.taskId).length === 1;
+}
+
+/** Drops the one step. What its coder wrote stays on a ref. */
+function backToPlanning(context: JobContext, step: StoredStep, work: Work, summary: string): Report {
+  const { driver, job } = context;
+  const { ref } = editFor(context, step);
+  const begun =
+    work.files.length > 0 ? `\n\nWhat it had written is not on the branch. \`git show ${ref}\` shows it.` : "";
+  driver.together(() => {
+    const tooLarge: Outcome = { job: null, event: { type: "TOO_LARGE", findings: summary + begun } };
+    if (driver.finish([{ job: job.id, event: { type: "RESET" } }, tooLarge]))
+      removeStep(driver.db, driver.taskId, step.anchor);
+  });
+  return NOTHING;
 }
 
 /** Commits the ticks of a step that only verifies, so that it goes on to its checks like any other. */
@@ -120,7 +144,7 @@ export async function tick(context: JobContext, step: StoredStep): Promise<Repor
 function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: StoredStep): Edit {
   const { name, plan, record: task } = driver.task;
   const merge = spec.added?.merge ?? null;
-  const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added ? "fix" : "feat";
+  const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added || /^fix\b/i.test(spec.title) ? "fix" : "feat";
   const ticks = merge ? completedTicks(driver) : [{ anchor, title: spec.title, tag: spec.tag }];
   return {
     previous: record.work,
@@ -180,8 +204,9 @@ function describeHistory({ driver }: JobContext, { spec }: StoredStep): string {
     [...needed, ...lastCompleted(driver.db, driver.taskId, HISTORY_STEPS / 2)].map((step) => [step.anchor, step]),
   );
   return bullets(
-    [...steps.values()].map(({ anchor, state, spec: { title }, record: { coder, work } }) => {
-      const what = state === "skipped" ? "It was skipped." : oneLine(coder?.summary ?? "", 500);
+    [...steps.values()].map(({ anchor, state, spec: { title }, record }) => {
+      const { work } = record;
+      const what = state === "skipped" ? "It was skipped." : oneLine(summaryOfWork(record), 600);
       return `${anchor}, "${title}"${work?.files.length ? ` (${some(work.files, 8)})` : ""}. ${what}`.trim();
     }),
   );

@@ -4,15 +4,16 @@ import { invariant } from "../errors.ts";
 import type { JobKind } from "../machines/effects.ts";
 import { forgetProcesses } from "../store/processes.ts";
 import type { StoredStep } from "../store/steps.ts";
+import { baseline } from "./baseline.ts";
 import { check } from "./check.ts";
 import { code, tick } from "./code.ts";
 import { contextFor, type JobContext, type JobServices } from "./context.ts";
 import { deliver } from "./deliver.ts";
 import { garden } from "./garden.ts";
 import { land } from "./land.ts";
-import { critique, design, load, refine, report } from "./planning.ts";
+import { critique, design, load, outline, refine, report } from "./planning.ts";
 import { finalReview, review } from "./review.ts";
-import { adopt, baseline, undo, verify } from "./tip.ts";
+import { adopt, undo, verify } from "./tip.ts";
 
 type Handler = (context: JobContext) => Promise<Report>;
 
@@ -28,6 +29,7 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
   explorer: (context) => report(context, "explorer"),
   researcher: (context) => report(context, "researcher"),
   planner: design,
+  outline,
   critic: critique,
   load,
   baseline,

@@ -7,7 +7,7 @@ import { invariant } from "../errors.ts";
 import { commitTree, readCommit, treeOf } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
-import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
+import { type Command, labelOf } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
 import type { Job } from "../store/jobs.ts";
 import type { Outcome } from "../store/tasks.ts";
@@ -15,7 +15,9 @@ import { some } from "../text/phrases.ts";
 import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { tickedPlan } from "./briefing.ts";
 import { checksFor, runChecks } from "./check.ts";
+import { conflictSetback } from "./conflicts.ts";
 import { type JobContext, type JobServices, NOTHING } from "./context.ts";
+import { runFinalChecks } from "./final-checks.ts";
 
 /** A commit that waits to land: a step's, or the gardener's. */
 interface Waiting {
@@ -43,7 +45,7 @@ function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
   if (job.step === null) {
     const work = driver.task.record.garden?.work;
     invariant(work, "the gardener's commit exists");
-    return { job, work, merge: null, commands: config.final_checks.map(plainCommand), ticks: [] };
+    return { job, work, merge: null, commands: [], ticks: [] };
   }
   const { spec, record } = driver.step(job.step);
   invariant(record.work, "a step that lands has work");
@@ -55,7 +57,7 @@ function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
 /** Replays the commits onto the tip, checks the top, and moves the branch once. `red` leaves several unjudged. */
 async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settled" | "red" | "overtaken"> {
   const { driver, repository } = context;
-  const { tip, red } = driver.task.record;
+  const { tip } = driver.task.record;
   const replayed: (Waiting & { commit: string | null })[] = [];
   const bounced: Outcome[] = [];
   const bounce = ({ job }: Waiting, setback: Setback) =>
@@ -64,12 +66,7 @@ async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settl
   for (const waiting of queue) {
     const next: Top | { conflicts: string[] } | null = await replay(context, waiting, top?.commit ?? tip);
     if (next && "conflicts" in next) {
-      const evidence = "Your work has been put on the branch's new tip. Make it fit with what landed before it.";
-      bounce(waiting, {
-        kind: "conflict",
-        summary: `it conflicts with what has landed, in ${some(next.conflicts)}`,
-        evidence,
-      });
+      bounce(waiting, conflictSetback(next.conflicts));
       continue;
     }
     replayed.push({ ...waiting, commit: next?.commit ?? null });
@@ -79,27 +76,24 @@ async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settl
   if (!first) return driver.finish(bounced) ? "settled" : "overtaken";
 
   top ??= { commit: tip, tree: await treeOf(repository.git, tip) };
-  const { results, failures } = await runChecks(
-    context,
-    top,
-    ...checksFor(
-      context,
-      replayed.flatMap(({ commands }) => commands),
-      red,
-    ),
-  );
-  if (failures.length > 0) {
+  // The gardener's commit is the last, so its run is the task's final one.
+  const { failed, evidence, passed, final } = await (first.job.step === null
+    ? runFinalChecks(context, top).then((result) => ({ ...result, passed: result.final.passed }))
+    : checkLanding(context, top, replayed));
+  if (failed.length > 0) {
     if (queue.length > 1) return "red";
-    const summary = `together with what has landed, check failed: ${some(failedLabels(failures))}`;
-    bounce(first, { kind: "red-merge", summary, evidence: evidenceOf(failures) });
+    bounce(first, {
+      kind: "red-merge",
+      summary: `together with what has landed, check failed: ${some(failed)}`,
+      evidence,
+    });
     return driver.finish(bounced) ? "settled" : "overtaken";
   }
-  const passed = passedLabels(results);
   const landed = replayed.map(({ job, commit, commands }): Outcome => {
     const binding = new Set([...context.config.checks, ...commands.map(labelOf)]);
     return { job: job.id, event: { type: "LANDED", commit, passed: passed.filter((label) => binding.has(label)) } };
   });
-  const advanced: Outcome = { job: null, event: { type: "ADVANCED", tip: top.commit, passed } };
+  const advanced: Outcome = { job: null, event: { type: "ADVANCED", tip: top.commit, passed, final } };
   if (!(await advance(repository, driver, tip, top.commit, [advanced, ...landed, ...bounced]))) return "overtaken";
   await tickInPlace(
     repository,
@@ -107,6 +101,21 @@ async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settl
     replayed.flatMap(({ ticks }) => ticks),
   );
   return "settled";
+}
+
+async function checkLanding(context: JobContext, top: Top, queue: Waiting[]) {
+  const own = queue.flatMap(({ commands }) => commands);
+  const { results, failures } = await runChecks(
+    context,
+    top,
+    ...checksFor(context, own, context.driver.task.record.red),
+  );
+  return {
+    failed: failedLabels(failures),
+    evidence: evidenceOf(failures),
+    passed: passedLabels(results),
+    final: undefined,
+  };
 }
 
 /** One commit, made again on `onto`. Null if it has nothing to commit. */

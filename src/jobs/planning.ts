@@ -4,25 +4,19 @@ import type { Report } from "../engine/executor.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { skipSteps } from "../engine/steps.ts";
 import { type Issue, invariant, PawlError } from "../errors.ts";
-import type { Planning } from "../machines/task-context.ts";
 import { reasonsOf } from "../machines/verdict.ts";
 import { decode } from "../plan/encoding.ts";
+import { oneStepPlan } from "../plan/one-step.ts";
 import { outlineOf } from "../plan/outline.ts";
 import { readPlan } from "../plan/read.ts";
 import { errorsOf, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
 import { readIfPresent, writeAtomically } from "../system/files.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
+import { describeGoal } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 
 const MAX_QUESTIONS = 3;
-
-/** The goal in the person's own words, with what refining added. */
-export function describeGoal({ goal, refined, questions, answer }: Planning): string {
-  const asked = questions.length > 0 && `They were asked:\n${bullets(questions)}`;
-  const answered = answer ? `They answered:\n${answer}` : asked && "They gave no answer, so choose what is simplest.";
-  return [goal, refined && `In more detail:\n${refined}`, asked, answered].filter(Boolean).join("\n\n");
-}
 
 function briefingFor({ driver }: JobContext) {
   const { planning, reasks } = driver.task.record;
@@ -52,19 +46,24 @@ export async function refine(context: JobContext): Promise<Report> {
   const result = resultOf(outcome);
   return (
     stoppedReport(outcome) ??
-    ended(context, { type: "REFINED", summary: result.summary, questions: result.questions.slice(0, MAX_QUESTIONS) })
+    ended(context, {
+      type: "REFINED",
+      summary: result.summary,
+      questions: result.questions.slice(0, MAX_QUESTIONS),
+      size: result.size,
+    })
   );
 }
 
 /** A report only helps the planner, so the task goes on without one that fails. */
 export async function report(context: JobContext, role: "explorer" | "researcher"): Promise<Report> {
   const { outcome } = await runAgent(context, { ...briefingFor(context).briefing, role });
-  return stoppedReport(outcome) ?? ended(context, { type: "REPORTED", summary: resultOf(outcome).summary });
+  const { summary, research } = resultOf(outcome);
+  return stoppedReport(outcome) ?? ended(context, { type: "REPORTED", summary, needsResearch: research });
 }
 
-/** Has a plan drafted, and writes it to its file whether or not it is valid. */
 export async function design(context: JobContext): Promise<Report> {
-  const { driver, config, repository } = context;
+  const { config } = context;
   const { planning, briefing } = briefingFor(context);
   const checks = bullets(config.checks.map((check) => `\`${check}\``));
   const attempt = planning.drafts + 1;
@@ -81,6 +80,17 @@ export async function design(context: JobContext): Promise<Report> {
     const problem = outcome.kind === "failed" ? `The planner failed: ${outcome.reason}.` : "The result held no `plan`.";
     return ended(context, { type: "DRAFTED", problems: [problem], outline: "" });
   }
+  return saveDraft(context, text);
+}
+
+/** A small goal is its own plan. */
+export async function outline(context: JobContext): Promise<Report> {
+  return saveDraft(context, oneStepPlan(describeGoal(briefingFor(context).planning)));
+}
+
+/** Writes a plan to its file, whether or not it is valid. */
+function saveDraft(context: JobContext, text: string): Report {
+  const { driver, config, repository } = context;
   const { file, path } = driver.task.plan;
   const ignore = join(repository.root, PLANS_FOLDER, ".gitignore");
   if (path.startsWith(PLANS_FOLDER) && !existsSync(ignore)) writeAtomically(ignore, "*\n");
@@ -88,7 +98,7 @@ export async function design(context: JobContext): Promise<Report> {
   const plan = readPlan(text);
   const ticked = plan.steps
     .filter(({ done }) => done)
-    .map(({ anchor }) => `${anchor} is tagged as done. Leave every box empty.`);
+    .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);
   const problems = [...errorsOf(plan).map(describeIssue), ...ticked];
   return ended(context, {
     type: "DRAFTED",
@@ -118,7 +128,7 @@ export async function load(context: JobContext): Promise<Report> {
     driver.db.write(() => {
       importPlan(driver, loaded, place);
       skipSteps(driver, context.skip);
-      driver.finish([{ job: job.id, event: { type: "LOADED", problems: [] } }]);
+      driver.finish([{ job: job.id, event: { type: "LOADED", problems: [], steps: loaded.plan.steps.length } }]);
       driver.addRestorePoint("the plan was approved");
     });
     return NOTHING;

@@ -1,6 +1,10 @@
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import { treeOf } from "../git/objects.ts";
+import type { Coder } from "../machines/step-context.ts";
+import { summaryOfWork } from "../machines/step-context.ts";
+import type { Verdict } from "../machines/verdict.ts";
+import { reasonsOf } from "../machines/verdict.ts";
 import { contextFor, goalOf } from "../plan/context.ts";
 import { criteriaOf } from "../plan/plan.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
@@ -10,22 +14,31 @@ import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { runReview } from "./agent-job.ts";
-import { describeChange, describeChecks, describeDocuments, describeProof, forkPoint } from "./briefing.ts";
+import {
+  describeChange,
+  describeChecks,
+  describeDocuments,
+  describeGoal,
+  describeOrigin,
+  describeProof,
+  forkPoint,
+} from "./briefing.ts";
 import { originOf } from "./check.ts";
 import { PLAN_CONTEXT_CHARS } from "./code.ts";
+import { conflictWithTip } from "./conflicts.ts";
 import type { JobContext, JobServices } from "./context.ts";
+import { ended } from "./context.ts";
 import { imagesFor } from "./images.ts";
-import { describeGoal } from "./planning.ts";
 
-/** Has a step's commit reviewed in a fresh context. The reviewer does not hear the coder's own account of it. */
+/** Has a step's commit reviewed in a fresh context. Of the coder, the reviewer hears only its answer to a finding. */
 export async function review(context: JobContext, step: StoredStep): Promise<Report> {
   const { db, taskId } = context.driver;
   const { spec, record } = step;
   const { work } = record;
   invariant(work, "a step that is reviewed has work");
   const isEmpty = work.files.length === 0 && !spec.added?.merge;
-  const [earlier] = listEvents(db, taskId, { step: step.anchor, types: ["REVIEWED"], last: 1 });
-  const findings = (earlier?.data.verdict as { findings?: string[] } | null | undefined)?.findings ?? [];
+  const conflict = await conflictWithTip(context, step);
+  if (conflict) return ended(context, { type: "BOUNCED", setback: conflict });
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   return runReview(context, {
     role: "reviewer",
@@ -35,6 +48,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
     images: imagesFor(context, spec.body, fromPlan),
     guidance: record.guidance,
     values: {
+      ...describeOrigin(context),
       step: spec.body,
       context: fromPlan,
       criteria: bullets(criteriaOf(spec)),
@@ -42,7 +56,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       ...describeProof(record.proof),
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
       refused: bullets(record.coder?.refused ?? []),
-      earlier: bullets(findings),
+      ...describeLastRound(context, step),
       empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
       diff: !isEmpty
         ? await describeChange(context, await originOf(context, step, work), work.commit)
@@ -51,6 +65,16 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
           : "",
     },
   });
+}
+
+/** What the last review asked for, and what the coders have said since. */
+function describeLastRound({ driver }: JobServices, { anchor }: StoredStep): Record<"earlier" | "answer", string> {
+  const events = listEvents(driver.db, driver.taskId, { step: anchor, types: ["REVIEWED", "CODED", "RESET"] });
+  const at = events.findLastIndex(({ type, data }) => type === "RESET" || data.verdict);
+  const verdict = events[at]?.data.verdict as Verdict | undefined;
+  if (verdict?.verdict !== "revise" && verdict?.verdict !== "needs-human") return { earlier: "", answer: "" };
+  const said = events.slice(at).flatMap(({ data }) => (data.coder as Coder | undefined)?.summary || []);
+  return { earlier: reasonsOf(verdict), answer: clip([...new Set(said)].join("\n\n"), 8000) };
 }
 
 export async function finalReview(context: JobContext): Promise<Report> {
@@ -81,13 +105,13 @@ export async function finalReview(context: JobContext): Promise<Report> {
 export async function describeWholeChange(services: JobServices): Promise<Record<"goal" | "steps" | "diff", string>> {
   const { driver } = services;
   const { record } = driver.task;
-  const steps = listSteps(driver.db, driver.taskId).map(({ anchor, state, spec, record: { completion, coder } }) => {
+  const steps = listSteps(driver.db, driver.taskId).map(({ anchor, state, spec, record: step }) => {
     const note =
       state === "skipped"
         ? "Skipped on purpose."
-        : completion?.how === "declared"
+        : step.completion?.how === "declared"
           ? "Marked as done before; not reviewed."
-          : (coder?.summary ?? "");
+          : summaryOfWork(step);
     return oneLine(`${anchor}, "${spec.title}". ${note}`, 400);
   });
   return {

@@ -1,4 +1,3 @@
-import { KnownRuns } from "../checks/known-runs.ts";
 import { evidenceOf, failedLabels } from "../checks/result.ts";
 import { rewindBranch } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
@@ -6,7 +5,6 @@ import { invariant } from "../errors.ts";
 import { holdsWorkOf } from "../git/history.ts";
 import { treeOf } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
-import { NO_TESTS_SEEN } from "../proof/proof.ts";
 import { progressOf } from "../store/progress.ts";
 import { SETUP_LABEL } from "../worktrees/job-host.ts";
 import { setupError } from "../worktrees/local-job-host.ts";
@@ -14,24 +12,12 @@ import { runChecks } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
 import { runFinalChecks } from "./final-checks.ts";
 
-async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[] = []) {
+export async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[] = []) {
   const tree = await treeOf(context.repository.git, commit);
   const { results } = await runChecks(context, { commit, tree }, checks.map(plainCommand), tolerated);
   const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
   if (setup && commit !== context.driver.task.record.stray?.commit) throw setupError(setup.output);
   return { failed: failedLabels(results), evidence: evidenceOf(results) };
-}
-
-/** Finds out which checks are red before any work. One that was added to pawl.toml later starts from the last checked tip. */
-export async function baseline(context: JobContext): Promise<Report> {
-  const { driver, config, repository, job } = context;
-  const { checkedTip, baselined } = driver.task.record;
-  const checks = config.checks.filter((check) => !baselined.includes(check));
-  const { failed } = await checkCommit(context, checkedTip, checks);
-  const [known, tree] = [new KnownRuns(repository.commonDir), await treeOf(repository.git, checkedTip)];
-  if (config.proof && baselined.length === 0 && !checks.some((check) => known.find(tree, check)?.report?.tests.length))
-    driver.log({ type: "warning", jobId: job.id, message: NO_TESTS_SEEN });
-  return ended(context, { type: "BASELINED", checks, failed });
 }
 
 /** Runs the checks on the tip. On the final tree, it runs all else that bears on that too. */

@@ -19,6 +19,8 @@ export type JobKind =
   /** Check, or rescue and take back, a commit that someone else put on the branch. */
   | "adopt"
   | "undo"
+  /** Write a small goal down as a plan of one step. */
+  | "outline"
   /** Read an approved plan into steps. */
   | "load"
   /** Merge, open a pull request, or leave the branch as it is. */

@@ -9,6 +9,10 @@ export interface Rules {
   /** How many steps Pawl may add, and how often a plan may go back to its planner. */
   revisions: number;
   coders: string[];
+  /** After this many failed attempts on a step, the next coder takes it. */
+  escalateAfter?: number;
+  /** The agents that a step may name as its coder. Without the list, such a name counts for nothing. */
+  nameable?: string[];
   /** Roles that are turned off. */
   off: Role[];
   askQuestions: boolean;
@@ -33,3 +37,9 @@ export const DEFAULT_RULES: Rules = {
 
 /** A missing or unknown verdict is asked for again this many times. */
 export const MAX_REASKS = 2;
+
+/** A step's coders in order: the one that it names, and then those that follow that one in the role's list. */
+export function codersFor({ coders, nameable }: Pick<Rules, "coders" | "nameable">, named?: string): string[] {
+  if (named === undefined || !nameable?.includes(named)) return coders;
+  return coders.includes(named) ? coders.slice(coders.indexOf(named)) : [named];
+}

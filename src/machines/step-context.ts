@@ -45,10 +45,12 @@ export interface StepRecord {
   /** What has been used since a person last renewed the limits. */
   spent: { attempts: number; ms: number };
   failures: Failure[];
-  /** Coders that went round in circles. */
+  /** Coders that have been replaced, because they failed too often or went round in circles. */
   benched: string[];
   work: Work | null;
   coder: Coder | null;
+  /** What each attempt said that it did. Each builds on the one before. */
+  summaries?: string[];
   message: string | null;
   disputes: Dispute[];
   /** The step has met a conflict, so its change is searched for markers. */
@@ -127,6 +129,7 @@ export const NEW_STEP: StepRecord = {
   benched: [],
   work: null,
   coder: null,
+  summaries: [],
   message: null,
   disputes: [],
   conflicted: false,
@@ -150,6 +153,7 @@ export function afterCoding(step: StepContext, event: Coded): Update {
     spent: { attempts: step.spent.attempts + runs, ms: step.spent.ms + event.elapsedMs },
     work: event.work,
     coder: event.coder,
+    summaries: [...new Set([...summariesOf(step), event.coder?.summary ?? ""])].filter(Boolean),
     message: event.message ?? step.message,
     disputes: event.disputes.length > 0 ? event.disputes : step.disputes,
     conflicted: step.conflicted || event.conflicted,
@@ -161,6 +165,16 @@ export function afterCoding(step: StepContext, event: Coded): Update {
   };
 }
 
+/** A record from before there was a list has only its last coder's summary. */
+function summariesOf({ summaries, coder }: StepRecord): string[] {
+  return summaries ?? (coder?.summary ? [coder.summary] : []);
+}
+
+/** What a step's coders say that it does, over all its attempts. */
+export function summaryOfWork(step: StepRecord): string {
+  return summariesOf(step).join(" Then: ");
+}
+
 export function recordFailure({ setback, work, failures, coder }: StepContext): Update {
   return setback && work && coder ? { failures: [...failures, failureOf(setback, work.tree)] } : {};
 }
@@ -168,7 +182,9 @@ export function recordFailure({ setback, work, failures, coder }: StepContext): 
 export function renewed(step: StepContext, text: string | undefined): Update {
   const asked = step.setback?.kind === "question" ? `You asked:\n${step.setback.evidence}\n\nThe answer:\n` : "";
   const guidance = text ? [...step.guidance, asked + text] : step.guidance;
-  return { spent: NEW_STEP.spent, failures: [], benched: [], reasks: 0, guidance };
+  // A step that has been handed on does not go back to the coder that could not do it.
+  const benched = step.given.rules.escalateAfter ? step.benched : [];
+  return { spent: NEW_STEP.spent, failures: [], benched, reasks: 0, guidance };
 }
 
 /** Every reason for which a change that passed its checks may not land. Null means that it may. */
@@ -204,6 +220,10 @@ export function upheldCommands({ disputes, verdict }: StepRecord): string[] {
 export function needsReview({ given, work, disputes }: StepContext): boolean {
   const onlyVerified = given.verifyOnly && work?.files.length === 0;
   return !given.rules.off.includes("reviewer") && (!onlyVerified || given.hasCriteria || disputes.length > 0);
+}
+
+export function isDueToEscalate({ failures, given }: StepContext): boolean {
+  return circling(failures) !== null || failures.length >= (given.rules.escalateAfter ?? Infinity);
 }
 
 export function nextCoder({ given, benched, coder }: StepContext): string | undefined {

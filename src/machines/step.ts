@@ -4,6 +4,7 @@ import { DEFAULT_RULES, MAX_REASKS } from "./rules.ts";
 import { circling, isApprovable } from "./setback.ts";
 import {
   afterCoding,
+  isDueToEscalate,
   limitReached,
   NEW_STEP,
   needsPerson,
@@ -46,7 +47,7 @@ export const stepMachine = setup({
     needsPerson: ({ context }) => needsPerson(context),
     limitReached: ({ context }) => limitReached(context) !== null,
     circling: ({ context }) => circling(context.failures) !== null,
-    anotherCoder: ({ context }) => circling(context.failures) !== null && nextCoder(context) !== undefined,
+    anotherCoder: ({ context }) => isDueToEscalate(context) && nextCoder(context) !== undefined,
     heldByGuard: ({ context }) => context.setback?.kind === "guard",
     approvable: ({ context }) => isApprovable(context.setback),
     hasVerdict: ({ event }) => event.type === "REVIEWED" && event.verdict !== null,
@@ -135,6 +136,7 @@ export const stepMachine = setup({
     reviewing: {
       entry: job("reviewer"),
       on: {
+        BOUNCED: { target: "setBack", actions: assign(({ event }) => ({ setback: event.setback })) },
         REVIEWED: [
           { guard: "hasVerdict", target: "reviewed", actions: assign(({ event }) => ({ verdict: event.verdict })) },
           {

@@ -1,6 +1,8 @@
 import type { Command } from "../plan/plan.ts";
+import type { Size } from "../roles/roles.ts";
 import { bullets } from "../text/markdown.ts";
 import { plural, short, some } from "../text/phrases.ts";
+import type { Ceremony } from "./ceremony.ts";
 import type { AddedStep, Asking, Settlement } from "./effects.ts";
 import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
@@ -12,8 +14,10 @@ export type PauseReason = "budget" | "agents" | "program";
 export type Delivery = "keep" | "merge" | "pr";
 
 /** What is gathered on the way from a goal to a plan. */
-export interface Planning {
+export interface Planning extends Ceremony {
   goal: string;
+  /** The person said that the goal is one step, so nothing waits for approval. */
+  quick?: boolean;
   images: string[];
   refined: string;
   questions: string[];
@@ -89,11 +93,13 @@ export type TaskContext = TaskRecord & { given: { rules: Rules } };
 
 export type TaskEvent =
   | { type: "PLAN_GIVEN"; vetted?: boolean }
-  | { type: "GOAL_GIVEN"; goal: string; images: string[] }
-  | { type: "REFINED"; summary: string; questions: string[] }
-  | { type: "REPORTED"; summary: string }
+  | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean }
+  | { type: "REFINED"; summary: string; questions: string[]; size?: Size }
+  | { type: "REPORTED"; summary: string; needsResearch?: boolean }
   | { type: "DRAFTED"; problems: string[]; outline: string }
-  | { type: "LOADED"; problems: string[] }
+  | { type: "LOADED"; problems: string[]; steps?: number }
+  /** The coder of a small goal found that it needs a plan. */
+  | { type: "TOO_LARGE"; findings: string }
   | Reviewed
   | { type: "BASELINED"; checks: string[]; failed: string[] }
   | { type: "VERIFIED"; failed: string[]; evidence: string; final?: FinalRun; unmet?: Command[] }

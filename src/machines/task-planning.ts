@@ -5,11 +5,14 @@ import { NEW_PLANNING, type Planning, type TaskEvent } from "./task-context.ts";
 import { ask, taskSetup, whenOff } from "./task-setup.ts";
 import { reasonsOf } from "./verdict.ts";
 
+/** A goal that was one step has turned out to need more. */
+const PLANNED = { size: "medium", quick: false } as const;
+
 /** Folds an event into what is known of the plan so far. */
 function noted(planning: Planning, event: TaskEvent): Partial<Planning> {
   switch (event.type) {
     case "REFINED":
-      return { refined: event.summary, questions: event.questions };
+      return { refined: event.summary, questions: event.questions, size: event.size };
     case "DRAFTED":
       return event.problems.length > 0
         ? { drafts: planning.drafts + 1, feedback: bullets(event.problems), invalidDrafts: planning.invalidDrafts + 1 }
@@ -33,6 +36,7 @@ function noted(planning: Planning, event: TaskEvent): Partial<Planning> {
         guidance: event.text ? [...planning.guidance, event.text] : planning.guidance,
         invalidDrafts: 0,
         critiques: 0,
+        ...(planning.size === "small" && PLANNED),
       };
     default:
       return {};
@@ -48,8 +52,34 @@ function update(change: (planning: Planning, event: TaskEvent) => Partial<Planni
 
 const note = update(noted);
 const noteAnswer = update((_, event) => ({ answer: "text" in event ? (event.text ?? "") : "" }));
-const noteSummary = (field: "analysis" | "research") =>
-  update((_, event) => ({ [field]: "summary" in event ? event.summary : "" }));
+const noteAnalysis = update((_, event) =>
+  event.type === "REPORTED" ? { analysis: event.summary, needsResearch: event.needsResearch } : {},
+);
+const noteResearch = update((_, event) => ({ research: "summary" in event ? event.summary : "" }));
+
+/** A person may have written more steps into the plan before approving it. */
+const noteLoaded = update(({ size }, event) =>
+  size === "small" && event.type === "LOADED" && (event.steps ?? 1) > 1 ? PLANNED : {},
+);
+
+/** The one step of a quick goal is the person's own words, so it may ask for what a plan that they hand over may. */
+export const noteGoal = taskSetup.assign(({ event }) => {
+  if (event.type !== "GOAL_GIVEN") return {};
+  const { goal, images, quick = false } = event;
+  return {
+    planning: { ...NEW_PLANNING, goal, images, ...(quick && { quick, size: "small" as const }) },
+    vetted: quick,
+  };
+});
+
+export const noteTooLarge = taskSetup.assign(({ context, event }) => {
+  const findings = "findings" in event ? event.findings : "";
+  const feedback = `A coder began on this as one step, and found that it needs a plan.\n\n${findings}`;
+  return {
+    planning: { ...NEW_PLANNING, ...context.planning, size: "large" as const, quick: false, drafts: 0, feedback },
+    vetted: false,
+  };
+});
 
 export const refining = taskSetup.createStateConfig({
   initial: "asking",
@@ -80,19 +110,29 @@ export const planning = taskSetup.createStateConfig({
     analyzing: {
       entry: job("explorer"),
       always: whenOff("explorer", "researching"),
-      on: { REPORTED: { target: "researching", actions: noteSummary("analysis") } },
+      on: { REPORTED: { target: "researching", actions: noteAnalysis } },
     },
     researching: {
       entry: job("researcher"),
       always: whenOff("researcher", "designing"),
-      on: { REPORTED: { target: "designing", actions: noteSummary("research") } },
+      on: { REPORTED: { target: "designing", actions: noteResearch } },
     },
     designing: {
       entry: job("planner"),
+      always: { guard: "small", target: "outlining" },
       on: {
         DRAFTED: [
           { guard: "valid", target: "critiquing", actions: note },
           { guard: "mayRedraft", target: "designing", reenter: true, actions: note },
+          { target: "waiting", actions: note },
+        ],
+      },
+    },
+    outlining: {
+      entry: job("outline"),
+      on: {
+        DRAFTED: [
+          { guard: "valid", target: "#task.approving", actions: note },
           { target: "waiting", actions: note },
         ],
       },
@@ -133,7 +173,7 @@ export const approving = taskSetup.createStateConfig({
       entry: job("load"),
       on: {
         LOADED: [
-          { guard: "valid", target: "#task.executing" },
+          { guard: "valid", target: "#task.executing", actions: noteLoaded },
           { target: "waiting", actions: note },
         ],
       },

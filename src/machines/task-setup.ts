@@ -1,5 +1,6 @@
 import { assign, setup } from "xstate";
 import type { Role } from "../roles/roles.ts";
+import { isLeftOut } from "./ceremony.ts";
 import { derive, effect } from "./effects.ts";
 import { MAX_REASKS } from "./rules.ts";
 import { lacksBaseline, QUESTIONS, type TaskContext, type TaskEvent } from "./task-context.ts";
@@ -13,7 +14,9 @@ export const taskSetup = setup({
     countReask: assign(({ context }) => ({ reasks: context.reasks + 1 })),
   },
   guards: {
-    off: ({ context }, role: Role) => context.given.rules.off.includes(role),
+    off: ({ context }, role: Role) => isLeftOut(role, context.given.rules, context.planning),
+    quick: ({ event }) => event.type === "GOAL_GIVEN" && event.quick === true,
+    small: ({ context }) => context.planning?.size === "small",
     verdict: ({ event }, verdict: Verdict["verdict"]) =>
       event.type === "REVIEWED" && event.verdict?.verdict === verdict,
     mayAskAgain: ({ context, event }) => event.type === "REVIEWED" && !event.verdict && context.reasks < MAX_REASKS,
@@ -33,7 +36,8 @@ export const taskSetup = setup({
       event.type === "REVIEWED" &&
       event.verdict?.verdict === "revise" &&
       (context.planning?.critiques ?? 0) < context.given.rules.revisions,
-    unattended: ({ context }) => !context.given.rules.askApproval && !context.planning?.doubt,
+    unattended: ({ context }) =>
+      (!context.given.rules.askApproval || context.planning?.quick === true) && !context.planning?.doubt,
     wantsRevision: ({ context, event }) =>
       event.type === "REVIEWED" && event.verdict?.verdict === "revise" && context.added < context.given.rules.revisions,
     onlyLacksVerdict: ({ context, event }) => !context.review && !("text" in event && event.text),

@@ -1,9 +1,9 @@
 import { assign } from "xstate";
 import { DEFAULT_RULES } from "./rules.ts";
 import { finalizing, finalReviewing, gardening, noteDelivery } from "./task-closing.ts";
-import { NEW_PLANNING, newTask } from "./task-context.ts";
+import { newTask } from "./task-context.ts";
 import { executing } from "./task-executing.ts";
-import { approving, planning, refining } from "./task-planning.ts";
+import { approving, noteGoal, noteTooLarge, planning, refining } from "./task-planning.ts";
 import { taskSetup } from "./task-setup.ts";
 
 /** One task, from a goal or a plan to a delivered branch. State names are stored, so renaming one needs a migration. */
@@ -17,13 +17,10 @@ export const taskMachine = taskSetup.createMachine({
       tags: "transient",
       on: {
         PLAN_GIVEN: { target: "executing", actions: assign(({ event }) => ({ vetted: event.vetted ?? true })) },
-        GOAL_GIVEN: {
-          target: "refining",
-          actions: assign(({ event: { goal, images } }) => ({
-            planning: { ...NEW_PLANNING, goal, images },
-            vetted: false,
-          })),
-        },
+        GOAL_GIVEN: [
+          { guard: "quick", target: "planning.outlining", actions: noteGoal },
+          { target: "refining", actions: noteGoal },
+        ],
       },
     },
     refining,
@@ -47,6 +44,7 @@ export const taskMachine = taskSetup.createMachine({
         tip: event.tip,
         checkedTip: event.tip,
         final: event.final,
+        freshTip: event.final ? event.tip : context.freshTip,
         red: context.red.filter((check) => !event.passed.includes(check)),
       })),
     },
@@ -60,6 +58,7 @@ export const taskMachine = taskSetup.createMachine({
       target: ".executing.strayed",
       actions: assign(({ event }) => ({ stray: { commit: event.commit, evidence: "" } })),
     },
+    TOO_LARGE: { guard: "small", target: ".planning", actions: noteTooLarge },
     REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
     DELIVER: { guard: "unmerged", actions: noteDelivery },
     PAUSE: {

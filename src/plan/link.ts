@@ -46,8 +46,23 @@ function hasChecklist({ tasks, tests, checkpoints }: DraftStep): boolean {
 }
 
 function finished(step: DraftStep, dependsOn: string[]): Step {
-  const { anchor, title, line, done, optional, verifyOnly, commit, tasks, tests, checkpoints, body, tag } = step;
-  return { anchor, title, line, done, optional, verifyOnly, dependsOn, commit, tasks, tests, checkpoints, body, tag };
+  const { anchor, title, line, done, optional, verifyOnly, commit, tasks, tests, checkpoints, body, tag, agent } = step;
+  return {
+    anchor,
+    title,
+    line,
+    done,
+    optional,
+    verifyOnly,
+    dependsOn,
+    commit,
+    tasks,
+    tests,
+    checkpoints,
+    body,
+    tag,
+    agent,
+  };
 }
 
 /** A step, its parent, and so on up. */

@@ -21,6 +21,7 @@ export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final
 function outlineStep(step: Step): string[] {
   const notes = [
     step.done ? "already done" : step.optional ? "not built" : step.verifyOnly && "only verifies",
+    step.agent && `by ${oneLine(step.agent)}`,
     step.dependsOn.length > 0 && `after ${some(step.dependsOn)}`,
   ].filter(Boolean);
   const heading = `${step.anchor}  ${oneLine(step.title)}${notes.length > 0 ? `  (${notes.join("; ")})` : ""}`;

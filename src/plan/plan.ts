@@ -41,6 +41,8 @@ export interface Step {
   verifyOnly: boolean;
   dependsOn: string[];
   commit: string | null;
+  /** The coder that it names. */
+  agent?: string;
   tasks: Item[];
   tests: Item[];
   checkpoints: Item[];

@@ -84,11 +84,14 @@ function usageOf(jobs: Job[]) {
   };
 }
 
-function factsOf({ commit, dependsOn, record }: StepReport, { tokens, cost, ms }: ReturnType<typeof usageOf>): Markup {
+function factsOf(
+  { commit, coders, dependsOn, record }: StepReport,
+  { tokens, cost, ms }: ReturnType<typeof usageOf>,
+): Markup {
   const spent = tokens > 0 ? `${cost || "an unknown price"} for ${plural(tokens, "token")}` : cost;
   const facts: Record<string, Content> = {
     Commit: commit && html`<code title="${commit}">${short(commit)}</code>`,
-    Coder: record.coder?.agent,
+    Coder: coders.map(({ agent, costUsd }) => (costUsd ? `${agent} (${dollars(costUsd)})` : agent)).join(", "),
     Owner: record.claim?.owner,
     Time: ms > 0 && duration(ms),
     Cost: spent || (ms > 0 && "none reported"),

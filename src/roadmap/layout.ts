@@ -13,6 +13,11 @@ export function planPath(slug: string): string {
   return `todos/${slug}/implementation-plan.md`;
 }
 
+/** Whether a path is the roadmap's own, or one of an item's documents. */
+export function isRoadmapPath(path: string): boolean {
+  return path === DEPENDENCIES_FILE || /^(?:todos|done)\/.*\.md$/.test(path);
+}
+
 /** The item that a folder of the archive finishes: `003-test-cleanup` is `test-cleanup`, and never `cleanup`. */
 export function archivedSlug(folder: string): string | undefined {
   return /^\d+-(.+)$/.exec(folder)?.[1];

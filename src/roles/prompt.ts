@@ -8,7 +8,8 @@ const INSTRUCTIONS = "## This project's instructions for your role\n\n{{instruct
 
 /**
  * A role's prompt, with its placeholders filled. A `##` section with an empty one is left out whole, so that an agent
- * reads nothing that does not apply to it. What is filled in is not searched for placeholders.
+ * reads nothing that does not apply to it. The templates put what is the same for every step first, so that a provider
+ * can cache it. What is filled in is not searched for placeholders.
  */
 export function promptFor(role: Role, values: Record<string, string>): string {
   const [opening = "", ...sections] = ROLE_TABLE[role].prompt.split(/^(?=## )/m);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Role } from "./roles.ts";
-import { ROLE_TABLE } from "./roles.ts";
+import { ROLE_TABLE, SIZES } from "./roles.ts";
 
 export function resultSchema(role: Role): Record<string, unknown> {
   const { $schema: _, ...schema } = z.toJSONSchema(ROLE_TABLE[role].result);
@@ -21,6 +21,8 @@ const result = z.object({
   plan: prose,
   verdict: prose,
   commit_message: prose,
+  size: z.enum(SIZES).optional().catch(undefined),
+  research: z.boolean().optional().catch(undefined),
   questions: lines,
   findings: lines,
   upheld: lines,

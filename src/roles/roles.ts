@@ -12,6 +12,11 @@ import reviewer from "./prompts/reviewer.md";
 /** The kind of work that a role does. It picks the built-in agent's tools, and how a job is shown. */
 export type RoleWork = "explore" | "research" | "plan" | "build" | "review" | "document";
 
+export const SIZES = ["small", "medium", "large"] as const;
+
+/** How much a goal needs. A small one is a single step, which no planner writes. */
+export type Size = (typeof SIZES)[number];
+
 interface Definition {
   prompt: string;
   /** What it is asked to give back. Clients that can enforce a schema are handed this one. */
@@ -37,13 +42,20 @@ const review = (verdicts: [string, ...string[]]) =>
 export const ROLE_TABLE = {
   refiner: {
     prompt: refiner,
-    result: z.object({ summary: summary("The refined goal"), questions: list(z.string(), "Three at most") }),
+    result: z.object({
+      summary: summary("The refined goal"),
+      questions: list(z.string(), "Three at most"),
+      size: z.enum(SIZES).optional(),
+    }),
     edits: "nothing",
     does: "explore",
   },
   explorer: {
     prompt: explorer,
-    result: z.object({ summary: z.string().describe("Your report, as Markdown") }),
+    result: z.object({
+      summary: z.string().describe("Your report, as Markdown"),
+      research: z.boolean().optional().describe("False if the planner needs no facts from outside the code"),
+    }),
     edits: "nothing",
     does: "explore",
   },
@@ -71,6 +83,7 @@ export const ROLE_TABLE = {
       summary: summary("What you changed, and what later steps should know"),
       questions: list(z.string(), "Only if you cannot go on without a person"),
       disputes: list(z.object({ command: z.string(), reason: z.string() }), "Commands of the step that are wrong"),
+      size: z.enum(SIZES).optional().describe("Only where your prompt offers it"),
       commit_message: summary("Only after a hook refused the message"),
     }),
     edits: "anything",

@@ -5,7 +5,8 @@ import type { Database } from "./database.ts";
 import { listEvents } from "./events.ts";
 import { type Criterion, criteriaOfTask, evidenceByStep, type StepEvidence } from "./evidence.ts";
 import { type Progress, progressOf, type StepProgress } from "./progress.ts";
-import { costByStep } from "./spending.ts";
+import type { Attempt } from "./spending.ts";
+import { attemptsByStep, costByStep } from "./spending.ts";
 import { listSteps } from "./steps.ts";
 
 /** What can be said of one step, and on whose word. */
@@ -20,6 +21,7 @@ export interface StepAccount extends StepProgress, StepEvidence {
   /** What a person approved it in spite of. */
   overridden: string[];
   costUsd: number | undefined;
+  coders: Attempt[];
 }
 
 export interface Account {
@@ -41,6 +43,7 @@ export function accountOf(db: Database, taskId: number): Account {
     const progress = progressOf(db, taskId);
     const stored = new Map(listSteps(db, taskId, "completed").map((step) => [step.anchor, step]));
     const costs = costByStep(db, taskId);
+    const coders = attemptsByStep(db, taskId);
     const evidenceOf = evidenceByStep(db, taskId);
     const { final, tip } = progress.task.record;
     const failing = final?.tip === tip ? final.failed : [];
@@ -58,6 +61,7 @@ export function accountOf(db: Database, taskId: number): Account {
         disputed: hasLanded ? completed.record.disputes.map(({ command }) => command) : [],
         overridden: hasLanded ? completed.record.overridden : [],
         costUsd: costs.get(step.anchor),
+        coders: coders.get(step.anchor) ?? [],
       };
     };
     const manual = [...stored.values()].flatMap(({ anchor, spec }) =>

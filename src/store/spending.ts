@@ -52,3 +52,15 @@ export function costByStep(db: Database, taskId: number): Map<string, number> {
     "SELECT step, sum(cost_usd) AS usd FROM jobs WHERE task_id = ? AND step NOTNULL AND cost_usd > 0 GROUP BY step";
   return new Map(db.all<{ step: string; usd: number }>(sql, taskId).map(({ step, usd }) => [step, usd]));
 }
+
+export interface Attempt {
+  agent: string;
+  costUsd: number | null;
+}
+
+/** Who made each attempt at each step, oldest first. */
+export function attemptsByStep(db: Database, taskId: number): Map<string, Attempt[]> {
+  const sql = `SELECT step, json_group_array(json_object('agent', coalesce(agent, ''), 'costUsd', cost_usd)) AS list
+    FROM (SELECT * FROM jobs WHERE task_id = ? AND kind = 'coder' AND status = 'done' ORDER BY id) GROUP BY step`;
+  return new Map(db.all<{ step: string; list: string }>(sql, taskId).map(({ step, list }) => [step, JSON.parse(list)]));
+}

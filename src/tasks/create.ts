@@ -115,6 +115,8 @@ export interface Goal extends Creation {
   name: string;
   goal: string;
   images: string[];
+  /** The goal is the one step. */
+  quick?: boolean;
   /** Where the plan is to be written. */
   planFile?: string;
 }
@@ -122,7 +124,7 @@ export interface Goal extends Creation {
 /** The task for a goal. The same goal under the same name carries on; any other needs a name that is free. */
 export async function taskForGoal(
   workspace: Workspace,
-  { goal, images, name, planFile, ...creation }: Goal,
+  { goal, images, quick, name, planFile, ...creation }: Goal,
 ): Promise<Driver> {
   const { repository } = workspace;
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
@@ -135,7 +137,7 @@ export async function taskForGoal(
     file = join(repository.root, PLANS_FOLDER, `${name}-${number}.md`);
   const { driver } = await create(workspace, name, existing, creation, async () => ({
     place: { file, path: relative(repository.root, file), ticks: "in-place" },
-    begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images }),
+    begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images, quick }),
   }));
   return driver;
 }

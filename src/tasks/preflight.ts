@@ -106,6 +106,8 @@ export function rulesOf(
     stepMs: limits.step_minutes * 60_000,
     revisions: limits.revisions,
     coders: roster.roles.coder,
+    escalateAfter: limits.escalate_after,
+    nameable: roster.nameable,
     off: ROLES.filter((role) => config.roles[role]?.length === 0),
     askQuestions: !yes,
     askApproval: !skipApproval || planOnly,

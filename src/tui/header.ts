@@ -26,6 +26,7 @@ const OWN_JOBS: Record<string, string> = {
   adopt: "checking the commit",
   undo: "taking the branch back",
   land: "landing",
+  outline: "writing the one step",
   load: "reading the plan",
   deliver: "finishing",
 };

@@ -163,5 +163,5 @@ export function setupError(evidence: string): PawlError {
 function withConflicts(prompt: string, conflicts: string[]): string {
   if (conflicts.length === 0) return prompt;
   const advice = "Resolve these first. Keep what both sides meant, and leave no conflict markers.";
-  return `# There are merge conflicts in your worktree\n\n${advice}\n\n${bullets(conflicts)}\n\n${prompt}`;
+  return `${prompt}\n\n## There are merge conflicts in your worktree\n\n${advice}\n\n${bullets(conflicts)}`;
 }

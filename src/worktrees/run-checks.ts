@@ -1,5 +1,7 @@
+import { failsAgain, filesWithoutFailures } from "../checks/failed-tests.ts";
 import type { CheckResult } from "../checks/result.ts";
 import { type CheckOptions, runCheck } from "../checks/run.ts";
+import { literal } from "../git/worktree.ts";
 import type { CheckGate } from "./check-gate.ts";
 import { describeLacking, withoutAgentsIgnored } from "./ignored.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
@@ -14,8 +16,8 @@ export interface Checking {
 }
 
 /**
- * A check that fails is tried again where it is, and alone, since another may have been in its way. That is cheap, and
- * mostly confirms the failure. But a pass there may be by what the first run left, so it counts only if it is repeated
+ * A check that fails has its failed tests tried again where they are, and alone, since another check may have been in their way. That is cheap, and
+ * mostly confirms the failure. But a pass there may be by what the first run left, so it counts only if the whole check repeats it
  * from the commit alone, in a new worktree.
  */
 export async function runCheckOrder(order: CheckOrder, checking: Checking): Promise<CheckResult[]> {
@@ -39,7 +41,10 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
   const first = await (fresh ? inNewWorktree(false) : inWarmWorktree());
   if (!first.some(({ flaky, label }) => flaky || (fresh && label === SETUP_LABEL))) return first;
   const flakes = new Map(first.filter(({ flaky }) => flaky).map((result) => [result.label, result]));
-  return (await inNewWorktree(true)).map((result) => (result.passed && flakes.get(result.label)) || result);
+  return (await inNewWorktree(true)).map((result) => {
+    const flake = result.passed && flakes.get(result.label);
+    return flake ? { ...result, flaky: true, output: flake.output } : result;
+  });
 }
 
 /** No check may pass by a rewrite of tracked files, its own or an earlier check's, so those are put back before each. */
@@ -65,10 +70,27 @@ async function runIn(
         results.push(first);
         continue;
       }
-      await lent.restore(commit);
-      const { timedOut: _, ...second } = await run(true);
+      const second = await runAgain(lent, commit, first, () => run(true));
       results.push(second.passed ? { ...second, flaky: true, output: first.output } : second);
     }
     return results;
   });
+}
+
+/** Runs a failed check again, without the test files that passed. If it then fails in some other way, it needed them. */
+async function runAgain(
+  lent: LentWorktree,
+  commit: string,
+  first: CheckResult,
+  run: () => Promise<CheckResult>,
+): Promise<CheckResult> {
+  await lent.restore(commit);
+  const leftOut = filesWithoutFailures(first);
+  if (leftOut.length === 0) return run();
+  const remove = ["rm", "--quiet", "--force", "--ignore-unmatch", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  await lent.worktree.git.text(remove, { input: leftOut.map(literal).join("\0") });
+  const second = await run();
+  await lent.restore(commit);
+  if (second.passed) return second;
+  return failsAgain(first, second) ? first : run();
 }

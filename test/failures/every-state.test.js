@@ -68,7 +68,7 @@ async function tour(start) {
   box.git("checkout", "app.txt");
   const { data } = await pawl(...run);
 
-  await pawl("do", "Give up", "--name", "other");
+  await pawl("do", "Give up", "--name", "other", "--quick");
   const abandoned = await pawl("abandon", "other");
   return {
     box,

@@ -95,10 +95,16 @@ export class World {
     const failed = (weight) => (this.goesWrong(weight) ? [CHECK] : []);
     switch (job.kind) {
       case "refiner":
-        return { type: "REFINED", summary: "", questions: this.goesWrong() ? ["Which?"] : [] };
+        return {
+          type: "REFINED",
+          summary: "",
+          questions: this.goesWrong() ? ["Which?"] : [],
+          size: random.pick([undefined, "small", "medium", "large"]),
+        };
       case "explorer":
       case "researcher":
         return { type: "REPORTED", summary: "" };
+      case "outline":
       case "planner":
         return { type: "DRAFTED", problems: this.goesWrong() ? ["A cycle"] : [], outline: "" };
       case "load":

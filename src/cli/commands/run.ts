@@ -59,11 +59,13 @@ export function defineRun(program: Program): void {
 export function defineDo(program: Program): void {
   withRunFlags(program.command("do").description("refine a goal, plan it, and run the plan").argument("<goal...>"))
     .option("--name <name>", "the task's name, in place of the goal's first words")
+    .option("-q, --quick", "no plan: the goal is one step, for a coder and a reviewer")
     .option("--image <file>", "attach a mock-up or a screenshot (repeatable)", repeated)
     .option("--plan-only", "stop once there is a plan")
     .addHelpText(
       "after",
       examples(
+        'pawl do --quick "fix the typo in the login error"',
         'pawl do "add rate limiting to the API"',
         'pawl do "match this design" --image mock-up.png --name header --plan-only',
       ),

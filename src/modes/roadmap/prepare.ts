@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Driver } from "../../engine/driver.ts";
 import { asRunner } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
-import { describeGoal } from "../../jobs/planning.ts";
+import { describeGoal } from "../../jobs/briefing.ts";
 import { isPlanning, phaseOf } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
 import type { LoadedPlan } from "../../plan-files/read.ts";

@@ -12,14 +12,14 @@ export interface Numbered {
 }
 
 const DIGITS = "[0-9０-９]{1,4}|[一二三四五六七八九十]{1,3}";
-const END = String.raw`(?= ?[:.)：、．(（–—-]| |$)`;
+const END = "(?= ?[:.)：、．(（–—-]| |$)";
 const SHAPES = [
   new RegExp(`^(?<word>第) ?(?<number>${DIGITS}) ?(?:步骤|步|阶段|階段|段階|部分|期)(?<rest>.*)$`, "u"),
   new RegExp(
     String.raw`^(?<word>\p{L}[\p{L}\p{M}]{0,15}?(?: \p{L}{2,12}?)??)[ -]?#?(?<number>${DIGITS}|(?<= )[IVX]{1,4})(?!\.\d)${END}(?<rest>.*)$`,
     "u",
   ),
-  new RegExp(String.raw`^(?<number>${DIGITS})(?<word>단계)${END}(?<rest>.*)$`, "u"),
+  new RegExp(`^(?<number>${DIGITS})(?<word>단계)${END}(?<rest>.*)$`, "u"),
 ];
 
 /** A series of these lists choices or facts, and not work. */
@@ -40,7 +40,7 @@ export function seriesIn({ headings }: Document): Numbered[][] {
       continue;
     const siblings = byKind.get(heading.parent) ?? new Map<string, Numbered[]>();
     const series = siblings.get(word.toLowerCase()) ?? [];
-    series.push({ heading, number: String(valueOf(number)), rest: rest.replace(/^[、．]/, "") });
+    series.push({ heading, number: String(numberFrom(number)), rest: rest.replace(/^[、．]/, "") });
     byKind.set(heading.parent, siblings.set(word.toLowerCase(), series));
   }
   // Siblings of one word under different parents, as under "Must" and "Should", carry on one series.
@@ -58,7 +58,7 @@ export function seriesIn({ headings }: Document): Numbered[][] {
     .sort((a, b) => linesOf(b) - linesOf(a));
 }
 
-function valueOf(written: string): number {
+function numberFrom(written: string): number {
   const digits = written.normalize("NFKC");
   if (/^\d+$/.test(digits)) return Number(digits);
   if (/^[IVX]+$/.test(digits)) {

@@ -69,6 +69,8 @@ function readFields(document: Document, { at, end }: Outline, step: DraftStep, i
       const message = /^(`{1,3})(.+?)\1(?: |\.?$)/.exec(value)?.[2]?.trim() ?? value;
       step.verifyOnly = /^[_*(]{0,3}(?:n\/a\b|none\b[_*).]{0,3}(?: \(|$)|no commit\b)/i.test(message);
       step.commit = step.verifyOnly ? null : message;
+    } else if (name === "agent" && value) {
+      step.agent ??= /^`([^`]+)`/.exec(value)?.[1] ?? oneLine(value, 80);
     } else if (name === "files") {
       step.verifyOnly ||= /^\(?(?:none\W{1,4})?(?:read-only verification|(?:testing|verification) only)/i.test(value);
     }
