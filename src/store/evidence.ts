@@ -50,7 +50,7 @@ const WITH_ITEMS = `SELECT anchor, spec -> '$.tests' AS tests, spec -> '$.checkp
 
 /** The plan's own criteria, and then each step's. */
 export function criteriaOfTask(db: Database, taskId: number): Criterion[] {
-  const { record: task } = getTask(db, taskId);
+  const { record: task, plan } = getTask(db, taskId);
   const final = task.final?.tip === task.tip ? task.final : null;
   const steps = db
     .all<Record<"anchor" | "tests" | "checkpoints" | "record", string> & { isAdded: number }>(WITH_ITEMS, taskId)
@@ -69,7 +69,7 @@ export function criteriaOfTask(db: Database, taskId: number): Criterion[] {
     const status = item.manual ? "manual" : label ? ofCommand(label) : isApproved ? "judged" : "open";
     return { text: item.text, step, command: item.command?.run ?? null, status };
   };
-  const own = readPlan(planTextOf(db, taskId)).criteria;
+  const own = plan.criteria ?? readPlan(planTextOf(db, taskId)).criteria;
   return [
     ...own.map((item) => criterion(item, null, final?.passed ?? [], task.review?.verdict === "approve")),
     ...steps.flatMap(({ anchor, items, isAdded, record: { completion, verdict } }) => {

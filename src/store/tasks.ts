@@ -3,6 +3,7 @@ import type { Rules } from "../machines/rules.ts";
 import type { TaskState } from "../machines/states.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
+import type { Item } from "../plan/plan.ts";
 import type { ProcessId } from "../system/processes.ts";
 import { didYouMean } from "../text/nearest.ts";
 import type { Database } from "./database.ts";
@@ -15,6 +16,8 @@ export interface PlanFile {
   /** Ticks go into each step's commit if the plan is committed and unmodified, and otherwise into the user's copy. */
   ticks: "branch" | "in-place";
   fingerprint: string;
+  /** The plan's own criteria, so that showing them needs no parse. A task of an older Pawl lacks them. */
+  criteria?: Item[];
   /** Which list of a Task Master file. */
   tag?: string;
 }
