@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -5,7 +6,7 @@ import { build } from "esbuild";
 /** Imports a module that uses the TypeScript source, which Node 20 cannot load by itself. */
 export async function importSource(url) {
   const folder = fileURLToPath(new URL("../node_modules/.cache/pawl", import.meta.url));
-  const outfile = `${folder}/${process.pid}.mjs`;
+  const outfile = `${folder}/${randomUUID()}.mjs`;
   mkdirSync(folder, { recursive: true });
   const loader = { ".md": "text", ".sql": "text" };
   await build({

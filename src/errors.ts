@@ -1,3 +1,5 @@
+import type { ErrorCode } from "./error-codes.ts";
+
 /** Something to tell the user about their input. This is the shape of `issues` in JSON output. */
 export interface Issue {
   code: string;
@@ -22,11 +24,11 @@ interface Details {
 
 /** A stop that the user can fix. Its message names the cause and the fix, and is shown without a stack trace. */
 export class PawlError extends Error {
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly exit: ExitCode;
   readonly issues: Issue[];
 
-  constructor(code: string, message: string, { exit = EXIT.failed, issues, ...place }: Details = {}) {
+  constructor(code: ErrorCode, message: string, { exit = EXIT.failed, issues, ...place }: Details = {}) {
     super(message);
     this.code = code;
     this.exit = exit;
@@ -35,7 +37,7 @@ export class PawlError extends Error {
 }
 
 /** Wrong usage, or something that was named and is not there. */
-export function usageError(message: string, code = "USAGE"): PawlError {
+export function usageError(message: string, code: ErrorCode = "USAGE"): PawlError {
   return new PawlError(code, message, { exit: EXIT.usage });
 }
 

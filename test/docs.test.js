@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { errorsPage } from "../scripts/errors-page.js";
 import { withDiagrams } from "../scripts/mermaid.js";
 import { createProgram } from "../src/cli/program.ts";
 import { parseConfig } from "../src/config/parse.ts";
@@ -14,10 +15,22 @@ const PAGES = [
   ...readdirSync(join(PROJECT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
-test("the state diagrams are those of the machines (npm run diagrams)", () => {
-  const page = read("docs/lifecycle.md");
+test("the state diagrams are those of the machines (npm run docs)", () => {
+  const page = read("docs/state-machines.md");
   expect(page).toContain("stateDiagram-v2");
   expect(withDiagrams(page)).toBe(page);
+});
+
+test("the error codes are those of the code (npm run docs), and every notice's code is in a page", () => {
+  const sources = readdirSync(join(PROJECT, "src"), { recursive: true }).filter((path) => path.endsWith(".ts"));
+  const codes = sources.flatMap((path) =>
+    [...read(`src/${path}`).matchAll(/(?:code: |warning\(|problem\()\s*"([A-Z][A-Z_\d]+)"/g)].map(([, code]) => code),
+  );
+  const listed = read("docs/errors.md") + read("docs/plans.md");
+
+  expect(read("docs/errors.md")).toBe(errorsPage());
+  expect(codes.length).toBeGreaterThan(20);
+  expect(codes.filter((code) => !listed.includes(code))).toEqual([]);
 });
 
 test("every link between pages leads somewhere, and the README lists every page", () => {

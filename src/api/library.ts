@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Workspace } from "../engine/workspace.ts";
+import type { ErrorCode } from "../error-codes.ts";
 import { asPawlError, EXIT, PawlError } from "../errors.ts";
 import type { Option } from "../machines/effects.ts";
 import { lastEventId } from "../store/events.ts";
@@ -136,7 +137,7 @@ function listen(workspace: Workspace, onEvent: Watching["onEvent"]) {
 function dataOf<Data>({ data, exit, issues = [] }: Result<Data>): Data {
   if (exit !== EXIT.failed && exit !== EXIT.usage) return data;
   const { code = "FAILED", message = "It failed." } = issues.find(({ severity }) => severity === "error") ?? {};
-  throw new PawlError(code, message, { exit, issues });
+  throw new PawlError(code as ErrorCode, message, { exit, issues });
 }
 
 async function explained<T>(work: () => T | Promise<T>): Promise<T> {

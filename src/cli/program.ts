@@ -2,6 +2,7 @@ import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../errors.ts";
 import { defineAgents } from "./commands/agents.ts";
+import { defineCompletion } from "./commands/completion.ts";
 import { defineDecisions } from "./commands/decide.ts";
 import { defineDoctor } from "./commands/doctor.ts";
 import { defineInit } from "./commands/init.ts";
@@ -30,7 +31,7 @@ const COMMANDS = {
   "Plans:": [defineValidate, definePlan],
   "The roadmap:": [defineRoadmap, defineMcp],
   "For agents that drive themselves:": [defineState, defineWorktree, defineCommit],
-  "Setting up:": [defineInit, defineDoctor, defineAgents],
+  "Setting up:": [defineInit, defineDoctor, defineAgents, defineCompletion],
 };
 
 const EPILOGUE = `

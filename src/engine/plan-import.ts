@@ -56,7 +56,12 @@ export function importPlan(driver: Driver, { text, plan }: LoadedPlan, place: Om
     }
     linkSteps(db, taskId);
     savePlanText(db, taskId, plan.title ?? driver.task.name, text);
-    setOnTask(db, taskId, "plan", { ...place, fingerprint: fingerprint(text), tag: plan.steps[0]?.tag, criteria: plan.criteria });
+    setOnTask(db, taskId, "plan", {
+      ...place,
+      fingerprint: fingerprint(text),
+      tag: plan.steps[0]?.tag,
+      criteria: plan.criteria,
+    });
     if (isFirst) return [];
 
     const said = Object.entries(changes).flatMap(([what, anchors]) =>

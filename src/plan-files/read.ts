@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import type { ErrorCode } from "../error-codes.ts";
 import { type Issue, messageOf, PawlError, usageError } from "../errors.ts";
 import { decode } from "../plan/encoding.ts";
 import { taskNameOf } from "../plan/name.ts";
@@ -110,6 +111,6 @@ export function readRunnablePlan(file: string, shownAs = file, tag?: string): Lo
 
 export function requireRunnable(loaded: LoadedPlan): LoadedPlan {
   const [first, ...more] = errorsOf(loaded.plan);
-  if (first) throw new PawlError(first.code, first.message, { issues: [first, ...more] });
+  if (first) throw new PawlError(first.code as ErrorCode, first.message, { issues: [first, ...more] });
   return loaded;
 }

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../error-codes.ts";
 import { type Issue, PawlError } from "../errors.ts";
 import type { Item, Section, Step } from "./plan.ts";
 
@@ -77,7 +78,7 @@ export function problem(code: string, line: number, message: string, suggestion:
 }
 
 /** Ends the reading of a plan. `readPlan` gives it as that plan's only issue. */
-export function refusal(code: string, line: number, message: string, suggestion: string): PawlError {
+export function refusal(code: ErrorCode, line: number, message: string, suggestion: string): PawlError {
   return new PawlError(code, message, { issues: [problem(code, line, message, suggestion)] });
 }
 

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../error-codes.ts";
 import { EXIT, type Issue, PawlError } from "../errors.ts";
 import { findCycle } from "../plan/graph.ts";
 import { oneLine } from "../text/inert.ts";
@@ -62,7 +63,7 @@ function circular(cycle: string[]): string {
   return `These would wait for each other: ${cycle.join(" -> ")}. Drop one of those dependencies.`;
 }
 
-export function requireRoadmap({ exists }: Board, code = "NO_ROADMAP"): void {
+export function requireRoadmap({ exists }: Board, code: ErrorCode = "NO_ROADMAP"): void {
   if (exists) return;
   throw new PawlError(code, `There is no ${ROADMAP_FILE}. Start one with \`pawl roadmap add <slug>\`.`, {
     exit: EXIT.usage,
@@ -73,7 +74,7 @@ export function findEntry({ entries }: Board, slug: string): Entry | undefined {
   return entries.find((entry) => entry.slug === slug);
 }
 
-export function requireEntry(board: Board, slug: string, code = "SLUG_NOT_FOUND"): Entry {
+export function requireEntry(board: Board, slug: string, code: ErrorCode = "SLUG_NOT_FOUND"): Entry {
   const entry = findEntry(board, slug);
   if (entry) return entry;
   const slugs = board.entries.map((each) => each.slug);

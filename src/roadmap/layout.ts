@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../error-codes.ts";
 import { EXIT, PawlError } from "../errors.ts";
 import { oneLine } from "../text/inert.ts";
 
@@ -32,6 +33,6 @@ export function notASlug(text: string): string {
   return `"${oneLine(text, 100)}" is not a slug. Use lowercase letters and digits, with hyphens between them, as in web-ui.`;
 }
 
-export function requireSlug(text: string, code = "INVALID_SLUG"): void {
+export function requireSlug(text: string, code: ErrorCode = "INVALID_SLUG"): void {
   if (!isSlug(text)) throw new PawlError(code, notASlug(text), { exit: EXIT.usage });
 }

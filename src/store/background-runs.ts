@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../error-codes.ts";
 import type { Delivery } from "../machines/task-context.ts";
 import type { Database } from "./database.ts";
 
@@ -16,7 +17,7 @@ export interface BackgroundRun {
   process: string | null;
   wantedBy: string | null;
   wantedAt: number;
-  failure: { code: string; message: string } | null;
+  failure: { code: ErrorCode; message: string } | null;
 }
 
 type Row = Omit<BackgroundRun, "purpose" | "failure"> & { purpose: string; failure: string | null };

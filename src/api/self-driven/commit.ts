@@ -36,5 +36,6 @@ function resultOf({ commit, files, completed, failure: error }: Committed) {
 /** Why the step's state refused. Any other failure is git's, or the caller's own. */
 function stateFailureOf({ code }: PawlError): string | null {
   if (code.startsWith("STORE_")) return "db_error";
-  return { E048: "drift", E049: "ownership", E050: "ownership", E051: "open_items" }[code] ?? null;
+  const reasons: Record<string, string> = { E048: "drift", E049: "ownership", E050: "ownership", E051: "open_items" };
+  return reasons[code] ?? null;
 }

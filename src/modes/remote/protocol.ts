@@ -1,4 +1,5 @@
 import type { Activity } from "../../agents/agent.ts";
+import type { ErrorCode } from "../../error-codes.ts";
 import type { Usage } from "../../store/spending.ts";
 import type { CheckOrder, WorkOrder } from "../../worktrees/job-host.ts";
 
@@ -18,7 +19,7 @@ export interface Ticket {
 }
 
 /** All that Temporal is given of a report. An error stops the run. */
-export type Receipt = { worker: string } & ({ parcel: Parcel } | { error: { code: string; message: string } });
+export type Receipt = { worker: string } & ({ parcel: Parcel } | { error: { code: ErrorCode; message: string } });
 
 export type Order = { work: WorkOrder } | { check: CheckOrder };
 

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ErrorCode } from "../../error-codes.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { Git } from "../../git/git.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
@@ -119,7 +120,7 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
   }
 }
 
-function refused(code: string, { summary, evidence }: Refusal): PawlError {
+function refused(code: ErrorCode, { summary, evidence }: Refusal): PawlError {
   return new PawlError(
     code,
     `Nothing was committed: ${summary}. Fix that, then run the same command.\n${evidence.trim()}`,

@@ -28,7 +28,7 @@ export function addItem(roadmap: Roadmap, slug: string, description: string, aft
     if (items.at(-1)?.slug !== slug) {
       const block = issues.find(({ code }) => code === "UNCLOSED_BLOCK");
       const { message = `"- [ ] ${slug}" would be read as the legend. Choose another slug.`, line } = block ?? {};
-      throw new PawlError(block?.code ?? "INVALID_SLUG", message, { file: ROADMAP_FILE, line });
+      throw new PawlError(block ? "UNCLOSED_BLOCK" : "INVALID_SLUG", message, { file: ROADMAP_FILE, line });
     }
     // The order comes first, so that the item is never there without it.
     if (after.length > 0) await writeDependencies(roadmap, slug, after);
