@@ -51,7 +51,7 @@ export async function* patchesOf(workspace: Workspace, task: Task, changes: Chan
   }
 }
 
-function ticksOf({ plan }: Task): string[] {
+export function ticksOf({ plan }: Task): string[] {
   return plan.ticks === "branch" ? [plan.path] : [];
 }
 

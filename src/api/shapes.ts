@@ -126,3 +126,34 @@ export interface PlanData {
     commit: string | null;
   } & Record<"tasks" | "tests" | "checkpoints", { text: string; done: boolean; command: string | null }[]>)[];
 }
+
+export interface UndoData extends TaskData {
+  /** The steps that are now skipped, and those that land again. */
+  undone: string[];
+  replayed: string[];
+  /** The history stays as it is, and added steps revert the commits. */
+  reverted: boolean;
+  /** These hold what was undone. */
+  refs: string[];
+}
+
+export interface DiffData {
+  base: string;
+  head: string;
+  files: string[];
+  patch: string;
+}
+
+/** `name` is a path, a branch or a ref. */
+export interface Leftover {
+  task: string;
+  kind: "worktree" | "folder" | "branch" | "ref";
+  name: string;
+}
+
+export interface CleanData {
+  removed: Leftover[];
+  kept: (Leftover & { reason: string })[];
+  bytes: number;
+  dry_run: boolean;
+}

@@ -8,6 +8,7 @@ import { openDecisions } from "../store/decisions.ts";
 import { criteriaOfTask, evidenceByStep, evidenceOfStep } from "../store/evidence.ts";
 import type { Job } from "../store/jobs.ts";
 import { openJobs } from "../store/jobs.ts";
+import { type LiveOutput, liveOutputOf } from "../store/live-output.ts";
 import { isRunning } from "../store/lock.ts";
 import type { Progress } from "../store/progress.ts";
 import { progressOf } from "../store/progress.ts";
@@ -61,6 +62,11 @@ export function hasRunner({ db }: Workspace, taskId: number): boolean {
 /** The jobs that are queued or running. */
 export function currentJobs({ db }: Workspace, taskId: number): Job[] {
   return openJobs(db, taskId);
+}
+
+/** What a running job's check, setup or hook has printed so far. Null between commands, and for a worker's job. */
+export function liveOutput({ db }: Workspace, { id, status }: Job): LiveOutput | null {
+  return status === "running" ? liveOutputOf(db, id) : null;
 }
 
 export function needsDecision({ db }: Workspace, taskId: number): boolean {

@@ -16,6 +16,13 @@ export interface CheckOptions extends LaunchOptions {
   redact: Redact;
   /** Without it, only the exit code and the output are read. */
   watch?: WatchOptions;
+  /** Called as a command starts, by whoever shows its output while it runs. */
+  onCommand?(label: string): OutputSink;
+}
+
+export interface OutputSink {
+  add(chunk: string): void;
+  end(): void;
 }
 
 const OUTPUT_CHARS = 32_000;
@@ -39,7 +46,9 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
   const run = (given: NodeJS.ProcessEnv): Promise<ShellResult & { report?: TestReport }> =>
     withPort((port) => {
       const env = { ...given, CI: "1", PORT: String(port), PWD: cwd };
-      return runShell(command.run, { ...options, cwd, env, maxChars: OUTPUT_CHARS, onStdout });
+      const live = options.onCommand?.(label);
+      const shell = { ...options, cwd, env, maxChars: OUTPUT_CHARS, onStdout, onOutput: live?.add };
+      return runShell(command.run, shell).finally(live?.end);
     });
   // Only a command that is meant to succeed is a run of tests.
   const watch = command.expect.kind === "exit" && command.expect.code === 0 && options.watch;

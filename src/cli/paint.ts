@@ -12,9 +12,14 @@ export function paint(style: Style, text: string): string {
 
 /** The only way to a terminal. The text is made inert, and then given its colours if the stream takes them. */
 export function print(stream: NodeJS.WriteStream, text: string): void {
+  if (text) stream.write(render(stream, text));
+}
+
+/** What `print` writes, for a pager to show in its place. */
+export function render(stream: NodeJS.WriteStream, text: string): string {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const hasColour = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY && TERM !== "dumb");
-  if (text) stream.write(`${inert(text).replace(/\ufdd0(\d{1,2}m)/g, hasColour ? "\x1b[$1" : "")}\n`);
+  return `${inert(text).replace(/\ufdd0(\d{1,2}m)/g, hasColour ? "\x1b[$1" : "")}\n`;
 }
 
 export function indent(text: string, spaces = 2): string {

@@ -2,8 +2,10 @@ import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../errors.ts";
 import { defineAgents } from "./commands/agents.ts";
+import { defineClean } from "./commands/clean.ts";
 import { defineCompletion } from "./commands/completion.ts";
 import { defineDecisions } from "./commands/decide.ts";
+import { defineDiff } from "./commands/diff.ts";
 import { defineDoctor } from "./commands/doctor.ts";
 import { defineInit } from "./commands/init.ts";
 import { defineLog } from "./commands/log.ts";
@@ -12,6 +14,7 @@ import { definePlan, defineValidate } from "./commands/plans.ts";
 import { defineProve } from "./commands/prove.ts";
 import { defineReport } from "./commands/report.ts";
 import { defineGoingBack } from "./commands/restore.ts";
+import { defineRevise } from "./commands/revise.ts";
 import { defineRoadmap } from "./commands/roadmap.ts";
 import { defineDo, defineMerge, defineRun } from "./commands/run.ts";
 import { defineState } from "./commands/state.ts";
@@ -26,12 +29,12 @@ import { failure, printReply } from "./reply.ts";
 /** Every command, under its heading in the help. */
 const COMMANDS = {
   "Running:": [defineRun, defineDo, defineProve, defineMerge, defineWorker],
-  "Looking:": [defineStatus, defineLog, defineWatch, defineReport],
-  "Deciding:": [defineDecisions, defineGoingBack],
+  "Looking:": [defineStatus, defineDiff, defineLog, defineWatch, defineReport],
+  "Deciding:": [defineDecisions, defineRevise, defineGoingBack],
   "Plans:": [defineValidate, definePlan],
   "The roadmap:": [defineRoadmap, defineMcp],
   "For agents that drive themselves:": [defineState, defineWorktree, defineCommit],
-  "Setting up:": [defineInit, defineDoctor, defineAgents, defineCompletion],
+  "Setting up:": [defineInit, defineDoctor, defineAgents, defineCompletion, defineClean],
 };
 
 const EPILOGUE = `

@@ -178,7 +178,10 @@ function nextOf({ task, phase, decisions, steps }: Progress, running: boolean): 
   const command = (text: string) => paint("cyan", `pawl ${text}`);
   const run = paint("cyan", carryOnCommand(task));
   if (task.record.merged || task.record.pullRequest) return "";
-  if (phase === "complete") return `To merge it into ${task.target}: ${paint("cyan", mergeCommand(task))}`;
+  if (phase === "complete") {
+    const others = `To read it: ${command(`diff ${name}`)}\nTo change it: ${command(`revise ${name} "…"`)}`;
+    return `${others}\nTo merge it into ${task.target}: ${paint("cyan", mergeCommand(task))}`;
+  }
   if (phase === "abandoned") return `To start again: ${command(`run ${shellWord(task.plan.path)} --fresh`)}`;
   if (running) return `It is running, as process ${task.runner?.pid}. To follow it: ${command(`watch ${name}`)}`;
   if (decisions.length > 0) return `Then carry on with ${run}, or give up with ${command(`abandon ${name}`)}.`;

@@ -5,7 +5,7 @@ import type { StepSpec } from "../store/steps.ts";
 
 /** A step that the task machine asked for, in the shape of a plan's step. */
 export function addedStepSpec(
-  { kind, title, brief, checks, criteria = [], merge }: AddedStep,
+  { kind, title, brief, checks, criteria = [], reverts, merge }: AddedStep,
   anchor: string,
 ): StepSpec {
   const labels = criteria.map(labelOf);
@@ -17,7 +17,7 @@ export function addedStepSpec(
     command,
     manual: false,
   }));
-  const added = { kind, merge, ...(labels.length > 0 && { criteria: labels }) };
+  const added = { kind, merge, reverts, ...(labels.length > 0 && { criteria: labels }) };
   return { ...newStep({ anchor, title, checkpoints, body: `### ${title}\n\n${brief}` }), added };
 }
 
@@ -34,5 +34,10 @@ export function isFromPlan({ added }: StepSpec, command: Command): boolean {
 }
 
 export function mayBeEmpty({ added }: StepSpec): boolean {
-  return Boolean(added?.merge || added?.criteria || added?.kind === "proof");
+  return Boolean(added?.merge || added?.reverts || added?.criteria || added?.kind === "proof");
+}
+
+/** Whether its words are a person's, or carry out what a person asked for. */
+export function isAskedFor({ added }: StepSpec): boolean {
+  return added?.kind === "revise" || added?.kind === "revert";
 }

@@ -19,4 +19,8 @@ export interface Executor {
   resumes(job: Job): boolean;
   /** Takes the branch back to an earlier commit, keeping later work on a ref. */
   rewind(commit: string): Promise<void>;
+  /** Takes a step and its dependants off the branch, and ends the request for that. */
+  undo(step: string): Promise<void>;
 }
+
+export type GoingBack = Pick<Executor, "rewind" | "undo">;

@@ -42,6 +42,10 @@ export function narrateStep(event: StepEvent, { state, record }: Position<StepSt
       return `declared done${event.reason ? `: ${event.reason}` : ""}`;
     case "SKIP":
       return "skipped";
+    case "UNDO":
+      return "undone";
+    case "REPLAY":
+      return `${short(event.work.commit)} is to land with no agent`;
     case "RESET":
       return "back to pending";
     default:
@@ -88,6 +92,8 @@ export function narrateTask(event: TaskEvent, { record }: Position<TaskState, Ta
       return "every step is finished";
     case "REOPEN":
       return "there is more to do";
+    case "REVISE":
+      return `a person asks for a step: ${event.step.title}`;
     case "GARDENED":
       return event.work
         ? `the gardener changed ${plural(event.work.files.length, "document")}`

@@ -26,6 +26,7 @@ export async function tickInPlace(repository: Repository, driver: Driver, steps:
 
 /** What may be ticked for a step: the boxes that it had when it was built. */
 export function tickOf(spec: StepSpec): Tick {
+  if (spec.added?.reverts) return { ...spec.added.reverts, clears: true };
   return {
     anchor: spec.anchor,
     title: spec.title,

@@ -44,7 +44,7 @@ export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, 
     const barred = whyNoAgents(driver, limits);
     const hasMoreSteps = startSteps(driver, barred ? 0 : load.room);
     const { task } = driver;
-    const queued = openJobs(db, taskId).filter((job) => job.status === "queued" && mayStart(job, task));
+    const queued = openJobs(db, taskId).filter((job) => job.status === "queued" && mayStart(job, driver, task));
     const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !barred && load.room <= 0 };
     const wantsAgent = hasMoreSteps || queued.some(({ kind }) => isRole(kind));
     let pause: Pause | null = wantsAgent ? barred : null;
@@ -127,10 +127,13 @@ function startSteps(driver: Driver, room: number): boolean {
   }
 }
 
-function mayStart({ step, kind }: Job, { state, record }: Task): boolean {
+export function mayStart({ step, kind }: Job, driver: Driver, { state, record }: Task = driver.task): boolean {
   if (step === null) return true;
   if (phaseOf(state) !== "executing" || record.tip !== record.checkedTip) return false;
-  if (kind === "land") return state === "executing.building";
+  if (kind === "land") {
+    const { unmet, record: own } = driver.step(step);
+    return state === "executing.building" && !(own.isReplayed && unmet > 0);
+  }
   // A stray commit may be a person's fix, which the next attempt should build on.
   if (record.stray && (kind === "coder" || kind === "tick")) return false;
   // Until the baseline is in, nobody knows which failures are the step's own.

@@ -5,7 +5,7 @@ export function workRef(task: string, label: string): string {
   return `refs/pawl/work/${task}/${label}`;
 }
 
-/** Holds what would otherwise have been lost. Pawl never deletes one. */
+/** Holds what would otherwise have been lost. Only `pawl clean` deletes one. */
 export function rescueRef(task: string, commit: string): string {
   return `refs/pawl/rescue/${task}/${commit.slice(0, 12)}`;
 }
@@ -29,4 +29,12 @@ export async function newestRefsAt(git: Git, prefix: string, commits: string[]):
 export async function deleteRefs(git: Git, refs: string[]): Promise<void> {
   if (refs.length > 0)
     await git.text(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+}
+
+/** The size on disk of the objects that no other ref holds. */
+export async function bytesHeldOnlyBy(git: Git, refs: string[]): Promise<number> {
+  if (refs.length === 0) return 0;
+  const own = new Set(refs);
+  const input = (await listRefs(git, "refs/")).map((ref) => `${own.has(ref) ? "" : "^"}${ref}\n`).join("");
+  return Number(await git.text(["rev-list", "--disk-usage", "--objects", "--stdin"], { input }));
 }

@@ -1,7 +1,7 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
-import { completedTicks } from "../engine/plan-ticks.ts";
+import { completedTicks, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
@@ -19,7 +19,7 @@ import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import type { Edit, WorkReport } from "../worktrees/job-host.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
-import { describeDocuments, describeOrigin } from "./briefing.ts";
+import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { imagesFor } from "./images.ts";
 
@@ -48,7 +48,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
       setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
-      previous: describePrevious(context, step),
+      previous: await describePrevious(context, step),
       context: fromPlan,
       documents: describeDocuments(context),
       history: describeHistory(context, step),
@@ -145,7 +145,9 @@ function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: 
   const { name, plan, record: task } = driver.task;
   const merge = spec.added?.merge ?? null;
   const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added || /^fix\b/i.test(spec.title) ? "fix" : "feat";
-  const ticks = merge ? completedTicks(driver) : [{ anchor, title: spec.title, tag: spec.tag }];
+  const ticks = merge
+    ? completedTicks(driver)
+    : [spec.added?.reverts ? tickOf(spec) : { anchor, title: spec.title, tag: spec.tag }];
   return {
     previous: record.work,
     merge,
@@ -185,11 +187,17 @@ function describeSetback({ summary, evidence }: Setback): string {
   return `The reason: ${summary}.\n\n${evidence}`;
 }
 
-function describePrevious({ driver }: JobContext, { anchor, record }: StoredStep): string {
+async function describePrevious(context: JobContext, { anchor, record }: StoredStep): Promise<string> {
+  const { driver } = context;
+  const commit = !record.work && record.undone?.commit;
+  // `pawl clean --all` may have let the commit go.
+  const undone = commit && (await describeChange(context, `${commit}^`, commit).catch(() => ""));
   const [last] = listEvents(driver.db, driver.taskId, { step: anchor, types: ["rescue", "CODED", "RESET"], last: 1 });
   return [
     record.work?.files.length &&
       `Earlier work on this step is already in the worktree, in ${some(record.work.files, 15)}. Carry on from it.`,
+    undone &&
+      `This step was built before, as commit ${commit}, and a person undid it. None of that is in the worktree. Reuse what still serves:\n\n${undone}`,
     last?.type === "rescue" &&
       `A run was cut short, and what it had written is not in the worktree. \`git show ${last.data.ref}\` shows it.`,
   ]

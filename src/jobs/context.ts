@@ -8,6 +8,7 @@ import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Job, setPlace } from "../store/jobs.ts";
+import { shareOutput } from "../store/live-output.ts";
 import { recordProcess } from "../store/processes.ts";
 import { addUsage } from "../store/spending.ts";
 import { clip } from "../text/clip.ts";
@@ -50,6 +51,7 @@ export function contextFor(services: JobServices, job: Job, signal: AbortSignal)
       const { type, ...data } = mapStrings(activity, (text) => clip(redact(text), ACTIVITY_CHARS));
       driver.log({ type, step: job.step, jobId: job.id, message: oneLine(redact(describe(activity)), 300), data });
     },
+    onCommand: (label) => shareOutput(driver.db, job.id, label, redact),
     onPlace: (place) => setPlace(driver.db, job.id, place),
     onUsage(usage) {
       addUsage(driver.db, job.taskId, job.id, usage);

@@ -1,4 +1,4 @@
-import { rewindBranch } from "../engine/branch.ts";
+import { goingBackIn } from "../engine/abandon-restore.ts";
 import type { Executor, Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import type { JobKind } from "../machines/effects.ts";
@@ -58,6 +58,6 @@ export function createExecutor(services: JobServices): Executor {
       }
     },
     resumes: (job) => job.kind !== "land" && (services.host.resumes?.(job) ?? false),
-    rewind: (commit) => rewindBranch(services.repository, services.driver, commit),
+    ...goingBackIn(services.repository, services.driver),
   };
 }

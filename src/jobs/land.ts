@@ -4,7 +4,8 @@ import { advance } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { tickInPlace, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
-import { commitTree, readCommit, treeOf } from "../git/objects.ts";
+import type { Git } from "../git/git.ts";
+import { commitTree, isAncestor, readCommit, treeOf } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import { type Command, labelOf } from "../plan/plan.ts";
@@ -133,8 +134,17 @@ async function replay(
   const { tree, conflicts } =
     work.base === onto
       ? { tree: work.tree, conflicts: [] }
-      : await mergeWithTicks(git, onto, work.commit, { path: tickedPlan(services)[0], ticks });
+      : await mergeWithTicks(git, merge ? onto : await following(git, onto, work.base), work.commit, {
+          path: tickedPlan(services)[0],
+          ticks,
+        });
   if (conflicts.length > 0) return { conflicts };
   const parents = merge ? [onto, merge] : [onto];
   return { tree, commit: await commitTree(git, { ...(await readCommit(git, work.commit)), tree, parents, sign }) };
+}
+
+/** A commit with `onto`'s files that follows from `base`, so that a merge with it takes only what changed since `base`. */
+async function following(git: Git, onto: string, base: string): Promise<string> {
+  if (await isAncestor(git, base, onto)) return onto;
+  return commitTree(git, { tree: await treeOf(git, onto), parents: [base], message: "Replay\n" });
 }

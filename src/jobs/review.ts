@@ -114,8 +114,15 @@ export async function describeWholeChange(services: JobServices): Promise<Record
           : summaryOfWork(step);
     return oneLine(`${anchor}, "${spec.title}". ${note}`, 400);
   });
+  const revisions = listSteps(driver.db, driver.taskId, "completed").filter(
+    ({ spec }) => spec.added?.kind === "revise",
+  );
   return {
-    goal: [record.planning && describeGoal(record.planning), goalOf(services.plan(), 2 * PLAN_CONTEXT_CHARS)]
+    goal: [
+      record.planning && describeGoal(record.planning),
+      goalOf(services.plan(), 2 * PLAN_CONTEXT_CHARS),
+      ...revisions.map(({ spec }) => clip(spec.body, PLAN_CONTEXT_CHARS)),
+    ]
       .filter(Boolean)
       .join("\n\n"),
     steps: clip(bullets(steps), 20_000),

@@ -1,4 +1,4 @@
-import type { Command } from "../plan/plan.ts";
+import type { Command, Step } from "../plan/plan.ts";
 import type { Role } from "../roles/roles.ts";
 import type { Setback } from "./setback.ts";
 import type { StepEvent } from "./step-context.ts";
@@ -40,9 +40,9 @@ export interface Asking {
   options: Option[];
 }
 
-/** A step that Pawl adds to the plan's own. Every step that has not started waits for it. */
+/** A step that Pawl adds to the plan's own. Steps that have not started wait for it, but a revision waits for them. */
 export interface AddedStep {
-  kind: "repair" | "review" | "sync" | "proof";
+  kind: "repair" | "review" | "sync" | "proof" | "revise" | "revert";
   title: string;
   /** What the coder is told, as Markdown. */
   brief: string;
@@ -52,6 +52,8 @@ export interface AddedStep {
   criteria?: Command[];
   /** A commit of the target branch that it merges in. */
   merge: string | null;
+  /** The step whose commit it takes out. */
+  reverts?: Pick<Step, "anchor" | "title" | "tag">;
 }
 
 /** What a transition asks for. The driver stores it in the same transaction as the new state. */

@@ -66,6 +66,10 @@ export interface StepRecord {
   overridden: string[];
   claim: Claim | null;
   completion: Completion | null;
+  /** Its work was on the branch before, or reverts some that was. It lands after the steps that it depends on. */
+  isReplayed?: boolean;
+  /** A person has undone it, and it has not been completed since. `commit` is what it had landed as. */
+  undone?: { commit: string | null };
 }
 
 export interface Completion {
@@ -103,6 +107,9 @@ export interface Coded {
 export type StepEvent =
   | { type: "START" }
   | { type: "SKIP" }
+  | { type: "UNDO"; commit: string | null }
+  /** This commit is to land with no agent, unless it conflicts or fails the checks. */
+  | { type: "REPLAY"; work: Work }
   | Coded
   /** A coder was stopped through no fault of its own. The next one carries on from its work. */
   | { type: "SAVED"; work: Work; conflicted: boolean }

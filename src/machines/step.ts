@@ -61,6 +61,23 @@ export const stepMachine = setup({
   initial: "pending",
   on: {
     SKIP: ".skipped",
+    UNDO: {
+      target: ".skipped",
+      actions: assign(({ context: { attempts }, event: { commit } }) => ({
+        ...NEW_STEP,
+        attempts,
+        undone: { commit },
+      })),
+    },
+    REPLAY: {
+      target: ".landing",
+      actions: assign(({ context, event: { work } }) => ({
+        ...renewed(context, undefined),
+        work,
+        completion: null,
+        isReplayed: true,
+      })),
+    },
     RESET: { target: ".pending", actions: assign(({ context }) => ({ ...NEW_STEP, attempts: context.attempts })) },
   },
   states: {
@@ -178,6 +195,7 @@ export const stepMachine = setup({
           target: "completed",
           actions: assign(({ event: { commit, passed } }) => ({
             completion: { how: "landed" as const, commit, passed, reason: null },
+            undone: undefined,
           })),
         },
         BOUNCED: { target: "setBack", actions: assign(({ event }) => ({ setback: event.setback })) },

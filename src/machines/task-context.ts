@@ -112,6 +112,8 @@ export type TaskEvent =
   | { type: "STEPS_FINISHED" }
   /** There is more to do: the plan or the checks changed. */
   | { type: "REOPEN" }
+  /** A person asks for a step, which no limit counts. */
+  | { type: "REVISE"; step: AddedStep }
   | { type: "GARDENED"; summary: string; work: Work | null }
   | { type: "LANDED"; commit: string | null; passed: string[] }
   | { type: "BOUNCED"; setback: Setback }

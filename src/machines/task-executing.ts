@@ -1,5 +1,5 @@
 import { invariant } from "../errors.ts";
-import { derive, job } from "./effects.ts";
+import { type AddedStep, derive, job } from "./effects.ts";
 import { repairStep, type TaskContext } from "./task-context.ts";
 import { ask, taskSetup } from "./task-setup.ts";
 
@@ -21,8 +21,14 @@ const askForWantedStep = derive(({ wanted }: TaskContext) => {
 /** A person who asks for a step gets it, and renews the limit on them. */
 export const addStepForPerson = [askForWantedStep, taskSetup.assign({ wanted: null, added: 1 })];
 
+export const addAskedStep = {
+  type: "effect",
+  params: ({ event }: { event: { step: AddedStep } }) => ({ do: "addStep", step: event.step }) as const,
+} as const;
+
 export const executing = taskSetup.createStateConfig({
   initial: "entering",
+  on: { REVISE: { actions: addAskedStep } },
   states: {
     entering: {
       tags: "transient",

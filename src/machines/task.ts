@@ -2,7 +2,7 @@ import { assign } from "xstate";
 import { DEFAULT_RULES } from "./rules.ts";
 import { finalizing, finalReviewing, gardening, noteDelivery } from "./task-closing.ts";
 import { newTask } from "./task-context.ts";
-import { executing } from "./task-executing.ts";
+import { addAskedStep, executing } from "./task-executing.ts";
 import { approving, noteGoal, noteTooLarge, planning, refining } from "./task-planning.ts";
 import { taskSetup } from "./task-setup.ts";
 
@@ -36,7 +36,7 @@ export const taskMachine = taskSetup.createMachine({
         DELIVERED: { actions: assign(({ event }) => ({ merged: event.merged })) },
       },
     },
-    abandoned: { on: { ABANDON: {}, REOPEN: {}, DECLARED: {}, STRAYED: {}, DELIVER: {}, PAUSE: {} } },
+    abandoned: { on: { ABANDON: {}, REOPEN: {}, REVISE: {}, DECLARED: {}, STRAYED: {}, DELIVER: {}, PAUSE: {} } },
   },
   on: {
     ADVANCED: {
@@ -60,6 +60,7 @@ export const taskMachine = taskSetup.createMachine({
     },
     TOO_LARGE: { guard: "small", target: ".planning", actions: noteTooLarge },
     REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
+    REVISE: { guard: "unmerged", target: ".executing", actions: addAskedStep },
     DELIVER: { guard: "unmerged", actions: noteDelivery },
     PAUSE: {
       actions: [

@@ -10,6 +10,7 @@ import { didYouMean } from "../text/nearest.ts";
 import { readArguments, schemaOf } from "./arguments.ts";
 import { replyOf } from "./reply.ts";
 import type { Answer } from "./tool.ts";
+import { cleanTool, getDiff, reviseTool, undoTool } from "./tools/changes.ts";
 import { nextPrepare } from "./tools/preparing.ts";
 import { markAgentUnavailable, markPhase } from "./tools/reporting.ts";
 import { addItemTool, listRoadmap, setDependenciesTool } from "./tools/roadmap.ts";
@@ -27,6 +28,10 @@ const TOOLS = [
   startRun,
   getStatus,
   decideTool,
+  reviseTool,
+  undoTool,
+  getDiff,
+  cleanTool,
 ];
 
 const INSTRUCTIONS = `Pawl takes a roadmap or a plan to proven, merged code. To do the work yourself, call next_work, \

@@ -115,7 +115,11 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
 type Mark = Edit & Pick<Step, "anchor" | "title"> & { item: string | undefined; items: number };
 
 /** A step to tick. If it has more items than `built` lists, only those are ticked, and the step is not marked as done. */
-export type Tick = Pick<Step, "anchor" | "title" | "tag"> & { built?: string[] };
+export type Tick = Pick<Step, "anchor" | "title" | "tag"> & {
+  /** The step was undone, so its ticks are taken out. */
+  clears?: boolean;
+  built?: string[];
+};
 
 /** Each landing ticks the text that an earlier one gave, so its open marks are remembered and it is not read again. */
 const remembered: { text: string; tag?: string; marks: Mark[] }[] = [];

@@ -73,6 +73,8 @@ export function accountOf(db: Database, taskId: number): Account {
     );
     const notes = new Set([...stored.values()].flatMap(({ record }) => record.proof?.notes ?? []));
     const rescued = new Set(listEvents(db, taskId, { types: ["rescue"] }).map(({ data }) => String(data.ref)));
+    for (const { data } of listEvents(db, taskId, { types: ["note"] }))
+      for (const ref of (data.cleaned as string[] | undefined) ?? []) rescued.delete(ref);
     return {
       progress,
       steps: progress.steps.map(accountFor),

@@ -8,7 +8,7 @@ import type { Database } from "./database.ts";
 
 /** A step as the plan gives it. One that Pawl added says why. */
 export type StepSpec = Step & {
-  added?: Pick<AddedStep, "kind" | "merge"> & { criteria?: string[] };
+  added?: Pick<AddedStep, "reverts" | "kind" | "merge"> & { criteria?: string[] };
   /** The items that it had when it was completed, if the plan has given it more since. */
   built?: string[];
 };
@@ -101,7 +101,7 @@ export function removeStep(db: Database, taskId: number, anchor: string): void {
 
 /**
  * Rebuilds the dependencies from the steps' own text. Whatever waits for a skipped step waits for what that one would
- * have, and pending steps also wait for any unfinished added step.
+ * have. Pending steps also wait for any unfinished added step, but a person's revision waits for all before it.
  */
 export function linkSteps(db: Database, taskId: number): void {
   db.run("DELETE FROM dependencies WHERE task_id = ?", taskId);
@@ -122,9 +122,17 @@ export function linkSteps(db: Database, taskId: number): void {
   db.run(
     `WITH added AS MATERIALIZED (
        SELECT anchor FROM steps JOIN step_details USING (task_id, anchor)
-       WHERE task_id = ?1 AND status NOT IN ('completed', 'skipped') AND spec -> 'added' IS NOT NULL)
+       WHERE task_id = ?1 AND status NOT IN ('completed', 'skipped') AND spec ->> '$.added.kind' != 'revise')
      INSERT OR IGNORE INTO dependencies SELECT ?1, steps.anchor, added.anchor FROM added, steps
      WHERE task_id = ?1 AND status = 'pending' AND steps.anchor NOT IN added`,
+    taskId,
+  );
+  db.run(
+    `WITH revisions AS MATERIALIZED (
+       SELECT anchor, position FROM steps JOIN step_details USING (task_id, anchor)
+       WHERE task_id = ?1 AND status = 'pending' AND spec ->> '$.added.kind' = 'revise')
+     INSERT OR IGNORE INTO dependencies SELECT ?1, revisions.anchor, steps.anchor FROM revisions, steps
+     WHERE task_id = ?1 AND steps.position < revisions.position AND status NOT IN ('completed', 'skipped')`,
     taskId,
   );
   db.run(
@@ -182,4 +190,12 @@ export function expiredClaims(db: Database, taskId: number, now: number): string
     WHERE task_id = ? AND status IN ('claimed', 'in_progress') AND state LIKE 'claimed.%'
     AND record ->> '$.claim.expiresAt' <= ?`;
   return db.all<{ anchor: string }>(sql, taskId, now).map(({ anchor }) => anchor);
+}
+
+/** These steps and all that depend on them, however indirectly, in the order of `steps`. */
+export function withDependants(steps: StoredStep[], anchors: string[]): StoredStep[] {
+  const found = new Set(anchors);
+  for (const anchor of found)
+    for (const step of steps) if (step.spec.dependsOn.includes(anchor)) found.add(step.anchor);
+  return steps.filter(({ anchor }) => found.has(anchor));
 }

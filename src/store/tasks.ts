@@ -41,7 +41,8 @@ export interface Move {
   outcomes: Outcome[];
 }
 
-export type Request = { type: "abandon"; text?: string } | { type: "restore"; checkpoint: number };
+export type Request =
+  { type: "abandon"; text?: string } | { type: "restore"; checkpoint: number } | { type: "undo"; step: string };
 
 export interface Task {
   id: number;

@@ -96,6 +96,8 @@ interface ShellOptions extends LaunchOptions {
   timeoutMs: number;
   maxChars: number;
   onStdout?(chunk: string): void;
+  /** Gets both streams. */
+  onOutput?(chunk: string): void;
 }
 
 /** Runs a command line with `sh`, without input. */
@@ -107,6 +109,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   child.stdout.setEncoding("utf8").on("data", output.add);
   child.stderr.setEncoding("utf8").on("data", output.add);
   if (options.onStdout) child.stdout.on("data", options.onStdout);
+  if (options.onOutput) for (const stream of [child.stdout, child.stderr]) stream.on("data", options.onOutput);
   end(options.timeoutMs);
   const status = await exit;
   if (status.error) output.add(status.error.message);

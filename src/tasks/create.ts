@@ -21,6 +21,7 @@ import type { LegacyPlan } from "../store/legacy.ts";
 import { withLock } from "../store/lock.ts";
 import { listSteps } from "../store/steps.ts";
 import { findTask, insertTask, type PlanFile, type Task } from "../store/tasks.ts";
+import { reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 import { noticeMerge } from "./notice-merge.ts";
 import { adoptLegacyState, adoptLegacyWork, legacyStateOf } from "./tugtool/adopt-state.ts";
@@ -143,7 +144,10 @@ export async function taskForGoal(
 }
 
 export function nameInUse({ name, plan, state }: Task): PawlError {
-  const fix = `Give another with --name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
+  const fix =
+    state === "complete"
+      ? `Give another with --name. ${reviseHint(name)}`
+      : `Give another with --name, or carry that task on with \`pawl run ${shellWord(name)}\`, or end it with \`pawl abandon ${shellWord(name)}\`.`;
   return usageError(
     `The name "${name}" is already in use, by the task for ${plan.path} (${state.split(".")[0]}). ${fix}`,
     "NAME_IN_USE",

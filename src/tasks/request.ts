@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { carryOutRequest } from "../engine/abandon-restore.ts";
-import { requireNotCheckedOut, rewindBranch } from "../engine/branch.ts";
+import { carryOutRequest, goingBackIn } from "../engine/abandon-restore.ts";
+import { requireNotCheckedOut } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
 import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
@@ -9,16 +9,17 @@ import { readHabits } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
 import { lastEventId, listEvents } from "../store/events.ts";
 import { type Request, setOnTask } from "../store/tasks.ts";
+import { shellWord } from "../text/phrases.ts";
 import { openPool, tidyUp } from "./worktrees.ts";
 
-/** Has a task abandoned or restored: by its runner if one is alive, and otherwise here. Returns once that is done. */
+/** Has a task abandoned or restored, or a step undone: by its runner if one is alive, and otherwise here. Returns once that is done. */
 export async function ask(workspace: Workspace, driver: Driver, request: Request): Promise<void> {
   const { repository } = workspace;
   const { name, record, target } = driver.task;
   if (record.merged)
     throw new PawlError(
       "TASK_MERGED",
-      `${name} is already merged into ${target}. To take it back, use \`git revert\`.`,
+      `${name} is already merged into ${target}. To change it: pawl revise ${shellWord(name)} "…". To take it back, use \`git revert\`.`,
     );
   // A run ends its jobs before it goes back, so what can be refused beforehand is.
   if (request.type === "restore") await requireNotCheckedOut(repository, driver.task.branch);
@@ -34,12 +35,10 @@ async function awaitRequest(workspace: Workspace, driver: Driver): Promise<void>
   for (;;) {
     try {
       return await asRunner(workspace, driver, async () => {
-        await carryOutRequest(driver, { rewind: (commit) => rewindBranch(repository, driver, commit) }).catch(
-          (error: unknown) => {
-            setOnTask(driver.db, driver.taskId, "request", null);
-            throw error;
-          },
-        );
+        await carryOutRequest(driver, goingBackIn(repository, driver)).catch((error: unknown) => {
+          setOnTask(driver.db, driver.taskId, "request", null);
+          throw error;
+        });
         const pool = openPool(workspace, driver, { habits: await readHabits(repository), setup: [], copies: [] });
         await pool.recover();
         if (hasEnded(driver.task.state)) await tidyUp(workspace, driver, pool);

@@ -8,7 +8,8 @@ import { type Decision, openDecisions } from "../store/decisions.ts";
 import { addInstruction } from "../store/instructions.ts";
 import { openJobs, setWaiting } from "../store/jobs.ts";
 import { spendingOf } from "../store/spending.ts";
-import { commandFor } from "../text/commands.ts";
+import { linkSteps, listSteps, type StoredStep, withDependants } from "../store/steps.ts";
+import { commandFor, reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 
 export interface Settling {
@@ -41,22 +42,35 @@ export function unskip(driver: Driver, step: string): boolean {
   return driver.together(() => {
     const anchor = requireStep(driver, step);
     const { state, record } = driver.task;
-    if (driver.step(anchor).state !== "skipped" || record.merged || state === "abandoned") return false;
-    driver.toStep(anchor, { type: "RESET" });
+    const wanted = driver.step(anchor);
+    if (record.merged || state === "abandoned") return false;
+    if (wanted.state !== "skipped") return wanted.state === "pending" && wanted.record.undone !== undefined;
+    for (const each of [anchor, ...undoneWith(driver, wanted)]) driver.toStep(each, { type: "RESET" });
+    linkSteps(driver.db, driver.taskId);
     if (phaseOf(state) !== "executing") driver.toTask({ type: "REOPEN" });
     return true;
   });
+}
+
+/** The undone steps that come back with one: those that it needs, and those that were undone because they need it. */
+function undoneWith({ db, taskId }: Driver, wanted: StoredStep): string[] {
+  const undone = listSteps(db, taskId, "skipped").filter(({ record }) => record.undone);
+  const anchors = new Set(withDependants(undone, [wanted.anchor]).map(({ anchor }) => anchor));
+  for (const anchor of anchors)
+    for (const needed of undone.find((step) => step.anchor === anchor)?.spec.dependsOn ?? []) anchors.add(needed);
+  return undone.flatMap(({ anchor }) => (anchors.has(anchor) && anchor !== wanted.anchor ? anchor : []));
 }
 
 /** Gives every later job of a task, or of one step, an instruction. */
 export function instruct(driver: Driver, text: string, step?: string): void {
   const { name, state } = driver.task;
   if (!text.trim()) throw usageError(`Say what to tell it: pawl tell ${shellWord(name)} "…"`, "NO_TEXT");
-  if (hasEnded(state)) throw new PawlError("TASK_ENDED", `${name} is ${state}, so it has no next job to tell.`);
+  const hint = state === "abandoned" ? "" : ` ${reviseHint(name)}`;
+  if (hasEnded(state)) throw new PawlError("TASK_ENDED", `${name} is ${state}, so it has no next job to tell.${hint}`);
   driver.db.write(() => {
     const anchor = step === undefined ? null : requireStep(driver, step);
     if (anchor && driver.step(anchor).state === "completed")
-      throw new PawlError("STEP_ENDED", `${anchor} is completed, so it has no next job to tell.`);
+      throw new PawlError("STEP_ENDED", `${anchor} is completed, so it has no next job to tell.${hint}`);
     addInstruction(driver.db, driver.taskId, anchor, text);
     driver.log({ type: "note", step: anchor, message: `told: ${text}` });
   });
@@ -72,10 +86,9 @@ function pick(driver: Driver, { option, step, id }: Settling): Decision {
   const own = open.filter((decision) => decision.step === null && decision.options.includes(option));
   const [decision, ...others] = own.length > 0 ? own.slice(0, 1) : open;
   if (!decision) {
-    throw new PawlError(
-      "NO_DECISION",
-      `${anchor ?? name} is not waiting for a decision. See \`pawl status ${shellWord(name)}\`.`,
-    );
+    const isDone = driver.task.state === "complete" || (anchor && driver.step(anchor).state === "completed");
+    const next = isDone ? reviseHint(name) : `See \`pawl status ${shellWord(name)}\`.`;
+    throw new PawlError("NO_DECISION", `${anchor ?? name} is not waiting for a decision. ${next}`);
   }
   if (others.length === 0) return decision;
   const steps = open.flatMap((each) => each.step ?? []).join(", ");

@@ -33,3 +33,8 @@ export function mergeCommand({ name, rules }: Task): string {
 export function temporalFlag({ temporal }: { temporal?: string }): string {
   return temporal ? ` --temporal ${shellWord(temporal)}` : "";
 }
+
+/** For whatever refuses a task or a step because it is done. */
+export function reviseHint(task: string): string {
+  return `To ask for a change, use \`pawl revise ${shellWord(task)} "…"\`.`;
+}

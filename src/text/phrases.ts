@@ -43,3 +43,8 @@ export function clockTime(at: number): string {
 export function itemName({ kind, ordinal }: { kind: string; ordinal: number }): string {
   return `${kind} ${ordinal + 1}`;
 }
+
+export function fileSize(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${(bytes / 1024 ** power).toFixed(Math.min(power, 1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
+}

@@ -1,3 +1,4 @@
+import { liveOutput } from "../api/status.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { LoggedEvent } from "../store/events.ts";
 import { isProgress, styleOf } from "../text/events.ts";
@@ -5,6 +6,7 @@ import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { clockTime } from "../text/phrases.ts";
 import { type Line, linesOf, type Row } from "./lines.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 const OUTPUT_LINES = 3;
 const NAMES_A_FAILURE = /^\s*(?:not ok\b|[✖✗×] |(?:--- )?FAIL|panic:|E {3})|(?:Error|error|ERROR)\b\S*:? +\w/;
@@ -31,4 +33,11 @@ function detailOf({ type, data }: LoggedEvent): string {
   const lines = inert(data.output).trimEnd().split("\n");
   const telling = lines.filter((line) => NAMES_A_FAILURE.test(line)).map((line) => oneLine(line, 200));
   return (telling.length > 0 ? telling.slice(0, OUTPUT_LINES) : lines.slice(-OUTPUT_LINES)).join("\n");
+}
+
+/** The command that a step's job is running, or with null the task's own, and what it has printed so far. */
+export function liveLines({ workspace, jobs, running }: Snapshot, step: string | null): Line[] {
+  const job = jobs.find((open) => open.step === step);
+  const live = running && job && liveOutput(workspace, job);
+  return live ? [{ text: `$ ${live.label}`, tone: "bold" }, ...linesOf(live.output.trimEnd(), () => "dim")] : [];
 }

@@ -1,9 +1,12 @@
 import type { Key } from "node:readline";
 import { decide, editPlan, tell } from "../api/decisions.ts";
 import { abandon } from "../api/restore.ts";
+import { revise, undo } from "../api/revise.ts";
 import { messageOf } from "../errors.ts";
 import type { Option } from "../machines/effects.ts";
 import type { Decision } from "../store/decisions.ts";
+import { carryOnCommand } from "../text/commands.ts";
+import { some } from "../text/phrases.ts";
 import { type Binding, lookingKeys } from "./keys.ts";
 import { Prompt } from "./prompt.ts";
 import type { Session } from "./session.ts";
@@ -88,10 +91,15 @@ export class Controls {
     const { snapshot } = session;
     const quit = { does: "quit", keys: { q: () => this.#host.quit("asked") } };
     if (!snapshot) return [quit];
-    const isLive = !snapshot.progress.hasEnded;
+    const { progress, step } = snapshot;
+    const isLive = !progress.hasEnded;
+    const hasSteps = progress.steps.length > 0 && progress.phase !== "abandoned";
+    const mayUndo = step?.status === "completed" && !progress.task.record.merged && !session.isFollowing;
     return [
       ...lookingKeys(session, snapshot),
       isLive && { does: "instruct", keys: { i: () => this.#instruct(snapshot) } },
+      hasSteps && { does: "revise", keys: { v: () => this.#revise(snapshot) } },
+      hasSteps && mayUndo && { does: "undo", keys: { u: () => this.#undo(snapshot, step.anchor) } },
       isLive && !snapshot.decision && this.#abandonKey(),
       quit,
     ].filter((binding) => binding !== false);
@@ -150,9 +158,32 @@ export class Controls {
     this.#session.prompt = new Prompt({ label: "An instruction for every agent that starts from now on", submit });
   }
 
+  #revise({ workspace, progress: { task }, running }: Snapshot): void {
+    const submit = (text: string) =>
+      this.#inBackground(async () => {
+        const { name, steps } = await revise(workspace, task.id, text);
+        const next = running ? "" : ` To carry on: ${carryOnCommand({ ...task, name })}`;
+        this.#session.say(`Added ${steps.at(-1)?.anchor} to ${name}.${next}`, "green");
+      });
+    this.#session.prompt = new Prompt({ label: "What should change? It becomes a step", submit });
+  }
+
+  #undo({ workspace, progress: { task }, running }: Snapshot, anchor: string): void {
+    const submit = (text: string) =>
+      /^y(?:es)?$/i.test(text) &&
+      this.#inBackground(async () => {
+        const { undone } = await undo(workspace, task.id, anchor);
+        this.#session.say(`Undid ${some(undone)}.${running ? "" : ` To carry on: ${carryOnCommand(task)}`}`, "green");
+      });
+    this.#session.prompt = new Prompt({ label: `Undo ${anchor} and the steps that depend on it? Type y`, submit });
+  }
+
   #abandon({ workspace, progress: { task } }: Snapshot): void {
-    const abandoning = abandon(workspace, task.id).catch((error) => this.#complain(error));
-    this.pending = Promise.all([this.pending, abandoning]);
+    this.#inBackground(() => abandon(workspace, task.id));
+  }
+
+  #inBackground(work: () => Promise<unknown>): void {
+    this.pending = Promise.all([this.pending, work().catch((error) => this.#complain(error))]);
   }
 
   #complain(error: unknown): void {

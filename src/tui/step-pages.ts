@@ -7,6 +7,7 @@ import type { StoredStep } from "../store/steps.ts";
 import { describeCounts } from "../text/evidence.ts";
 import { duration, short, some } from "../text/phrases.ts";
 import { labelOfStep } from "../text/progress.ts";
+import { liveLines } from "./activity.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
 import { type Page, type Snapshot, stopwatch } from "./snapshot.ts";
 
@@ -19,6 +20,8 @@ const SYMBOLS: Record<StepStatus, Span> = {
   completed: ["✓", "green"],
 };
 const WIDEST_ANCHOR = 16;
+/** How much of a running check's output is shown under a step's activity. */
+const LIVE_LINES = 8;
 /** The widths from which a row has room for the agent, for the word "attempt", and for its job's time. */
 const ROOM_FOR = { agent: 48, word: 72, time: 84 };
 
@@ -82,13 +85,16 @@ export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
     const change = changeOf(detailsOf(snapshot, step.anchor));
     return change ? sources.diff(progress.task, change) : [aside("It has committed no change.")];
   };
+  const live = liveLines(snapshot, step.anchor);
   const activity = () => {
     const lines = sources.activity(progress.task.id, { step: step.anchor });
-    return lines.length > 0 ? lines : notStarted(snapshot, step);
+    return lines.length > 0
+      ? [...lines, ...live.slice(0, 1), ...live.slice(1).slice(-LIVE_LINES)]
+      : notStarted(snapshot, step);
   };
   return [
     page("Activity", activity, step.status !== "pending"),
-    page("Checks", () => checks(snapshot, step)),
+    page("Checks", () => (live.length > 0 ? live : checks(snapshot, step)), live.length > 0),
     page("Diff", diff),
   ];
 }

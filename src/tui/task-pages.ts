@@ -4,6 +4,7 @@ import type { TaskRecord } from "../machines/task-context.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import type { Decision } from "../store/decisions.ts";
 import { unfenced } from "../text/markdown.ts";
+import { liveLines } from "./activity.ts";
 import { aside, type Line, linesOf, markdownTone, paragraphs, type Span } from "./lines.ts";
 import type { Page, Snapshot } from "./snapshot.ts";
 import { stepList, stepPages } from "./step-pages.ts";
@@ -45,7 +46,8 @@ function page({ type }: Snapshot, title: string, lines: () => Line[], more: Part
 }
 
 function activity(snapshot: Snapshot, title: string, phase?: Phase): Page {
-  return page(snapshot, title, () => snapshot.sources.activity(snapshot.progress.task.id, { phase }), {
+  const events = () => snapshot.sources.activity(snapshot.progress.task.id, { phase });
+  return page(snapshot, title, () => [...events(), ...liveLines(snapshot, null)], {
     follows: true,
   });
 }

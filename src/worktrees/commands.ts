@@ -46,10 +46,10 @@ export function environmentIn({ path, number }: Place, { env, checkout }: Comman
 export function commandOptions(
   place: Place,
   settings: CommandSettings,
-  { owner, signal }: { owner: Owner; signal?: AbortSignal },
+  { owner, signal, onCommand }: { owner: Owner } & Pick<CheckOptions, "signal" | "onCommand">,
 ): CheckOptions {
   const env = without(environmentIn(place, settings), settings.keyNames);
-  return { cwd: place.path, env, owner, signal, timeoutMs: settings.jobMs, redact: settings.redact };
+  return { cwd: place.path, env, owner, signal, onCommand, timeoutMs: settings.jobMs, redact: settings.redact };
 }
 
 /** Runs one command of the setup. Gives its output if it fails, and otherwise null. */

@@ -1,5 +1,6 @@
 import type { Activity, AgentOutcome } from "../agents/agent.ts";
 import type { CheckResult } from "../checks/result.ts";
+import type { CheckOptions } from "../checks/run.ts";
 import type { WatchOptions } from "../checks/watch.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { Work } from "../machines/step-context.ts";
@@ -32,6 +33,7 @@ export interface JobHandle {
   onActivity(activity: Activity): void;
   onUsage(usage: Usage): boolean;
   budgetUsd?(): number;
+  onCommand?: CheckOptions["onCommand"];
   /** Names the worker or caller that has the job, where that is not the runner's own machine. */
   onPlace(place: string): void;
 }

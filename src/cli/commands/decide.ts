@@ -3,7 +3,7 @@ import type { TaskData } from "../../api/shapes.ts";
 import { hasRunner, progressOfTask } from "../../api/status.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import type { Option } from "../../machines/effects.ts";
-import { carryOnCommand } from "../../text/commands.ts";
+import { carryOnCommand, mergeCommand } from "../../text/commands.ts";
 import { plural } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { paint } from "../paint.ts";
@@ -57,10 +57,14 @@ function settle(option: Option, task: string, words: string[], { step, edit }: {
   );
 }
 
-function replyWith(workspace: Workspace, data: TaskData, said: string): Reply {
+export function replyWith(workspace: Workspace, data: TaskData, said: string): Reply {
   const { task } = progressOfTask(workspace, data.name);
   const more = data.decisions.length > 0 ? ` Still open: ${plural(data.decisions.length, "decision")}.` : "";
   const next = () =>
-    hasRunner(workspace, task.id) ? "The run carries on." : `To carry on: ${paint("cyan", carryOnCommand(task))}`;
-  return { data, text: () => `${said}${more} ${next()}` };
+    task.state === "complete"
+      ? `To merge it: ${paint("cyan", mergeCommand(task))}`
+      : hasRunner(workspace, task.id)
+        ? "The run carries on."
+        : `To carry on: ${paint("cyan", carryOnCommand(task))}`;
+  return { data, text: () => `${said}${more} ${next()}`.replace("\n ", "\n") };
 }

@@ -1,4 +1,5 @@
 import { failedLabels } from "../../checks/result.ts";
+import { isAskedFor } from "../../engine/added-step.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { type Finding, lineToAllow } from "../../proof/finding.ts";
 import { blocks } from "../../proof/proof.ts";
@@ -18,7 +19,7 @@ export function comparisonOf(services: JobServices, base: string, head: string, 
 
 /** Whether a person handed this step over or approved it. Only such a step can allow a removal. */
 export function isVetted({ driver }: JobServices, { spec }: StoredStep): boolean {
-  return driver.task.record.vetted && !spec.added;
+  return isAskedFor(spec) || (driver.task.record.vetted && !spec.added);
 }
 
 /** Has the job's host make the proof's runs. They are expected to fail, so they are logged apart from the checks. */

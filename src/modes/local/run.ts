@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { describeMissing, missingPrograms } from "../../checks/missing-program.ts";
-import { carryOutRequest } from "../../engine/abandon-restore.ts";
+import { carryOutRequest, goingBackIn } from "../../engine/abandon-restore.ts";
 import { isFromPlan, ownCommands } from "../../engine/added-step.ts";
-import { confirmTip, rewindBranch } from "../../engine/branch.ts";
+import { confirmTip } from "../../engine/branch.ts";
 import type { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
 import { completedTicks, tickInPlace } from "../../engine/plan-ticks.ts";
@@ -80,8 +80,7 @@ async function bringUpToDate(
 ): Promise<void> {
   const { repository } = workspace;
   const { db, taskId } = driver;
-  if (driver.task.request)
-    await carryOutRequest(driver, { rewind: (commit) => rewindBranch(repository, driver, commit) });
+  if (driver.task.request) await carryOutRequest(driver, goingBackIn(repository, driver));
   await noticeMerge(workspace, driver);
   const { state, record, plan } = driver.task;
   if (state === "abandoned" || record.merged) return;

@@ -1,0 +1,121 @@
+import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import type { Driver } from "../engine/driver.ts";
+import { asRunner } from "../engine/runner-lock.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { checkoutOf, tipOf } from "../git/branches.ts";
+import { isMergedInto } from "../git/merged.ts";
+import { diff, mergeTrees, treeOf } from "../git/objects.ts";
+import { bytesHeldOnlyBy, deleteRefs } from "../git/refs.ts";
+import { readHabits } from "../git/repository.ts";
+import { taskWorktree } from "../git/task-worktrees.ts";
+import { removeFolder } from "../git/worktree-folders.ts";
+import { hasEnded } from "../machines/states.ts";
+import { removeWorktree } from "../modes/self-driven/worktree-removal.ts";
+import { listEvents } from "../store/events.ts";
+import { isRunning } from "../store/lock.ts";
+import { listSteps } from "../store/steps.ts";
+import { isOver } from "../store/tasks.ts";
+import { slotRegistry } from "../store/worktrees.ts";
+import { pathWithin } from "../system/files.ts";
+import { noticeMerge } from "../tasks/notice-merge.ts";
+import { openPool, unlandedRefs } from "../tasks/worktrees.ts";
+import type { CleanData, Leftover } from "./shapes.ts";
+
+export interface CleanFlags {
+  dryRun?: boolean;
+  /** Also remove work that never landed. */
+  all?: boolean;
+}
+
+const UNLANDED = "it holds work that never landed";
+
+/** Removes what one ended task, or each, has left: its worktrees, its branch once that is merged, and its refs. */
+export async function clean(workspace: Workspace, task: string | undefined, flags: CleanFlags): Promise<CleanData> {
+  const data: CleanData = { removed: [], kept: [], bytes: 0, dry_run: flags.dryRun === true };
+  for (const ref of task === undefined ? workspace.tasks().map(({ id }) => id) : [task]) {
+    const driver = workspace.driverFor(ref);
+    await noticeMerge(workspace, driver);
+    if (hasEnded(driver.task.state) && !isRunning(driver.db, driver.taskId))
+      await asRunner(workspace, driver, () => cleanTask(workspace, driver, flags, data));
+    else if (task !== undefined) {
+      const { name, branch } = driver.task;
+      data.kept.push({ task: name, kind: "branch", name: branch, reason: "its task has not ended" });
+    }
+  }
+  return data;
+}
+
+async function cleanTask(workspace: Workspace, driver: Driver, { dryRun, all }: CleanFlags, data: CleanData) {
+  const { repository } = workspace;
+  const { db, taskId, task } = driver;
+  /** Notes what becomes of a thing, and gives whether it goes. */
+  const goes = (kind: Leftover["kind"], name: string, objection: string | null): boolean => {
+    const reason = all && objection === UNLANDED ? null : objection;
+    if (reason) data.kept.push({ task: task.name, kind, name, reason });
+    else data.removed.push({ task: task.name, kind, name });
+    if (!reason && isAbsolute(name)) data.bytes += bytesUnder(name);
+    return !reason;
+  };
+
+  // Worktrees go first, since what is left in one is put on a ref.
+  const pooled = slotRegistry(db, taskId, repository.poolFolder).list();
+  for (const { path } of pooled) goes("worktree", path, null);
+  if (pooled.length > 0 && !dryRun)
+    await openPool(workspace, driver, { habits: await readHabits(repository), setup: [], copies: [] }).drain();
+  const own = taskWorktree(repository, task.name);
+  if (own && goes("worktree", own.path, isOver(task) ? null : "its task is not merged") && !dryRun)
+    await removeWorktree(workspace, own, true);
+  for (const folder of setAsideFolders(workspace, driver))
+    if (goes("folder", folder, UNLANDED) && !dryRun) await removeFolder(folder);
+
+  const refs: string[] = [];
+  const at = await tipOf(repository.git, task.branch);
+  if (at && goes("branch", task.branch, await objectionToBranch(workspace, driver, at, own?.path)))
+    refs.push(`refs/heads/${task.branch}`);
+  const hasLanded = landedTest(workspace, driver);
+  for (const ref of await unlandedRefs(workspace, driver))
+    if (goes("ref", ref, (await hasLanded(ref)) ? null : UNLANDED)) refs.push(ref);
+  data.bytes += await bytesHeldOnlyBy(repository.git, refs);
+  if (dryRun || refs.length === 0) return;
+  await deleteRefs(repository.git, refs);
+  driver.log({ type: "note", message: `cleaned: removed ${refs.length} of its refs`, data: { cleaned: refs } });
+}
+
+async function objectionToBranch({ repository }: Workspace, { task }: Driver, at: string, ownWorktree?: string) {
+  if (!isOver(task)) return "it is not merged";
+  const checkout = await checkoutOf(repository, task.branch);
+  if (checkout && checkout !== ownWorktree) return `it is checked out in ${checkout}`;
+  const target = await tipOf(repository.git, task.target);
+  return target && (await isMergedInto(repository.git, at, target, task.plan.path)) ? null : UNLANDED;
+}
+
+/** Whether a ref holds nothing but what landed: it is a step's last work, or merging it into the tip changes nothing. */
+function landedTest({ repository: { git } }: Workspace, { db, taskId, task }: Driver) {
+  // The old commit of a replayed step also holds the work that was undone.
+  const trees = new Set(
+    listSteps(db, taskId, "completed").map(({ record }) => !record.isReplayed && record.work?.tree),
+  );
+  return async (ref: string): Promise<boolean> => {
+    // An abandoned task's branch may go too, so there only what the target has counts.
+    const tip = task.state === "abandoned" ? `refs/heads/${task.target}` : task.record.tip;
+    if (task.state !== "abandoned" && trees.has(await treeOf(git, ref))) return true;
+    const merged = await mergeTrees(git, tip, ref).catch(() => null);
+    const isClean = merged?.conflicts.every((path) => path === task.plan.path);
+    return Boolean(merged && isClean && !(await diff(git, tip, merged.tree, [task.plan.path], ["--name-only"])));
+  };
+}
+
+/** The worktrees that git could not rescue, and that were kept as plain folders. */
+function setAsideFolders({ repository }: Workspace, { db, taskId }: Driver): string[] {
+  const named = new Set(listEvents(db, taskId, { types: ["rescue"] }).map(({ data }) => String(data.ref)));
+  return [...named].filter(
+    (path) => isAbsolute(path) && pathWithin(`${repository.poolFolder}.kept`, path) && existsSync(path),
+  );
+}
+
+function bytesUnder(path: string): number {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  const names = stats?.isDirectory() ? readdirSync(path) : [];
+  return names.reduce((sum, name) => sum + bytesUnder(join(path, name)), (stats?.blocks ?? 0) * 512);
+}

@@ -1,0 +1,51 @@
+import { spawnSync } from "node:child_process";
+import type { Driver } from "../engine/driver.ts";
+import { requireStep } from "../engine/steps.ts";
+import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import { diff } from "../git/objects.ts";
+import { originOf } from "../jobs/check.ts";
+import { listEvents } from "../store/events.ts";
+import { listSteps } from "../store/steps.ts";
+import { noticeMerge } from "../tasks/notice-merge.ts";
+import { learnSecrets } from "../tasks/secrets.ts";
+import { changeOf, ticksOf } from "./patches.ts";
+import type { DiffData } from "./shapes.ts";
+
+/** A task's whole change, or one step's, without the plan's ticks. A step that has not landed gives its latest work. */
+export async function diffOfTask(workspace: Workspace, task: TaskRef, step?: string): Promise<DiffData> {
+  const driver = workspace.driverFor(task);
+  await Promise.all([learnSecrets(workspace), noticeMerge(workspace, driver)]);
+  const { base, head } = await rangeOf(workspace, driver, step);
+  const read = (options: string[]) => diff(workspace.repository.git, base, head, ticksOf(driver.task), options);
+  const [patch, names] = await Promise.all([read([]), read(["--name-only", "-z"])]);
+  return { base, head, files: names.split("\0").filter(Boolean), patch: patch && `${workspace.redact(patch)}\n` };
+}
+
+async function rangeOf(workspace: Workspace, driver: Driver, anchor: string | undefined) {
+  const { tip } = driver.task.record;
+  if (anchor === undefined) return { base: await startOf(workspace, driver), head: tip };
+  const step = driver.step(requireStep(driver, anchor));
+  const undone = step.record.undone?.commit;
+  const change = changeOf(step) ?? (undone ? { base: `${undone}^`, commit: undone } : null);
+  return change ? { base: await originOf(workspace, step, change), head: change.commit } : { base: tip, head: tip };
+}
+
+/** The last commit of the target that the branch took in. Once it is merged, git alone cannot tell that. */
+async function startOf({ repository: { git } }: Workspace, { db, taskId, task }: Driver): Promise<string> {
+  const fork = await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip]);
+  if (fork && fork !== task.record.tip) return fork;
+  const merges = new Map(listSteps(db, taskId).map(({ anchor, spec }) => [anchor, spec.added?.merge]));
+  const takenIn = listEvents(db, taskId, { types: ["ADVANCED", "LANDED"] }).map(
+    ({ step, data }) => data.merged ?? merges.get(step ?? ""),
+  );
+  return String(takenIn.findLast(Boolean) ?? task.base);
+}
+
+/** Shows text through the pager that git would use, and returns when the person leaves it. False if there is none. */
+export async function showInPager({ repository: { git }, env }: Workspace, text: string): Promise<boolean> {
+  const pager = await git.ask(["var", "GIT_PAGER"]);
+  if (!pager || pager === "cat") return false;
+  // These are git's own defaults for less and lv.
+  const options = { input: text, env: { LESS: "FRX", LV: "-c", ...env } };
+  return spawnSync("/bin/sh", ["-c", pager], { ...options, stdio: ["pipe", "inherit", "inherit"] }).status !== 127;
+}
