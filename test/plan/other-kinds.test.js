@@ -159,3 +159,20 @@ test("a spec has no steps, and the error offers `pawl do`, which takes its text 
   expect((await box.json("do", "docs/notes.md")).data.name).toBe("notes");
   expect(box.prompt("refiner")).toContain("# Notes\n\nPeople need to keep notes.");
 });
+
+test("a status on the line after a box is no part of its title, so writing it renames no step", () => {
+  const text = "- [ ] Save a note\n  Status: pending\n- [ ] Load a note\n";
+
+  const written = tickSteps(text, readPlan(text).steps);
+
+  expect(readPlan(written).steps).toMatchObject([
+    { title: "Save a note", done: true },
+    { title: "Load a note", done: true },
+  ]);
+});
+
+test("a Backlog.md task with an empty status is not half ticked", () => {
+  const text = backlogTask(1, { status: "" });
+
+  expect(tickSteps(text, readPlan(text).steps)).toBe(text);
+});

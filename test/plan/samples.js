@@ -256,7 +256,7 @@ Keep notes in files.
 export function unmarked(text) {
   return text
     .replace(/\[ ?[^\]]?\ufe0f? ?\]/gu, "[]")
-    .replace(/(?<=^\s*status:\s+)(?:pending|in_progress|completed|To Do|Done|Complete)| status="done"/gm, "")
+    .replace(/(?<=^\s*status:[ \t]+)\S.*| status="done"/gm, "")
     .replace(/"(?:status|passes)": ?(?:"[^"]*"|\w+)(?:, ?)?/g, "")
     .replace(/(?<=Status:\*\* +)(?:Not started|In progress|Complete)/gi, "");
 }

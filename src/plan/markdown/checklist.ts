@@ -14,7 +14,7 @@ import {
   listFor,
   runsTests,
 } from "./label.ts";
-import { isDroppedItem, isTicked } from "./marks.ts";
+import { isDroppedItem, isTicked, statusIn } from "./marks.ts";
 import type { Outline } from "./step.ts";
 
 export interface Checklist {
@@ -100,7 +100,10 @@ function addBox(checklist: Checklist, labelled: List, label: string, box: Box, t
 export function wrapped({ lines }: Document, at: number, first: string): string {
   const startsAnew = ({ text, heading, box }: Line) =>
     Boolean(!text || heading || box || BULLET.test(text) || /^(?:[>|<]|[-*_]{3})/.test(text) || labelIn(text));
-  const rest = lines.slice(at + 1, findLine(lines, at + 1, startsAnew));
+  const rest = lines.slice(
+    at + 1,
+    findLine(lines, at + 1, (line) => startsAnew(line) || statusIn(line) !== null),
+  );
   return [first, ...rest.map((line) => line.text)].join(" ");
 }
 
