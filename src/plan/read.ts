@@ -3,7 +3,7 @@ import { digest } from "../text/digest.ts";
 import { oneLine } from "../text/inert.ts";
 import { citedDocuments } from "./documents.ts";
 import { type Draft, type Edit, problem, refusal } from "./draft.ts";
-import { readBacklog } from "./formats/backlog.ts";
+import { isBacklog, readBacklog } from "./formats/backlog.ts";
 import { isBeads, readBeads } from "./formats/beads.ts";
 import { readCursor } from "./formats/cursor.ts";
 import { readGsd } from "./formats/gsd.ts";
@@ -187,6 +187,13 @@ export function untickSteps(text: string, anchors: ReadonlySet<string>, tag?: st
 
 /** Equal for two plans, or two steps' bodies, that differ only in their ticks, statuses and line ends. */
 export function fingerprint(text: string): string {
-  const lines = (isJson(text) ? withoutStatuses(text) : text).trimEnd().split(/\r\n|\n|\r/);
+  const bare = isJson(text) ? withoutStatuses(text) : withoutYamlStatuses(text);
+  const lines = bare.trimEnd().split(/\r\n|\n|\r/);
   return digest(lines.map(withoutProgress).join("\n"));
+}
+
+/** In Cursor's and Backlog.md's front matter, a status of any name is progress. */
+function withoutYamlStatuses(text: string): string {
+  const hasTodos = /^---\s*$/m.test(text) && /^todos:/m.test(text);
+  return hasTodos || isBacklog(text) ? text.replace(/^([ \t-]*status:).*/gm, "$1") : text;
 }

@@ -24,14 +24,17 @@ export function isBacklogTask(text: string): boolean {
   return KEYS.every((key) => new RegExp(`^${key}:`, "m").test(front));
 }
 
+export function isBacklog(text: string): boolean {
+  if (text.startsWith("<!-- file: ")) return true;
+  // Other documents have a task's three fields too, and have steps of their own.
+  const hasOwnFields = /^(?:dependencies|assignee|labels|created_date):|^<!-- (?:AC|SECTION):/m;
+  return isBacklogTask(text) && hasOwnFields.test(text) && /^id: *['"]?[a-z]+-\d/im.test(text);
+}
+
 export function readBacklog(document: Document, text: string): Draft | null {
+  if (!isBacklog(text)) return null;
   const isFolder = text.startsWith("<!-- file: ");
   const files = isFolder ? text.split(FILE_LINE).filter((_, index) => index > 0 && index % 2 === 0) : [text];
-  // Other documents have these fields too, and have steps of their own.
-  const isTask =
-    /^(?:dependencies|assignee|labels|created_date):|^<!-- (?:AC|SECTION):/m.test(text) &&
-    /^id: *['"]?[a-z]+-\d/im.test(text);
-  if (!isFolder && !(isBacklogTask(text) && isTask)) return null;
   limitSteps(files.length);
   const tasks = files.map((file) => readTask(isFolder ? readDocument(file) : document, file));
   // Each file of a folder is ticked as a plan of its own.

@@ -64,15 +64,14 @@ export function statusIn({ text, start }: Line): Status | null {
   return { says, tick: { start: start + lead.length, end: start + found.length, text: "Complete" } };
 }
 
-/** The statuses of Cursor, Backlog.md and GSD that `STATUS` does not cover. */
-const YAML_STATUS = /^(status: )(?:in_progress|"[\w -]+"|'[\w -]+'|(?:In )?(?:Review|Testing)|Backlog)$/;
+/** How a GSD task is marked. */
 const TASK_STATUS = /^(<(?:task|feature)\b[^<>]{0,500}?) status="[^"]*"/;
 
 /** A line as it would be had no progress been recorded on it. */
 export function withoutProgress(line: string): string {
   const text = withPlainSpaces(line).trimEnd();
   const bare = text.trimStart();
-  const cleared = bare.replace(BOX, "$1 ").replace(YAML_STATUS, "$1").replace(STATUS, "$1").replace(TASK_STATUS, "$1");
+  const cleared = bare.replace(BOX, "$1 ").replace(STATUS, "$1").replace(TASK_STATUS, "$1");
   const isHeading = bare.startsWith("#") && bare.length < 2000;
   return text.slice(0, text.length - bare.length) + (isHeading ? withoutDoneMark(cleared) : cleared);
 }
