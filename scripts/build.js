@@ -47,8 +47,21 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
 });
+const browser = await build({
+  entryPoints: { board: "src/board/browser/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  minify: true,
+  metafile: true,
+  logLevel: "warning",
+});
 writeFileSync(bin.pawl, COMMAND, { mode: 0o755 });
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf(metafile));
+writeFileSync(
+  "dist/THIRD-PARTY-LICENSES.txt",
+  licencesOf({ outputs: { ...metafile.outputs, ...browser.metafile.outputs } }),
+);
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.library.json"], {
   stdio: "inherit",
 });

@@ -24,20 +24,32 @@ async function photograph(page, name, clip) {
 
 try {
   mkdirSync(folder, { recursive: true });
+  const page = await browser.newPage({ viewport: { width: 1232, height: 800 }, deviceScaleFactor: 1.5 });
   await terminal.run("node examples/run.js").sees("step-2");
   terminal.press("Home", "Down");
   // Step 2's first attempt has failed its checks, and its second has passed them.
   const capture = await until(() =>
     [terminal.screen("-e")].find((screen) => /attempt 2.*passed/s.test(screen) && screen.includes("reviewer (")),
   );
+
+  const repository = readdirSync(box.env.TMPDIR).find((name) => name.startsWith("pawl-example-"));
+  const cwd = join(box.env.TMPDIR, repository);
+  const board = box.start(["board", "--json"], { cwd });
+  await page.goto(`${JSON.parse(await until(() => board.streams.stdout)).data.url}tasks/settle-up`);
+  // A check's output, or else the last job that is sure to be seen.
+  await page
+    .locator(".job-now", { hasText: /^step-[45].*(?:pass|ok) |^step-5.*reviewer/s })
+    .first()
+    .waitFor();
+  await page.locator("nav a").evaluate((link) => link.lastChild.replaceWith(" / tally"));
+  const graph = await page.locator("#graph").boundingBox();
+  await photograph(page, "board.png", { x: 0, y: 0, width: 1232, height: graph.y + graph.height + 24 });
   if ((await terminal.exitCode()) !== 0) throw new Error(`The example failed:\n${terminal.screen()}`);
 
-  const page = await browser.newPage({ viewport: { width: 1232, height: 800 }, deviceScaleFactor: 1.5 });
   await page.setContent(terminalPage(capture, SIZE.columns));
   await photograph(page, "terminal.png", await page.locator("pre").boundingBox());
 
-  const repository = readdirSync(box.env.TMPDIR).find((name) => name.startsWith("pawl-example-"));
-  const { data } = await box.start(["report", "settle-up", "--json"], { cwd: join(box.env.TMPDIR, repository) }).done;
+  const { data } = await box.start(["report", "settle-up", "--json"], { cwd }).done;
   await page.goto(pathToFileURL(data.file).href);
   const timeline = await page.locator("#timeline").boundingBox();
   await photograph(page, "report.png", { x: 0, y: 0, width: 1232, height: timeline.y + timeline.height + 24 });

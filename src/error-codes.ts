@@ -19,6 +19,8 @@ export const ERROR_CODES = {
     NOT_AN_OPTION: "That command does not settle this decision. The message names those that do",
     NO_STEPS: "The task is still being planned, so it cannot be revised. Use `pawl tell`, or send its plan back",
     CANNOT_UNDO: "That step has no commit on the branch that Pawl can take out. The message says what to do instead",
+    CANNOT_STOP: "The board stops only a run of the `pawl` command on this machine",
+    PORT_IN_USE: "The board cannot listen on that port. Give another, or none",
     NO_TEXT: "The command needs your words as an argument",
     EDITOR_FAILED: "`$EDITOR` failed, so the plan was not approved",
     REPORT_UNWRITABLE: "The report cannot be written there. Give another path with `--out`",

@@ -104,6 +104,31 @@ test("a step that fails without the undone one goes to a coder, and its dependan
   expect(built(box)).toEqual(["step-3.txt", "step-4.txt"]);
 });
 
+test("undo during a run keeps the undone work out of a step that was built on it, and a conflict goes to a coder", async () => {
+  const box = project({
+    plan: planOf([], [], []),
+    config: { limits: { attempts: 2 } },
+  });
+  box.agent({
+    coder: `${WRITES}; [ $PAWL_STEP = step-3 ] || echo "$PAWL_STEP" > shared.txt`,
+    reviewer: `[ $PAWL_STEP != step-3 ] || { touch "$OUT/reviewing"; ${heldUntil("verdict")}; }; result '{"verdict":"approve"}'`,
+  });
+  await box.pawl("run", "feature.md", "--skip", "step-2", "--skip", "step-3");
+  await box.pawl("retry", "feature", "--step", "step-2");
+  await box.pawl("run", "feature");
+  await box.pawl("retry", "feature", "--step", "step-3");
+  const run = box.start(["run", "feature"]);
+  await box.signal("reviewing");
+
+  expect((await box.json("undo", "feature", "--step", "step-1")).data.replayed).toEqual(["step-2"]);
+  release(box, "verdict");
+
+  expect((await run.done).code).toBe(0);
+  expect(coded(box)).toEqual(["step-1", "step-2", "step-3", "step-2"]);
+  expect(box.prompt("coder", "step-2", 2)).toContain("shared.txt");
+  expect(built(box)).toEqual(["shared.txt", "step-2.txt", "step-3.txt"]);
+});
+
 test("a branch that was pushed gets reverts, and keeps its history", async () => {
   const box = await finished();
   const pushed = box.git("rev-parse", "pawl/feature");

@@ -80,6 +80,9 @@ const HISTORY: EventType[] = [
   "RELEASE",
   "DECLARE",
   "SKIP",
+  "UNDO",
+  "REPLAY",
+  "REVISE",
   "RESET",
   "prompt",
   "decision",
@@ -90,7 +93,14 @@ const HISTORY: EventType[] = [
 /** How many characters of diffs a page holds, so that it stays quick. The steps share them equally. */
 const DIFF_CHARS = { all: 12_000_000, most: 600_000 };
 
-export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<ReportData> {
+/** Diffs by their commit, for a caller that reads one task again and again. */
+export type KnownDiffs = Map<string, Diff>;
+
+export async function reportDataOf(
+  workspace: Workspace,
+  ref: TaskRef,
+  known: KnownDiffs = new Map(),
+): Promise<ReportData> {
   const { taskId } = workspace.driverFor(ref);
   await Promise.all([learnSecrets(workspace), noticeMerges(workspace, taskId)]);
   const { db, clock, redact } = workspace;
@@ -104,21 +114,21 @@ export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<
   const { task } = account.progress;
   const landedAt = landingTips(events);
   const trees = await treesOf(workspace, [...new Set([task.record.tip, ...landedAt.values()])]);
-  const diffs = await diffsOf(workspace, task, [...stored.values()]);
+  const diffs = await diffsOf(workspace, task, [...stored.values()], known);
   const history = events.filter(({ type }) => type !== "ADVANCED").map(withoutPrompt);
   const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
   const runsOn = byKey(runs, "tree");
   const runsAt = (commit = "") => runsOn(trees.get(commit) ?? "");
   const steps = account.steps.map((step): StepReport => {
     const { anchor } = step;
-    const { spec, record = NEW_STEP } = stored.get(anchor) ?? {};
+    const own = stored.get(anchor);
     const proof = latest(
       runsAt(landedAt.get(anchor)).filter(({ label, passed }) => passed && step.passed.includes(label)),
     );
     return {
       ...step,
-      dependsOn: spec?.dependsOn ?? [],
-      record,
+      dependsOn: own ? dependenciesOf(own, stored) : [],
+      record: own?.record ?? NEW_STEP,
       jobs: jobsOf(anchor),
       history: historyOf(anchor),
       proof,
@@ -142,15 +152,29 @@ export async function reportDataOf(workspace: Workspace, ref: TaskRef): Promise<
 }
 
 /** By anchor, with the gardener's under null. */
-async function diffsOf(workspace: Workspace, task: Task, steps: StoredStep[]): Promise<Map<string | null, Diff>> {
+async function diffsOf(
+  workspace: Workspace,
+  task: Task,
+  steps: StoredStep[],
+  known: KnownDiffs,
+): Promise<Map<string | null, Diff | undefined>> {
   const changes = [...steps.map(changeOf), gardenerChange(task)].filter((change) => change !== null);
   const roomChars = Math.min(DIFF_CHARS.most, DIFF_CHARS.all / changes.length);
-  const diffs = new Map<string | null, Diff>();
-  for await (const { change, patch } of patchesOf(workspace, task, changes)) {
-    const { step, ...range } = change;
-    diffs.set(step?.anchor ?? null, { ...range, files: patch === null ? null : filesOf(patch, roomChars) });
+  const unread = changes.filter(({ commit }) => !known.has(commit));
+  for await (const { change, patch } of patchesOf(workspace, task, unread)) {
+    const { base, commit } = change;
+    known.set(commit, { base, commit, files: patch === null ? null : filesOf(patch, roomChars) });
   }
-  return diffs;
+  return new Map(changes.map(({ step, commit }) => [step?.anchor ?? null, known.get(commit)]));
+}
+
+/** A revision names no dependency, and waits for all before it. So it is drawn after those that nothing else follows. */
+function dependenciesOf({ spec, position }: StoredStep, steps: Map<string, StoredStep>): string[] {
+  if (spec.added?.kind !== "revise") return spec.dependsOn;
+  const before = [...steps.values()].filter((step) => step.position < position);
+  const previous = before.findLast((step) => step.spec.added?.kind === "revise");
+  const needed = new Set(before.flatMap((step) => step.spec.dependsOn));
+  return previous ? [previous.anchor] : before.flatMap(({ anchor }) => (needed.has(anchor) ? [] : anchor));
 }
 
 /** The last run of each check. */

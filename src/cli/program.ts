@@ -2,6 +2,7 @@ import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../errors.ts";
 import { defineAgents } from "./commands/agents.ts";
+import { defineBoard } from "./commands/board.ts";
 import { defineClean } from "./commands/clean.ts";
 import { defineCompletion } from "./commands/completion.ts";
 import { defineDecisions } from "./commands/decide.ts";
@@ -29,7 +30,7 @@ import { failure, printReply } from "./reply.ts";
 /** Every command, under its heading in the help. */
 const COMMANDS = {
   "Running:": [defineRun, defineDo, defineProve, defineMerge, defineWorker],
-  "Looking:": [defineStatus, defineDiff, defineLog, defineWatch, defineReport],
+  "Looking:": [defineStatus, defineDiff, defineLog, defineWatch, defineBoard, defineReport],
   "Deciding:": [defineDecisions, defineRevise, defineGoingBack],
   "Plans:": [defineValidate, definePlan],
   "The roadmap:": [defineRoadmap, defineMcp],

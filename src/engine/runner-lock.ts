@@ -3,6 +3,7 @@ import { clearPackedRefsLock, clearRefLocks } from "../git/stale-locks.ts";
 import { isRunning, lockTask } from "../store/lock.ts";
 import { forgetProcesses, recordedProcesses } from "../store/processes.ts";
 import { type RunnerId, setOnTask } from "../store/tasks.ts";
+import { isCommand } from "../system/installation.ts";
 import { ownStart } from "../system/launch.ts";
 import { awaitFamily, bootId, endFamily, identify, type ProcessId } from "../system/processes.ts";
 import { stayAwake } from "../system/stay-awake.ts";
@@ -55,7 +56,14 @@ function alreadyRunning({ task: { name, runner } }: Driver): PawlError {
 }
 
 export function ownId({ tag, clock }: Workspace): RunnerId {
-  return { pid: process.pid, started: ownStart(), boot: bootId(), mark: tag, since: clock.now() };
+  return {
+    pid: process.pid,
+    started: ownStart(),
+    boot: bootId(),
+    mark: tag,
+    since: clock.now(),
+    isCommand: isCommand(),
+  };
 }
 
 /** Ends what a dead runner or worker had started. `roots` are the processes that it recorded. */

@@ -1,5 +1,6 @@
 import type { ReportData, StepReport } from "../api/report-data.ts";
 import type { Decision } from "../store/decisions.ts";
+import type { Progress } from "../store/progress.ts";
 import { carryOnCommand, commandFor, mergeCommand } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";
 import { unfenced } from "../text/markdown.ts";
@@ -13,17 +14,18 @@ import { barsOf, workingMs } from "./timeline.ts";
 /** A longer list of caveats is folded. */
 const MOST_SHOWN = 6;
 
-function stateOf({ progress: { task, phase, decisions }, running }: ReportData): [Tone, string] {
+export function stateOf({
+  progress: { task, phase, decisions },
+  running,
+}: Pick<ReportData, "progress" | "running">): [Tone, string] {
   if (phase === "complete") return ["good", task.record.merged ? "Merged" : "Complete"];
   if (phase === "abandoned") return ["bad", "Abandoned"];
   if (decisions.length > 0) return ["wary", "Needs you"];
   return running ? ["busy", "Running"] : ["idle", "Stopped"];
 }
 
-export function outcomeSection(report: ReportData): Markup {
-  const { progress } = report;
-  const { title, name, record } = progress.task;
-  const { proven, completed, waiting, claimed, in_progress, pending } = progress.counts;
+export function progressBar({ counts }: Progress): Markup {
+  const { proven, completed, waiting, claimed, in_progress, pending } = counts;
   const shares = {
     good: proven,
     unproven: completed - proven,
@@ -34,13 +36,21 @@ export function outcomeSection(report: ReportData): Markup {
   const bar = Object.entries(shares).map(
     ([tone, count]) => count > 0 && html`<i class="${tone}" style="flex:${count}"></i>`,
   );
-  const heading = title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200);
+  return html`<div class="progress">${bar}</div>`;
+}
+
+export function headingOf({ task: { title, name, record } }: Progress): string {
+  return title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200);
+}
+
+export function outcomeSection(report: ReportData, next: Content = nextOf(report)): Markup {
+  const { progress } = report;
   const figures = figuresOf(report).map(
     ([figure, value, note]) => html`<div><dt>${figure}</dt><dd><b>${value}</b><span>${note}</span></dd></div>`,
   );
-  return html`<section id="outcome"><h1>${prose(heading)}</h1>
-    <p class="headline">${badge(...stateOf(report))} ${headline(progress)} ${nextOf(report)}</p>
-    <div class="card"><dl class="figures">${figures}</dl><div class="progress">${bar}</div></div></section>`;
+  return html`<section id="outcome"><h1>${prose(headingOf(progress))}</h1>
+    <div class="headline">${badge(...stateOf(report))} ${headline(progress)} ${next}</div>
+    <div class="card"><dl class="figures">${figures}</dl>${progressBar(progress)}</div></section>`;
 }
 
 function figuresOf(report: ReportData): [name: string, value: Content, note: string][] {
@@ -74,13 +84,18 @@ function nextOf({ progress: { task, phase, decisions }, running }: ReportData): 
   return next(decisions.length > 0 ? "Decide, and then:" : "To carry on:", carryOnCommand(task));
 }
 
-export function decisionsSection({ progress: { task, decisions } }: ReportData): Content {
+export function decisionsSection(
+  { progress: { task, decisions } }: ReportData,
+  settle?: (decision: Decision) => Content,
+): Content {
+  const commandsOf = (decision: Decision) =>
+    html`<p class="commands">${decision.options.map((option) => html`<code class="command">${commandFor(task.name, decision, option)}</code> `)}</p>`;
   const decisionOf = (decision: Decision) => {
-    const { step, message, detail, options } = decision;
+    const { step, message, detail } = decision;
     const shown = unfenced(detail).trim();
     return html`<div class="card decision"><p><b>${step ? linkTo(step) : task.name}</b> ${prose(message)}</p>
       ${shown && html`<pre>${shown}</pre>`}
-      <p class="commands">${options.map((option) => html`<code class="command">${commandFor(task.name, decision, option)}</code> `)}</p></div>`;
+      ${(settle ?? commandsOf)(decision)}</div>`;
   };
   return decisions.length > 0 && html`<section id="needs-you"><h2>Needs you</h2>${decisions.map(decisionOf)}</section>`;
 }

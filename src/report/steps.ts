@@ -44,17 +44,16 @@ export function linkTo(anchor: string): Markup {
   return html`<a href="#${idOf(anchor)}">${anchor}</a>`;
 }
 
-export function stepsSection(steps: StepReport[], isReviewed: boolean): Markup {
+export function stepsSection(steps: StepReport[], bodyOf: (step: StepReport) => Content): Markup {
   const filter = html`<input id="filter" type="search" placeholder="Filter by title or state" aria-label="Filter the steps">`;
   return html`<section id="steps"><div class="heading"><h2>Steps</h2>
     ${steps.length > FEW && filter} <button id="unfold" type="button">Open all</button></div>
-    <div class="card rows">${steps.map((step) => stepOf(step, isReviewed))}</div></section>`;
+    <div class="card rows">${steps.map((step) => stepOf(step, bodyOf(step)))}</div></section>`;
 }
 
-function stepOf(step: StepReport, isReviewed: boolean): Markup {
-  const { anchor, title, status, attempts, jobs, diff, record, history, proof, runs } = step;
+function stepOf(step: StepReport, body: Content): Markup {
+  const { anchor, title, status, attempts, jobs, diff } = step;
   const { tone, symbol, label } = lookOf(step);
-  const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
   const used = usageOf(jobs);
   return html`<details class="step" id="${idOf(anchor)}" data-status="${status}"><summary>
     <span class="mark ${tone}" aria-hidden="true">${symbol}</span> <code class="anchor">${anchor}</code>
@@ -63,14 +62,19 @@ function stepOf(step: StepReport, isReviewed: boolean): Markup {
     <span class="cell">${diff?.files && sizeOf(diff.files)}</span>
     <span class="cell narrow muted">${used.cost}</span>
     <span class="state">${badge(tone, label)}</span></summary>
-    <div class="body">${factsOf(step, used)}
+    <div class="body">${body}</div></details>`;
+}
+
+export function stepBody(step: StepReport, isReviewed: boolean, isColoured = true): Markup {
+  const { status, jobs, diff, record, history, proof, runs } = step;
+  const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
+  return html`${factsOf(step, usageOf(jobs))}
     <div class="columns"><div>${evidenceOf(step, isReviewed)}</div>
     <div>${part("Verdict", record.verdict && verdictOf(record.verdict))}</div></div>
     ${part("Checks on the tree that landed", proof.length > 0 && checksOf(proof))}
     ${part(proof.length > 0 ? "Earlier checks" : "Checks", runs.length > 0 && checksOf(runs))}
     ${part("Attempts", history.length > 0 && historyOf(history))}
-    ${part(status === "completed" ? "Diff" : "Diff of its latest work, which has not landed", diff && diffOf(diff))}
-    </div></details>`;
+    ${part(status === "completed" ? "Diff" : "Diff of its latest work, which has not landed", diff && diffOf(diff, isColoured))}`;
 }
 
 function usageOf(jobs: Job[]) {
@@ -121,7 +125,10 @@ function evidenceOf(
   isReviewed: boolean,
 ) {
   if (status !== "completed") {
-    const why = status === "skipped" ? "It was skipped." : (record.setback?.summary ?? "It has not landed.");
+    const why =
+      status === "skipped"
+        ? `It was ${record.undone ? "undone" : "skipped"}.`
+        : (record.setback?.summary ?? "It has not landed.");
     return html`<h3>Nothing is proven</h3><p>${why}</p>`;
   }
   const code = (text: string) => html`<code>${text}</code>`;

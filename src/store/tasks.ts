@@ -27,6 +27,8 @@ export interface RunnerId extends ProcessId {
   /** The tag on every process that it starts. */
   mark: string;
   since: number;
+  /** It is the `pawl` command, and no program that uses the library, so a signal only interrupts the run. */
+  isCommand?: boolean;
 }
 
 /** What a job ends in: an event for the machine that asked for it, or for the task. */

@@ -85,3 +85,20 @@ test("what stops a detached runner reaches the caller", async () => {
 
   expect((await settled("next_work")).text).toMatch(/^ERROR: SETUP_FAILED\n.*no registry/s);
 });
+
+test("a caller reads the diff, undoes a step, asks for a change and cleans up", async () => {
+  const box = sandbox({
+    files: { "feature.md": planOf([], []) },
+    config: { checks: ["true"], ...NO_CEREMONY },
+    agent: {},
+  });
+  await box.pawl("run", "feature.md");
+  const { call } = await connect(box);
+
+  expect((await call("get_diff", { task: "feature", step: "step-2" })).patch).toContain("+step-2");
+  expect((await call("undo", { task: "feature", step: "step-2" })).undone).toEqual(["step-2"]);
+  expect((await call("revise", { task: "feature", text: "More" })).step).toBe("revise-1");
+  await box.pawl("run", "feature", "--merge");
+  expect(box.landed("main")).toEqual(["step-1", "revise-1"]);
+  expect((await call("clean")).removed).toContainEqual({ task: "feature", kind: "branch", name: "pawl/feature" });
+});

@@ -2,7 +2,6 @@ import { pathToFileURL } from "node:url";
 import { reportDataOf } from "../../api/report-data.ts";
 import { saveReport } from "../../api/report-file.ts";
 import { status } from "../../api/status.ts";
-import { reportPage } from "../../report/page.ts";
 import { here } from "../here.ts";
 import { paint } from "../paint.ts";
 import type { Program } from "../reply.ts";
@@ -18,6 +17,7 @@ export function defineReport(program: Program): void {
     .action(
       replying(async (task, { out }) => {
         const workspace = here();
+        const { reportPage } = await import("../../report/page.ts");
         const report = await reportDataOf(workspace, task);
         const { id, name } = report.progress.task;
         const file = saveReport(workspace, name, reportPage(report), out);

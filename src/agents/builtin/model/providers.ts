@@ -25,7 +25,7 @@ function senderFor(url: string): typeof fetch {
     // Cutting text can split a character in two, and providers refuse the half. JSON escapes only such halves.
     const whole = String(body).replace(/\\(?:\\|(ud[89a-f]..))/g, (sequence, half) => (half ? "\ufffd" : sequence));
     const init = { method, headers: headers as Record<string, string>, signal, body: whole, dispatcher };
-    return undiciFetch(String(target), init) as Promise<Response>;
+    return undiciFetch(String(target), init) as unknown as Promise<Response>;
   };
 }
 

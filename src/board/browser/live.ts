@@ -1,0 +1,76 @@
+import { Idiomorph } from "idiomorph";
+import { element } from "./elements.ts";
+
+const POLL_MS = 600;
+/** A large page is asked for less often: the browser rests this many times as long as it worked. */
+const REST = 2;
+const PATIENCE_MS = 20_000;
+const NEAR_PX = 600;
+const LOST = {
+  silent: "The board's server does not answer, so this page is out of date. It catches up when the server is back.",
+  replaced: "The board was started again, under a new address. Open the one that `pawl board` printed.",
+};
+
+/** What the person has typed, ticked, opened or filtered is theirs, and a live part inside another looks after itself. */
+const callbacks = {
+  beforeNodeMorphed: (node: Node) =>
+    !(node instanceof Element && node.matches("[data-src]:not(main), textarea, input:not([type=hidden]), #unfold")),
+  beforeAttributeUpdated: (name: string) => !["open", "hidden", "aria-busy"].includes(name),
+};
+
+/** The server answered, with this reason. */
+class Refusal extends Error {}
+
+const loading = new Set<HTMLElement>();
+
+async function refresh(part: HTMLElement): Promise<void> {
+  const { src = "", version = '""' } = part.dataset;
+  const response = await fetch(src, {
+    headers: { "If-None-Match": version },
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
+  if (response.status === 304) return;
+  if (response.status === 403) throw new Refusal(LOST.replaced);
+  const text = await response.text();
+  if (!response.ok) throw new Refusal(text);
+  const morphed = {
+    ...callbacks,
+    beforeNodeMorphed: (node: Node) => node === part || callbacks.beforeNodeMorphed(node),
+  };
+  await Idiomorph.morph(part, text, { morphStyle: "innerHTML", callbacks: morphed });
+  part.dataset.version = response.headers.get("ETag") ?? "";
+}
+
+function isInView(part: HTMLElement): boolean {
+  if (part.closest("details:not([open]), [hidden]")) return false;
+  const { top, bottom } = (part.closest("details") ?? part).getBoundingClientRect();
+  return part.matches("main") || (bottom > -NEAR_PX && top < innerHeight + NEAR_PX);
+}
+
+/** Brings every live part that is in view up to date, and says so if that cannot be done. */
+export async function catchUp(): Promise<void> {
+  const parts = [...document.querySelectorAll<HTMLElement>("[data-src]")].filter(
+    (part) => !loading.has(part) && isInView(part),
+  );
+  if (parts.length === 0) return;
+  for (const part of parts) loading.add(part);
+  const results = await Promise.allSettled(parts.map((part) => refresh(part).finally(() => loading.delete(part))));
+  const failed = results.find((result) => result.status === "rejected");
+  const lost = element("#lost");
+  const why = !failed ? "" : failed.reason instanceof Refusal ? failed.reason.message : LOST.silent;
+  if (lost.textContent !== why) Object.assign(lost, { hidden: !failed, textContent: why });
+  Object.assign(
+    element("#connection"),
+    failed ? { className: "bad", textContent: "Offline" } : { className: "good", textContent: "Live" },
+  );
+}
+
+export async function keepLive(): Promise<never> {
+  addEventListener("toggle", () => requestAnimationFrame(catchUp), { capture: true });
+  for (;;) {
+    const began = performance.now();
+    if (!document.hidden) await catchUp();
+    const restMs = Math.min(5000, Math.max(POLL_MS, REST * (performance.now() - began)));
+    await new Promise((resolve) => setTimeout(resolve, restMs));
+  }
+}

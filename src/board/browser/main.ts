@@ -1,0 +1,51 @@
+import { commentOnClick, keepComments } from "./comments.ts";
+import { element, home, task } from "./elements.ts";
+import { catchUp, keepLive } from "./live.ts";
+
+const SAID_MS = 5000;
+let forgetting: number | undefined;
+
+/** An error stays until it is clicked, or the next action. */
+function say(text: string, tone: "good" | "bad"): void {
+  const said = Object.assign(element("#said"), { textContent: text, className: `card said ${tone}` });
+  const forget = () => said.replaceChildren();
+  said.onclick = forget;
+  clearTimeout(forgetting);
+  if (tone === "good") forgetting = setTimeout(forget, SAID_MS);
+}
+
+/** What was typed is cleared only once the server has taken it. */
+async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
+  const question = button?.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+  form.ariaBusy = "true";
+  try {
+    const response = await fetch(`${home}actions`, { method: "POST", body });
+    if (!response.ok) return say(await response.text(), "bad");
+    const acted: { message: string; task?: string } = await response.json();
+    form.reset();
+    if (form.id === "send-comments") keepComments([]);
+    if (acted.task && acted.task !== task) location.assign(`${home}tasks/${encodeURIComponent(acted.task)}`);
+    say(acted.message, "good");
+    await catchUp();
+  } catch {
+    say("The board's server does not answer. What you typed is still here.", "bad");
+  } finally {
+    form.ariaBusy = null;
+  }
+}
+
+addEventListener("submit", (event) => {
+  if (!(event.target instanceof HTMLFormElement && event.target.matches(".action"))) return;
+  event.preventDefault();
+  void send(event.target, event.submitter);
+});
+addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
+  const form = key === "Enter" && (ctrlKey || metaKey) && target instanceof HTMLTextAreaElement && target.form;
+  // Words that were typed are never meant for the button that approves.
+  if (form) form.requestSubmit(form.querySelector<HTMLElement>("button:not([value=approve])"));
+});
+addEventListener("click", commentOnClick);
+keepComments();
+void keepLive();
