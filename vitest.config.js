@@ -9,7 +9,7 @@ const textFiles = {
 };
 
 /** Each folder here is a suite with a script of its own. Every other test is in `npm test`. */
-const SLOW = ["clients", "failures", "install", "slow", "remote", "runners", "tiny-model"];
+const SLOW = ["clients", "failures", "forge", "install", "slow", "remote", "runners", "tiny-model"];
 
 /** These drive other people's programs and servers, which have flakes of their own. A retry shows in the report. */
 const THIRD_PARTY = ["clients", "install", "remote"];

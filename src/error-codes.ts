@@ -61,6 +61,14 @@ export const ERROR_CODES = {
     HOOKS_MISSING: "A new worktree lacks your git hooks. Add the command that makes them to `setup`",
     HOOK_REFUSED: "A git hook refused a commit",
   },
+  GitHub: {
+    FORGE: "`gh` is missing or failed, or a push or a fetch did. The message has its own words",
+    NO_FORGE: "No git remote is on GitHub. Add one, or set `GH_REPO`",
+    NO_PULL_REQUEST: "The task has no pull request to follow. Open one with `--pr`",
+    ISSUE: "A warning of what was left out of an issue, or that its author has no write access",
+    ISSUE_CLOSED: "The issue is closed. Reopen it first",
+    TARGET_BEHIND: "A roadmap item was merged on GitHub, and your own branch cannot follow. Pull it",
+  },
   "Plan files": {
     PLAN_NOT_FOUND: "There is no plan at that path",
     PLAN_UNREADABLE: "The file is not text, or cannot be read",

@@ -9,6 +9,7 @@ import { readPlan } from "../plan/read.ts";
 import { readText } from "../plan-files/read.ts";
 import { unfinished } from "../store/tasks.ts";
 import { taskForGoal } from "../tasks/create.ts";
+import type { IssueGoal } from "../tasks/issue.ts";
 import { uncommittedNotice } from "../tasks/notices.ts";
 import { rulesOf } from "../tasks/preflight.ts";
 import type { DryRun } from "./dry-run.ts";
@@ -27,9 +28,25 @@ export async function doGoal(
   const spec = specIn(workspace, words.trim());
   const goal = spec?.goal ?? words.trim();
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
+  return startGoal(workspace, { goal, name: spec?.name ?? taskNameFor(goal), document: words.trim() }, flags);
+}
+
+interface Wanted extends Partial<IssueGoal> {
+  goal: string;
+  name: string;
+  /** The path that the goal's text may have come from. */
+  document?: string;
+}
+
+/** Makes the task for a goal, or finds it, and runs it. */
+export async function startGoal(
+  workspace: Workspace,
+  { goal, issue, document = "", ...wanted }: Wanted,
+  flags: RunFlags & Observer,
+): Promise<TaskRun | DryRun> {
   if (flags.quick && flags.planOnly)
     throw usageError("A quick task has no plan to stop at. Drop --quick or --plan-only.");
-  const name = requireTaskName(flags.name ?? spec?.name ?? taskNameFor(goal));
+  const name = requireTaskName(flags.name ?? wanted.name);
   const images = (flags.image ?? []).map((image) => {
     if (!statSync(resolve(workspace.cwd, image), { throwIfNoEntry: false })?.isFile())
       throw usageError(`There is no image ${image}.`);
@@ -41,14 +58,13 @@ export async function doGoal(
   const settings = await settingsFor(workspace, flags, { task: unfinished(workspace.findTask(name)) });
   if (flags.dryRun)
     return dryRun(workspace, settings, name, readPlan(flags.quick ? oneStepPlan(goal) : ""), { ...flags, skip: [] });
-  const given = [words.trim(), ...images].map((path) =>
-    relative(workspace.repository.root, resolve(workspace.cwd, path)),
-  );
-  const notices = await uncommittedNotice(workspace, settings, given);
+  const given = [document, ...images].map((path) => relative(workspace.repository.root, resolve(workspace.cwd, path)));
+  const notices = [...(wanted.notices ?? []), ...(await uncommittedNotice(workspace, settings, given))];
   const driver = await taskForGoal(workspace, {
     name,
     goal,
-    images,
+    images: [...images, ...(wanted.images ?? [])],
+    issue,
     quick: flags.quick,
     target: settings.config.target,
     inputs: settings.inputs,

@@ -33,21 +33,31 @@ export interface TaskRun extends Result<TaskData> {
   taskId: number;
 }
 
-export function settingsFor(
+/** How the flags ask for a pull request to be followed. A roadmap moves on only by following. */
+export function followOf({ pr, follow, all, once = false, merge = false }: RunFlags): RunSettings["follow"] {
+  if (follow && !pr) throw usageError("--follow needs --pr, as only a pull request can be followed.");
+  if (pr && (follow || all)) return { once, merge };
+  if (once) throw usageError("--once needs --pr and --follow.");
+  if (merge && pr) throw usageError("--merge cannot be used with --pr, unless --follow is given too.");
+  return undefined;
+}
+
+export async function settingsFor(
   workspace: Workspace,
   flags: RunFlags,
   options: PreflightOptions = {},
 ): Promise<RunSettings> {
-  const { agent, jobs, temporal, merge, pr } = flags;
-  if (merge && pr) throw usageError("Ask for `merge` or for `pr`, and not for both.");
+  const { agent, jobs, temporal } = flags;
+  const follow = followOf(flags);
   if (jobs !== undefined && !(Number.isInteger(jobs) && jobs > 0))
     throw usageError("`jobs` must be a whole number, 1 or more.");
-  return preflight(workspace, {
+  const settings = await preflight(workspace, {
     agent,
     temporal,
     adjust: (config) => ({ ...config, jobs: jobs ?? config.jobs }),
     ...options,
   });
+  return { ...settings, follow };
 }
 
 /** What to know of the settings before anything is spent. Workers pay with keys of their own. */
@@ -81,7 +91,7 @@ export async function runInForeground(
   const issues = [...noticesOf(workspace, settings), ...namedAgentNotices(workspace, driver, settings), ...notices];
   flags.onNotices?.([...issues]);
   onTask(driver);
-  const delivery = merge ? "merge" : pr ? "pr" : "keep";
+  const delivery = pr ? "pr" : merge ? "merge" : "keep";
   await runTask(workspace, driver, settings, { delivery, skip, yes, planOnly, ...observed, ...options });
   const progress = progressOf(driver.db, driver.taskId);
   const exit = exitOf(progress, wasInterrupted(flags), planOnly);
@@ -90,8 +100,8 @@ export async function runInForeground(
   return { kind: "task", taskId: driver.taskId, data: taskData(workspace, progress), exit, issues };
 }
 
-export function exitOf({ phase }: Progress, interrupted: boolean, planOnly = false): ExitCode {
-  if (phase === "complete") return EXIT.done;
+export function exitOf({ phase, task }: Progress, interrupted: boolean, planOnly = false): ExitCode {
+  if (phase === "complete" || task.state === "following.resting") return EXIT.done;
   if (phase === "abandoned") return EXIT.failed;
   if (interrupted) return EXIT.interrupted;
   return planOnly && phase === "approving" ? EXIT.done : EXIT.decision;

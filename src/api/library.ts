@@ -5,7 +5,8 @@ import { asPawlError, EXIT, PawlError } from "../errors.ts";
 import type { Option } from "../machines/effects.ts";
 import { lastEventId } from "../store/events.ts";
 import * as decisions from "./decisions.ts";
-import { doGoal } from "./do.ts";
+import { doAny } from "./do-issue.ts";
+import { follow } from "./follow.ts";
 import type { Observer } from "./foreground.ts";
 import { eventData, followEvents } from "./log.ts";
 import { merge } from "./merge.ts";
@@ -37,8 +38,8 @@ type ProveFlags = { base?: string; signal?: AbortSignal };
 export interface Pawl {
   run(planOrTask: string, flags?: RunFlags & Watching & { dryRun?: false }): Promise<TaskData>;
   run(planOrTask: string | undefined, flags: RunFlags & Watching): Promise<object>;
-  do(goal: string, flags?: RunFlags & Watching & { dryRun?: false }): Promise<TaskData>;
-  do(goal: string, flags: RunFlags & Watching): Promise<object>;
+  do(goal: string | undefined, flags?: RunFlags & Watching & { dryRun?: false; label?: undefined }): Promise<TaskData>;
+  do(goal: string | undefined, flags: RunFlags & Watching): Promise<object>;
   status(task: string): Promise<TaskData>;
   status(): Promise<{ tasks: TaskData[] }>;
   approve: Settle;
@@ -47,6 +48,7 @@ export interface Pawl {
   tell(task: string, text: string, flags?: { step?: string }): Promise<TaskData>;
   abandon(task: string, text?: string): Promise<TaskData & { refs: string[] }>;
   merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
+  follow(task: string, flags?: Pick<RunFlags, "merge" | "once" | "agent" | "temporal"> & Watching): Promise<TaskData>;
   prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
   prove(flags: ProveFlags): Promise<ProveData>;
   /** Interrupts any run, waits for it to stop, and closes the store. */
@@ -89,7 +91,8 @@ export async function open({
     run: running<string | undefined>((workspace, subject, flags) =>
       flags.all && !subject ? runAll(workspace, flags) : run(workspace, subject, flags),
     ) as Pawl["run"],
-    do: running(doGoal) as Pawl["do"],
+    do: running(doAny) as Pawl["do"],
+    follow: running(follow) as Pawl["follow"],
     merge: running(merge) as Pawl["merge"],
     status: ((task?: string) =>
       call(async () => {

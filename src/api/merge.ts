@@ -15,7 +15,7 @@ export async function merge(workspace: Workspace, task: string, flags: RunFlags 
   const { name, state } = driver.task;
   const phase = phaseOf(state);
   const declared = isWhollyDeclared(driver);
-  if (phase !== "complete" && phase !== "finalizing" && !declared) {
+  if (!isOneOf(phase, "complete", "finalizing", "following") && !declared) {
     const finish = carryOnCommand(driver.task, flags.pr ? "pr" : "merge");
     const fix = phase === "abandoned" ? "" : ` Finish it with \`${finish}\`.`;
     throw new PawlError("NOT_COMPLETE", `${name} is not complete: it is ${phase}.${fix}`);

@@ -19,9 +19,9 @@ import { noticesOf, observedBy, settingsFor, wasInterrupted } from "./foreground
 import type { RunFlags } from "./shapes.ts";
 import { taskData } from "./status.ts";
 
-/** Works through the roadmap, merging each task. */
+/** Works through the roadmap, merging each task here, or through a pull request. */
 export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
-  const stray = (["pr", "skip", "fresh", "name"] as const).find((flag) => flags[flag]);
+  const stray = (["skip", "fresh", "name"] as const).find((flag) => flags[flag]);
   if (stray)
     throw usageError(`--${stray} is for one task, and --all merges every item. Name the task in place of --all.`);
   const roadmap = await Roadmap.open(workspace);
@@ -63,6 +63,8 @@ function exitOf(outcomes: ItemOutcome[], interrupted: boolean): ExitCode {
   if (outcomes.flatMap(errorsOf).length > 0) return EXIT.failed;
   const waits = ({ entry: { state }, outcome }: ItemOutcome) =>
     outcome === "needs_person" || state === "ready" || state === "in_progress";
+  if (outcomes.some(({ outcome }) => outcome === "in_review"))
+    return outcomes.some(({ outcome }) => outcome === "needs_person") ? EXIT.decision : EXIT.done;
   return outcomes.some(waits) ? EXIT.decision : EXIT.done;
 }
 

@@ -13,6 +13,9 @@ export interface RunFlags {
   jobs?: number;
   merge?: boolean;
   pr?: boolean;
+  /** With `pr`, see the pull request through. `merge` then merges it on the forge, and `once` stops after a round. */
+  follow?: boolean;
+  once?: boolean;
   agent?: string;
   skip?: string[];
   yes?: boolean;
@@ -27,6 +30,8 @@ export interface RunFlags {
   image?: string[];
   planOnly?: boolean;
   quick?: boolean;
+  issue?: string | number;
+  label?: string;
 }
 
 export interface TaskData {
@@ -36,6 +41,17 @@ export interface TaskData {
   target: string;
   merged: boolean;
   pull_request: string | null;
+  /** As it was when `follow` last looked. Null if it never has. */
+  pull_request_status: {
+    state: "open" | "queued" | "merged" | "closed";
+    checks: "none" | "pending" | "passed" | "failed";
+    waiting_for: string | null;
+    rounds: number;
+    /** The latest comments of people who are not obeyed. */
+    ignored: { author: string; url: string; text: string }[];
+  } | null;
+  /** The address of the issue that the goal came from. */
+  issue: string | null;
   plan: string;
   steps: {
     anchor: string;

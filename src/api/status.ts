@@ -89,6 +89,7 @@ export function taskData(
   { task, phase, steps, decisions, spending, placed }: Progress,
 ): TaskData {
   const { name, record } = task;
+  const { following } = record;
   const coders = attemptsByStep(db, task.id);
   const evidenceOf = evidenceByStep(db, task.id);
   return {
@@ -98,6 +99,16 @@ export function taskData(
     target: task.target,
     merged: record.merged,
     pull_request: record.pullRequest,
+    pull_request_status: following
+      ? {
+          state: record.merged ? "merged" : following.state,
+          checks: following.checks,
+          waiting_for: (!record.merged && following.waitingFor) || null,
+          rounds: following.rounds,
+          ignored: following.ignored,
+        }
+      : null,
+    issue: record.planning?.issue?.url ?? null,
     plan: task.plan.file,
     steps: steps.map(({ anchor, title, status, proven, attempts, commit }) => {
       const { evidence, summary, findings } = evidenceOf(anchor);

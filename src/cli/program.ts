@@ -17,7 +17,7 @@ import { defineReport } from "./commands/report.ts";
 import { defineGoingBack } from "./commands/restore.ts";
 import { defineRevise } from "./commands/revise.ts";
 import { defineRoadmap } from "./commands/roadmap.ts";
-import { defineDo, defineMerge, defineRun } from "./commands/run.ts";
+import { defineDo, defineFollow, defineMerge, defineRun } from "./commands/run.ts";
 import { defineState } from "./commands/state.ts";
 import { defineCommit } from "./commands/state-steps.ts";
 import { defineStatus } from "./commands/status.ts";
@@ -29,7 +29,7 @@ import { failure, printReply } from "./reply.ts";
 
 /** Every command, under its heading in the help. */
 const COMMANDS = {
-  "Running:": [defineRun, defineDo, defineProve, defineMerge, defineWorker],
+  "Running:": [defineRun, defineDo, defineProve, defineMerge, defineFollow, defineWorker],
   "Looking:": [defineStatus, defineDiff, defineLog, defineWatch, defineBoard, defineReport],
   "Deciding:": [defineDecisions, defineRevise, defineGoingBack],
   "Plans:": [defineValidate, definePlan],

@@ -1,3 +1,4 @@
+import type { ManyRuns } from "../api/many.ts";
 import type { Preparation } from "../api/prepare.ts";
 import type { run } from "../api/run.ts";
 import type { runAll } from "../api/run-all.ts";
@@ -10,10 +11,11 @@ import { temporalFlag } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
 import { describeSpending } from "../text/progress.ts";
+import { describePullRequest } from "../text/pull-request.ts";
 import { indent, paint, table } from "./paint.ts";
 import { describeDecision, summaryOf } from "./summary.ts";
 
-export type RunResult = Awaited<ReturnType<typeof run | typeof runAll>>;
+export type RunResult = Awaited<ReturnType<typeof run | typeof runAll>> | ManyRuns;
 
 /** What a command that runs tasks says at its end. */
 export function describeRun(workspace: Workspace, result: RunResult, flags: RunFlags): string {
@@ -21,6 +23,8 @@ export function describeRun(workspace: Workspace, result: RunResult, flags: RunF
   switch (result.kind) {
     case "task":
       return opening + summaryOf(workspace, result.taskId);
+    case "tasks":
+      return opening + (result.taskIds.map((id) => summaryOf(workspace, id)).join("\n\n") || "There is nothing to do.");
     case "roadmap":
       return opening + describeRoadmapRun(result.outcomes, result.data.target, flags);
     case "preparation":
@@ -70,7 +74,7 @@ export function describeRoadmapRun(outcomes: ItemOutcome[], target: string, flag
     indent(table(shown.map((each) => [each.entry.slug, ...describeOutcome(each)]))),
     ...shown.flatMap(({ entry, progress }) => progress?.decisions.map((one) => describeWait(entry.slug, one)) ?? []),
     left > 0 &&
-      `To carry on: ${paint("cyan", `pawl run --all${temporalFlag(flags)}`)}${hasPending ? ". With --yes it prepares items too." : ""}`,
+      `To carry on: ${paint("cyan", `pawl run --all${flags.pr ? ` --pr${flags.merge ? " --merge" : ""}` : ""}${temporalFlag(flags)}`)}${hasPending ? ". With --yes it prepares items too." : ""}`,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -87,6 +91,8 @@ function describeOutcome({ entry, outcome, progress }: ItemOutcome): string[] {
   const detail = [steps, progress && describeSpending(progress.spending)].filter(Boolean).join("; ");
   if (outcome === "merged") return [paint("green", "merged"), detail];
   if (outcome === "needs_person") return [paint("yellow", "needs you"), detail];
+  if (outcome === "in_review" && progress)
+    return [paint("cyan", "in review"), oneLine(describePullRequest(progress.task.record))];
   if (outcome === "blocked") return [paint("dim", "waits"), `for ${oneLine(some(entry.unmet))}`];
   if (outcome === "not_prepared") return [paint("dim", "pending"), paint("cyan", `pawl roadmap prepare ${entry.slug}`)];
   return [outcome === "unfinished" ? outcome : paint("red", outcome), detail];

@@ -12,6 +12,7 @@ import { oneLine } from "../text/inert.ts";
 import { bullets, unfenced } from "../text/markdown.ts";
 import { dollars, plural, shellWord, short, some } from "../text/phrases.ts";
 import { describeSpending, headline } from "../text/progress.ts";
+import { describePullRequest } from "../text/pull-request.ts";
 import { indent, paint, table } from "./paint.ts";
 
 const MOST_ROWS = 40;
@@ -28,6 +29,7 @@ export function summaryOf(workspace: Workspace, task: TaskRef): string {
   const account = accountOfTask(workspace, task);
   const { progress } = account;
   const away = progress.hasEnded ? [] : unavailableAgents(workspace);
+  const ignored = progress.task.record.following?.ignored ?? [];
   const parts = [
     paint("bold", headline(progress)),
     indent(stepTable(account)),
@@ -37,6 +39,8 @@ export function summaryOf(workspace: Workspace, task: TaskRef): string {
     ]),
     account.manual.length > 0 &&
       `Check by hand:\n${indent(bullets(account.manual.map(({ step, text }) => oneLine(`${step ?? "the plan"}: ${text}`, 200))))}`,
+    ignored.length > 0 &&
+      `Not obeyed, as their authors have no write access:\n${indent(bullets(ignored.map(({ author, text, url }) => oneLine(`${author}: ${text} (${url})`))))}`,
     ...progress.decisions.map((decision) => describeDecision(progress.task.name, decision)),
     nextOf(progress, !progress.hasEnded && hasRunner(workspace, progress.task.id)),
   ];
@@ -117,7 +121,7 @@ function facts({
   flaky,
   rescued,
 }: Account): string[][] {
-  const { review, reviewOverridden, garden } = task.record;
+  const { review, reviewOverridden, garden, following } = task.record;
   const red = task.record.red.filter((check) => task.rules.checks.includes(check));
   const byStep = (pick: (step: StepAccount) => string[]) =>
     some(steps.flatMap((step) => pick(step).map((text) => `${step.anchor}: ${oneLine(text, 80)}`)));
@@ -148,6 +152,9 @@ function facts({
       ? "overridden by a person"
       : review && `${review.verdict}${review.summary && `: ${oneLine(review.summary, 300)}`}`,
     Gardener: garden && `${garden.outcome}${garden.summary && `: ${oneLine(garden.summary, 300)}`}`,
+    Issue: task.record.planning?.issue?.url,
+    "Pull request":
+      following && oneLine(`${task.record.pullRequest ?? "not yet"}: ${describePullRequest(task.record)}`),
     Elsewhere: describePlaces(placed.filter(({ step }) => step === null)),
     Rescued: some(rescued, 10),
     Cost: describeSpending(spending),
@@ -177,7 +184,9 @@ function nextOf({ task, phase, decisions, steps }: Progress, running: boolean): 
   const name = shellWord(task.name);
   const command = (text: string) => paint("cyan", `pawl ${text}`);
   const run = paint("cyan", carryOnCommand(task));
-  if (task.record.merged || task.record.pullRequest) return "";
+  if (task.record.merged) return "";
+  if (task.record.pullRequest && phase === "complete")
+    return `To see it through CI and review: ${command(`follow ${name}`)}`;
   if (phase === "complete") {
     const others = `To read it: ${command(`diff ${name}`)}\nTo change it: ${command(`revise ${name} "…"`)}`;
     return `${others}\nTo merge it into ${task.target}: ${paint("cyan", mergeCommand(task))}`;

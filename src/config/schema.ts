@@ -30,6 +30,16 @@ export const fileSchema = z.strictObject({
       silence_minutes: amount.default(20),
       wait_hours: z.number().min(0).default(12),
       revisions: z.int().min(0).default(3),
+      follow_rounds: z.int().min(0).default(10),
+      follow_hours: amount.default(336),
+    })
+    .prefault({}),
+  github: z
+    .strictObject({
+      /** The apps whose comments are obeyed, as those of people with write access are. */
+      bots: texts.default([]),
+      merge_method: z.enum(["merge", "squash", "rebase"]).optional(),
+      poll_seconds: amount.default(60),
     })
     .prefault({}),
   agents: z.record(z.string(), agentTable).default({}),

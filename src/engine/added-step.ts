@@ -34,7 +34,9 @@ export function isFromPlan({ added }: StepSpec, command: Command): boolean {
 }
 
 export function mayBeEmpty({ added }: StepSpec): boolean {
-  return Boolean(added?.merge || added?.reverts || added?.criteria || added?.kind === "proof");
+  return Boolean(
+    added?.merge || added?.reverts || added?.criteria || added?.kind === "proof" || added?.kind === "comments",
+  );
 }
 
 /** Whether its words are a person's, or carry out what a person asked for. */

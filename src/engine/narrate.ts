@@ -6,6 +6,7 @@ import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
 import type { Reviewed } from "../machines/verdict.ts";
 import { describeEvidence } from "../text/evidence.ts";
 import { plural, short, some } from "../text/phrases.ts";
+import { describePullRequest } from "../text/pull-request.ts";
 
 /** A step's event in one line, for the log and for progress. */
 export function narrateStep(event: StepEvent, { state, record }: Position<StepState, StepRecord>): string {
@@ -53,7 +54,7 @@ export function narrateStep(event: StepEvent, { state, record }: Position<StepSt
   }
 }
 
-export function narrateTask(event: TaskEvent, { record }: Position<TaskState, TaskRecord>): string {
+export function narrateTask(event: TaskEvent, { state, record }: Position<TaskState, TaskRecord>): string {
   switch (event.type) {
     case "PLAN_GIVEN":
       return `started from ${short(record.tip)}`;
@@ -105,11 +106,20 @@ export function narrateTask(event: TaskEvent, { record }: Position<TaskState, Ta
     case "DELIVER":
       return { keep: "to stay on its branch", merge: "to be merged", pr: "to become a pull request" }[event.delivery];
     case "DELIVERED":
+      if (state === "following.watching") return "checked, and ready to be pushed";
       return event.merged ? "merged" : event.pullRequest ? `pull request: ${event.pullRequest}` : "complete";
     case "BLOCKED":
       return event.obstacle;
     case "DIVERGED":
-      return "the target has moved, and merging it in needs a coder";
+      return event.step.kind === "sync"
+        ? "a branch has moved, and merging it in needs a coder"
+        : `another step is needed: ${event.step.title}`;
+    case "FOLLOW":
+      return "following the pull request";
+    case "LOOKED":
+      return `pull request: ${event.opened ?? describePullRequest(record)}`;
+    case "RESTED":
+      return "there is only waiting to do";
     case "PAUSE":
       return event.message;
     case "UNPAUSE":
@@ -117,7 +127,7 @@ export function narrateTask(event: TaskEvent, { record }: Position<TaskState, Ta
     case "RESTORE":
       return `restored to ${short(record.tip)}`;
     case "ABANDON":
-      return "abandoned";
+      return record.following?.state === "closed" ? "abandoned, as its pull request was closed" : "abandoned";
     default:
       return narrateSettlement(event);
   }

@@ -1,4 +1,5 @@
 import { isFinished, isPlanning, phaseOf } from "../machines/states.ts";
+import { planFor } from "../machines/task-context.ts";
 import { chainLengths } from "../plan/graph.ts";
 import type { Step } from "../plan/plan.ts";
 import { itemsOf } from "../plan/plan.ts";
@@ -16,8 +17,10 @@ const GROWN = "done already, so new items are neither built nor ticked";
  * Makes a task's steps those of a plan. A completed step is kept if its anchor and title still match, and a step
  * under way if its text is the same. The rest come from the new text. Gives what changed, one phrase each.
  */
-export function importPlan(driver: Driver, { text, plan }: LoadedPlan, place: Omit<PlanFile, "fingerprint">): string[] {
+export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanFile, "fingerprint">): string[] {
   const { db, taskId } = driver;
+  const { text } = loaded;
+  const plan = planFor(driver.task.record, loaded.plan);
   return driver.together(() => {
     const stored = new Map(
       listSteps(db, taskId).flatMap((step) => (step.spec.added ? [] : [[step.anchor, step] as const])),

@@ -10,6 +10,11 @@ export function rescueRef(task: string, commit: string): string {
   return `refs/pawl/rescue/${task}/${commit.slice(0, 12)}`;
 }
 
+/** Holds what was last fetched of a pull request's branch, or of its base. */
+export function forgeRef(task: string, which: "head" | "base"): string {
+  return `refs/pawl/forge/${task}/${which}`;
+}
+
 export async function setRef(git: Git, ref: string, commit: string): Promise<string> {
   await git.text(["update-ref", ref, commit]);
   return ref;

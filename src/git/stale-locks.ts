@@ -16,7 +16,9 @@ export async function removeStaleLocks(paths: string[], isPawls: (modifiedAt: nu
 
 /** Removes the locks that a power cut left on a task's refs, after a runner that began at `since` has died. */
 export async function clearRefLocks(commonDir: string, task: string, branch: string, since: number): Promise<void> {
-  const own = ["work", "rescue"].flatMap((kind) => filesUnder(join(commonDir, "refs/pawl", kind, task), /\.lock$/));
+  const own = ["work", "rescue", "forge"].flatMap((kind) =>
+    filesUnder(join(commonDir, "refs/pawl", kind, task), /\.lock$/),
+  );
   for (const lock of own) rmSync(lock, { force: true });
   await removeStaleLocks([join(commonDir, `refs/heads/${branch}.lock`)], (at) => at >= since);
 }

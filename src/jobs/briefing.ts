@@ -20,7 +20,9 @@ export function tickedPlan({ driver }: JobServices): string[] {
 
 /** Where the task's own change begins. What came in from the target is no part of it. */
 export async function forkPoint({ driver: { task }, repository: { git } }: JobServices): Promise<string> {
-  return (await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip])) ?? task.base;
+  const { tip, following } = task.record;
+  const onForge = following?.base ? [following.base] : [];
+  return (await git.ask(["merge-base", tip, `refs/heads/${task.target}`, ...onForge])) ?? task.base;
 }
 
 /** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */

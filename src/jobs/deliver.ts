@@ -16,7 +16,7 @@ import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { runFinalChecks } from "./final-checks.ts";
 import { proveTask } from "./proof/in-task.ts";
-import { openPullRequest } from "./pull-request.ts";
+import { deliverPullRequest } from "./pull-request.ts";
 
 const MAX_ROUNDS = 5;
 const BRINGS_BACK = "Merging brings that back";
@@ -38,7 +38,9 @@ export async function deliver(context: JobContext): Promise<Report> {
     case "keep":
       return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
     case "pr":
-      return ended(context, await openPullRequest(context));
+      // Whatever follows a pull request also opens it and pushes to it, since it knows what others have done there.
+      if (driver.task.rules.follow) return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
+      return ended(context, await deliverPullRequest(context));
     case "merge":
       return withLock(driver.db, TARGET_LOCK, () => merge(context), handle.signal);
   }
@@ -97,7 +99,7 @@ async function droppedFrom({ driver, repository }: JobContext, theirs: string): 
 }
 
 /** Merges the target into the task's branch and checks the result. Gives a report if the task cannot go on to merge. */
-async function catchUp(context: JobContext, theirs: string): Promise<Report | null> {
+export async function catchUp(context: JobContext, theirs: string): Promise<Report | null> {
   const { driver, repository, habits } = context;
   const { git } = repository;
   const { name, branch, target, plan, record } = driver.task;

@@ -43,6 +43,7 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
   "final-reviewer": finalReview,
   gardener: garden,
   deliver,
+  follow: async (context) => (await import("./follow/follow.ts")).follow(context),
 };
 
 /** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's host. */

@@ -4,6 +4,7 @@ import type { Report } from "../engine/executor.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { skipSteps } from "../engine/steps.ts";
 import { type Issue, invariant, PawlError } from "../errors.ts";
+import { planFor } from "../machines/task-context.ts";
 import { reasonsOf } from "../machines/verdict.ts";
 import { decode } from "../plan/encoding.ts";
 import { oneStepPlan } from "../plan/one-step.ts";
@@ -95,7 +96,7 @@ function saveDraft(context: JobContext, text: string): Report {
   const ignore = join(repository.root, PLANS_FOLDER, ".gitignore");
   if (path.startsWith(PLANS_FOLDER) && !existsSync(ignore)) writeAtomically(ignore, "*\n");
   writeAtomically(file, text.endsWith("\n") ? text : `${text}\n`);
-  const plan = readPlan(text);
+  const plan = planFor(driver.task.record, readPlan(text));
   const ticked = plan.steps
     .filter(({ done }) => done)
     .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);

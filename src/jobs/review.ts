@@ -57,6 +57,8 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
       refused: bullets(record.coder?.refused ?? []),
       ...describeLastRound(context, step),
+      // These are posted as the replies, so they are a part of the work.
+      ...(spec.added?.kind === "comments" && { answer: summaryOfWork(record) }),
       empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
       diff: !isEmpty
         ? await describeChange(context, await originOf(context, step, work), work.commit)

@@ -24,7 +24,9 @@ export type JobKind =
   /** Read an approved plan into steps. */
   | "load"
   /** Merge, open a pull request, or leave the branch as it is. */
-  | "deliver";
+  | "deliver"
+  /** Watch a pull request, push to it and answer it. */
+  | "follow";
 
 export type Option = "approve" | "retry" | "answer";
 
@@ -42,7 +44,7 @@ export interface Asking {
 
 /** A step that Pawl adds to the plan's own. Steps that have not started wait for it, but a revision waits for them. */
 export interface AddedStep {
-  kind: "repair" | "review" | "sync" | "proof" | "revise" | "revert";
+  kind: "repair" | "review" | "sync" | "proof" | "revise" | "revert" | "ci" | "comments";
   title: string;
   /** What the coder is told, as Markdown. */
   brief: string;

@@ -1,4 +1,5 @@
 import type { Role } from "../roles/roles.ts";
+import type { Follow } from "./following.ts";
 
 /** The user's settings, as far as the machines need them. They are stored with the task each time it is run. */
 export interface Rules {
@@ -21,6 +22,8 @@ export interface Rules {
   missingPrograms?: string;
   /** The address that `--temporal` gave, for the command that carries on. */
   temporal?: string;
+  /** Set if the task's pull request is to be followed. */
+  follow?: Follow;
 }
 
 /** The rules of a task that nobody has run yet. */

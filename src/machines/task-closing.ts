@@ -78,7 +78,7 @@ export const gardening = taskSetup.createStateConfig({
 
 export const noteDelivery = taskSetup.assign(({ event }) => ("delivery" in event ? { delivery: event.delivery } : {}));
 
-const noteDelivered = taskSetup.assign(({ context, event }) =>
+export const noteDelivered = taskSetup.assign(({ context, event }) =>
   event.type === "DELIVERED"
     ? { merged: event.merged, pullRequest: event.pullRequest ?? context.pullRequest, settledTip: context.tip }
     : {},
@@ -103,7 +103,10 @@ export const finalizing = taskSetup.createStateConfig({
       entry: [job("deliver"), taskSetup.assign(({ context }) => ({ freshTip: context.tip }))],
       on: {
         DELIVER: { target: "checking", actions: noteDelivery },
-        DELIVERED: { target: "#task.complete", actions: noteDelivered },
+        DELIVERED: [
+          { guard: "followed", target: "#task.following", actions: noteDelivered },
+          { target: "#task.complete", actions: noteDelivered },
+        ],
         BLOCKED: {
           target: "waiting",
           actions: taskSetup.assign(({ event }) =>

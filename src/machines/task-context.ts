@@ -1,9 +1,10 @@
-import type { Command } from "../plan/plan.ts";
+import { type Command, type Plan, withoutCommands } from "../plan/plan.ts";
 import type { Size } from "../roles/roles.ts";
 import { bullets } from "../text/markdown.ts";
 import { plural, short, some } from "../text/phrases.ts";
 import type { Ceremony } from "./ceremony.ts";
 import type { AddedStep, Asking, Settlement } from "./effects.ts";
+import type { Following } from "./following.ts";
 import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
@@ -13,11 +14,22 @@ export type PauseReason = "budget" | "agents" | "program";
 
 export type Delivery = "keep" | "merge" | "pr";
 
+/** The issue that a goal was taken from. */
+export interface Origin {
+  url: string;
+  /** How a pull request names it, such as `#12`. */
+  reference: string;
+  title: string;
+  /** Its author has write access. If not, a plan that is made from it runs no commands of its own. */
+  isTrusted: boolean;
+}
+
 /** What is gathered on the way from a goal to a plan. */
 export interface Planning extends Ceremony {
   goal: string;
   /** The person said that the goal is one step, so nothing waits for approval. */
   quick?: boolean;
+  issue?: Origin;
   images: string[];
   refined: string;
   questions: string[];
@@ -87,13 +99,14 @@ export interface TaskRecord {
   accepted?: string[];
   merged: boolean;
   pullRequest: string | null;
+  following?: Following;
 }
 
 export type TaskContext = TaskRecord & { given: { rules: Rules } };
 
 export type TaskEvent =
   | { type: "PLAN_GIVEN"; vetted?: boolean }
-  | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean }
+  | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean; issue?: Origin }
   | { type: "REFINED"; summary: string; questions: string[]; size?: Size }
   | { type: "REPORTED"; summary: string; needsResearch?: boolean }
   | { type: "DRAFTED"; problems: string[]; outline: string }
@@ -120,7 +133,12 @@ export type TaskEvent =
   | { type: "DELIVER"; delivery: Delivery }
   | { type: "DELIVERED"; merged: boolean; pullRequest: string | null }
   | { type: "BLOCKED"; obstacle: string; weakened?: string[] }
-  | { type: "DIVERGED"; step: AddedStep }
+  /** The branch needs another step before it can be merged. `news` holds only once that step is added. */
+  | { type: "DIVERGED"; step: AddedStep; news?: Partial<Following> }
+  | { type: "FOLLOW" }
+  /** What a look at the pull request found. `opened` is the address of one that is new. */
+  | { type: "LOOKED"; news: Partial<Following>; opened?: string }
+  | { type: "RESTED" }
   | { type: "PAUSE"; reason: PauseReason; message: string }
   | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string }
   | { type: "RESTORE"; record: TaskRecord }
@@ -172,6 +190,11 @@ export const NEW_PLANNING: Planning = {
   invalidDrafts: 0,
   critiques: 0,
 };
+
+/** A plan as this task may run it. From a stranger's issue, its commands are only criteria for the reviewer. */
+export function planFor({ planning }: Pick<TaskRecord, "planning">, plan: Plan): Plan {
+  return planning?.issue?.isTrusted === false ? withoutCommands(plan) : plan;
+}
 
 export function lacksBaseline({ baselined, given }: TaskContext): boolean {
   return given.rules.checks.some((check) => !baselined.includes(check));
@@ -250,4 +273,5 @@ export const QUESTIONS = {
     detail: bullets(weakened),
     options: weakened.length > 0 ? ["approve", "retry"] : ["retry"],
   }),
+  following: ({ obstacle, pullRequest }) => ({ message: obstacle, detail: pullRequest ?? "", options: ["retry"] }),
 } satisfies Record<string, (task: TaskContext) => Asking>;

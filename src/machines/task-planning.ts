@@ -62,13 +62,13 @@ const noteLoaded = update(({ size }, event) =>
   size === "small" && event.type === "LOADED" && (event.steps ?? 1) > 1 ? PLANNED : {},
 );
 
-/** The one step of a quick goal is the person's own words, so it may ask for what a plan that they hand over may. */
+/** A quick goal that is the person's own words, and no issue's, may ask for what a plan that they hand over may. */
 export const noteGoal = taskSetup.assign(({ event }) => {
   if (event.type !== "GOAL_GIVEN") return {};
-  const { goal, images, quick = false } = event;
+  const { goal, images, issue, quick = false } = event;
   return {
-    planning: { ...NEW_PLANNING, goal, images, ...(quick && { quick, size: "small" as const }) },
-    vetted: quick,
+    planning: { ...NEW_PLANNING, goal, images, issue, ...(quick && { quick, size: "small" as const }) },
+    vetted: quick && !issue,
   };
 });
 

@@ -24,7 +24,12 @@ export const taskSetup = setup({
     lacksBaseline: ({ context }) => lacksBaseline(context),
     unchecked: ({ context }) => context.tip !== context.checkedTip,
     stillRed: ({ context }) => context.red.some((check) => context.given.rules.checks.includes(check)),
-    settled: ({ context }) => context.tip === context.settledTip,
+    // A pull request has people for its final review, so each later step needs only its own.
+    settled: ({ context: { tip, settledTip, following, given } }) =>
+      tip === settledTip || Boolean(following && given.rules.follow && !given.rules.off.includes("reviewer")),
+    followed: ({ context, event }) =>
+      Boolean(context.given.rules.follow) && !context.merged && !(event.type === "DELIVERED" && event.merged),
+    mayStartRound: ({ context }) => (context.following?.rounds ?? 0) < (context.given.rules.follow?.rounds ?? 0),
     failed: ({ event }) => event.type === "VERIFIED" && event.failed.length > 0,
     regressed: ({ context, event }) =>
       event.type === "VERIFIED" && event.failed.some((check) => !context.red.includes(check)),

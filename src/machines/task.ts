@@ -3,6 +3,7 @@ import { DEFAULT_RULES } from "./rules.ts";
 import { finalizing, finalReviewing, gardening, noteDelivery } from "./task-closing.ts";
 import { newTask } from "./task-context.ts";
 import { addAskedStep, executing } from "./task-executing.ts";
+import { following } from "./task-following.ts";
 import { approving, noteGoal, noteTooLarge, planning, refining } from "./task-planning.ts";
 import { taskSetup } from "./task-setup.ts";
 
@@ -30,6 +31,7 @@ export const taskMachine = taskSetup.createMachine({
     finalReviewing,
     gardening,
     finalizing,
+    following,
     complete: {
       on: {
         DELIVER: { guard: "undelivered", target: "finalizing", actions: noteDelivery },
@@ -93,11 +95,14 @@ export const taskMachine = taskSetup.createMachine({
     RESTORE: {
       guard: "unmerged",
       target: ".executing",
-      actions: assign(({ context: { pause, renewedAt, delivery }, event }) => ({
+      actions: assign(({ context: { pause, renewedAt, delivery, pullRequest, following }, event }) => ({
         ...event.record,
         pause,
         renewedAt,
         delivery,
+        pullRequest,
+        // The step that the replies were to speak of may be gone. Their comments are then open again.
+        following: following && { ...following, owed: [] },
       })),
     },
     ABANDON: {

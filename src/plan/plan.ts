@@ -93,6 +93,12 @@ export function acceptanceCommandsOf({ criteria }: Plan): Command[] {
   return criteria.flatMap((item) => item.command ?? []);
 }
 
+export function withoutCommands(plan: Plan): Plan {
+  const plain = (items: Item[]) => items.map((item) => ({ ...item, command: null }));
+  const steps = plan.steps.map((step) => ({ ...step, tests: plain(step.tests), checkpoints: plain(step.checkpoints) }));
+  return { ...plan, steps, criteria: plain(plan.criteria) };
+}
+
 /** What the reviewer judges. */
 export function criteriaOf(step: Step): string[] {
   return verifications(step).flatMap((item) => (item.command || item.manual ? [] : item.text));

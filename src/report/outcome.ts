@@ -6,6 +6,7 @@ import { oneLine } from "../text/inert.ts";
 import { unfenced } from "../text/markdown.ts";
 import { dollars, duration, plural, shellWord, short } from "../text/phrases.ts";
 import { describeSpending, headline } from "../text/progress.ts";
+import { describePullRequest } from "../text/pull-request.ts";
 import { badge, checksOf, diffOf, findingOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { linkTo } from "./steps.ts";
@@ -21,6 +22,7 @@ export function stateOf({
   if (phase === "complete") return ["good", task.record.merged ? "Merged" : "Complete"];
   if (phase === "abandoned") return ["bad", "Abandoned"];
   if (decisions.length > 0) return ["wary", "Needs you"];
+  if (task.state === "following.resting") return ["idle", "In review"];
   return running ? ["busy", "Running"] : ["idle", "Stopped"];
 }
 
@@ -45,11 +47,13 @@ export function headingOf({ task: { title, name, record } }: Progress): string {
 
 export function outcomeSection(report: ReportData, next: Content = nextOf(report)): Markup {
   const { progress } = report;
+  const pull = describePullRequest(progress.task.record);
   const figures = figuresOf(report).map(
     ([figure, value, note]) => html`<div><dt>${figure}</dt><dd><b>${value}</b><span>${note}</span></dd></div>`,
   );
   return html`<section id="outcome"><h1>${prose(headingOf(progress))}</h1>
     <div class="headline">${badge(...stateOf(report))} ${headline(progress)} ${next}</div>
+    ${pull && html`<p>Pull request ${progress.task.record.pullRequest}: ${pull}</p>`}
     <div class="card"><dl class="figures">${figures}</dl>${progressBar(progress)}</div></section>`;
 }
 

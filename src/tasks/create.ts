@@ -10,7 +10,7 @@ import { isAncestor } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
 import { chooseTarget } from "../git/repository.ts";
 import { DEFAULT_RULES, type Rules } from "../machines/rules.ts";
-import { newTask } from "../machines/task-context.ts";
+import { newTask, type Origin } from "../machines/task-context.ts";
 import { asTaskName, taskNameOf } from "../plan/name.ts";
 import { fingerprint } from "../plan/read.ts";
 import { placeOf } from "../plan-files/place.ts";
@@ -118,6 +118,7 @@ export interface Goal extends Creation {
   images: string[];
   /** The goal is the one step. */
   quick?: boolean;
+  issue?: Origin;
   /** Where the plan is to be written. */
   planFile?: string;
 }
@@ -125,7 +126,7 @@ export interface Goal extends Creation {
 /** The task for a goal. The same goal under the same name carries on; any other needs a name that is free. */
 export async function taskForGoal(
   workspace: Workspace,
-  { goal, images, quick, name, planFile, ...creation }: Goal,
+  { goal, images, quick, issue, name, planFile, ...creation }: Goal,
 ): Promise<Driver> {
   const { repository } = workspace;
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
@@ -138,7 +139,7 @@ export async function taskForGoal(
     file = join(repository.root, PLANS_FOLDER, `${name}-${number}.md`);
   const { driver } = await create(workspace, name, existing, creation, async () => ({
     place: { file, path: relative(repository.root, file), ticks: "in-place" },
-    begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images, quick }),
+    begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images, quick, issue }),
   }));
   return driver;
 }

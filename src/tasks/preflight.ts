@@ -6,6 +6,7 @@ import type { AgentConfig } from "../config/schema.ts";
 import { requireLinkSettings } from "../config/temporal.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
+import type { Follow } from "../machines/following.ts";
 import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
 import type { Inputs } from "../store/inputs.ts";
@@ -25,6 +26,8 @@ export interface RunSettings {
   warnings: string[];
   /** The server's address, if it was given in place of the one in the settings. */
   temporal?: string;
+  /** How the task's pull request is to be followed, if it is. */
+  follow?: Omit<Follow, "rounds">;
 }
 
 export interface PreflightOptions extends RosterOptions {
@@ -96,7 +99,7 @@ export interface Approvals {
 }
 
 export function rulesOf(
-  { config, roster, temporal }: Pick<RunSettings, "config" | "roster" | "temporal">,
+  { config, roster, temporal, follow }: Pick<RunSettings, "config" | "roster" | "temporal" | "follow">,
   { yes = false, planOnly = false, skipApproval = yes }: Approvals,
 ): Rules {
   const { checks, limits } = config;
@@ -112,5 +115,6 @@ export function rulesOf(
     askQuestions: !yes,
     askApproval: !skipApproval || planOnly,
     temporal,
+    follow: follow && { ...follow, rounds: limits.follow_rounds },
   };
 }

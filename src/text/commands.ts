@@ -5,7 +5,7 @@ import { shellWord } from "./phrases.ts";
 interface Task {
   name: string;
   record: Pick<TaskRecord, "delivery">;
-  rules: { temporal?: string };
+  rules: { temporal?: string; follow?: { merge: boolean } };
 }
 
 interface Decision {
@@ -22,6 +22,8 @@ export function commandFor(task: string, { step, kind }: Decision, option: Optio
 
 /** The command that carries a task on to the end that was last asked for. */
 export function carryOnCommand({ name, record, rules }: Task, delivery = record.delivery): string {
+  if (rules.follow && delivery === "pr")
+    return `pawl follow ${shellWord(name)}${rules.follow.merge ? " --merge" : ""}${temporalFlag(rules)}`;
   return `pawl run ${shellWord(name)}${delivery === "keep" ? "" : ` --${delivery}`}${temporalFlag(rules)}`;
 }
 

@@ -20,10 +20,12 @@ const QUIET = new Set<EventType>([
   "BLOCKED",
   "DELIVER",
   "SKIP",
+  "RESTED",
 ]);
 
 export function isProgress({ type, data, message }: Event): boolean {
   if (type === "CHECKED") return message !== "checked";
+  if (type === "LOOKED") return Boolean(data.opened || (data.news as { waitingFor?: string }).waitingFor);
   return !QUIET.has(type) || data.tool === "setup";
 }
 

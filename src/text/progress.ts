@@ -49,7 +49,12 @@ export function labelOfStep(
 }
 
 interface Headline {
-  task: { name: string; branch: string; target: string; record: Pick<TaskRecord, "merged" | "pullRequest"> };
+  task: {
+    name: string;
+    branch: string;
+    target: string;
+    record: Pick<TaskRecord, "merged" | "pullRequest" | "following">;
+  };
   phase: Phase;
   counts: Record<"total" | "completed" | "skipped", number>;
   decisions: unknown[];
@@ -59,6 +64,10 @@ export function headline({ task: { name, branch, target, record }, phase, counts
   if (record.merged) return `${name} is complete and merged into ${target}.`;
   if (phase === "complete")
     return `${name} is complete on ${branch}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}.`;
+  if (phase === "following")
+    return `${name} is following its pull request${decisions.length > 0 ? ", and needs you" : ""}.`;
+  if (phase === "abandoned" && record.following?.state === "closed")
+    return `${name} was abandoned, as its pull request was closed. What had landed is on ${branch}.`;
   if (phase === "abandoned") return `${name} was abandoned. What had landed is on ${branch}.`;
   const done =
     counts.total > 0 ? `, with ${counts.completed} of ${plural(counts.total - counts.skipped, "step")} done` : "";

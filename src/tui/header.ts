@@ -5,6 +5,7 @@ import type { Progress } from "../store/progress.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { clockTime, dollars, plural, some } from "../text/phrases.ts";
 import type { Spending } from "../text/progress.ts";
+import { describePullRequest } from "../text/pull-request.ts";
 import { cut, type Row, type Span, spread, widthOf } from "./lines.ts";
 import { type Snapshot, stopwatch } from "./snapshot.ts";
 
@@ -16,6 +17,7 @@ const TITLES: Record<Phase, Span> = {
   finalReviewing: ["Final review", "cyan"],
   gardening: ["Gardening", "cyan"],
   finalizing: ["Finalizing", "cyan"],
+  following: ["Following", "cyan"],
   complete: ["Complete", "green"],
   abandoned: ["Abandoned", "red"],
 };
@@ -29,6 +31,7 @@ const OWN_JOBS: Record<string, string> = {
   outline: "writing the one step",
   load: "reading the plan",
   deliver: "finishing",
+  follow: "watching the pull request",
 };
 const DOT: Span = [" · ", "dim"];
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
@@ -41,6 +44,9 @@ export function headerOf(snapshot: Snapshot, width: number): Row[] {
   const title = task.title.toLowerCase().replaceAll(" ", "-") === task.name ? "" : type.phrase(task.title);
   const name: Row = [TITLES[phase], DOT, [type.phrase(task.name), "bold"], [title && `  ${title}`, "dim"]];
   const rows = [spread(name, [[elapsed], DOT, ...spendingRow(progress.spending)], width), progressRow(snapshot, width)];
+  const pull = describePullRequest(task.record);
+  const number = /\d+$/.exec(task.record.pullRequest ?? "")?.[0];
+  if (pull) rows.push(cut([[`Pull request${number ? ` #${number}` : ""}`, "bold"], DOT, [type.phrase(pull)]], width));
   return [...rows, ...noticesOf(snapshot).map((text) => cut([[type.phrase(text), "yellow"]], width))];
 }
 

@@ -19,7 +19,7 @@ export interface Spread {
 export function isClosing({ phase, task: { record } }: Snapshot["progress"]): boolean {
   if (phase === "finalReviewing" || phase === "gardening") return true;
   const hasResults = Boolean(record.review || record.reviewOverridden || record.garden);
-  return hasResults && (["finalizing", "complete", "abandoned"] as Phase[]).includes(phase);
+  return hasResults && (["finalizing", "following", "complete", "abandoned"] as Phase[]).includes(phase);
 }
 
 /** The panes follow the phase. `withSteps` brings the steps back after they have given way. */

@@ -101,5 +101,7 @@ test("killed in every state that the machines have, a task carries on to the sam
   expect(unbroken.end.states).toEqual(["complete", true, "abandoned"]);
   expect(broken.end).toEqual(unbroken.end);
   // A state that is added later is killed like the rest, or else named here as one that the tour must visit.
-  expect(broken.box.read("states", broken.box.out).trim().split("\n").sort()).toEqual(STORED_STATES.toSorted());
+  // Those that need a forge are killed in test/forge.
+  const toured = STORED_STATES.filter((state) => !state.startsWith("task.following."));
+  expect(broken.box.read("states", broken.box.out).trim().split("\n").sort()).toEqual(toured.sort());
 }, 280_000);

@@ -12,6 +12,7 @@ export class Auditor {
   /** Coder runs on each step since a person last stepped in, and steps added likewise. */
   #attempts = new Map();
   #added = 0;
+  #rounds = 0;
 
   constructor(driver, world, seen, trace) {
     Object.assign(this, { driver, world, seen, trace });
@@ -34,7 +35,7 @@ export class Auditor {
     const { task, decisions, steps } = progressOf(this.driver.db, this.driver.taskId);
     const isClaimed = steps.some(({ state }) => state.startsWith("claimed"));
     assert(
-      hasEnded(task.state) || task.request || decisions.length > 0 || isClaimed,
+      hasEnded(task.state) || task.request || decisions.length > 0 || isClaimed || task.state === "following.resting",
       `the run stops in ${task.state} and asks nobody`,
     );
     if (hasEnded(task.state))
@@ -47,6 +48,11 @@ export class Auditor {
     if (data.to) this.seen.states.add(`${step ? "step" : "task"}.${data.to}`);
     if (["RETRY", "ANSWER", "RESET"].includes(type) && step) this.#attempts.delete(step);
     if (["RETRY", "RESTORE"].includes(type) && !step) this.#added = 0;
+    if (type === "RETRY" && data.from === "following.waiting") this.#rounds = 0;
+    if (type === "DIVERGED" && data.from === "following.watching" && data.to !== "following.waiting") {
+      assert(++this.#rounds <= rules.follow.rounds, "a pull request gets more rounds than its limit");
+      this.#added = 0;
+    }
     if (type === "CODED") {
       this.#attempts.set(step, (this.#attempts.get(step) ?? 0) + (data.coder ? 1 : 0));
       this.world.latest.set(step, data.work.commit);

@@ -83,6 +83,7 @@ class Night {
       off,
       askQuestions: attended,
       askApproval: attended,
+      follow: random.chance(0.2) ? { once: true, merge: true, rounds: random.between(0, 3) } : undefined,
     };
     const fields = {
       name: `seed-${seed}`,
@@ -138,13 +139,15 @@ class Night {
       driver.toTask({ type: "PLAN_GIVEN" });
       driver.addRestorePoint("the start");
     }
-    if (random.chance(0.7)) driver.toTask({ type: "DELIVER", delivery: "merge" });
+    if (driver.task.rules.follow) driver.toTask({ type: "DELIVER", delivery: "pr" });
+    else if (random.chance(0.7)) driver.toTask({ type: "DELIVER", delivery: "merge" });
     for (let runs = 0; ; runs++) {
       assert(runs < 500, "the task never ends");
       if ((await this.#run()) !== "returned") continue;
       this.auditor.atRest();
       if (hasEnded(driver.task.state) && !driver.task.request) break;
       if (!this.#decide()) this.clock.skip(3 * HOUR);
+      driver.toTask({ type: "FOLLOW" });
     }
     const ending = driver.task.record.merged ? "merged" : driver.task.state;
     this.seen.endings[ending] = (this.seen.endings[ending] ?? 0) + 1;

@@ -159,6 +159,18 @@ export class World {
         if (this.goesWrong(0.5))
           return { type: "DIVERGED", step: { kind: "sync", title: "Merge", brief: "", checks: [], merge: "theirs" } };
         return { type: "DELIVERED", merged: this.driver.task.record.delivery === "merge", pullRequest: null };
+      case "follow":
+        assert(this.green.has(tip), "a tip is pushed on which the checks have not passed");
+        return random.pick([
+          { type: "RESTED" },
+          { type: "BLOCKED", obstacle: "an obstacle" },
+          { type: "DELIVERED", merged: true, pullRequest: null },
+          ...(this.goesWrong(0.5) ? [{ type: "ABANDON" }] : []),
+          ...["ci", "comments"].map((kind) => ({
+            type: "DIVERGED",
+            step: { kind, title: "A round", brief: "", checks: [], merge: null },
+          })),
+        ]);
       default:
         assert.fail(`the simulation has no result for a ${job.kind} job`);
     }
@@ -231,7 +243,7 @@ export class World {
     assert(!truth.weakens || overrides.includes("guard"), `${anchor} lands although it weakens the checks`);
     if (overrides.some((kind) => kind !== "guard") || (spec.verifyOnly && truth.empty)) return;
     const isReviewed = !this.driver.task.rules.off.includes("reviewer");
-    if (truth.empty && !spec.added?.merge)
+    if (truth.empty && !spec.added?.merge && spec.added?.kind !== "comments")
       assert.equal(truth.verdict, "already-done", `${anchor} completes with an empty change`);
     else if (isReviewed)
       assert.match(truth.verdict ?? "", /approve|already-done/, `${anchor} lands without an approval of this change`);

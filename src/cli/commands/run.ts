@@ -1,5 +1,6 @@
-import { type Command, Option } from "@commander-js/extra-typings";
-import { doGoal } from "../../api/do.ts";
+import type { Command } from "@commander-js/extra-typings";
+import { doAny } from "../../api/do-issue.ts";
+import { follow } from "../../api/follow.ts";
 import type { Observer } from "../../api/foreground.ts";
 import { merge } from "../../api/merge.ts";
 import { run } from "../../api/run.ts";
@@ -20,11 +21,15 @@ const TEMPORAL = [
   "have workers do the jobs, through this Temporal server (host:port)",
 ] as const;
 
+const ONCE = ["--once", "follow for one round at most, and wait for nothing"] as const;
+
 function withRunFlags<Args extends unknown[]>(command: Command<Args, Record<never, never>, GlobalFlags>) {
   return command
     .option("-j, --jobs <n>", "steps to work on at once", positiveInteger)
-    .addOption(new Option("--merge", "merge the task once it is complete").conflicts("pr"))
+    .option("--merge", "merge the task once it is complete; with --follow, once GitHub allows it")
     .option("--pr", "open a pull request through gh once it is complete")
+    .option("--follow", "with --pr: see the pull request through CI and review")
+    .option(...ONCE)
     .option("--agent <name>", "use this agent for every role")
     .option("--skip <step>", "do not build this step (repeatable)", repeated)
     .option("-y, --yes", "skip clarifying questions and the approval of a plan")
@@ -57,10 +62,12 @@ export function defineRun(program: Program): void {
 }
 
 export function defineDo(program: Program): void {
-  withRunFlags(program.command("do").description("refine a goal, plan it, and run the plan").argument("<goal...>"))
+  withRunFlags(program.command("do").description("refine a goal, plan it, and run the plan").argument("[goal...]"))
     .option("--name <name>", "the task's name, in place of the goal's first words")
     .option("-q, --quick", "no plan: the goal is one step, for a coder and a reviewer")
     .option("--image <file>", "attach a mock-up or a screenshot (repeatable)", repeated)
+    .option("--issue <number or url>", "take the goal from a GitHub issue")
+    .option("--label <name>", "do each open GitHub issue with this label, once")
     .option("--plan-only", "stop once there is a plan")
     .addHelpText(
       "after",
@@ -68,13 +75,12 @@ export function defineDo(program: Program): void {
         'pawl do --quick "fix the typo in the login error"',
         'pawl do "add rate limiting to the API"',
         'pawl do "match this design" --image mock-up.png --name header --plan-only',
+        "pawl do --issue 123 --yes --pr --follow",
       ),
     )
     .action(
       replying((words, _, command) =>
-        inForeground(here(), command.optsWithGlobals(), (workspace, flags) =>
-          doGoal(workspace, words.join(" "), flags),
-        ),
+        inForeground(here(), command.optsWithGlobals(), (workspace, flags) => doAny(workspace, words.join(" "), flags)),
       ),
     );
 }
@@ -91,6 +97,25 @@ export function defineMerge(program: Program): void {
     .action(
       replying((task, _, command) =>
         inForeground(here(), command.optsWithGlobals(), (workspace, flags) => merge(workspace, task, flags)),
+      ),
+    );
+}
+
+export function defineFollow(program: Program): void {
+  program
+    .command("follow")
+    .description("see a task's pull request through CI and review")
+    .argument("[task]")
+    .option("--merge", "merge it once GitHub allows that")
+    .option(...ONCE)
+    .option("--all", "follow every task that has an open pull request")
+    .option("--agent <name>", "use this agent for every role")
+    .option(...TEMPORAL)
+    .option(...PLAIN)
+    .addHelpText("after", examples("pawl follow feature --merge", "pawl follow --all --once"))
+    .action(
+      replying((task, _, command) =>
+        inForeground(here(), command.optsWithGlobals(), (workspace, flags) => follow(workspace, task, flags)),
       ),
     );
 }

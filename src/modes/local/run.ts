@@ -11,8 +11,8 @@ import { asRunner } from "../../engine/runner-lock.ts";
 import { skipSteps } from "../../engine/steps.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { createExecutor } from "../../jobs/executor.ts";
-import { hasEnded, isOneOf, isPlanning } from "../../machines/states.ts";
-import { type Delivery, lacksBaseline } from "../../machines/task-context.ts";
+import { hasEnded, isOneOf, isPlanning, phaseOf } from "../../machines/states.ts";
+import { type Delivery, lacksBaseline, planFor } from "../../machines/task-context.ts";
 import { acceptanceCommandsOf, labelOf, type Plan } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
 import { saveInputs } from "../../store/inputs.ts";
@@ -105,7 +105,9 @@ async function bringUpToDate(
       driver.toTask({ type: "APPROVE", unattended: true });
     const { delivery = record.delivery } = options;
     const isDue = state === "finalizing.waiting" || (state === "complete" && options.delivery && delivery !== "keep");
-    if (isDue || delivery !== record.delivery) driver.toTask({ type: "DELIVER", delivery });
+    if (rules.follow) driver.toTask({ type: "FOLLOW" });
+    const stopsFollowing = phaseOf(state) === "following" && !rules.follow && options.delivery;
+    if (isDue || stopsFollowing || delivery !== record.delivery) driver.toTask({ type: "DELIVER", delivery });
   });
   if (!isPlanning(state)) await confirmTip(repository, driver);
 }
@@ -135,7 +137,7 @@ function planReader(driver: Driver): () => Plan {
   return () => {
     const { fingerprint } = driver.task.plan;
     if (cached?.fingerprint !== fingerprint)
-      cached = { fingerprint, plan: readPlan(planTextOf(driver.db, driver.taskId)) };
+      cached = { fingerprint, plan: planFor(driver.task.record, readPlan(planTextOf(driver.db, driver.taskId))) };
     return cached.plan;
   };
 }

@@ -12,6 +12,8 @@ export type Outcome =
   | "abandoned"
   | "needs_person"
   | "blocked"
+  /** Its pull request is open, and waits for others. */
+  | "in_review"
   | "not_prepared"
   /** The run ended before it did. */
   | "unfinished";
@@ -41,6 +43,7 @@ export function outcomesOf(
       if (failure) return "failed";
       if (state === "pending" && task?.state === "abandoned") return "abandoned";
       if (progress?.decisions.length) return "needs_person";
+      if (task?.state === "following.resting") return "in_review";
       if (unmet.length > 0) return "blocked";
       return state === "pending" ? "not_prepared" : "unfinished";
     };

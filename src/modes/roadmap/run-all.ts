@@ -112,7 +112,8 @@ export class RoadmapRun {
       if (!claimed) continue;
       const { driver, isNew } = claimed;
       this.#show(driver);
-      const run = { ...this.#shared, delivery: "merge", planFile: isNew ? null : undefined } as const;
+      const delivery = settings.follow ? "pr" : "merge";
+      const run = { ...this.#shared, delivery, planFile: isNew ? null : undefined } as const;
       this.#start(
         slug,
         runTask(workspace, driver, settings, run).then(() => driver),

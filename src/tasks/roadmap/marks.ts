@@ -4,9 +4,11 @@ import { messageOf } from "../../errors.ts";
 import { type ItemState, withMark } from "../../roadmap/items.ts";
 import { ROADMAP_FILE } from "../../roadmap/layout.ts";
 import { owedMarks, setOwed } from "../../store/roadmap.ts";
+import { isOver } from "../../store/tasks.ts";
 import { change } from "./change.ts";
 import { undoCutMoves } from "./commit.ts";
-import { isForItem } from "./item-task.ts";
+import { isForItem, taskOf } from "./item-task.ts";
+import { pullTarget } from "./pull-target.ts";
 import { Roadmap } from "./roadmap.ts";
 
 /** Puts an item in a state. That holds from now on, although its mark may be written later. The caller holds the lock. */
@@ -22,6 +24,12 @@ export async function writeMarks(roadmap: Roadmap): Promise<void> {
   if (!workspace) return;
   await undoCutMoves(workspace);
   const { exists, lagging } = await roadmap.items();
+  for (const { slug, state } of lagging) {
+    const task = taskOf(roadmap, slug);
+    if (state === "done" && task?.record.following) await pullTarget(roadmap.requireTarget(), task);
+  }
+  // A mark reaches the forge in the next pull request. Two that held different marks would conflict.
+  if (workspace.tasks().some((task) => isForItem(task) && !isOver(task) && task.rules.follow)) return;
   // What is finished is marked first, so that the history reads in the order that things happened.
   for (const { slug, state } of lagging.toSorted((a, b) => Number(b.state === "done") - Number(a.state === "done"))) {
     if (!(await write(roadmap, slug, state))) return;

@@ -1,0 +1,73 @@
+import { loadConfig } from "../config/config.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { invariant, usageError } from "../errors.ts";
+import { openForge } from "../forge/open.ts";
+import { findHome } from "../forge/remotes.ts";
+import { chooseTarget } from "../git/repository.ts";
+import { hasEnded } from "../machines/states.ts";
+import { isOver, type Task } from "../store/tasks.ts";
+import { issueUrl, readIssue, taskOfIssue } from "../tasks/issue.ts";
+import { doGoal, startGoal } from "./do.ts";
+import type { DryRun } from "./dry-run.ts";
+import { followEach, hasOpenPullRequest } from "./follow.ts";
+import { followOf, type Observer, type TaskRun } from "./foreground.ts";
+import { type Attempt, attempt, type ManyRuns, manyRuns } from "./many.ts";
+import type { RunFlags } from "./shapes.ts";
+
+type Flags = RunFlags & Observer;
+type Source = Awaited<ReturnType<typeof sourceOf>>;
+
+/** `pawl do`, whose goal is some words, an issue, or each issue with a label. */
+export async function doAny(workspace: Workspace, words = "", flags: Flags): Promise<TaskRun | DryRun | ManyRuns> {
+  const { issue, label } = flags;
+  if (issue === undefined && label === undefined) return doGoal(workspace, words, flags);
+  if (words.trim() || (issue !== undefined && label !== undefined))
+    throw usageError("Give one of a goal, --issue and --label. To add to an issue, comment on it, or use `pawl tell`.");
+  if (label !== undefined) return doLabel(workspace, label.trim(), flags);
+  const source = await sourceOf(workspace, flags);
+  return doIssue(workspace, source, issueUrl(source.home, String(issue).trim()), flags);
+}
+
+async function sourceOf({ repository, env, tag }: Workspace, { signal, dryRun }: Flags) {
+  const { git, root } = repository;
+  const config = loadConfig(root);
+  const forge = await openForge({ cwd: root, env, signal, owner: { tag: `${tag}/job`, record() {} } });
+  const home = await findHome(forge, git, (await chooseTarget(git, config.target)).target);
+  if (!home) throw usageError("No git remote of this repository is on GitHub. Add one, or set GH_REPO.", "NO_FORGE");
+  return { forge, home, bots: config.github.bots, dryRun };
+}
+
+/** An issue is read once. Its task carries on from that text, whatever has been edited or added since. */
+async function doIssue(workspace: Workspace, source: Source, url: string, flags: Flags): Promise<TaskRun | DryRun> {
+  const task = taskOfIssue(workspace, url);
+  const planning = task?.state !== "abandoned" && (flags.name ?? task?.name) === task?.name && task?.record.planning;
+  const goal = task && planning ? { ...planning, name: task.name } : await readIssue(workspace, source, url);
+  return startGoal(workspace, goal, flags);
+}
+
+async function doLabel(workspace: Workspace, label: string, flags: Flags): Promise<ManyRuns> {
+  if (!label) throw usageError("The label is empty. Name one, as in `pawl do --label pawl`.");
+  const stray = (["name", "image", "skip", "dryRun"] as const).find((flag) => flags[flag]);
+  if (stray) throw usageError(`--${stray.replace("R", "-r")} is for one task. Use it with --issue, and not --label.`);
+  const isFollowed = followOf(flags) !== undefined;
+  const source = await sourceOf(workspace, flags);
+  const urls = await source.forge.labelled(source.home, label);
+  const isDue = (task: Task | undefined) => !task || !hasEnded(task.state) || (isFollowed && !isOver(task));
+  // Neither a decision nor a review may hold up the next issue.
+  const each = { ...flags, once: isFollowed, linger: undefined };
+  const attempts: Attempt[] = [];
+  for (const url of urls) {
+    if (flags.signal.aborted || !isDue(taskOfIssue(workspace, url))) continue;
+    const run = async () => {
+      const result = await doIssue(workspace, source, url, each);
+      invariant(result.kind === "task", "a label has no dry run");
+      return result;
+    };
+    attempts.push(await attempt(url, run));
+  }
+  if (isFollowed && !flags.once && !flags.signal.aborted) {
+    const tasks = urls.flatMap((url) => taskOfIssue(workspace, url) ?? []).filter(hasOpenPullRequest);
+    attempts.push(...(await followEach(workspace, tasks, flags)));
+  }
+  return manyRuns(attempts, flags);
+}

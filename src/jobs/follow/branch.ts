@@ -1,0 +1,86 @@
+import { advance, noteRescue } from "../../engine/branch.ts";
+import { messageOf } from "../../errors.ts";
+import { fetchBranch, push, pushRemote } from "../../forge/remotes.ts";
+import { holdsWorkOf } from "../../git/history.ts";
+import { commitMessage, defaultSubject } from "../../git/message.ts";
+import { commitTree, isAncestor, mergeTrees } from "../../git/objects.ts";
+import { forgeRef, rescueRef, setRef } from "../../git/refs.ts";
+import { short, some } from "../../text/phrases.ts";
+import { ended, NOTHING } from "../context.ts";
+import { catchUp } from "../deliver.ts";
+import { blockedBy, updateBody } from "../pull-request.ts";
+import { AGAIN, fetchBase, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
+
+const REWRITTEN = "someone rewrote its branch";
+
+/** Pushes what Pawl has, or takes in what a person pushed. Null if the pull request is at the task's tip already. */
+export async function alignBranch(look: Look): Promise<Next | null> {
+  const { driver, repository, forge, pull } = look;
+  const { git } = repository;
+  const { name, branch, record } = driver.task;
+  const { tip } = record;
+  if (pull.head === tip) return null;
+  // The forge's API lags behind a push, so git is asked.
+  const remote = await pushRemote(git, driver.task);
+  const theirs = await fetchBranch(git, { remote, branch, ref: forgeRef(name, "head"), pushed: true });
+  if (theirs === tip) {
+    note(look, { pushed: tip, checks: "none" });
+    await updateBody(look, forge, pull);
+    return waitFor("GitHub to see the push");
+  }
+  const { pushed } = followingOf(look);
+  const wasRewritten = pushed !== null && !(await isAncestor(git, pushed, theirs));
+  if (!wasRewritten && (await isAncestor(git, theirs, tip))) {
+    try {
+      await push(git, remote, tip, branch);
+      note(look, { pushed: tip, checks: "none" });
+    } catch (error) {
+      // If a person pushed just now, the next look finds it.
+      if (!messageOf(error).includes("(fetch first)")) throw error;
+    }
+    return AGAIN;
+  }
+  const blocked = (why: string) => ended(look, blockedBy(look, why));
+  if (theirs === pushed)
+    return blocked(
+      `${branch} lacks commits that were pushed, and Pawl never force-pushes. Push it yourself, and retry`,
+    );
+  const mayLoseWork = record.insisted && record.obstacle.includes(REWRITTEN);
+  if (wasRewritten && !mayLoseWork && !(await holdsWorkOf(git, theirs, pushed)))
+    return blocked(`${REWRITTEN}, and ${short(theirs)} lacks work that Pawl pushed. Retry to adopt it all the same`);
+  if (await isAncestor(git, tip, theirs)) return adopt(look, theirs, theirs);
+  if (tip !== pushed && !(await holdsWorkOf(git, theirs, tip))) return mergeIn(look, theirs);
+  noteRescue(driver, await setRef(git, rescueRef(name, tip), tip), null, "the branch from before it was rewritten");
+  return adopt(look, theirs, theirs);
+}
+
+/** As with any declared work, the task goes on to check the new tip. */
+async function adopt({ driver, repository, job }: Look, tip: string, pushed: string): Promise<Next> {
+  await advance(repository, driver, driver.task.record.tip, tip, [
+    { job: null, event: { type: "LOOKED", news: { pushed, idleSince: null, waitingFor: "Pawl to check a push" } } },
+    { job: job.id, event: { type: "DECLARED", tip } },
+  ]);
+  return NOTHING;
+}
+
+/** A person pushed while Pawl was working. */
+async function mergeIn(look: Look, theirs: string): Promise<Next> {
+  const { driver, repository, habits } = look;
+  const { name, branch, record } = driver.task;
+  const title = `Merge what was pushed to ${branch}`;
+  const { tree, conflicts } = await mergeTrees(repository.git, record.tip, theirs);
+  if (conflicts.length > 0) {
+    const brief = `A person pushed to the pull request, and their commits are being merged in. Keep the work of both. They conflict in ${some(conflicts, 20)}.`;
+    return ended(look, { type: "DIVERGED", step: { kind: "sync", title, brief, checks: [], merge: theirs } });
+  }
+  const message = commitMessage(defaultSubject(title, "chore", habits.conventional), name, null);
+  const merged = await commitTree(repository.git, { tree, parents: [record.tip, theirs], message, sign: habits.sign });
+  return adopt(look, merged, theirs);
+}
+
+/** Merges the base into the branch and checks that, for the next look to push. Null if the branch has the base. */
+export async function syncWithBase(look: Look): Promise<Next | null> {
+  const base = await fetchBase(look);
+  if (await isAncestor(look.repository.git, base, look.driver.task.record.tip)) return null;
+  return (await catchUp(look, base)) ?? AGAIN;
+}

@@ -1,0 +1,82 @@
+import { fileAt } from "../git/objects.ts";
+import { goalOf } from "../plan/context.ts";
+import { decode } from "../plan/encoding.ts";
+import { accountOf } from "../store/account.ts";
+import { planTextOf } from "../store/tasks.ts";
+import { clip } from "../text/clip.ts";
+import { inert, oneLine } from "../text/inert.ts";
+import { bullets, fenced, literal } from "../text/markdown.ts";
+import { short } from "../text/phrases.ts";
+import { describeSpending } from "../text/progress.ts";
+import type { JobServices } from "./context.ts";
+
+/** GitHub refuses a body of more than 65,536 characters. */
+const LONG_CHARS = 12_000;
+const SHORT_CHARS = 3000;
+/** Pawl keeps what is between these up to date. The rest of the body is people's. */
+const BEGIN = "<!-- pawl:begin -->";
+const END = "<!-- pawl:end -->";
+
+/** The body of a new pull request: Pawl's account, and then the repository's template for people to fill in. */
+export async function newBody(services: JobServices): Promise<string> {
+  return [accountText(services), clip(await templateOf(services), 2 * SHORT_CHARS)].filter(Boolean).join("\n\n");
+}
+
+/** A body with Pawl's part of it written afresh. Null if that changes nothing, or if a person took that part out. */
+export function updatedBody(services: JobServices, body: string): string | null {
+  const old = body.replaceAll("\r\n", "\n");
+  const [begin, end] = [old.indexOf(BEGIN), old.lastIndexOf(END)];
+  if (begin < 0 || end < begin) return null;
+  const updated = old.slice(0, begin) + accountText(services) + old.slice(end + END.length);
+  return updated === old ? null : updated;
+}
+
+async function templateOf({ repository: { git }, driver: { task } }: JobServices): Promise<string> {
+  const paths = await git.list(["ls-tree", "-z", "--name-only", task.base, "--", ".", ".github/", "docs/"]);
+  const [path] = [".github/", "", "docs/"].flatMap((folder) =>
+    paths.filter((each) => each.toLowerCase().replace(/\.(?:md|txt)$/, "") === `${folder}pull_request_template`),
+  );
+  const bytes = path && (await fileAt(git, task.base, path));
+  return bytes ? inert(decode(bytes).text).trim() : "";
+}
+
+/** A mention, or words such as "Fixes #1", in someone else's text must not act in the user's name. */
+function quoted(text: string): string {
+  const lines = clip(text.trim(), SHORT_CHARS).split("\n");
+  return lines.map((line) => `> ${literal(line.replace(/^#+ /, "")).replaceAll("://", ":\u200b//")}`).join("\n");
+}
+
+function accountText({ driver, plan, redact }: JobServices): string {
+  const { progress, steps, criteria, notes, manual, flaky } = accountOf(driver.db, driver.taskId);
+  const { review, garden, tip, planning } = progress.task.record;
+  const evidence = steps.map(({ anchor, title, commit, statusLabel, summary, findings, passed, broken, judged }) =>
+    [
+      `**${anchor}** ${literal(title)}${commit ? ` (${short(commit)})` : ""}: ${statusLabel}`,
+      ...(summary ? [`- ${literal(summary)}`] : []),
+      ...findings.map(({ kind, message }) => `- ${kind}: ${literal(message)}`),
+      ...broken.map((label) => `- **broken**, as it fails on the final tree: \`${oneLine(label)}\``),
+      ...passed.map((label) => `- passed: \`${oneLine(label)}\``),
+      ...judged.map((criterion) => `- judged, not proven: ${literal(criterion)}`),
+    ].join("\n"),
+  );
+  const rows = criteria.map(({ status, text, step }) => `| ${status} | ${literal(text)} | ${step ?? "the plan"} |`);
+  const list = (items: string[]) => clip(bullets(items.map(literal)), SHORT_CHARS);
+  const asked = quoted(planning?.goal ?? (goalOf(plan(), SHORT_CHARS) || progress.task.title));
+  // A squash may copy the body into a commit, where a code block does not keep "Fixes #1" from closing an issue.
+  const planText = clip(planTextOf(driver.db, driver.taskId), LONG_CHARS).replace(/#(?=\d)/g, "#\u200b");
+  const parts = {
+    "What was asked": planning?.issue ? `Closes ${planning.issue.reference}\n\n${asked}` : asked,
+    Criteria:
+      rows.length > 0 && clip(["| Status | Criterion | From |", "|---|---|---|", ...rows].join("\n"), LONG_CHARS),
+    Evidence: `Pawl ran the checks on ${tip}.\n\n${clip(bullets(evidence), LONG_CHARS)}`,
+    "Check by hand": list(manual.map(({ step, text }) => `${step ?? "the plan"}: ${text}`)),
+    "Not seen": list(notes),
+    "Flaky checks": list(flaky),
+    "Final review": review?.summary && quoted(review.summary),
+    Documentation: garden?.outcome === "landed" && garden.summary && quoted(garden.summary),
+    Cost: describeSpending(progress.spending),
+    Plan: `<details><summary>The plan</summary>\n\n${fenced(planText, "markdown")}\n\n</details>`,
+  };
+  const sections = Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}\n` : []));
+  return `${BEGIN}\n${redact(inert(sections.join("\n")))}\n${END}`;
+}
