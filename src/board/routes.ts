@@ -19,7 +19,7 @@ import { filesOf } from "../text/patch.ts";
 import { act } from "./actions.ts";
 import { homeView } from "./home.ts";
 import { boardPage } from "./page.ts";
-import { nowView, taskView } from "./task.ts";
+import { nowView, stepControls, taskView } from "./task.ts";
 
 export interface Board {
   workspace: Workspace;
@@ -34,7 +34,9 @@ const WHOLE_DIFF_CHARS = 2_000_000;
 const MOST_FORM_BYTES = 1 << 20;
 
 export function routesOf({ workspace, begin, home }: Board): Hono {
-  const version = () => `${storeVersion(workspace)} ${Math.floor(workspace.clock.now() / REREAD_MS)}`;
+  const version = () => storeVersion(workspace);
+  const period = () => Math.floor(workspace.clock.now() / REREAD_MS);
+  let lastPeriod = period();
   const reportOf = reportReader(workspace, version);
   const repository = repositoryName(workspace);
   const taskOf = ({ req }: Context) => req.param("task") ?? "";
@@ -64,12 +66,14 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
   };
 
   return new Hono()
-    .get("/", (context) => part(context, version(), overview, ""))
+    .get("/", (context) => part(context, `${version()} ${period()}`, overview, ""))
     .get("/board.js", ({ body }) =>
       body(readFileSync(new URL("board.js", import.meta.url), "utf8"), 200, { "Content-Type": "text/javascript" }),
     )
-    .get("/tasks/:task", (context) => {
+    .get("/tasks/:task", async (context) => {
       const task = taskOf(context);
+      if (lastPeriod !== period()) await noticeMerges(workspace, task);
+      lastPeriod = period();
       const view = async () => taskView(home, await reportOf(task), glanceAt(workspace, task));
       return part(context, version(), view, task);
     })
@@ -78,10 +82,11 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
       return part(context, view.text, () => view);
     })
     .get("/tasks/:task/steps/:step", async (context) => {
-      const { steps, progress } = await reportOf(taskOf(context));
+      const report = await reportOf(taskOf(context));
+      const { steps, progress } = report;
       const step = steps.find(({ anchor }) => anchor === context.req.param("step"));
       if (!step) throw usageError("That step is no longer in the plan.", "STEP_NOT_FOUND");
-      const view = html`${stepBody(step, !progress.task.rules.off.includes("reviewer"))}`;
+      const view = html`${stepBody(step, !progress.task.rules.off.includes("reviewer"))}${stepControls(report, step)}`;
       return part(context, view.text, () => view);
     })
     .get("/tasks/:task/diff", (context) =>

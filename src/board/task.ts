@@ -32,7 +32,7 @@ export function taskView(home: string, report: ReportData, glance: Glance): Mark
       ],
       beforeSteps: task.record.tip !== task.base && whole,
       stepBody: (step) =>
-        html`<div id="body-${step.anchor}" data-src="${path}/steps/${encodeURIComponent(step.anchor)}"></div>${stepControls(report, step)}`,
+        html`<div id="body-${step.anchor}" data-src="${path}/steps/${encodeURIComponent(step.anchor)}"></div>`,
     },
   );
 }
@@ -81,7 +81,11 @@ function composerOf({ progress: { task, phase, steps, hasEnded } }: Glance): Con
   return html`<section id="steer">${form("composer", { task: task.name }, [textBox(words), buttons])}</section>`;
 }
 
-function stepControls({ progress: { task, phase } }: ReportData, { anchor, status, commit }: StepReport): Content {
+/** It comes with the step's body, since a browser takes seconds over a page of a thousand forms. */
+export function stepControls(
+  { progress: { task, phase } }: ReportData,
+  { anchor, status, commit }: StepReport,
+): Content {
   const control =
     status === "skipped"
       ? button("retry", "Build this step after all")

@@ -89,7 +89,7 @@ test("what stops a detached runner reaches the caller", async () => {
 test("a caller reads the diff, undoes a step, asks for a change and cleans up", async () => {
   const box = sandbox({
     files: { "feature.md": planOf([], []) },
-    config: { checks: ["true"], ...NO_CEREMONY },
+    config: { checks: ["true"], roles: NO_CEREMONY },
     agent: {},
   });
   await box.pawl("run", "feature.md");

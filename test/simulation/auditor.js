@@ -59,7 +59,7 @@ export class Auditor {
       assert(this.#attempts.get(step) <= rules.attempts, `${step} gets more attempts than its limit`);
     }
     if (type === "RESET") this.world.latest.delete(step);
-    if (message.startsWith("added:"))
+    if (message.startsWith("added:") && !step.startsWith("revise-"))
       assert(++this.#added <= Math.max(rules.revisions, 1), "more steps are added than the limit allows");
     if (type === "VERIFIED" && data.from === "executing.adopting" && data.to !== "executing.strayed") {
       this.world.branch.push({ commit: this.world.stray, steps: [] });

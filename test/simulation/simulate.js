@@ -3,6 +3,7 @@ import { Driver } from "../../src/engine/driver.ts";
 import { JobLimit } from "../../src/engine/job-limit.ts";
 import { importPlan } from "../../src/engine/plan-import.ts";
 import { Runner } from "../../src/engine/runner.ts";
+import { revisionStep } from "../../src/machines/added-steps.ts";
 import { hasEnded, isPlanning } from "../../src/machines/states.ts";
 import { newTask } from "../../src/machines/task-context.ts";
 import { ROLES } from "../../src/roles/roles.ts";
@@ -184,7 +185,7 @@ class Night {
       if (outcome) return outcome.how;
       assert(moments < MAX_MOMENTS, "a run goes on without end");
       if (random.chance(this.unrest)) {
-        const happening = random.pick(["kill", "kill", "interrupt", "decide", "claim", "request"]);
+        const happening = random.pick(["kill", "kill", "interrupt", "decide", "claim", "request", "revise"]);
         if (happening === "kill") {
           clock.skip(random.between(0, 2) * HOUR);
           this.#orphans.push(...world.running);
@@ -195,6 +196,7 @@ class Night {
         if (happening === "interrupt") interrupt.abort();
         if (happening === "decide") this.#decide();
         if (happening === "claim") this.#claim();
+        if (happening === "revise" && random.chance(0.3)) this.#revise();
         if (happening === "request" && random.chance(0.4)) this.#request();
         this.auditor.check();
       }
@@ -258,6 +260,12 @@ class Night {
       driver.toTask({ type: "DECLARED", tip: commit });
       driver.toStep(anchor, { type: "DECLARE", commit, reason: null });
     });
+  }
+
+  #revise() {
+    const { driver } = this;
+    if (!isPlanning(driver.task.state) && !driver.task.move)
+      driver.toTask({ type: "REVISE", step: revisionStep("One more thing") });
   }
 
   #request() {

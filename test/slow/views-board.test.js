@@ -54,6 +54,7 @@ test("the terminal UI shows a check's output while it runs, and takes a revision
 
   expect(await terminal.exitCode()).toBe(0);
   expect(box.landed("pawl/feature")).toEqual(["step-1", "revise-1"]);
+  await terminal.run("GIT_PAGER='sed s/^/paged:/' pawl diff feature").sees("paged:+revise-1");
 });
 
 describe.skipIf(lacksChromium)("the board in a browser", () => {
@@ -117,6 +118,13 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     expect(box.prompt("coder", "revise-1")).toMatch(
       /line 2 of `step-1.js`.*\+const b.*Name this better.*line 1 .*And this/s,
     );
+
+    await sees(".headline", "Merge into main");
+    await page.click("#s-revise-1 > summary");
+    await page.locator("#s-revise-1").getByText("Undo this step").click();
+    await sees("#s-revise-1 .state", "skipped");
+    await press("Build this step after all");
+    await sees("#s-revise-1 .state", "proven");
 
     await press("Merge into main");
     await sees(".headline", "Merged");

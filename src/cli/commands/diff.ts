@@ -20,8 +20,8 @@ export function defineDiff(program: Program): void {
         const text = coloured(data.patch);
         const mayPage = process.stdout.isTTY && !command.optsWithGlobals().json;
         const isShown = mayPage && text !== "" && (await showInPager(workspace, render(process.stdout, text)));
-        const issues = text ? [] : [{ code: "NO_CHANGE", severity: "info" as const, message: "Nothing has changed." }];
-        return { data, issues, text: () => (isShown ? "" : text) };
+        if (mayPage && !text) return { data, text: () => "Nothing has changed." };
+        return { data, text: () => (isShown ? "" : text) };
       }),
     );
 }
