@@ -12,7 +12,7 @@ const BREAKS = [
     1,
     "the merged tree is not checked",
     "jobs/land.ts",
-    ["failures.length > 0", "false"],
+    ["failed.length > 0", "false"],
     "failures/false-done",
     "fail together",
   ],

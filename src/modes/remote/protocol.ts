@@ -4,7 +4,7 @@ import type { Usage } from "../../store/spending.ts";
 import type { CheckOrder, WorkOrder } from "../../worktrees/job-host.ts";
 
 /** A worker refuses a ticket of another version. Raise it with any change to these shapes, or to orders and reports. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 /** Data of any size, in a commit on the git remote. The commit's parents are the code that it speaks of. */
 export interface Parcel {
