@@ -46,7 +46,13 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     const { page, incidents } = await open(box);
 
     const headings = await page.locator("h2").allInnerTexts();
-    expect(headings.slice(0, 5)).toEqual(["Needs you", "Check by hand", "Not proven", "Step graph", "Timeline"]);
+    expect(headings.slice(0, 5)).toEqual([
+      "Needs you",
+      "Criteria 1 proven, 1 judged, 1 manual",
+      "Check by hand",
+      "Not proven",
+      "Step graph",
+    ]);
     expect(await page.innerText("#outcome")).toMatch(/Needs you.*1 of 3.*\$1\.20/s);
     expect(await page.innerText("#needs-you")).toMatch(/expected 429.*pawl retry feature --step step-2/s);
     expect(await page.innerText("#by-hand")).toContain("Manually check the colours");
