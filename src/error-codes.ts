@@ -21,6 +21,7 @@ export const ERROR_CODES = {
     CANNOT_UNDO: "That step has no commit on the branch that Pawl can take out. The message says what to do instead",
     CANNOT_STOP: "The board stops only a run of the `pawl` command on this machine",
     PORT_IN_USE: "The board cannot listen on that port. Give another, or none",
+    NO_CHANGE: "A note that `pawl diff` found no change",
     NO_TEXT: "The command needs your words as an argument",
     EDITOR_FAILED: "`$EDITOR` failed, so the plan was not approved",
     REPORT_UNWRITABLE: "The report cannot be written there. Give another path with `--out`",

@@ -29,18 +29,20 @@ import { failure, printReply } from "./reply.ts";
 
 /** Every command, under its heading in the help. */
 const COMMANDS = {
-  "Running:": [defineRun, defineDo, defineProve, defineMerge, defineFollow, defineWorker],
-  "Looking:": [defineStatus, defineDiff, defineLog, defineWatch, defineBoard, defineReport],
-  "Deciding:": [defineDecisions, defineRevise, defineGoingBack],
-  "Plans:": [defineValidate, definePlan],
-  "The roadmap:": [defineRoadmap, defineMcp],
-  "For agents that drive themselves:": [defineState, defineWorktree, defineCommit],
-  "Setting up:": [defineInit, defineDoctor, defineAgents, defineCompletion, defineClean],
+  "Every day:": [defineDo, defineRun, defineProve, defineStatus, defineBoard, defineMerge],
+  "To answer or steer a task:": [defineDecisions],
+  "To look at the work:": [defineDiff, defineWatch, defineLog, defineReport],
+  "To change finished work:": [defineRevise, defineGoingBack],
+  "To see a pull request through:": [defineFollow],
+  "To write plans:": [definePlan, defineValidate, defineRoadmap],
+  "To set up and tidy up:": [defineInit, defineDoctor, defineAgents, defineCompletion, defineClean],
+  "For other agents and machines:": [defineMcp, defineState, defineWorktree, defineCommit, defineWorker],
 };
 
 const EPILOGUE = `
 Examples:
   pawl run feature.md --merge               build a plan, prove each step, and merge
+  pawl do --quick "fix the typo"            a small change, in two agent calls
   pawl do "add rate limiting to the API"    start from one sentence
   pawl prove                                see whether the tests hold your own change
   pawl status feature                       see where a task stands

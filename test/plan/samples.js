@@ -256,8 +256,8 @@ Keep notes in files.
 export function unmarked(text) {
   return text
     .replace(/\[ ?[^\]]?\ufe0f? ?\]/gu, "[]")
-    .replace(/(?<=^\s*status:[ \t]+)\S.*| status="done"/gm, "")
-    .replace(/"(?:status|passes)": ?(?:"[^"]*"|\w+)(?:, ?)?/g, "")
+    .replace(/(?<=^\s*status:[^\S\r\n]+)\S.*| status="done"/gm, "")
+    .replace(/"(?:status|passes)"\s*:\s*(?:"[^"]*"|\w+)(?:, ?)?/g, "")
     .replace(/(?<=Status:\*\* +)(?:Not started|In progress|Complete)/gi, "");
 }
 

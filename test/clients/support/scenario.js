@@ -24,6 +24,6 @@ export const build = (client) => [client.write("part.txt", "built\n"), client.re
 export async function warningsOf(box) {
   const { data } = await box.json("log", "feature");
   const warnings = data.events.filter(({ type }) => type === "warning").map(({ message }) => message);
-  // A client's default model may be newer than the price list.
-  return warnings.filter((message) => !message.includes("is counted at a high one"));
+  // A client's default model may be newer than the price list, and these checks are no test runners.
+  return warnings.filter((message) => !/is counted at a high one|no test was seen to run/.test(message));
 }
