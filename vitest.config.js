@@ -11,6 +11,11 @@ const textFiles = {
 /** Each folder here is a suite with a script of its own. Every other test is in `npm test`. */
 const SLOW = ["clients", "failures", "forge", "install", "slow", "remote", "runners", "tiny-model"];
 
+/** Whole runs that need only Node and git, and that would take `npm test` past five minutes. */
+const LONG = ["builtin/plan", "proof/tasks", "revise", "state/claims", "state/commit"].map(
+  (name) => `test/${name}.test.js`,
+);
+
 /** These drive other people's programs and servers, which have flakes of their own. A retry shows in the report. */
 const THIRD_PARTY = ["clients", "install", "remote"];
 
@@ -23,7 +28,11 @@ export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
-      project("quick", { include: ["test/**/*.test.{js,ts,tsx}"], exclude: SLOW.map((name) => `test/${name}/**`) }),
+      project("quick", {
+        include: ["test/**/*.test.{js,ts,tsx}"],
+        exclude: [...LONG, ...SLOW.map((name) => `test/${name}/**`)],
+      }),
+      project("long", { include: LONG }),
       ...SLOW.map((name) =>
         project(name, {
           include: [`test/${name}/*.test.{js,ts}`],

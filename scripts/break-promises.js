@@ -142,6 +142,7 @@ for (const [promise, how, file, [sound, broken], suite, name] of BREAKS) {
     "node_modules/vitest/vitest.mjs",
     "run",
     "--project=quick",
+    "--project=long",
     "--project=failures",
     "--reporter=json",
     "--bail=1",
