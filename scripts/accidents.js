@@ -1,10 +1,9 @@
 // Plays random nights with real git: `npm run accidents -- --count 2000`, or `-- --from 17 --count 1` to see one seed.
 import { parseArgs } from "node:util";
-import { importSource } from "./import-source.js";
+import { play } from "../test/accidents/scenario.js";
 
 const options = { from: { type: "string", default: "1" }, count: { type: "string", default: "100" } };
 const [from, count] = ["from", "count"].map((name) => Number(parseArgs({ options }).values[name]));
-const { play } = await importSource(new URL("../test/accidents/scenario.js", import.meta.url));
 
 const endings = {};
 let failed = 0;

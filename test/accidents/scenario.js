@@ -1,9 +1,8 @@
 // One random night with real git: a repository's traits, its coders' accidents, and what its user does meanwhile.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { open } from "pawl";
-import { filesUnder } from "../../src/system/files.ts";
 import { createRandom } from "../simulation/time.js";
 import { planOf, Sandbox } from "../support/sandbox.js";
 
@@ -155,8 +154,10 @@ function lostFiles(box, said) {
     (path) => path.startsWith(box.env.HOME) && existsSync(path),
   );
   const inFolders = named
-    .flatMap((folder) => (statSync(folder).isDirectory() ? filesUnder(folder, /step-/) : []))
-    .flatMap((file) => (statSync(file).isFile() ? readFileSync(file, "utf8") : []));
+    .filter((folder) => statSync(folder).isDirectory())
+    .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile() && entry.name.startsWith("step-"))
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
   const written = box.read("written", box.out)?.trim().split("\n") ?? [];
   return written.filter((path) => ![onRefs, ...inFolders].some((text) => text.includes(`written:${path}`)));
 }
