@@ -23,14 +23,24 @@ test("the tutorial's commands work, and print what it says", async () => {
   }
 });
 
-test("bash completes commands, flags and the names of tasks", async () => {
+test("bash completes commands, flags, tasks and plan files", async () => {
   const box = sandbox({ files: { "feature.md": planOf([]) } });
   await box.pawl("state", "init", "feature.md");
   const press = (line) =>
     `COMP_WORDS=(${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _pawl; echo "\${COMPREPLY[*]}"`;
-  const lines = ["pawl pro", "pawl plan gr", "pawl do --qu", "pawl status ''", "pawl validate fe"];
+  const offers = {
+    "pawl pro": "prove",
+    "pawl plan gr": "graph",
+    "pawl do --qu": "--quick",
+    "pawl status ''": "feature",
+    "pawl --json log --step step-1 ''": "feature",
+    "pawl run --merge fe": "feature feature.md",
+    "pawl validate --level s": "strict",
+    "pawl validate fe": "",
+  };
+  const script = ['eval "$(pawl completion bash)"', ...Object.keys(offers).map(press)].join("\n");
 
-  const printed = await inBash(box, ['eval "$(pawl completion bash)"', ...lines.map(press)].join("\n"), box.root);
+  const printed = await inBash(box, script, box.root);
 
-  expect(printed).toBe("prove\ngraph\n--quick\nfeature\n\n");
+  expect(printed).toBe(`${Object.values(offers).join("\n")}\n`);
 });

@@ -44,7 +44,7 @@ Examples:
   pawl run feature.md --merge               build a plan, prove each step, and merge
   pawl do --quick "fix the typo"            a small change, in two agent calls
   pawl do "add rate limiting to the API"    start from one sentence
-  pawl prove                                see whether the tests hold your own change
+  pawl prove                                see whether your own change is tested
   pawl status feature                       see where a task stands
 
 Exit codes: 0 done, 1 failed, 2 wrong usage or not found, 3 a person must decide, 130 interrupted.`;
@@ -62,7 +62,7 @@ export function createProgram(): Program {
     program.commandsGroup(heading);
     for (const define of commands) define(program);
   }
-  return program;
+  return program.commandsGroup("To learn more:").helpCommand(true);
 }
 
 export async function runProgram(args: string[]): Promise<void> {

@@ -10,7 +10,7 @@ import { examples, replying } from "../reply.ts";
 export function defineProve(program: Program): void {
   program
     .command("prove")
-    .description("judge any change by running its tests crosswise, with no agent or plan")
+    .description("show whether a change is tested, and whether it weakens any test")
     .argument("[ref]", "by default, the checkout with its uncommitted changes")
     .option("--base <ref>", "what to compare it with; by default, where it left the target")
     .option("--markdown", "print Markdown, as for a CI job's summary")
