@@ -150,7 +150,7 @@ function isGreenInAClone(box, sh) {
 /** Those that are on no ref, and in no folder that Pawl named. */
 function lostFiles(box, said) {
   const onRefs = box.git("log", "--all", "--patch", "--text", "-m", "--format=");
-  const named = (said.match(/\/[^\s,;]*[^\s,;.]/g) ?? []).filter(
+  const named = (said.match(/\/[^\s,;]*[^\s,;.:]/g) ?? []).filter(
     (path) => path.startsWith(box.env.HOME) && existsSync(path),
   );
   const inFolders = named
