@@ -8,15 +8,15 @@ import { literal } from "./worktree.ts";
 export interface StashEntry {
   commit: string;
   message: string;
-  /** It was made on a detached HEAD, as all of Pawl's pooled worktrees have. */
-  isDetached: boolean;
+  /** The branch that it was made on. Null for a detached HEAD, which all of Pawl's pooled worktrees have. */
+  branch: string | null;
 }
 
 /** Newest first. Every worktree of a repository has the same stash. */
 export async function listStash(git: Git): Promise<StashEntry[]> {
   return (await git.list(["stash", "list", "-z", "--format=%H%n%s%n%gs"])).map((entry) => {
     const [commit = "", subject = "", message = ""] = entry.split("\n");
-    return { commit, message, isDetached: /^(?:WIP on|On) \(no branch\)/.test(subject) };
+    return { commit, message, branch: /^(?:WIP on|On) (\S+):/.exec(subject)?.[1] ?? null };
   });
 }
 

@@ -25,10 +25,13 @@ interface Seen {
   stamp: string;
   config: Record<string, string[]>;
   stash: StashEntry[];
+  /** The entries that jobs have left on the stash. */
+  left?: StashEntry[];
 }
 
 const WRITES_CHECKOUT = /^(?:am|checkout|cherry-pick|clean|commit|merge|pull|rebase|reset|restore|revert|switch)$/;
 const MOVES_BRANCH = / update-ref .*refs\/heads\/| branch (?:-[fDM]|--force) | push .*\. \S*:/;
+const SWITCHES_TO = / (?:switch|checkout)(?: -\S+)* '?([^\s']+)(?!.* -- )/;
 
 /** Runs `work`, which may start programs in a worktree that is at `start`, and puts right what those did. */
 export async function guardingUsersGit<T>(worktree: Worktree, start: string, watcher: Watcher, work: () => Promise<T>) {
@@ -46,7 +49,7 @@ export async function guardingUsersGit<T>(worktree: Worktree, start: string, wat
 /** Puts right what the worktree's trace shows, and empties it. Nothing may be running there. */
 export async function undoAccidents(worktree: Worktree, watcher: Watcher): Promise<void> {
   const { repository, git } = worktree;
-  const { stash } = await putBack(repository, watcher);
+  const { stash, left = [] } = await putBack(repository, watcher);
   const trace = readTrace(worktree);
   if (!trace) return;
   for (const { name, line, folder } of trace.commands) {
@@ -67,7 +70,7 @@ export async function undoAccidents(worktree: Worktree, watcher: Watcher): Promi
     );
   }
   beginTrace(worktree, trace.start);
-  if (ranStash(trace)) await locked(repository, () => removeAgentsEntries(repository, stash, watcher));
+  if (ranStash(trace)) await locked(repository, () => removeAgentsEntries(repository, left, watcher));
 }
 
 function ranStash({ commands }: Trace, verb = /./): boolean {
@@ -91,9 +94,9 @@ async function putBack(repository: Repository, watcher: Watcher): Promise<Seen> 
     const [before, stamp] = [read(), stampNow()];
     if (before?.stamp === stamp) return before;
     const config = await putBackConfig(repository, before?.config, watcher);
-    const stash = await putBackStash(repository, before?.stash ?? [], watcher);
+    const stash = await putBackStash(repository, before, watcher);
     // A job may do the same again, and the files would then be as they were when they were read.
-    const seen = { stamp: stamp === stampNow() ? stamp : "", config, stash };
+    const seen = { stamp: stamp === stampNow() ? stamp : "", config, ...stash };
     writeAtomically(file, JSON.stringify(seen));
     return seen;
   });
@@ -126,13 +129,10 @@ function changes({ name, line }: Trace["commands"][number], key: string, values:
   return name === "config" && line.toLowerCase().includes(key.toLowerCase()) && isWrite;
 }
 
-/** Gives the entries that are the user's. */
-async function putBackStash(
-  repository: Repository,
-  before: StashEntry[],
-  { onNotice }: Watcher,
-): Promise<StashEntry[]> {
+/** Gives the user's entries, and those that jobs have left. */
+async function putBackStash(repository: Repository, seen: Seen | null, { onNotice }: Watcher) {
   const { git } = repository;
+  const before = seen?.stash ?? [];
   const now = await listStash(git);
   const traces = tracedWorktrees(repository);
   const restored: StashEntry[] = [];
@@ -149,17 +149,23 @@ async function putBackStash(
     restored.unshift(entry);
     onNotice(`a job took "${entry.message}" off your stash, so Pawl put it back`);
   }
-  const isAgents = (entry: StashEntry) =>
-    entry.isDetached && !holds(before, entry) && traces.some((trace) => ranStash(trace));
-  return [...restored, ...now.filter((entry) => !isAgents(entry))];
+  const isNewAndAgents = (entry: StashEntry) =>
+    !holds(before, entry) && traces.some((trace) => ranStash(trace) && wasOn(trace, entry.branch));
+  const left = now.filter((entry) => holds(seen?.left ?? [], entry) || isNewAndAgents(entry));
+  return { stash: [...restored, ...now.filter((entry) => !holds(left, entry))], left };
+}
+
+/** A job starts on no branch, and may switch to one. */
+function wasOn({ commands }: Trace, branch: string | null): boolean {
+  return branch === null || commands.some(({ line }) => SWITCHES_TO.exec(line)?.[1] === branch);
 }
 
 /** What jobs have left on the stash goes to rescue refs, once none is running that may still want it. */
-async function removeAgentsEntries(repository: Repository, users: StashEntry[], watcher: Watcher): Promise<void> {
+async function removeAgentsEntries(repository: Repository, left: StashEntry[], watcher: Watcher): Promise<void> {
   const { git } = repository;
   if (tracedWorktrees(repository).some((trace) => ranStash(trace))) return;
   for (const [index, entry] of [...(await listStash(git)).entries()].reverse()) {
-    if (!entry.isDetached || holds(users, entry)) continue;
+    if (!holds(left, entry)) continue;
     const ref = await setRef(git, rescueRef(watcher.task, entry.commit), entry.commit);
     await git.text(["stash", "drop", "--quiet", `stash@{${index}}`]);
     watcher.onNotice(`what a job left on your stash is kept on ${ref}`, ref);

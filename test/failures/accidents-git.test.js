@@ -18,6 +18,7 @@ function withStash(options) {
 test.each([
   ["applies", "git stash apply; touch a"],
   ["clears", "git stash clear; touch a"],
+  ["adds, from a branch of its own, to", 'git switch -c "mine-$PAWL_STEP"; echo draft > notes; git stash; touch a'],
   ["adds to", "echo draft > notes; git stash; touch a"],
 ])("the stash is as it was after two coders, each of which %s it", async (_, coder) => {
   const box = withStash({ plan: planOf([], []), coder: `${coder}; mv a "$PAWL_STEP"` });
