@@ -53,8 +53,8 @@ test("every pawl.toml in the docs is valid", () => {
   for (const sample of samples) expect(() => parseConfig(sample), sample).not.toThrow();
 });
 
-test("every command and every setting is in its reference page", () => {
-  const program = createProgram();
+test("every command and every setting is in its reference page", async () => {
+  const program = await createProgram();
   const commands = program
     .createHelp()
     .visibleCommands(program)

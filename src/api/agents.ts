@@ -3,9 +3,9 @@ import { loadConfig } from "../config/config.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
 import { ROLES } from "../roles/roles.ts";
-import type { Absence } from "../store/availability.ts";
-import { absences, setAvailable, setUnavailable } from "../store/availability.ts";
+import { setAvailable, setUnavailable } from "../store/availability.ts";
 import { didYouMean } from "../text/nearest.ts";
+import { unavailableAgents } from "./status.ts";
 
 interface Flags {
   unavailable?: string | true;
@@ -57,11 +57,6 @@ export function agents(
       };
     });
   return { data: { agents: list }, roleCount: ROLES.length };
-}
-
-/** The agents that are at a usage limit, the first to return first. */
-export function unavailableAgents(workspace: Workspace): Absence[] {
-  return workspace.hasStore ? absences(workspace.db, workspace.clock.now()) : [];
 }
 
 function timeOf(text: string, now: number): number {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { whoPays } from "../agents/billing.ts";
 import { chooseRoster, keyNamesOf, whyMissing } from "../agents/roster.ts";
 import { findSandbox } from "../agents/sandbox.ts";
+import { tryAgent } from "../agents/try-agent.ts";
 import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
@@ -93,7 +94,6 @@ export async function examine(
 }
 
 async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, signal: AbortSignal) {
-  const { tryAgent } = await import("../agents/try-agent.ts");
   const [agent, keyNames] = [config.agents[name], keyNamesOf(config)];
   invariant(agent, "each agent of the roster has settings");
   const outcome = await tryAgent(agent, { env, keyNames, signal });

@@ -2,6 +2,7 @@ import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { findingData } from "../proof/finding.ts";
 import type { Account } from "../store/account.ts";
 import { accountOf } from "../store/account.ts";
+import { type Absence, absences } from "../store/availability.ts";
 import type { CheckRun } from "../store/check-runs.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
 import { openDecisions } from "../store/decisions.ts";
@@ -71,6 +72,11 @@ export function liveOutput({ db }: Workspace, { id, status }: Job): LiveOutput |
 
 export function needsDecision({ db }: Workspace, taskId: number): boolean {
   return openDecisions(db, taskId).length > 0;
+}
+
+/** The agents that are at a usage limit, the first to return first. */
+export function unavailableAgents(workspace: Workspace): Absence[] {
+  return workspace.hasStore ? absences(workspace.db, workspace.clock.now()) : [];
 }
 
 export { evidenceOfStep };

@@ -6,4 +6,3 @@ export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
 }
 
 export { isInBackground } from "../system/processes.ts";
-export { learnSecrets } from "../tasks/secrets.ts";

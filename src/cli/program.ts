@@ -1,43 +1,15 @@
 import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../errors.ts";
-import { defineAgents } from "./commands/agents.ts";
-import { defineBoard } from "./commands/board.ts";
-import { defineClean } from "./commands/clean.ts";
-import { defineCompletion } from "./commands/completion.ts";
-import { defineDecisions } from "./commands/decide.ts";
-import { defineDiff } from "./commands/diff.ts";
-import { defineDoctor } from "./commands/doctor.ts";
-import { defineInit } from "./commands/init.ts";
-import { defineLog } from "./commands/log.ts";
-import { defineMcp } from "./commands/mcp.ts";
-import { definePlan, defineValidate } from "./commands/plans.ts";
-import { defineProve } from "./commands/prove.ts";
-import { defineReport } from "./commands/report.ts";
-import { defineGoingBack } from "./commands/restore.ts";
-import { defineRevise } from "./commands/revise.ts";
-import { defineRoadmap } from "./commands/roadmap.ts";
-import { defineDo, defineFollow, defineMerge, defineRun } from "./commands/run.ts";
-import { defineState } from "./commands/state.ts";
-import { defineCommit } from "./commands/state-steps.ts";
-import { defineStatus } from "./commands/status.ts";
-import { defineWatch } from "./commands/watch.ts";
-import { defineWorker } from "./commands/worker.ts";
-import { defineWorktree } from "./commands/worktree.ts";
 import type { Program } from "./reply.ts";
 import { failure, printReply } from "./reply.ts";
 
-/** Every command, under its heading in the help. */
-const COMMANDS = {
-  "Every day:": [defineDo, defineRun, defineProve, defineStatus, defineBoard, defineMerge],
-  "To answer or steer a task:": [defineDecisions],
-  "To look at the work:": [defineDiff, defineWatch, defineLog, defineReport],
-  "To change finished work:": [defineRevise, defineGoingBack],
-  "To see a pull request through:": [defineFollow],
-  "To write plans:": [definePlan, defineValidate, defineRoadmap],
-  "To set up and tidy up:": [defineInit, defineDoctor, defineAgents, defineCompletion, defineClean],
-  "For other agents and machines:": [defineMcp, defineState, defineWorktree, defineCommit, defineWorker],
-};
+/** Agents call `state` and `status` all the time, so those two start without the code of the others. */
+async function commandsFor(first: string | undefined) {
+  if (first === "state") return { "": [(await import("./commands/state.ts")).defineState] };
+  if (first === "status") return { "": [(await import("./commands/status.ts")).defineStatus] };
+  return (await import("./command-list.ts")).COMMANDS;
+}
 
 const EPILOGUE = `
 Examples:
@@ -49,7 +21,7 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 wrong usage or not found, 3 a person must decide, 130 interrupted.`;
 
-export function createProgram(): Program {
+export async function createProgram(args: string[] = []): Promise<Program> {
   const program = new Command("pawl")
     .description("Drives coding agents from a plan to proven, merged code.")
     .version(manifest.version)
@@ -58,7 +30,7 @@ export function createProgram(): Program {
     .configureOutput({ outputError: () => {} })
     .addHelpText("after", EPILOGUE)
     .exitOverride();
-  for (const [heading, commands] of Object.entries(COMMANDS)) {
+  for (const [heading, commands] of Object.entries(await commandsFor(args[0]))) {
     program.commandsGroup(heading);
     for (const define of commands) define(program);
   }
@@ -66,7 +38,7 @@ export function createProgram(): Program {
 }
 
 export async function runProgram(args: string[]): Promise<void> {
-  const program = createProgram();
+  const program = await createProgram(args);
   const name = commandName(program, args);
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   // A reader that has gone, such as `head` or a closed terminal, is no reason to stop a run.

@@ -1,5 +1,4 @@
-import { unavailableAgents } from "../api/agents.ts";
-import { accountOfTask, hasRunner } from "../api/status.ts";
+import { accountOfTask, hasRunner, unavailableAgents } from "../api/status.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import type { Account, StepAccount } from "../store/account.ts";
 import type { Decision } from "../store/decisions.ts";

@@ -1,8 +1,8 @@
 import type { LaunchOptions } from "../system/launch.ts";
 import type { Forge } from "./forge.ts";
+import { GitHub } from "./github/github.ts";
 
 /** The forge of the repository in `cwd`. */
-export async function openForge(options: LaunchOptions): Promise<Forge> {
-  const { GitHub } = await import("./github/github.ts");
+export function openForge(options: LaunchOptions): Forge {
   return new GitHub(options);
 }

@@ -9,6 +9,7 @@ import { check } from "./check.ts";
 import { code, tick } from "./code.ts";
 import { contextFor, type JobContext, type JobServices } from "./context.ts";
 import { deliver } from "./deliver.ts";
+import { follow } from "./follow/follow.ts";
 import { garden } from "./garden.ts";
 import { land } from "./land.ts";
 import { critique, design, load, outline, refine, report } from "./planning.ts";
@@ -43,7 +44,7 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
   "final-reviewer": finalReview,
   gardener: garden,
   deliver,
-  follow: async (context) => (await import("./follow/follow.ts")).follow(context),
+  follow,
 };
 
 /** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's host. */

@@ -6,14 +6,14 @@ import { oneLine } from "../text/inert.ts";
 import type { JobContext } from "./context.ts";
 import { newBody, updatedBody } from "./pull-request-body.ts";
 
-export function forgeFor({ repository, env, handle: { owner, signal } }: JobContext): Promise<Forge> {
+export function forgeFor({ repository, env, handle: { owner, signal } }: JobContext): Forge {
   return openForge({ cwd: repository.root, env, owner, signal });
 }
 
 /** Opens the pull request, or brings the one that is open up to date, and leaves it to people. */
 export async function deliverPullRequest(context: JobContext): Promise<TaskEvent> {
   try {
-    return { type: "DELIVERED", merged: false, pullRequest: await openPullRequest(context, await forgeFor(context)) };
+    return { type: "DELIVERED", merged: false, pullRequest: await openPullRequest(context, forgeFor(context)) };
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
     return blockedBy(context, error.message);

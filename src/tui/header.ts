@@ -1,5 +1,5 @@
-import { unavailableAgents } from "../api/agents.ts";
 import { events } from "../api/log.ts";
+import { unavailableAgents } from "../api/status.ts";
 import type { Phase } from "../machines/states.ts";
 import type { Progress } from "../store/progress.ts";
 import { carryOnCommand } from "../text/commands.ts";

@@ -1,12 +1,12 @@
 import type { Observer } from "../../api/foreground.ts";
 import { prepare } from "../../api/prepare.ts";
-import { add, findItem, listItems, nextItem, orderAfter } from "../../api/roadmap.ts";
+import { add, findItem, listItems, nextItem, openProjectRoadmap, orderAfter } from "../../api/roadmap.ts";
 import { usageError } from "../../errors.ts";
 import type { ItemState } from "../../roadmap/items.ts";
+import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";
-import { roadmapHere } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import type { Style } from "../paint.ts";
 import { paint, table } from "../paint.ts";
@@ -109,4 +109,11 @@ async function addItem(slug: string, words: string[], after: string[]): Promise<
 /** People write `a, b` as readily as `a b`. */
 function slugsIn(words: string[]): string[] {
   return words.flatMap((word) => word.split(",").map((slug) => slug.trim())).filter(Boolean);
+}
+
+/** The roadmap of the project that the command was typed in, which may have no repository. */
+async function roadmapHere(): Promise<Roadmap> {
+  const roadmap = await openProjectRoadmap(process.cwd(), process.env);
+  process.once("exit", () => roadmap.workspace?.close());
+  return roadmap;
 }

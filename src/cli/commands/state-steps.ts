@@ -1,6 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import { commitClaimedStep } from "../../api/self-driven/commit.ts";
 import {
   addArtifact,
   claimStep,
@@ -16,7 +15,6 @@ import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, shellWord, short } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";
 import { here } from "../here.ts";
-import type { Program } from "../reply.ts";
 import { replying } from "../reply.ts";
 import { OWNER, PLAN, saying, TOKEN, verb } from "./verb.ts";
 
@@ -131,22 +129,6 @@ export function defineStepVerbs(state: Parameters<typeof verb>[0]): void {
     );
 }
 
-export function defineCommit(program: Program): void {
-  verb(
-    program,
-    "commit",
-    "commit a claimed step's work in its worktree, and complete the step",
-    'pawl commit --worktree "$WORKTREE" --plan feature --step step-1 --token "$TOKEN"',
-  )
-    .requiredOption("--worktree <path>", "the worktree, which is also the step's owner")
-    .requiredOption("--plan <plan>", PLAN[1])
-    .requiredOption("--step <step>", "the step's anchor")
-    .option("-m, --message <text>", "the commit message (default: the one in the plan, or the step's title)")
-    .option("--summary <text>", "a line for the task's log")
-    .option(...TOKEN)
-    .action(replying((flags) => saying(commitClaimedStep(here(), flags), describeCompletion)));
-}
-
 function leaseOption() {
   return new Option("--lease-duration <seconds>", "how long the claim holds without a heartbeat")
     .default(DEFAULT_LEASE_SECONDS)
@@ -164,7 +146,7 @@ function describeClaim({ data }: Awaited<ReturnType<typeof claimStep>>): string 
     : `No step is free now; ${plural(data.total_remaining, "step")} still to finish.`;
 }
 
-function describeCompletion({ task, completed }: { task: string; completed: Completed | null }): string {
+export function describeCompletion({ task, completed }: { task: string; completed: Completed | null }): string {
   if (!completed) return "";
   const { anchor, commit, allStepsCompleted } = completed;
   const next = ` That was the last step. To check the branch and merge it: pawl merge ${shellWord(task)}`;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { events, followEvents } from "../../api/log.ts";
+import { learnSecrets } from "../../api/secrets.ts";
 import { hasRunner, progressOfTask, tasks } from "../../api/status.ts";
-import { learnSecrets } from "../../api/workspace.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT } from "../../errors.ts";
 import type { LoggedEvent } from "../../store/events.ts";

@@ -34,7 +34,7 @@ const HELD = {
  */
 export async function follow(context: JobContext): Promise<Report> {
   const { driver, config, handle } = context;
-  const forge = await forgeFor(context);
+  const forge = forgeFor(context);
   const trust = new Trust(forge, config.github.bots);
   for (let pauses = 0, quickLooks = 0; ; ) {
     const next = await lookOrWait(context, forge, trust);

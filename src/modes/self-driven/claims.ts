@@ -9,6 +9,7 @@ import { checkoutAt } from "../../tasks/declare-work.ts";
 import { shellWord } from "../../text/phrases.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
 import { type Caller, claimedStep, heldStep, stepNamed } from "./ownership.ts";
+import { recoverCommits } from "./reconcile.ts";
 
 export interface Claiming {
   owner: string;
@@ -31,7 +32,7 @@ export async function claim(open: OpenTask, claiming: Claiming): Promise<Claimed
   const { driver } = open;
   const { db, taskId, clock } = driver;
   refuseDrift(open);
-  await recoverCommits(open, takeable(driver, claiming));
+  await completeCommitted(open, takeable(driver, claiming));
   return db.write(() => {
     const { state, name } = driver.task;
     if (state === "abandoned")
@@ -59,9 +60,9 @@ function takeable({ db, taskId, clock }: Driver, { owner, force }: Claiming): He
 }
 
 /** An owner may have died between its commit and the completion. That step is completed, and not built twice. */
-async function recoverCommits(open: OpenTask, held: HeldStep[]): Promise<void> {
+async function completeCommitted(open: OpenTask, held: HeldStep[]): Promise<void> {
   const inCheckouts = held.filter(({ owner }) => checkoutAt(open.workspace, owner));
-  if (inCheckouts.length > 0) await (await import("./reconcile.ts")).recoverCommits(open, inCheckouts);
+  if (inCheckouts.length > 0) await recoverCommits(open, inCheckouts);
 }
 
 export function start(driver: Driver, name: string, caller: Caller): string {

@@ -1,0 +1,1 @@
+export { learnSecrets } from "../tasks/secrets.ts";
