@@ -6,7 +6,7 @@ import type { Workspace } from "../engine/workspace.ts";
 import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { diff, mergeTrees, treeOf } from "../git/objects.ts";
-import { bytesHeldOnlyBy, deleteRefs, listRefs } from "../git/refs.ts";
+import { bytesHeldOnlyBy, deleteRefs, listRefs, refFolder } from "../git/refs.ts";
 import { readHabits } from "../git/repository.ts";
 import { taskWorktree } from "../git/task-worktrees.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
@@ -77,7 +77,7 @@ async function cleanTask(workspace: Workspace, driver: Driver, { dryRun, all }: 
   for (const ref of await unlandedRefs(workspace, driver))
     if (goes("ref", ref, (await hasLanded(ref)) ? null : UNLANDED)) refs.push(ref);
   // These only copy what the forge has.
-  for (const ref of isOver(task) ? await listRefs(repository.git, `refs/pawl/forge/${task.name}/`) : [])
+  for (const ref of isOver(task) ? await listRefs(repository.git, refFolder("forge", task.name)) : [])
     if (goes("ref", ref, null)) refs.push(ref);
   data.bytes += await bytesHeldOnlyBy(repository.git, refs);
   if (dryRun || refs.length === 0) return;

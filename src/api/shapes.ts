@@ -1,4 +1,5 @@
 import type { ExitCode, Issue } from "../errors.ts";
+import type { FindingKind } from "../proof/finding.ts";
 
 // What the library takes and gives. The data is each command's JSON, so these names are a promise to programs.
 
@@ -90,15 +91,7 @@ export interface TaskData {
 type Evidence = "tested" | "checked" | "unchecked" | "declared";
 
 export interface FindingData {
-  kind:
-    | "weakened"
-    | "silenced"
-    | "vanished"
-    | "never-ran"
-    | "replaced"
-    | "passes-without-change"
-    | "not-executed"
-    | "suppressed";
+  kind: FindingKind;
   file: string | null;
   test: string | null;
   message: string;

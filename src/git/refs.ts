@@ -1,18 +1,23 @@
 import type { Git } from "./git.ts";
 
+/** Where a task's refs of one kind are. */
+export function refFolder(kind: "work" | "rescue" | "forge", task: string): string {
+  return `refs/pawl/${kind}/${task}/`;
+}
+
 /** Holds an agent's commit until it has landed. */
 export function workRef(task: string, label: string): string {
-  return `refs/pawl/work/${task}/${label}`;
+  return refFolder("work", task) + label;
 }
 
 /** Holds what would otherwise have been lost. Only `pawl clean` deletes one. */
 export function rescueRef(task: string, commit: string): string {
-  return `refs/pawl/rescue/${task}/${commit.slice(0, 12)}`;
+  return refFolder("rescue", task) + commit.slice(0, 12);
 }
 
 /** Holds what was last fetched of a pull request's branch, or of its base. */
 export function forgeRef(task: string, which: "head" | "base"): string {
-  return `refs/pawl/forge/${task}/${which}`;
+  return refFolder("forge", task) + which;
 }
 
 export async function setRef(git: Git, ref: string, commit: string): Promise<string> {

@@ -2,7 +2,7 @@ import { noteRescue } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { messageOf } from "../errors.ts";
-import { deleteRefs, listRefs, newestRefsAt, workRef } from "../git/refs.ts";
+import { deleteRefs, listRefs, newestRefsAt, refFolder } from "../git/refs.ts";
 import { Worktree } from "../git/worktree.ts";
 import { followRename } from "../git/worktree-folders.ts";
 import { listSteps } from "../store/steps.ts";
@@ -44,7 +44,7 @@ export async function tidyUp({ repository: { git } }: Workspace, driver: Driver,
   if (record.garden?.outcome === "landed" && record.garden.work) landed.push(record.garden.work.commit);
   try {
     await pool.drain();
-    await deleteRefs(git, await newestRefsAt(git, workRef(name, ""), landed));
+    await deleteRefs(git, await newestRefsAt(git, refFolder("work", name), landed));
   } catch (error) {
     driver.log({
       type: "warning",
@@ -55,5 +55,8 @@ export async function tidyUp({ repository: { git } }: Workspace, driver: Driver,
 
 /** The refs that hold a task's work which is not on its branch. */
 export async function unlandedRefs({ repository: { git } }: Workspace, { task }: Driver): Promise<string[]> {
-  return [...(await listRefs(git, workRef(task.name, ""))), ...(await listRefs(git, `refs/pawl/rescue/${task.name}/`))];
+  return [
+    ...(await listRefs(git, refFolder("work", task.name))),
+    ...(await listRefs(git, refFolder("rescue", task.name))),
+  ];
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { AgentConfig } from "../../config/schema.ts";
+import { refFolder } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import type { Redact } from "../../text/redact.ts";
@@ -69,7 +70,7 @@ function attach(files: Copy[], change = (bytes: Buffer) => bytes): AttachedFile[
 
 /** A coder is told where an interrupted attempt's work is, so that ref must be on its machine. */
 async function rescuesIn(prompt: string, { git }: Repository, task: string): Promise<JobRequest["refs"]> {
-  const folder = `refs/pawl/rescue/${task}/`;
+  const folder = refFolder("rescue", task);
   if (!prompt.includes(folder)) return [];
   const lines = (await git.text(["for-each-ref", "--format=%(refname) %(objectname)", folder])).split("\n");
   return lines.map((line) => line.split(" ") as [string, string]).filter(([ref]) => ref && prompt.includes(ref));

@@ -1,7 +1,7 @@
 import { noteRescue } from "../../engine/branch.ts";
 import type { Driver } from "../../engine/driver.ts";
 import type { Git } from "../../git/git.ts";
-import { rescueRef, setRef, workRef } from "../../git/refs.ts";
+import { refFolder, rescueRef, setRef } from "../../git/refs.ts";
 import { findJob } from "../../store/jobs.ts";
 import type { Exchange, Listed } from "./exchange.ts";
 import { jobOf } from "./protocol.ts";
@@ -36,7 +36,7 @@ export async function sweep(sweeping: Sweeping): Promise<void> {
 
 async function rescue({ driver, git, exchange }: Sweeping, parcels: Listed[]): Promise<void> {
   const { name } = driver.task;
-  const folders = [workRef(name, ""), rescueRef(name, "")];
+  const folders = [refFolder("work", name), refFolder("rescue", name)];
   const held = new Set((await git.text(["for-each-ref", "--format=%(objectname)", ...folders])).split("\n"));
   for (const [parcel, commits] of await exchange.commitsOf(parcels)) {
     for (const commit of commits.filter((each) => !held.has(each))) {
