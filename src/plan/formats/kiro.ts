@@ -1,5 +1,4 @@
 // Kiro's tasks.md: `- [ ] 1. Parent`, with `- [ ] 1.1 Child` beneath it.
-import * as z from "zod/mini";
 import type { Issue } from "../../errors.ts";
 import { type DraftStep, problem } from "../draft.ts";
 import { type Document, textOf } from "../markdown/document.ts";
@@ -27,7 +26,6 @@ export function readKiro(document: Document, issues: Issue[]): Found | null {
   return found;
 }
 
-const Graph = z.object({ waves: z.array(z.object({ tasks: z.array(z.union([z.string(), z.number()])) })) });
 /** Waves give each step an edge to most others. Past this many steps, the plan simply runs in order. */
 const MAX_WAVED_STEPS = 500;
 
@@ -58,9 +56,10 @@ function orderByWaves(document: Document, steps: DraftStep[], issues: Issue[]): 
 
 function wavesIn(json: string): Set<string>[] | null {
   try {
-    return Graph.parse(JSON.parse(json)).waves.map(
-      ({ tasks }) => new Set(tasks.map((id) => `${id}`.split(".")[0] ?? "")),
-    );
+    // JSON of any other shape throws too.
+    const { waves } = JSON.parse(json) as { waves: { tasks: unknown[] }[] };
+    if (waves.some(({ tasks }) => tasks.some((id) => typeof id === "object"))) return null;
+    return waves.map(({ tasks }) => new Set(tasks.map((id) => `${id}`.split(".")[0] ?? "")));
   } catch {
     return null;
   }
