@@ -1,10 +1,14 @@
 import type { Plan, Section, Step } from "./plan.ts";
 
-const OVERVIEW = /overview|context|goal|purpose|constraints|conventions|architecture|strategy|prerequisites/i;
+const OVERVIEW =
+  /overview|context|goal|purpose|constraints|conventions|architecture|strategy|prerequisites|plan of work/i;
 const ACCEPTANCE = /acceptance|success criteria|exit criteria|definition of done|deliverables/i;
-/** How a step cites a part of the plan: `#anchor`, `[D01]` or `Spec S01`. */
-const CITATION = /#[\w-]+|\b[A-Z]{1,2}\d{2,3}\b/g;
-const DEFINITION = /(?<=\{)#[\w-]+(?=\})|(?<=^(?:#{1,6} |\*\*)(?:\[|[A-Z][a-z]{1,9} ))[A-Z]{1,2}\d{2,3}\b/gm;
+/** How a step cites a part of the plan: `#anchor`, `[D01]`, `Spec S01` or `Milestone 2`. */
+const CITATION = /#[\w-]+|\b[A-Z]{1,2}\d{2,3}\b|\bMilestone \d+/g;
+const DEFINITION =
+  /(?<=\{)#[\w-]+(?=\})|(?<=^(?:#{1,6} |\*\*)(?:\[|[A-Z][a-z]{1,9} ))[A-Z]{1,2}\d{2,3}\b|(?<=^#{1,6} )Milestone \d+/gm;
+/** In these a step is one line, and the rest of the plan says how to build it. */
+const ONE_LINE_FORMATS = ["cursor", "execplan"];
 /** A section is cut to fit only if at least this much of it would be left. */
 const MIN_EXCERPT_CHARS = 1500;
 const MAX_SUBSECTIONS = 40;
@@ -53,7 +57,8 @@ function subsections({ sections }: Plan, position: number): number[] {
 export function contextFor(plan: Plan, step: Step, maxChars: number): string {
   const room = Math.max(maxChars / 4, Math.min(maxChars, 1.5 * maxChars - step.body.length));
   const general = () => plan.sections.flatMap(({ about }, position) => (about.length === 0 ? position : []));
-  return within(plan, [...wantedBy(plan, step), ...(indexOf(plan).chars <= room ? general() : [])], room);
+  const wantsAll = indexOf(plan).chars <= room || ONE_LINE_FORMATS.includes(plan.format);
+  return within(plan, [...wantedBy(plan, step), ...(wantsAll ? general() : [])], room);
 }
 
 /** What the whole change is judged against: the acceptance criteria, then the overview. */

@@ -19,8 +19,10 @@ import { isSafeAnchor } from "./name.ts";
 import type { Plan, Step } from "./plan.ts";
 import { itemsOf } from "./plan.ts";
 
-/** Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`. */
-/** `tag` picks one of the lists in a Task Master file. */
+/**
+ * Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`.
+ * `tag` picks one of the lists in a Task Master file.
+ */
 export function readPlan(text: string, tag?: string): Plan {
   return examine(text, tag).plan;
 }
@@ -132,7 +134,7 @@ function remember(text: string, tag: string | undefined, marks: Mark[]): Mark[] 
 }
 
 function openMarks(text: string, tag: string | undefined): Mark[] {
-  const known = remembered.find((each) => each.text === text);
+  const known = remembered.find((each) => each.text === text && each.tag === tag);
   if (known) return known.marks;
   const { steps } = examine(text, tag).draft;
   const lineStarts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length), Infinity];

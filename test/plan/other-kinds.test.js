@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { contextFor } from "../../src/plan/context.ts";
 import { commandsOf, manualChecksOf } from "../../src/plan/plan.ts";
 import { readPlan, tickSteps } from "../../src/plan/read.ts";
 import { sandbox } from "../support/sandbox.js";
@@ -37,6 +38,39 @@ test.each([
     ["## Completed Tasks", "1. Save", "## Remaining Tasks", "1. Load"],
     ["Save (done)", "Load"],
   ],
+  ["a range of numbers", ["## Passo 1: Save", "## Passo 2-3: Load"], ["Save", "Load"]],
+  ["a phase's letter", ["## Order", "### 2b.1 — Add saving", "### 2b.2 — Add loading"], ["Add saving", "Add loading"]],
+  [
+    "words for later, in several languages",
+    ["## Phase 1: Save (Stretch goal)", "## Phase 2: Load（可选，两天）", "## Phase 3: Future improvements"],
+    ["Save (Stretch goal) (not built)", "Load（可选，两天） (not built)", "Future improvements (not built)"],
+  ],
+  [
+    "phases, after the parts of a design",
+    ["## Part 1: Files", "## Part 2: Rows", "## Phase 1: Save", "## Phase 2: Load"],
+    ["Save", "Load"],
+  ],
+  [
+    "phases that each list their own steps",
+    ["## Phase 1: Save", "**Steps:**", "1. Open the file", "## Phase 2: Load", "**Steps:**", "1. Read it"],
+    ["Save", "Load"],
+  ],
+  [
+    "a series, before a closing checklist",
+    ["## Bloco 1: Save", "## Bloco 2: Load", "## Checklist final", "### Web", "- [ ] It works"],
+    ["Save", "Load"],
+  ],
+  [
+    "numbers under another language's title for steps",
+    ["## 背景", "### 1. Why", "## 实施步骤", "### 1. Save", "### 2. Load"],
+    ["Save", "Load"],
+  ],
+  [
+    "Cursor's closing to-dos",
+    ["## Phase 1: Files", "## Phase 2: Search", "### To-dos", "- [x] Save", "- [ ] Load"],
+    ["Save (done)", "Load"],
+  ],
+  ["a list that only tests, which is none", ["## Test steps", "1. Save", "2. Load"], []],
 ])("steps headed by %s", (_, lines, wanted) => {
   expect(titles(read("# Notes", ...lines))).toEqual(wanted);
 });
@@ -70,11 +104,47 @@ test("GSD: a bare command is run and a sentence is not, and a person's checkpoin
   expect(plan.steps.at(-1)).toMatchObject({ verifyOnly: true, checkpoints: [{ text: "Open it", manual: true }] });
 });
 
+test("GSD: a command is not run if success may be the wrong result", () => {
+  const plan = read(
+    ...["<tasks>", "<task><name>Drop the cache</name><verify>", "```bash", "ls cache.js", "# Should say it is missing"],
+    ...["", "node --check notes.js", "```", "</verify></task>"],
+    "<task><name>Tidy</name><verify><automated>grep -c cache notes.js</automated></verify></task>",
+  );
+
+  expect(commands(plan)).toEqual(["node --check notes.js"]);
+});
+
+test("a long ExecPlan gives a step its milestone, and its validation boxes are criteria", () => {
+  const plan = read(
+    ...["# Notes", "## Purpose / Big Picture", "## Validation and Acceptance", "- [ ] `npm test` passes"],
+    ...["## Progress", "- [ ] Milestone 1 is done", "- [ ] Milestone 2 is done", "## Milestones"],
+    ...["### Milestone 1: Save", "Write the file. ".repeat(50), "### Milestone 2: Load", "Read the file. ".repeat(50)],
+  );
+
+  expect(contextFor(plan, plan.steps[1], 1000)).toContain("Read the file.");
+  expect(plan.criteria).toMatchObject([{ command: { run: "npm test" } }]);
+});
+
 test.each([
   ["other headings could be the steps", ["## Step 1: Decide", "## Changes", "### A1: Save", "### A2: Load"], ["W026"]],
   [
     "the steps are a closing checklist",
     ["# Notes", "Save.", "Load.", "Search.", "## Testing", "- [ ] It works"],
+    ["W026"],
+  ],
+  [
+    "the steps are a closing checklist in sections",
+    ["# Notes", "Save.", "Load.", "Search.", "## Verify it", "### Web", "- [ ] It works", "### Phone", "- [ ] It fits"],
+    ["W026"],
+  ],
+  ["the steps only follow a report", ["# Notes", "Saved.", "Loaded.", "Found.", "## Next steps", "1. Rest"], ["W026"]],
+  ["numbered sections may be a spec's chapters", ["## 1. Data", "## 2. Screens", "## 3. Errors"], ["W026"]],
+  ["one chapter of many has boxes", ["## 1. Data", "## 2. Screens", "## 3. Errors", "## 4. QA", "- [ ] Try"], ["W026"]],
+  ["nothing is doubtful about numbered orders", ["## 1. Add saving", "## 2. Add loading"], []],
+  ["a list's title only mentions steps", ["## Upgrade steps", "1. Save", "2. Load"], ["W026"]],
+  [
+    "sections like the steps are left out",
+    ["## Files", "### 1.1 Save", "### 1.2 Load", "## Search", "### 2.1 Index", "- [ ] Build it"],
     ["W026"],
   ],
   ["most boxes are in no step", ["## Step 1: Decide", "## Files", "- [ ] Save", "- [ ] Load"], ["W025"]],
@@ -106,6 +176,14 @@ describe("Task Master", () => {
       { message: expect.stringContaining("itself waits") },
       { message: expect.stringContaining("null") },
     ]);
+  });
+
+  test("two tags of one text are ticked apart", () => {
+    const text = JSON.stringify({ web: { tasks: [task(1)] }, api: { tasks: [task(1)] } });
+    const ticked = (tag) => Object.values(JSON.parse(tickSteps(text, readPlan(text, tag).steps)));
+
+    expect(ticked("web").map(({ tasks }) => tasks[0].status)).toEqual(["done", "pending"]);
+    expect(ticked("api").map(({ tasks }) => tasks[0].status)).toEqual(["pending", "done"]);
   });
 
   test("the current tag is run unless --tag names another, and the other tags stay as they are", async () => {

@@ -1,11 +1,14 @@
 // Cursor's `.plan.md`: the steps are the todos in the front matter, and the body explains them.
 
+import type { Issue } from "../../errors.ts";
 import { type Draft, draftStep, limitSteps, refusal } from "../draft.ts";
 import { type Document, textOf } from "../markdown/document.ts";
+import { type Found, foundSteps } from "../markdown/found.ts";
 import { frontMatterOf } from "../markdown/front-matter.ts";
 import { isSafeAnchor } from "../name.ts";
 import { onlyVerifies } from "../verify-only.ts";
 import { anchorOfId } from "./json.ts";
+import { itemOutline, topLevelBoxes } from "./lists.ts";
 
 export function readCursor(document: Document, text: string): Draft | null {
   const front = frontMatterOf(document, text, 0, ["todos"]);
@@ -44,4 +47,14 @@ export function readCursor(document: Document, text: string): Draft | null {
   const body = [fields.textOf("overview"), textOf(document, end, document.lines.length)].filter(Boolean).join("\n\n");
   const sections = [{ title: "Overview", anchor: null, level: 1, text: body, about: [] }];
   return { format: "cursor", title: fields.textOf("name") || null, steps, sections, siblings: [], issues: [] };
+}
+
+/** Earlier versions of Cursor put the todos at the end, as boxes under "### To-dos", whatever heading came before. */
+export function readCursorList(document: Document, issues: Issue[]): Found | null {
+  const last = document.headings.at(-1);
+  if (last?.level !== 3 || last.text !== "To-dos") return null;
+  if (document.headings.some((heading) => heading !== last && heading.text === last.text)) return null;
+  const boxes = topLevelBoxes(document).filter(({ at }) => at > last.at);
+  const outlines = boxes.map(({ at }, index) => itemOutline(document, at, String(index + 1)));
+  return outlines.length > 0 ? foundSteps("cursor", document, outlines, issues) : null;
 }

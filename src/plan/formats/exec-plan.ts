@@ -7,7 +7,7 @@ import { foundSteps, wordsOf } from "../markdown/found.ts";
 import { itemOutline, topLevelBoxes } from "./lists.ts";
 
 const OWN_SECTION =
-  /^(?:plan of work|concrete steps|decision log|surprises (?:&|and) discoveries|outcomes (?:&|and) retrospective)$/i;
+  /^(?:purpose (?:\/|and) big picture|plan of work|concrete steps|decision log|surprises (?:&|and) discoveries|outcomes (?:&|and) retrospective)$/i;
 /** When it was done, as in "(2026-03-01 13:00Z)". Tools add and change it, so it is no part of the title. */
 const TIME = /^\(\d{4}-\d\d-\d\d[^()]{0,30}\):? /;
 

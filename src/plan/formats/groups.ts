@@ -21,7 +21,11 @@ import { hasOwnList } from "./lists.ts";
 
 export const NAMED_GROUP =
   /^(?:phase|(?:task )?group|stage|milestone|part|wave) (\d{1,9}(?:\.\d{1,9}){0,5}[a-z]?|[a-z](?=:))(?![\p{L}\p{N}])(.*)$/iu;
-const NUMBERED = /^(\d{1,9}(?:\.\d{1,9}){1,5}[a-z]?(?=[.:)]? )|\d{1,9}[a-z]?(?=[.:)] | [-–—] ))(.*)$/i;
+const NUMBERED = /^(\d{1,9}[a-z]?(?:\.\d{1,9}){1,5}[a-z]?(?=[.:)]? )|\d{1,9}[a-z]?(?=[.:)] | [-–—] ))(.*)$/i;
+const WORK_TITLE = new RegExp(`${STEPS_TITLE.source}|\\b(?:steps|changes|fixes)\\b`, "iu");
+const ORDER =
+  /^\W*(?:add|create|update|implement|fix|remove|delete|replace|move|extract|refactor|rename|write|wire|make|set up|migrate) /i;
+const isPart = (heading: Heading) => /^part /i.test(wordsOf(heading));
 
 interface Group extends Numbered {
   hasBoxes: boolean;
@@ -53,7 +57,19 @@ export function readGroups(document: Document, issues: Issue[]): Found | null {
   const isNumbered = all.length === groups.length && new Set(all.map(({ heading }) => heading.parent)).size === 1;
   const found = foundSteps(format, document, isNumbered ? outlines : renumberRepeats(outlines), issues);
   nestByNumber(found, document);
-  return { ...found, siblings: isOpenSpec ? ["specs/"] : [] };
+  const isDoubtful = mayBeChapters(phases) && !found.steps.every(({ done }) => done);
+  const doubt = isDoubtful ? "these sections may be the chapters of a spec, and not pieces of work" : undefined;
+  return { ...found, siblings: isOpenSpec ? ["specs/"] : [], doubt };
+}
+
+/** A spec numbers its chapters too. Boxes, verbs, a word such as "Phase" or a title such as "Steps" tell them from work. */
+export function mayBeChapters(groups: Group[]): boolean {
+  const isWork = ({ heading, hasBoxes, rest }: Group) =>
+    hasBoxes ||
+    ORDER.test(rest) ||
+    (groups.length > 1 && !NUMBERED.test(wordsOf(heading)) && !isPart(heading)) ||
+    enclosing(heading, (outer) => outer.level > 1 && WORK_TITLE.test(wordsOf(outer))) !== null;
+  return groups.filter(isWork).length * 3 < groups.length;
 }
 
 /** `### 1.` headings straight under a phase are its steps, unless the phase has boxes of its own. */
@@ -76,7 +92,12 @@ export function candidateGroups(document: Document): Group[][] {
   const series = seriesIn(document).map((numbered) =>
     numbered.map((each) => ({ ...each, hasBoxes: boxesIn(document, each.heading.at, each.heading.end).length > 0 })),
   );
-  return [groupsOf(document, NAMED_GROUP), ...series.slice(0, 5), groupsOf(document, NUMBERED)];
+  // Parts often explain a design, and phases then order the work. Where both are counted from 1, they are two sets.
+  const named = groupsOf(document, NAMED_GROUP);
+  const parts = named.filter(({ heading }) => isPart(heading));
+  const phases = named.filter(({ heading }) => !isPart(heading));
+  const areApart = parts.length > 0 && parts[0]?.number === phases[0]?.number;
+  return [...(areApart ? [phases, parts] : [named]), ...series.slice(0, 5), groupsOf(document, NUMBERED)];
 }
 
 function chooseGroups(document: Document): Group[] {
@@ -89,7 +110,9 @@ function chooseGroups(document: Document): Group[] {
   }
   const isUnderSteps = ({ heading }: Group) => enclosing(heading, (outer) => STEPS_TITLE.test(wordsOf(outer))) !== null;
   const listed = kinds.map((groups) => groups.filter(isUnderSteps)).find((groups) => groups.length > 0);
-  return listed ?? (hasOwnList(document) ? [] : (kinds.find((groups) => groups.length > 0) ?? []));
+  const likeliest = kinds.find((groups) => groups.length > 0) ?? [];
+  const sections = likeliest.length > 1 ? likeliest.map(({ heading }) => heading) : [];
+  return listed ?? (hasOwnList(document, sections) ? [] : likeliest);
 }
 
 function groupsOf(document: Document, pattern: RegExp): Group[] {

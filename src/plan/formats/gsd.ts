@@ -13,6 +13,8 @@ const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"'
 /** In "npm test shows no errors", these tell that the line goes on as a sentence. */
 const PROSE =
   / (?:the|an?|is|are|and|or|with|without|for|that|to|in|on|no|should|must|still|exists?|\w+ly|shows?|returns?|prints?|runs|works|starts|contains|creates|passes|succeeds|compiles|builds|completes|[-–—]|\(.*\))(?= |$)|[.:]$/;
+/** `grep -c` fails on a count of 0, which may be the very count that the task wants. */
+const COUNTS = /(?<!\$\()\bgrep -[a-zA-Z]{0,5}c/;
 
 export function readGsd(document: Document): Draft | null {
   const { lines } = document;
@@ -92,11 +94,16 @@ function itemsIn(text: string, line: number, mayBeBare = false): Item[] {
   const automated = inner(text, "automated");
   if (automated) {
     const manual = itemsIn(inner(text, "manual"), line).map((item) => ({ ...item, manual: true, command: null }));
-    return [
-      ...(automated.startsWith("`") ? itemsIn(automated, line) : blockItems(automated.split("\n"), line, "passes")),
-      ...manual,
-    ];
+    if (automated.startsWith("`")) return [...itemsIn(automated, line, automated.startsWith("```")), ...manual];
+    const items = blockItems(automated.split("\n"), line, "passes");
+    return [...items.map((item) => (COUNTS.test(item.text) ? { ...item, command: null } : item)), ...manual];
   }
+  // In a block of code, the comments say what each command should give.
+  const parts = text.split(/^[ \t]*```.*$/m);
+  if (mayBeBare && parts.length > 1)
+    return parts.flatMap((part, index) =>
+      index % 2 ? blockItems(part.split("\n"), line, "passes") : itemsIn(part, line),
+    );
   return text.split("\n").flatMap((written) => {
     const words = written
       .trim()

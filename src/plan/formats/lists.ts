@@ -6,6 +6,7 @@ import { wrapped } from "../markdown/checklist.ts";
 import { isCriteriaHeading } from "../markdown/criteria.ts";
 import { type Box, BULLET, type Document, enclosing, findLine, type Heading, type Line } from "../markdown/document.ts";
 import {
+  CHECKING_TITLE,
   CONTEXT_TITLE,
   DONE_TITLE,
   type Found,
@@ -29,6 +30,21 @@ export function readNumberedList(document: Document, issues: Issue[]): Found | n
   return foundSteps("list", document, renumberRepeats(outlines), issues);
 }
 
+/** "Migration steps" or "Plan działań", and not "Test plan" or "Steps to reproduce". */
+const LIKELY_TITLE =
+  /^(?!.*(?:test|verif|valid|rollback|repro))(?:.*\b(?:steps|plan[o]?|order|tasks|pasos|passos|schritte)\b|.*(?:步骤|计划|手順|計画|단계|план|шаги))/i;
+
+/** The last resort: a numbered list under a title that only mentions steps or a plan. */
+export function readLikelyList(document: Document, issues: Issue[]): Found | null {
+  const items = numberedItems(document, LIKELY_TITLE, ({ heading }) => (heading?.level ?? 0) > 1);
+  if (items.length < 2) return null;
+  const outlines = items.map((at, index) => itemOutline(document, at, String(index + 1)));
+  return {
+    ...foundSteps("list", document, outlines, issues),
+    doubt: "its title does not say that this list is the work",
+  };
+}
+
 /** A checklist is the plan if it comes before a closing list of "Next steps", or is itself headed "Tasks" or "To do". */
 function hasBoxedTasks(document: Document, items: number[]): boolean {
   const { lines, headings } = document;
@@ -47,8 +63,14 @@ export function readPlainChecklist(document: Document, issues: Issue[]): Found |
   return foundSteps("checklist", document, outlines, issues);
 }
 
-export function hasOwnList(document: Document): boolean {
-  return listedSteps(document).length > 0 || topLevelBoxes(document).length > 0;
+/** Whether a list outranks these sections. It does not if it details one of them, or follows them and checks the work. */
+export function hasOwnList(document: Document, sections: Heading[]): boolean {
+  const last = sections.at(-1)?.end ?? Infinity;
+  const closing = document.headings.filter(({ at, text }) => at >= last && CHECKING_TITLE.test(text));
+  const isMinor = new Uint8Array(document.lines.length);
+  for (const heading of [...sections, ...closing])
+    if (!STEPS_TITLE.test(wordsOf(heading))) isMinor.fill(1, heading.at, heading.end);
+  return [...listedSteps(document), ...topLevelBoxes(document).map(({ at }) => at)].some((at) => !isMinor[at]);
 }
 
 function listedSteps(document: Document): number[] {
@@ -58,11 +80,11 @@ function listedSteps(document: Document): number[] {
 }
 
 /** The first numbered list under a heading or a label such as "Steps". Boxes beside it, not in it, outrank it. */
-function numberedItems({ lines }: Document, title: RegExp): number[] {
+function numberedItems({ lines }: Document, title: RegExp, mayHead = (_: Line) => true): number[] {
   const titleOf = ({ heading, text }: Line) => (heading ? wordsOf(heading) : (labelIn(text)?.name ?? text));
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at];
-    if (!line || line.text.length > 60 || !title.test(titleOf(line))) continue;
+    if (!line || line.text.length > 60 || !mayHead(line) || !title.test(titleOf(line))) continue;
     const level = line.heading?.level ?? 6;
     const end = findLine(lines, at + 1, ({ heading }) => heading !== undefined && heading.level <= level);
     const section = lines.slice(at + 1, end);

@@ -6,7 +6,8 @@ import { wordsOf } from "./found.ts";
 import { labelIn, labelName, runsTests } from "./label.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
 
-const ACCEPTANCE = /\b(?:acceptance|success|exit|completion) criteria\b|^(?:acceptance|definition of done|done when)$/;
+const ACCEPTANCE =
+  /\b(?:acceptance|success|exit|completion) criteria\b|^(?:(?:validation (?:and )?)?acceptance|definition of done|done when)$/;
 const VERIFICATION =
   /^(?:(?:final|overall|automated|manual|end to end) )?(?:verification|validation)(?: and acceptance| checklist| steps| plan)?$/;
 const FOLLOW_UP = /\b(?:future|follow ?(?:ons?|ups?)|not required|out of scope|roadmap)\b/;

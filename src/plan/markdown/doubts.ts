@@ -4,20 +4,20 @@ import type { Issue } from "../../errors.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { problem } from "../draft.ts";
-import { candidateGroups } from "../formats/groups.ts";
+import { candidateGroups, mayBeChapters } from "../formats/groups.ts";
 import type { Document, Heading } from "./document.ts";
 import { enclosing } from "./document.ts";
 import type { Found } from "./found.ts";
-import { CONTEXT_TITLE } from "./found.ts";
+import { CHECKING_TITLE, CONTEXT_TITLE } from "./found.ts";
 import { isTicked } from "./marks.ts";
 
-const NOT_WORK = /criteria|checklist|verif|valid|done|review|test|notes|future|later|follow|deliverable|roadmap/i;
+const NOT_WORK = new RegExp(`${CHECKING_TITLE.source}|done|review|notes|future|later|follow|deliverable|roadmap`, "i");
 
 export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found): Issue[] {
   if (found.format === "tugplan" || found.outlines.length === 0) return [];
   return [
     ...strayWork(document, inStep, found),
-    ...(found.format === "execplan" ? [] : otherReading(document, inStep, found)),
+    ...(found.format === "execplan" || found.format === "cursor" ? [] : otherReading(document, inStep, found)),
   ];
 }
 
@@ -38,7 +38,7 @@ function strayWork({ lines, boxes }: Document, inStep: Uint8Array, { format, out
 }
 
 /** Numbered headings that have nothing to do with the steps, or steps that are only a closing checklist. */
-function otherReading(document: Document, inStep: Uint8Array, { outlines }: Found): Issue[] {
+function otherReading(document: Document, inStep: Uint8Array, { outlines, doubt: own }: Found): Issue[] {
   const [first, last] = [outlines[0], outlines.at(-1)];
   if (!first || !last) return [];
   const doubt = (line: number, but: string) => [
@@ -52,18 +52,27 @@ function otherReading(document: Document, inStep: Uint8Array, { outlines }: Foun
   const touchesSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
   const explains = (heading: Heading) =>
     enclosing(heading, ({ level, text }) => level > 1 && (NOT_WORK.test(text) || CONTEXT_TITLE.test(text)));
-  const rival = candidateGroups(document).find(
-    (group) => group.length > 1 && !group.some(({ heading }) => touchesSteps(heading) || explains(heading)),
-  )?.[0]?.heading;
+  const starts = new Set(outlines.map(({ at }) => at));
+  const level = document.lines[first.at]?.heading?.level ?? 6;
+  const [rival] = candidateGroups(document).flatMap((group) => {
+    const left = group.filter(({ heading }) => !touchesSteps(heading) && !explains(heading));
+    // Beside steps with headings of their own, a deeper numbered list of things is no rival.
+    const isDetail = left.every(({ heading }) => heading.level > level) && mayBeChapters(left);
+    const isCompeting = left.length === group.length ? !isDetail : group.some(({ heading }) => starts.has(heading.at));
+    return isCompeting && left.length > 1 ? left.map(({ heading }) => heading) : [];
+  });
   if (rival)
     return doubt(
       rival.at + 1,
       `the headings from "${oneLine(rival.text, 50)}" could be the steps too, and will not be built`,
     );
-  const section = document.headings.findLast(({ at }) => at < first.at);
-  const isClosingList = first.box && section && section.end > last.at && NOT_WORK.test(section.text);
+  if (own) return doubt(first.at + 1, own);
+  const closes = first.box ? NOT_WORK : /^\W*next steps/i;
+  const section = document.headings.findLast(
+    ({ at, end, text }) => at < first.at && end > last.at && closes.test(text),
+  );
   const linesBefore = document.lines.slice(0, section?.at).filter(({ raw }) => raw.trim()).length;
-  return isClosingList && linesBefore > 3
-    ? doubt(section.at + 1, "those look like a closing checklist for the work above them")
+  return section && linesBefore > 3
+    ? doubt(section.at + 1, "those look like a closing list for the work above them")
     : [];
 }

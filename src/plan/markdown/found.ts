@@ -10,6 +10,8 @@ export interface Found {
   steps: DraftStep[];
   outlines: Outline[];
   siblings?: string[];
+  /** Why this reading may be wrong. */
+  doubt?: string;
 }
 
 /** Reads each outline as a step that ends, at the latest, where the next begins. */
@@ -71,10 +73,20 @@ export function renumberRepeats(outlines: Outline[]): Outline[] {
 
 /** Titles of sections that describe the work, and are no part of it. */
 export const CONTEXT_TITLE =
-  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create))|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing):?$/i;
+  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create)(?:(?: or | and | ?\/ ?)\w+)?)|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing):?$/i;
 
 /** Titles under which a list or numbered headings are the steps. */
-export const STEPS_TITLE =
-  /^(?:[\d.]+ )?(?:(?:the|implementation|execution|detailed|next|proposed|remaining|pending|outstanding) )?(?:steps|tasks|plan|task breakdown|implementation):?$/i;
+export const STEPS_TITLE = new RegExp(
+  `^(?:[\\d.]+ )?(?:${[
+    "(?:(?:the|implementation|execution|detailed|next|proposed|remaining|pending|outstanding) )?(?:steps|tasks|plan|task breakdown|implementation)|to-dos",
+    "(?:实施|实现|执行|實作|実装)(?:计划|步骤|計畫|步驟|計画|ステップ|手順)(?:詳細)?|구현 (?:단계|계획)",
+    "(?:pasos|passos|étapes|schritte|kroki|шаги)(?: (?:de |d['’])?(?:impl|реализ)\\p{L}+)?",
+  ].join("|")})[:：]?$`,
+  "iu",
+);
+
+/** Titles of sections that check the work, or follow it. */
+export const CHECKING_TITLE =
+  /criteria|checklist|verif|valid|test|acceptance|验[收证]|驗[收證]|検証|チェックリスト|чек-лист|провер/i;
 
 export const DONE_TITLE = /^(?:[\d.]+ )?(?:completed|finished|done) (?:tasks|steps|work|items):?$/i;

@@ -6,6 +6,8 @@ const DONE = "(?:done|completed?|finished|implemented|shipped|landed)";
 const DONE_ABROAD =
   "(?:已?完成|完了|완료|completad[oa]|hecho|terminée?|fait|erledigt|fertig|conclu[ií]d[oa]|готово|выполнено)";
 const DROPPED = "(?:optional|deferred|cancell?ed|skipped|dropped|superseded|absorbed|folded|won't do)";
+const OPTIONAL_ABROAD =
+  "(?:可[选選]|任意|선택 ?사항|opcional|optionnel(?:le)?|facultatif|opzionale|opcjonaln[yae]|опционально)";
 const OPEN = "(?:not started|not done|pending|to ?do|planned|in[ -]progress|ready|open|blocked)";
 const TICK = "(?:[✅✔✓☑]\ufe0f?)";
 const shouted = (words: string) => words.toUpperCase();
@@ -17,7 +19,9 @@ const DONE_IN_TITLE = [
   new RegExp(` [-–—] \\*{0,2}${shouted(DONE)}\\*{0,2}$`),
 ];
 const DROPPED_IN_TITLE = [
-  /[([](?:future(?: work| phase| enhancements?)?|later|out of scope)[)\]]$/i,
+  /[([](?:future(?: work| phase| enhancements?)?|later|out of scope|stretch(?: goal)?|nice[ -]to[ -]have)[)\]]$/i,
+  /^future (?:work|enhancements?|improvements|considerations|ideas|features|extensions)\b/i,
+  new RegExp(`[(（]${OPTIONAL_ABROAD}(?:[,，][^()（）]{0,120})?[)）]$`, "i"),
   new RegExp(`^[([]${DROPPED}[)\\]]|[([]${DROPPED}(?:(?:[,:;]| [-–—]) [^()]{0,120})?[)\\]]$`, "i"),
   new RegExp(`(?:[-–—]|\\p{So}\ufe0f?) \\*{0,2}${shouted(DROPPED)}\\*{0,2}$`, "u"),
   /^~~[^~]*~~(?: ?[-–—(]|$)/,

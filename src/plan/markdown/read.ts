@@ -1,11 +1,12 @@
 import type { Issue } from "../../errors.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { type Draft, problem } from "../draft.ts";
+import { readCursorList } from "../formats/cursor.ts";
 import { readExecPlan } from "../formats/exec-plan.ts";
 import { readGroups } from "../formats/groups.ts";
 import { isTugplan, readHeadings, STEP_HEADING } from "../formats/headings.ts";
 import { readKiro } from "../formats/kiro.ts";
-import { readNumberedList, readPlainChecklist } from "../formats/lists.ts";
+import { readLikelyList, readNumberedList, readPlainChecklist } from "../formats/lists.ts";
 import { readSpecKit } from "../formats/spec-kit.ts";
 import type { Section } from "../plan.ts";
 import { readCriteria } from "./criteria.ts";
@@ -15,7 +16,17 @@ import type { Found } from "./found.ts";
 import { isTicked } from "./marks.ts";
 
 /** From the most particular to the most general. Each gives null for a document that is not of its format. */
-const FORMATS = [readExecPlan, readHeadings, readSpecKit, readKiro, readGroups, readNumberedList, readPlainChecklist];
+const FORMATS = [
+  readExecPlan,
+  readCursorList,
+  readHeadings,
+  readSpecKit,
+  readKiro,
+  readGroups,
+  readNumberedList,
+  readPlainChecklist,
+  readLikelyList,
+];
 const SIBLINGS = ["spec.md", "requirements.md", "design.md", "proposal.md"];
 
 export function readMarkdown(document: Document): Draft {

@@ -40,7 +40,11 @@ export function seriesIn({ headings }: Document): Numbered[][] {
       continue;
     const siblings = byKind.get(heading.parent) ?? new Map<string, Numbered[]>();
     const series = siblings.get(word.toLowerCase()) ?? [];
-    series.push({ heading, number: String(numberFrom(number)), rest: rest.replace(/^[、．]/, "") });
+    series.push({
+      heading,
+      number: String(numberFrom(number)),
+      rest: rest.replace(/^(?:[、．]|[-–]\d+(?= ?[:：]))/, ""),
+    });
     byKind.set(heading.parent, siblings.set(word.toLowerCase(), series));
   }
   // Siblings of one word under different parents, as under "Must" and "Should", carry on one series.
