@@ -23,7 +23,7 @@ test("the tutorial's commands work, and print what it says", async () => {
   }
 });
 
-test("bash completes commands, flags, tasks and plan files", async () => {
+test("bash completes commands, flags, tasks, steps and plan files", async () => {
   const box = sandbox({ files: { "feature.md": planOf([]) } });
   await box.pawl("state", "init", "feature.md");
   const press = (line) =>
@@ -34,6 +34,7 @@ test("bash completes commands, flags, tasks and plan files", async () => {
     "pawl do --qu": "--quick",
     "pawl status ''": "feature",
     "pawl --json log --step step-1 ''": "feature",
+    "pawl log feature --step st": "step-1",
     "pawl run --merge fe": "feature feature.md",
     "pawl validate --level s": "strict",
     "pawl validate fe": "",

@@ -1,5 +1,5 @@
 import { Argument, type CommandUnknownOpts } from "@commander-js/extra-typings";
-import { tasks } from "../../api/status.ts";
+import { status, tasks } from "../../api/status.ts";
 import { PawlError } from "../../errors.ts";
 import { here } from "../here.ts";
 import { examples, type Program, replying } from "../reply.ts";
@@ -41,7 +41,7 @@ complete -c pawl -f -a '(__pawl_complete)'`,
 export function defineCompletion(program: Program): void {
   program
     .command("completion")
-    .description("print a script that completes commands, flags and tasks in your shell")
+    .description("print a script that completes commands, flags, tasks and steps in your shell")
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"] as const))
     .addHelpText(
       "after",
@@ -71,6 +71,8 @@ function candidates(command: CommandUnknownOpts, before: string[], typed: string
   const inner = command.commands.find((each) => each.name() === operands[0]);
   if (inner) return candidates(inner, before.slice(before.indexOf(inner.name()) + 1), typed);
   const flag = takingValue(before.at(-1));
+  if (flag?.long === "--step" || flag?.long === "--skip")
+    return orNone(() => status(here(), operands[0] ?? "").steps.map(({ anchor }) => anchor));
   if (flag) return flag.argChoices ?? [];
   const help = command.createHelp();
   if (typed.startsWith("-"))
@@ -78,13 +80,13 @@ function candidates(command: CommandUnknownOpts, before: string[], typed: string
   if (command.commands.length > 0) return help.visibleCommands(command).map((each) => each.name());
   const [first] = command.registeredArguments;
   if (!first || operands.length > 0) return [];
-  return first.argChoices ?? (first.name().includes("task") ? taskNames() : []);
+  return first.argChoices ?? (first.name().includes("task") ? orNone(() => tasks(here()).map(({ name }) => name)) : []);
 }
 
-/** Outside a repository there are none. */
-function taskNames(): string[] {
+/** There is nothing to offer outside a repository, or for an unknown task. */
+function orNone(words: () => string[]): string[] {
   try {
-    return tasks(here()).map(({ name }) => name);
+    return words();
   } catch (error) {
     if (error instanceof PawlError) return [];
     throw error;

@@ -30,7 +30,7 @@ export function defineDecisions(program: Program): void {
   withWords("answer", "answer an agent's question")
     .addHelpText("after", examples('pawl answer feature "per API key, 100 a minute"'))
     .action(replying((task, words, flags) => settle("answer", task, words, flags)));
-  withWords("tell", "give a task an instruction for its next jobs", "tell only this step's agents")
+  withWords("tell", "instruct every agent that starts from now on", "tell only this step's agents")
     .addHelpText("after", examples('pawl tell feature "do not add dependencies"'))
     .action(
       replying((task, words, { step }) => {

@@ -9,7 +9,7 @@ const STYLES: Record<string, Style | null> = { "+": "green", "-": "red", "@": "c
 export function defineDiff(program: Program): void {
   program
     .command("diff")
-    .description("show a task's change, without the plan's ticks")
+    .description("show the code that a task changed")
     .argument("<task>")
     .option("--step <step>", "only this step's")
     .addHelpText("after", examples("pawl diff feature", "pawl diff feature --step step-3"))

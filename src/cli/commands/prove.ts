@@ -12,7 +12,7 @@ export function defineProve(program: Program): void {
     .command("prove")
     .description("show whether a change is tested, and whether it weakens any test")
     .argument("[ref]", "by default, the checkout with its uncommitted changes")
-    .option("--base <ref>", "what to compare it with; by default, where it left the target")
+    .option("--base <ref>", "the commit to compare with; by default, where the branch left the target, such as main")
     .option("--markdown", "print Markdown, as for a CI job's summary")
     .addHelpText("after", examples("pawl prove", "pawl prove HEAD --base HEAD~1", "pawl prove my-branch --markdown"))
     .action(

@@ -21,7 +21,7 @@ const TEMPORAL = [
   "have workers do the jobs, through this Temporal server (host:port)",
 ] as const;
 
-const ONCE = ["--once", "follow for one round at most, and wait for nothing"] as const;
+const ONCE = ["--once", "act once on the pull request's CI and comments, without waiting"] as const;
 
 function withRunFlags<Args extends unknown[]>(command: Command<Args, Record<never, never>, GlobalFlags>) {
   return command
@@ -88,7 +88,7 @@ export function defineDo(program: Program): void {
 export function defineMerge(program: Program): void {
   program
     .command("merge")
-    .description("merge a complete task, after checking the merged tree")
+    .description("merge a complete task, if the checks pass on the result")
     .argument("<task>")
     .option("--pr", "open a pull request through gh instead")
     .option(...TEMPORAL)
