@@ -47,6 +47,22 @@ test("every link between pages leads somewhere, and the README lists every page"
   expect(PAGES.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
 });
 
+test("every link to a section names one of that page's headings", () => {
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\(([\w./-]*)#([\w-]+)\)/g)]
+      .filter(([, path, anchor]) => !anchorsOf(path ? join(dirname(page), path) : page).includes(anchor))
+      .map(([link]) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
 test("every pawl.toml in the docs is valid", () => {
   const samples = PAGES.flatMap((page) => [...read(page).matchAll(/```toml\n([\s\S]*?)```/g)].map(([, text]) => text));
   expect(samples.length).toBeGreaterThan(3);

@@ -8,7 +8,7 @@ export function describeEvidence(evidence: Evidence, proof: Pick<Proof, "witness
   if (evidence === "unchecked") return "no check has passed on it";
   if (!proof?.witness) {
     const tests = proof?.counts ? ` (${plural(proof.counts.passed, "test")})` : "";
-    return `the checks pass${tests}, and nothing shows the change itself`;
+    return `the checks pass${tests}, but no test was seen to fail without the change`;
   }
   const { name, others, onlyLoading } = proof.witness;
   const subject = `\`${oneLine(name, 100)}\`${others > 0 ? ` and ${plural(others, "other test")}` : ""}`;
