@@ -164,13 +164,15 @@ function facts({
 
 export function describeDecision(task: string, decision: Decision): string {
   const { step, kind, message, detail, options } = decision;
-  const shown = kind === "plan" ? detail : clip(unfenced(detail), DETAIL_CHARS);
+  const said = oneLine(message, 600);
+  const isRepeat = kind === "question" && said.includes(detail.replace(/^- /, ""));
+  const shown = kind === "plan" ? detail : isRepeat ? "" : clip(unfenced(detail), DETAIL_CHARS);
   const commands = [
     ...options.map((option) => commandFor(task, decision, option)),
     ...(kind === "plan" ? [`pawl approve ${shellWord(task)} --edit`] : []),
   ];
   return [
-    paint("yellow", `${step ?? task} needs you: ${oneLine(message, 600)}`),
+    paint("yellow", `${step ?? task} needs you: ${said}`),
     indent(shown.trim(), 4),
     indent(commands.map((command) => paint("cyan", command)).join("\n")),
     step && indent(OTHER_WAYS[kind] ?? ""),

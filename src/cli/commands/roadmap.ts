@@ -18,7 +18,10 @@ import { PLAIN, showProgress } from "../show-progress.ts";
 const STYLES: Record<ItemState, Style> = { pending: "dim", ready: "bold", in_progress: "cyan", done: "green" };
 
 export function defineRoadmap(program: Program): void {
-  const roadmap = program.command("roadmap").description("keep an ordered list of tasks, in todos/roadmap.md");
+  const roadmap = program
+    .command("roadmap")
+    .description("keep an ordered list of tasks, in todos/roadmap.md")
+    .addHelpText("after", examples('pawl roadmap add api "A REST API for reports"', "pawl run --all"));
   roadmap
     .command("list")
     .description("list the items, and what each waits for")

@@ -64,7 +64,7 @@ export function defineRun(program: Program): void {
 export function defineDo(program: Program): void {
   withRunFlags(program.command("do").description("turn a goal into a plan, and run the plan").argument("[goal...]"))
     .option("--name <name>", "the task's name, in place of the goal's first words")
-    .option("-q, --quick", "no plan: the goal is one step, for a coder and a reviewer")
+    .option("-q, --quick", "no planner: the goal is one step, for a coder and a reviewer")
     .option("--image <file>", "attach a mock-up or a screenshot (repeatable)", repeated)
     .option("--issue <number or url>", "take the goal from a GitHub issue")
     .option("--label <name>", "do each open GitHub issue with this label, once")

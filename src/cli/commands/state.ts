@@ -15,12 +15,15 @@ import { itemName, plural, short, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { indent, paint, table } from "../paint.ts";
 import type { Program } from "../reply.ts";
-import { replying } from "../reply.ts";
+import { examples, replying } from "../reply.ts";
 import { defineStepVerbs } from "./state-steps.ts";
 import { PLAN, saying, verb } from "./verb.ts";
 
 export function defineState(program: Program): void {
-  const state = program.command("state").description("claim steps, and record progress on them");
+  const state = program
+    .command("state")
+    .description("claim steps, and record progress on them")
+    .addHelpText("after", examples("pawl state init feature.md", "pawl state claim feature.md --worktree agent-1"));
   defineStepVerbs(state);
   // Agents give `--worktree` to every verb by analogy, so these accept it although they have no owner.
   const unowned = (name: string, description: string, example: string) =>
