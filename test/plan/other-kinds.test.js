@@ -70,6 +70,11 @@ test.each([
     ["## Phase 1: Files", "## Phase 2: Search", "### To-dos", "- [x] Save", "- [ ] Load"],
     ["Save (done)", "Load"],
   ],
+  [
+    "phases that the criteria name again",
+    ["## Phase 1: Save", "## Phase 2: Load", "## Success criteria", "### Phase 1 is done when", "- [ ] It is kept"],
+    ["Save", "Load"],
+  ],
   ["a list that only tests, which is none", ["## Test steps", "1. Save", "2. Load"], []],
 ])("steps headed by %s", (_, lines, wanted) => {
   expect(titles(read("# Notes", ...lines))).toEqual(wanted);
@@ -147,6 +152,7 @@ test.each([
     ["## Files", "### 1.1 Save", "### 1.2 Load", "## Search", "### 2.1 Index", "- [ ] Build it"],
     ["W026"],
   ],
+  ["the plan's status is done, and a step is not", ["# Notes", "**Status:** Implemented", "## Step 1: Save"], ["W026"]],
   ["most boxes are in no step", ["## Step 1: Decide", "## Files", "- [ ] Save", "- [ ] Load"], ["W025"]],
   ["front matter is not YAML", ["---", "todos:", "  - id: a", "    content: Save: now", "---"], ["E021"]],
   ["it has millions of lines", [`a${"\n".repeat(3_000_000)}b`], ["E022"]],
@@ -249,8 +255,11 @@ test("a status on the line after a box is no part of its title, so writing it re
   ]);
 });
 
-test("a Backlog.md task with an empty status is not half ticked", () => {
-  const text = backlogTask(1, { status: "" });
+test.each([
+  ["is empty", ""],
+  ["runs on to the next line", "To Do\n  once the design is agreed"],
+])("a Backlog.md task is left as it is if its status %s", (_, status) => {
+  const text = backlogTask(1, { status });
 
   expect(tickSteps(text, readPlan(text).steps)).toBe(text);
 });

@@ -255,10 +255,10 @@ Keep notes in files.
 /** A plan's text with every mark and status blanked, for seeing that nothing else changed. */
 export function unmarked(text) {
   return text
-    .replace(/\[ ?[^\]]?\ufe0f? ?\]/gu, "[]")
+    .replace(/\[[ \u00a0]?[^\]]?\ufe0f?[ \u00a0]?\]/gu, "[]")
     .replace(/(?<=^\s*status:[^\S\r\n]+)\S.*| status="done"/gm, "")
     .replace(/"(?:status|passes)"\s*:\s*(?:"[^"]*"|\w+)(?:, ?)?/g, "")
-    .replace(/(?<=Status:\*\* +)(?:Not started|In progress|Complete)/gi, "");
+    .replace(/(?<=Status:\*\*[^\S\r\n]+)(?:Not started|In progress|Complete)/gi, "");
 }
 
 export function backlogTask(number, { status = "To Do", needs = [] } = {}) {

@@ -121,6 +121,8 @@ function groupsOf(document: Document, pattern: RegExp): Group[] {
   for (const heading of document.headings) {
     const [, number, rest = ""] = pattern.exec(wordsOf(heading)) ?? [];
     if (!number || (titles.length === 1 && heading === titles[0])) continue;
+    // Under "Success criteria", "Phase 1" says when that phase is done.
+    if (enclosing(heading, ({ level, text }) => level > 1 && /criteria\W{0,4}$/i.test(text))) continue;
     const outer = heading.parent && groups.get(heading.parent);
     const hasBoxes = boxesIn(document, heading.at, heading.end).length > 0;
     const isContext = !hasBoxes && CONTEXT_TITLE.test(rest.replace(/^\W+/, ""));

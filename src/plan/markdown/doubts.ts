@@ -9,16 +9,27 @@ import type { Document, Heading } from "./document.ts";
 import { enclosing } from "./document.ts";
 import type { Found } from "./found.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE } from "./found.ts";
-import { isTicked } from "./marks.ts";
+import { isTicked, statusIn } from "./marks.ts";
 
 const NOT_WORK = new RegExp(`${CHECKING_TITLE.source}|done|review|notes|future|later|follow|deliverable|roadmap`, "i");
 
 export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found): Issue[] {
   if (found.format === "tugplan" || found.outlines.length === 0) return [];
   return [
+    ...alreadyDone(document, found),
     ...strayWork(document, inStep, found),
     ...(found.format === "execplan" || found.format === "cursor" ? [] : otherReading(document, inStep, found)),
   ];
+}
+
+/** A plan that was carried out often has only its own status changed, under the title. */
+function alreadyDone({ lines, headings }: Document, { steps, outlines }: Found): Issue[] {
+  const top = lines.slice(0, Math.min(headings[1]?.at ?? Infinity, outlines[0]?.at ?? 0));
+  const at = top.findIndex((line) => statusIn(line)?.says === "done" && /done|complete|implemented/i.test(line.text));
+  const open = steps.filter(({ done, optional }) => !done && !optional).length;
+  if (at < 0 || open === 0) return [];
+  const message = `The plan's status says that it is done, but ${plural(open, "step")} will be built.`;
+  return [problem("W026", at + 1, message, 'Add "(done)" to the title of each step that is done.')];
 }
 
 /** Open boxes that look like work, and are in no step. After the last `Step N` heading, a few are a closing list. */

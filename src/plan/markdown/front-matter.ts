@@ -36,8 +36,9 @@ export class Fields {
 
   /** No edit if the key has no value on its own line to replace. */
   set(key: string, text: string): Edit[] {
-    const value = this.node.get(key, true);
-    if (!isScalar(value) || !value.range || !value.value || value.type?.startsWith("BLOCK")) return [];
+    const { key: name, value } = this.node.items.find((pair) => isScalar(pair.key) && pair.key.value === key) ?? {};
+    if (!isScalar(name) || !isScalar(value) || !value.range || !value.value) return [];
+    if (this.source.lineAt(name.range?.[0] ?? 0) !== this.source.lineAt(value.range[1])) return [];
     const [start = 0, end = 0] = value.range.map((offset) => this.source.offset + offset);
     return [{ start, end, text }];
   }
