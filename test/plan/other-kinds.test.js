@@ -18,6 +18,16 @@ test.each([
   ["Chinese numerals", ["## 阶段九：Save", "## 阶段十一：Load"], ["Save", "Load"]],
   ["a Chinese ordinal", ["## 第一步：Save（已完成）", "## 第二步：Load"], ["Save (done)", "Load"]],
   ["Roman numerals", ["## Fase IV. Save", "## Fase V. Load"], ["Save", "Load"]],
+  [
+    "bold lines",
+    ["## How", "**Step 1: Save**", "- [ ] A", "- [ ] B", "**Step 2:** Load", "## Notes"],
+    ["Save", "Load"],
+  ],
+  [
+    "phases, and not the bold lines in one",
+    ["## Phase 1: Save", "**Step 1: A**", "**Step 2: B**", "## Phase 2: Load"],
+    ["Save", "Load"],
+  ],
   ["choices, which are none", ["## Option 1: Files", "## Option 2: Rows"], []],
   ["numbers that do not rise, which are none", ["## S3 upload", "## S3 download"], []],
   [

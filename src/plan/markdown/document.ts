@@ -56,6 +56,8 @@ export const BULLET = /^(?:[-*+•]|\d{1,9}[.)])\s+/;
 /** Everything up to a box's mark, and the mark. `[P]` is Spec Kit's tag, and `[1]` is a footnote. */
 export const BOX = /^((?:[-*+•]|\d{1,9}[.)]|#{1,6})\s{0,8}\\?\[)( ?[^\]\\P\d]?\ufe0f? ?)(?=\\?\](?![([]))/u;
 const FENCE = /^(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})\s*([\w+-]*)/;
+const BOLD_STEP = /^\*\*(?:step|task) (\d{1,4})(?:[:.*]| [-–—])/i;
+const NUMBERED = /^\P{L}{0,9}(?:\p{L}{1,15} ?)?\d/u;
 const ODD_SPACE = /[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
 const COLOUR = /\x1b\[[\d;]{0,20}m/g;
@@ -73,6 +75,7 @@ export function readDocument(text: string): Document {
       hide(lines, at, findLine(lines, at, (later) => later.text.includes("-->")) + 1);
     } else if (!takeFence(document, line, at) && !takeHeading(document, line, at)) takeBox(document, line, at);
   }
+  takeBoldSteps(document);
   nestHeadings(document);
   return document;
 }
@@ -139,6 +142,23 @@ function takeHeading(document: Document, line: Line, at: number): boolean {
   line.heading = { at, end: document.lines.length, level, text, anchor, parent: null };
   document.headings.push(line.heading);
   return true;
+}
+
+/** Where no heading is numbered, lines such as `**Step 1: Save**` stand for headings, if their numbers rise. */
+function takeBoldSteps(document: Document): void {
+  if (document.headings.some(({ text }) => NUMBERED.test(text))) return;
+  const numberOf = ({ text, indent }: Line) => (indent === 0 ? Number(BOLD_STEP.exec(text)?.[1]) : Number.NaN);
+  const numbers = document.lines.map(numberOf).filter((number) => number >= 0);
+  if (numbers.length < 2 || numbers.some((number, index) => number <= (numbers[index - 1] ?? -1))) return;
+  let level = 2;
+  for (const [at, line] of document.lines.entries()) {
+    if (line.heading) level = Math.min(line.heading.level + 1, 6);
+    else if (numberOf(line) >= 0) {
+      const text = line.text.slice(0, 2000).replaceAll("**", "");
+      line.heading = { at, end: document.lines.length, level, text, anchor: null, parent: null };
+    }
+  }
+  document.headings = document.lines.flatMap(({ heading }) => heading ?? []);
 }
 
 /** A rule straight after a sentence is far more often a divider than an underline. */
