@@ -12,9 +12,17 @@ const textFiles = {
 const SLOW = ["clients", "failures", "forge", "install", "slow", "remote", "runners", "tiny-model"];
 
 /** Whole runs that need only Node and git, and that would take `npm test` past five minutes. */
-const LONG = ["builtin/plan", "proof/tasks", "revise", "state/claims", "state/commit"].map(
-  (name) => `test/${name}.test.js`,
-);
+const LONG = [
+  "builtin/plan",
+  "ceremony",
+  "eval",
+  "lifecycle",
+  "mcp/pulling",
+  "proof/tasks",
+  "revise",
+  "roadmap/editing",
+  "state/*",
+].map((name) => `test/${name}.test.js`);
 
 /** These drive other people's programs and servers, which have flakes of their own. A retry shows in the report. */
 const THIRD_PARTY = ["clients", "install", "remote"];
