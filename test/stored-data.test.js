@@ -1,8 +1,9 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Database } from "../src/store/database.ts";
 import { MIGRATIONS } from "../src/store/open.ts";
-import { PROJECT, sandbox } from "./support/sandbox.js";
+import { PROJECT, planOf, sandbox } from "./support/sandbox.js";
 
 const FIXTURES = join(PROJECT, "test/fixtures/stores");
 
@@ -41,3 +42,18 @@ test.each(readdirSync(FIXTURES))(
     expect(box.prompt("coder", "step-3", 2)).toMatch(/test ! -e broken[\s\S]*Add no dependencies/);
   },
 );
+
+test("a task keeps the steps that an earlier version read in its plan, and none is built twice", async () => {
+  const coder = `if [ $PAWL_STEP$PAWL_ATTEMPT = step-21 ]; then result '{"questions":["Which?"]}'; else touch $PAWL_STEP; fi`;
+  const box = sandbox({ files: { "feature.md": planOf([], [1]) }, agent: { coder } });
+  await box.pawl("run", "feature.md");
+  const db = new Database(join(box.root, ".git/pawl/state.db"));
+  db.exec("UPDATE step_details SET spec = json_set(spec, '$.title', 'As it was read then') WHERE anchor = 'step-1'");
+  db.close();
+  await box.pawl("answer", "feature", "This");
+
+  const { code, stderr } = await box.pawl("run", "feature.md", "--merge");
+
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("keeps those that it began with") });
+  expect(box.calls("coder").map(({ step }) => step)).toEqual(["step-1", "step-2", "step-2"]);
+});

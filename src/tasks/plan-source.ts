@@ -8,10 +8,12 @@ import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { literal } from "../git/worktree.ts";
 import type { Plan } from "../plan/plan.ts";
+import { fingerprint } from "../plan/read.ts";
 import { filesOfPlan } from "../plan-files/folder.ts";
 import { documentsOf, placeOf } from "../plan-files/place.ts";
-import { readRunnablePlan } from "../plan-files/read.ts";
-import type { Task } from "../store/tasks.ts";
+import { type LoadedPlan, readRunnablePlan } from "../plan-files/read.ts";
+import { listSteps } from "../store/steps.ts";
+import { planTextOf, setOnTask, type Task } from "../store/tasks.ts";
 import { pathWithin } from "../system/files.ts";
 import type { Copy } from "../worktrees/setup.ts";
 
@@ -42,6 +44,14 @@ export async function rereadPlan(repository: Repository, driver: Driver, file: s
   if (!existsSync(file) || !(await isUsersCopy(repository, driver, file))) return [];
   const { record, target, base } = driver.task;
   const loaded = readRunnablePlan(file, pathWithin(repository.root, file) ?? file, driver.task.plan.tag);
+  if (isReadAnotherWay(driver, loaded)) {
+    const message =
+      "this version of Pawl finds other steps in the plan, and the task keeps those that it began with. " +
+      "To use the new ones, abandon it and run the plan with --fresh";
+    setOnTask(driver.db, driver.taskId, "plan", { ...driver.task.plan, fingerprint: fingerprint(loaded.text) });
+    driver.log({ type: "warning", message });
+    return [];
+  }
   const placeIn = (commit: string) => placeOf(repository, file, loaded.text, commit);
   const place = await placeIn((await tipOf(repository.git, target)) ?? base);
   // Ticks go into commits if the user's copy is committed, on the target or on the branch, and the branch has the file.
@@ -50,4 +60,13 @@ export async function rereadPlan(repository: Repository, driver: Driver, file: s
       ? (await fileAt(repository.git, record.tip, place.path)) !== null
       : (await placeIn(record.tip)).ticks === "branch";
   return importPlan(driver, loaded, { ...place, ticks: isOnBranch ? "branch" : "in-place" });
+}
+
+/** Whether the text is the task's own, and yet lacks a step that was built from it. Importing it would build that again. */
+function isReadAnotherWay({ db, taskId }: Driver, { text, plan }: LoadedPlan): boolean {
+  const titles = new Map(plan.steps.map(({ anchor, title }) => [anchor, title]));
+  const lacksOne = listSteps(db, taskId, "completed").some(
+    ({ anchor, spec, record }) => record.completion?.commit && !spec.added && titles.get(anchor) !== spec.title,
+  );
+  return lacksOne && fingerprint(planTextOf(db, taskId)) === fingerprint(text);
 }
