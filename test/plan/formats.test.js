@@ -123,6 +123,11 @@ test.each([
   expect(readPlan(text).steps).toMatchObject([expected]);
 });
 
+test.each(["---", "==="])("a box with %s straight under it is no heading", (rule) => {
+  const text = `# Notes\n\n1. [ ] Save\n\n2. [ ] Load\n${rule}\nThat is all.\n`;
+  expect(readPlan(text).steps).toMatchObject([{ title: "Save" }, { title: "Load" }]);
+});
+
 describe("dependencies", () => {
   const third = (line) => read("## Step 1: A", "## Step 2: B", "**Depends on:** none", "## Step 3: C", line);
 

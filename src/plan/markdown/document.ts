@@ -161,10 +161,10 @@ function takeBoldSteps(document: Document): void {
   document.headings = document.lines.flatMap(({ heading }) => heading ?? []);
 }
 
-/** A rule straight after a sentence is far more often a divider than an underline. */
+/** A rule straight after a sentence or a box is far more often a divider than an underline. */
 function underlinedLevel(lines: Line[], { text }: Line, at: number): number {
   const under = lines[at + 1]?.text ?? "";
-  if (!/^(?:={3,}|-{3,})$/.test(under) || lines[at - 1]?.text) return 0;
+  if (!/^(?:={3,}|-{3,})$/.test(under) || lines[at - 1]?.text || BOX.test(text)) return 0;
   if (under.startsWith("=")) return 1;
   return text.length < 120 && /^[\p{L}\p{N}].*[^.:]$/u.test(text) ? 2 : 0;
 }
