@@ -123,9 +123,13 @@ test.each([
   expect(readPlan(text).steps).toMatchObject([expected]);
 });
 
-test.each(["---", "==="])("a box with %s straight under it is no heading", (rule) => {
-  const text = `# Notes\n\n1. [ ] Save\n\n2. [ ] Load\n${rule}\nThat is all.\n`;
-  expect(readPlan(text).steps).toMatchObject([{ title: "Save" }, { title: "Load" }]);
+test.each([
+  "1. [ ] Save\n\n2. [ ] Load\n---\n\nThat is all.",
+  "1. Save\n   to a file\n\n2. Load\n---\n\nThat is all.",
+  "1. Save\n---\nTo a file.\n\n2. Load\n---\nFrom it.",
+])("a rule under a numbered line loses no step of %j", (steps) => {
+  const titles = readPlan(`# Notes\n\n## Steps\n\n${steps}\n`).steps.map(({ title }) => title.split(" ")[0]);
+  expect(titles).toEqual(["Save", "Load"]);
 });
 
 describe("dependencies", () => {

@@ -258,7 +258,7 @@ export function unmarked(text) {
     .replace(/\[[ \u00a0]?[^\]]?\ufe0f?[ \u00a0]?\]/gu, "[]")
     .replace(/(?<=^\s*status:[^\S\r\n]+)\S.*| status="done"/gm, "")
     .replace(/"(?:status|passes)"\s*:\s*(?:"[^"]*"|\w+)(?:, ?)?/g, "")
-    .replace(/(?<=Status\**:\**[^\S\r\n]+[*`]{0,2})(?:✅ )?(?:Not started|In progress|Complete)/gi, "");
+    .replace(/(?<=Status\**:\**[^\S\r\n]+[*`]{0,2})(?:✅ )?(?:Not\sstarted|In\sprogress|Complete)/gi, "");
 }
 
 export function backlogTask(number, { status = "To Do", needs = [] } = {}) {

@@ -161,12 +161,20 @@ function takeBoldSteps(document: Document): void {
   document.headings = document.lines.flatMap(({ heading }) => heading ?? []);
 }
 
-/** A rule straight after a sentence or a box is far more often a divider than an underline. */
-function underlinedLevel(lines: Line[], { text }: Line, at: number): number {
+/** A rule straight after a sentence or a list is far more often a divider than an underline. */
+function underlinedLevel(lines: Line[], line: Line, at: number): number {
   const under = lines[at + 1]?.text ?? "";
-  if (!/^(?:={3,}|-{3,})$/.test(under) || lines[at - 1]?.text || BOX.test(text)) return 0;
+  if (!/^(?:={3,}|-{3,})$/.test(under) || lines[at - 1]?.text || endsList(lines, line, at)) return 0;
   if (under.startsWith("=")) return 1;
-  return text.length < 120 && /^[\p{L}\p{N}].*[^.:]$/u.test(text) ? 2 : 0;
+  return line.text.length < 120 && /^[\p{L}\p{N}].*[^.:]$/u.test(line.text) ? 2 : 0;
+}
+
+/** Whether a line has a box, or the number that follows the list item above it. */
+function endsList(lines: Line[], { text, indent }: Line, at: number): boolean {
+  const numberOf = (item = "") => Number(/^(\d{1,9})[.)] /.exec(item)?.[1]);
+  let above = at - 1;
+  while (lines[above]?.text === "" || (lines[above]?.indent ?? 0) > indent) above--;
+  return BOX.test(text) || numberOf(text) === numberOf(lines[above]?.text) + 1;
 }
 
 function takeBox({ boxes }: Document, line: Line, at: number): void {
