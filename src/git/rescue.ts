@@ -10,13 +10,19 @@ export interface Rescuing {
   task: string;
   /** The commits that the ref is to hold too. */
   parents: string[];
+}
+
+interface RescuingAll extends Rescuing {
   /** Paths to leave out. Of these, and of the ignored ones, those in `also` are taken all the same. */
   except?: string[];
   also?: string[];
 }
 
 /** Puts a worktree's files, as they are, on a rescue ref, and gives its name. It throws if it cannot take every file. */
-export async function rescue(worktree: Worktree, { task, parents, except = [], also = [] }: Rescuing): Promise<string> {
+export async function rescue(
+  worktree: Worktree,
+  { task, parents, except = [], also = [] }: RescuingAll,
+): Promise<string> {
   const { git, gitDir, path: root } = worktree;
   for (const path of await editedSubmodules(worktree)) {
     if (!existsSync(join(root, path, ".git")))
@@ -33,6 +39,21 @@ export async function rescue(worktree: Worktree, { task, parents, except = [], a
     if (also.length > 0) await git.text(["add", "--force", "--", ...also.map(literal)], { env });
     return git.text(["write-tree"], { env });
   });
+  return keep(worktree, tree, { task, parents });
+}
+
+/** Puts only these files, and the parents, on a rescue ref. It is for a worktree that is in use, where the rest stays. */
+export async function rescueOnly(worktree: Worktree, paths: string[], rescuing: Rescuing): Promise<string> {
+  const { git } = worktree;
+  const tree = await withScratchIndex(async (env) => {
+    await git.text(["read-tree", "HEAD"], { env });
+    await git.text(["update-index", "--add", "--remove", "--replace", "--", ...paths], { env });
+    return git.text(["write-tree"], { env });
+  });
+  return keep(worktree, tree, rescuing);
+}
+
+async function keep({ git }: Worktree, tree: string, { task, parents }: Rescuing): Promise<string> {
   const message = `Rescue what was left in a worktree of ${task}\n`;
   const commit = await commitTree(git, { tree, parents: [...new Set(parents)], message });
   return setRef(git, rescueRef(task, commit), commit);

@@ -92,7 +92,7 @@ async function returnToBase({ lent, base, warn }: Committing): Promise<boolean> 
     const kept = await Promise.all(
       (await worktree.looseCommits()).map((commit) => isAncestor(worktree.git, commit, head)),
     );
-    if (kept.includes(false)) await lent.rescue();
+    if (kept.includes(false)) await lent.rescueCommits();
   }
   if (worktree.detachedAt() !== base) await worktree.git.text(["update-ref", "--no-deref", "HEAD", base]);
   worktree.dropUnfinished();

@@ -2,7 +2,7 @@ import { PawlError } from "../errors.ts";
 import { gitDirOf } from "../git/locate.ts";
 import { editedSubmodules } from "../git/nested.ts";
 import type { Habits, Repository } from "../git/repository.ts";
-import { rescue } from "../git/rescue.ts";
+import { rescue, rescueOnly } from "../git/rescue.ts";
 import { Worktree } from "../git/worktree.ts";
 import { removeWorktreeFolder, setAside } from "../git/worktree-folders.ts";
 import type { SetupState, Slot } from "../store/worktrees.ts";
@@ -93,21 +93,10 @@ export class PooledWorktree {
     await removeWorktreeFolder(this.options.repository, this.slot.path);
   }
 
-  /** Puts on a ref whatever no ref holds. It throws if it cannot take all of that. */
-  async rescue(worktree: Worktree): Promise<{ head: string; edited: string[] }> {
-    const { task, copies, plan, onRescue } = this.options;
-    const except = copies.map(({ to }) => to);
-    const [{ head, changed, untracked }, loose, submodules] = await Promise.all([
-      worktree.status(),
-      worktree.looseCommits(),
-      this.disposable ? [] : editedSubmodules(worktree),
-    ]);
-    const also = editedDocuments(worktree, copies);
-    const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
-    const hasWork = !this.disposable && edited.some((path) => path !== plan);
-    const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
-    if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
-    return { head, edited };
+  /** Puts on a ref the commits that no ref holds, and leaves the files alone. */
+  async rescueCommits(worktree: Worktree): Promise<void> {
+    const { task, onRescue } = this.options;
+    onRescue(await rescueOnly(worktree, [], { task, parents: await worktree.looseCommits() }), this.user);
   }
 
   /** Gives up a worktree whose files cannot go to a ref. They stay in a plain folder. */
@@ -152,13 +141,30 @@ export class PooledWorktree {
     const worktree = Worktree.open(repository, this.slot.path);
     const isHalfMade = !worktree && pathWithin(repository.commonDir, gitDirOf(this.slot.path) ?? "/") !== null;
     try {
-      if (worktree) return { worktree, ...(await this.rescue(worktree)) };
+      if (worktree) return { worktree, ...(await this.#rescue(worktree)) };
       if (!isHalfMade) await this.setAside("it is no longer a worktree of this repository");
     } catch (error) {
       if (!(error instanceof PawlError)) throw error;
       await this.setAside(error.message.split("\n")[0] ?? "");
     }
     return null;
+  }
+
+  /** Puts on a ref whatever no ref holds. It throws if it cannot take all of that. */
+  async #rescue(worktree: Worktree): Promise<{ head: string; edited: string[] }> {
+    const { task, copies, plan, onRescue } = this.options;
+    const except = copies.map(({ to }) => to);
+    const [{ head, changed, untracked }, loose, submodules] = await Promise.all([
+      worktree.status(),
+      worktree.looseCommits(),
+      this.disposable ? [] : editedSubmodules(worktree),
+    ]);
+    const also = editedDocuments(worktree, copies);
+    const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
+    const hasWork = !this.disposable && edited.some((path) => path !== plan);
+    const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
+    if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
+    return { head, edited };
   }
 
   #ignore(worktree: Worktree): void {

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rescueRef, setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
-import { rescue } from "../git/rescue.ts";
+import { rescueOnly } from "../git/rescue.ts";
 import { filesFromStash, listStash, revertFiles, type StashEntry } from "../git/stash.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { withLock } from "../store/lock.ts";
@@ -62,7 +62,7 @@ export async function undoAccidents(worktree: Worktree, watcher: Watcher): Promi
   const taken = ranStash(trace, /pop|apply/) && existsSync(worktree.path) ? stash : [];
   const files = (await Promise.all(taken.map((entry) => filesFromStash(git, trace.start, entry)))).flat();
   if (files.length > 0) {
-    const ref = await rescue(worktree, { task: watcher.task, parents: [trace.start] });
+    const ref = await rescueOnly(worktree, files, { task: watcher.task, parents: [trace.start] });
     await revertFiles(git, trace.start, files);
     watcher.onNotice(
       `a job applied your stash, so its changes to ${some(files)} are left out, and kept on ${ref}`,

@@ -47,8 +47,14 @@ test.each([
   expect(stdout).toContain(folder);
 });
 
-test("a file in a tracked folder that is another repository is kept, and the step is not done", async () => {
-  const box = project({ coder: "touch a; echo mine > lib/new" });
+test.each([
+  ["edits", "touch a"],
+  ["applies the user's stash", "git stash apply; touch a"],
+  ["undoes a commit", "git commit --allow-empty --message mine; git reset HEAD^; touch a"],
+])("a file in a folder that is another repository is kept, and is not done, if the coder also %s", async (_, also) => {
+  const box = project({ files: { notes: "old\n" }, coder: `${also}; echo mine > lib/new` });
+  box.write({ notes: "stashed\n" });
+  box.git("stash");
   box.git("update-index", "--add", "--cacheinfo", `160000,${box.git("rev-parse", "HEAD")},lib`);
   box.git("commit", "--message", "Add lib");
 
