@@ -146,6 +146,7 @@ for (const [promise, how, file, [sound, broken], suite, name] of BREAKS) {
     "--project=failures",
     "--reporter=json",
     "--bail=1",
+    "--testTimeout=120000", // A broken lock may show as a run that never ends.
     `test/${suite}`,
     "-t",
     name,
