@@ -10,6 +10,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -202,7 +203,8 @@ export class Sandbox {
   async dispose() {
     for (const { child } of this.#children) child.kill("SIGTERM");
     await Promise.allSettled([...this.#children].map(({ done }) => done));
-    rmSync(this.top, { recursive: true, force: true, maxRetries: 5 });
+    // A program in a closed terminal may still be writing. Unlike `rmSync`, this lists the folder anew for each try.
+    await rm(this.top, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 
