@@ -23,9 +23,11 @@ export async function uncommittedCopies(
   { base, record, plan: place }: Task,
   plan: Plan,
 ): Promise<Copy[]> {
+  // A plan that is yet to be drafted is copied once it is there.
+  const files = existsSync(place.file) ? filesOfPlan(place.file) : [place.file];
   const copies: Copy[] =
     place.ticks === "in-place"
-      ? filesOfPlan(place.file).map((from) => ({ from, to: posix.join(place.path, relative(place.file, from)) }))
+      ? files.map((from) => ({ from, to: posix.join(place.path, relative(place.file, from)) }))
       : [];
   for (const path of documentsOf(root, place, plan)) {
     // A cited file that is merely modified is the user's work in progress, unless it sits in the plan's own folder.

@@ -165,3 +165,13 @@ test("a check that leaves a read-only folder fails no clean-up", () => {
   expect(status, stderr).toBe(0);
   expect(readdirSync(join(box.env.HOME, ".local/state/pawl/worktrees"))).toEqual([]);
 });
+
+test("a plan that is drafted during a run is in the worktree of that run's coder", async () => {
+  const box = project();
+  const planner = `result '${JSON.stringify({ plan: planOf([]) })}'`;
+  box.agent({ planner, coder: 'cp .pawl/plans/new.md "$OUT/seen"; touch a' });
+
+  const { code } = await box.pawl("do", "Add a file", "--name", "new", "--yes");
+
+  expect({ code, seen: box.read("seen", box.out) }).toEqual({ code: 0, seen: planOf([]) });
+});
