@@ -89,10 +89,9 @@ async function returnToBase({ lent, base, warn }: Committing): Promise<boolean> 
     const branch = await worktree.git.ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
     if (branch) warn(`the agent switched to the branch ${branch}`);
     if (!head || !(await isAncestor(worktree.git, base, head))) return false;
-    const kept = await Promise.all(
-      (await worktree.looseCommits()).map((commit) => isAncestor(worktree.git, commit, head)),
-    );
-    if (kept.includes(false)) await lent.rescueCommits();
+    const loose = await worktree.looseCommits();
+    const kept = await Promise.all(loose.map((commit) => isAncestor(worktree.git, commit, head)));
+    if (kept.includes(false)) await lent.rescueCommits(loose);
   }
   if (worktree.detachedAt() !== base) await worktree.git.text(["update-ref", "--no-deref", "HEAD", base]);
   worktree.dropUnfinished();

@@ -27,8 +27,8 @@ export interface LentWorktree {
   restore(commit: string): Promise<void>;
   /** Puts right what has been done from here to the user's stash and settings. */
   undoAccidents(): Promise<void>;
-  /** Rescues the commits that were made here, and that no ref holds. */
-  rescueCommits(): Promise<void>;
+  /** Puts commits that were made here on a ref. */
+  rescueCommits(commits: string[]): Promise<void>;
   /** Resets it, after a rescue if an agent has had it. */
   clear(hadAgent: boolean): Promise<void>;
   setAside(cause: string): Promise<void>;
@@ -154,7 +154,7 @@ export class Pool {
         setUp: (run) => entry.setUp(worktree, run),
         restore: (commit) => entry.restore(worktree, commit),
         undoAccidents: () => undoAccidents(worktree, this.#options),
-        rescueCommits: () => entry.rescueCommits(worktree),
+        rescueCommits: (commits) => entry.rescueCommits(worktree, commits),
         clear: (hadAgent) => Object.assign(entry, { disposable: !hadAgent }).recover(),
         setAside: (cause) => entry.setAside(cause),
         discard: () => undoAccidents(worktree, this.#options).then(() => entry.remove()),

@@ -93,10 +93,10 @@ export class PooledWorktree {
     await removeWorktreeFolder(this.options.repository, this.slot.path);
   }
 
-  /** Puts on a ref the commits that no ref holds, and leaves the files alone. */
-  async rescueCommits(worktree: Worktree): Promise<void> {
+  /** Puts these commits on a ref, and leaves the files alone. */
+  async rescueCommits(worktree: Worktree, commits: string[]): Promise<void> {
     const { task, onRescue } = this.options;
-    onRescue(await rescueOnly(worktree, [], { task, parents: await worktree.looseCommits() }), this.user);
+    onRescue(await rescueOnly(worktree, [], { task, parents: commits }), this.user);
   }
 
   /** Gives up a worktree whose files cannot go to a ref. They stay in a plain folder. */
