@@ -11,7 +11,9 @@ export interface Forge {
   attachment(issueUrl: string, url: string): Promise<Buffer | null>;
   /** Null if the user is not allowed to know. */
   mayWrite(home: Home, login: string): Promise<boolean | null>;
-  /** Opening a second one for the same head gives the first. */
+  /** The pull request from this branch that was merged with this commit in it, if there is one. */
+  mergedWith(home: Home, branch: string, commit: string): Promise<string | null>;
+  /** Opening a second one for the same head gives the first, while that is open. */
   open(draft: Draft): Promise<{ url: string; isNew: boolean }>;
   pullRequest(url: string): Promise<PullRequest>;
   setBody(pull: PullRequest, body: string): Promise<void>;

@@ -30,6 +30,8 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
   const { task } = context.driver;
   const { branch, target: base, record } = task;
   const home = await findHome(forge, git, base);
+  const merged = home && (await forge.mergedWith(home, branch, record.tip));
+  if (merged) return merged;
   const remote = await pushRemote(git, task);
   await push(git, remote, record.tip, branch);
   const title = oneLine(context.redact(record.planning?.issue?.title ?? task.title), 200);

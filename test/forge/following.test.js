@@ -144,6 +144,29 @@ test("--pr again, with no following, brings the same pull request up to date", a
   expect(hub.pulls).toHaveLength(1);
 });
 
+test.each([
+  { flags: ["--pr"], ending: { state: "complete" } },
+  { flags: ["--pr", "--follow"], ending: { state: "complete", merged: true } },
+])("killed as it opens, and merged before $flags runs again, no second one is opened", async ({ flags, ending }) => {
+  const { box, hub, colleague } = await team();
+  const killed = box.start(["run", "feature.md", ...flags]);
+  hub.aroundWrite = async (write) => {
+    const written = write();
+    killed.child.kill("SIGKILL");
+    await killed.done;
+    return written;
+  };
+  await killed.done;
+  colleague("pawl/feature", { "theirs.txt": "x" });
+  hub.squash(hub.pulls[0]);
+
+  const again = await box.json("run", "feature.md", ...flags);
+
+  expect(again).toMatchObject({ code: 0, data: { ...ending, pull_request: hub.pulls[0].url } });
+  expect(hub.writes).toEqual(["createPullRequest"]);
+  expect(hub.git(["branch", "--list", "pawl/*"])).toBe("");
+});
+
 test("run --all --pr builds each item on the squashed ones that it waits for", async () => {
   const items = ["a", "b", "c"];
   const { box, hub } = await team({

@@ -187,7 +187,11 @@ export class GitHub {
       headRefOid: () => this.git(["rev-parse", `refs/heads/${headRefName}`], owner),
       mergeable: () => (this.#mergedTree(pull) ? "MERGEABLE" : "CONFLICTING"),
       mergeStateStatus: "CLEAN",
-      commits: paged(() => [{ commit: this.#commit(pull.headRefOid()) }]),
+      commits: paged(() =>
+        this.git(["rev-list", "--reverse", `main..${pull.headRefOid()}`], owner)
+          .split("\n")
+          .map((oid) => ({ commit: this.#commit(oid) })),
+      ),
       baseRef: () => ({ target: this.#commit(this.git(["rev-parse", "main"])) }),
       comments: paged(said),
       reviews: paged(verdicts),

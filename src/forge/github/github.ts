@@ -53,6 +53,12 @@ export class GitHub implements Forge {
     }
   }
 
+  async mergedWith(home: Home, branch: string, commit: string): Promise<string | null> {
+    const answer = await this.#graphql(home, ask.MERGED_FROM, { ...namesOf(home), branch }, ask.mergedAnswer);
+    const { nodes: pulls } = answer.repository.pullRequests;
+    return pulls.find(({ commits }) => commits.nodes.some((each) => each.commit.oid === commit))?.url ?? null;
+  }
+
   async open({ home, base, branch, fork, title, body }: Draft) {
     const args = ["pr", "create", "--base", base, "--head", fork ? `${fork}:${branch}` : branch];
     const repository = home ? ["--repo", `${this.#hostOf(home)}/${home.owner}/${home.name}`] : [];

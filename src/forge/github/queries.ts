@@ -192,6 +192,20 @@ export function heldBy(pull: z.infer<typeof pullRequest>): PullRequest["held"] {
   return status === "BEHIND" ? "behind" : status === "UNKNOWN" ? "unknown" : "rules";
 }
 
+export const MERGED_FROM = `query($owner: String!, $name: String!, $branch: String!) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(headRefName: $branch, states: [MERGED], last: 10) {
+      nodes { url commits(last: 100) { nodes { commit { oid } } } }
+    }
+  }
+}`;
+
+const commits = z.object({ nodes: z.array(z.object({ commit: z.object({ oid: z.string() }) })) });
+
+export const mergedAnswer = z.object({
+  repository: z.object({ pullRequests: z.object({ nodes: z.array(z.object({ url: z.string(), commits })) }) }),
+});
+
 export const ISSUE = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     issue(number: $number) { ${COMMENT} number title state ${pageOf(commentsOn("Issue"))} }
