@@ -20,6 +20,8 @@ export interface Observer {
   signal: AbortSignal;
   /** What to know before anything is spent. These are among the result's issues too. */
   onNotices?(issues: Issue[]): void;
+  /** A plan that is about to start may have been misread, as the notices say. Nothing is spent until this settles. */
+  onDoubt?(): Promise<void>;
   /** Called once for each task, before any of its jobs starts. */
   onTask?(task: { id: number; name: string }): void;
   /** Whether to stay when only a person can move a task on, because one is at hand. */
@@ -69,6 +71,14 @@ export function noticesOf({ env }: Workspace, { warnings, roster, config }: RunS
   ];
 }
 
+/** The warnings which say that a plan's steps may not be the ones that its writer meant. */
+const DOUBTS = ["W024", "W025", "W026"];
+
+export async function announce(flags: RunFlags & Observer, notices: Issue[], isNewPlan: boolean): Promise<void> {
+  flags.onNotices?.([...notices]);
+  if (isNewPlan && !flags.yes && notices.some(({ code }) => DOUBTS.includes(code))) await flags.onDoubt?.();
+}
+
 export function wasInterrupted({ signal, hasLeft }: Observer): boolean {
   return signal.aborted && !hasLeft?.();
 }
@@ -89,7 +99,7 @@ export async function runInForeground(
   const { merge, pr, skip, yes, planOnly } = flags;
   const { onTask, ...observed } = observedBy(flags);
   const issues = [...noticesOf(workspace, settings), ...namedAgentNotices(workspace, driver, settings), ...notices];
-  flags.onNotices?.([...issues]);
+  await announce(flags, issues, !options.planFile);
   onTask(driver);
   const delivery = pr ? "pr" : merge ? "merge" : "keep";
   await runTask(workspace, driver, settings, { delivery, skip, yes, planOnly, ...observed, ...options });

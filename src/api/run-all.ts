@@ -5,6 +5,7 @@ import type { ExitCode, Issue } from "../errors.ts";
 import { EXIT, usageError } from "../errors.ts";
 import type { ItemOutcome } from "../modes/roadmap/outcome.ts";
 import { outcomesOf } from "../modes/roadmap/outcome.ts";
+import { warnOfReadyPlans } from "../modes/roadmap/prepare.ts";
 import { agendaOf, RoadmapRun } from "../modes/roadmap/run-all.ts";
 import { outlineOf } from "../plan/outline.ts";
 import { readPlanFile } from "../plan-files/read.ts";
@@ -15,7 +16,7 @@ import type { RunSettings } from "../tasks/preflight.ts";
 import { itemUnderWay } from "../tasks/roadmap/item-task.ts";
 import { Roadmap } from "../tasks/roadmap/roadmap.ts";
 import type { Observer } from "./foreground.ts";
-import { noticesOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
+import { announce, noticesOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
 import type { RunFlags } from "./shapes.ts";
 import { taskData } from "./status.ts";
 
@@ -30,9 +31,10 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
   const { branch } = roadmap.requireTarget();
   const agentless = agendaOf(roadmap, before, flags.yes).length === 0;
   const settings = await settingsFor(workspace, flags, { agentless, task: itemUnderWay(workspace) });
-  const notices = [...noticesOf(workspace, settings), ...before.issues];
+  await warnOfReadyPlans(roadmap, before);
+  const notices = [...noticesOf(workspace, settings), ...before.issues, ...roadmap.warnings];
   if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
-  flags.onNotices?.(notices);
+  await announce(flags, notices, true);
   const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, ...observedBy(flags) });
   await run.run();
   const outcomes = outcomesOf(roadmap, before, await roadmap.read(), run.failures);
@@ -46,7 +48,7 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
     data: { target: branch, items },
     outcomes,
     exit: exitOf(outcomes, wasInterrupted(flags)),
-    issues: [...notices, ...roadmap.warnings, ...outcomes.flatMap(errorsOf)],
+    issues: [...new Set([...notices, ...roadmap.warnings]), ...outcomes.flatMap(errorsOf)],
   };
 }
 

@@ -37,6 +37,8 @@ export type Action = z.output<typeof Form>["action"];
 export interface Acted {
   message: string;
   task?: string;
+  /** It stays in view until it is dismissed. */
+  isWarning?: boolean;
 }
 
 /** Does what a button says. Whatever gives a task more to do also sets it running. */
@@ -78,7 +80,11 @@ export async function act(call: Call, fields: Record<string, string>): Promise<A
       return { message: "Started.", task: await startGoalInBackground(call, text, form.quick !== undefined) };
     case "start": {
       const name = await startInBackground(call, task, { pulled: false });
-      return typeof name === "string" ? { message: "Started.", task: name } : { message: `${task} is done already.` };
+      if (typeof name !== "string") return { message: `${task} is done already.` };
+      const [warning] = call.roadmap.warnings;
+      return warning
+        ? { message: `Started. ${warning.message}`, isWarning: true }
+        : { message: "Started.", task: name };
     }
   }
 }

@@ -1,7 +1,8 @@
 import { request } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { documentsOf, project as roadmap, states } from "../roadmap/support.js";
 import { lacksChromium, openBrowser } from "../support/browser.js";
-import { planOf, project, until } from "../support/sandbox.js";
+import { DOUBTFUL_PLAN, planOf, project, sandbox, until } from "../support/sandbox.js";
 import { heldUntil, release, resultOf, terminalFor } from "../views/scenario.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -131,6 +132,46 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     expect(box.landed("main")).toEqual(["step-1", "revise-1"]);
     expect(await page.locator("img").count()).toBe(0);
     expect(incidents).toEqual([]);
+  });
+
+  test("a person approves a plan, tells the agents something, and abandons the task", async () => {
+    const box = sandbox({
+      config: { checks: ["true"] },
+      agent: {
+        planner: resultOf({ plan: planOf([], [1]) }),
+        coder: `if [ "$PAWL_STEP" = step-1 ]; then ${heldUntil("go")}; touch one; else touch "$OUT/second"; ${heldUntil("never")}; fi`,
+      },
+    });
+    expect((await box.pawl("do", "say hello")).code).toBe(3);
+    const { page, incidents, press, sees } = await open((await serve(box)).url);
+
+    await page.locator("#needs-you a").click();
+    await press("Approve the plan");
+    await sees("#now", "coder");
+    await page.getByLabel("tell the agents something").fill("Keep the API quiet");
+    await press("Tell the agents");
+    await sees("#said", "will be told");
+    release(box, "go");
+    await box.signal("second");
+    await press("Abandon");
+    await sees("#said", "Abandoned");
+
+    expect(box.prompt("coder", "step-2")).toContain("Keep the API quiet");
+    expect((await box.json("status", "say-hello")).data.state).toBe("abandoned");
+    expect(box.landed("pawl/say-hello")).toEqual(["step-1"]);
+    expect(incidents).toEqual([]);
+  });
+
+  test("a person builds a roadmap item, and is told of a doubt about its plan", async () => {
+    const box = roadmap(["[.] notes"], { agent: {}, files: documentsOf("notes", DOUBTFUL_PLAN) });
+    const { press, sees } = await open((await serve(box)).url);
+
+    await press("Build and merge");
+    await sees("#said", "Step Two");
+    await sees("#roadmap", "1 of 1 done");
+
+    expect(await states(box)).toEqual({ notes: "done" });
+    expect(box.landed("main")).toEqual(["step-1"]);
   });
 
   test("on a phone, a person starts a task from a sentence, and the page catches up after a lost connection", async () => {

@@ -248,6 +248,9 @@ export function planOf(...steps) {
   return `# Feature\n\n${sections.join("\n\n")}\n`;
 }
 
+/** A plan whose second heading is almost a step, for which Pawl gives the warning W024. */
+export const DOUBTFUL_PLAN = "## Step 1: Save\n- [ ] Write it\n\n## Step Two: Load\n";
+
 /** Options for `start` that kill the command at a point: see fault.js. */
 export function withFault(fault) {
   return { node: ["--import", join(PROJECT, "test/support/fault.js")], env: { FAULT: JSON.stringify(fault) } };

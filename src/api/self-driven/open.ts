@@ -4,6 +4,7 @@ import type { OpenTask } from "../../modes/self-driven/open.ts";
 import { openTask } from "../../modes/self-driven/open.ts";
 import type { Caller } from "../../modes/self-driven/ownership.ts";
 import { callerOf } from "../../modes/self-driven/ownership.ts";
+import { readPlanFile } from "../../plan-files/read.ts";
 import { listEvents } from "../../store/events.ts";
 
 /** The step that a verb is about, and who is asking. */
@@ -29,6 +30,11 @@ export function resultAbout<Data extends object>(open: OpenTask, data: Data, iss
     data: { plan_path: open.driver.task.plan.path, ...data },
     issues: [...(open.isNew ? importWarnings(open) : []), ...issues],
   };
+}
+
+export function planWarnings({ file, hash, driver }: OpenTask): Issue[] {
+  const { path, tag } = driver.task.plan;
+  return hash === null ? [] : readPlanFile(file, path, tag).plan.issues;
 }
 
 export function importWarnings({ driver: { db, taskId } }: Pick<OpenTask, "driver">): Issue[] {

@@ -15,7 +15,7 @@ import { LEGACY_STORE } from "../../store/legacy.ts";
 import { listSteps } from "../../store/steps.ts";
 import { listArtifacts } from "../../tasks/artifacts.ts";
 import { short } from "../../text/phrases.ts";
-import { importWarnings, resultAbout } from "./open.ts";
+import { importWarnings, planWarnings, resultAbout } from "./open.ts";
 
 function countsOf({ db, taskId }: Driver) {
   const specs = listSteps(db, taskId).map(({ spec }) => spec);
@@ -40,7 +40,7 @@ export async function initPlan(workspace: Workspace, plan: string, { fresh = fal
     total_steps: counts.step_count,
     changes,
   };
-  return { ...resultAbout(open, data), hasRead };
+  return { ...resultAbout(open, data, hasRead ? planWarnings(open) : []), hasRead };
 }
 
 async function startAgain({ workspace, driver: { task }, file }: OpenTask): Promise<OpenTask> {

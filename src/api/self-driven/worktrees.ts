@@ -7,11 +7,10 @@ import type { Leftover } from "../../modes/self-driven/worktree-cleanup.ts";
 import { cleanUp } from "../../modes/self-driven/worktree-cleanup.ts";
 import { removeWorktree, worktreeNamed } from "../../modes/self-driven/worktree-removal.ts";
 import { setUpWorktree } from "../../modes/self-driven/worktree-setup.ts";
-import { readPlanFile } from "../../plan-files/read.ts";
 import type { ListedStep } from "../../store/claims.ts";
 import { groupSteps } from "../../store/claims.ts";
 import { progressOf } from "../../store/progress.ts";
-import { resultAbout } from "./open.ts";
+import { planWarnings, resultAbout } from "./open.ts";
 
 /** Makes or finds a plan's worktree, and says how far the task is. */
 export async function setUpTaskWorktree(
@@ -30,7 +29,7 @@ export async function setUpTaskWorktree(
     warnings.push(`${task.name} was started on ${task.target}, so --base ${flags.base} has no effect.`);
   const issues = [
     ...warnings.map((message): Issue => ({ code: "WORKTREE", severity: "warning", message })),
-    ...(flags.skipValidation || open.hash === null ? [] : readPlanFile(open.file, task.plan.path).plan.issues),
+    ...(flags.skipValidation ? [] : planWarnings(open)),
   ];
   const [{ steps, counts }, groups] = db.read(
     () => [progressOf(db, taskId), groupSteps(db, taskId, clock.now())] as const,

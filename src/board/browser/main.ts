@@ -23,11 +23,11 @@ async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<
   try {
     const response = await fetch(`${home}actions`, { method: "POST", body });
     if (!response.ok) return say(await response.text(), "bad");
-    const acted: { message: string; task?: string } = await response.json();
+    const acted: { message: string; task?: string; isWarning?: boolean } = await response.json();
     form.reset();
     if (form.id === "send-comments") keepComments([]);
     if (acted.task && acted.task !== task) location.assign(`${home}tasks/${encodeURIComponent(acted.task)}`);
-    say(acted.message, "good");
+    say(acted.message, acted.isWarning ? "bad" : "good");
     await catchUp();
   } catch {
     say("The board's server does not answer. What you typed is still here.", "bad");

@@ -14,7 +14,7 @@ export const listRoadmap = tool({
   readOnly: true,
   async run(input, { roadmap }) {
     const { data, issues } = await listItems(roadmap);
-    roadmap.warnings.push(...issues);
+    roadmap.warnOf(issues);
     const { page, ...paging } = pageOf(data.items, input.cursor);
     const lines = page.map(
       ({ slug, state, blocked, waits_for }) => `${slug}: ${state}${blocked ? `, waits for ${some(waits_for)}` : ""}`,

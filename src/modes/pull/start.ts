@@ -13,6 +13,7 @@ import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { isForItem } from "../../tasks/roadmap/item-task.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { claim } from "../roadmap/claim.ts";
+import { warnOfReadyPlans } from "../roadmap/prepare.ts";
 import { WHOLE_ROADMAP } from "./background-run.ts";
 import type { Caller } from "./caller.ts";
 import { purposeFor } from "./ensure-runner.ts";
@@ -23,7 +24,9 @@ export type Wishes = Omit<Purpose, "do">;
 /** Has Pawl's own agents work through the roadmap in a detached runner. Gives false if they are at it already. */
 export async function startRoadmap(caller: Caller, roadmap: Roadmap, { pulled, yes }: Wishes): Promise<boolean> {
   if (pulled) throw usageError("To do the roadmap's jobs yourself, call next_work.", "INVALID_ARGUMENT");
-  requireRoadmap(await roadmap.read());
+  const board = await roadmap.read();
+  requireRoadmap(board);
+  await warnOfReadyPlans(roadmap, board);
   await preflightOf(caller.workspace, { pulled });
   return caller.send(WHOLE_ROADMAP, { do: "all", pulled, yes });
 }
@@ -60,7 +63,9 @@ async function taskFor(roadmap: Roadmap, subject: string, settings: RunSettings)
   const file = resolve(workspace.cwd, subject);
   if (!isPlanPath(file)) return workspace.driverFor(subject);
   const creation = { target: branch, inputs: settings.inputs, rules: rulesOf(settings, {}) };
-  return (await taskForPlan(workspace, file, readRunnablePlan(file, subject, currentTagOf(file)), creation)).driver;
+  const loaded = readRunnablePlan(file, subject, currentTagOf(file));
+  roadmap.warnOf(loaded.plan.issues);
+  return (await taskForPlan(workspace, file, loaded, creation)).driver;
 }
 
 /** Sets whichever background run had a task going again, now that a person has moved the task on. Gives what it is for. */

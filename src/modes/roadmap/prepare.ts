@@ -8,7 +8,7 @@ import { isPlanning, phaseOf } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
 import type { LoadedPlan } from "../../plan-files/read.ts";
 import { loadPlan, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
-import { type Entry, requireEntry } from "../../roadmap/board.ts";
+import { type Board, type Entry, requireEntry } from "../../roadmap/board.ts";
 import { planPath, requirementsPath } from "../../roadmap/layout.ts";
 import { setDraftedPlan } from "../../store/roadmap.ts";
 import { findTask, freeName } from "../../store/tasks.ts";
@@ -30,12 +30,26 @@ export async function missingDocuments(roadmap: Roadmap, slug: string): Promise<
   return paths.filter((_, index) => texts[index] === null);
 }
 
-/** An item's plan, from where the roadmap is read. Broken structure is an error. */
+/** An item's plan, from where the roadmap is read. Broken structure is an error, and a doubt is a warning. */
 export async function planOfItem(roadmap: Roadmap, slug: string): Promise<LoadedPlan> {
   const [path, { target }] = [planPath(slug), roadmap];
-  if (target instanceof PawlError || (await isCheckedOut(target)))
-    return readRunnablePlan(join(roadmap.root, path), path);
-  return requireRunnable(loadPlan((await roadmap.text(path)) ?? "", path));
+  const loaded =
+    target instanceof PawlError || (await isCheckedOut(target))
+      ? readRunnablePlan(join(roadmap.root, path), path)
+      : requireRunnable(loadPlan((await roadmap.text(path)) ?? "", path));
+  roadmap.warnOf(loaded.plan.issues);
+  return loaded;
+}
+
+/** Warns of what is doubtful in the plans of the ready items. A broken plan is left to fail when its item starts. */
+export async function warnOfReadyPlans(roadmap: Roadmap, { entries }: Board): Promise<void> {
+  for (const { slug, state } of entries) {
+    try {
+      if (state === "ready") await planOfItem(roadmap, slug);
+    } catch (error) {
+      if (!(error instanceof PawlError)) throw error;
+    }
+  }
 }
 
 /** Whether there is anything to write for an item. One that is being built has its plan already. */

@@ -43,7 +43,7 @@ export async function openRoadmap(workspace: Workspace | null, cwd: string, env:
 
 /** A project's roadmap, for the length of one command or call. */
 export class Roadmap {
-  readonly warnings: Issue[] = [];
+  readonly #warnings = new Map<string, Issue>();
   onWarning: (warning: Issue) => void = () => {};
 
   private constructor(
@@ -83,11 +83,22 @@ export class Roadmap {
     return this.target;
   }
 
+  get warnings(): Issue[] {
+    return [...this.#warnings.values()];
+  }
+
   warn(code: string, message: string): void {
-    if (this.warnings.some((warning) => warning.message === message)) return;
-    const warning: Issue = { code, severity: "warning", message };
-    this.warnings.push(warning);
-    this.onWarning(warning);
+    this.warnOf([{ code, severity: "warning", message }]);
+  }
+
+  /** Each is said once. */
+  warnOf(issues: Issue[]): void {
+    for (const issue of issues) {
+      const key = `${issue.file}:${issue.line} ${issue.message}`;
+      if (this.#warnings.has(key)) continue;
+      this.#warnings.set(key, issue);
+      this.onWarning(issue);
+    }
   }
 
   /** Whatever reads in order to write does both in here. */
