@@ -31,12 +31,13 @@ export async function showProgress<Ran extends Result<object>>(
   work: (observer: Observer) => Promise<Ran>,
 ): Promise<Ran> {
   let said: Issue[] = [];
-  const onNotices = (issues: Issue[]) => {
-    said = showing.json ? [] : issues;
-    print(process.stderr, issues.map(describeIssue).join("\n"));
-  };
   const result = await interruptible(async (signal, interrupt) => {
     const { close, ...view } = wantsUi(showing) ? await ui(workspace, showing, signal, interrupt) : lines(workspace);
+    const onNotices = (issues: Issue[]) => {
+      said = showing.json ? [] : issues;
+      print(process.stderr, issues.map(describeIssue).join("\n"));
+      view.onNotices?.(issues);
+    };
     return work({ ...view, signal, onNotices }).finally(close);
   });
   return { ...result, issues: result.issues?.filter((issue) => !said.includes(issue)) };
@@ -75,19 +76,25 @@ async function ui(
   const isAsking = () => shown.some((id) => needsDecision(workspace, id));
   const isWorking = () => shown.some((id) => currentJobs(workspace, id).some(({ status }) => status === "running"));
   let screen: InstanceType<typeof Ui> | undefined;
+  let notices: Issue[] = [];
   let hasLeft = false;
   const quit = (how: "asked" | "interrupted") => {
     if (!signal.aborted) hasLeft = how === "asked" && isAsking() && !isWorking();
     interrupt();
   };
   return {
+    onNotices(issues) {
+      notices = issues;
+    },
     async onDoubt() {
       print(process.stderr, `Starting in ${DOUBT_SECONDS} s. Press Ctrl-C to correct the plan first.`);
       await sleep(DOUBT_SECONDS * 1000, null, { signal }).catch(() => {});
     },
     onTask({ id }) {
       shown.push(id);
-      screen ??= new Ui(workspace, { taskIds: () => shown, isRunning: () => true }, quit);
+      if (screen) return;
+      screen = new Ui(workspace, { taskIds: () => shown, isRunning: () => true }, quit);
+      screen.repeat(notices.map(({ message }) => message));
     },
     linger: () => !planOnly && isAsking(),
     hasLeft: () => hasLeft,

@@ -44,8 +44,8 @@ export class Session {
     return this.#said.text && this.#workspace.clock.now() < this.#said.until ? this.#said : null;
   }
 
-  say(text: string, tone: Tone = null): void {
-    const until = tone === "red" ? Number.POSITIVE_INFINITY : this.#workspace.clock.now() + SAID_MS;
+  say(text: string, tone: Tone = null, stays = tone === "red"): void {
+    const until = stays ? Number.POSITIVE_INFINITY : this.#workspace.clock.now() + SAID_MS;
     this.#said = { text, tone, until };
   }
 

@@ -44,6 +44,12 @@ export class Ui {
     this.#draw();
   }
 
+  /** Repeats what was printed before the UI covered it. It stays until a key is pressed. */
+  repeat(messages: string[]): void {
+    this.#session.say(messages.join(" · "), "yellow", true);
+    this.#drawIn(0);
+  }
+
   /** Gives the terminal back, with the verdict and the gardener's results of a task that has ended. */
   async close(): Promise<void> {
     this.#isOpen = false;

@@ -144,6 +144,15 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     expect(box.landed("pawl/feature")).toEqual(["step-1", "step-2"]);
   });
 
+  test("a warning at the start stays in view until a key is pressed", async () => {
+    const agent = { coder: heldUntil("never") };
+    const box = sandbox({ files: { "feature.md": PLAN }, config: { checks: [] }, agent });
+    const terminal = terminalFor(box).run("pawl run feature.md");
+    await terminal.sees("Executing", "no checks were found");
+    expect(await terminal.press("i").sees("enter send")).not.toContain("no checks were found");
+    expect(await terminal.press("C-c").exitCode()).toBe(130);
+  });
+
   test("a landed step is undone, once that is confirmed", async () => {
     const box = project({}, planOf([], [1]));
     await box.pawl("run", "feature.md");
