@@ -194,8 +194,9 @@ export function fingerprint(text: string): string {
   return digest(lines.map(withoutProgress).join("\n"));
 }
 
-/** In Cursor's and Backlog.md's front matter, a status of any name is progress. */
+/** In Cursor's and Backlog.md's front matter, a status of any name is progress. A todo may have had none. */
 function withoutYamlStatuses(text: string): string {
   const hasTodos = /^---\s*$/m.test(text) && /^todos:/m.test(text);
-  return hasTodos || isBacklog(text) ? text.replace(/^([ \t-]*status:).*/gm, "$1") : text;
+  const bare = hasTodos ? text.replace(/(?:\r\n?|\n)[ \t]+status:.*|, status: [\w-]+/g, "") : text;
+  return hasTodos || isBacklog(text) ? bare.replace(/^([ \t-]*status:).*/gm, "$1") : text;
 }

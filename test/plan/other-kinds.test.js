@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { contextFor } from "../../src/plan/context.ts";
 import { commandsOf, manualChecksOf } from "../../src/plan/plan.ts";
-import { readPlan, tickSteps } from "../../src/plan/read.ts";
+import { fingerprint, readPlan, tickSteps } from "../../src/plan/read.ts";
 import { sandbox } from "../support/sandbox.js";
 import { backlogTask } from "./samples.js";
 
@@ -272,4 +272,28 @@ test.each([
   const text = backlogTask(1, { status });
 
   expect(tickSteps(text, readPlan(text).steps)).toBe(text);
+});
+
+test.each([
+  ["a heading, if it follows one", ["1. Save", "-------", "", "1. Open the file", "", "2. Load", "-------"]],
+  ["the last item of its list, if not", ["## Steps", "", "1. Save", "", "2. Load", "---"]],
+])("an underlined number after a list is %s", (_, lines) => {
+  expect(titles(read("# Notes", "", ...lines))).toEqual(["Save", "Load"]);
+});
+
+test.each([
+  ["  - id: a\n    content: Save # soon", "  - id: a\n    content: Save # soon\n    status: completed"],
+  ["- content: |\n    Save\n    it", "- content: |\n    Save\n    it\n  status: completed"],
+  ["- content: Save\n  tags:\n    - a", "- content: Save\n  tags:\n    - a\n  status: completed"],
+  ["  - { content: Save }", "  - { content: Save, status: completed }"],
+])("a Cursor todo without a status is given one: %j", (before, after) => {
+  for (const lineEnd of ["\n", "\r\n"]) {
+    const file = (todo) => `---\ntodos:\n${todo}\n\nname: Notes\n---\n`.replaceAll("\n", lineEnd);
+
+    const written = tickSteps(file(before), readPlan(file(before)).steps);
+
+    expect(written).toBe(file(after));
+    expect(readPlan(written).steps).toMatchObject([{ done: true }]);
+    expect(fingerprint(written)).toBe(fingerprint(file(before)));
+  }
 });

@@ -256,6 +256,7 @@ Keep notes in files.
 export function unmarked(text) {
   return text
     .replace(/\[[ \u00a0]?[^\]]?\ufe0f?[ \u00a0]?\]/gu, "[]")
+    .replace(/\r?\n {4}status:.*/g, "")
     .replace(/(?<=^\s*status:[^\S\r\n]+)\S.*| status="done"/gm, "")
     .replace(/"(?:status|passes)"\s*:\s*(?:"[^"]*"|\w+)(?:, ?)?/g, "")
     .replace(/(?<=Status\**:\**[^\S\r\n]+[*`]{0,2})(?:✅ )?(?:Not\sstarted|In\sprogress|Complete)/gi, "");

@@ -39,7 +39,7 @@ export function readCursor(document: Document, text: string): Draft | null {
       verifyOnly: onlyVerifies({ title, commit: null, tasks: [] }),
       needs: needs.length > 0 ? needs : null,
       body: `## ${title}`,
-      ticks: done ? [] : todo.set("status", "completed"),
+      ticks: done ? [] : todo.put("status", "completed"),
       unticks: done ? todo.set("status", "pending") : [],
     });
   });

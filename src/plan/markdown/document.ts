@@ -134,7 +134,7 @@ function takeFence({ lines, fences }: Document, line: Line, at: number): boolean
 
 function takeHeading(document: Document, line: Line, at: number): boolean {
   const hashes = /^#{1,6}(?=\s|(?:step|task) \d)/i.exec(line.text)?.[0].length ?? 0;
-  const level = hashes || underlinedLevel(document.lines, line, at);
+  const level = hashes || underlinedLevel(document, line, at);
   if (!level || line.indent > 3) return false;
   const written = line.text.slice(hashes, 2000).replace(/\s+/g, " ").replace(/ #+$/, "");
   const [tag = "", anchor = null] = /\{ ?#([^{}]*?) ?\}/.exec(written) ?? [];
@@ -162,19 +162,21 @@ function takeBoldSteps(document: Document): void {
 }
 
 /** A rule straight after a sentence or a list is far more often a divider than an underline. */
-function underlinedLevel(lines: Line[], line: Line, at: number): number {
-  const under = lines[at + 1]?.text ?? "";
-  if (!/^(?:={3,}|-{3,})$/.test(under) || lines[at - 1]?.text || endsList(lines, line, at)) return 0;
+function underlinedLevel(document: Document, line: Line, at: number): number {
+  const under = document.lines[at + 1]?.text ?? "";
+  if (!/^(?:={3,}|-{3,})$/.test(under) || document.lines[at - 1]?.text || BOX.test(line.text)) return 0;
   if (under.startsWith("=")) return 1;
-  return line.text.length < 120 && /^[\p{L}\p{N}].*[^.:]$/u.test(line.text) ? 2 : 0;
+  const isTitle = line.text.length < 120 && /^[\p{L}\p{N}].*[^.:]$/u.test(line.text);
+  return isTitle && !endsList(document, line, at) ? 2 : 0;
 }
 
-/** Whether a line has a box, or the number that follows the list item above it. */
-function endsList(lines: Line[], { text, indent }: Line, at: number): boolean {
+/** Whether a line's number follows the list item above it, and not a recent underlined heading. */
+function endsList({ lines, headings }: Document, { text, indent }: Line, at: number): boolean {
   const numberOf = (item = "") => Number(/^(\d{1,9})[.)] /.exec(item)?.[1]);
+  const follows = (index: number) => numberOf(text) === numberOf(lines[index]?.text) + 1;
   let above = at - 1;
   while (lines[above]?.text === "" || (lines[above]?.indent ?? 0) > indent) above--;
-  return BOX.test(text) || numberOf(text) === numberOf(lines[above]?.text) + 1;
+  return follows(above) && !headings.slice(-50).some((heading) => follows(heading.at));
 }
 
 function takeBox({ boxes }: Document, line: Line, at: number): void {

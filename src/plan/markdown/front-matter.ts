@@ -1,4 +1,4 @@
-import { isMap, isScalar, isSeq, LineCounter, parseDocument, type YAMLMap } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type YAMLMap } from "yaml";
 import { type Edit, refusal } from "../draft.ts";
 import { type Document, findLine, withPlainSpaces } from "./document.ts";
 
@@ -8,7 +8,7 @@ const MOST_CHARS = 1_000_000;
 export class Fields {
   constructor(
     private readonly node: YAMLMap,
-    private readonly source: { offset: number; lineAt(offset: number): number },
+    private readonly source: { text: string; offset: number; lineAt(offset: number): number },
   ) {}
 
   get line(): number {
@@ -41,6 +41,21 @@ export class Fields {
     if (this.source.lineAt(name.range?.[0] ?? 0) !== this.source.lineAt(value.range[1])) return [];
     const [start = 0, end = 0] = value.range.map((offset) => this.source.offset + offset);
     return [{ start, end, text }];
+  }
+
+  /** As `set`, but a key that is missing is added after the others. */
+  put(key: string, value: string): Edit[] {
+    const [first, last] = [this.node.items[0]?.key, this.node.items.at(-1)?.value];
+    if (this.node.has(key) || !isNode(first) || !isNode(last)) return this.set(key, value);
+    const { text, offset } = this.source;
+    const [from, to] = [offset + (first.range?.[0] ?? 0), offset + (last.range?.[1] ?? 0)];
+    let end = from + text.slice(from, to).trimEnd().length;
+    if (this.node.flow) return [{ start: end, end, text: `, ${key}: ${value}` }];
+    let lineStart = from;
+    while (/[^\r\n]/.test(text[lineStart - 1] ?? "")) lineStart--;
+    while (/[^\r\n]/.test(text[end] ?? "")) end++;
+    const lineEnd = text.startsWith("\r\n", end) ? "\r\n" : text[end];
+    return [{ start: end, end, text: `${lineEnd}${" ".repeat(from - lineStart)}${key}: ${value}` }];
   }
 }
 
@@ -76,5 +91,5 @@ export function frontMatterOf({ lines }: Document, text: string, at: number, key
     );
   if (!isMap(contents))
     throw fault ?? refusal("E021", at + 1, "The front matter holds no fields.", "Write each as `name: value`.");
-  return { fields: new Fields(contents, { offset, lineAt }), end: end + 1, fault };
+  return { fields: new Fields(contents, { text, offset, lineAt }), end: end + 1, fault };
 }
