@@ -20,6 +20,18 @@ test("the tool list is under 10 KB, and a long roadmap comes in pages", async ()
   expect(second.next_cursor).toBeNull();
 });
 
+test("the example that next_prepare gives is a plan whose checkpoint is run", async () => {
+  const box = project(["[ ] idea"], { bare: ["idea"], files: { "todos/idea/requirements.md": "Greet.\n" } });
+  const { call } = await connect(box);
+  const [example] = /## Step 1.*succeeds/s.exec((await call("next_prepare", { slug: "idea" })).text);
+  box.write({ "example.md": example });
+
+  expect((await box.json("plan", "show", "example.md")).data.steps).toMatchObject([
+    { checkpoints: [] },
+    { checkpoints: [{ command: "node cli.js Ada" }] },
+  ]);
+});
+
 test("each refusal has its code and says how to fix it, and changes nothing", async () => {
   const box = project(["[ ] idea", "[.] late (after: idea)", "[x] old"], {
     files: { "done/003-test-cleanup/a.md": "" },

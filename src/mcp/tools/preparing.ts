@@ -18,7 +18,7 @@ const PLAN_ADVICE = `Split the work into steps that can each pass the checks, in
 **Depends on:** #step-1
 **Tasks:**
 - [ ] Print the greeting
-**RestorePoint:**
+**Checkpoint:**
 - [ ] \`node cli.js Ada\` succeeds`;
 
 export const nextPrepare = tool({
