@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CODER, project as roadmap, states } from "../roadmap/support.js";
-import { DOUBTFUL_PLAN, planOf, sandbox } from "../support/sandbox.js";
+import { DOUBTFUL_PLAN, planOf, sandbox, until } from "../support/sandbox.js";
 import { lacksTmux } from "../support/terminal.js";
 import { heldUntil, release, resultOf, terminalFor } from "../views/scenario.js";
 
@@ -24,7 +24,7 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     const editor = box.script("edit", `echo "Editing. Add:"; read line; echo "$line" >> "$1"`);
     const terminal = terminalFor(box, { env: { EDITOR: editor } }).run('pawl do "limit the rate" --name limits');
     await terminal.sees("Refining · limits", "Per user or per address?", "Your answer");
-    expect(terminal.received).toContain("\x07");
+    await until(() => terminal.received.includes("\x07"), "the bell");
     // These letters are keys as well, and the paste holds a line break.
     terminal.type("a quixotic 用户x").press("BSpace").paste(" limit\nand no more");
     await terminal.sees("a quixotic 用户 limit↵and no more");

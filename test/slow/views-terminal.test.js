@@ -138,7 +138,7 @@ describe.skipIf(lacksTmux)("the terminal UI", () => {
   ])("`%s` prints lines", async (command) => {
     const terminal = terminalFor(project({}, { plan: planOf([]) })).run(command);
     expect(await terminal.exitCode()).toBe(0);
-    expect(terminal.received).toContain("landed as");
+    await until(() => terminal.received.includes("landed as"), "a line of progress");
     expect(terminal.received).not.toContain("\x1b[?1049h");
   });
 
