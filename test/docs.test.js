@@ -24,7 +24,9 @@ test("the state diagrams are those of the machines (npm run docs)", () => {
 test("the error codes are those of the code (npm run docs), and every notice's code is in a page", () => {
   const sources = readdirSync(join(PROJECT, "src"), { recursive: true }).filter((path) => path.endsWith(".ts"));
   const codes = sources.flatMap((path) =>
-    [...read(`src/${path}`).matchAll(/(?:code: |warning\(|problem\()\s*"([A-Z][A-Z_\d]+)"/g)].map(([, code]) => code),
+    [...read(`src/${path}`).matchAll(/(?:code: |warn(?:ing)?\(|problem\()\s*"([A-Z][A-Z_\d]+)"/g)].map(
+      ([, code]) => code,
+    ),
   );
   const listed = read("docs/errors.md") + read("docs/plans.md");
 
