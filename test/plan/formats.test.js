@@ -249,7 +249,7 @@ test.each([
   ['{"id":"a"}\n<<<<<<< HEAD\n{"id":"b"}', "E021:2"],
   ["## Step 1: A\n## Step Two: B", "W024:2"],
   ["## 1. A\n- [ ] a\n## Cleanup\n- [ ] b", "W025:4"],
-  ["## Phase 1\n- [ ] a\n## Phase 2\n### Task 1: B", "W025:2"],
+  ["## Setup\n- [ ] a\n## Phase 2\n### Task 1: B", "W025:2"],
 ])("%j gives %s", (text, code) => {
   expect(codes(readPlan(text))).toEqual([code]);
 });

@@ -14,18 +14,24 @@ import {
   STEPS_TITLE,
   wordsOf,
 } from "../markdown/found.ts";
-import { isDroppedTitle } from "../markdown/marks.ts";
 import type { Numbered } from "../markdown/series.ts";
 import { seriesIn } from "../markdown/series.ts";
 import { hasOwnList } from "./lists.ts";
 
 export const NAMED_GROUP =
-  /^(?:phase|(?:task )?group|stage|milestone|part|wave) (\d{1,9}(?:\.\d{1,9}){0,5}[a-z]?|[a-z](?=:))(?![\p{L}\p{N}])(.*)$/iu;
+  /^(?:phase|(?:task )?group|stage|milestone|part|wave) (\d{1,9}(?:\.\d{1,9}){0,5}[a-z]?|[a-z](?=:| [-–—] ))(?![\p{L}\p{N}])(.*)$/iu;
 const NUMBERED = /^(\d{1,9}[a-z]?(?:\.\d{1,9}){1,5}[a-z]?(?=[.:)]? )|\d{1,9}[a-z]?(?=[.:)] | [-–—] ))(.*)$/i;
-const WORK_TITLE = new RegExp(`${STEPS_TITLE.source}|\\b(?:steps|changes|fixes)\\b`, "iu");
-const ORDER =
-  /^\W*(?:add|create|update|implement|fix|remove|delete|replace|move|extract|refactor|rename|write|wire|make|set up|migrate) /i;
+const WORK_TITLE = new RegExp(`${STEPS_TITLE.source}|\\b(?:steps|changes|fixes|edits|tasks)\\b|任[务務]|改动`, "iu");
+export const ORDER =
+  /^\W*(?:add|create|update|implement|fix|remove|delete|replace|move|extract|refactor|rename|write|wire|make|set up|migrate|build|extend|modify|convert|install|configure|register) /i;
+/** A title that names a file says where to make a change. */
+const FILE = /`[^` ]{1,200}\.[a-z]{1,5}`/;
+/** What people count work in. A short code, such as "R1" or "WS2", is taken for work too. */
+const UNIT =
+  /^(?:phase|(?:task )?group|stage|milestone|wave|sprint|week|day|session|round|batch|slice|iteration|commit|change|fix|bug|issue|item|feature|story|user story|epic|track|work\w*|chunk|priority|fa[sz][ae]|[eé]tap\w*|pass?o|schritt|krok|ta[rs]e[fa]+|tâche|aufgabe|blo[cq]\w*|шаг|этап|фаза|задача|крок|етап|[a-z]{1,3}(?=[ -]?\d))(?!\p{L})|^第|^\d+단계|^(?:[阶階]段|步[骤驟]|任[务務]|修[复復改]|改动|ステップ|フェーズ|タスク|단계)/iu;
 const isPart = (heading: Heading) => /^part /i.test(wordsOf(heading));
+
+export const isChapter = ({ heading }: Numbered) => NUMBERED.test(wordsOf(heading));
 
 interface Group extends Numbered {
   hasBoxes: boolean;
@@ -40,26 +46,26 @@ export function readGroups(document: Document, issues: Issue[]): Found | null {
     return NUMBERED.test(wordsOf(heading)) && first?.text.startsWith(`${number}.`);
   });
   const all = [...groups, ...unnumberedPeers(document, groups)].sort((a, b) => a.heading.at - b.heading.at);
-  const byHeading = new Map(phases.map((phase) => [phase.heading, phase]));
-  const outlines = all.map(({ heading, number, rest }) => {
-    const outline = headingOutline(document, heading, number, rest);
-    const phase = heading.parent && !byHeading.has(heading) && byHeading.get(heading.parent);
-    if (!phase) return outline;
-    // What is said of a phase holds for its steps.
-    const { title, isDropped, markedDone } = headingOutline(document, phase.heading, phase.number, phase.rest);
-    return {
-      ...outline,
-      isDropped: outline.isDropped || isDropped || isDroppedTitle(title),
-      markedDone: outline.markedDone || markedDone,
-    };
-  });
+  const outlines = all.map(({ heading, number, rest }) => headingOutline(document, heading, number, rest));
   const format = isOpenSpec ? "openspec" : groups.some(({ hasBoxes }) => hasBoxes) ? "groups" : "steps";
   const isNumbered = all.length === groups.length && new Set(all.map(({ heading }) => heading.parent)).size === 1;
   const found = foundSteps(format, document, isNumbered ? outlines : renumberRepeats(outlines), issues);
   nestByNumber(found, document);
-  const isDoubtful = mayBeChapters(phases) && !found.steps.every(({ done }) => done);
-  const doubt = isDoubtful ? "these sections may be the chapters of a spec, and not pieces of work" : undefined;
+  const doubt = isOpenSpec || found.steps.every(({ done }) => done) ? undefined : doubtAbout(document, phases);
   return { ...found, siblings: isOpenSpec ? ["specs/"] : [], doubt };
+}
+
+function doubtAbout({ headings }: Document, groups: Group[]): string | undefined {
+  const sets = new Map<Heading | null, Group[]>();
+  for (const group of groups) if (!sets.get(group.heading.parent)?.push(group)) sets.set(group.heading.parent, [group]);
+  const startsOver = new Set(groups.map(({ number }) => number)).size < groups.length;
+  const opensAsSpec = headings.some((heading) => {
+    const [, title] = /^1[.)] (.*)/.exec(wordsOf(heading)) ?? [];
+    return title && CONTEXT_TITLE.test(title) && sets.get(heading.parent)?.some(isChapter);
+  });
+  if (startsOver && !groups.some(isChapter)) return "a number comes twice, so some work may be listed twice";
+  const isDoubtful = opensAsSpec || (startsOver ? [...sets.values()] : [groups]).some(mayBeChapters);
+  return isDoubtful ? "these sections may be the chapters of a spec, and not pieces of work" : undefined;
 }
 
 /** A spec numbers its chapters too. Boxes, verbs, a word such as "Phase" or a title such as "Steps" tell them from work. */
@@ -67,14 +73,15 @@ export function mayBeChapters(groups: Group[]): boolean {
   const isWork = ({ heading, hasBoxes, rest }: Group) =>
     hasBoxes ||
     ORDER.test(rest) ||
-    (groups.length > 1 && !NUMBERED.test(wordsOf(heading)) && !isPart(heading)) ||
+    FILE.test(rest) ||
+    (groups.length > 1 && UNIT.test(wordsOf(heading))) ||
     enclosing(heading, (outer) => outer.level > 1 && WORK_TITLE.test(wordsOf(outer))) !== null;
   return groups.filter(isWork).length * 3 < groups.length;
 }
 
 /** `### 1.` headings straight under a phase are its steps, unless the phase has boxes of its own. */
 function stepsOfPhase(document: Document, phase: Group): Group[] {
-  if (NUMBERED.test(wordsOf(phase.heading))) return [phase];
+  if (isChapter(phase)) return [phase];
   const steps = document.lines.slice(phase.heading.at, phase.heading.end).flatMap(({ heading }) => {
     const [, number, rest = ""] =
       (heading?.parent === phase.heading && /^(\d{1,9})([.)] .*)$/.exec(wordsOf(heading))) || [];
@@ -103,6 +110,9 @@ export function candidateGroups(document: Document): Group[][] {
 function chooseGroups(document: Document): Group[] {
   const kinds = candidateGroups(document);
   const boxed = kinds.find((groups) => groups.some(({ hasBoxes }) => hasBoxes));
+  // Phases outrank the chapters around them, even if a chapter on testing has boxes.
+  const [phases = []] = kinds;
+  if (boxed?.every(isChapter) && mayBeChapters(boxed) && phases.length > 1 && !mayBeChapters(phases)) return phases;
   if (boxed) {
     // A section without boxes is a step only among sections that have them, and not where it explains one of them.
     const parents = new Set(boxed.flatMap(({ heading, hasBoxes }) => (hasBoxes ? [heading.parent] : [])));

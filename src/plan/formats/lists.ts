@@ -1,6 +1,7 @@
 // Plans whose steps are the top-level items of a list: a numbered list under "Steps", or a plain checklist.
 
 import type { Issue } from "../../errors.ts";
+import { oneLine } from "../../text/inert.ts";
 import { limitSteps } from "../draft.ts";
 import { wrapped } from "../markdown/checklist.ts";
 import { isCriteriaHeading } from "../markdown/criteria.ts";
@@ -16,7 +17,7 @@ import {
   wordsOf,
 } from "../markdown/found.ts";
 import { labelIn } from "../markdown/label.ts";
-import { isDroppedItem, withoutDoneMark } from "../markdown/marks.ts";
+import { isDroppedItem, isTicked, withoutDoneMark } from "../markdown/marks.ts";
 import type { Outline } from "../markdown/step.ts";
 
 export function readNumberedList(document: Document, issues: Issue[]): Found | null {
@@ -27,7 +28,23 @@ export function readNumberedList(document: Document, issues: Issue[]): Found | n
     const outline = itemOutline(document, at, /^\d+/.exec(document.lines[at]?.text ?? "")?.[0] ?? "");
     return { ...outline, markedDone: outline.markedDone || (done.has(at) && !outline.box) };
   });
-  return foundSteps("list", document, renumberRepeats(outlines), issues);
+  const found = foundSteps("list", document, renumberRepeats(outlines), issues);
+  const isOwn = sectionsOf(document, items).every(
+    (heading) => heading.level === 1 || [STEPS_TITLE, DONE_TITLE].some((title) => title.test(wordsOf(heading))),
+  );
+  return { ...found, doubt: isOwn ? undefined : "that list may be only a part of the work" };
+}
+
+/** The headings that these lines are straight under. */
+function sectionsOf({ lines }: Document, starts: number[]): Heading[] {
+  const wanted = new Set(starts);
+  const sections = new Set<Heading>();
+  let section: Heading | undefined;
+  for (const [at, { heading }] of lines.entries()) {
+    section = heading ?? section;
+    if (section && wanted.has(at)) sections.add(section);
+  }
+  return [...sections];
 }
 
 /** "Migration steps" or "Plan działań", and not "Test plan" or "Steps to reproduce". */
@@ -56,11 +73,24 @@ function hasBoxedTasks(document: Document, items: number[]): boolean {
   return /next steps/i.test(titleAt(first)) || /^(?:tasks|to[ -]?dos?)$/i.test(titleAt(box.at));
 }
 
+/** Boxes under such a title are seldom work to build now. */
+const ASIDE_TITLE =
+  /verif|criteri|done when|manual|\bqa\b|\breview|question|rollback|future|later|ideas|nice[ -]to[ -]have|backlog|验[收证]|検証/i;
+
 export function readPlainChecklist(document: Document, issues: Issue[]): Found | null {
-  const boxes = topLevelBoxes(document);
+  // A BMAD story has the checklists of its reviewers too.
+  const own = document.headings.find((heading) => /^tasks ?(?:\/|&|and) ?subtasks$/i.test(wordsOf(heading)));
+  const all = topLevelBoxes(document);
+  const listed = all.filter(({ at }) => own && at > own.at && at < own.end);
+  const boxes = listed.length > 0 ? listed : all;
   if (boxes.length === 0) return null;
   const outlines = boxes.map(({ at }, index) => itemOutline(document, at, String(index + 1)));
-  return foundSteps("checklist", document, outlines, issues);
+  const open = boxes.flatMap(({ at, mark }) => (isTicked(mark) || listed.length > 0 ? [] : at));
+  const isAside = ({ level, text }: Heading) => level > 1 && ASIDE_TITLE.test(text);
+  const aside = sectionsOf(document, open).find((heading) => isAside(heading) || enclosing(heading, isAside));
+  const isMixed = aside && boxes.some(({ at }) => at < aside.at || at >= aside.end);
+  const doubt = isMixed ? `the boxes under "${oneLine(aside.text, 50)}" may not be work to build` : undefined;
+  return { ...foundSteps("checklist", document, outlines, issues), doubt };
 }
 
 /** Whether a list outranks these sections. It does not if it details one of them, or follows them and checks the work. */

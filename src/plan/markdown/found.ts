@@ -14,6 +14,9 @@ export interface Found {
   doubt?: string;
 }
 
+/** A word and its number, as in "Phase 2", "Part B" or "阶段二". */
+const PHASE = /^(?:\p{L}{1,15}(?: \p{L}{1,15})? ?(?:[\d一二三四五六七八九十][\d.]*|(?<= )[IVX]*[A-Z]\b)|\d+단계)/u;
+
 /** Reads each outline as a step that ends, at the latest, where the next begins. */
 export function foundSteps(format: string, document: Document, outlines: Outline[], issues: Issue[]): Found {
   limitSteps(outlines.length);
@@ -33,15 +36,29 @@ export function headingOutline(document: Document, heading: Heading, number: str
   const { at, end, anchor, text } = heading;
   const line = document.lines[at];
   const [aside = "", remark] = /^ ?\(([^()]{1,40})\)(?= ?[:–—-])/.exec(rest) ?? [];
-  const isDropped = remark !== undefined && isDroppedTitle(`(${remark})`);
-  const written = rest.slice(isDropped ? aside.length : 0).replace(/^ ?(?:[:.)：]|[-–—]+(?= |$)|[–—])? ?/, "");
+  const hasDroppedAside = remark !== undefined && isDroppedTitle(`(${remark})`);
+  const written = rest.slice(hasDroppedAside ? aside.length : 0).replace(/^ ?(?:[:.)：]|[-–—]+(?= |$)|[–—])? ?/, "");
   const title = withoutDoneMark(written).trim();
   const isListedAsDone =
     enclosing(heading, (outer) => DONE_TITLE.test(wordsOf(outer))) !== null && boxesIn(document, at, end).length === 0;
-  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text || isListedAsDone;
+  const isInDonePhase = enclosing(heading, isDonePhase) !== null;
+  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text || isListedAsDone || isInDonePhase;
   const shown = text.startsWith("~~") ? `~~${title}~~` : title || wordsOf(heading).replace(/:$/, "");
   const box = line ? boxIn(line, at) : null;
+  const isDropped = hasDroppedAside || enclosing(heading, isDroppedSection) !== null;
   return { at, end, number, anchor, title: withoutDoneMark(shown), box, markedDone, isDropped, labelled: true };
+}
+
+/** Only a phase counts, since a tick on a title such as "Steps" is an ornament. */
+function isDonePhase(heading: Heading): boolean {
+  return heading.level > 1 && PHASE.test(wordsOf(heading)) && withoutDoneMark(heading.text) !== heading.text;
+}
+
+/** As in "Future work", "Phase 3: Sync (optional)" or "Phase 3 (Future): Sync". */
+export function isDroppedSection(heading: Heading): boolean {
+  const words = wordsOf(heading);
+  const titles = [words, words.replace(PHASE, "").replace(/^\P{L}+/u, ""), words.replace(/\) ?[:–—-].*/, ")")];
+  return heading.level > 1 && titles.some(isDroppedTitle);
 }
 
 /** Makes each `N.M` a child of the `N` before it. */
@@ -73,7 +90,7 @@ export function renumberRepeats(outlines: Outline[]): Outline[] {
 
 /** Titles of sections that describe the work, and are no part of it. */
 export const CONTEXT_TITLE =
-  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create)(?:(?: or | and | ?\/ ?)\w+)?)|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing):?$/i;
+  /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create)(?:(?: or | and | ?\/ ?)\w+)?)|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing|背景|目[标標]|概[述要]|개요|목표|contexto|objetivos?|contexte|objectifs?|kontext|ziele?|übersicht|обзор|цел[ьи]):?$/i;
 
 /** Titles under which a list or numbered headings are the steps. */
 export const STEPS_TITLE = new RegExp(
@@ -87,6 +104,6 @@ export const STEPS_TITLE = new RegExp(
 
 /** Titles of sections that check the work, or follow it. */
 export const CHECKING_TITLE =
-  /criteria|checklist|verif|valid|test|acceptance|验[收证]|驗[收證]|検証|チェックリスト|чек-лист|провер/i;
+  /criteria|checklist|verif|valid|test|acceptance|confirm|验[收证]|驗[收證]|検証|チェックリスト|чек-лист|провер/i;
 
 export const DONE_TITLE = /^(?:[\d.]+ )?(?:completed|finished|done) (?:tasks|steps|work|items):?$/i;

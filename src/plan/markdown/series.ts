@@ -24,7 +24,7 @@ const SHAPES = [
 
 /** A series of these lists choices or facts, and not work. */
 const NOT_WORK =
-  /(?:^| )(?:option|alternative|approach|appendix|annex|example|figure|table|risk|question|decision|scenario|test|case|requirement|assumption|goal|note|version|revision|pattern|pitfall|principle|rule|q|d|v|adr|tc|ac|fr|nfr|req|方案|场景|示例|风险|opción|variante)$/i;
+  /(?:^| )(?:option|alternative|approach|appendix|annex|example|figure|table|risk|question|decision|scenario|test|case|requirement|assumption|goal|note|version|revision|pattern|pitfall|principle|rule|hypothesis|theme|strategy|q|d|v|adr|tc|ac|fr|nfr|req|方案|场景|示例|风险|opción|variante)$/i;
 
 /** Every series of two or more, the one with the most text first. */
 export function seriesIn({ headings }: Document): Numbered[][] {
