@@ -60,7 +60,7 @@ function doubtAbout({ headings }: Document, groups: Group[]): string | undefined
   for (const group of groups) if (!sets.get(group.heading.parent)?.push(group)) sets.set(group.heading.parent, [group]);
   const startsOver = new Set(groups.map(({ number }) => number)).size < groups.length;
   const opensAsSpec = headings.some((heading) => {
-    const [, title] = /^1[.)] (.*)/.exec(wordsOf(heading)) ?? [];
+    const [, title] = /^1[.)] (.*?)(?:$| & | and )/.exec(wordsOf(heading)) ?? [];
     return title && CONTEXT_TITLE.test(title) && sets.get(heading.parent)?.some(isChapter);
   });
   if (startsOver && !groups.some(isChapter)) return "a number comes twice, so some work may be listed twice";

@@ -5,7 +5,7 @@ import { type Found, wordsOf } from "./found.ts";
 import { DONE, DONE_ABROAD, DROPPED, isTicked, STATUS_NAME, statusIn, TICK } from "./marks.ts";
 import type { Outline } from "./step.ts";
 
-const OVER = `(?:${DONE}|${DONE_ABROAD}|${DROPPED.replace("optional|", "")}|merged|parked|abandoned|obsolete)(?!\\p{L})`;
+const OVER = `(?:${DONE}|${DONE_ABROAD}|${DROPPED.replace("optional|", "")}|merged|parked|abandoned|obsolete|rejected|do not proceed)(?!\\p{L})`;
 const SAYS_OVER = new RegExp(`${TICK}|(?<!\\p{L}|not (?:yet )?|to be |of |\\b0(?:%|/\\d+) )${OVER}`, "iu");
 /** In "Design complete, ready to build" it is the plan that is finished, and not the work. */
 const ONLY_PLANNED =
@@ -14,7 +14,7 @@ const STATUS_LINE = new RegExp(`^\\P{L}{0,8}(?:\\p{L}+ )?${STATUS_NAME}[*_ ]{0,4
 /** A bullet such as "- status: done" describes a field. */
 const DATA = /^(?:[-*+] `?|`)status/;
 const PROGRESS_TITLE = new RegExp(
-  `^\\P{L}*(?:(?:implementation|execution|phase|task|overall) )?(?:${STATUS_NAME}|progress|进度|進度|進捗|прогресс)(?: track\\w+| log| summary)?(?: ?[(（].*)?$`,
+  `^\\P{L}*(?:(?:implementation|execution|phase|task|overall) )?(?:${STATUS_NAME}|progress|completion notes(?: list)?|进度|進度|進捗|прогресс)(?: track\\w+| log| summary)?(?: ?[(（].*)?$`,
   "iu",
 );
 /** A title's remark, as in "Save — DONE in May" or "Save (merged 3 May)". "Mark a note as done" has none. */
