@@ -7,7 +7,7 @@ import type { TaskEvent } from "../machines/task-context.ts";
 import { criteriaOf } from "../plan/plan.ts";
 import type { Database } from "../store/database.ts";
 import { closeDecisions, openDecision } from "../store/decisions.ts";
-import { type Entry, logEvent } from "../store/events.ts";
+import { type Entry, lastMachineEventId, logEvent } from "../store/events.ts";
 import { cancelJobOf, closeJob, findJob, type Job, type JobStatus, queueJob } from "../store/jobs.ts";
 import { addRestorePoint } from "../store/restore-points.ts";
 import { findStep, getStep, hasOpenSteps, lastPosition, linkSteps, putStep, saveStep } from "../store/steps.ts";
@@ -30,6 +30,7 @@ export class Driver {
   readonly taskId: number;
   readonly #redact: Redact;
   #batching = false;
+  #seenEventId = 0;
 
   constructor({ db, clock, redact }: { db: Database; clock: Clock; redact: Redact }, taskId: number) {
     this.db = db;
@@ -44,6 +45,16 @@ export class Driver {
 
   step(anchor: string) {
     return getStep(this.db, this.taskId, anchor);
+  }
+
+  /** The runner calls this each time that it looks for work. */
+  markSeen(): void {
+    this.#seenEventId = lastMachineEventId(this.db, this.taskId);
+  }
+
+  /** Whether any process has changed the task or one of its steps since `markSeen`. */
+  get hasUnseenChange(): boolean {
+    return lastMachineEventId(this.db, this.taskId) !== this.#seenEventId;
   }
 
   /** False if the task does not take this event in its present state. Nothing has changed then. */

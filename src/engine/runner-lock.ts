@@ -47,6 +47,11 @@ export async function asRunner<T>(workspace: Workspace, driver: Driver, work: ()
   }
 }
 
+/** Whether a task has changed since this process's runner last looked at it, and no other runner has taken it up. */
+export function needsRunnerAgain(driver: Driver): boolean {
+  return driver.hasUnseenChange && !isRunning(driver.db, driver.taskId);
+}
+
 function alreadyRunning({ task: { name, runner } }: Driver): PawlError {
   const who = runner ? `process ${runner.pid}, since ${new Date(runner.since).toISOString()}` : "another process";
   return new PawlError(

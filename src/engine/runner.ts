@@ -68,8 +68,9 @@ export class Runner {
           await carryOutRequest(driver, executor);
         }
         if (until?.()) break;
+        driver.markSeen();
         const { wakeAt, crowded } = this.#tick();
-        const isIdle = this.#running.size === 0 && wakeAt === null && !crowded;
+        const isIdle = this.#running.size === 0 && wakeAt === null && !crowded && !driver.hasUnseenChange;
         if (isIdle && (hasEnded(driver.task.state) || !linger?.())) break;
         await this.#sleep(wakeAt);
       }

@@ -77,3 +77,9 @@ export function listEvents(
 export function lastEventId(db: Database): number {
   return db.value<number>("SELECT max(id) FROM events") ?? 0;
 }
+
+/** The id of the last event that one of a task's machines took. Those are the ones in capitals. */
+export function lastMachineEventId(db: Database, taskId: number): number {
+  const sql = "SELECT id FROM events WHERE task_id = ? AND type GLOB '[A-Z]*' ORDER BY id DESC LIMIT 1";
+  return db.value<number>(sql, taskId) ?? 0;
+}

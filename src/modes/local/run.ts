@@ -7,7 +7,7 @@ import type { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
 import { completedTicks, tickInPlace } from "../../engine/plan-ticks.ts";
 import { Runner, type RunnerOptions } from "../../engine/runner.ts";
-import { asRunner } from "../../engine/runner-lock.ts";
+import { asRunner, needsRunnerAgain } from "../../engine/runner-lock.ts";
 import { skipSteps } from "../../engine/steps.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { createExecutor } from "../../jobs/executor.ts";
@@ -46,12 +46,18 @@ export interface RunOptions extends Approvals, Pick<RunnerOptions, "signal" | "l
 }
 
 /** Runs a task until it ends, only a person can move it on, or `signal` is aborted. The store says which. */
-export function runTask(
+export async function runTask(
   workspace: Workspace,
   driver: Driver,
   settings: RunSettings,
   options: RunOptions,
 ): Promise<void> {
+  // Whoever changes a task while its lock is held leaves the work to the holder, even one that is only tidying up.
+  do await runWithLock(workspace, driver, settings, options);
+  while (!options.signal.aborted && !options.until?.() && needsRunnerAgain(driver));
+}
+
+function runWithLock(workspace: Workspace, driver: Driver, settings: RunSettings, options: RunOptions): Promise<void> {
   return asRunner(workspace, driver, async () => {
     const stopNotifying = startNotifying(workspace, driver, settings.config.notify);
     try {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
+import { needsRunnerAgain } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
 import { type Board, type Entry, startable } from "../../roadmap/board.ts";
 import { openDecisions } from "../../store/decisions.ts";
@@ -39,8 +40,8 @@ export class RoadmapRun {
   /** What stopped an item. It blocks only that item's dependants. */
   readonly failures = new Map<string, PawlError>();
   readonly #running = new Map<string, Promise<void>>();
-  /** The items that have had their turn, each with a test of whether a person has since settled something. */
-  readonly #resting = new Map<string, (() => boolean) | null>();
+  /** The items that have had their turn, each with its task, or with null if it failed. */
+  readonly #resting = new Map<string, Driver | null>();
   readonly #shown = new Set<number>();
   readonly #crashed = new AbortController();
   readonly #shared: Pick<RunOptions, "signal" | "yes" | "jobLimit" | "checkGate">;
@@ -68,9 +69,10 @@ export class RoadmapRun {
       await roadmap.exclusively(() => writeMarks(roadmap), signal);
       await this.#tidyEnded();
       while (!signal.aborted) {
-        for (const [slug, isSettled] of this.#resting) if (isSettled?.()) this.#wake(slug);
         if (this.#hasNews) await this.#startMore();
-        const staysForPerson = options.linger?.() && [...this.#resting.values()].some(Boolean);
+        // In this order, a decision that is no longer open has woken its item.
+        const staysForPerson = options.linger?.() && [...this.#resting.values()].some(waitsForPerson);
+        for (const [slug, driver] of this.#resting) if (driver && needsRunnerAgain(driver)) this.#wake(slug);
         if (this.#running.size === 0 && !this.#hasNews && !staysForPerson) break;
         if (!this.#hasNews) await Promise.race([...this.#running.values(), sleep(POLL_MS)]);
       }
@@ -124,7 +126,7 @@ export class RoadmapRun {
   /** `work` gives the task that it stopped at, or null if the item is to be looked at again. */
   #start(slug: string, work: Promise<Driver | null>): void {
     const done = work
-      .then((driver) => void (driver && this.#resting.set(slug, settlementTest(driver))))
+      .then((driver) => void (driver && this.#resting.set(slug, driver)))
       .catch((error: unknown) => this.#fail(slug, error))
       .finally(() => {
         this.#running.delete(slug);
@@ -155,9 +157,6 @@ export class RoadmapRun {
   }
 }
 
-/** Null if the task waits for no decision. */
-function settlementTest({ db, taskId }: Driver): (() => boolean) | null {
-  const open = () => String(openDecisions(db, taskId).map(({ id }) => id));
-  const before = open();
-  return before ? () => open() !== before : null;
+function waitsForPerson(driver: Driver | null): boolean {
+  return driver !== null && openDecisions(driver.db, driver.taskId).length > 0;
 }
