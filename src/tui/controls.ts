@@ -172,8 +172,14 @@ export class Controls {
     const submit = (text: string) =>
       /^y(?:es)?$/i.test(text) &&
       this.#inBackground(async () => {
-        const { undone } = await undo(workspace, task.id, anchor);
-        this.#session.say(`Undid ${some(undone)}.${running ? "" : ` To carry on: ${carryOnCommand(task)}`}`, "green");
+        const { undone, replayed, reverted } = await undo(workspace, task.id, anchor);
+        const toLand = reverted ? "the revert" : replayed.length > 0 && some(replayed);
+        const parts = [
+          `Undid ${some(undone)}.`,
+          toLand && `Still to land: ${toLand}.`,
+          !running && `To carry on: ${carryOnCommand(task)}`,
+        ];
+        this.#session.say(parts.filter(Boolean).join(" "), "green");
       });
     this.#session.prompt = new Prompt({ label: `Undo ${anchor} and the steps that depend on it? Type y`, submit });
   }

@@ -164,6 +164,17 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     expect(box.landed("pawl/feature")).toEqual(["step-1"]);
   });
 
+  test("undoing a step names the later ones that must land again", async () => {
+    const box = project({}, planOf([], []));
+    await box.pawl("run", "feature.md", "--jobs", "1");
+    const terminal = terminalFor(box).run("pawl watch feature");
+    await terminal.sees("s steps");
+    await terminal.press("s", "g").sees("u undo");
+    await terminal.press("u").sees("Undo step-1 and");
+    await terminal.type("y\r").sees("Undid step-1. Still to land: step-2. To carry on: pawl run feature");
+    expect(box.landed("pawl/feature")).toEqual([]);
+  });
+
   test("an instruction reaches the next agent", async () => {
     const box = project({ coder: `echo drafting; ${heldUntil("go")}; ${WRITES}` });
     const terminal = terminalFor(box).run("pawl run feature.md");
