@@ -8,7 +8,7 @@ import type { Repository } from "./repository.ts";
 import { administration, removeWorktreeFolder } from "./worktree-folders.ts";
 
 /** The user's hooks are for commits. They have no business in Pawl's own checkouts. */
-const NO_HOOKS = "core.hooksPath=/dev/null";
+export const NO_HOOKS = "core.hooksPath=/dev/null";
 /** What an agent can leave half done in a worktree's git directory. */
 const UNFINISHED = [
   "MERGE_HEAD",
@@ -25,7 +25,6 @@ const WHOLE = "core.sparseCheckout=false";
 /** It sits in the git directory, and marks a worktree that was finished. The lines after `INSTALLED` stay. */
 const EXCLUDES = "pawl-excludes";
 const INSTALLED = "# Installed here\n";
-const CLONE_MS = 30 * 60_000;
 
 export interface WorktreeStatus {
   head: string;
@@ -185,19 +184,6 @@ export class Worktree {
   /** Only for a worktree in which nothing runs any more. */
   clearLocks(): void {
     for (const lock of filesUnder(this.gitDir, /\.lock$/)) rmSync(lock, { force: true });
-  }
-
-  /** Checks out the submodules, from the user's own clones where there are any, so that no network is needed. */
-  async updateSubmodules(): Promise<void> {
-    if (!existsSync(join(this.path, ".gitmodules"))) return;
-    const keys = await this.git.ask(["config", "--file", ".gitmodules", "--name-only", "--get-regexp", "\\.url$"]);
-    const settings = (keys?.split("\n") ?? []).flatMap((key) => {
-      const clone = join(this.repository.commonDir, "modules", key.slice("submodule.".length, -".url".length));
-      return existsSync(clone) ? [`${key}=${clone}`, "protocol.file.allow=always"] : [];
-    });
-    const update = ["submodule", "update", "--init", "--recursive", "--force", "--quiet"];
-    await new Git(this.path, this.git.env, [NO_HOOKS, ...settings]).text(update, { timeoutMs: CLONE_MS });
-    await this.git.text(["submodule", "--quiet", "foreach", "--recursive", "git clean --quiet -ffd"]);
   }
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { CheckOptions } from "../checks/run.ts";
 import { commitTree, fileAt, isAncestor, treeOf } from "../git/objects.ts";
 import { setRef } from "../git/refs.ts";
+import { updateSubmodules } from "../git/submodules.ts";
 import { literal } from "../git/worktree.ts";
 import { commitWithHooks } from "./hooks.ts";
 import type { Edit, Refusal, WorkReport } from "./job-host.ts";
@@ -31,7 +32,7 @@ export async function layOut({ worktree }: LentWorktree, base: string, edit: Edi
   if (result.code !== 0 && result.code !== 1) throw git.failure(args, result);
   if (plan) await git.attempt(["checkout", plan.from, "--", literal(plan.path)]);
   const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"]);
-  await worktree.updateSubmodules();
+  await updateSubmodules(worktree);
   return conflicts;
 }
 

@@ -3,6 +3,7 @@ import { gitDirOf } from "../git/locate.ts";
 import { editedSubmodules } from "../git/nested.ts";
 import type { Habits, Repository } from "../git/repository.ts";
 import { rescue, rescueOnly } from "../git/rescue.ts";
+import { updateSubmodules } from "../git/submodules.ts";
 import { Worktree } from "../git/worktree.ts";
 import { removeWorktreeFolder, setAside } from "../git/worktree-folders.ts";
 import type { SetupState, Slot } from "../store/worktrees.ts";
@@ -48,7 +49,7 @@ export class PooledWorktree {
     }
     worktree.forgetMoves();
     this.#ignore(worktree);
-    await worktree.updateSubmodules();
+    await updateSubmodules(worktree);
     copyInto(worktree, copies);
     return worktree;
   }
