@@ -122,9 +122,9 @@ export async function reportDataOf(
   const steps = account.steps.map((step): StepReport => {
     const { anchor } = step;
     const own = stored.get(anchor);
-    const proof = latest(
-      runsAt(landedAt.get(anchor)).filter(({ label, passed }) => passed && step.passed.includes(label)),
-    );
+    // The first pass is what let it land. The same tree may be checked again later, as the task's final one.
+    const passes = runsAt(landedAt.get(anchor)).filter(({ label, passed }) => passed && step.passed.includes(label));
+    const proof = passes.filter((run) => run === passes.find(({ label }) => label === run.label));
     return {
       ...step,
       dependsOn: own ? dependenciesOf(own, stored) : [],

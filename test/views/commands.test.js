@@ -73,13 +73,19 @@ test("the report goes where git does not see it, or where it is told, and hides 
 });
 
 test("a step's proof is the tree that landed, and not the one that it was built on", async () => {
+  // Both start from the same tip, and the second lands alone, on top of the first.
+  const first = `[ "$PAWL_STEP" = step-2 ] || { ${heldUntil("step-2")}; }`;
+  const second = `[ "$PAWL_STEP" = step-1 ] || { ${heldUntil("go")}; }`;
+  const approve = resultOf({ verdict: "approve" });
   const box = project(
-    { coder: `touch "$OUT/$PAWL_STEP"; ${heldUntil("step-1")}; ${heldUntil("step-2")}; ${WRITES}` },
+    { coder: `${first}; ${WRITES}`, reviewer: `touch "$OUT/$PAWL_STEP"; ${second}; ${approve}` },
     planOf([], []),
   );
-  await box.pawl("run", "feature.md");
-  const last = box.landed("pawl/feature").at(-1);
-  const section = (await reportOf(box)).split('<details class="step"').find((part) => part.includes(`id="s-${last}"`));
+  const run = box.start(["run", "feature.md"]);
+  await until(() => /step-1 +landed/.test(run.streams.stderr));
+  release(box, "go");
+  await run.done;
+  const section = (await reportOf(box)).split('<details class="step"').find((part) => part.includes('id="s-step-2"'));
   const [proof, earlier] = section.split("Checks on the tree that landed")[1].split("Earlier checks");
   const tree = box.git("rev-parse", "pawl/feature^{tree}");
   expect(proof).toContain(tree);
