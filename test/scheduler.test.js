@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { Budget } from "../src/engine/budget.ts";
 import { Driver } from "../src/engine/driver.ts";
 import { importPlan } from "../src/engine/plan-import.ts";
 import { schedule } from "../src/engine/scheduler.ts";
@@ -25,10 +26,11 @@ function task(...steps) {
   const driver = new Driver({ db, clock, redact: String }, insertTask(db, fields));
   importPlan(driver, { text, plan: readPlan(text) }, PLACE);
   driver.toTask({ type: "PLAN_GIVEN" });
+  const budget = new Budget(driver, LIMITS);
 
   /** Gives the steps that begin to land. */
   const tick = () =>
-    schedule(driver, { choose: () => ({ agent: "stand-in" }) }, LIMITS, { room: 4, used: 0, landing: false })
+    schedule(driver, { choose: () => ({ agent: "stand-in" }) }, budget, LIMITS, { room: 4, used: 0, landing: false })
       .batches.flat()
       .flatMap(({ kind, step }) => (kind === "land" ? step : []));
   const end = (step, event) => {

@@ -33,11 +33,11 @@ export interface AgentRequest {
   /** Reports progress for the log. The caller clips and redacts it. */
   onActivity(activity: Activity): void;
   /**
-   * Reports use since the last report, as soon as it is known. False means that the task's budget is spent: an agent
+   * Reports use since the last report, as soon as it is known. False means that the job may spend no more: an agent
    * that has more to do then stops, with the outcome `paused`.
    */
   onUsage(usage: Usage): boolean;
-  /** What the task may still be billed, for an agent that learns its cost only at the end and can limit it itself. */
+  /** What the job may still be billed, for an agent that learns its cost only at the end and can limit it itself. */
   budgetUsd?(): number;
 }
 

@@ -89,6 +89,7 @@ function environment(request: AgentRequest, resultFile: string): NodeJS.ProcessE
     PAWL_STEP: request.step ?? "",
     PAWL_ATTEMPT: String(request.attempt),
     PAWL_RESULT: resultFile,
+    PAWL_BUDGET_USD: request.budgetUsd?.().toFixed(4) ?? "",
     PAWL_IMAGES: request.images.join("\n"),
   };
 }

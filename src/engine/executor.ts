@@ -1,5 +1,6 @@
 import type { Job } from "../store/jobs.ts";
 import type { Outcome } from "../store/tasks.ts";
+import type { Share } from "./budget.ts";
 
 export type Report =
   /** A job that is left without an outcome is queued again. */
@@ -14,7 +15,7 @@ export interface Executor {
    * Carries out one job, or all that wait to land. Once `signal` is aborted it ends what it started, and may throw.
    * Any other error stops the run, which the same command carries on.
    */
-  run(jobs: readonly [Job, ...Job[]], signal: AbortSignal): Promise<Report>;
+  run(jobs: readonly [Job, ...Job[]], signal: AbortSignal, share: Share): Promise<Report>;
   /** Whether a job that a dead runner handed out is still going on elsewhere, so that `run` can pick it up. */
   resumes(job: Job): boolean;
   /** Takes the branch back to an earlier commit, keeping later work on a ref. */

@@ -2,7 +2,7 @@ import type { Roster } from "../agents/roster.ts";
 import { hasEnded } from "../machines/states.ts";
 import { findJob, type Job, openJobs, setWaiting } from "../store/jobs.ts";
 import { carryOutRequest } from "./abandon-restore.ts";
-import type { Limits } from "./budget.ts";
+import { Budget, type Limits } from "./budget.ts";
 import { AgentChooser } from "./choose-agent.ts";
 import type { Driver } from "./driver.ts";
 import type { Executor, Report } from "./executor.ts";
@@ -40,6 +40,7 @@ interface Running {
 export class Runner {
   readonly #options: RunnerOptions;
   readonly #chooser: AgentChooser;
+  readonly #budget: Budget;
   readonly #running = new Set<Running>();
   #failure: { error: unknown } | null = null;
   #announcedWakeAt: number | null = null;
@@ -49,6 +50,7 @@ export class Runner {
   constructor(options: RunnerOptions) {
     this.#options = options;
     this.#chooser = new AgentChooser(options.driver, options.roster);
+    this.#budget = new Budget(options.driver, options.limits);
   }
 
   /** The caller holds the task's lock. */
@@ -58,10 +60,7 @@ export class Runner {
     const unsubscribe = jobLimit.onFreed(wake);
     signal.addEventListener("abort", wake);
     try {
-      for (const job of openJobs(driver.db, driver.taskId).filter(({ status }) => status === "running")) {
-        if (executor.resumes(job)) this.#start([job]);
-        else driver.requeue(job, "interrupted");
-      }
+      this.#resume();
       while (!signal.aborted && !this.#failure) {
         if (driver.task.request) {
           await this.#stopAll();
@@ -83,6 +82,20 @@ export class Runner {
     if (this.#failure) throw this.#failure.error;
   }
 
+  /** Picks up the jobs of a dead runner that are still going on elsewhere, and queues the others again. */
+  #resume(): void {
+    const { driver, executor } = this.#options;
+    const open = openJobs(driver.db, driver.taskId);
+    for (const job of open.filter(({ status }) => status === "running")) {
+      if (!executor.resumes(job)) {
+        driver.requeue(job, "interrupted");
+        continue;
+      }
+      if (job.agent) this.#budget.reserve(job, open);
+      this.#start([job]);
+    }
+  }
+
   #tick() {
     const { driver, limits, jobLimit } = this.#options;
     for (const { jobs, abort } of this.#running) {
@@ -90,7 +103,7 @@ export class Runner {
     }
     this.#skipSleep();
     const jobs = () => [...this.#running].map((running) => running.jobs[0]);
-    const plan = schedule(driver, this.#chooser, limits, {
+    const plan = schedule(driver, this.#chooser, this.#budget, limits, {
       room: jobLimit.roomFor(driver.taskId),
       used: jobs().filter(countsTowardLimit).length,
       landing: jobs().some(({ kind }) => kind === "land"),
@@ -123,6 +136,7 @@ export class Runner {
       })
       .finally(() => {
         this.#running.delete(running);
+        this.#budget.release(jobs[0]);
         this.#wake();
       });
     const running = { jobs, abort, done };
@@ -132,7 +146,7 @@ export class Runner {
   async #carryOut(jobs: Running["jobs"], signal: AbortSignal): Promise<void> {
     const { driver, executor, leaves } = this.#options;
     try {
-      this.#take(jobs[0], await executor.run(jobs, signal));
+      this.#take(jobs[0], await executor.run(jobs, signal, this.#budget.shareOf(jobs[0])));
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {

@@ -7,7 +7,7 @@ import { type Job, openJobs, setRunning, setWaiting } from "../store/jobs.ts";
 import { expiredClaims, hasDependants, nextReadyStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { duration } from "../text/phrases.ts";
-import { type Limits, overBudget } from "./budget.ts";
+import type { Budget, Limits } from "./budget.ts";
 import type { AgentChooser } from "./choose-agent.ts";
 import type { Driver } from "./driver.ts";
 
@@ -38,13 +38,14 @@ export function countsTowardLimit({ kind, step }: Job): boolean {
 }
 
 /** Picks what starts now, in one transaction. Steps under way come before new ones. */
-export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, load: Load): Schedule {
+export function schedule(driver: Driver, chooser: AgentChooser, budget: Budget, limits: Limits, load: Load): Schedule {
   const { db, taskId } = driver;
   return db.jot(() => {
-    const barred = whyNoAgents(driver, limits);
+    const barred = whyNoAgents(driver, budget);
     const hasMoreSteps = startSteps(driver, barred ? 0 : load.room);
     const { task } = driver;
-    const queued = openJobs(db, taskId).filter((job) => job.status === "queued" && mayStart(job, driver, task));
+    const open = openJobs(db, taskId);
+    const queued = open.filter((job) => job.status === "queued" && mayStart(job, driver, task));
     const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !barred && load.room <= 0 };
     const wantsAgent = hasMoreSteps || queued.some(({ kind }) => isRole(kind));
     let pause: Pause | null = wantsAgent ? barred : null;
@@ -58,7 +59,7 @@ export function schedule(driver: Driver, chooser: AgentChooser, limits: Limits, 
         else plan.wakeAt = Math.min(plan.wakeAt ?? chosen.until, chosen.until);
       } else if (countsTowardLimit(job) && used >= load.room) {
         plan.crowded = true;
-      } else {
+      } else if (chosen.agent === null || budget.reserve({ ...job, agent: chosen.agent }, open)) {
         used += Number(countsTowardLimit(job));
         plan.batches.push([start(driver, job, chosen.agent)]);
       }
@@ -85,8 +86,8 @@ function waitsToLandTogether(driver: Driver, landing: Job[]): boolean {
   return clock.now() - first.queuedAt < runs.reduce((sum, { durationMs }) => sum + durationMs, 0) / 2;
 }
 
-function whyNoAgents(driver: Driver, limits: Limits): Pause | null {
-  const spent = overBudget(driver, limits);
+function whyNoAgents(driver: Driver, budget: Budget): Pause | null {
+  const spent = budget.whySpent();
   if (spent) return { reason: "budget", message: spent };
   const { rules, record } = driver.task;
   const { missingPrograms: message } = rules;

@@ -1,6 +1,6 @@
 import type { Activity } from "../agents/agent.ts";
 import type { Config } from "../config/config.ts";
-import { budgetLeftUsd, overBudget } from "../engine/budget.ts";
+import type { Share } from "../engine/budget.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Report } from "../engine/executor.ts";
 import type { Habits, Repository } from "../git/repository.ts";
@@ -41,8 +41,8 @@ export interface JobContext extends JobServices {
 
 export const ACTIVITY_CHARS = 2000;
 
-export function contextFor(services: JobServices, job: Job, signal: AbortSignal): JobContext {
-  const { driver, config, tag, redact } = services;
+export function contextFor(services: JobServices, job: Job, signal: AbortSignal, share: Share): JobContext {
+  const { driver, tag, redact } = services;
   const handle: JobHandle = {
     id: job.id,
     signal,
@@ -55,9 +55,9 @@ export function contextFor(services: JobServices, job: Job, signal: AbortSignal)
     onPlace: (place) => setPlace(driver.db, job.id, place),
     onUsage(usage) {
       addUsage(driver.db, job.taskId, job.id, usage);
-      return overBudget(driver, config.limits) === null;
+      return share.mayGoOn();
     },
-    budgetUsd: () => budgetLeftUsd(driver, config.limits),
+    budgetUsd: share.leftUsd,
   };
   return { ...services, job, handle };
 }

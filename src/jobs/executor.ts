@@ -50,9 +50,9 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
 /** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's host. */
 export function createExecutor(services: JobServices): Executor {
   return {
-    async run(jobs, signal) {
+    async run(jobs, signal, share) {
       const [job] = jobs;
-      const context = contextFor(services, job, signal);
+      const context = contextFor(services, job, signal, share);
       try {
         return await (job.kind === "land" ? land(context, jobs) : HANDLERS[job.kind](context));
       } finally {

@@ -19,11 +19,13 @@ export interface Job {
   inputTokens: number;
   outputTokens: number;
   costUsd: number | null;
+  /** Whether that cost is billed, and no estimate. */
+  billed: 0 | 1;
 }
 
 const SELECT = `SELECT id, task_id AS taskId, step, kind, status, agent, place, waiting_since AS waitingSince,
   queued_at AS queuedAt, started_at AS startedAt, ended_at AS endedAt, input_tokens AS inputTokens,
-  output_tokens AS outputTokens, cost_usd AS costUsd FROM jobs`;
+  output_tokens AS outputTokens, cost_usd AS costUsd, billed FROM jobs`;
 const OPEN = "status IN ('queued', 'running')";
 
 export function findJob(db: Database, id: number): Job | undefined {

@@ -1,5 +1,6 @@
 import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
+import type { Job } from "./jobs.ts";
 
 export interface Usage {
   inputTokens: number;
@@ -44,6 +45,18 @@ export function addUsage(db: Database, taskId: number, jobId: number, usage: Usa
       billed ? 0 : inputTokens + outputTokens,
     );
   });
+}
+
+const RECENT_JOBS = 200;
+
+/**
+ * The most that this agent was lately billed for such a job, in any task. One that was cut short counts double, so
+ * that it is not cut at the same place again.
+ */
+export function likelyCostUsd(db: Database, { agent, kind }: Pick<Job, "agent" | "kind">): number {
+  const sql = `SELECT max(cost_usd * iif(status = 'interrupted', 2, 1)) FROM jobs
+    WHERE id > (SELECT max(id) FROM jobs) - ? AND agent = ? AND kind = ? AND billed`;
+  return db.value<number | null>(sql, RECENT_JOBS, agent, kind) ?? 0;
 }
 
 /** What each step's jobs have cost, where any had a known price. */

@@ -19,7 +19,7 @@ export const usage = record({
 
 export interface UsageOptions {
   price: Price | undefined;
-  /** Whether Claude Code was given the task's budget, and stops at it by itself. */
+  /** Whether Claude Code was given the job's budget, and stops at it by itself. */
   limitsItself: boolean;
 }
 
@@ -30,7 +30,7 @@ export class ClaudeUsage {
   readonly #turn: Turn;
   readonly #options: UsageOptions;
   #unreported = tokensOf();
-  readonly #reported = { input: 0, output: 0 };
+  readonly #reported = { input: 0, output: 0, costUsd: 0 };
 
   constructor(turn: Turn, options: UsageOptions) {
     this.#turn = turn;
@@ -64,7 +64,9 @@ export class ClaudeUsage {
     const outputTokens = Math.max(this.#unreported.output, (result?.tokens.output ?? 0) - this.#reported.output);
     if (!inputTokens && !outputTokens && !result?.costUsd) return;
     Object.assign(this.#unreported, { input: inputTokens, output: outputTokens });
-    const costUsd = result?.costUsd ?? (this.billed ? this.#estimate(this.#turn.request) : null);
+    const restUsd = result?.costUsd ? Math.max(result.costUsd - this.#reported.costUsd, 0) : null;
+    const costUsd = restUsd ?? (this.billed ? this.#estimate(this.#turn.request) : null);
+    this.#reported.costUsd += costUsd ?? 0;
     this.#reported.input += inputTokens;
     this.#reported.output += outputTokens;
     this.#unreported = tokensOf();

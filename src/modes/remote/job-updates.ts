@@ -18,6 +18,8 @@ const RETRY_MS = 1000;
 
 /** Sends one attempt's usage and activity to the coordinator, in order. Activity is cut to fit; usage never is. */
 export class JobUpdates {
+  /** What this attempt has been billed so far. */
+  billedUsd = 0;
   readonly #queue: Queue;
   readonly #attempt: Attempt;
   readonly #redact: Redact;
@@ -54,6 +56,7 @@ export class JobUpdates {
 
   /** Only the coordinator knows the budget, so the answer is as of the last use that it has heard of. */
   readonly onUsage = (usage: Usage): boolean => {
+    if (usage.billed) this.billedUsd += usage.costUsd ?? 0;
     this.#next.usage.push(usage);
     this.#sendSoon();
     this.#queue.isFlagged(this.#attempt.id).then(

@@ -37,7 +37,7 @@ export interface JobRequest {
   checkJobs: number | undefined;
   jobMs: number;
   silenceMs: number;
-  /** What was left of the task's budget when the order was sent. */
+  /** The job's share of the task's budget. */
   budgetUsd: number | undefined;
   /** The hooks that a commit runs on the coordinator. */
   hooks: string[];

@@ -121,8 +121,8 @@ export class WorkerJobs {
       checkGate: this.#gate(settings.config.check_jobs ?? request.checkJobs),
     });
     const { onActivity, onUsage } = updates;
-    const { job: id, budgetUsd: leftUsd } = request;
-    const budgetUsd = leftUsd === undefined ? undefined : () => leftUsd;
+    const { job: id, budgetUsd: shareUsd } = request;
+    const budgetUsd = shareUsd === undefined ? undefined : () => Math.max(shareUsd - updates.billedUsd, 0);
     const job = { id, signal: attempt.signal, owner: place.owner, onActivity, onUsage, budgetUsd, onPlace() {} };
     const ref = `${UNSENT}${attempt.id}-${attempt.number}`;
     const [result] = await Promise.allSettled([this.#do(host, order, job, ref)]);
