@@ -44,7 +44,7 @@ export function launch(program: string, args: readonly string[], { cwd, env, own
   const child = spawn(program, args, { cwd, env: tagged(env, tag), detached: true });
   const root = child.pid === undefined ? null : identify(child.pid);
   if (root) owner.record(root);
-  const family = { roots: root ? [root] : [], tag, since: root?.started ?? ownStart() };
+  const family = { roots: root ? [root] : [], tag, since: root?.started ?? ownStart(), group: child.pid };
   const timers: (() => void)[] = [];
   let ending: Promise<void> | undefined;
   let exited = false;

@@ -22,6 +22,8 @@ export interface Family {
   tag: string;
   /** No member started before this. */
   since: number;
+  /** The process group of a child of this very process. A stored one will not do, since its number may be reused. */
+  group?: number;
 }
 
 const HAS_PROC = existsSync("/proc/self/stat");
@@ -29,9 +31,17 @@ const POLL_MS = 25;
 /** How long a process may take to replace its program, on a busy machine. */
 const EXEC_MS = 1000;
 
+/** The start time where processes cannot be listed: on macOS, `ps` does not start inside a sandbox. */
+const UNKNOWN_START = 0;
+
 export function identify(pid: number): ProcessId | null {
-  const [found] = HAS_PROC ? readProc(String(pid)) : readPs(["-p", String(pid)]);
-  return found ? { pid, started: found.started } : null;
+  const [found] = lookUp(pid);
+  if (found) return { pid, started: found.started };
+  return lookUp(process.pid).length === 0 && signal(pid, 0) ? { pid, started: UNKNOWN_START } : null;
+}
+
+function lookUp(pid: number): Listed[] {
+  return HAS_PROC ? readProc(String(pid)) : readPs(["-p", String(pid)]);
 }
 
 /** Whether Pawl is a background job, as under `&` or `timeout`. The system stops one that takes over its terminal. */
@@ -52,7 +62,10 @@ export function processName(pid: number): string {
 }
 
 export function isAlive(name: string | null): boolean {
-  return Boolean(name) && processName(Number.parseInt(name ?? "", 10)) === name;
+  const [pid, started, boot = ""] = name?.split(" ") ?? [];
+  const found = pid ? identify(Number(pid)) : null;
+  if (!found || boot !== bootId()) return false;
+  return found.started === Number(started) || [found.started, Number(started)].includes(UNKNOWN_START);
 }
 
 /** Start times count from the boot, so those of an earlier boot name nothing. */
@@ -63,6 +76,7 @@ export function bootId(): string {
 /**
  * Ends a family and nothing else: SIGTERM, then SIGKILL for whatever outlasts the grace period.
  * Members are signalled one by one, by id, since agents put their commands in process groups of their own.
+ * Where processes cannot be listed, only the family's own group can be reached.
  */
 export async function endFamily(family: Family, graceMs: number): Promise<void> {
   let members = await membersOf(family);
@@ -86,15 +100,18 @@ export async function awaitFamily(family: Family, timeoutMs: number): Promise<Pr
   return members;
 }
 
-async function membersOf({ roots, tag, since }: Family): Promise<ProcessId[]> {
+async function membersOf({ roots, tag, since, group }: Family): Promise<ProcessId[]> {
   const all = HAS_PROC ? listProc(since) : readPs(["-ax"]);
+  // A negative id stands for a whole group.
+  if (all.length === 0) return group && signal(-group, 0) ? [{ pid: -group, started: UNKNOWN_START }] : [];
   const byPid = new Map(all.map((entry) => [entry.pid, entry]));
   // An orphan is adopted by init, or by a reaper among Pawl's own ancestors.
   const adopters = new Set([1]);
   for (let pid = process.ppid; pid > 1; pid = byPid.get(pid)?.parent ?? 0) adopters.add(pid);
   const young = all.filter(({ pid, started }) => started >= since && pid !== process.pid && !adopters.has(pid));
-  const isRootOrMarked = async ({ pid, started, parent }: Listed) => {
-    if (roots.some((root) => root.pid === pid && root.started === started)) return true;
+  const isRootOrMarked = async ({ pid, started, parent, group: own }: Listed) => {
+    // The tag alone would miss some: macOS hides the environment of its own programs, and any program may empty its own.
+    if (own === group || roots.some((root) => root.pid === pid && root.started === started)) return true;
     const isOrphan = adopters.has(parent) || (parent > 0 && !byPid.has(parent));
     return isOrphan && (await environmentOf(pid)).includes(tag);
   };
@@ -195,8 +212,11 @@ function readSmall(path: string): string {
   }
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
+/** Gives whether it was delivered. 0 only asks that. */
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(pid, name);
-  } catch {}
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
 }
