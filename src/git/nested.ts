@@ -37,10 +37,17 @@ export async function editedSubmodules({ git, path: root }: Worktree): Promise<s
       continue;
     }
     const inner = new Git(join(root, path), git.env);
-    const unshared = await inner.ask(["rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", recorded]);
-    if (unshared || (await inner.ask(["status", "--porcelain"]))) edited.push(path);
+    if ((await inner.ask(["status", "--porcelain"])) || (await hasOwnCommits(inner, recorded))) edited.push(path);
   }
   return edited;
+}
+
+/** A commit that was fetched by its id or from an address is on no remote branch here, until those are fetched too. */
+async function hasOwnCommits(inner: Git, recorded: string): Promise<boolean> {
+  const findOne = () => inner.ask(["rev-list", "-1", "HEAD", "--not", "--remotes", "--tags", recorded]);
+  if (!(await findOne())) return false;
+  await inner.attempt(["fetch", "--quiet", "--no-recurse-submodules", "--tags", "origin"]);
+  return Boolean(await findOne());
 }
 
 /** Writes what was done in a submodule to a patch beside it, where a rescue finds it. */

@@ -49,7 +49,7 @@ export class PooledWorktree {
     }
     worktree.forgetMoves();
     this.#ignore(worktree);
-    await updateSubmodules(worktree);
+    for (const notice of await updateSubmodules(worktree)) this.options.onNotice(notice);
     copyInto(worktree, copies);
     return worktree;
   }
