@@ -37,7 +37,7 @@ export const ERROR_CODES = {
     NO_AGENT: "No coding agent was found. Install one, or add one to `pawl.toml`",
     AGENT_NOT_FOUND: "No agent has that name",
     AGENT_UNUSABLE: "Every agent for a role has failed to start or to sign in",
-    NO_SANDBOX: "The settings ask for a sandbox, and this machine has none",
+    NO_SANDBOX: "The settings or a stranger's issue call for a sandbox, and this machine has none",
     NO_PROGRAM: "A check needs a program that is not installed",
     SETUP_FAILED: "The `setup` commands failed in a new worktree",
     CHECK_FAILED: "A check failed in `pawl prove`",

@@ -1,6 +1,8 @@
 import type { Role } from "../roles/roles.ts";
 import type { Usage } from "../store/spending.ts";
+import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
 import type { Owner } from "../system/launch.ts";
+import type { Confinement } from "../system/sandbox.ts";
 
 /** One job for an agent. */
 export interface AgentRequest {
@@ -17,10 +19,15 @@ export interface AgentRequest {
   cwd: string;
   /** An empty folder outside the worktree, which is removed after the job. */
   scratch: string;
-  /** For the agent's own process. It holds provider keys, `PORT` and `PAWL_SLOT`. */
+  /** For the agent's own process. It holds its provider's keys, `PORT` and `PAWL_SLOT`. */
   env: NodeJS.ProcessEnv;
-  /** The variables of `env` that hold provider keys, and that no tool may see. */
-  keyNames: string[];
+  /** For the agent's own process too, unless that has its commands confined. It keeps it only from what is guarded. */
+  confinement: Confinement | null;
+  /** For the commands that the agent runs. They are confined as the checks are, and get no key. */
+  commands: JobReach;
+  boundary: Pick<Boundary, "keyNames" | "whyNoSandbox" | "guarded" | "writable" | "caches" | "closedSockets">;
+  /** The folders that `git add` writes to, for a client that has a sandbox of its own. */
+  staging: string[];
   /** The beginnings of the commands that a coder may run besides the everyday ones: the checks, the step's own and `allow`. */
   allow: string[];
   /** This agent's conversation from the step's last attempt, to carry on if it can. */
@@ -44,7 +51,8 @@ export interface AgentRequest {
 export type Activity =
   | { type: "tool"; tool: string; input: string; output?: string; error?: boolean }
   | { type: "text"; text: string }
-  | { type: "warning"; text: string };
+  /** `unconfined` says why jobs have no sandbox, in the warning which says that. */
+  | { type: "warning"; text: string; unconfined?: string };
 
 export type AgentOutcome =
   /**

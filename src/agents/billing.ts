@@ -1,8 +1,9 @@
 // Whether an agent's use is billed. This is on the path of every run, so it imports no SDK.
-import { homedir } from "node:os";
+
 import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
+import { homeOf } from "../system/environment.ts";
 import { readIfPresent } from "../system/files.ts";
 import type { AgentConfig } from "./kinds.ts";
 
@@ -21,7 +22,14 @@ export function claudeBilledBy(env: NodeJS.ProcessEnv): string | undefined {
 }
 
 export function codexHome(env: NodeJS.ProcessEnv): string {
-  return env.CODEX_HOME || join(env.HOME || homedir(), ".codex");
+  return env.CODEX_HOME || join(homeOf(env), ".codex");
+}
+
+/** The variables that Codex's settings name: the keys and the headers of its providers. */
+export function codexVariables(env: NodeJS.ProcessEnv): string[] {
+  const { model_providers: all } = settingsIn(join(codexHome(env), "config.toml"), parseToml);
+  const providers: { env_key?: string; env_http_headers?: object }[] = Object.values(Object(all));
+  return providers.flatMap((each) => [each.env_key ?? [], Object.values(each.env_http_headers ?? {})].flat());
 }
 
 /** What has Codex billed by use, if anything does. */
@@ -37,7 +45,7 @@ export function codexBilledBy(env: NodeJS.ProcessEnv): string | undefined {
 
 /** What has Gemini CLI billed by use, if anything does. A login that its settings choose outranks a key. */
 export function geminiBilledBy(env: NodeJS.ProcessEnv): string | undefined {
-  const file = join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini/settings.json");
+  const file = join(env.GEMINI_CLI_HOME || homeOf(env), ".gemini/settings.json");
   const { security } = settingsIn(file, parseJson) as { security?: { auth?: { selectedType?: string } } };
   const chosen = security?.auth?.selectedType;
   if (chosen === "oauth-personal") return undefined;

@@ -8,6 +8,9 @@ export const count = z.int().positive();
 export const variable = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, and never the key itself");
+export const variables = z.array(
+  z.string().regex(/^[A-Za-z_*][\w*]*$/, "takes the names of variables, such as DATABASE_URL or AWS_*, and no values"),
+);
 
 /** Dollars for a million tokens. */
 const price = z.strictObject({
@@ -23,9 +26,12 @@ const efforts = z.strictObject({
   efforts: z.partialRecord(z.enum(ROLES), effort).optional(),
 });
 
-export const commandSettings = efforts.extend({ command: z.array(z.string()).min(1) });
+/** An agent that is a program of its own may need more of the user's variables than its provider's. */
+const program = efforts.extend({ env: variables.optional() });
 
-export const clientSettings = efforts.extend({
+export const commandSettings = program.extend({ command: z.array(z.string()).min(1) });
+
+export const clientSettings = program.extend({
   /** The program and its first arguments, where that is not the client's usual name on PATH. */
   command: texts.min(1).optional(),
   args: z.array(z.string()).optional(),

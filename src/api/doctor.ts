@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { whoPays } from "../agents/billing.ts";
+import { howConfined } from "../agents/confinement.ts";
 import { chooseRoster, keyNamesOf, whyMissing } from "../agents/roster.ts";
-import { findSandbox } from "../agents/sandbox.ts";
-import { tryAgent } from "../agents/try-agent.ts";
 import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
@@ -13,11 +12,16 @@ import { readResult } from "../roles/results.ts";
 import { Database } from "../store/database.ts";
 import { MIGRATIONS, schemaVersion, storePath } from "../store/open.ts";
 import { listTasks } from "../store/tasks.ts";
+import type { Boundary } from "../system/boundary/boundary.ts";
 import { identify } from "../system/processes.ts";
+import { howToGetSandbox } from "../system/sandbox.ts";
 import { usesWorkers } from "../tasks/preflight.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
 import { createRedact, hideAll, secretsIn } from "../text/redact.ts";
+import { openBoundary, termsOf } from "../worktrees/boundary.ts";
+import { describeHindrance, together, withheldFromTests } from "../worktrees/hindrance.ts";
+import { tryAgent } from "../worktrees/try-agent.ts";
 
 export interface Finding {
   name: string;
@@ -52,7 +56,7 @@ export async function examine(
       });
     }
   };
-  const found: { repository?: Repository; config?: Config } = {};
+  const found: { repository?: Repository; config?: Config; boundary?: Boundary } = {};
 
   await look("git", () => requireRecentGit(new Git(cwd, env)));
   await look("repository", () => {
@@ -85,9 +89,14 @@ export async function examine(
     });
     const payers = whoPays(names, config.agents, env);
     if (payers.length > 0) await look("billing", () => payers.join("; "));
-    for (const name of call ? names : []) await look(`agent ${name}`, () => callAgent(name, config, env, signal));
-    const builtin = Object.values(config.agents).filter((agent) => agent.kind === "builtin");
-    if (builtin.length > 0) await look("sandbox", () => examineSandbox(builtin, repository.root, env));
+    await look("sandbox", async () => {
+      found.boundary = await openBoundary({ repository, env }, termsOf(config));
+      return examineSandbox(found.boundary, names, config);
+    });
+    const { boundary } = found;
+    if (boundary) await look("variables", () => examineVariables(boundary, repository, config));
+    for (const name of call && boundary ? names : [])
+      await look(`agent ${name}`, () => callAgent(name, config, env, signal));
   }
   await look("store", () => examineStore(storePath(repository.commonDir)));
   return findings;
@@ -96,7 +105,7 @@ export async function examine(
 async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, signal: AbortSignal) {
   const [agent, keyNames] = [config.agents[name], keyNamesOf(config)];
   invariant(agent, "each agent of the roster has settings");
-  const outcome = await tryAgent(agent, { env, keyNames, signal });
+  const outcome = await tryAgent(agent, { env, terms: termsOf(config), signal });
   if (signal.aborted) throw new PawlError("INTERRUPTED", "it was interrupted");
   if (outcome.kind === "finished")
     return readResult(outcome.result).verdict
@@ -113,14 +122,27 @@ async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, s
   );
 }
 
-async function examineSandbox(agents: { sandbox?: boolean }[], cwd: string, env: NodeJS.ProcessEnv) {
-  const risk = "the built-in agent's commands run with all of your rights";
-  if (agents.some(({ sandbox }) => sandbox === false)) return { warn: `the sandbox is off in pawl.toml, so ${risk}` };
-  const found = await findSandbox({ cwd, env, owner: { tag: `doctor-${process.pid}`, record() {} } });
-  if (!("none" in found)) return `the built-in agent's commands run in ${found.name}`;
-  if (agents.some(({ sandbox }) => sandbox))
-    throw new PawlError("NO_SANDBOX", `pawl.toml asks for a sandbox, and ${found.none}`);
-  return { warn: `no sandbox is available, so ${risk}: ${found.none}` };
+function examineSandbox({ sandbox, whyNoSandbox, writable }: Boundary, names: string[], { agents, ...config }: Config) {
+  if (!sandbox) {
+    if (names.some((name) => agents[name]?.kind === "builtin" && agents[name].sandbox))
+      throw new PawlError("NO_SANDBOX", `pawl.toml asks for a sandbox, and ${whyNoSandbox}. ${howToGetSandbox()}`);
+    const risk = "They get none of your tokens' variables, but can read and change whatever you can.";
+    return {
+      warn: `jobs are not confined, since ${whyNoSandbox}. ${risk} ${config.sandbox === false ? "" : howToGetSandbox()}`.trim(),
+    };
+  }
+  const places = ["their worktree", "a temporary folder", "the toolchains' caches", ...writable].join(", ");
+  return [
+    `the setup, the checks and the hooks run in ${sandbox.name}. They can write only to ${places}, and cannot read your credential files`,
+    ...names.flatMap((name) => (agents[name] ? `${name}: ${howConfined(agents[name])}` : [])),
+    "Not confined: the network, local servers, and Docker if you have it",
+  ].join(". ");
+}
+
+async function examineVariables(boundary: Boundary, { git }: Repository, { setup, checks, final_checks }: Config) {
+  const variables = await withheldFromTests(boundary, git, [...setup, ...checks, ...final_checks]);
+  if (variables.length > 0) return { warn: describeHindrance(together([{ variables }])) };
+  return `jobs get the system's and the toolchains', and not ${plural(Object.keys(boundary.withheld).length, "other")}`;
 }
 
 function examineStore(path: string): string | { warn: string } {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stagesOf } from "../plan/commands/shell.ts";
 import { scriptsIn } from "../proof/guard/reach.ts";
-import { worktreeEnvironment } from "../system/environment.ts";
+import { sortVariables } from "../system/boundary/variables.ts";
 import { findProgram, readIfPresent } from "../system/files.ts";
 
 export interface MissingProgram {
@@ -23,7 +23,7 @@ export function missingPrograms(
   root: string,
   given: NodeJS.ProcessEnv,
 ): MissingProgram[] {
-  const env = worktreeEnvironment(given, root, join(root, ".git", "no-worktree"));
+  const env = sortVariables(given, [], []).given;
   const setupText = setup.join(" ");
   const manifest = readIfPresent(join(root, "package.json"))?.toString() ?? null;
   const scripts = scriptsIn(manifest);

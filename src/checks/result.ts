@@ -15,6 +15,16 @@ export interface CheckResult {
   durationMs: number;
   /** The tests that it was seen to run. */
   report?: TestReport;
+  hindrance?: Hindrance;
+}
+
+/** What the boundary may have kept from a command. */
+export interface Hindrance {
+  /** The withheld variables that it mentions. */
+  variables: string[];
+  /** The paths that it could not write to, and the folders for `writable` that would let it. */
+  refused: string[];
+  folders: string[];
 }
 
 export function failedLabels(results: readonly CheckResult[]): string[] {

@@ -46,7 +46,7 @@ export async function watchTests<Result extends { output: string }>(
   { reports, cover, crosswise }: WatchOptions,
   run: (env: NodeJS.ProcessEnv) => Promise<Result>,
 ): Promise<Result & { report?: TestReport }> {
-  const scratch = mkdtempSync(join(tmpdir(), "pawl-watch-"));
+  const scratch = mkdtempSync(join(env.TMPDIR ?? tmpdir(), "pawl-watch-"));
   try {
     // Files are stamped by a coarser clock than `Date.now()`.
     const shared = { root: realpathSync(root), cover, crosswise, startedAtMs: statSync(scratch).mtimeMs };

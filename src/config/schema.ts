@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { agentTable } from "../agents/kinds.ts";
-import { count, text, texts, variable } from "../agents/settings.ts";
+import { count, text, texts, variable, variables } from "../agents/settings.ts";
 import { ROLES } from "../roles/roles.ts";
 
 const amount = z.number().positive();
@@ -11,6 +11,10 @@ export const fileSchema = z.strictObject({
   setup: texts.optional(),
   copy: texts.optional(),
   allow: texts.default([]),
+  env: variables.default([]),
+  writable: texts.default([]),
+  /** True insists on one. By default one is used where there is one. */
+  sandbox: z.boolean().optional(),
   protect: texts.default([]),
   test_reports: texts.default([]),
   proof: z.boolean().default(true),

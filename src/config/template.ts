@@ -24,6 +24,10 @@ ${line("setup", found.setup, "npm ci")}
 # Ignored files that each worktree needs. They are never committed.
 ${line("copy", found.copy, ".env")}
 
+# Jobs run in a sandbox, without your credentials. List more variables that they get, and folders that they may write to.
+# env = ["DATABASE_URL"]
+# writable = ["~/.my-tool"]
+
 # Commands that coders may run, besides the checks, the usual file commands and the usual toolchains.
 # allow = ["docker compose"]
 

@@ -1,4 +1,4 @@
-import { phaseOf } from "../machines/states.ts";
+import { hasEnded, phaseOf } from "../machines/states.ts";
 import type { PauseReason } from "../machines/task-context.ts";
 import { isRole } from "../roles/roles.ts";
 import type { Absence } from "../store/availability.ts";
@@ -48,7 +48,7 @@ export function schedule(driver: Driver, chooser: AgentChooser, budget: Budget, 
     const queued = open.filter((job) => job.status === "queued" && mayStart(job, driver, task));
     const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !barred && load.room <= 0 };
     const wantsAgent = hasMoreSteps || queued.some(({ kind }) => isRole(kind));
-    let pause: Pause | null = wantsAgent ? barred : null;
+    let pause: Pause | null = wantsAgent || barred?.reason === "boundary" ? barred : null;
     let { used } = load;
 
     for (const job of queued.filter(({ kind }) => kind !== "land" && !(barred && isRole(kind)))) {
@@ -90,6 +90,7 @@ function whyNoAgents(driver: Driver, budget: Budget): Pause | null {
   const spent = budget.whySpent();
   if (spent) return { reason: "budget", message: spent };
   const { rules, record } = driver.task;
+  if (rules.hindrance && !hasEnded(driver.task.state)) return { reason: "boundary", message: rules.hindrance };
   const { missingPrograms: message } = rules;
   return message && message !== record.despite ? { reason: "program", message } : null;
 }
@@ -117,9 +118,7 @@ function awaitAgent(
 /** Starts ready steps until `room` are under way. Gives whether more are ready. */
 function startSteps(driver: Driver, room: number): boolean {
   const { db, taskId, clock, task } = driver;
-  // Building may begin beside the first check, but not on declared work that is still unchecked.
-  const isOpen = task.state === "executing.building" || task.state === "executing.baselining";
-  if (!isOpen || task.record.tip !== task.record.checkedTip) return false;
+  if (task.state !== "executing.building" || task.record.tip !== task.record.checkedTip) return false;
   for (const anchor of expiredClaims(db, taskId, clock.now())) driver.toStep(anchor, { type: "RELEASE" });
   for (let active = openJobs(db, taskId).filter(countsTowardLimit).length; ; active++) {
     const anchor = nextReadyStep(db, taskId);
@@ -128,8 +127,8 @@ function startSteps(driver: Driver, room: number): boolean {
   }
 }
 
-export function mayStart({ step, kind }: Job, driver: Driver, { state, record }: Task = driver.task): boolean {
-  if (step === null) return true;
+export function mayStart({ step, kind }: Job, driver: Driver, { state, record, rules }: Task = driver.task): boolean {
+  if (step === null) return !(kind === "baseline" && rules.hindrance);
   if (phaseOf(state) !== "executing" || record.tip !== record.checkedTip) return false;
   if (kind === "land") {
     const { unmet, record: own } = driver.step(step);
@@ -137,8 +136,8 @@ export function mayStart({ step, kind }: Job, driver: Driver, { state, record }:
   }
   // A stray commit may be a person's fix, which the next attempt should build on.
   if (record.stray && (kind === "coder" || kind === "tick")) return false;
-  // Until the baseline is in, nobody knows which failures are the step's own.
-  return kind !== "check" || state !== "executing.baselining";
+  // Until the baseline is in, nobody knows which failures are the step's own, or whether the checks work at all.
+  return state !== "executing.baselining";
 }
 
 /** A pause lasts exactly as long as its cause, so raising a limit in pawl.toml lifts it too. */

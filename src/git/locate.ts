@@ -35,7 +35,10 @@ export function locateRepository(cwd: string): Location {
   throw new PawlError("NO_REPOSITORY", message, { exit: EXIT.usage });
 }
 
-/** The git directory of the checkout whose top is `root`, or null if it has no sound one. */
+/** The folder in a worktree's git directory that holds its throwaway repository, while it has one. */
+export const THROWAWAY = "pawl-throwaway";
+
+/** The git directory of the checkout whose top is `root`, and never a throwaway one. Null if it has no sound one. */
 export function gitDirOf(root: string): string | null {
   const entry = join(root, ".git");
   const stats = statSync(entry, { throwIfNoEntry: false });
@@ -45,7 +48,8 @@ export function gitDirOf(root: string): string | null {
         root,
         readFileSync(entry, "utf8")
           .replace(/^gitdir:/, "")
-          .trim(),
+          .trim()
+          .replace(`/${THROWAWAY}`, ""),
       )
     : entry;
   return statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false }) ? gitDir : null;

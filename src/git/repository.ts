@@ -1,8 +1,8 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EXIT, PawlError } from "../errors.ts";
 import { pawlHome } from "../system/environment.ts";
-import { isExecutable } from "../system/files.ts";
+import { isExecutable, withoutLinks } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
 import { currentBranch, tipOf } from "./branches.ts";
 import { Git } from "./git.ts";
@@ -19,13 +19,9 @@ export interface Repository extends Location {
 export function openRepository(location: Location, env: NodeJS.ProcessEnv): Repository {
   const name = basename(location.commonDir) === ".git" ? dirname(location.commonDir) : location.commonDir;
   const folder = `${basename(name).replace(/[^\w.-]+/g, "-")}-${digest(location.commonDir).slice(0, 8)}`;
+  // Git reports real paths.
   const poolFolder = withoutLinks(join(pawlHome(env), "worktrees", folder));
   return { ...location, git: new Git(location.root, env), poolFolder };
-}
-
-/** Git reports real paths. This one may not exist yet. */
-function withoutLinks(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
 }
 
 /** What Pawl needs to know of how a repository makes commits. */

@@ -47,7 +47,10 @@ export async function rescueOnly(worktree: Worktree, paths: string[], rescuing: 
   const { git } = worktree;
   const tree = await withScratchIndex(async (env) => {
     await git.text(["read-tree", "HEAD"], { env });
-    await git.text(["update-index", "--add", "--remove", "--replace", "--", ...paths], { env });
+    await git.text(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      env,
+      input: paths.map((path) => `${path}\0`).join(""),
+    });
     return git.text(["write-tree"], { env });
   });
   return keep(worktree, tree, rescuing);

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { tempFolderOf, tempLinkOf } from "../system/boundary/temp.ts";
 import { readIfPresent } from "../system/files.ts";
 import { Gate } from "../system/gate.ts";
 import { gitDirOf } from "./locate.ts";
@@ -29,7 +30,8 @@ export async function removeWorktreeFolder(repository: Repository, path: string)
     for (const record of worktreeRecords(repository))
       if (record.path === path) rmSync(record.gitDir, { recursive: true, force: true });
   });
-  await removeFolder(scratch);
+  for (const each of [scratch, tempFolderOf(path), tempLinkOf(path), `${path}.link`])
+    if (each) await removeFolder(each);
 }
 
 /** Keeps a worktree's files as a plain folder beside the pool, and gives its path. Null if it holds none. */

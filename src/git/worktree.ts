@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, pathWithin, readIfPresent, writeIfChanged } from "../system/files.ts";
 import { Git } from "./git.ts";
@@ -49,7 +49,7 @@ export class Worktree {
     this.path = path;
     this.gitDir = gitDir;
     this.#excludes = join(gitDir, EXCLUDES);
-    const settings = [`core.excludesFile=${this.#excludes}`, "rerere.enabled=false"];
+    const settings = [`core.excludesFile=${this.#excludes}`, "rerere.enabled=false", "core.splitIndex=false"];
     // An agent that drives itself may have a sparse worktree of its own.
     if (pathWithin(repository.poolFolder, path) !== null) settings.push(WHOLE);
     this.git = new Git(path, env, [...settings, NO_HOOKS], objects);
@@ -74,9 +74,9 @@ export class Worktree {
       git.text(["worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit]),
     );
     const worktree = new Worktree(repository, path);
-    // git-crypt looks for its key in the worktree's own git directory.
+    // git-crypt looks for its key in the worktree's own git directory. Through a link, it would delete the user's.
     const keys = join(repository.commonDir, "git-crypt");
-    if (existsSync(keys)) symlinkSync(keys, join(worktree.gitDir, "git-crypt"));
+    if (existsSync(keys)) cpSync(keys, join(worktree.gitDir, "git-crypt"), { recursive: true, dereference: true });
     await worktree.git.text(["reset", "--quiet", "--hard"]);
     return worktree;
   }

@@ -13,6 +13,7 @@ import { bullets } from "../text/markdown.ts";
 import { grouped } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { WorkOrder, WorkReport } from "../worktrees/job-host.ts";
+import { forkPoint } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
@@ -43,7 +44,8 @@ export async function runAgent(
     data: { role: job.kind, agent: job.agent, attempt, prompt },
   });
   const defaults = { step: job.step, base: driver.task.record.tip, images: [], session: null, allow: [], edit: null };
-  const report = await host.work({ ...defaults, ...briefing, attempt, agent, prompt }, handle);
+  const settingsFrom = await forkPoint(context);
+  const report = await host.work({ ...defaults, ...briefing, settingsFrom, attempt, agent, prompt }, handle);
   const clean = (text: string) => redact(inert(text));
   // A plan is what later agents are asked to do, so it stays as it was written.
   const outcome = mapStrings(report.outcome, briefing.role === "planner" ? (text) => hideKeys(inert(text)) : clean);

@@ -1,11 +1,17 @@
 import { KnownRuns } from "../checks/known-runs.ts";
+import { failedLabels } from "../checks/result.ts";
 import type { Report } from "../engine/executor.ts";
 import { diff, resolve, treeOf } from "../git/objects.ts";
+import { plainCommand } from "../plan/plan.ts";
 import { NO_TESTS_SEEN } from "../proof/proof.ts";
 import { isRoadmapPath, planPath } from "../roadmap/layout.ts";
-import { listTasks } from "../store/tasks.ts";
-import { ended, type JobContext } from "./context.ts";
-import { checkCommit } from "./tip.ts";
+import { listTasks, setOnTask } from "../store/tasks.ts";
+import { some } from "../text/phrases.ts";
+import { describeHindrance, together } from "../worktrees/hindrance.ts";
+import { SETUP_LABEL } from "../worktrees/job-host.ts";
+import { setupError } from "../worktrees/local-job-host.ts";
+import { runChecks } from "./check.ts";
+import { ended, type JobContext, NOTHING } from "./context.ts";
 
 /** What is outside the tree, such as a tool or a database, may have changed since an older run. */
 const RECENT_MS = 60 * 60_000;
@@ -26,10 +32,36 @@ export async function baseline(context: JobContext): Promise<Report> {
       message: `the checks passed on this code at the end of ${earlier.name}`,
     });
   }
-  const { failed } = earlier ? { failed: [] } : await checkCommit(context, checkedTip, checks);
+  const failed = earlier ? [] : await tryBase(context, checks);
+  if (!failed) return NOTHING;
   if (config.proof && baselined.length === 0 && !checks.some((check) => known.find(tree, check)?.report?.tests.length))
     driver.log({ type: "warning", jobId: job.id, message: NO_TESTS_SEEN });
   return ended(context, { type: "BASELINED", checks, failed });
+}
+
+/**
+ * Runs the checks before any work, and gives those that are red. It gives null if the boundary may be the cause, or
+ * refused them a folder: no agent could mend that, so a person is asked first.
+ */
+export async function tryBase(context: JobContext, checks: string[]): Promise<string[] | null> {
+  const { driver, repository, job } = context;
+  const { checkedTip: commit, acceptsBoundary } = driver.task.record;
+  const at = { commit, tree: await treeOf(repository.git, commit), isBase: true };
+  const { results } = await runChecks(context, at, checks.map(plainCommand));
+  const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
+  if (setup) throw setupError(setup.output);
+  const failed = failedLabels(results);
+  const hindrance = together(results.map((result) => result.hindrance));
+  const advice = describeHindrance(hindrance);
+  if (!advice) return failed;
+  if (acceptsBoundary || (failed.length === 0 && hindrance.refused.length === 0)) {
+    driver.log({ type: "warning", jobId: job.id, message: advice });
+    return failed;
+  }
+  const red = failed.length > 0 ? `${some(failed.map((check) => `\`${check}\``))} failed before any work. ` : "";
+  const message = `${red}${advice}\nThen run the same command. Or approve, to go on without`;
+  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, hindrance: message });
+  return null;
 }
 
 /**

@@ -33,7 +33,7 @@ export interface Checked {
  */
 export async function runChecks(
   context: JobContext,
-  at: Pick<Work, "commit" | "tree"> & { files?: string[] },
+  at: Pick<Work, "commit" | "tree"> & { files?: string[]; isBase?: boolean },
   commands: Command[],
   tolerated: string[] = [],
   fresh = false,
@@ -45,7 +45,7 @@ export async function runChecks(
   if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const watch = watchOptions(context.config, { cover: at.files ?? [] });
   const results = await host.check(
-    { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated, fresh, watch },
+    { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated, fresh, watch, isBase: at.isBase },
     handle,
   );
   if (watch) new KnownRuns(context.repository.commonDir).save(at.tree, results);
@@ -53,7 +53,9 @@ export async function runChecks(
     for (const result of results) {
       const { label, passed, flaky, ending, durationMs, output } = result;
       const how = flaky ? "failed, then passed when run again alone" : passed ? "passed" : `failed (${ending})`;
-      addCheckRun(driver.db, job.taskId, { ...result, jobId: job.id, step: job.step, tree: at.tree });
+      // A pass that was refused a folder must not stand for the next run, which may have that folder.
+      if (!(at.isBase && passed && result.hindrance?.refused.length))
+        addCheckRun(driver.db, job.taskId, { ...result, jobId: job.id, step: job.step, tree: at.tree });
       const data = { label, passed, flaky, tree: at.tree, ...((flaky || !passed) && { output: output.slice(-4000) }) };
       driver.log({
         type: "check",

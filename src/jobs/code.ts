@@ -22,6 +22,7 @@ import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { imagesFor } from "./images.ts";
+import { isVetted } from "./proof/in-task.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
@@ -48,6 +49,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
       setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
+      leftOut: bullets(record.coder?.leftOut ?? []),
       previous: await describePrevious(context, step),
       context: fromPlan,
       documents: describeDocuments(context),
@@ -57,7 +59,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       red: bullets(red.filter((check) => !own.map(labelOf).includes(check)).map((check) => `\`${check}\``)),
     },
   });
-  const { outcome, work, conflicts } = report;
+  const { outcome, work, conflicts, leftOut = [] } = report;
   invariant(work, "a coder's report holds its work");
   const conflicted = conflicts.length > 0;
   const stopped = stoppedReport(outcome);
@@ -73,6 +75,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     context.handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
   // What an earlier attempt could not do may still be undone.
   const allRefused = [...new Set([...(record.coder?.refused ?? []), ...refused])].slice(-MOST_REFUSALS);
+  const allLeftOut = [...(record.coder?.leftOut ?? []), ...leftOut].slice(-MOST_REFUSALS);
   return ended(context, {
     type: "CODED",
     work,
@@ -82,6 +85,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       session: ("session" in outcome && outcome.session) || null,
       summary,
       ...(allRefused.length > 0 && { refused: allRefused, denied }),
+      ...(allLeftOut.length > 0 && { leftOut: allLeftOut }),
     },
     elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
     message: (editFor(context, step).mayReword && commit_message) || null,
@@ -141,8 +145,10 @@ export async function tick(context: JobContext, step: StoredStep): Promise<Repor
   });
 }
 
-function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: StoredStep): Edit {
-  const { name, plan, record: task } = driver.task;
+function editFor(context: JobContext, step: StoredStep): Edit {
+  const { driver, habits, job } = context;
+  const { anchor, spec, record } = step;
+  const { name, branch, plan, record: task } = driver.task;
   const merge = spec.added?.merge ?? null;
   const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added || /^fix\b/i.test(spec.title) ? "fix" : "feat";
   const ticks = merge
@@ -155,6 +161,8 @@ function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: 
     mayReword: record.setback?.kind === "hook",
     plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
     docsOnly: false,
+    branch,
+    asked: isVetted(context, step) ? [{ title: spec.title, body: spec.body }] : [],
     isRepair: spec.added !== undefined,
     ref: workRef(name, `${anchor}-${job.id}`),
   };

@@ -2,12 +2,14 @@ import { goingBackIn } from "../engine/abandon-restore.ts";
 import type { Executor, Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import type { JobKind } from "../machines/effects.ts";
+import { isPlanning } from "../machines/states.ts";
+import { isRole } from "../roles/roles.ts";
 import { forgetProcesses } from "../store/processes.ts";
 import type { StoredStep } from "../store/steps.ts";
-import { baseline } from "./baseline.ts";
+import { baseline, tryBase } from "./baseline.ts";
 import { check } from "./check.ts";
 import { code, tick } from "./code.ts";
-import { contextFor, type JobContext, type JobServices } from "./context.ts";
+import { contextFor, type JobContext, type JobServices, NOTHING } from "./context.ts";
 import { deliver } from "./deliver.ts";
 import { follow } from "./follow/follow.ts";
 import { garden } from "./garden.ts";
@@ -49,17 +51,27 @@ const HANDLERS: Record<Exclude<JobKind, "land">, Handler> = {
 
 /** Carries out a task's jobs in a real repository. Those that need a worktree go to the site's host. */
 export function createExecutor(services: JobServices): Executor {
+  const { driver, config } = services;
+  let hasTriedBase = false;
+  /** Planning comes before the baseline, and is paid for too. */
+  const mayPlan = async (context: JobContext) => {
+    const { state, rules } = driver.task;
+    if (hasTriedBase || rules.planOnly || !isPlanning(state) || !isRole(context.job.kind)) return true;
+    hasTriedBase = (await tryBase(context, config.checks)) !== null;
+    return hasTriedBase;
+  };
   return {
     async run(jobs, signal, share) {
       const [job] = jobs;
       const context = contextFor(services, job, signal, share);
       try {
+        if (!(await mayPlan(context))) return NOTHING;
         return await (job.kind === "land" ? land(context, jobs) : HANDLERS[job.kind](context));
       } finally {
-        forgetProcesses(services.driver.db, job.taskId, job.id);
+        forgetProcesses(driver.db, job.taskId, job.id);
       }
     },
     resumes: (job) => job.kind !== "land" && (services.host.resumes?.(job) ?? false),
-    ...goingBackIn(services.repository, services.driver),
+    ...goingBackIn(services.repository, driver),
   };
 }

@@ -24,6 +24,7 @@ export async function garden(context: JobContext): Promise<Report> {
       mayReword: false,
       plan: plan.ticks === "branch" ? { path: plan.path, from: record.tip, ticks: [] } : null,
       docsOnly: ROLE_TABLE.gardener.edits === "docs",
+      branch: driver.task.branch,
       ref: workRef(name, `gardener-${job.id}`),
     },
   });

@@ -56,6 +56,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       ...describeProof(record.proof),
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
       refused: bullets(record.coder?.refused ?? []),
+      leftOut: bullets(record.coder?.leftOut ?? []),
       ...describeLastRound(context, step),
       // These are posted as the replies, so they are a part of the work.
       ...(spec.added?.kind === "comments" && { answer: summaryOfWork(record) }),

@@ -12,7 +12,7 @@ import { runChecks } from "./check.ts";
 import { ended, type JobContext } from "./context.ts";
 import { runFinalChecks } from "./final-checks.ts";
 
-export async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[] = []) {
+async function checkCommit(context: JobContext, commit: string, checks: string[], tolerated: string[]) {
   const tree = await treeOf(context.repository.git, commit);
   const { results } = await runChecks(context, { commit, tree }, checks.map(plainCommand), tolerated);
   const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);

@@ -20,6 +20,10 @@ export interface Rules {
   askApproval: boolean;
   /** Says which checks lack their program, if any do. */
   missingPrograms?: string;
+  /** Says what the boundary kept from the checks on the base, if this run has found that it did. */
+  hindrance?: string;
+  /** The run stops once there is a plan, so it has no checks to try. */
+  planOnly?: boolean;
   /** The address that `--temporal` gave, for the command that carries on. */
   temporal?: string;
   /** Set if the task's pull request is to be followed. */

@@ -28,6 +28,8 @@ export interface Coder {
   refused?: string[];
   /** The `allow` entries that this coder's commands lacked. */
   denied?: string[];
+  /** What this coder and those before it wrote and no commit holds, and where it is kept. */
+  leftOut?: string[];
 }
 
 /** The hold that an agent which drives itself has on a step. */

@@ -10,7 +10,7 @@ import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
 import { type Reviewed, reasonsOf, type Verdict } from "./verdict.ts";
 
-export type PauseReason = "budget" | "agents" | "program";
+export type PauseReason = "budget" | "agents" | "program" | "boundary";
 
 export type Delivery = "keep" | "merge" | "pr";
 
@@ -89,6 +89,8 @@ export interface TaskRecord {
   pause: PauseReason | null;
   /** The missing programs in spite of which a person has said to go on. */
   despite?: string;
+  /** A person has said to go on in spite of what the boundary keeps from the checks. */
+  acceptsBoundary?: boolean;
   renewedAt: { costUsd: number; tokens: number };
   delivery: Delivery;
   obstacle: string;
@@ -140,7 +142,7 @@ export type TaskEvent =
   | { type: "LOOKED"; news: Partial<Following>; opened?: string }
   | { type: "RESTED" }
   | { type: "PAUSE"; reason: PauseReason; message: string }
-  | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string }
+  | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string; acceptsBoundary?: boolean }
   | { type: "RESTORE"; record: TaskRecord }
   | { type: "ABANDON" }
   | Settlement;

@@ -39,7 +39,7 @@ export const executing = taskSetup.createStateConfig({
       ],
     },
 
-    /** The first coders work beside this check. */
+    /** No agent is paid until this has shown that the checks work inside the boundary. */
     baselining: {
       entry: job("baseline"),
       on: {

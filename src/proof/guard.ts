@@ -2,6 +2,7 @@ import picomatch from "picomatch";
 import type { Asked } from "./asked.ts";
 import { type Finding, weakened } from "./finding.ts";
 import { type Change, ChangedFiles } from "./guard/change.ts";
+import { guardHooks, hookCommands } from "./guard/hooks.ts";
 import { guardTypeChecks, guardWorkspaces } from "./guard/project-settings.ts";
 import { reachOf } from "./guard/reach.ts";
 import { guardRunnerSettings } from "./guard/runner-settings.ts";
@@ -22,11 +23,12 @@ export interface GuardRules {
 export async function guardChange(change: Change, rules: GuardRules): Promise<Finding[]> {
   const files = new ChangedFiles(change);
   const { asked } = rules;
-  const reach = await reachOf(rules.checks, files);
+  const reach = await reachOf([...rules.checks, ...(await hookCommands(files))], files);
   const findings = [
     ...guardPaths(files, rules.protect, asked),
     ...(await guardTests(files, reach, asked)),
     ...(await guardScripts(files, reach, asked)),
+    ...(await guardHooks(files, asked)),
     ...(await guardRunnerSettings(files, asked)),
     ...(await guardWorkspaces(files, asked)),
     ...(await guardTypeChecks(files, reach, asked)),

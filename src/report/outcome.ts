@@ -116,7 +116,7 @@ export function byHandSection({ manual }: ReportData): Content {
 }
 
 /** All that a green outcome does not vouch for. */
-export function caveatsSection({ progress: { task }, steps, notes, flaky, rescued }: ReportData): Content {
+export function caveatsSection({ progress: { task }, steps, notes, flaky, rescued, unconfined }: ReportData): Content {
   const code = (text: string) => html`<code>${text}</code>`;
   const byStep = (pick: (step: StepReport) => Content[]) =>
     steps.flatMap((step) => pick(step).map((item) => html`${linkTo(step.anchor)} ${item}`));
@@ -137,6 +137,7 @@ export function caveatsSection({ progress: { task }, steps, notes, flaky, rescue
     ["Disputed", "The reviewer agreed that the command is wrong", byStep(({ disputed }) => disputed.map(code))],
     ["Flaky", "Passed only on a second run", flaky.map(code)],
     ["Only judged", `No command proves these: ${reviewer}`, byStep(({ judged }) => judged.map(prose))],
+    ["Not confined", "Jobs ran with no sandbox, and could change whatever you can", unconfined.map(prose)],
     ["Rescued", "Work that did not land is kept on these refs", rescued.map(code)],
   ];
   const rows = caveats

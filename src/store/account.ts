@@ -35,6 +35,8 @@ export interface Account {
   flaky: string[];
   /** The refs that hold work which did not land. */
   rescued: string[];
+  /** Why some jobs ran with no sandbox, if any did. */
+  unconfined: string[];
 }
 
 /** What was proven and what was not, for the closing summary, the report and a pull request. */
@@ -83,6 +85,13 @@ export function accountOf(db: Database, taskId: number): Account {
       manual: [...manual, ...ownManual],
       flaky: flakyChecks(db, taskId),
       rescued: [...rescued],
+      unconfined: [
+        ...new Set(
+          listEvents(db, taskId, { types: ["warning"] }).flatMap(
+            ({ data }) => (data.unconfined as string | undefined) ?? [],
+          ),
+        ),
+      ],
     };
   });
 }

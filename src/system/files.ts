@@ -11,7 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { codeOf } from "../errors.ts";
 
 export function readIfPresent(path: string): Buffer | null {
@@ -52,10 +52,25 @@ export function pathWithin(folder: string, path: string): string | null {
   return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? null : inner.replaceAll(sep, "/");
 }
 
+/** The real path of something that may not exist yet. */
+export function withoutLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
+}
+
+/** A PATH without the folders in a worktree, which are an agent's to write. It is for what runs unconfined. */
+export function pathOutside(worktree: string, env: NodeJS.ProcessEnv): string {
+  const folders = (env.PATH ?? "").split(delimiter);
+  return folders.filter((path) => isAbsolute(path) && pathWithin(worktree, path) === null).join(delimiter);
+}
+
+export function findOutside(name: string, worktree: string, env: NodeJS.ProcessEnv): string | null {
+  return findProgram(name, { PATH: pathOutside(worktree, env) });
+}
+
 /** Where a program is, as `sh` would find it. */
 export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd = "."): string | null {
   const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
-  const candidates = name.includes("/") ? [resolve(cwd, name)] : folders.map((folder) => join(folder, name));
+  const candidates = name.includes("/") ? [resolve(cwd, name)] : folders.map((folder) => resolve(cwd, folder, name));
   return candidates.find(isExecutable) ?? null;
 }
 

@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { ClippedText } from "../text/clip.ts";
 import { afterAwake } from "./clock.ts";
 import { endFamily, identify, type ProcessId, TAG_VARIABLE } from "./processes.ts";
+import { type Confinement, sandboxCommand } from "./sandbox.ts";
 
 /** Whoever answers for a process. What it records lets a later run end what this one left behind. */
 export interface Owner {
@@ -12,6 +13,8 @@ export interface Owner {
 export interface LaunchOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** What it may touch, for a job's program. */
+  confinement?: Confinement | null;
   owner: Owner;
   /** Aborting ends the process and all that it has started. */
   signal?: AbortSignal;
@@ -39,9 +42,11 @@ const DRAIN_MS = 1000;
 let launches = 0;
 
 /** Starts a program in a process group of its own, so that Ctrl-C reaches only Pawl, which then ends it in order. */
-export function launch(program: string, args: readonly string[], { cwd, env, owner, signal }: LaunchOptions): Launched {
+export function launch(program: string, args: readonly string[], options: LaunchOptions): Launched {
+  const { cwd, env, confinement, owner, signal } = options;
   const tag = `${owner.tag}/${++launches}/`;
-  const child = spawn(program, args, { cwd, env: tagged(env, tag), detached: true });
+  const [file = program, ...words] = [...(confinement ? sandboxCommand(confinement) : []), program, ...args];
+  const child = spawn(file, words, { cwd, env: tagged(env, tag), detached: true });
   const root = child.pid === undefined ? null : identify(child.pid);
   if (root) owner.record(root);
   const family = { roots: root ? [root] : [], tag, since: root?.started ?? ownStart(), group: child.pid };

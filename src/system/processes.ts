@@ -81,7 +81,8 @@ export function bootId(): string {
 export async function endFamily(family: Family, graceMs: number): Promise<void> {
   let members = await membersOf(family);
   if (members.length === 0) return;
-  for (const { pid } of members) signal(pid, "SIGTERM");
+  // Bubblewrap would take all that runs in it down at once. It ends by itself when that has.
+  for (const { pid } of members) if (read(`/proc/${pid}/comm`) !== "bwrap\n") signal(pid, "SIGTERM");
   members = await awaitFamily({ ...family, roots: members }, graceMs);
   for (let round = 0; members.length > 0 && round < 20; round++) {
     for (const { pid } of members) signal(pid, "SIGKILL");

@@ -27,7 +27,7 @@ export async function uncommittedCopies(
   const files = existsSync(place.file) ? filesOfPlan(place.file) : [place.file];
   const copies: Copy[] =
     place.ticks === "in-place"
-      ? files.map((from) => ({ from, to: posix.join(place.path, relative(place.file, from)) }))
+      ? files.map((from) => ({ from, to: posix.join(place.path, relative(place.file, from)), kind: "plan" }))
       : [];
   for (const path of documentsOf(root, place, plan)) {
     // A cited file that is merely modified is the user's work in progress, unless it sits in the plan's own folder.
@@ -35,7 +35,7 @@ export async function uncommittedCopies(
     // One that a step has removed is missing from the tip too, and must stay so.
     const isMissing = (await fileAt(git, record.tip, path)) === null && (await fileAt(git, base, path)) === null;
     if (isMissing || (isSibling && (await git.ask(["diff", "--quiet", "HEAD", "--", literal(path)])) === null)) {
-      copies.push({ from: join(root, path), to: path, isDocument: true });
+      copies.push({ from: join(root, path), to: path, kind: "cited" });
     }
   }
   return copies;

@@ -11,6 +11,7 @@ import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
 import type { Inputs } from "../store/inputs.ts";
 import type { Task } from "../store/tasks.ts";
+import { type BoundaryTerms, termsOf } from "../worktrees/boundary.ts";
 import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
 import { copyPaths, hideSecrets } from "./secrets.ts";
 import { configFor } from "./settings-source.ts";
@@ -85,6 +86,10 @@ export async function prepareCopies(
   return { copies, notCopied };
 }
 
+export function termsFor(config: Config, { record }: Task): BoundaryTerms {
+  return termsOf(config, record.planning?.issue?.isTrusted === false);
+}
+
 export function usesWorkers({ temporal }: Config): boolean {
   return temporal?.address !== undefined;
 }
@@ -114,6 +119,7 @@ export function rulesOf(
     off: ROLES.filter((role) => config.roles[role]?.length === 0),
     askQuestions: !yes,
     askApproval: !skipApproval || planOnly,
+    planOnly,
     temporal,
     follow: follow && { ...follow, rounds: limits.follow_rounds },
   };

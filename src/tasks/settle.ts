@@ -9,6 +9,7 @@ import { addInstruction } from "../store/instructions.ts";
 import { openJobs, setWaiting } from "../store/jobs.ts";
 import { spendingOf } from "../store/spending.ts";
 import { linkSteps, listSteps, type StoredStep, withDependants } from "../store/steps.ts";
+import { setOnTask } from "../store/tasks.ts";
 import { commandFor, reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 
@@ -31,10 +32,16 @@ export function settle(driver: Driver, settling: Settling): Decision {
         type: "UNPAUSE",
         ...(event.type === "APPROVE" && { despite: driver.task.rules.missingPrograms }),
       });
+    else if (decision.kind === "boundary") tryBaseAgain(driver, event.type === "APPROVE");
     else if (decision.step) driver.toStep(decision.step, event);
     else driver.toTask(event);
     return decision;
   });
+}
+
+function tryBaseAgain(driver: Driver, acceptsBoundary: boolean): void {
+  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, hindrance: undefined });
+  driver.toTask({ type: "UNPAUSE", acceptsBoundary });
 }
 
 /** Has a skipped step built after all. False if the step is not a skipped one. */

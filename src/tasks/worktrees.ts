@@ -8,7 +8,6 @@ import { followRename } from "../git/worktree-folders.ts";
 import { listSteps } from "../store/steps.ts";
 import { slotRegistry } from "../store/worktrees.ts";
 import { Pool, type PoolOptions } from "../worktrees/pool.ts";
-import type { Watcher } from "../worktrees/users-git.ts";
 
 export function openPool(
   { repository }: Workspace,
@@ -27,7 +26,7 @@ export function openPool(
 }
 
 /** Has what becomes of a task's worktrees told in its log. */
-export function watcherFor(driver: Driver): Watcher {
+export function watcherFor(driver: Driver): Pick<PoolOptions, "task" | "onNotice"> {
   return {
     task: driver.task.name,
     onNotice: (message, ref) =>

@@ -1,58 +1,66 @@
-import { keyNamesOf } from "../agents/roster.ts";
-import { evidenceOf } from "../checks/result.ts";
+// The one way in which the user's commands run in a worktree: the setup, the checks and the git hooks.
+import { type CheckResult, evidenceOf } from "../checks/result.ts";
 import { type CheckOptions, runCheck } from "../checks/run.ts";
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
-import { plainCommand } from "../plan/plan.ts";
-import { without, worktreeEnvironment } from "../system/environment.ts";
-import type { Owner } from "../system/launch.ts";
+import { inThrowaway } from "../git/throwaway.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { type Command, plainCommand } from "../plan/plan.ts";
+import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
 import type { Redact } from "../text/redact.ts";
-import { traceEnvironment } from "./git-trace.ts";
+import { openBoundary, placeOf, termsOf } from "./boundary.ts";
+import { describeHindrance, hindranceOf } from "./hindrance.ts";
 
-/** How the user's commands are run in any worktree: the setup, the checks and the git hooks. */
 export interface CommandSettings {
-  /** The user's checkout, which nothing in a worktree may lead back to. */
-  checkout: string;
-  env: NodeJS.ProcessEnv;
-  keyNames: string[];
+  boundary: Boundary;
   redact: Redact;
   jobMs: number;
 }
 
-export function commandSettings(
-  { repository, env, redact }: { repository: Repository; env: NodeJS.ProcessEnv; redact: Redact },
+export async function commandSettings(
+  workspace: { repository: Repository; env: NodeJS.ProcessEnv; redact: Redact },
   config: Config,
-): CommandSettings {
+  terms = termsOf(config),
+): Promise<CommandSettings> {
   const jobMs = config.limits.job_minutes * 60_000;
-  return { checkout: repository.root, env, keyNames: keyNamesOf(config), redact, jobMs };
+  return { boundary: await openBoundary(workspace, terms), redact: workspace.redact, jobMs };
 }
 
-/** A worktree's folder, and its number in the pool if it has one. */
-interface Place {
-  path: string;
+/** Where, how and for whom a command runs. */
+export interface CommandSite extends CommandSettings, Pick<CheckOptions, "owner" | "signal" | "onCommand"> {
+  worktree: Worktree;
+  /** The worktree's number in its pool, if it has one. */
   number?: number;
 }
 
-/** An agent's environment, with the provider keys. */
-export function environmentIn({ path, number }: Place, { env, checkout }: CommandSettings): NodeJS.ProcessEnv {
-  return {
-    ...worktreeEnvironment(env, checkout, path),
-    ...traceEnvironment(path),
-    ...(number && { PAWL_SLOT: String(number) }),
-  };
+/** The options for a command that runs while the worktree is in a throwaway repository. */
+export function commandOptions(
+  site: CommandSite,
+  command: string,
+  how: { installs?: boolean } = {},
+): CheckOptions & JobReach {
+  const { worktree, number, boundary, owner, signal, onCommand, redact, jobMs } = site;
+  const reach = boundary.forCommand(placeOf(worktree, number, "command"), command, how);
+  return { ...reach, cwd: worktree.path, owner, signal, onCommand, timeoutMs: jobMs, redact };
 }
 
-/** Commands run code that an agent wrote, so they get no provider key. */
-export function commandOptions(
-  place: Place,
-  settings: CommandSettings,
-  { owner, signal, onCommand }: { owner: Owner } & Pick<CheckOptions, "signal" | "onCommand">,
-): CheckOptions {
-  const env = without(environmentIn(place, settings), settings.keyNames);
-  return { cwd: place.path, env, owner, signal, onCommand, timeoutMs: settings.jobMs, redact: settings.redact };
+/** Runs a command inside the boundary, and notes what that may have kept from it. */
+export function runCommand(
+  site: CommandSite,
+  command: Command,
+  { watch, installs }: Pick<CheckOptions, "watch"> & { installs?: boolean } = {},
+): Promise<CheckResult & { timedOut: boolean }> {
+  return inThrowaway(site.worktree, async () => {
+    const options = commandOptions(site, command.run, { installs });
+    const result = await runCheck(command, { ...options, watch });
+    const hindrance = hindranceOf(site.boundary, options, command.run, result.output);
+    if (!hindrance) return result;
+    const output = result.passed ? result.output : `${result.output}\n\n${describeHindrance(hindrance)}`;
+    return { ...result, output, hindrance };
+  });
 }
 
 /** Runs one command of the setup. Gives its output if it fails, and otherwise null. */
-export async function runSetup(command: string, options: CheckOptions): Promise<string | null> {
-  return evidenceOf([await runCheck(plainCommand(command), options)]) || null;
+export async function runSetup(site: CommandSite, command: string): Promise<string | null> {
+  return evidenceOf([await runCommand(site, plainCommand(command), { installs: true })]) || null;
 }

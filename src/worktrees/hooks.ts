@@ -1,51 +1,134 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { CheckOptions } from "../checks/run.ts";
-import type { Worktree } from "../git/worktree.ts";
-import { isExecutable } from "../system/files.ts";
+import { readCommit } from "../git/objects.ts";
+import { inThrowaway, takeBack, throwawayOf } from "../git/throwaway.ts";
+import { literal, type Worktree } from "../git/worktree.ts";
+import { Asked } from "../proof/asked.ts";
+import { isHookFile } from "../proof/guard/hooks.ts";
+import type { StepText } from "../proof/request-lines.ts";
+import { findOutside, isExecutable, pathWithin } from "../system/files.ts";
 import { runShell } from "../system/launch.ts";
+import { oneLine } from "../text/inert.ts";
 import { shellWord } from "../text/phrases.ts";
+import { type CommandSite, commandOptions } from "./commands.ts";
+import { describeHindrance, hindranceOf } from "./hindrance.ts";
 import type { Refusal } from "./job-host.ts";
 
-/** Commits what is staged, under the user's hooks. Gives a hook's refusal, or null. */
-export async function commitWithHooks(
-  worktree: Worktree,
-  { message, sign }: { message: string; sign: boolean },
-  options: CheckOptions,
-): Promise<Refusal | null> {
-  const { gitDir, withHooks: git } = worktree;
-  const file = join(gitDir, "PAWL_MESSAGE");
+export interface Draft {
+  message: string;
+  /** The branch that the hooks find themselves on. */
+  branch: string;
+  /** The commit whose hooks judge the change, but for those that one of these steps asks to have edited. */
+  hooksFrom: string;
+  asked: StepText[];
+}
+
+/** Those that `git commit` runs for a person. */
+const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+/** A formatter fixes files and fails, and a second one may then fix what the first wrote. */
+const MOST_TRIES = 3;
+
+/**
+ * Has the user's hooks judge what is staged. They run in a throwaway repository, so the commit is the caller's to make,
+ * of the index as they leave it. Gives the message as they leave it, or their refusal. Null if there are no hooks.
+ */
+export async function runHooks(site: CommandSite, draft: Draft): Promise<{ message: string } | Refusal | null> {
+  const { worktree } = site;
+  const { git, path: root } = worktree;
+  const folder = resolve(root, await worktree.withHooks.text(["rev-parse", "--git-path", "hooks"]));
+  const inner = pathWithin(root, folder);
+  if (inner === null && hooksIn(folder).length === 0) return null;
+  const edited = await editedHooks(worktree, draft, inner);
+  const staged = edited.length > 0 ? await git.text(["write-tree"]) : "";
+  await restore(worktree, draft.hooksFrom, edited);
+  if (inner) await renewGenerated(worktree, inner, draft.hooksFrom);
+  try {
+    return hooksIn(folder).length > 0 ? await commitTakingFixes(site, draft, folder) : null;
+  } finally {
+    await restore(worktree, staged, edited);
+  }
+}
+
+async function commitTakingFixes(site: CommandSite, draft: Draft, folder: string) {
+  const { git } = site.worktree;
+  const state = () => Promise.all([git.text(["write-tree"]), git.text(["diff", "--binary", "--no-ext-diff"])]);
+  for (let tries = 1; ; tries++) {
+    const before = await state();
+    const result = await inThrowaway(site.worktree, () => commit(site, draft, folder), draft.branch);
+    if (typeof result === "string") {
+      const { tree, message } = await readCommit(git, result);
+      await git.text(["read-tree", "--reset", tree]);
+      return { message };
+    }
+    if (tries === MOST_TRIES || String(await state()) === String(before)) return result;
+    await git.text(["add", "--update"]);
+  }
+}
+
+/** Gives the commit, or a hook's refusal. */
+async function commit(site: CommandSite, { message }: Draft, folder: string): Promise<string | Refusal> {
+  const { worktree, boundary } = site;
+  const file = join(throwawayOf(worktree), "PAWL_MESSAGE");
   writeFileSync(file, message);
-  const args = ["commit", "--quiet", sign ? "--gpg-sign" : "--no-gpg-sign", "--cleanup=whitespace", "--file", file];
-  const line = `exec git ${[...git.settings, ...(await wrapHooks(worktree)), ...args].map(shellWord).join(" ")}`;
+  const settings = ["-c", `core.hooksPath=${wrapHooks(worktree, folder)}`];
+  const args = ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file", file];
+  const options = commandOptions(site, `git commit ${folder}`);
+  const program = findOutside("git", worktree.path, options.env) ?? "git";
+  const line = `exec ${[program, ...settings, ...args].map(shellWord).join(" ")}`;
   const { code, output, timedOut } = await runShell(line, { ...options, maxChars: 12_000 });
   options.signal?.throwIfAborted();
-  if (code === 0) return null;
+  const head = await takeBack(worktree);
+  if (code === 0 && head) return head;
   const evidence = options.redact(output);
-  if (code !== 1 && !timedOut) throw git.failure(args, { stderr: evidence });
-  return { kind: "hook", summary: `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`, evidence };
+  if (code !== 1 && !timedOut) throw worktree.git.failure(args, { stderr: evidence });
+  const hindrance = hindranceOf(boundary, options, "", evidence);
+  const summary = `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`;
+  // No coder can open a folder.
+  return hindrance?.refused.length
+    ? { kind: "denied", summary: `${summary}. ${oneLine(describeHindrance(hindrance), 600)}`, evidence }
+    : {
+        kind: "hook",
+        summary,
+        evidence: [evidence, hindrance && describeHindrance(hindrance)].filter(Boolean).join("\n"),
+      };
+}
+
+function hooksIn(folder: string): string[] {
+  const names = existsSync(join(folder, "/")) ? readdirSync(folder) : [];
+  return names.filter((name) => COMMIT_HOOKS.includes(name) && isExecutable(join(folder, name)));
+}
+
+/** The hooks and their settings, as far as the change has touched them unasked. */
+async function editedHooks({ git }: Worktree, { hooksFrom, asked }: Draft, folder: string | null): Promise<string[]> {
+  const changed = await git.list(["diff", "--cached", "--name-only", "--no-renames", "-z", hooksFrom]);
+  const requests = new Asked(asked);
+  const isHook = (path: string) => isHookFile(path) || COMMIT_HOOKS.some((name) => path === join(folder ?? "/", name));
+  return changed.filter((path) => isHook(path) && !requests.file("edit", path));
+}
+
+async function restore({ git }: Worktree, source: string, paths: string[]): Promise<void> {
+  if (paths.length > 0)
+    await git.text(["restore", "--staged", "--worktree", "--source", source, "--", ...paths.map(literal)]);
+}
+
+/** A folder of hooks that git ignores, as husky's, could be edited in no diff. So it is the user's own that runs. */
+async function renewGenerated({ git, path, repository }: Worktree, folder: string, commit: string): Promise<void> {
+  const users = join(repository.root, folder);
+  if (repository.root !== path && existsSync(users) && !(await git.objects.read(`${commit}:${folder}`)))
+    cpSync(users, join(path, folder), { recursive: true, dereference: true });
 }
 
 /**
- * In a linked worktree, and not in the user's checkout, git hands its hooks GIT_DIR. One that makes a scratch repository,
- * as a test suite may, would then write to the real one. So each hook is started by a script that takes that away. Gives
- * the setting that names those scripts, which they take away too.
+ * Where `.git` is a file, and not in the user's checkout, git hands its hooks GIT_DIR. One that makes a scratch repository,
+ * as a test suite may, would then write to the commit's own. So each hook is started by a script that takes that away,
+ * and with it the setting that names the script. Gives the scripts' folder.
  */
-async function wrapHooks({ path, gitDir, withHooks }: Worktree): Promise<string[]> {
-  const folder = resolve(path, await withHooks.text(["rev-parse", "--git-path", "hooks"]));
-  const names = existsSync(join(folder, "/")) ? readdirSync(folder) : [];
-  const hooks = names.filter((name) => !name.includes(".") && isExecutable(join(folder, name)));
-  if (hooks.length === 0) return [];
-  const wrappers = join(gitDir, "pawl-hooks");
-  rmSync(wrappers, { recursive: true, force: true });
+function wrapHooks(worktree: Worktree, folder: string): string {
+  const wrappers = join(throwawayOf(worktree), "pawl-hooks");
   mkdirSync(wrappers);
-  for (const name of hooks) {
-    const script = `#!/bin/sh
-unset GIT_DIR GIT_INDEX_FILE
-GIT_CONFIG_PARAMETERS=\${GIT_CONFIG_PARAMETERS% ?core.hooksPath?=*}
-exec ${shellWord(join(folder, name))} "$@"
-`;
+  for (const name of hooksIn(folder)) {
+    const script = `#!/bin/sh\nunset GIT_DIR GIT_INDEX_FILE GIT_CONFIG_PARAMETERS\nexec ${shellWord(join(folder, name))} "$@"\n`;
     writeFileSync(join(wrappers, name), script, { mode: 0o755 });
   }
-  return ["-c", `core.hooksPath=${wrappers}`];
+  return wrappers;
 }

@@ -15,13 +15,12 @@ export function ignoredPaths({ git }: Worktree): Promise<string[]> {
   return git.list(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]);
 }
 
-/** Notes the ignored paths that have appeared since `before`, other than installed packages. Gives them. */
-export async function noteAgentsIgnored(worktree: Worktree, before: string[]): Promise<string[]> {
+/** Notes the ignored paths that have appeared since `before`, other than installed packages. */
+export async function noteAgentsIgnored(worktree: Worktree, before: string[]): Promise<void> {
   const isKnown = (path: string) =>
     before.some((known) => known.startsWith(path) || (known.endsWith("/") && path.startsWith(known)));
   const added = (await ignoredPaths(worktree)).filter((path) => !isKnown(path) && !TOOL_FOLDER.test(path));
   if (added.length > 0) save(worktree, [...noted(worktree), ...added]);
-  return added;
 }
 
 /** Runs `work` without the noted paths. They come back afterwards, unless it has made its own, as a build does. */

@@ -6,6 +6,7 @@ import type { AgentConfig } from "../config/schema.ts";
 import type { Work } from "../machines/step-context.ts";
 import type { Command } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
+import type { StepText } from "../proof/request-lines.ts";
 import type { Role } from "../roles/roles.ts";
 import type { Usage } from "../store/spending.ts";
 import type { Owner } from "../system/launch.ts";
@@ -50,6 +51,8 @@ export interface WorkOrder {
   allow: string[];
   /** The commit to look at, or to build on. */
   base: string;
+  /** The commit whose settings and instructions for agents count. By default, `base`. */
+  settingsFrom?: string;
   /** Null for a role that may not edit. */
   edit: Edit | null;
 }
@@ -65,6 +68,10 @@ export interface Edit {
   /** The plan's path. Whatever the agent does to it, it is committed as `from` has it, with these steps ticked. */
   plan: { path: string; from: string; ticks: Tick[] } | null;
   docsOnly: boolean;
+  /** The task's branch, whose name the hooks see. */
+  branch: string;
+  /** The step, if a person handed it over or approved it. It may ask to have a git hook edited. */
+  asked?: StepText[];
   /** The step repairs the branch, so a setup that fails there is its to mend. */
   isRepair?: boolean;
   /** The ref that is to hold the commit. */
@@ -78,6 +85,8 @@ export interface WorkReport {
   conflicts: string[];
   /** Why the work is only a snapshot, which can never land. */
   refusal: Refusal | null;
+  /** What the agent wrote and the commit does not hold: why, and where it is kept. */
+  leftOut?: string[];
   /** How long the agent had the job, where the job also waited for one. */
   elapsedMs?: number;
 }
@@ -94,6 +103,8 @@ export interface CheckOrder {
   commands: Command[];
   /** Run them in a new worktree, with the setup run afresh, as a fresh clone would. */
   fresh?: boolean;
+  /** Nothing has been built yet, so the tests are searched for the variables that they will not get. */
+  isBase?: boolean;
   /** The labels of those that are expected to fail, and so are not run a second time. */
   tolerated: string[];
   /** Has the commands report their tests. */

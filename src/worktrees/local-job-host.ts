@@ -1,29 +1,27 @@
-import { mkdirSync } from "node:fs";
 import type { AgentOutcome } from "../agents/agent.ts";
-import { createAgent } from "../agents/create.ts";
 import type { CheckResult } from "../checks/result.ts";
 import { PawlError } from "../errors.ts";
 import { commitMessage } from "../git/message.ts";
 import { treeOf } from "../git/objects.ts";
-import { removeFolder } from "../git/worktree-folders.ts";
+import { enterThrowaway, leaveThrowaway } from "../git/throwaway.ts";
 import { readResult } from "../roles/results.ts";
-import { afterAwake } from "../system/clock.ts";
-import { withPort } from "../system/ports.ts";
 import { bullets } from "../text/markdown.ts";
-import { duration, some } from "../text/phrases.ts";
+import { pinAgentSettings, unpinAgentSettings } from "./agent-settings.ts";
 import type { CheckGate } from "./check-gate.ts";
-import { type CommandSettings, commandOptions, environmentIn, runSetup } from "./commands.ts";
+import { type CommandSite, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
+import { addDocuments } from "./documents.ts";
 import { ignoredPaths, noteAgentsIgnored } from "./ignored.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
+import { noteStart } from "./left-out.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
+import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
 import { runCheckOrder } from "./run-checks.ts";
+import { watchUsersGit } from "./unconfined.ts";
 
-export interface LocalOptions extends CommandSettings {
-  task: string;
+export interface LocalOptions extends AgentSettings {
   pool: Pool;
   checkGate: CheckGate;
-  silenceMs: number;
 }
 
 const FREE_VANISHINGS = 2;
@@ -32,28 +30,41 @@ const vanishings = new Map<string, number>();
 /** Does jobs on this machine, in a pool of worktrees. */
 export class LocalJobHost implements JobHost {
   readonly #options: LocalOptions;
+  #hasSaidUnconfined = false;
 
   constructor(options: LocalOptions) {
     this.#options = options;
   }
 
   work(order: WorkOrder, job: JobHandle): Promise<WorkReport> {
-    return this.#options.pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lent) => {
+    const { pool, boundary, task } = this.#options;
+    return pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lent) => {
+      const { worktree } = lent;
       const { prompt, conflicts } = await this.prepare(order, lent, job);
-      const ignored = order.edit && (await ignoredPaths(lent.worktree));
-      const outcome = await this.#runAgent({ ...order, prompt }, lent, job);
-      return { conflicts, ...(await this.conclude(order, outcome, lent, job, ignored)) };
+      const ignored = order.edit && (await ignoredPaths(worktree));
+      const isLinked = needsLinkedWorktree(order);
+      if (!isLinked) await enterThrowaway(worktree);
+      const watch = isLinked && order.edit && !boundary.sandbox ? await watchUsersGit(worktree.repository, task) : null;
+      const outcome = await runAgentIn(lent, { ...order, prompt }, job, this.#options);
+      const doubt = await watch?.();
+      const report = await this.conclude(order, outcome, lent, job, ignored);
+      return { conflicts, ...report, refusal: doubt ?? report.refusal };
     });
   }
 
   /** Makes a worktree that holds `startOf(order)` ready for its agent. */
   protected async prepare(order: WorkOrder, lent: LentWorktree, job: JobHandle) {
-    const { base, edit } = order;
+    const { base, edit, settingsFrom = base } = order;
+    const { worktree, copied } = lent;
+    this.#sayIfUnconfined(job);
     // Roles that only read need no packages. A setup that the step's own work broke is the coder's to repair.
     const failure = edit && (await this.#setUp(lent, job));
     if (failure && startOf(order) === base && !edit?.isRepair) throw setupError(failure);
     const conflicts = edit ? await layOut(lent, base, edit) : [];
-    return { prompt: withConflicts(order.prompt, conflicts), conflicts };
+    addDocuments(worktree, lent.documents);
+    const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
+    noteStart(worktree);
+    return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }
 
   /** Commits what an agent has left in its worktree. `ignored` are the paths that git ignored before it began. */
@@ -66,16 +77,13 @@ export class LocalJobHost implements JobHost {
   ): Promise<Omit<WorkReport, "conflicts">> {
     const { base, edit, step } = order;
     const { worktree } = lent;
+    await leaveThrowaway(worktree);
     if (await worktree.hasVanished()) return this.#afterVanishing(order, outcome, lent, job);
     // All that the agent started has ended, so any lock in its worktree is stale.
     worktree.clearLocks();
     worktree.relink();
-    await lent.undoAccidents();
-    const uncommitted = ignored ? await noteAgentsIgnored(worktree, ignored) : [];
-    if (uncommitted.length > 0) {
-      const text = `git ignores these, so neither the commit nor the checks have them: ${some(uncommitted)}`;
-      job.onActivity({ type: "text", text });
-    }
+    await unpinAgentSettings(worktree);
+    if (ignored) await noteAgentsIgnored(worktree, ignored);
     job.signal.throwIfAborted();
     if (!edit) return { outcome, work: null, refusal: null };
     const { redact, task } = this.#options;
@@ -86,7 +94,7 @@ export class LocalJobHost implements JobHost {
       edit,
       message:
         outcome.kind === "finished" ? commitMessage(reworded ? redact(reworded) : edit.message, task, step) : null,
-      hookOptions: commandOptions(lent.slot, this.#options, job),
+      site: this.#siteOf(lent, job),
       warn: (text) => job.onActivity({ type: "warning", text }),
     });
     return { outcome, ...committed };
@@ -108,43 +116,32 @@ export class LocalJobHost implements JobHost {
   }
 
   check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
+    this.#sayIfUnconfined(job);
     return runCheckOrder(order, {
       pool: this.#options.pool,
       gate: this.#options.checkGate,
       setUp: (lent) => this.#setUp(lent, job),
-      optionsIn: (lent) => commandOptions(lent.slot, this.#options, job),
+      siteOf: (lent) => this.#siteOf(lent, job),
     });
   }
 
   #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {
     return lent.setUp((command) => {
       job.onActivity({ type: "tool", tool: "setup", input: command });
-      return runSetup(command, commandOptions(lent.slot, this.#options, job));
+      return runSetup(this.#siteOf(lent, job), command);
     });
   }
 
-  async #runAgent(order: WorkOrder, lent: LentWorktree, job: JobHandle): Promise<AgentOutcome> {
-    if (!order.agent) return { kind: "finished", result: undefined };
-    const { task, keyNames, silenceMs, jobMs } = this.#options;
-    const agent = await createAgent(order.agent);
-    const scratch = `${lent.worktree.path}.scratch`;
-    const limit = new AbortController();
-    const cancelLimit = afterAwake(jobMs, () => limit.abort());
-    await removeFolder(scratch);
-    mkdirSync(scratch);
-    try {
-      const outcome = await withPort((port) => {
-        const env = { ...environmentIn(lent.slot, this.#options), PORT: String(port) };
-        const signal = AbortSignal.any([job.signal, limit.signal]);
-        return agent({ ...order, ...job, task, cwd: lent.worktree.path, scratch, env, keyNames, silenceMs, signal });
-      });
-      return limit.signal.aborted
-        ? { kind: "failed", reason: `it ran out of time after ${duration(jobMs)} (limits.job_minutes)` }
-        : outcome;
-    } finally {
-      cancelLimit();
-      await removeFolder(scratch);
-    }
+  #siteOf({ worktree, slot }: LentWorktree, { owner, signal, onCommand }: JobHandle): CommandSite {
+    return { ...this.#options, worktree, number: slot.number, owner, signal, onCommand };
+  }
+
+  #sayIfUnconfined(job: JobHandle): void {
+    const { whyNoSandbox } = this.#options.boundary;
+    if (!whyNoSandbox || this.#hasSaidUnconfined) return;
+    this.#hasSaidUnconfined = true;
+    const text = `jobs are not confined, since ${whyNoSandbox}. They can change whatever you can; \`pawl doctor\` says more`;
+    job.onActivity({ type: "warning", text, unconfined: whyNoSandbox });
   }
 }
 
@@ -160,8 +157,8 @@ export function setupError(evidence: string): PawlError {
   );
 }
 
-function withConflicts(prompt: string, conflicts: string[]): string {
-  if (conflicts.length === 0) return prompt;
+function describeConflicts(conflicts: string[]): string {
+  if (conflicts.length === 0) return "";
   const advice = "Resolve these first. Keep what both sides meant, and leave no conflict markers.";
-  return `${prompt}\n\n## There are merge conflicts in your worktree\n\n${advice}\n\n${bullets(conflicts)}`;
+  return `## There are merge conflicts in your worktree\n\n${advice}\n\n${bullets(conflicts)}`;
 }

@@ -6,8 +6,7 @@ import { removeWorktreeFolder } from "../git/worktree-folders.ts";
 import type { GuestState } from "../store/pulled-jobs.ts";
 import type { Slot, SlotRegistry } from "../store/worktrees.ts";
 import { PooledWorktree, type WorktreeOptions } from "./pooled-worktree.ts";
-import { editedDocuments } from "./setup.ts";
-import { guardingUsersGit, undoAccidents } from "./users-git.ts";
+import type { Copy } from "./setup.ts";
 
 export interface PoolOptions extends WorktreeOptions {
   registry: SlotRegistry;
@@ -19,14 +18,14 @@ export interface LentWorktree {
   worktree: Worktree;
   /** The paths of the copies. Like what the setup left, they must not be committed. */
   copied: string[];
-  /** The copies of the user's documents that have been changed here. */
-  editedDocuments(): string[];
+  /** The copies that are only for whoever reads them, and are not there yet. */
+  documents: Copy[];
   /** Runs the setup through `run` if it is due. Gives the output of a command that failed, or null. */
   setUp(run: (command: string) => Promise<string | null>): Promise<string | null>;
   /** Puts tracked files back as they were lent. */
   restore(commit: string): Promise<void>;
-  /** Puts right what has been done from here to the user's stash and settings. */
-  undoAccidents(): Promise<void>;
+  /** Puts these files, as they are, on a ref, and gives its name. */
+  rescueFiles(paths: string[]): Promise<string>;
   /** Puts commits that were made here on a ref. */
   rescueCommits(commits: string[]): Promise<void>;
   /** Resets it, after a rescue if an agent has had it. */
@@ -58,7 +57,7 @@ export class Pool {
     const entry = this.#take(purpose.user, forGuest);
     try {
       const worktree = await entry.prepare(commit);
-      return await this.#serve(Object.assign(entry, purpose), worktree, commit, use);
+      return await use(this.#loanOf(Object.assign(entry, purpose), worktree));
     } finally {
       entry.busy = false;
     }
@@ -72,7 +71,7 @@ export class Pool {
     const entry = new PooledWorktree(slot, this.#options, () => {});
     try {
       await removeWorktreeFolder(repository, slot.path);
-      return await this.#serve(entry, await entry.prepare(commit), commit, use);
+      return await use(this.#loanOf(entry, await entry.prepare(commit)));
     } finally {
       await removeWorktreeFolder(repository, slot.path).finally(() => Object.assign(warm, { busy: false }));
     }
@@ -85,7 +84,7 @@ export class Pool {
     if (!entry || !worktree) return null;
     invariant(!entry.busy, "a worktree that is out serves one job");
     try {
-      return await this.#serve(Object.assign(entry, { busy: true, user }), worktree, await worktree.head(), use);
+      return await use(this.#loanOf(Object.assign(entry, { busy: true, user }), worktree));
     } finally {
       entry.busy = false;
     }
@@ -143,23 +142,21 @@ export class Pool {
     return Object.assign(entry, { busy: true });
   }
 
-  #serve<T>(entry: PooledWorktree, worktree: Worktree, start: string, use: Use<T>): Promise<T> {
+  #loanOf(entry: PooledWorktree, worktree: Worktree): LentWorktree {
     const { copies } = this.#options;
-    return guardingUsersGit(worktree, start, this.#options, () =>
-      use({
-        slot: entry.slot,
-        worktree,
-        copied: copies.map(({ to }) => to),
-        editedDocuments: () => editedDocuments(worktree, copies),
-        setUp: (run) => entry.setUp(worktree, run),
-        restore: (commit) => entry.restore(worktree, commit),
-        undoAccidents: () => undoAccidents(worktree, this.#options),
-        rescueCommits: (commits) => entry.rescueCommits(worktree, commits),
-        clear: (hadAgent) => Object.assign(entry, { disposable: !hadAgent }).recover(),
-        setAside: (cause) => entry.setAside(cause),
-        discard: () => undoAccidents(worktree, this.#options).then(() => entry.remove()),
-      }),
-    );
+    return {
+      slot: entry.slot,
+      worktree,
+      copied: copies.map(({ to }) => to),
+      documents: copies.filter(({ kind }) => kind),
+      setUp: (run) => entry.setUp(worktree, run),
+      restore: (commit) => entry.restore(worktree, commit),
+      rescueFiles: async (paths) => entry.rescueOnly(worktree, paths, [await worktree.head()]),
+      rescueCommits: async (commits) => void (await entry.rescueOnly(worktree, [], commits)),
+      clear: (hadAgent) => Object.assign(entry, { disposable: !hadAgent }).recover(),
+      setAside: (cause) => entry.setAside(cause),
+      discard: () => entry.remove(),
+    };
   }
 }
 

@@ -4,22 +4,26 @@ import { editedSubmodules } from "../git/nested.ts";
 import type { Habits, Repository } from "../git/repository.ts";
 import { rescue, rescueOnly } from "../git/rescue.ts";
 import { updateSubmodules } from "../git/submodules.ts";
+import { leaveThrowaway } from "../git/throwaway.ts";
 import { Worktree } from "../git/worktree.ts";
 import { removeWorktreeFolder, setAside } from "../git/worktree-folders.ts";
 import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
-import { endTrace } from "./git-trace.ts";
-import { type Copy, copyInto, editedDocuments, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
-import { undoAccidents, type Watcher } from "./users-git.ts";
+import { unpinAgentSettings } from "./agent-settings.ts";
+import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
+import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
 
-export interface WorktreeOptions extends Watcher {
+export interface WorktreeOptions {
+  task: string;
+  /** `kept` is a folder that holds work. */
+  onNotice(message: string, kept?: string): void;
   repository: Repository;
   habits: Habits;
   setup: string[];
   /** For a project that needs no setup yet: the one that a worktree calls for, once a step has added a lockfile. */
   laterSetup?(worktree: string): string[];
   copies: Copy[];
-  /** The plan's path. Pawl writes that file itself, so a change to it alone is nobody's work. */
+  /** The plan's path. Pawl writes that file itself, so a change to its ticks alone is nobody's work. */
   plan?: string;
   /** `user` is whom the worktree last served, where that is known. */
   onRescue(ref: string, user: string | null): void;
@@ -41,7 +45,7 @@ export class PooledWorktree {
 
   /** Makes it hold `commit` and the copies. */
   async prepare(commit: string): Promise<Worktree> {
-    const { repository, copies } = this.options;
+    const { repository } = this.options;
     let worktree = await this.clear(commit);
     if (!worktree) {
       this.#setSetup(null);
@@ -50,20 +54,15 @@ export class PooledWorktree {
     worktree.forgetMoves();
     this.#ignore(worktree);
     for (const notice of await updateSubmodules(worktree)) this.options.onNotice(notice);
-    copyInto(worktree, copies);
+    this.#copyInto(worktree);
     return worktree;
   }
 
   /** For one in which nothing runs any more, perhaps after a crash. */
   async recover(): Promise<void> {
-    const worktree = Worktree.open(this.options.repository, this.slot.path);
-    if (worktree) {
-      worktree.clearLocks();
-      await undoAccidents(worktree, this.options);
-      endTrace(worktree);
-    }
+    Worktree.open(this.options.repository, this.slot.path)?.clearLocks();
     const cleared = await this.clear();
-    if (cleared) copyInto(cleared, this.options.copies);
+    if (cleared) this.#copyInto(cleared);
   }
 
   /** Keeps its work, and resets it to `commit`, or else to where it is. Null if there is no worktree any more. */
@@ -72,6 +71,7 @@ export class PooledWorktree {
     if (!kept) return null;
     const { worktree, head, edited } = kept;
     try {
+      await removeDocuments(worktree);
       if (edited.length > 0 || (commit && worktree.detachedAt() !== commit)) {
         await worktree.reset(commit ?? head);
         // The last step's ignore rules have gone with it, and what they hid may have been the setup's.
@@ -94,10 +94,12 @@ export class PooledWorktree {
     await removeWorktreeFolder(this.options.repository, this.slot.path);
   }
 
-  /** Puts these commits on a ref, and leaves the files alone. */
-  async rescueCommits(worktree: Worktree, commits: string[]): Promise<void> {
+  /** Puts these files and commits on a ref, and gives its name. The worktree stays as it is. */
+  async rescueOnly(worktree: Worktree, paths: string[], parents: string[]): Promise<string> {
     const { task, onRescue } = this.options;
-    onRescue(await rescueOnly(worktree, [], { task, parents: commits }), this.user);
+    const ref = await rescueOnly(worktree, paths, { task, parents });
+    onRescue(ref, this.user);
+    return ref;
   }
 
   /** Gives up a worktree whose files cannot go to a ref. They stay in a plain folder. */
@@ -134,7 +136,7 @@ export class PooledWorktree {
   async restore(worktree: Worktree, commit: string): Promise<void> {
     await worktree.reset(commit);
     worktree.forgetMoves();
-    copyInto(worktree, this.options.copies);
+    this.#copyInto(worktree);
   }
 
   async #keepWork(): Promise<{ worktree: Worktree; head: string; edited: string[] } | null> {
@@ -154,18 +156,30 @@ export class PooledWorktree {
   /** Puts on a ref whatever no ref holds. It throws if it cannot take all of that. */
   async #rescue(worktree: Worktree): Promise<{ head: string; edited: string[] }> {
     const { task, copies, plan, onRescue } = this.options;
+    await leaveThrowaway(worktree);
+    await unpinAgentSettings(worktree);
     const except = copies.map(({ to }) => to);
     const [{ head, changed, untracked }, loose, submodules] = await Promise.all([
       worktree.status(),
       worktree.looseCommits(),
       this.disposable ? [] : editedSubmodules(worktree),
     ]);
-    const also = editedDocuments(worktree, copies);
+    const also = editedDocuments(worktree).map(({ path }) => path);
     const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
-    const hasWork = !this.disposable && edited.some((path) => path !== plan);
+    const hasWork =
+      !this.disposable &&
+      (edited.some((path) => path !== plan) ||
+        (await isPlanReworded(worktree, head, edited.length > 0 ? plan : undefined)));
     const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
     if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
     return { head, edited };
+  }
+
+  #copyInto(worktree: Worktree): void {
+    copyInto(
+      worktree,
+      this.options.copies.filter(({ kind }) => !kind),
+    );
   }
 
   #ignore(worktree: Worktree): void {

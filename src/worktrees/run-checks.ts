@@ -1,8 +1,12 @@
+import { posix } from "node:path";
 import { failsAgain, filesWithoutFailures } from "../checks/failed-tests.ts";
 import type { CheckResult } from "../checks/result.ts";
-import { type CheckOptions, runCheck } from "../checks/run.ts";
 import { literal } from "../git/worktree.ts";
+import type { Command } from "../plan/plan.ts";
 import type { CheckGate } from "./check-gate.ts";
+import { type CommandSite, runCommand } from "./commands.ts";
+import { addDocuments, removeDocuments } from "./documents.ts";
+import { together, withheldFromTests } from "./hindrance.ts";
 import { describeLacking, withoutAgentsIgnored } from "./ignored.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
@@ -12,7 +16,7 @@ export interface Checking {
   gate: CheckGate;
   /** Runs the setup if it is due. Gives the output of a command that failed, or null. */
   setUp(lent: LentWorktree): Promise<string | null>;
-  optionsIn(lent: LentWorktree): CheckOptions;
+  siteOf(lent: LentWorktree): CommandSite;
 }
 
 /**
@@ -58,11 +62,25 @@ async function runIn(
   const output = await checking.setUp(lent);
   if (output)
     return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
-  const options = { ...checking.optionsIn(lent), watch: order.watch };
-  return withoutAgentsIgnored(lent.worktree, async () => {
+  const site = checking.siteOf(lent);
+  const runOne = async (command: Command) => {
+    addDocuments(
+      lent.worktree,
+      lent.documents.filter(({ to }) => command.run.includes(posix.basename(to))),
+    );
+    return runCommand(site, command, { watch: order.watch }).finally(() => removeDocuments(lent.worktree));
+  };
+  const variables = order.isBase
+    ? await withheldFromTests(
+        site.boundary,
+        lent.worktree.git,
+        commands.map(({ run }) => run),
+      )
+    : [];
+  const results = await withoutAgentsIgnored(lent.worktree, async () => {
     const results: CheckResult[] = [];
     for (const command of commands) {
-      const run = (alone: boolean) => checking.gate.enter(alone, () => runCheck(command, options), options.signal);
+      const run = (alone: boolean) => checking.gate.enter(alone, () => runOne(command), site.signal);
       const changed = results.length > 0 ? (await lent.worktree.status()).changed : [];
       if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
       const { timedOut, ...first } = await run(isRepeat);
@@ -75,6 +93,8 @@ async function runIn(
     }
     return results;
   });
+  if (variables.length === 0) return results;
+  return results.map((result) => ({ ...result, hindrance: together([result.hindrance, { variables }]) }));
 }
 
 /** Runs a failed check again, without the test files that passed. If it then fails in some other way, it needed them. */

@@ -8,8 +8,8 @@ import { digest } from "../text/digest.ts";
 export interface Copy {
   from: string;
   to: string;
-  /** A document that the plan cites. It holds no secret, so an agent's edit to it is rescued. */
-  isDocument?: boolean;
+  /** The plan, or a document that it cites. Those are only for whoever reads them, and an agent's edit to one is kept. */
+  kind?: "plan" | "cited";
 }
 
 const LOCKFILES = [
@@ -67,13 +67,6 @@ export function copyInto(worktree: Worktree, copies: Copy[]): void {
       filter: (path) => !isVirtualenv(path),
     });
   }
-}
-
-export function editedDocuments(worktree: Worktree, copies: Copy[]): string[] {
-  return copies.flatMap(({ from, to, isDocument }) => {
-    const copy = isDocument && readIfPresent(join(worktree.path, to));
-    return copy && readIfPresent(from)?.equals(copy) === false ? to : [];
-  });
 }
 
 /** Whether the user's commits run hooks that a commit in this worktree would not find. */

@@ -23,6 +23,8 @@ export interface Staging extends Pick<Edit, "merge" | "plan" | "docsOnly"> {
   copied: string[];
   left: string[];
   warn(text: string): void;
+  /** Hears of files that an agent had no right to commit. */
+  onLeftOut(paths: string[], why: string): Promise<void> | void;
 }
 
 interface Change {
@@ -56,9 +58,16 @@ export async function stage(staging: Staging): Promise<{ staged: string[]; refus
   );
 }
 
+/** Holds the index to the same rules again, after the hooks have had it. Gives the paths that then differ from the base. */
+export async function restage(staging: Staging): Promise<string[]> {
+  if (await writePlan(staging))
+    await staging.worktree.git.text(["add", "--force", "--", literal(staging.plan?.path ?? "")]);
+  return keepWanted(staging, await stagedChanges(staging));
+}
+
 /** Takes out of the index, which `env` may name, the changes that must not be committed. Gives the paths of the rest. */
 export async function keepWanted(staging: Staging, changes: Change[], env?: NodeJS.ProcessEnv): Promise<string[]> {
-  const { worktree, base, merge, plan, docsOnly, copied, left, warn } = staging;
+  const { worktree, base, merge, plan, docsOnly, copied, left } = staging;
   const added = changes.filter(({ isNew }) => isNew).map(({ path }) => path);
   const generated = [...left, ...(await installedFolders(worktree.git, merge ?? base, added))];
   const own = changes.filter(
@@ -66,13 +75,16 @@ export async function keepWanted(staging: Staging, changes: Change[], env?: Node
       !isNested && !isWithin(copied, path) && !(isNew && (isWithin(generated, path) || isCache(path))),
   );
   const wanted = new Set(own.map(({ path }) => path));
-  const leaveOut = (why: string, test: (change: Change) => boolean) => {
+  const leaveOut = async (why: string, test: (change: Change) => boolean) => {
     const paths = own.filter(test).map(({ path }) => path);
-    if (paths.length > 0) warn(`left out, since they ${why}: ${some(paths)}`);
+    if (paths.length > 0) await staging.onLeftOut(paths, why);
     for (const path of paths) wanted.delete(path);
   };
-  leaveOut("are not documents", ({ path }) => docsOnly && !DOCUMENT.test(path) && path !== plan?.path);
-  leaveOut("link to a place outside the repository", ({ path, isSymlink }) => isSymlink && leadsOut(worktree, path));
+  await leaveOut("not a document", ({ path }) => docsOnly && !DOCUMENT.test(path) && path !== plan?.path);
+  await leaveOut(
+    "a link to a place outside the repository",
+    ({ path, isSymlink }) => isSymlink && leadsOut(worktree, path),
+  );
   const unwanted = changes.flatMap(({ path }) => (wanted.has(path) ? [] : literal(path)));
   if (unwanted.length > 0) {
     const args = ["reset", "--quiet", merge ?? base, "--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -110,18 +122,19 @@ function leadsOut({ path: root }: Worktree, path: string): boolean {
   return Boolean(target && (isAbsolute(target) || pathWithin(root, join(root, dirname(path), target)) === null));
 }
 
-function isWithin(paths: string[], path: string): boolean {
+export function isWithin(paths: string[], path: string): boolean {
   return paths.some((each) => `${path}/`.startsWith(each.replace(/\/?$/, "/")));
 }
 
 /** Whatever the agent did to the plan, it is committed with Pawl's ticks and no other change. */
-async function writePlan({ worktree, plan }: Staging): Promise<void> {
+async function writePlan({ worktree, plan }: Staging): Promise<boolean> {
   const bytes = plan && (await fileAt(worktree.git, plan.from, plan.path));
-  if (!plan || !bytes) return;
+  if (!plan || !bytes) return false;
   const file = join(worktree.path, plan.path);
   rmSync(file, { force: true, recursive: true });
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, ticked(bytes, plan.ticks));
+  return true;
 }
 
 /** `pointers` are nested repositories that the agent has staged itself. */

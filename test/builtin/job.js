@@ -1,6 +1,10 @@
-import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { create } from "../../src/agents/builtin/agent.ts";
+import { locateRepository } from "../../src/git/locate.ts";
+import { openRepository } from "../../src/git/repository.ts";
+import { inThrowaway } from "../../src/git/throwaway.ts";
+import { Worktree } from "../../src/git/worktree.ts";
+import { openBoundary } from "../../src/worktrees/boundary.ts";
+import { runAgentIn } from "../../src/worktrees/run-agent.ts";
 import { sandbox } from "../support/sandbox.js";
 import { KEY, mockModel, say } from "./mock-model.js";
 
@@ -16,29 +20,33 @@ export function repoWithWorktree(files = {}, tools = []) {
 export async function runJob(script, { box = repoWithWorktree(), provider, settings, env, ...changes } = {}) {
   const mock = await mockModel(script);
   const [activity, usage] = [[], []];
-  const scratch = `${box.cwd}.scratch`;
-  rmSync(scratch, { recursive: true, force: true });
-  mkdirSync(scratch);
-  const outcome = await create({ ...mock.settings(provider), ...settings })({
-    role: "coder",
-    task: "feature",
-    step: "step-1",
-    attempt: 1,
-    prompt: "Do the job.",
-    images: [],
-    cwd: box.cwd,
-    scratch,
-    env: { ...box.env, MODEL_PASS: KEY, ...env },
-    keyNames: ["MODEL_PASS", "OPENAI_API_KEY"],
-    allow: [],
-    session: null,
-    silenceMs: 100_000,
-    owner: { tag: box.top, record() {} },
-    signal: new AbortController().signal,
-    onActivity: (entry) => activity.push(entry),
-    onUsage: (entry) => usage.push(entry) > 0,
-    ...changes,
-  });
+  const userEnv = { ...box.env, MODEL_PASS: KEY, ...env };
+  const repository = openRepository(locateRepository(box.root), userEnv);
+  const keyNames = ["MODEL_PASS", "OPENAI_API_KEY"];
+  const terms = {
+    env: ["OUT", ...Object.keys(env ?? {}).filter((name) => !keyNames.includes(name))],
+    writable: [box.out],
+    keyNames,
+  };
+  const boundary = await openBoundary({ repository, env: userEnv }, terms);
+  const worktree = new Worktree(repository, box.cwd);
+  const { silenceMs = 100_000, signal = new AbortController().signal, onUsage, budgetUsd, ...order } = changes;
+  const outcome = await inThrowaway(worktree, () =>
+    runAgentIn(
+      { worktree, slot: { number: 1 } },
+      {
+        ...{ role: "coder", step: "step-1", attempt: 1, prompt: "Do the job.", images: [], allow: [], session: null },
+        agent: { kind: "builtin", ...mock.settings(provider), ...settings },
+        ...order,
+      },
+      {
+        ...{ owner: { tag: box.top, record() {} }, signal, budgetUsd },
+        onActivity: (entry) => activity.push(entry),
+        onUsage: onUsage ?? ((entry) => usage.push(entry) > 0),
+      },
+      { task: "feature", boundary, silenceMs, jobMs: 3_600_000 },
+    ),
+  );
   const results = activity.filter(({ type }) => type === "tool");
   const warnings = activity.filter(({ type }) => type === "warning").map(({ text }) => text);
   return {

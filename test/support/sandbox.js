@@ -22,10 +22,13 @@ export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 export const PAWL = join(PROJECT, "dist/pawl.cjs");
 
 /** All that a sandbox's PATH holds, so that no test can find a real coding client. */
-const TOOLS =
+const PLAIN_TOOLS =
   "sh bash git env cat cp mv rm ls ln mkdir rmdir touch chmod sleep grep sed awk head tail wc sort tr cut yes seq date true false test printf dirname basename uname setsid".split(
     " ",
   );
+
+/** With TEST_CONFINED=1, every test's jobs run in bubblewrap. Otherwise only those of the tests that ask for it do. */
+const TOOLS = [...PLAIN_TOOLS, ...(process.env.TEST_CONFINED ? ["bwrap"] : [])];
 
 export function findTool(name) {
   return process.env.PATH.split(delimiter)
@@ -66,7 +69,8 @@ export class Sandbox {
     for (const path of [this.root, this.bin, this.out, this.env.HOME, this.env.TMPDIR])
       mkdirSync(path, { recursive: true });
     symlinkSync(process.execPath, join(this.bin, "node"));
-    for (const tool of [...TOOLS, ...tools]) if (findTool(tool)) symlinkSync(findTool(tool), join(this.bin, tool));
+    for (const tool of new Set([...TOOLS, ...tools]))
+      if (findTool(tool)) symlinkSync(findTool(tool), join(this.bin, tool));
     writeFileSync(join(this.env.HOME, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
   }
 
@@ -106,7 +110,7 @@ export class Sandbox {
   }
 
   configure(config) {
-    this.config = { ...this.config, ...config };
+    this.config = { env: ["OUT"], writable: [this.out], ...this.config, ...config };
     this.write({ "pawl.toml": stringify(this.config) });
   }
 

@@ -2,13 +2,12 @@ import { messageOf } from "../../errors.ts";
 import { ROLE_TABLE } from "../../roles/roles.ts";
 import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
-import { findSandbox, type Sandbox } from "../sandbox.ts";
 import { effortFor } from "../settings.ts";
 import { Conversation } from "./conversation.ts";
 import { runLoop } from "./loop.ts";
 import { modelInfo } from "./model/catalog.ts";
 import { type Settings, textEndpoint, visionEndpoint } from "./model/endpoint.ts";
-import { modelsFor, type Unfinished } from "./model/model.ts";
+import { modelsFor } from "./model/model.ts";
 import { PHASES } from "./phases.ts";
 import system from "./prompts/system.md";
 import { createToolContext, type ToolContext } from "./tools/context.ts";
@@ -28,8 +27,9 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
   const phase = PHASES[ROLE_TABLE[request.role].does];
   const endpoint = textEndpoint(settings, settings.models?.[request.role] ?? settings.model, request.env);
   if ("fault" in endpoint) return { kind: "unusable", reason: endpoint.fault };
-  const sandbox = phase.tools.includes("bash") ? await chooseSandbox(settings, request) : null;
-  if (sandbox && "kind" in sandbox) return sandbox;
+  const { whyNoSandbox } = request.boundary;
+  if (settings.sandbox && whyNoSandbox && phase.tools.includes("bash"))
+    return { kind: "unusable", reason: `pawl.toml asks for a sandbox, and ${whyNoSandbox}` };
 
   const open = modelsFor(request);
   const model = open(endpoint, modelInfo(endpoint, settings), effortFor(settings, request.role));
@@ -40,7 +40,7 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
   if ("kind" in images) return images;
 
   const context = createToolContext(request, {
-    sandbox,
+    confinement: settings.sandbox === false ? null : request.commands.confinement,
     vision,
     hosts: settings.fetch,
     model,
@@ -59,23 +59,6 @@ async function work(settings: Settings, request: AgentRequest): Promise<AgentOut
     context.outputs.keep,
   );
   return runLoop({ request, model, conversation, toolbox, maxTurns: settings.max_turns ?? phase.maxTurns });
-}
-
-let hasWarned = false;
-
-async function chooseSandbox(
-  { sandbox: wanted }: Settings,
-  request: AgentRequest,
-): Promise<Sandbox | Unfinished | null> {
-  if (wanted === false) return null;
-  const found = await findSandbox(request);
-  if (request.signal.aborted) return { kind: "failed", reason: "it was interrupted" };
-  if (!("none" in found)) return found;
-  if (wanted) return { kind: "unusable", reason: `pawl.toml asks for a sandbox, and ${found.none}` };
-  if (!hasWarned)
-    request.onActivity({ type: "warning", text: `the coder's commands run with no sandbox: ${found.none}` });
-  hasWarned = true;
-  return null;
 }
 
 /** The repository's own instructions. They are read once, so the system prompt stays the same if they are edited. */

@@ -9,6 +9,8 @@ import { geminiBilledBy } from "../billing.ts";
 /** The protocol leaves it to each agent when to ask for permission. A dialect sets a known agent up to ask. */
 export interface Dialect {
   login: string;
+  /** Whether it runs its commands with the `bash` that PATH or SHELL names, and asks before it edits. */
+  takesShell?: boolean;
   prepare(request: AgentRequest, bypass: boolean): { args: string[]; env: NodeJS.ProcessEnv };
   /** What has it billed by use, for an agent that gives no cost of its own. */
   billedBy?(env: NodeJS.ProcessEnv): string | undefined;
@@ -19,6 +21,7 @@ export interface Dialect {
 
 const gemini: Dialect = {
   login: "Sign in by running `gemini`, or check GEMINI_API_KEY",
+  takesShell: true,
   billedBy: geminiBilledBy,
   // No model can write this: Gemini begins each of a model's own thoughts with `**`.
   retryInThought: /^\[Retry \d+\/\d+\] (.*)/s,
@@ -38,15 +41,16 @@ const gemini: Dialect = {
 
 const opencode: Dialect = {
   login: "Run `opencode auth login`, or check its provider's API key",
+  takesShell: true,
   retryInLog: /message="stream error".* small=false .*error\.error="(.*)"/,
   prepare({ role, env }, bypass) {
     const change = !mayEdit(role) ? "deny" : bypass ? "allow" : "ask";
     const beyond = change === "allow" ? "allow" : "deny";
     // A subagent's requests for permission are never passed on, so it would wait for ever. Pawl has its own loop guard.
     const permission = {
-      edit: change,
+      edit: mayEdit(role) ? "ask" : "deny",
       bash: change,
-      task: beyond,
+      task: "deny",
       external_directory: beyond,
       question: "deny",
       doom_loop: "allow",

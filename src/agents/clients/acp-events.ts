@@ -106,7 +106,7 @@ export class AcpEvents {
     const { request, permissions } = this.#turn;
     const { kind, paths, title } = call;
     if (mayEdit(request.role)) {
-      if (this.#bypass) return true;
+      if (this.#bypass) return !EDITING.includes(kind) || paths.every((path) => permissions.mayEditUnasked(path));
       if (kind === "execute") return permissions.mayRun(commandOf(call));
       if (EDITING.includes(kind)) return paths.every((path) => permissions.mayEdit(path));
     }

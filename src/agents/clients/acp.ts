@@ -9,6 +9,7 @@ import { AcpEvents } from "./acp-events.ts";
 import { clientErrorOf, response, usageIn } from "./acp-responses.ts";
 import { openSession } from "./acp-session.ts";
 import { clientAgent } from "./client.ts";
+import { withConfinedShell } from "./confined-shell.ts";
 import { maybe, record, text } from "./fields.ts";
 import { imagesOf } from "./images.ts";
 import type { Ending, Turn } from "./turn.ts";
@@ -53,10 +54,12 @@ class AcpTurn {
     const turn = this.#turn;
     const { command, args = [], bypass_permissions = false } = this.#settings;
     const prepared = this.#dialect.prepare(turn.request, bypass_permissions);
+    const { takesShell = false } = this.#dialect;
     const incoming = new PassThrough({ objectMode: true });
     const { stdin, ending } = turn.start({
       command: [...command, ...prepared.args, ...args],
-      env: { ...turn.request.env, ...prepared.env },
+      env: { ...(takesShell ? withConfinedShell(turn.request) : turn.request.env), ...prepared.env },
+      confinesCommands: takesShell,
       onEvent: (message) => {
         // Updates are read here, in order, so that none can be overtaken by the prompt's response.
         const { method, params } = notification.parse(message);

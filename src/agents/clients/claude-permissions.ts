@@ -7,21 +7,30 @@ import { parse } from "jsonc-parser";
 import { readIfPresent } from "../../system/files.ts";
 import { shellWord } from "../../text/phrases.ts";
 import type { AgentRequest } from "../agent.ts";
-import { cacheFolders, findSandbox } from "../sandbox.ts";
 import { record, text } from "./fields.ts";
 import type { Permissions } from "./permissions.ts";
 import { commandsIn } from "./shell-line.ts";
 
 /** A tool call, as Claude Code gives it to a hook and lists it among its refusals. */
 export const toolRequest = record({
+  hook_event_name: text,
   cwd: text,
   tool_name: text,
   tool_input: record({ command: text, file_path: text, notebook_path: text }),
 });
 
 export const EDITING_TOOLS = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
-/** Its sandbox would let these through, though they reach beyond the worktree. */
-const ASK_ANYWAY = ["git push", "git stash", "npm publish", "pnpm publish", "yarn publish", "cargo publish"];
+/** The sandbox would let these through, though they reach beyond the worktree. */
+const ASK_ANYWAY = [
+  "git push",
+  "git stash",
+  "npm publish",
+  "pnpm publish",
+  "yarn publish",
+  "cargo publish",
+  "docker",
+  "podman",
+];
 const REFUSAL = "Pawl does not allow this. Find another way, or say in your summary what you could not do.";
 
 /**
@@ -31,18 +40,24 @@ const REFUSAL = "Pawl does not allow this. Find another way, or say in your summ
 export async function answerQuestions(permissions: Permissions) {
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     readText(socket.iterator({ destroyOnReturn: false }))
-      .then((question) => {
-        const decision = permits(JSON.parse(question), permissions)
-          ? { behavior: "allow" }
-          : { behavior: "deny", message: REFUSAL };
-        socket.end(JSON.stringify({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision } }));
-      })
+      .then((question) => socket.end(JSON.stringify(answerTo(JSON.parse(question), permissions))))
       .catch(() => socket.destroy());
     socket.on("error", () => {});
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const relay = `process.stdin.pipe(net.connect(${(server.address() as AddressInfo).port}, "127.0.0.1")).pipe(process.stdout)`;
   return { hook: [process.execPath, "-e", relay].map(shellWord).join(" "), close: () => server.close() };
+}
+
+/** A client that bypasses permissions asks nothing. Its hook then runs before each edit, and can only refuse. */
+function answerTo(question: unknown, permissions: Permissions): object {
+  const { hook_event_name: hookEventName, tool_input: input } = toolRequest.parse(question);
+  if (hookEventName === "PreToolUse") {
+    const refusal = { hookEventName, permissionDecision: "deny", permissionDecisionReason: REFUSAL };
+    return permissions.mayEditUnasked(input.file_path || input.notebook_path) ? {} : { hookSpecificOutput: refusal };
+  }
+  const decision = permits(question, permissions) ? { behavior: "allow" } : { behavior: "deny", message: REFUSAL };
+  return { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
 }
 
 function permits(question: unknown, permissions: Permissions): boolean {
@@ -61,24 +76,35 @@ export function noteRefusal(denial: unknown, permissions: Permissions): void {
 }
 
 /** Writes a coder's settings, and gives their path. Claude Code reads only its last --settings, so `own` is merged in. */
-export async function writeSettings(request: AgentRequest, hook: string, own = "{}"): Promise<string> {
+export function writeSettings(
+  request: AgentRequest,
+  { hook, bypass }: { hook: string; bypass: boolean },
+  own = "{}",
+): string {
   const theirs =
     parse(own.trimStart().startsWith("{") ? own : String(readIfPresent(resolve(request.cwd, own)) ?? "")) ?? {};
   // It judges each command of a line by itself, so an entry that holds several is taken apart.
   const listed = [...new Set([...request.allow, ...request.allow.flatMap(commandsIn)])];
-  const asked = ASK_ANYWAY.filter((command) => !listed.includes(command));
+  const asked = bypass ? [] : ASK_ANYWAY.filter((command) => !listed.includes(command));
+  const isConfined = request.commands.confinement !== null;
+  const hooked = (event: string, command: string, matcher?: string) => ({
+    [event]: [...(theirs.hooks?.[event] ?? []), { matcher, hooks: [{ type: "command", command }] }],
+  });
   const settings = {
     ...theirs,
     permissions: {
       ...theirs.permissions,
-      allow: [...(theirs.permissions?.allow ?? []), ...rulesFor(listed)],
+      allow: [...(theirs.permissions?.allow ?? []), ...(isConfined ? ["Bash"] : rulesFor(listed))],
       ask: [...(theirs.permissions?.ask ?? []), ...rulesFor(asked)],
     },
     hooks: {
       ...theirs.hooks,
-      PermissionRequest: [...(theirs.hooks?.PermissionRequest ?? []), { hooks: [{ type: "command", command: hook }] }],
+      ...(bypass ? hooked("PreToolUse", hook, EDITING_TOOLS.join("|")) : hooked("PermissionRequest", hook)),
+      // It would take up the settings that the coder writes, with their hooks, at once.
+      ...hooked("ConfigChange", "exit 2", "project_settings|local_settings"),
     },
-    sandbox: { ...(await sandboxFor(request, listed)), ...theirs.sandbox },
+    // Its own sandbox cannot start inside Pawl's.
+    ...(isConfined && { sandbox: { enabled: false } }),
   };
   const path = join(request.scratch, "claude-settings.json");
   writeFileSync(path, JSON.stringify(settings));
@@ -89,17 +115,4 @@ function rulesFor(entries: string[]): string[] {
   return entries
     .map((entry) => entry.replace(/[\\()]/g, "\\$&"))
     .flatMap((entry) => [`Bash(${entry})`, `Bash(${entry} *)`]);
-}
-
-/** Claude Code sees for itself if a part of its sandbox is missing, but not if bubblewrap cannot work here. */
-async function sandboxFor(request: AgentRequest, listed: string[]) {
-  if ("none" in (await findSandbox(request))) return {};
-  return {
-    enabled: true,
-    autoAllowBashIfSandboxed: true,
-    // They run as Pawl will run them. In the sandbox they could not reach a database on this machine.
-    excludedCommands: listed.flatMap((entry) => [entry, `${entry} *`]),
-    network: { allowedDomains: ["*"], allowLocalBinding: true },
-    filesystem: { allowWrite: cacheFolders(request.env) },
-  };
 }

@@ -7,6 +7,7 @@ import { type ClientSettings, effortFor } from "../settings.ts";
 import { ClaudeEvents } from "./claude-events.ts";
 import { answerQuestions, writeSettings } from "./claude-permissions.ts";
 import { clientAgent } from "./client.ts";
+import { withConfinedShell } from "./confined-shell.ts";
 import { imagesOf } from "./images.ts";
 import type { Ending, Turn } from "./turn.ts";
 
@@ -32,11 +33,12 @@ export function create(settings: ClientSettings): Agent {
         const tools = `Read,Grep,Glob${request.role === "researcher" ? ",WebSearch,WebFetch" : ""}`;
         return start(settings, turn, ["dontAsk", "--tools", tools, "--strict-mcp-config"]);
       }
-      if (settings.bypass_permissions) return start(settings, turn, ["bypassPermissions", "--disallowedTools", NEVER]);
+      const { bypass_permissions: bypass = false } = settings;
       const { hook, close } = await answerQuestions(permissions);
       try {
-        const file = await writeSettings(request, hook, ownSettings(settings));
-        return await start(settings, turn, ["acceptEdits", "--disallowedTools", NEVER, "--settings", file]);
+        const file = writeSettings(request, { hook, bypass }, ownSettings(settings));
+        const mode = bypass ? "bypassPermissions" : "acceptEdits";
+        return await start(settings, turn, [mode, "--disallowedTools", NEVER, "--settings", file]);
       } finally {
         close();
       }
@@ -53,6 +55,7 @@ async function start(settings: ClientSettings, turn: Turn, mode: string[]): Prom
   const budgetUsd = claudeBilledBy(request.env) ? request.budgetUsd?.() : undefined;
   const events = new ClaudeEvents(turn, { price: settings.price, limitsItself: budgetUsd !== undefined });
   const { format, input } = inputFor(turn);
+  const env = withConfinedShell(request);
   const { stdin, ending } = turn.start({
     command: [
       ...command,
@@ -65,7 +68,8 @@ async function start(settings: ClientSettings, turn: Turn, mode: string[]): Prom
       ...(budgetUsd === undefined ? [] : ["--max-budget-usd", String(Math.max(budgetUsd, 0.0001))]),
       ...["--permission-mode", ...mode, "--input-format", format],
     ],
-    env: { ...TIMEOUTS, ...without(request.env, PARENT_VARIABLES), ...FOREGROUND },
+    env: { ...TIMEOUTS, ...without(env, PARENT_VARIABLES), ...FOREGROUND, CLAUDE_CODE_SHELL: env.SHELL },
+    confinesCommands: true,
     onEvent: (event) => events.read(event),
   });
   stdin.end(input);

@@ -1,11 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { resultSchema } from "../../roles/results.ts";
 import { mayEdit } from "../../roles/roles.ts";
+import { pathWithin, withoutLinks } from "../../system/files.ts";
 import type { Agent, AgentRequest } from "../agent.ts";
 import { resultFromText } from "../reply.ts";
-import { cacheFolders, stagingFolders } from "../sandbox.ts";
 import { type ClientSettings, effortFor } from "../settings.ts";
 import { clientAgent } from "./client.ts";
 import { CodexUsage, totals } from "./codex-usage.ts";
@@ -50,6 +50,7 @@ export function create(settings: ClientSettings): Agent {
       const { stdin, ending } = turn.start({
         command: commandFor(settings, turn),
         env: turn.request.env,
+        confinesCommands: !(settings.bypass_permissions && mayEdit(turn.request.role)),
         onEvent: reader(turn, usage),
       });
       stdin.end(
@@ -82,13 +83,22 @@ function commandFor(settings: ClientSettings, { request, conversation }: Turn): 
   ];
 }
 
-function sandbox({ bypass_permissions }: ClientSettings, { role, env, cwd }: AgentRequest): string[] {
+function sandbox({ bypass_permissions }: ClientSettings, { role, boundary, staging }: AgentRequest): string[] {
   if (!mayEdit(role)) return ["--sandbox", "read-only"];
   if (bypass_permissions) return ["--sandbox", "danger-full-access"];
-  if (role !== "coder") return ["--sandbox", "workspace-write"];
+  const setting = (name: string, value: boolean) => ["-c", `sandbox_workspace_write.${name}=${value}`];
+  const isGuarded = (folder: string) =>
+    boundary.guarded.some((path) => pathWithin(withoutLinks(folder), path) !== null);
+  const editing = ["--sandbox", "workspace-write", ...(isGuarded("/tmp") ? setting("exclude_slash_tmp", true) : [])];
+  if (role !== "coder") return editing;
   // Tests listen on $PORT, toolchains fetch packages into their caches, and `git mv` writes the index.
-  const folders = [...cacheFolders(env), ...stagingFolders(cwd)].flatMap((folder) => ["--add-dir", folder]);
-  return ["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true", ...folders];
+  const folders = [...boundary.caches.filter((folder) => !isGuarded(folder)), ...boundary.writable, ...staging];
+  return [
+    ...editing,
+    // Its sandbox cannot close one socket and leave the rest open.
+    ...setting("network_access", boundary.closedSockets.length === 0),
+    ...folders.filter(existsSync).flatMap((folder) => ["--add-dir", folder]),
+  ];
 }
 
 /** OpenAI takes a schema only if it has no optional field. */

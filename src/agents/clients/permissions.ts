@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { pathWithin, withoutLinks } from "../../system/files.ts";
 import { oneLine } from "../../text/inert.ts";
 import { bullets } from "../../text/markdown.ts";
 import type { AgentRequest } from "../agent.ts";
@@ -18,7 +19,10 @@ export class Permissions {
   readonly #root: string;
   readonly #allow: readonly string[];
 
-  constructor({ cwd, allow }: Pick<AgentRequest, "cwd" | "allow">) {
+  readonly #boundary: AgentRequest["boundary"];
+
+  constructor({ cwd, allow, boundary }: Pick<AgentRequest, "cwd" | "allow" | "boundary">) {
+    this.#boundary = boundary;
     this.#root = cwd;
     this.#allow = allow;
   }
@@ -33,7 +37,22 @@ export class Permissions {
   }
 
   mayEdit(path: string): boolean {
-    return isOwnPath(path, this.#root) || this.refuse("edit", path);
+    return this.#isOpen(path) || this.refuse("edit", path);
+  }
+
+  /** With `bypass_permissions`, a coder may edit all but what is guarded. */
+  mayEditUnasked(path: string): boolean {
+    return this.#isOpen(path) || !this.#liesIn(this.#boundary.guarded, path) || this.refuse("edit", path);
+  }
+
+  #isOpen(path: string): boolean {
+    const real = withoutLinks(resolve(this.#root, path));
+    return isOwnPath(real, withoutLinks(this.#root)) || this.#liesIn(this.#boundary.writable, path);
+  }
+
+  #liesIn(folders: string[], path: string): boolean {
+    const real = withoutLinks(resolve(this.#root, path));
+    return folders.some((folder) => pathWithin(withoutLinks(folder), real) !== null);
   }
 
   refuse(verb: "run" | "edit" | "use", what: string): false {

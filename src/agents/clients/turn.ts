@@ -26,6 +26,8 @@ export interface TurnOptions {
 export interface Invocation {
   command: string[];
   env: NodeJS.ProcessEnv;
+  /** Its commands run in a sandbox, its own or Pawl's. Sandboxes do not nest everywhere, so the client runs in none. */
+  confinesCommands: boolean;
   /** Gets each line of stdout that is a JSON object. */
   onEvent(event: object): void;
   onLog?(line: string): void;
@@ -67,8 +69,8 @@ export class Turn {
   }
 
   /** Starts the client. `ending` settles once it is gone, with all that it started. */
-  start({ command: [program = "", ...args], env, onEvent, onLog }: Invocation) {
-    this.#process = launch(program, args, { ...this.request, env });
+  start({ command: [program = "", ...args], env, confinesCommands, onEvent, onLog }: Invocation) {
+    this.#process = launch(program, args, { ...this.request, env, ...(confinesCommands && { confinement: null }) });
     const { child, exit } = this.#process;
     const silence = watchdog(this.request.silenceMs, () => this.#onSilence());
     child.stdout.on("data", silence.reset);

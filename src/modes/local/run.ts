@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { describeMissing, missingPrograms } from "../../checks/missing-program.ts";
+import type { Config } from "../../config/config.ts";
 import { carryOutRequest, goingBackIn } from "../../engine/abandon-restore.ts";
 import { isFromPlan, ownCommands } from "../../engine/added-step.ts";
 import { confirmTip } from "../../engine/branch.ts";
@@ -22,9 +23,10 @@ import { planTextOf, setOnTask } from "../../store/tasks.ts";
 import { noticeMerge } from "../../tasks/notice-merge.ts";
 import { startNotifying } from "../../tasks/notify.ts";
 import { rereadPlan, uncommittedCopies } from "../../tasks/plan-source.ts";
-import { type Approvals, type RunSettings, rulesOf, usesWorkers } from "../../tasks/preflight.ts";
+import { type Approvals, type RunSettings, rulesOf, termsFor, usesWorkers } from "../../tasks/preflight.ts";
 import { markMerged } from "../../tasks/roadmap/marks.ts";
 import { openPool, tidyUp } from "../../tasks/worktrees.ts";
+import { type BoundaryTerms, termsOf } from "../../worktrees/boundary.ts";
 import { CheckGate } from "../../worktrees/check-gate.ts";
 import { commandSettings } from "../../worktrees/commands.ts";
 import type { JobHost } from "../../worktrees/job-host.ts";
@@ -161,6 +163,13 @@ function usualHost(workspace: Workspace, driver: Driver, settings: RunSettings, 
   };
 }
 
+/** A task that is over runs no job, and one on workers runs none on this machine. */
+function termsHere(config: Config, { task }: Driver): BoundaryTerms {
+  return task.state === "abandoned" || task.record.merged || usesWorkers(config)
+    ? { ...termsOf(config), sandbox: false }
+    : termsFor(config, task);
+}
+
 async function runJobs(
   workspace: Workspace,
   driver: Driver,
@@ -175,7 +184,7 @@ async function runJobs(
   const local: LocalOptions = {
     task: driver.task.name,
     pool,
-    ...commandSettings(workspace, config),
+    ...(await commandSettings(workspace, config, termsHere(config, driver))),
     checkGate: options.checkGate ?? new CheckGate(repository.commonDir, config.check_jobs),
     silenceMs: limits.silence_minutes * 60_000,
   };

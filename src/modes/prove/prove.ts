@@ -118,7 +118,7 @@ async function checkerFor(
   const setup = config.laterSetup?.(workspace.repository.root) ?? config.setup;
   const pool = new Pool({ ...shared, setup, copies });
   const host = new LocalJobHost({
-    ...commandSettings(workspace, config),
+    ...(await commandSettings(workspace, config)),
     task: "prove",
     pool,
     checkGate: new CheckGate(workspace.repository.commonDir, config.check_jobs),

@@ -4,6 +4,7 @@ import { readExtras } from "../../agents/command.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { invariant } from "../../errors.ts";
 import { treeOf } from "../../git/objects.ts";
+import { enterThrowaway } from "../../git/throwaway.ts";
 import { absences } from "../../store/availability.ts";
 import {
   findPulledJob,
@@ -48,6 +49,7 @@ export class PullJobHost extends LocalJobHost {
     }
     return pool.lend(startOf(order), { user, disposable: false, forGuest: true }, async (lent) => {
       const { prompt, conflicts } = await this.prepare(order, lent, job);
+      await enterThrowaway(lent.worktree);
       const brief: Brief = { order: { ...order, prompt }, conflicts };
       offer(db, job.id, lent.worktree.path, jobMs, brief);
       return this.#collect(brief, lent, job);

@@ -11,6 +11,7 @@ import { findJob, recordUpdate } from "../../store/jobs.ts";
 import { addUsage } from "../../store/spending.ts";
 import { pathWithin } from "../../system/files.ts";
 import type { RunSettings } from "../../tasks/preflight.ts";
+import { termsFor } from "../../tasks/preflight.ts";
 import { digest } from "../../text/digest.ts";
 import { inert, oneLine } from "../../text/inert.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "../../worktrees/job-host.ts";
@@ -33,7 +34,7 @@ export async function openRemoteJobHost(
   workspace: Workspace,
   driver: Driver,
   { config, copies }: RunSettings,
-  { task, keyNames, jobMs, silenceMs }: LocalOptions,
+  { task, jobMs, silenceMs }: LocalOptions,
   documents: Copy[],
 ): Promise<JobHost> {
   const { repository } = workspace;
@@ -44,7 +45,7 @@ export async function openRemoteJobHost(
   return new RemoteJobHost(driver, config, await openLink(workspace, config), {
     repository,
     hideKeys: workspace.hideKeys,
-    terms: { task, taskKey, setup, copy, keyNames, checkJobs, jobMs, silenceMs, hooks },
+    terms: { task, taskKey, setup, copy, boundary: termsFor(config, driver.task), checkJobs, jobMs, silenceMs, hooks },
     // A `copy` file stays on its machine, even if the plan cites it.
     documents: documents.filter(({ from }) => copies.every((own) => pathWithin(own.from, from) === null)),
   });

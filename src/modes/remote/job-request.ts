@@ -49,7 +49,11 @@ export function unpackRequest({ order, documents, images }: JobRequest, root: st
     writeFileSync(from, base64, "base64");
     return from;
   };
-  const copies: Copy[] = documents.map((document) => ({ from: write("documents", document), to: document.path }));
+  const copies: Copy[] = documents.map((document) => ({
+    from: write("documents", document),
+    to: document.path,
+    kind: document.kind,
+  }));
   if ("check" in order) return { order, copies };
   const agent = moved(order.work.agent, (program) => resolve(root, program));
   return { order: { work: { ...order.work, agent, images: images.map((image) => write("images", image)) } }, copies };
@@ -57,14 +61,14 @@ export function unpackRequest({ order, documents, images }: JobRequest, root: st
 
 function commitsIn(order: Order): string[] {
   if ("check" in order) return [order.check.commit];
-  const { base, edit } = order.work;
-  return [base, edit?.previous?.commit, edit?.merge, edit?.plan?.from].flatMap((commit) => commit ?? []);
+  const { base, settingsFrom, edit } = order.work;
+  return [base, settingsFrom, edit?.previous?.commit, edit?.merge, edit?.plan?.from].flatMap((commit) => commit ?? []);
 }
 
 function attach(files: Copy[], change = (bytes: Buffer) => bytes): AttachedFile[] {
-  return files.flatMap(({ from, to }) => {
+  return files.flatMap(({ from, to, kind }) => {
     const bytes = readIfPresent(from);
-    return bytes ? { path: to, base64: change(bytes).toString("base64") } : [];
+    return bytes ? { path: to, kind, base64: change(bytes).toString("base64") } : [];
   });
 }
 

@@ -1,10 +1,12 @@
 import type { Activity } from "../../agents/agent.ts";
 import type { ErrorCode } from "../../error-codes.ts";
 import type { Usage } from "../../store/spending.ts";
+import type { BoundaryTerms } from "../../worktrees/boundary.ts";
 import type { CheckOrder, WorkOrder } from "../../worktrees/job-host.ts";
+import type { Copy } from "../../worktrees/setup.ts";
 
 /** A worker refuses a ticket of another version. Raise it with any change to these shapes, or to orders and reports. */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 
 /** Data of any size, in a commit on the git remote. The commit's parents are the code that it speaks of. */
 export interface Parcel {
@@ -33,7 +35,7 @@ export interface JobRequest {
   setup: string[];
   /** Only names: the files are the worker's own. */
   copy: string[] | undefined;
-  keyNames: string[];
+  boundary: BoundaryTerms;
   checkJobs: number | undefined;
   jobMs: number;
   silenceMs: number;
@@ -51,6 +53,7 @@ export interface JobRequest {
 export interface AttachedFile {
   path: string;
   base64: string;
+  kind?: Copy["kind"];
 }
 
 /** News from a job that is under way. */

@@ -10,6 +10,7 @@ import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { hideAll, mapStrings, type Redact, secretsIn } from "../../text/redact.ts";
+import { openBoundary } from "../../worktrees/boundary.ts";
 import { CheckGate } from "../../worktrees/check-gate.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
@@ -114,9 +115,7 @@ export class WorkerJobs {
     const host = new LocalJobHost({
       ...request,
       pool,
-      checkout: root,
-      env: workspace.env,
-      keyNames: [...this.#keyNames],
+      boundary: await openBoundary(workspace, { ...request.boundary, keyNames: [...this.#keyNames] }),
       redact: this.#redact,
       checkGate: this.#gate(settings.config.check_jobs ?? request.checkJobs),
     });
@@ -155,7 +154,7 @@ export class WorkerJobs {
   }
 
   /** This clone's own `copy` list comes first. Without one, it copies its own files of the coordinator's names. */
-  async #prepare({ copy, keyNames }: JobRequest, updates: JobUpdates): Promise<RunSettings> {
+  async #prepare({ copy, boundary: { keyNames } }: JobRequest, updates: JobUpdates): Promise<RunSettings> {
     const { workspace, name } = this.#site;
     if (this.#prepared?.copy !== String(copy)) {
       const settings = await preflight(workspace, {

@@ -32,6 +32,7 @@ export async function stagingFor(open: OpenTask, path: string, step: StoredStep,
   const starts = (await git.text(["rev-list", "--boundary", "HEAD", "--not", ...others])).match(/(?<=^-).+/gm) ?? [];
   const merge = await resolve(git, "MERGE_HEAD");
   const ticks = [...completedTicks(driver), step.spec];
+  const warn = (message: string) => void driver.log({ type: "warning", step: step.anchor, message });
   return {
     worktree,
     // After a merge, what differs from where the agent started is not all its own.
@@ -41,7 +42,8 @@ export async function stagingFor(open: OpenTask, path: string, step: StoredStep,
     docsOnly: false,
     copied,
     left: [],
-    warn: (message) => driver.log({ type: "warning", step: step.anchor, message }),
+    warn,
+    onLeftOut: (paths, why) => warn(`left out of the commit: ${some(paths)}: ${why}`),
   };
 }
 

@@ -2,23 +2,24 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ErrorCode } from "../../error-codes.ts";
 import { EXIT, PawlError } from "../../errors.ts";
+import { currentBranch } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
-import { isAncestor } from "../../git/objects.ts";
+import { commitTree, isAncestor } from "../../git/objects.ts";
 import { type Habits, readHabits, requireIdentity, requireSigner } from "../../git/repository.ts";
-import { literal } from "../../git/worktree.ts";
+import { leaveThrowaway } from "../../git/throwaway.ts";
+import { literal, Worktree } from "../../git/worktree.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
 import { configFor } from "../../tasks/settings-source.ts";
-import { watcherFor } from "../../tasks/worktrees.ts";
+import { oneLine } from "../../text/inert.ts";
 import { shellWord, some } from "../../text/phrases.ts";
-import { commandOptions, commandSettings } from "../../worktrees/commands.ts";
-import { commitWithHooks } from "../../worktrees/hooks.ts";
+import { commandSettings } from "../../worktrees/commands.ts";
+import { runHooks } from "../../worktrees/hooks.ts";
 import type { Refusal } from "../../worktrees/job-host.ts";
 import { lacksHooks } from "../../worktrees/setup.ts";
-import { type Staging, stage } from "../../worktrees/stage.ts";
-import { guardingUsersGit } from "../../worktrees/users-git.ts";
+import { restage, type Staging, stage } from "../../worktrees/stage.ts";
 import { isUsersCheckout, refuseMarkers, stagingFor } from "./agent-work.ts";
 import { type Completed, completable, complete } from "./complete.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
@@ -73,6 +74,8 @@ async function worktreeOf(open: OpenTask, { owner }: Caller): Promise<Git> {
     throw new PawlError("NO_WORKTREE", `${owner} is not a worktree that an agent may commit in. ${fix}`, {
       exit: EXIT.usage,
     });
+  // An earlier call may have been killed while the hooks ran.
+  await leaveThrowaway(new Worktree(workspace.repository, path));
   const git = new Git(path, main.env);
   if (await isUsersCheckout(open, git))
     throw new PawlError("MAIN_CHECKOUT", `${path} is the user's own checkout, where Pawl never commits. ${fix}`);
@@ -104,20 +107,37 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     await requireReadyToCommit(open, git, habits);
     const type = step.spec.verifyOnly ? "test" : "feat";
     const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
-    const settings = commandSettings(workspace, (await configFor(workspace, driver.task)).config);
-    const job = { owner: { tag: `${workspace.tag}/job`, record() {} } };
-    const commit = { message: commitMessage(workspace.hideKeys(text), name, step.anchor), sign: habits.sign };
-    const hook = await guardingUsersGit(worktree, staging.base, watcherFor(driver), () =>
-      commitWithHooks(worktree, commit, commandOptions(worktree, settings, job)),
-    );
-    if (hook) throw refused("HOOK_REFUSED", hook);
-    return { commit: await worktree.head(), files };
+    const whole = commitMessage(workspace.hideKeys(text), name, step.anchor);
+    return { commit: await commitUnderHooks(open, staging, step, whole, habits), files };
   } catch (error) {
     // The step's ticks must not ride along in a commit that the agent makes itself.
     if (planBefore) writeFileSync(join(path, plan.path), planBefore);
     if (planBefore) await git.attempt(["add", "--force", "--", literal(plan.path)]);
     throw error;
   }
+}
+
+/** The hooks have no signing key, so the commit itself is made after them. */
+async function commitUnderHooks(
+  { workspace, driver }: OpenTask,
+  staging: Staging,
+  step: StoredStep,
+  message: string,
+  { sign }: Habits,
+): Promise<string> {
+  const { worktree, base, merge } = staging;
+  const { git } = worktree;
+  const settings = await commandSettings(workspace, (await configFor(workspace, driver.task)).config);
+  const site = { ...settings, worktree, owner: { tag: `${workspace.tag}/job`, record() {} } };
+  const [head, branch] = [await worktree.head(), (await currentBranch(git)) ?? driver.task.branch];
+  const verdict = await runHooks(site, { message, branch, hooksFrom: merge ?? base, asked: [step.spec] });
+  if (verdict && "kind" in verdict) throw refused("HOOK_REFUSED", verdict);
+  if (verdict) await restage(staging);
+  const draft = { message, ...verdict, tree: await git.text(["write-tree"]), parents: merge ? [head, merge] : [head] };
+  const commit = await commitTree(git, { ...draft, sign });
+  await git.text(["update-ref", "-m", `commit: ${oneLine(draft.message.split("\n")[0] ?? "")}`, "HEAD", commit, head]);
+  worktree.dropUnfinished();
+  return commit;
 }
 
 function refused(code: ErrorCode, { summary, evidence }: Refusal): PawlError {

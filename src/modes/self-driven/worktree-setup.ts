@@ -21,7 +21,7 @@ import { uncommittedCopies } from "../../tasks/plan-source.ts";
 import { preflight } from "../../tasks/preflight.ts";
 import { watcherFor } from "../../tasks/worktrees.ts";
 import { shellWord } from "../../text/phrases.ts";
-import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
+import { commandSettings, runSetup } from "../../worktrees/commands.ts";
 import { Pool } from "../../worktrees/pool.ts";
 import { copyInto } from "../../worktrees/setup.ts";
 import type { OpenTask } from "./open.ts";
@@ -85,10 +85,10 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
     onRescue: (ref) => noteRescue(driver, ref, null, "what was left in a half-made worktree"),
   });
   return pool.lend(tip, { user: name, disposable: false }, async (lent) => {
-    const job = { owner: { tag: `${workspace.tag}/job/setup`, record() {} }, signal };
-    const failure = await lent.setUp((command) =>
-      runSetup(command, commandOptions(slot, commandSettings(workspace, config), job)),
-    );
+    const owner = { tag: `${workspace.tag}/job/setup`, record() {} };
+    const site = { ...(await commandSettings(workspace, config)), worktree: lent.worktree, owner, signal };
+    const failure = await lent.setUp((command) => runSetup(site, command));
+    copyInto(lent.worktree, documents);
     await lent.worktree.git.text(["switch", "--quiet", branch]);
     const uncommittable = [...lent.copied, ...(lent.slot.setup?.left ?? [])].filter((path) =>
       existsSync(join(slot.path, path)),

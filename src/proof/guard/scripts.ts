@@ -74,12 +74,12 @@ function editedProgram({ before, after }: ChangedFile, old: string, now: string,
   return [weakened(path, `${after === path ? "edits" : "removes"} ${path}, which a check runs`)];
 }
 
-function linesOf(script: string): string[] {
+export function linesOf(script: string): string[] {
   return script.split("\n").filter((line) => /^\s*[^\s#]/.test(line));
 }
 
 /** Whether every line is still there, in order, and no new one gets around them. */
-function onlyAdds(before: string[], after: string[]): boolean {
+export function onlyAdds(before: string[], after: string[]): boolean {
   let found = 0;
   for (const line of after) {
     if (line === before[found]) found++;

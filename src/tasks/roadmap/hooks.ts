@@ -2,16 +2,14 @@ import { join } from "node:path";
 import { loadConfig } from "../../config/config.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
-import { readCommit } from "../../git/objects.ts";
 import { GUARDING_HOOKS, type Habits, installedHooks } from "../../git/repository.ts";
 import { Worktree } from "../../git/worktree.ts";
 import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
-import { commandOptions, commandSettings, runSetup } from "../../worktrees/commands.ts";
-import { commitWithHooks } from "../../worktrees/hooks.ts";
+import { commandSettings, runSetup } from "../../worktrees/commands.ts";
+import { runHooks } from "../../worktrees/hooks.ts";
 import { copyInto, lacksHooks } from "../../worktrees/setup.ts";
-import { guardingUsersGit } from "../../worktrees/users-git.ts";
 
 interface Draft {
   tree: string;
@@ -27,47 +25,54 @@ export async function passHooks(
   path: string,
 ): Promise<Draft> {
   const { repository } = workspace;
-  const { git, poolFolder } = repository;
+  const { poolFolder } = repository;
   if ((await installedHooks(repository, [...GUARDING_HOOKS, "post-commit"])).length === 0) return draft;
   const worktree = await Worktree.add(repository, join(poolFolder, "roadmap"), base);
   try {
-    const watcher = { task: "roadmap", onNotice() {} };
-    await guardingUsersGit(worktree, base, watcher, () => commitIn(workspace, habits, worktree, draft));
-    const changed = await worktree.git.list(["diff", "--name-only", "--no-renames", "-z", base, "HEAD"]);
+    const message = await judge(workspace, habits, worktree, draft);
+    const changed = await worktree.git.list(["diff", "--cached", "--name-only", "--no-renames", "-z", base]);
     const others = changed.filter((each) => each !== path);
     if (others.length > 0) throw refused(`A git hook also changed ${some(others)}, which no check has seen.`);
-    const { tree, message } = await readCommit(git, await worktree.head());
-    return { tree, message };
+    return { tree: await worktree.git.text(["write-tree"]), message };
   } finally {
     await removeWorktreeFolder(repository, worktree.path);
   }
 }
 
-/** The setup may take minutes, so it is run only if the hooks are missing without it, or refuse. */
-async function commitIn(workspace: Workspace, habits: Habits, worktree: Worktree, draft: Draft): Promise<void> {
+/** Gives the message. The setup may take minutes, so it is run only if the hooks are missing without it, or refuse. */
+async function judge(
+  workspace: Workspace,
+  habits: Habits,
+  worktree: Worktree,
+  { tree, message }: Draft,
+): Promise<string> {
   const { root } = workspace.repository;
   const config = loadConfig(root);
-  const job = { owner: { tag: `${workspace.tag}/job`, record() {} } };
-  const options = () => commandOptions(worktree, commandSettings(workspace, config), job);
-  const commit = async () => {
+  const owner = { tag: `${workspace.tag}/job`, record() {} };
+  const site = { ...(await commandSettings(workspace, config)), worktree, owner };
+  const commit = async (): Promise<{ message: string } | { fault: string }> => {
     if (lacksHooks(root, worktree.path, habits.hooksPath))
-      return `A new worktree lacks the git hooks folder ${habits.hooksPath}. Have \`setup\` in pawl.toml make it.`;
-    await worktree.git.text(["read-tree", "--reset", "-u", draft.tree]);
-    const failure = await commitWithHooks(worktree, { message: draft.message, sign: false }, options());
-    return failure && `A git hook refused the commit: ${oneLine(failure.evidence, 400)}`;
+      return {
+        fault: `A new worktree lacks the git hooks folder ${habits.hooksPath}. Have \`setup\` in pawl.toml make it.`,
+      };
+    await worktree.git.text(["read-tree", "--reset", "-u", tree]);
+    const draft = { message, branch: "pawl/roadmap", hooksFrom: await worktree.head(), asked: [] };
+    const verdict = (await runHooks(site, draft)) ?? { message };
+    return "kind" in verdict ? { fault: `A git hook refused the commit: ${oneLine(verdict.evidence, 400)}` } : verdict;
   };
   copyInto(
     worktree,
     (config.copy ?? []).map((to) => ({ from: join(root, to), to })),
   );
   const first = await commit();
-  if (!first) return;
+  if ("message" in first) return first.message;
   for (const command of config.setup) {
-    const failure = await runSetup(command, options());
+    const failure = await runSetup(site, command);
     if (failure) throw refused(`The hooks need the setup, which failed: ${oneLine(failure, 400)}`);
   }
   const second = config.setup.length > 0 ? await commit() : first;
-  if (second) throw refused(second);
+  if ("fault" in second) throw refused(second.fault);
+  return second.message;
 }
 
 function refused(message: string): PawlError {

@@ -28,8 +28,9 @@ export async function job(kind, starts, { settings, withinBudget = true, ...requ
 export function requestIn(box, { env, ...fields }) {
   return {
     ...{ role: "coder", task: "feature", step: "step-1", attempt: 1, prompt: "Build it", images: [], allow: [] },
-    ...{ cwd: box.root, scratch: box.env.TMPDIR, keyNames: [], session: null, silenceMs: 100_000 },
-    env: { ...box.env, ...env },
+    ...{ cwd: box.root, scratch: box.env.TMPDIR, session: null, silenceMs: 100_000 },
+    ...{ env: { ...box.env, ...env }, confinement: null, commands: { env: box.env, confinement: null }, staging: [] },
+    boundary: { keyNames: [], guarded: [], writable: [], caches: [], closedSockets: [] },
     owner: { tag: box.top, record() {} },
     signal: new AbortController().signal,
     onActivity() {},

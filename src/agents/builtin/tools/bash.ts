@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { findOutside } from "../../../system/files.ts";
 import { inert } from "../../../text/inert.ts";
-import { findOutside, sandboxCommand } from "../../sandbox.ts";
 import { worktreeStamp } from "./git.ts";
 import { defineTool } from "./tool.ts";
 
@@ -15,18 +15,14 @@ export const bash = defineTool({
     timeout_seconds: z.number().optional().describe(`Default: ${TIMEOUT_SECONDS}`),
   }),
   async run({ command, timeout_seconds }, context) {
-    const { root: cwd, temp, env, sandbox } = context;
+    const { root, env, confinement } = context;
     const seconds = Math.min(timeout_seconds || TIMEOUT_SECONDS, LONGEST_SECONDS);
-    const shell = findOutside("bash", { cwd, env }) ?? "/bin/sh";
+    const shell = findOutside("bash", root, env) ?? "/bin/sh";
     // Where its input is a socket, as Node's pipes are, bash would read ~/.bashrc, which is where keys are set.
     const argv = [shell, ...(shell === "/bin/sh" ? [] : ["--norc"]), "-c", `exec 2>&1 </dev/null; ${command}`];
     const before = await worktreeStamp(context);
     const collector = context.outputs.collect();
-    const { code, ended } = await context.run(
-      [...(sandbox ? sandboxCommand(sandbox, { cwd, temp, env }) : []), ...argv],
-      collector.add,
-      seconds * 1000,
-    );
+    const { code, ended } = await context.run(argv, collector.add, { timeoutMs: seconds * 1000 });
     const output = inert(collector.finish()).trimEnd();
     const ending = ended
       ? `[Ended after ${seconds} seconds]`
@@ -34,9 +30,9 @@ export const bash = defineTool({
         ? ""
         : `[Exit code ${code ?? "none: it was killed"}]`;
     const hint =
-      sandbox &&
+      confinement &&
       /Read-only file system/i.test(output) &&
-      "[In this sandbox only the worktree, caches and $TMPDIR are writable, and git's branches and settings are not.]";
+      "[In this sandbox only the worktree, caches and $TMPDIR are writable.]";
     return {
       text: [output, ending, hint].filter(Boolean).join("\n") || "(No output.)",
       error: ended || code !== 0,

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type Exit, launch } from "../../../system/launch.ts";
+import type { Confinement } from "../../../system/sandbox.ts";
 import type { AgentRequest } from "../../agent.ts";
-import type { Sandbox } from "../../sandbox.ts";
 import type { Settings } from "../model/endpoint.ts";
 import type { Model } from "../model/model.ts";
 import type { Vision } from "../vision.ts";
@@ -12,45 +12,49 @@ import { Outputs } from "./outputs.ts";
 export interface ToolContext {
   /** The worktree's real path. */
   root: string;
-  temp: string;
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
-  sandbox: Sandbox | null;
+  confinement: Confinement | null;
   model: Model;
   vision: Vision;
   hosts: Settings["fetch"];
   outputs: Outputs;
   hideKeys(text: string): string;
   /** Runs a program in the worktree, without input. Both of its streams go to `onOutput`. */
-  run(argv: string[], onOutput: (chunk: string) => void, timeoutMs?: number): Promise<Exit>;
+  run(argv: string[], onOutput: (chunk: string) => void, how?: Running): Promise<Exit>;
 }
 
-type ToolOptions = Pick<ToolContext, "sandbox" | "model" | "vision" | "hosts">;
+interface Running {
+  timeoutMs?: number;
+  /** It is a program that came with Pawl, and that reads no settings from the worktree. */
+  isPawls?: boolean;
+}
+
+type ToolOptions = Pick<ToolContext, "confinement" | "model" | "vision" | "hosts">;
 
 /** Local servers take placeholders such as `ollama`. Hiding those would garble the code that a model reads. */
 const SHORTEST_KEY = 8;
 const LOOK_TIMEOUT_MS = 120_000;
 
 export function createToolContext(request: AgentRequest, options: ToolOptions): ToolContext {
-  const { keyNames, owner, signal } = request;
+  const { boundary, owner, signal } = request;
   const [root, scratch] = [realpathSync(request.cwd), realpathSync(request.scratch)];
-  const keys = keyNames.map((name) => request.env[name]?.trim() ?? "").filter((key) => key.length >= SHORTEST_KEY);
+  const keys = boundary.keyNames
+    .map((name) => request.env[name]?.trim() ?? "")
+    .filter((key) => key.length >= SHORTEST_KEY);
   // Only the keys themselves are hidden: a file with anything else blanked out could not be edited.
   const hideKeys = (text: string) => keys.reduce((hidden, key) => hidden.replaceAll(key, "[redacted]"), text);
-  const harmless = Object.entries(request.env).filter(
-    ([name, value = ""]) => !keyNames.includes(name) && !keys.includes(value),
-  );
-  const env = { ...Object.fromEntries(harmless), CI: "1" };
+  const env = { ...request.commands.env, CI: "1" };
   return {
     ...options,
     root,
-    temp: join(scratch, "tmp"),
     env,
     signal,
     outputs: new Outputs(join(scratch, "output"), options.model.info.contextTokens),
     hideKeys,
-    async run([program = "", ...args], onOutput, timeoutMs = LOOK_TIMEOUT_MS) {
-      const { child, exit, end } = launch(program, args, { cwd: root, env, owner, signal });
+    async run([program = "", ...args], onOutput, { timeoutMs = LOOK_TIMEOUT_MS, isPawls } = {}) {
+      const confinement = isPawls ? null : options.confinement;
+      const { child, exit, end } = launch(program, args, { cwd: root, env, confinement, owner, signal });
       child.stdin.end();
       for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", onOutput);
       end(timeoutMs);

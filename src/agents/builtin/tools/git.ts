@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { findOutside } from "../../sandbox.ts";
+import { findOutside } from "../../../system/files.ts";
 import type { ToolContext } from "./context.ts";
 import { defineTool } from "./tool.ts";
 
@@ -55,7 +55,7 @@ function modifiedAt(path: string): number | null {
 }
 
 function command({ root, env }: ToolContext, args: string[]): string[] {
-  const program = findOutside("git", { cwd: root, env });
+  const program = findOutside("git", root, env);
   if (!program) throw new Error("git was not found.");
   return [program, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args];
 }

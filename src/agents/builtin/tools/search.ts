@@ -26,9 +26,13 @@ export const glob = defineTool({
   async run({ pattern, path = "." }, context) {
     const start = fromRoot(context, readable(context, path));
     let listing = "";
-    await context.run(await ripgrep(["--files", "--null", "--no-messages"], start), (chunk) => {
-      listing += chunk;
-    });
+    await context.run(
+      await ripgrep(["--files", "--null", "--no-messages"], start),
+      (chunk) => {
+        listing += chunk;
+      },
+      { isPawls: true },
+    );
     const matches = picomatch(pattern, { dot: true, basename: !pattern.includes("/") });
     const found = listing
       .split("\0")
@@ -59,6 +63,7 @@ export const grep = defineTool({
     const { code, ended } = await context.run(
       await ripgrep(flags, fromRoot(context, readable(context, path))),
       collector.add,
+      { isPawls: true },
     );
     const text = tidy(collector.finish()).trimEnd();
     if (ended) return { text: `${text}\n[The search took too long. Narrow it.]`, error: true };

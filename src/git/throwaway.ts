@@ -1,0 +1,164 @@
+// A linked worktree shares its branches, stash, settings and hooks with the user's checkout. So while a job runs, the
+// worktree belongs to a throwaway repository instead, which borrows the user's objects and has copies of the rest.
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { filesUnder, readIfPresent } from "../system/files.ts";
+import { gitDirOf, THROWAWAY } from "./locate.ts";
+import type { Repository } from "./repository.ts";
+import type { Worktree } from "./worktree.ts";
+
+/** It marks a throwaway repository whose commits and index are an agent's work. */
+const HOLDS_WORK = "pawl-holds-work";
+/** These describe the user's own git directory, or lead to their hooks, their logins or a push. */
+const NOT_COPIED =
+  /^(?:include|extensions\.(?!objectformat|partialclone)|credential\.|index\.sparse|lfs\.storage|submodule\.recurse|core\.(?:bare|worktree|repositoryformatversion|hookspath|sparsecheckout|splitindex|fsmonitor|askpass))|\.(?:pushurl|pushinsteadof|extraheader)$|(?:token|secret|pass|password)$/;
+const LOGIN = /(?<=https?:\/\/)[^\s/@]+@/g;
+const OWN_SETTINGS = [
+  "core.repositoryformatversion\n1",
+  "core.logallrefupdates\nalways",
+  "gc.auto\n0",
+  "maintenance.auto\nfalse",
+];
+/** Git-crypt's keys are among these, since `git-crypt lock` deletes them. */
+const COPIED_FROM_COMMON = ["shallow", "info/exclude", "info/attributes", "git-crypt"];
+const OBJECT_FILE = /^(?:[\da-f]{2}\/[\da-f]{38,}|pack\/pack-[\da-f]+\.(?:pack|idx|promisor))$/;
+
+export function throwawayOf({ gitDir }: Worktree): string {
+  return join(gitDir, THROWAWAY);
+}
+
+/** Runs `work` with the worktree in a throwaway repository, on `branch` if one is given. All that it does in git is dropped. */
+export async function inThrowaway<T>(worktree: Worktree, work: () => Promise<T>, branch?: string): Promise<T> {
+  await enter(worktree, branch);
+  try {
+    return await work();
+  } finally {
+    await leaveThrowaway(worktree);
+  }
+}
+
+/** Puts the worktree in a throwaway repository for an agent. `leaveThrowaway` takes back what that stages and commits. */
+export async function enterThrowaway(worktree: Worktree): Promise<void> {
+  await enter(worktree);
+  writeFileSync(join(throwawayOf(worktree), HOLDS_WORK), "");
+}
+
+/** Ties the worktree to the user's repository again, after a crash too. Nothing may be running there. */
+export async function leaveThrowaway(worktree: Worktree): Promise<void> {
+  const { path, gitDir } = worktree;
+  const folder = throwawayOf(worktree);
+  if (gitDirOf(path) === gitDir && readIfPresent(join(path, ".git"))?.includes(THROWAWAY)) link(worktree, gitDir);
+  if (!existsSync(folder)) return;
+  if (existsSync(join(folder, HOLDS_WORK))) await takeBackWork(worktree);
+  rmSync(join(folder, HOLDS_WORK), { force: true });
+  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Moves the throwaway repository's new objects and its index to the user's. Gives the commit that its HEAD is at. */
+export function takeBack(worktree: Worktree): Promise<string | null> {
+  const { repository, gitDir } = worktree;
+  const folder = throwawayOf(worktree);
+  const objects = join(folder, "objects");
+  // Git takes a pack to be whole once its index is there.
+  const files = filesUnder(objects, OBJECT_FILE).sort(
+    (a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")),
+  );
+  for (const file of files) {
+    const target = join(repository.commonDir, "objects", relative(objects, file));
+    if (existsSync(target) || !lstatSync(file).isFile()) continue;
+    mkdirSync(dirname(target), { recursive: true });
+    renameSync(file, target);
+  }
+  if (lstatSync(join(folder, "index"), { throwIfNoEntry: false })?.isFile())
+    renameSync(join(folder, "index"), join(gitDir, "index"));
+  return repository.git.ask(["--git-dir", folder, "rev-parse", "--verify", "--quiet", "HEAD"]);
+}
+
+/** Every commit that the agent made goes into the worktree's reflog, where a rescue finds those that nothing else holds. */
+async function takeBackWork(worktree: Worktree): Promise<void> {
+  const { repository, gitDir } = worktree;
+  const head = await takeBack(worktree);
+  const logs = filesUnder(join(throwawayOf(worktree), "logs"), /./).map((file) => readIfPresent(file) ?? "");
+  if (logs.length === 0) return;
+  mkdirSync(join(gitDir, "logs"), { recursive: true });
+  appendFileSync(join(gitDir, "logs", "HEAD"), logs.join(""));
+  worktree.clearLocks();
+  const move = ["--git-dir", gitDir, "-c", "core.hooksPath=/dev/null", "update-ref", "--no-deref", "HEAD"];
+  if (head) await repository.git.attempt([...move, head]);
+}
+
+async function enter(worktree: Worktree, branch?: string): Promise<void> {
+  await leaveThrowaway(worktree);
+  const { repository, gitDir } = worktree;
+  const { git, commonDir } = repository;
+  const folder = throwawayOf(worktree);
+  const [config, refs, head] = await Promise.all([
+    configOf(repository),
+    git.bytes(["for-each-ref", "--format=%(objectname) %(refname)"]),
+    worktree.head(),
+  ]);
+  const files = {
+    config,
+    "packed-refs": Buffer.from(refs.toString("latin1").replace(/^\w+ refs\/stash\n/m, ""), "latin1"),
+    "objects/info/alternates": `${join(commonDir, "objects")}\n`,
+    HEAD: branch ? `ref: refs/heads/${branch}\n` : `${head}\n`,
+    ...(branch && { [`refs/heads/${branch}`]: `${head}\n` }),
+  };
+  for (const name of ["refs", "hooks", "info"]) mkdirSync(join(folder, name), { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  for (const name of COPIED_FROM_COMMON) copy(commonDir, folder, name);
+  for (const name of ["index", "MERGE_HEAD"]) copy(gitDir, folder, name);
+  if (existsSync(join(gitDir, "modules"))) symlinkSync(join(gitDir, "modules"), join(folder, "modules"));
+  link(worktree, folder);
+}
+
+/** Git goes by the index's own time to notice an edit that was made in the same second as the checkout. */
+function copy(from: string, to: string, name: string): void {
+  if (existsSync(join(from, name)))
+    cpSync(join(from, name), join(to, name), { recursive: true, dereference: true, preserveTimestamps: true });
+}
+
+function link({ path }: Worktree, gitDir: string): void {
+  const next = `${path}.link`;
+  writeFileSync(next, `gitdir: ${gitDir}\n`);
+  renameSync(next, join(path, ".git"));
+}
+
+const configs = new WeakMap<Repository, Promise<string>>();
+
+/** The settings as the user's checkout sees them. Including their file would miss those under `includeIf "gitdir:"`. */
+function configOf(repository: Repository): Promise<string> {
+  const config = configs.get(repository) ?? repository.git.list(["config", "--list", "-z"]).then(asConfigFile);
+  configs.set(repository, config);
+  return config;
+}
+
+/** Each entry is a key and, on the next line, its value. */
+function asConfigFile(entries: string[]): string {
+  const quoted = (text: string) => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const kept = entries.filter((entry) => !NOT_COPIED.test(entry.split("\n")[0] ?? ""));
+  const noPushes = kept.flatMap(
+    (entry) => /^remote\..*(?=\.url\n)/.exec(entry)?.map((remote) => `${remote}.pushurl\n/dev/null`) ?? [],
+  );
+  return [...kept, ...noPushes, ...OWN_SETTINGS]
+    .map((entry) => {
+      const [, section, group, name, value] =
+        /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry.replace(LOGIN, "")) ?? [];
+      const heading = group === undefined ? section : `${section} ${quoted(group)}`;
+      return `[${heading}]\n${name}${value === undefined ? "" : ` = ${quoted(value)}`}\n`;
+    })
+    .join("");
+}

@@ -1,0 +1,202 @@
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { homeOf, pawlHome } from "../environment.ts";
+import { pathWithin, readIfPresent } from "../files.ts";
+import type { Access, Confinement, Sandbox } from "../sandbox.ts";
+import { credentialPaths, dockerSockets, publicAmongCredentials } from "./credentials.ts";
+import { ensureTempFolder, neededFromTmp } from "./temp.ts";
+import {
+  cachesOf,
+  fixedAmongCaches,
+  PROJECT_REGISTRY_FILES,
+  type Registry,
+  registriesOf,
+  tryToMake,
+  USES_NETRC,
+} from "./toolchains.ts";
+import { nameMatcher, pathsIn, redirector, sortVariables, withOwnPython } from "./variables.ts";
+
+/** All that a program is started with, as far as what it can reach goes. */
+export interface JobReach {
+  env: NodeJS.ProcessEnv;
+  /** Null where there is no sandbox. */
+  confinement: Confinement | null;
+}
+
+export interface BoundaryOptions {
+  env: NodeJS.ProcessEnv;
+  sandbox: Sandbox | { none: string };
+  /** The user's checkouts, first the one that the settings come from, and their git directory. */
+  checkouts: [string, ...string[]];
+  commonDir: string;
+  /** The settings `env` and `writable`. */
+  listed: string[];
+  writable: string[];
+  /** The variables that hold the agents' keys. */
+  keyNames: string[];
+  mayUseDocker: boolean;
+}
+
+/** Where a job runs. */
+export interface Place {
+  path: string;
+  /** The worktree's number in its pool, if it has one. */
+  number?: number;
+  /** What it may do in the git directory, and beside the worktree. */
+  rules: Rule[];
+}
+
+export type Rule = [path: string, access: Access];
+
+const each = (access: Access, paths: string[]) => paths.map((path): Rule => [path, access]);
+
+/** What a job can reach: its variables, and the files that it may read and write. */
+export class Boundary {
+  readonly sandbox: Sandbox | null;
+  readonly whyNoSandbox: string | null;
+  /** All of the user's variables. They are for Pawl's own use. */
+  readonly usersEnv: NodeJS.ProcessEnv;
+  readonly keyNames: string[];
+  /** The user's variables that a check does not get. */
+  readonly withheld: Record<string, string>;
+  /** The folders under `writable`. */
+  readonly writable: string[];
+  /** What no job may change. */
+  readonly guarded: string[];
+  /** The Docker sockets here that jobs may not use. */
+  readonly closedSockets: string[];
+  readonly #options: BoundaryOptions;
+  readonly #given: NodeJS.ProcessEnv;
+  readonly #registries: (Registry & { named: string[] })[];
+  readonly #redirect: (worktree: string) => NodeJS.ProcessEnv;
+  #caches: string[] | undefined;
+  #homeRules: Rule[] | undefined;
+
+  constructor(options: BoundaryOptions) {
+    const { env, checkouts, commonDir, listed, keyNames } = options;
+    const { given, withheld } = sortVariables(env, listed, keyNames);
+    this.#options = options;
+    this.sandbox = "none" in options.sandbox ? null : options.sandbox;
+    this.whyNoSandbox = "none" in options.sandbox ? options.sandbox.none : null;
+    this.usersEnv = env;
+    this.keyNames = keyNames;
+    this.#given = options.mayUseDocker ? given : { ...given, DOCKER_HOST: undefined, CONTAINER_HOST: undefined };
+    this.withheld = withheld;
+    this.writable = options.writable.map((path) => resolve(checkouts[0], path.replace(/^~(?=\/|$)/, homeOf(env))));
+    this.guarded = [...checkouts, commonDir, pawlHome(env)];
+    this.closedSockets = options.mayUseDocker ? [] : dockerSockets(env).filter((path) => existsSync(path));
+    this.#redirect = redirector({ ...withheld, ...this.#given }, checkouts);
+    this.#registries = registriesOf(env).map((registry, index) => {
+      const inProject = index === 0 ? PROJECT_REGISTRY_FILES.map((name) => join(checkouts[0], name)) : [];
+      const text = [...registry.files, ...inProject].map((file) => readIfPresent(file) ?? "").join("\n");
+      const mentioned: string[] = text.match(/(?<=\$\{?(?:env\.)?)\w+/g) ?? [];
+      const isIts = (name: string) => mentioned.includes(name) || registry.variables.test(name);
+      return { ...registry, named: Object.keys(withheld).filter((name) => isIts(name) && !keyNames.includes(name)) };
+    });
+  }
+
+  /** The toolchains' download and build caches. */
+  get caches(): string[] {
+    this.#caches ??= cachesOf(this.#options.env).filter((path) =>
+      this.#options.checkouts.every((checkout) => !this.#isProjects(checkout, path)),
+    );
+    return this.#caches;
+  }
+
+  /** For a check, a hook, or with `installs` for the setup and a coder's own commands, which may use any registry. */
+  forCommand(place: Place, command: string, { installs = false } = {}): JobReach {
+    const isUsed = ({ fetches, markers }: Pick<Registry, "fetches" | "markers">) =>
+      fetches.test(command) || markers.some((name) => existsSync(join(place.path, name)));
+    const open = this.#registries.filter((registry) => installs || isUsed(registry));
+    const env = this.#environment(place, open);
+    if (!this.sandbox) return { env, confinement: null };
+    const registries = this.#registries.flatMap((registry) =>
+      each(open.includes(registry) ? "read" : "hide", registry.files),
+    );
+    const netrc = isUsed(USES_NETRC) ? [join(homeOf(env), ".netrc")] : [];
+    const named = [command, ...this.guarded, ...this.writable, ...Object.values(env).flatMap((value) => value ?? [])];
+    const rules = [
+      ...each("read", neededFromTmp(named)),
+      ...this.#rulesForHome(),
+      ...registries,
+      ...each("read", netrc),
+    ];
+    return { env, confinement: this.#confine(this.sandbox, place, rules, true) };
+  }
+
+  /** For an agent's own process, which also gets the variables that `own` names. It is kept only from what is guarded. */
+  forAgent(place: Place, own: string[]): JobReach {
+    const isOwn = nameMatcher(own);
+    const env = this.#environment(
+      place,
+      this.#registries,
+      Object.keys(this.withheld).filter((name) => isOwn(name)),
+    );
+    // A repository of dotfiles holds the agent's own state.
+    const guarded = this.guarded.filter((path) => pathWithin(path, homeOf(env)) === null);
+    return { env, confinement: this.sandbox && this.#confine(this.sandbox, place, each("read", guarded), false) };
+  }
+
+  #environment({ path, number }: Place, open: { named: string[] }[], more: string[] = []): NodeJS.ProcessEnv {
+    const all = this.#redirect(path);
+    const wanted = [...Object.keys(this.#given), ...open.flatMap(({ named }) => named), ...more];
+    const env: NodeJS.ProcessEnv = {};
+    // Yarn does not start if its settings name a variable that is not set.
+    for (const name of this.#registries[0]?.named ?? []) if (!this.#registries[0]?.variables.test(name)) env[name] = "";
+    for (const name of wanted) env[name] = all[name];
+    const temp = ensureTempFolder(path, this.#options.env);
+    const add = (name: string, separator: string, value: string) => {
+      env[name] = [env[name], value].filter(Boolean).join(separator);
+    };
+    // A Gradle daemon that is already running is outside the sandbox.
+    add("GRADLE_OPTS", " ", `-Dorg.gradle.daemon.registry.base=${join(temp, "gradle")}`);
+    add("MISE_TRUSTED_CONFIG_PATHS", delimiter, path);
+    return { ...withOwnPython(env, path), TMPDIR: temp, PWD: path, ...(number && { PAWL_SLOT: String(number) }) };
+  }
+
+  #rulesForHome(): Rule[] {
+    if (this.#homeRules) return this.#homeRules;
+    const { env, listed } = this.#options;
+    const isListed = nameMatcher(listed);
+    const given = Object.entries(this.#given);
+    const needed = [
+      ...given.flatMap(([, value = ""]) => pathsIn(value)),
+      ...[...this.caches, ...this.guarded, ...this.#registries.flatMap(({ files }) => files)],
+    ];
+    const hidden = credentialPaths(env, this.withheld, needed);
+    const wanted = given.flatMap(([name, value = ""]) => (name === "PATH" || isListed(name) ? pathsIn(value) : []));
+    const shown = [...wanted, ...publicAmongCredentials(env)].filter((path) =>
+      hidden.some((folder) => pathWithin(folder, path) !== null),
+    );
+    this.#homeRules = [
+      ...each("write", this.caches),
+      ...each("read", [...fixedAmongCaches(env), ...this.guarded]),
+      ...each("hide", hidden),
+      ...each("read", shown),
+    ];
+    return this.#homeRules;
+  }
+
+  /** Of two rules for one path, the later wins. */
+  #confine(sandbox: Sandbox, place: Place, general: Rule[], isStrict: boolean): Confinement {
+    const temp = ensureTempFolder(place.path, this.#options.env);
+    const blank = join(temp, ".blank");
+    if (!existsSync(blank)) writeFileSync(blank, "", { mode: 0o444 });
+    const real = (rules: Rule[]) =>
+      rules.flatMap(([path, access]): Rule[] => (existsSync(path) ? [[realpathSync.native(path), access]] : []));
+    for (const folder of this.writable) tryToMake(folder);
+    const writable = real(each("write", this.writable));
+    const isOutranked = ([path]: Rule) => writable.some(([folder]) => pathWithin(folder, path) !== null);
+    const limits = real([...general, [place.path, "write"], [temp, "write"], ...place.rules]);
+    const rules = [
+      ...limits.filter((rule) => !isOutranked(rule)),
+      ...writable,
+      ...real(each("hide", this.closedSockets)),
+    ];
+    return { sandbox, rules: new Map(rules), temp: isStrict ? temp : null, blank };
+  }
+
+  #isProjects(checkout: string, path: string): boolean {
+    return pathWithin(checkout, path) !== null && pathWithin(checkout, homeOf(this.#options.env)) === null;
+  }
+}

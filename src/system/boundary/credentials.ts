@@ -1,0 +1,111 @@
+// Which of the user's files a command may not read.
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { homeOf, xdgFolder } from "../environment.ts";
+import { pathWithin } from "../files.ts";
+import { holdsCredential, pathsIn } from "./variables.ts";
+
+const words = (...lines: string[]) => lines.join(" ").split(" ");
+
+/** Below HOME. These are hidden whatever they look like. */
+const IN_HOME = words(
+  ".ssh .gnupg .aws .azure .kube .oci .netrc .pgpass .my.cnf .git-credentials .pypirc .password-store .s3cfg .boto",
+  ".terraform.d .pulumi .claude .claude.json .codex .gemini .gem/credentials .cache/huggingface/token",
+  ".cache/huggingface/stored_tokens .git-credential-cache .cache/git/credential Library/Keychains",
+);
+const IN_CONFIG = words("gh hub glab-cli gcloud op rclone sops git/credentials containers/auth.json opencode");
+const IN_DATA = words("keyrings kwalletd opencode");
+/** Through these, a program can use keys that it cannot read, or have something run outside the sandbox. */
+const IN_RUNTIME = /^(?:bus|systemd|gnupg|keyring|gcr|containers)$|ssh|vscode/;
+const LEADS_TO_CREDENTIALS =
+  /^(?:KUBECONFIG|GNUPGHOME|NETRC|PGPASSFILE|GH_CONFIG_DIR|CLOUDSDK_CONFIG|CODEX_HOME|CLAUDE_CONFIG_DIR)$/;
+
+/** Tools that a command may need, and that no variable need lead to. */
+const TOOLS = new Set(
+  words(
+    ".local .nvm .fnm .volta .asdf .pyenv .rbenv .rvm .nodenv .sdkman .rustup .conda .dotnet .nix-profile .Xauthority",
+    ".colima .orbstack .rd git go mise fnm pipx uv pnpm fonts fontconfig",
+  ),
+);
+
+const CREDENTIAL_FILE =
+  /credential|token|secret|passw|(?:^|[^a-z])(?:o?auth|(?:api)?keys?)(?:$|[^a-z])|_history$|\.pem$/i;
+const CREDENTIAL_TEXT =
+  /(?:token|secret|passw|api_?key|_key|_pat\b)\w*["']?\s*[=: ]\s*["']?[\w+/.-]{8}|:\/\/[^\s/@:]+:[^\s/@$]+@|PRIVATE KEY-/i;
+const LARGEST_READ_BYTES = 100_000;
+const MOST_LOOKED_AT = 50;
+
+/**
+ * No list can name every tool's login. So besides the known ones, this takes each of the user's settings that they keep
+ * from other users, or that is named or written as a credential is. `needed` are the toolchains' paths, which stay.
+ */
+export function credentialPaths(env: NodeJS.ProcessEnv, withheld: Record<string, string>, needed: string[]): string[] {
+  const [home, config, data] = [homeOf(env), xdgFolder(env, "config"), xdgFolder(env, "data")];
+  const isNeeded = (path: string) =>
+    TOOLS.has(basename(path)) || [config, data, ...needed].some((each) => pathWithin(path, each) !== null);
+  const settings = [
+    ...entriesOf(home).filter((path) => basename(path).startsWith(".")),
+    ...[config, data, join(home, "Library/Application Support")].flatMap(entriesOf),
+  ];
+  const named = Object.entries(withheld).flatMap(([name, value]) =>
+    holdsCredential(name, "") || LEADS_TO_CREDENTIALS.test(name) ? pathsIn(value) : [],
+  );
+  return [
+    ...IN_HOME.map((name) => join(home, name)),
+    ...IN_CONFIG.map((name) => join(config, name)),
+    ...IN_DATA.map((name) => join(data, name)),
+    ...(env.XDG_RUNTIME_DIR ? entriesOf(env.XDG_RUNTIME_DIR).filter((path) => IN_RUNTIME.test(basename(path))) : []),
+    ...named.filter((path) => !isNeeded(path)),
+    ...settings.filter((path) => !isNeeded(path) && looksPrivate(path)),
+  ];
+}
+
+/** What SSH needs, besides a key, for a user who gives jobs their SSH agent. */
+export function publicAmongCredentials(env: NodeJS.ProcessEnv): string[] {
+  return [join(homeOf(env), ".ssh/known_hosts")];
+}
+
+/** Whoever reaches one of these can have a container do anything. */
+export function dockerSockets(env: NodeJS.ProcessEnv): string[] {
+  const inHome = [".docker/run", ".docker/desktop", ".colima", ".orbstack/run", ".rd/docker.sock"];
+  return [
+    ...["/var/run/docker.sock", "/run/podman", "/run/containerd"],
+    ...inHome.map((name) => join(homeOf(env), name)),
+    ...(env.XDG_RUNTIME_DIR ? ["docker.sock", "podman"].map((name) => join(env.XDG_RUNTIME_DIR ?? "", name)) : []),
+    ...[env.DOCKER_HOST, env.CONTAINER_HOST].flatMap((host) => (host?.startsWith("unix:") ? pathsIn(host) : [])),
+  ];
+}
+
+/** A folder is judged by itself and by the files that lie directly in it. */
+function looksPrivate(path: string): boolean {
+  const stats = statsOf(path);
+  if (!stats) return false;
+  if ((stats.mode & 0o044) === 0 || CREDENTIAL_FILE.test(basename(path))) return true;
+  if (stats.isDirectory())
+    return entriesOf(path)
+      .slice(0, MOST_LOOKED_AT)
+      .some((entry) => statsOf(entry)?.isFile() && looksPrivate(entry));
+  return stats.isFile() && stats.size < LARGEST_READ_BYTES && CREDENTIAL_TEXT.test(textOf(path));
+}
+
+// What Pawl cannot look at, no job can either.
+
+function entriesOf(folder: string): string[] {
+  return attempt(() => readdirSync(folder).map((name) => join(folder, name))) ?? [];
+}
+
+function statsOf(path: string): Stats | undefined {
+  return attempt(() => statSync(path));
+}
+
+function textOf(path: string): string {
+  return attempt(() => readFileSync(path, "latin1")) ?? "";
+}
+
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

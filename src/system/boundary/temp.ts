@@ -1,0 +1,38 @@
+import { existsSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { readIfPresent } from "../files.ts";
+
+const PREFIX = "pawl-job-";
+
+/** The temporary folder of a worktree's jobs, if it has one. A link beside the worktree names it. */
+export function tempFolderOf(worktree: string): string | null {
+  const folder = existsSync(tempLinkOf(worktree)) ? readlinkSync(tempLinkOf(worktree)) : "";
+  return basename(folder).startsWith(PREFIX) ? folder : null;
+}
+
+export function tempLinkOf(worktree: string): string {
+  return `${worktree}.tmp`;
+}
+
+/** It lasts as long as the worktree, so that caches in it stay warm. It is in the system's, since a socket's path must be short. */
+export function ensureTempFolder(worktree: string, env: NodeJS.ProcessEnv): string {
+  const known = tempFolderOf(worktree);
+  if (known) return known;
+  const folder = realpathSync(mkdtempSync(join(env.TMPDIR && existsSync(env.TMPDIR) ? env.TMPDIR : tmpdir(), PREFIX)));
+  rmSync(tempLinkOf(worktree), { force: true });
+  symlinkSync(folder, tempLinkOf(worktree));
+  return folder;
+}
+
+const SERVERS_SOCKET = /^\/tmp\/.*(?:\.s\.PGSQL|mysql|maria|redis|valkey|mongo|memcache|\.X11-unix)/;
+
+/** What a job with a /tmp of its own needs of the real one: what these texts lead into, and local servers' sockets. */
+export function neededFromTmp(texts: string[]): string[] {
+  const mentioned = texts.flatMap((text) => text.match(/(?<=^|[\s:="']|:\/\/)\/tmp\/[^\s/:;"'&|)]+/g) ?? []);
+  const sockets =
+    readIfPresent("/proc/net/unix")
+      ?.toString()
+      .match(/(?<= )\/tmp\/.*/g) ?? [];
+  return [...new Set([...mentioned, ...sockets.filter((path) => SERVERS_SOCKET.test(path))])];
+}

@@ -1,0 +1,127 @@
+// Where each toolchain keeps what it downloads, and how it finds its package registry.
+import { existsSync, mkdirSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { parseEnv } from "node:util";
+import { homeOf, xdgFolder } from "../environment.ts";
+import { findProgram, readIfPresent } from "../files.ts";
+
+/** A package registry's settings. They often hold a token. */
+export interface Registry {
+  /** Paths that are not absolute start from HOME. */
+  files: string[];
+  /** The variables that may hold its credentials. */
+  variables: RegExp;
+  /** A command that fetches packages as it runs. */
+  fetches: RegExp;
+  /** Files at the top of a project whose every command may fetch. */
+  markers: string[];
+}
+
+export function registriesOf(env: NodeJS.ProcessEnv): Registry[] {
+  const config = xdgFolder(env, "config");
+  const [cargo, gradle] = [env.CARGO_HOME || ".cargo", env.GRADLE_USER_HOME || ".gradle"];
+  const npmrc = env.NPM_CONFIG_USERCONFIG || env.npm_config_userconfig || ".npmrc";
+  const pip = [`${config}/pip/pip.conf`, ".pip/pip.conf", `${config}/uv/uv.toml`, `${config}/pypoetry/auth.toml`];
+  const registry = (files: string[], variables: RegExp, fetches: RegExp, ...markers: string[]) => ({
+    files: files.map((file) => fromHome(env, file)),
+    variables,
+    fetches,
+    markers,
+  });
+  return [
+    registry(
+      [npmrc, ".yarnrc", ".yarnrc.yml", ".bunfig.toml", `${config}/pnpm/rc`, `${config}/pnpm/auth.ini`],
+      /^(?:npm_config_|pnpm_config_|YARN_|BUN_|COREPACK_NPM_)/i,
+      /\b(?:npm|pnpm|yarn|bun) (?:ci|install|i|dlx)\b|\bnpx (?:-y|--yes)\b/,
+    ),
+    registry(
+      [...pip, `${xdgFolder(env, "data")}/uv/credentials`],
+      /^(?:PIP_|UV_(?!PUBLISH)|POETRY_HTTP_BASIC_|PDM_PYPI_)/,
+      /\b(?:uvx?|tox|nox|hatch|pip3?)\b/,
+      ...["uv.lock", "tox.ini", "noxfile.py"],
+    ),
+    registry([`${cargo}/credentials.toml`, `${cargo}/credentials`], /^CARGO_REGISTRIES_/, /\bcargo\b/, "Cargo.toml"),
+    registry([], /^GO(?:PROXY|AUTH)$/, /\bgo\b/, "go.mod", "go.work"),
+    registry([".m2/settings.xml", ".m2/settings-security.xml"], /^(?:MAVEN|MVNW)_/, /\bmvn[wd]?\b/, "pom.xml"),
+    registry(
+      [`${gradle}/gradle.properties`],
+      /^(?:ORG_GRADLE_PROJECT|GRADLE)_/,
+      /\bgradlew?\b/,
+      ...["gradlew", "build.gradle", "build.gradle.kts"],
+    ),
+    registry([".sbt/.credentials", ".ivy2/.credentials"], /^COURSIER_/, /\bsbt\b/, "build.sbt"),
+    registry([".nuget/NuGet"], /^NUGET_/, /\bdotnet\b/),
+    registry([".bundle/config", ".gemrc"], /^BUNDLE_/, /\bbundle install\b/),
+    registry([".composer/auth.json", `${config}/composer/auth.json`], /^COMPOSER_/, /\bcomposer (?:install|update)\b/),
+    registry([`${env.DOCKER_CONFIG || ".docker"}/config.json`], /^DOCKER_AUTH_CONFIG$/, /\b(?:docker|podman)\b/),
+  ];
+}
+
+/** Go's and Python's tools log in to a registry through ~/.netrc. Much else does too, so no other command gets it. */
+export const USES_NETRC = { fetches: /\b(?:go|uvx?|pip3?|poetry|pdm|tox|nox)\b/, markers: ["go.mod", "go.work"] };
+
+/** What a project's own settings for a registry are called. They name variables, as in `${NPM_TOKEN}`. */
+export const PROJECT_REGISTRY_FILES = [".npmrc", ".yarnrc.yml", "bunfig.toml"];
+
+const CACHE_VARIABLES = [
+  ...["npm_config_cache", "NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER", "COREPACK_HOME", "BUN_INSTALL_CACHE_DIR"],
+  ...["DENO_DIR", "PLAYWRIGHT_BROWSERS_PATH", "CYPRESS_CACHE_FOLDER", "PUPPETEER_CACHE_DIR", "PRE_COMMIT_HOME"],
+  ...["UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR", "POETRY_CACHE_DIR", "WORKON_HOME", "GEM_HOME"],
+  ...["GOCACHE", "GOMODCACHE", "CCACHE_DIR", "SCCACHE_DIR", "NUGET_PACKAGES"],
+];
+
+/** The folders that toolchains download to and build in. Those of an installed tool are made, since a job could not. */
+export function cachesOf(given: NodeJS.ProcessEnv): string[] {
+  // `go env -w` keeps its settings in a file.
+  const env = { ...parseEnv(readIfPresent(join(xdgFolder(given, "config"), "go/env"))?.toString() ?? ""), ...given };
+  const [data, state] = [xdgFolder(env, "data"), xdgFolder(env, "state")];
+  const within = (folder: string, names: string) => names.split(" ").map((name) => join(folder, name));
+  const byProgram = {
+    sh: [xdgFolder(env, "cache")],
+    npm: [".npm"],
+    yarn: [".yarn/berry"],
+    pnpm: [join(env.PNPM_HOME || join(data, "pnpm"), "store"), join(state, "pnpm")],
+    bun: [".bun/install/cache"],
+    uv: [join(data, "uv/python")],
+    pipenv: [join(data, "virtualenvs")],
+    hatch: [join(data, "hatch")],
+    go: [join(env.GOPATH?.split(delimiter)[0] || "go", "pkg")],
+    cargo: [env.CARGO_HOME || ".cargo"],
+    java: [".m2/repository", ".m2/wrapper", env.GRADLE_USER_HOME || ".gradle"],
+    sbt: [".sbt/boot", ".ivy2"],
+    dotnet: [".nuget/packages", join(data, "NuGet")],
+    bundle: [".bundle/cache"],
+    mise: [join(state, "mise")],
+  };
+  const installed = Object.entries(byProgram).flatMap(([program, paths]) => (findProgram(program, env) ? paths : []));
+  const named = CACHE_VARIABLES.flatMap((name) => env[name] ?? []).filter((path) => isAbsolute(path));
+  for (const path of [...installed, ...named]) tryToMake(fromHome(env, path));
+  return [
+    ...Object.values(byProgram).flat(),
+    ...named,
+    ...within(env.RUSTUP_HOME || ".rustup", "toolchains downloads tmp update-hashes"),
+    ...[".cache", "Library/Caches", "Library/pnpm/store", ".pnpm-store", ".node-gyp", ".volta/tmp", ".ccache"],
+    ...[".gem/ruby", join(data, "gem/ruby"), ".pub-cache/hosted", ".hex/packages", ".konan"],
+  ].map((path) => fromHome(env, path));
+}
+
+/** The programs and the settings that lie among the caches. */
+export function fixedAmongCaches(env: NodeJS.ProcessEnv): string[] {
+  const [cargo, gradle] = [env.CARGO_HOME || ".cargo", env.GRADLE_USER_HOME || ".gradle"];
+  return [
+    ...["bin", "env", "config", "config.toml"].map((name) => join(cargo, name)),
+    ...["init.d", "init.gradle", "init.gradle.kts"].map((name) => join(gradle, name)),
+  ].map((path) => fromHome(env, path));
+}
+
+function fromHome(env: NodeJS.ProcessEnv, path: string): string {
+  return isAbsolute(path) ? path : join(homeOf(env), path);
+}
+
+export function tryToMake(folder: string): void {
+  try {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+  } catch {
+    // What Pawl cannot make, a job could not make outside the sandbox either.
+  }
+}
