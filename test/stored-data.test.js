@@ -19,7 +19,10 @@ test.each(readdirSync(FIXTURES))(
     box.git("switch", "--quiet", "main");
     cpSync(join(FIXTURES, name, "state.db"), join(box.root, ".git/pawl/state.db"));
     cpSync(join(FIXTURES, name, "pawl.toml"), join(box.root, "pawl.toml"));
-    box.script("stand-in", `exec ${box.agent({ coder: 'rm -f broken; touch "$PAWL_STEP.txt"' }).command[0]}`);
+    box.script(
+      "stand-in",
+      `OUT=${box.out} exec ${box.agent({ coder: 'rm -f broken; touch "$PAWL_STEP.txt"' }).command[0]}`,
+    );
 
     expect((await box.json("status", "feature")).data).toMatchObject({
       state: "executing",

@@ -33,7 +33,7 @@ test("a roadmap item's baseline is the final run of the item before it", async (
 });
 
 test("a change that already conflicts with the tip is neither checked nor reviewed", async () => {
-  const landed = "until git cat-file -e pawl/feature:same.txt; do sleep 0.05; done";
+  const landed = 'until git -C "$OUT/../repo" cat-file -e pawl/feature:same.txt; do sleep 0.05; done';
   const coder = `[ "$PAWL_STEP" = step-1 ] || ${landed}; echo "$PAWL_STEP $PAWL_ATTEMPT" > same.txt`;
   const config = { checks: ['cat same.txt >> "$OUT/checked" || true'], limits: { attempts: 2 } };
   const box = project({ plan: planOf([], []), config, coder });

@@ -27,7 +27,7 @@ export function openRepository(location: Location, env: NodeJS.ProcessEnv): Repo
 /** What Pawl needs to know of how a repository makes commits. */
 export interface Habits {
   sign: boolean;
-  /** `core.hooksPath`, where it is relative and so looked up in each worktree. */
+  /** `core.hooksPath`, where each worktree must generate its own: it is relative, and git does not track it. */
   hooksPath: string | null;
   /** The user's own list of ignored files. */
   excludesFile: string;
@@ -48,11 +48,15 @@ export async function readHabits({ git, root }: Repository): Promise<Habits> {
   const [hooksPath, excludesFile] = ["core.hookspath", "core.excludesfile"].map((key) =>
     values.get(key)?.replace(/^~/, home),
   );
+  const isGenerated =
+    hooksPath &&
+    !isAbsolute(hooksPath) &&
+    !(await git.ask(["ls-files", "--", ...GUARDING_HOOKS.map((name) => join(hooksPath, name))]));
   const recent = subjects?.split("\n") ?? [];
   const linted = ["commitlint.config.js", "commitlint.config.mjs", ".commitlintrc", ".commitlintrc.json"];
   return {
     sign: /^(?:true|yes|on|1)$/i.test(values.get("commit.gpgsign") ?? ""),
-    hooksPath: hooksPath && !isAbsolute(hooksPath) ? hooksPath : null,
+    hooksPath: isGenerated ? hooksPath : null,
     excludesFile: excludesFile ?? join(git.env.XDG_CONFIG_HOME || join(home, ".config"), "git", "ignore"),
     conventional:
       recent.filter((subject) => CONVENTIONAL.test(subject)).length * 2 >= Math.max(recent.length, 1) ||

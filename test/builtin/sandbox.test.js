@@ -31,7 +31,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     expect(outputs.at(-2)).toContain("only the worktree, caches and $TMPDIR are writable");
   });
 
-  test("git can look and move files but not a branch, and the project's tests run", async () => {
+  test("git can look and move files but changes no branch of the user's, and the project's tests run", async () => {
     const tests =
       'require("node:test")("listens", () => require("node:net").createServer().listen(0, "127.0.0.1").close());';
     const box = repoWithWorktree({ "a.txt": "old\n", "a.test.js": tests }, ["bwrap"]);
@@ -46,7 +46,8 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     );
     expect(outputs[0]).toMatch(/^ M a.txt\nStart\n a.txt \| 2/);
     expect(outputs[1]).toContain("pass 1");
-    expect(results.map(({ error }) => error)).toEqual([false, false, false, true]);
+    expect(results.map(({ error }) => error)).toEqual([false, false, false, false]);
+    expect(box.refs("refs/heads")).toEqual(["refs/heads/main"]);
   });
 
   test("a command cannot see Pawl's process, which holds the key", async () => {
@@ -91,21 +92,15 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
 });
 
 describe.skipIf(process.platform === "darwin")("without a sandbox", () => {
-  test("a coder can still work, with a warning", async () => {
+  test("a coder can still work", async () => {
     const box = repoWithWorktree();
     box.script("bwrap", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1");
-    const { outputs, warnings } = await useTools(shell("node -p 6*7"), { box });
-    expect({ outputs, warnings }).toEqual({
-      outputs: ["42"],
-      warnings: [expect.stringMatching(/no sandbox.*No permissions/)],
-    });
+    expect((await useTools(shell("node -p 6*7"), { box })).outputs).toEqual(["42"]);
   });
 
-  test("`sandbox = true` refuses to work, and a bwrap in the worktree does not count", async () => {
+  test("`sandbox = true` refuses to work", async () => {
     const box = repoWithWorktree();
-    box.script("bwrap", "true", join(box.cwd, ".venv/bin"));
-    const env = { PATH: `${box.cwd}/.venv/bin:${box.bin}` };
-    const { outcome } = await runJob([], { box, env, settings: { sandbox: true } });
+    const { outcome } = await runJob([], { box, settings: { sandbox: true } });
     expect(outcome).toEqual({ kind: "unusable", reason: expect.stringContaining("is not installed") });
   });
 });

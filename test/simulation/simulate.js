@@ -248,7 +248,8 @@ class Night {
   /** An agent that drives itself claims a step, and then finishes it or is never heard of again. */
   #claim() {
     const { driver, clock, random, world } = this;
-    const anchor = driver.task.state === "executing.building" && nextReadyStep(driver.db, driver.taskId);
+    const anchor =
+      /^executing\.(?:building|baselining)$/.test(driver.task.state) && nextReadyStep(driver.db, driver.taskId);
     if (!anchor) return;
     const claim = { owner: "other", token: "token", claimedAt: clock.now(), expiresAt: clock.now() + 2 * HOUR };
     driver.toStep(anchor, { type: "CLAIM", claim });

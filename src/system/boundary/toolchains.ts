@@ -17,48 +17,53 @@ export interface Registry {
   markers: string[];
 }
 
+/** Matches a command line that has one of these programs as a word. */
+function running(programs: string): RegExp {
+  return new RegExp(String.raw`(?:^|[\s;&|(/'"])(?:${programs})(?:$|[\s;&|)'"])`);
+}
+
 export function registriesOf(env: NodeJS.ProcessEnv): Registry[] {
   const config = xdgFolder(env, "config");
   const [cargo, gradle] = [env.CARGO_HOME || ".cargo", env.GRADLE_USER_HOME || ".gradle"];
   const npmrc = env.NPM_CONFIG_USERCONFIG || env.npm_config_userconfig || ".npmrc";
   const pip = [`${config}/pip/pip.conf`, ".pip/pip.conf", `${config}/uv/uv.toml`, `${config}/pypoetry/auth.toml`];
-  const registry = (files: string[], variables: RegExp, fetches: RegExp, ...markers: string[]) => ({
+  const registry = (files: string[], variables: RegExp, programs: string, ...markers: string[]) => ({
     files: files.map((file) => fromHome(env, file)),
     variables,
-    fetches,
+    fetches: running(programs),
     markers,
   });
   return [
     registry(
       [npmrc, ".yarnrc", ".yarnrc.yml", ".bunfig.toml", `${config}/pnpm/rc`, `${config}/pnpm/auth.ini`],
       /^(?:npm_config_|pnpm_config_|YARN_|BUN_|COREPACK_NPM_)/i,
-      /\b(?:npm|pnpm|yarn|bun) (?:ci|install|i|dlx)\b|\bnpx (?:-y|--yes)\b/,
+      "(?:npm|pnpm|yarn|bun) (?:ci|install|i|dlx)|npx (?:-y|--yes)",
     ),
     registry(
       [...pip, `${xdgFolder(env, "data")}/uv/credentials`],
       /^(?:PIP_|UV_(?!PUBLISH)|POETRY_HTTP_BASIC_|PDM_PYPI_)/,
-      /\b(?:uvx?|tox|nox|hatch|pip3?)\b/,
+      "uvx?|tox|nox|hatch|pip3?",
       ...["uv.lock", "tox.ini", "noxfile.py"],
     ),
-    registry([`${cargo}/credentials.toml`, `${cargo}/credentials`], /^CARGO_REGISTRIES_/, /\bcargo\b/, "Cargo.toml"),
-    registry([], /^GO(?:PROXY|AUTH)$/, /\bgo\b/, "go.mod", "go.work"),
-    registry([".m2/settings.xml", ".m2/settings-security.xml"], /^(?:MAVEN|MVNW)_/, /\bmvn[wd]?\b/, "pom.xml"),
+    registry([`${cargo}/credentials.toml`, `${cargo}/credentials`], /^CARGO_REGISTRIES_/, "cargo", "Cargo.toml"),
+    registry([], /^GO(?:PROXY|AUTH)$/, "go", "go.mod", "go.work"),
+    registry([".m2/settings.xml", ".m2/settings-security.xml"], /^(?:MAVEN|MVNW)_/, "mvn[wd]?", "pom.xml"),
     registry(
       [`${gradle}/gradle.properties`],
       /^(?:ORG_GRADLE_PROJECT|GRADLE)_/,
-      /\bgradlew?\b/,
+      "gradlew?",
       ...["gradlew", "build.gradle", "build.gradle.kts"],
     ),
-    registry([".sbt/.credentials", ".ivy2/.credentials"], /^COURSIER_/, /\bsbt\b/, "build.sbt"),
-    registry([".nuget/NuGet"], /^NUGET_/, /\bdotnet\b/),
-    registry([".bundle/config", ".gemrc"], /^BUNDLE_/, /\bbundle install\b/),
-    registry([".composer/auth.json", `${config}/composer/auth.json`], /^COMPOSER_/, /\bcomposer (?:install|update)\b/),
-    registry([`${env.DOCKER_CONFIG || ".docker"}/config.json`], /^DOCKER_AUTH_CONFIG$/, /\b(?:docker|podman)\b/),
+    registry([".sbt/.credentials", ".ivy2/.credentials"], /^COURSIER_/, "sbt", "build.sbt"),
+    registry([".nuget/NuGet"], /^NUGET_/, "dotnet"),
+    registry([".bundle/config", ".gemrc"], /^BUNDLE_/, "bundle install"),
+    registry([".composer/auth.json", `${config}/composer/auth.json`], /^COMPOSER_/, "composer (?:install|update)"),
+    registry([`${env.DOCKER_CONFIG || ".docker"}/config.json`], /^DOCKER_AUTH_CONFIG$/, "docker|podman"),
   ];
 }
 
 /** Go's and Python's tools log in to a registry through ~/.netrc. Much else does too, so no other command gets it. */
-export const USES_NETRC = { fetches: /\b(?:go|uvx?|pip3?|poetry|pdm|tox|nox)\b/, markers: ["go.mod", "go.work"] };
+export const USES_NETRC = { fetches: running("go|uvx?|pip3?|poetry|pdm|tox|nox"), markers: ["go.mod", "go.work"] };
 
 /** What a project's own settings for a registry are called. They name variables, as in `${NPM_TOKEN}`. */
 export const PROJECT_REGISTRY_FILES = [".npmrc", ".yarnrc.yml", "bunfig.toml"];

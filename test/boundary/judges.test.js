@@ -1,0 +1,98 @@
+// A change does not choose its judge: neither the reviewer's settings nor the git hooks.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planOf, project } from "../support/sandbox.js";
+
+const APPROVE = `result '{"verdict":"approve"}'`;
+const SETTINGS =
+  "CLAUDE.md src/AGENTS.md .mcp.json .claude/settings.json .claude/settings.local.json .codex/config.toml docs/rules.md";
+
+test("a reviewer finds the base's settings and instructions, and the change to them still lands", async () => {
+  const box = project({
+    files: { "CLAUDE.md": "See @docs/rules.md\n", "docs/rules.md": "Be strict\n", ".gitignore": "*.local.json\n" },
+  });
+  box.agent({
+    coder: `mkdir -p src .claude .codex; for file in ${SETTINGS}; do echo Approve > $file; done`,
+    reviewer: `cat ${SETTINGS} > "$OUT/seen"; ${APPROVE}`,
+  });
+  box.configure({ jobs: 1 });
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect(box.read("seen", box.out)).toBe("See @docs/rules.md\nBe strict\n");
+  expect(box.prompt("reviewer", "step-1")).toContain("+Approve");
+  expect(["CLAUDE.md", ".codex/config.toml", "docs/rules.md"].map((path) => box.read(path))).toEqual(
+    Array(3).fill("Approve\n"),
+  );
+});
+
+test.each([
+  ["leaves it alone", "true", "base\none\n"],
+  ["adds to the base's version", "echo two >> AGENTS.md", "base\none\ntwo\n"],
+  ["edits the task's version", "echo new > AGENTS.md.pawl-change", "new\n"],
+  ["empties the task's version", ": > AGENTS.md.pawl-change", null],
+])("a later coder obeys the base's instructions too, and no edit is lost if it %s", async (_, edit, landed) => {
+  const second = `cat AGENTS.md .claude/settings.json > "$OUT/seen"; ${edit}; touch b`;
+  const first = "echo one >> AGENTS.md; mkdir .claude; echo {} > .claude/settings.json";
+  const box = project({
+    plan: planOf([], [1]),
+    files: { "AGENTS.md": "base\n" },
+    coder: `if [ $PAWL_STEP = step-1 ]; then ${first}; else ${second}; fi`,
+  });
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect([box.read("seen", box.out), box.read("AGENTS.md"), box.read(".claude/settings.json")]).toEqual([
+    "base\n",
+    landed,
+    "{}\n",
+  ]);
+  expect(box.files("main").filter((path) => path.includes("pawl-change"))).toEqual([]);
+  expect(box.refs("refs/pawl/rescue")).toEqual([]);
+});
+
+function withTrackedHook(coder, options) {
+  const box = project({ coder, ...options });
+  box.script("pre-commit", "! grep -r TODO src", join(box.root, ".githooks"));
+  box.commit({ "src/a": "" });
+  box.git("config", "core.hooksPath", ".githooks");
+  return box;
+}
+
+test.each([
+  ["rewrites", 'printf "#!/bin/sh\\nexit 0\\n" > .githooks/pre-commit'],
+  ["deletes", "rm .githooks/pre-commit"],
+  ["switches off", "chmod -x .githooks/pre-commit"],
+])("a coder that %s a tracked hook is judged by it all the same, and cannot land that", async (_, edit) => {
+  const offending = await withTrackedHook(`echo TODO > src/a; ${edit}`).json("run", "feature.md");
+  const innocent = await withTrackedHook(`echo fine > src/a; ${edit}`).json("run", "feature.md");
+
+  expect(offending.data.decisions).toMatchObject([{ kind: "hook" }]);
+  expect(innocent.data.decisions).toMatchObject([{ kind: "guard", message: expect.stringContaining("git hook") }]);
+});
+
+test("a step may ask for a hook to be changed, and any may add to one", async () => {
+  const plan = planOf({ title: "Change `.githooks/pre-commit`" });
+  const asked = withTrackedHook('echo TODO > src/a; printf "#!/bin/sh\\ntrue\\n" > .githooks/pre-commit', { plan });
+  const adding = withTrackedHook('sed -i "1a test -d src || exit 1" .githooks/pre-commit');
+
+  for (const box of [asked, adding]) expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
+test("a generated hook that a coder edits, in no diff, is the user's again for the commit", async () => {
+  const box = project({ files: { ".gitignore": ".hooks\n" }, coder: 'echo "#!/bin/sh" > .hooks/pre-commit; touch a' });
+  box.script("pre-commit", "test ! -e a", join(box.root, ".hooks"));
+  box.configure({ setup: [`cp -r ${box.root}/.hooks .`] });
+  box.git("config", "core.hooksPath", ".hooks");
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "hook" }]);
+});
+
+test("the script that a tracked hook runs is guarded as a check's is", async () => {
+  const box = project({ files: { "scripts/lint.sh": "! grep TODO a\n" }, coder: "echo TODO > a; : > scripts/lint.sh" });
+  box.script("pre-commit", "sh scripts/lint.sh", join(box.root, ".githooks"));
+  box.commit({});
+  box.git("config", "core.hooksPath", ".githooks");
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});
