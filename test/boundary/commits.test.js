@@ -81,7 +81,7 @@ test("source that an ignore rule swallows is kept and named, and build output is
   await box.pawl("run", "feature.md");
 
   expect(rescued(box).match(/(?<=^\+\+\+ b\/).*\.(?:js|log)$/gm)).toEqual(["gen/mine.js", "src/lib/new.js"]);
-  expect(box.prompt("reviewer", "step-1")).toMatch(/gen\/mine.js and src\/lib\/new.js: ignored by git/);
+  expect(box.prompt("reviewer", "step-1")).toMatch(/gen\/mine.js, src\/lib\/new.js: ignored by git/);
 });
 
 test("checks and hooks do not see an uncommitted plan, which the coder and a command that names it do", async () => {
