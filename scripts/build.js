@@ -19,6 +19,15 @@ const withoutUnusedTables = {
   },
 };
 
+/** secretlint's profiler keeps every mark for the life of the process, and searches them all for each new one. */
+const withoutProfiler = {
+  name: "without-profiler",
+  setup({ onLoad }) {
+    const contents = "export const secretLintProfiler = { mark() {} };";
+    onLoad({ filter: /@secretlint.profiler.module.node\.js$/ }, () => ({ contents }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: { main: "src/cli/main.ts", index: "src/index.ts" },
@@ -43,7 +52,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
   },
-  plugins: [withoutUnusedTables],
+  plugins: [withoutUnusedTables, withoutProfiler],
   metafile: true,
   logLevel: "warning",
 });

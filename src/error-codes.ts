@@ -47,6 +47,7 @@ export const ERROR_CODES = {
   Git: {
     NO_GIT: "There is no git on PATH",
     GIT_TOO_OLD: "Pawl needs git 2.38 or later",
+    SECRET: "A change or its message holds a secret, and was not committed, completed or sent",
     GIT_FAILED: "A git command failed. The message has git's own words",
     NO_REPOSITORY: "The folder is not in a git repository",
     NO_COMMIT: "The branch has no commit yet. Make a first one",

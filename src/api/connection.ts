@@ -5,6 +5,7 @@ import { openRoadmap, workspaceIfAny } from "../tasks/roadmap/roadmap.ts";
 import { oneLine } from "../text/inert.ts";
 import type { Redact } from "../text/redact.ts";
 import { createRedact } from "../text/redact.ts";
+import { secretsInEnvironment } from "../text/secrets.ts";
 
 /** One call of an agent that pulls its work from Pawl. */
 export interface Call {
@@ -38,7 +39,7 @@ export class Connection {
   }
 
   get redact(): Redact {
-    return this.#workspace?.redact ?? createRedact(Object.entries(this.env));
+    return this.#workspace?.redact ?? createRedact(secretsInEnvironment(this.env));
   }
 
   close(): void {

@@ -17,7 +17,8 @@ import { identify } from "../system/processes.ts";
 import { usesWorkers } from "../tasks/preflight.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
-import { createRedact, hideAll, secretsIn } from "../text/redact.ts";
+import { createRedact } from "../text/redact.ts";
+import { secretsInEnvironment } from "../text/secrets.ts";
 
 export interface Finding {
   name: string;
@@ -102,9 +103,8 @@ async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, s
     return readResult(outcome.result).verdict
       ? "it answered"
       : { warn: "it answered, but not with the JSON that was asked for" };
-  const keys = secretsIn(Object.entries(env), (variable) => keyNames.includes(variable));
   const reason = oneLine(
-    createRedact(Object.entries(env))(hideAll(keys, "reason" in outcome ? outcome.reason : "")),
+    createRedact(secretsInEnvironment(env, keyNames))("reason" in outcome ? outcome.reason : ""),
     600,
   );
   throw new PawlError(

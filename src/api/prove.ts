@@ -43,7 +43,7 @@ export async function prove(
   const data: ProveData = {
     base,
     head,
-    files,
+    files: files.map(workspace.redact),
     evidence,
     summary: red.length > 0 ? "a check fails" : describeEvidence(evidence, proof),
     checks: checks.map(({ label, passed }) => ({ command: label, passed })),

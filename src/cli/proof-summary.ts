@@ -9,6 +9,8 @@ function verdictOf({ data: { checks, evidence, summary, files }, blocking }: Pro
   const red = checks.filter(({ passed }) => !passed).length;
   if (red > 0)
     return { word: "Failed", colour: "red" as const, reason: `${plural(red, "check")} ${red > 1 ? "are" : "is"} red` };
+  if (blocking.some(({ kind }) => kind === "secret"))
+    return { word: "Blocked", colour: "red" as const, reason: "the change holds a secret" };
   if (blocking.length > 0)
     return { word: "Blocked", colour: "red" as const, reason: "the change weakens what the checks show" };
   if (evidence === "unchecked")

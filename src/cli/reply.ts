@@ -3,6 +3,7 @@ import type { Result } from "../api/shapes.ts";
 import type { Issue } from "../errors.ts";
 import { asPawlError, EXIT } from "../errors.ts";
 import { createRedact } from "../text/redact.ts";
+import { secretsInEnvironment } from "../text/secrets.ts";
 import { paint, print } from "./paint.ts";
 import { withSourcePlaces } from "./source-trace.ts";
 
@@ -34,7 +35,7 @@ export function printReply(
   { data, text, exit = EXIT.done, issues: found = [] }: Reply,
   json: boolean,
 ): void {
-  const redact = createRedact(Object.entries(process.env));
+  const redact = createRedact(secretsInEnvironment(process.env));
   const issues = found.map((issue) => ({ ...issue, message: redact(issue.message) }));
   if (json) {
     const status = exit === EXIT.done || exit === EXIT.decision ? "ok" : "error";

@@ -9,8 +9,8 @@ import { findTask, isInAPlan, listTasks, type Task, unknownTask } from "../store
 import { type Clock, systemClock } from "../system/clock.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { tagged } from "../system/launch.ts";
-import type { Variables } from "../text/redact.ts";
-import { createRedact, hideAll, type Redact, secretsIn } from "../text/redact.ts";
+import { createHideKeys, createRedact, type Redact } from "../text/redact.ts";
+import { type Secret, secretsInEnvironment } from "../text/secrets.ts";
 import { Driver } from "./driver.ts";
 
 /** A task, by its id, its name or the path of its plan. */
@@ -25,14 +25,14 @@ export class Workspace {
   readonly tag = `pawl-${process.pid}-${Math.random().toString(36).slice(2)}`;
   readonly repository: Repository;
   #redact: Redact = String;
-  #keys: string[] = [];
+  #hideKeys: Redact = String;
   #db: Database | undefined;
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.cwd = cwd;
     this.env = env;
     this.repository = openRepository(locateRepository(cwd), tagged(env, `${this.tag}/git/`));
-    this.hide({ variables: Object.entries(env), keyNames: PROVIDER_KEYS, tracked: "" });
+    this.hide({ secrets: secretsInEnvironment(env, PROVIDER_KEYS), keyNames: PROVIDER_KEYS, tracked: "" });
   }
 
   /** The store, which is created the first time that it is used. Ask `hasStore` before only looking. */
@@ -49,13 +49,13 @@ export class Workspace {
   readonly redact: Redact = (text) => this.#redact(this.hideKeys(text));
 
   /** For what an agent or git is given, which stays as it was written. Only the providers' keys are taken out. */
-  readonly hideKeys: Redact = (text) => hideAll(this.#keys, text);
+  readonly hideKeys: Redact = (text) => this.#hideKeys(text);
 
   /** Says what to hide from now on. Whatever stands in `tracked`, in a plan or in a goal is no secret, unless it is a key. */
-  hide({ variables, keyNames, tracked }: { variables: Variables; keyNames: readonly string[]; tracked: string }): void {
-    this.#keys = secretsIn(variables, (name) => keyNames.includes(name));
+  hide({ secrets, keyNames, tracked }: { secrets: Secret[]; keyNames: readonly string[]; tracked: string }): void {
+    this.#hideKeys = createHideKeys(secrets, keyNames);
     this.#redact = createRedact(
-      variables,
+      secrets,
       (text) => tracked.includes(text) || (this.#db !== undefined && isInAPlan(this.#db, text)),
     );
   }

@@ -19,7 +19,10 @@ export function tickedPlan({ driver }: JobServices): string[] {
 }
 
 /** Where the task's own change begins. What came in from the target is no part of it. */
-export async function forkPoint({ driver: { task }, repository: { git } }: JobServices): Promise<string> {
+export async function forkPoint({
+  driver: { task },
+  repository: { git },
+}: Pick<JobServices, "driver" | "repository">): Promise<string> {
   const { tip, following } = task.record;
   const onForge = following?.base ? [following.base] : [];
   return (await git.ask(["merge-base", tip, `refs/heads/${task.target}`, ...onForge])) ?? task.base;

@@ -19,6 +19,7 @@ import { ended, type JobContext, type JobServices } from "./context.ts";
 import { watchOptions } from "./proof/change.ts";
 import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
 import { proveChange } from "./proof/prove-change.ts";
+import { secretsInCommit, secretsToRemove } from "./secrets/in-task.ts";
 
 export interface Checked {
   results: CheckResult[];
@@ -106,9 +107,15 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   const proof = await proveStep(context, step, work, failures.length === 0 ? passed : null);
   const blocking = proof.findings.filter(blocks);
   const found = `the change ${some(messagesOf(blocking), 3)}`;
-  const toUndo =
-    blocking.length > 0 ? `Put these right, which weaken the checks:\n\n${bullets(messagesOf(blocking))}` : "";
-  const advice = isVetted(context, step) ? `If that is meant, add this line to the step: ${lineToAllow(blocking)}` : "";
+  const weakening = blocking.filter(({ kind }) => kind !== "secret");
+  const toUndo = [
+    secretsToRemove(blocking.filter(({ kind }) => kind === "secret")),
+    weakening.length > 0 && `Put these right, which weaken the checks:\n\n${bullets(messagesOf(weakening))}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  const mayAllow = weakening.length > 0 && isVetted(context, step);
+  const advice = mayAllow ? `If that is meant, add this line to the step: ${lineToAllow(weakening)}` : "";
   const setback: Setback | null =
     failures.length > 0
       ? {
@@ -127,7 +134,10 @@ async function proveStep(context: JobContext, step: StoredStep, work: Work, own:
   if (work.commit === work.base) return NO_PROOF;
   const asked = isVetted(context, step) ? [step.spec] : [];
   const comparison = comparisonOf(context, await originOf(context, step, work), work.commit, asked);
-  return proveChange(comparison, own && !step.spec.added?.merge ? runningIn(context, own) : null);
+  const merge = step.spec.added?.merge;
+  const secrets = await secretsInCommit(context, work.commit, merge ? [work.base, merge] : [work.base]);
+  const proof = await proveChange(comparison, own && !merge ? runningIn(context, own) : null);
+  return { ...proof, findings: [...secrets, ...proof.findings] };
 }
 
 /** What a step's change is measured from. For a merge, that is what git would have made of it alone. */

@@ -22,6 +22,7 @@ import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { imagesFor } from "./images.ts";
+import { isOutsideFiles } from "./secrets/in-task.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
@@ -152,7 +153,7 @@ function editFor({ driver, habits, job }: JobContext, { anchor, spec, record }: 
     previous: record.work,
     merge,
     message: record.message ?? spec.commit ?? defaultSubject(spec.title || anchor, type, habits.conventional),
-    mayReword: record.setback?.kind === "hook",
+    mayReword: record.setback?.kind === "hook" || Boolean(record.proof?.findings.some(isOutsideFiles)),
     plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
     docsOnly: false,
     isRepair: spec.added !== undefined,

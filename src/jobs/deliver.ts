@@ -17,6 +17,7 @@ import { ended, type JobContext, NOTHING } from "./context.ts";
 import { runFinalChecks } from "./final-checks.ts";
 import { proveTask } from "./proof/in-task.ts";
 import { deliverPullRequest } from "./pull-request.ts";
+import { secretsInTask } from "./secrets/in-task.ts";
 
 const MAX_ROUNDS = 5;
 const BRINGS_BACK = "Merging brings that back";
@@ -26,6 +27,12 @@ export async function deliver(context: JobContext): Promise<Report> {
   const { driver, repository, handle } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
   const { delivery } = driver.task.record;
+  // No coder is asked: one more commit would leave the secret in the branch's history.
+  const secrets = messagesOf(await secretsInTask(context));
+  if (secrets.length > 0) {
+    const obstacle = `the whole change ${some(secrets, 3)}. Take it out of the branch's history, or approve it`;
+    return ended(context, { type: "BLOCKED", obstacle, weakened: secrets });
+  }
   const { findings, isAllLanded } = await proveTask(context);
   const weakened = messagesOf(findings);
   if (weakened.length > 0) {

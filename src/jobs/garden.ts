@@ -9,6 +9,7 @@ import { ended, type JobContext } from "./context.ts";
 import { guard } from "./proof/change.ts";
 import { comparisonOf } from "./proof/in-task.ts";
 import { describeWholeChange } from "./review.ts";
+import { secretsInCommit } from "./secrets/in-task.ts";
 
 /** Has the documents brought in line with the change. A failure is noted, and never blocks. */
 export async function garden(context: JobContext): Promise<Report> {
@@ -31,7 +32,12 @@ export async function garden(context: JobContext): Promise<Report> {
   if (outcome.kind === "failed" || outcome.kind === "unusable") return failed(outcome.reason);
   if (outcome.kind !== "finished") return stoppedReport(outcome) ?? failed("it was stopped");
   if (refusal) return failed(refusal.summary);
-  const findings = work?.files.length ? messagesOf(await guard(comparisonOf(context, work.base, work.commit))) : [];
+  const findings = work?.files.length
+    ? messagesOf([
+        ...(await secretsInCommit(context, work.commit, [work.base])),
+        ...(await guard(comparisonOf(context, work.base, work.commit))),
+      ])
+    : [];
   if (findings.length > 0) return failed(`its change ${some(findings)}`);
   return ended(context, { type: "GARDENED", summary: resultOf(outcome).summary, work });
 }

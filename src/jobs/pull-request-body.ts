@@ -9,6 +9,7 @@ import { bullets, fenced, literal } from "../text/markdown.ts";
 import { short } from "../text/phrases.ts";
 import { describeSpending } from "../text/progress.ts";
 import type { JobServices } from "./context.ts";
+import { publishable } from "./secrets/in-task.ts";
 
 /** GitHub refuses a body of more than 65,536 characters. */
 const LONG_CHARS = 12_000;
@@ -19,15 +20,15 @@ const END = "<!-- pawl:end -->";
 
 /** The body of a new pull request: Pawl's account, and then the repository's template for people to fill in. */
 export async function newBody(services: JobServices): Promise<string> {
-  return [accountText(services), clip(await templateOf(services), 2 * SHORT_CHARS)].filter(Boolean).join("\n\n");
+  return [await accountText(services), clip(await templateOf(services), 2 * SHORT_CHARS)].filter(Boolean).join("\n\n");
 }
 
 /** A body with Pawl's part of it written afresh. Null if that changes nothing, or if a person took that part out. */
-export function updatedBody(services: JobServices, body: string): string | null {
+export async function updatedBody(services: JobServices, body: string): Promise<string | null> {
   const old = body.replaceAll("\r\n", "\n");
   const [begin, end] = [old.indexOf(BEGIN), old.lastIndexOf(END)];
   if (begin < 0 || end < begin) return null;
-  const updated = old.slice(0, begin) + accountText(services) + old.slice(end + END.length);
+  const updated = old.slice(0, begin) + (await accountText(services)) + old.slice(end + END.length);
   return updated === old ? null : updated;
 }
 
@@ -46,8 +47,14 @@ function quoted(text: string): string {
   return lines.map((line) => `> ${literal(line.replace(/^#+ /, "")).replaceAll("://", ":\u200b//")}`).join("\n");
 }
 
-function accountText({ driver, plan, redact }: JobServices): string {
-  const { progress, steps, criteria, notes, manual, flaky } = accountOf(driver.db, driver.taskId);
+async function accountText(services: JobServices): Promise<string> {
+  const { db, taskId } = services.driver;
+  const { account, goal, wholePlan } = await publishable(services, {
+    account: accountOf(db, taskId),
+    goal: goalOf(services.plan(), LONG_CHARS),
+    wholePlan: planTextOf(db, taskId),
+  });
+  const { progress, steps, criteria, notes, manual, flaky } = account;
   const { review, garden, tip, planning } = progress.task.record;
   const evidence = steps.map(({ anchor, title, commit, statusLabel, summary, findings, passed, broken, judged }) =>
     [
@@ -61,9 +68,9 @@ function accountText({ driver, plan, redact }: JobServices): string {
   );
   const rows = criteria.map(({ status, text, step }) => `| ${status} | ${literal(text)} | ${step ?? "the plan"} |`);
   const list = (items: string[]) => clip(bullets(items.map(literal)), SHORT_CHARS);
-  const asked = quoted(planning?.goal ?? (goalOf(plan(), SHORT_CHARS) || progress.task.title));
+  const asked = quoted(planning?.goal ?? (goal || progress.task.title));
   // A squash may copy the body into a commit, where a code block does not keep "Fixes #1" from closing an issue.
-  const planText = clip(planTextOf(driver.db, driver.taskId), LONG_CHARS).replace(/#(?=\d)/g, "#\u200b");
+  const planText = clip(wholePlan, LONG_CHARS).replace(/#(?=\d)/g, "#\u200b");
   const parts = {
     "What was asked": planning?.issue ? `Closes ${planning.issue.reference}\n\n${asked}` : asked,
     Criteria:
@@ -78,5 +85,5 @@ function accountText({ driver, plan, redact }: JobServices): string {
     Plan: `<details><summary>The plan</summary>\n\n${fenced(planText, "markdown")}\n\n</details>`,
   };
   const sections = Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}\n` : []));
-  return `${BEGIN}\n${redact(inert(sections.join("\n")))}\n${END}`;
+  return `${BEGIN}\n${inert(sections.join("\n"))}\n${END}`;
 }

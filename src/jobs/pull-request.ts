@@ -2,9 +2,12 @@ import { type Forge, ForgeError, type PullRequest } from "../forge/forge.ts";
 import { openForge } from "../forge/open.ts";
 import { findHome, forkOwner, push, pushRemote } from "../forge/remotes.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
+import { messagesOf } from "../proof/finding.ts";
 import { oneLine } from "../text/inert.ts";
+import { some } from "../text/phrases.ts";
 import type { JobContext } from "./context.ts";
 import { newBody, updatedBody } from "./pull-request-body.ts";
+import { publishable, secretsInTask } from "./secrets/in-task.ts";
 
 export function forgeFor({ repository, env, handle: { owner, signal } }: JobContext): Forge {
   return openForge({ cwd: repository.root, env, owner, signal });
@@ -24,6 +27,14 @@ export function blockedBy({ redact }: JobContext, why: string): TaskEvent {
   return { type: "BLOCKED", obstacle: `the pull request waits: ${oneLine(redact(why), 500)}` };
 }
 
+/** Pushes the task's tip, unless that would publish a secret. */
+export async function pushTask(context: JobContext, remote: string): Promise<void> {
+  const { branch, record } = context.driver.task;
+  const secrets = messagesOf(await secretsInTask(context));
+  if (secrets.length > 0) throw new ForgeError(`nothing was pushed, since ${branch} ${some(secrets, 3)}`);
+  await push(context.repository.git, remote, record.tip, branch);
+}
+
 /** Pushes the checked commit and opens a pull request for it. Doing so twice finds the first one. Gives its address. */
 export async function openPullRequest(context: JobContext, forge: Forge): Promise<string> {
   const { git } = context.repository;
@@ -33,8 +44,8 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
   const merged = home && (await forge.mergedWith(home, branch, record.tip));
   if (merged) return merged;
   const remote = await pushRemote(git, task);
-  await push(git, remote, record.tip, branch);
-  const title = oneLine(context.redact(record.planning?.issue?.title ?? task.title), 200);
+  await pushTask(context, remote);
+  const title = oneLine(await publishable(context, record.planning?.issue?.title ?? task.title), 200);
   const fork = await forkOwner(git, remote, home);
   const { url, isNew } = await forge.open({ home, base, branch, fork, title, body: await newBody(context) });
   if (!isNew && home && url.includes("/pull/")) await updateBody(context, forge, await forge.pullRequest(url));
@@ -42,6 +53,6 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
 }
 
 export async function updateBody(context: JobContext, forge: Forge, pull: PullRequest): Promise<void> {
-  const body = updatedBody(context, pull.body);
+  const body = await updatedBody(context, pull.body);
   if (body !== null) await forge.setBody(pull, body);
 }

@@ -94,7 +94,7 @@ export interface TaskRecord {
   obstacle: string;
   /** A person has said to deliver in spite of that obstacle. */
   insisted: boolean;
-  /** How the whole change weakens the checks, if that is the obstacle, and the ways that a person has accepted. */
+  /** The findings that block the whole change, if they are the obstacle, and those that a person has accepted. */
   weakened?: string[];
   accepted?: string[];
   merged: boolean;

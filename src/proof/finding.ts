@@ -4,6 +4,7 @@ export type FindingKind =
   | "weakened"
   | "silenced"
   | "vanished"
+  | "secret"
   | "never-ran"
   | "replaced"
   | "passes-without-change"
@@ -19,6 +20,8 @@ export interface Finding {
   message: string;
   /** What a step would have to name to allow it, where that is not just `test` or `file`. */
   names?: string[];
+  /** Of a `secret`'s values, so that a person's approval follows them from commit to commit. */
+  digests?: string[];
 }
 
 export function weakened(file: string, message: string, about: Pick<Partial<Finding>, "test" | "names"> = {}): Finding {
@@ -26,7 +29,7 @@ export function weakened(file: string, message: string, about: Pick<Partial<Find
 }
 
 /** A finding as JSON gives it. */
-export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names"> {
+export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names" | "digests"> {
   return { kind, file, test, message };
 }
 
@@ -34,9 +37,10 @@ export function messagesOf(findings: readonly Finding[]): string[] {
   return findings.map(({ message }) => message);
 }
 
-/** The line with which a step would allow these findings. */
+/** The line with which a step would allow these findings. No line allows a secret. */
 export function lineToAllow(findings: readonly Finding[]): string {
-  const all = new Set(findings.flatMap(({ names, test, file }) => names ?? test ?? file ?? []));
+  const allowable = findings.filter(({ kind }) => kind !== "secret");
+  const all = new Set(allowable.flatMap(({ names, test, file }) => names ?? test ?? file ?? []));
   return `**May weaken:** ${[...all].map((name) => (name.includes("`") ? `"${name}"` : `\`${name}\``)).join(", ")}`;
 }
 

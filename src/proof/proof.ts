@@ -29,7 +29,7 @@ export const NO_PROOF: Proof = { witness: null, findings: [], counts: null, note
 export const NO_TESTS_SEEN =
   "no test was seen to run, so the checks count by their exit codes alone; for a runner that Pawl does not know, set `test_reports`";
 
-const BLOCKING: FindingKind[] = ["weakened", "silenced", "vanished", "never-ran"];
+const BLOCKING: FindingKind[] = ["weakened", "silenced", "vanished", "secret", "never-ran"];
 
 export function blocks({ kind }: Pick<Finding, "kind">): boolean {
   return BLOCKING.includes(kind);

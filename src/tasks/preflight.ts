@@ -6,13 +6,14 @@ import type { AgentConfig } from "../config/schema.ts";
 import { requireLinkSettings } from "../config/temporal.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
+import { copyPaths } from "../jobs/secrets/known.ts";
 import type { Follow } from "../machines/following.ts";
 import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
 import type { Inputs } from "../store/inputs.ts";
 import type { Task } from "../store/tasks.ts";
 import { type Copy, isVirtualenv } from "../worktrees/setup.ts";
-import { copyPaths, hideSecrets } from "./secrets.ts";
+import { hideSecrets } from "./secrets.ts";
 import { configFor } from "./settings-source.ts";
 
 /** All that a run needs, found to be in order before anything is changed or spent. */

@@ -1,6 +1,6 @@
 import { advance, noteRescue } from "../../engine/branch.ts";
 import { messageOf } from "../../errors.ts";
-import { fetchBranch, push, pushRemote } from "../../forge/remotes.ts";
+import { fetchBranch, pushRemote } from "../../forge/remotes.ts";
 import { holdsWorkOf } from "../../git/history.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
 import { commitTree, isAncestor, mergeTrees } from "../../git/objects.ts";
@@ -8,7 +8,7 @@ import { forgeRef, rescueRef, setRef } from "../../git/refs.ts";
 import { short, some } from "../../text/phrases.ts";
 import { ended, NOTHING } from "../context.ts";
 import { catchUp } from "../deliver.ts";
-import { blockedBy, updateBody } from "../pull-request.ts";
+import { blockedBy, pushTask, updateBody } from "../pull-request.ts";
 import { AGAIN, fetchBase, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
 
 const REWRITTEN = "someone rewrote its branch";
@@ -32,7 +32,7 @@ export async function alignBranch(look: Look): Promise<Next | null> {
   const wasRewritten = pushed !== null && !(await isAncestor(git, pushed, theirs));
   if (!wasRewritten && (await isAncestor(git, theirs, tip))) {
     try {
-      await push(git, remote, tip, branch);
+      await pushTask(look, remote);
       note(look, { pushed: tip, checks: "none" });
     } catch (error) {
       // If a person pushed just now, the next look finds it.

@@ -1,6 +1,7 @@
 import { listSteps, type StoredStep } from "../../store/steps.ts";
 import { oneLine } from "../../text/inert.ts";
 import { literal } from "../../text/markdown.ts";
+import { publishable } from "../secrets/in-task.ts";
 import { followingOf, type Look, note } from "./look.ts";
 
 const REPLY_CHARS = 1200;
@@ -15,27 +16,27 @@ export function keyIn(body: string): string | null {
 
 /** Posts each reply that is due and is not there yet. The commit that they name has been pushed. */
 export async function postReplies(look: Look): Promise<void> {
-  const { driver, forge, pull, redact } = look;
+  const { driver, forge, pull } = look;
   const { owed, settled } = followingOf(look);
   if (owed.length === 0) return;
   const step = listSteps(driver.db, driver.taskId).findLast(({ spec }) => spec.added?.kind === "comments");
   for (const [index, { key, thread, url }] of owed.entries()) {
     const comments = thread ? pull.threads.find(({ id }) => id === thread)?.comments : pull.comments;
     if (!comments || comments.some(({ body }) => keyIn(body) === key)) continue;
-    const text = `${thread ? "" : `In reply to ${url}\n\n`}${redact(replyOf(step, index + 1))}`;
+    const text = `${thread ? "" : `In reply to ${url}\n\n`}${await replyOf(look, step, index + 1)}`;
     await forge.reply(pull, thread, `${text}\n\n<!-- pawl:reply ${key} -->`);
   }
   note(look, { owed: [], settled: [...settled, ...owed.flatMap(({ key, settles }) => [key, ...settles])] });
 }
 
 /** The coder's words for one comment. Whether there is a commit is Pawl's own word. */
-function replyOf(step: StoredStep | undefined, number: number): string {
+async function replyOf(look: Look, step: StoredStep | undefined, number: number): Promise<string> {
   if (step?.state !== "completed") return "No change: the person who runs Pawl chose to skip this.";
   const { summaries = [], completion } = step.record;
   const own = new RegExp(`(?:^|\\s)\\**\\[${number}\\]\\**:?\\s([\\s\\S]*?)(?=\\s\\**\\[\\d+\\]\\**:?\\s|$)`);
   const isNumbered = summaries.some((summary) => /(?:^|\s)\**\[\d+\]/.test(summary));
   const said = isNumbered ? summaries.map((summary) => own.exec(summary)?.[1]).findLast(Boolean) : summaries.at(-1);
-  const words = literal(oneLine(said ?? "", REPLY_CHARS));
+  const words = literal(oneLine(await publishable(look, said ?? ""), REPLY_CHARS));
   if (/^no change/i.test(words)) return words;
   if (!completion?.commit) return `No change: ${words || "the coder found nothing to change, and gave no reason."}`;
   if (isNumbered && !words) return `The coder said nothing of this one. Its change is in ${completion.commit}.`;

@@ -11,6 +11,7 @@ import { readHabits, requireRecentGit } from "../../git/repository.ts";
 import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { type Comparison, watchOptions } from "../../jobs/proof/change.ts";
 import { proveChange } from "../../jobs/proof/prove-change.ts";
+import { openGate } from "../../jobs/secrets/gate.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import type { Proof } from "../../proof/proof.ts";
 import type { Slot } from "../../store/worktrees.ts";
@@ -94,6 +95,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
             },
           },
     );
+    const secrets = await (await openGate(workspace, config)).judge([head], [base]);
     const isIgnored = existsSync(join(repository.root, CONFIG_FILE)) && !existsSync(join(slot.path, CONFIG_FILE));
     const notes = [
       ...proof.notes,
@@ -101,7 +103,14 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
       ...(isIgnored ? [`settings come from the base, which has no ${CONFIG_FILE}; commit yours to have it used`] : []),
       ...(checks.length === 0 ? [`no checks were found; set \`checks\` in ${CONFIG_FILE}`] : []),
     ];
-    return { base, baseName, head, files, checks: results, proof: { ...proof, notes } };
+    return {
+      base,
+      baseName,
+      head,
+      files,
+      checks: results,
+      proof: { ...proof, findings: [...secrets, ...proof.findings], notes },
+    };
   } finally {
     await removeWorktrees(repository, slot.path);
   }

@@ -7,12 +7,17 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { invariant, messageOf, PawlError } from "../../errors.ts";
 import { setRef } from "../../git/refs.ts";
 import { installedHooks } from "../../git/repository.ts";
+import { openGate } from "../../jobs/secrets/gate.ts";
+import { secretsInTask } from "../../jobs/secrets/in-task.ts";
+import { messagesOf } from "../../proof/finding.ts";
 import { findJob, recordUpdate } from "../../store/jobs.ts";
 import { addUsage } from "../../store/spending.ts";
+import { listSteps } from "../../store/steps.ts";
 import { pathWithin } from "../../system/files.ts";
 import type { RunSettings } from "../../tasks/preflight.ts";
 import { digest } from "../../text/digest.ts";
 import { inert, oneLine } from "../../text/inert.ts";
+import { some } from "../../text/phrases.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "../../worktrees/job-host.ts";
 import type { LocalOptions } from "../../worktrees/local-job-host.ts";
 import type { Copy } from "../../worktrees/setup.ts";
@@ -41,13 +46,26 @@ export async function openRemoteJobHost(
   const taskKey = `${task}-${digest(`${repository.commonDir} ${driver.taskId} ${driver.task.createdAt}`)}`;
   const { setup, copy, check_jobs: checkJobs } = config;
   const hooks = await installedHooks(repository);
+  await refuseUnsentSecrets(workspace, driver, config);
   return new RemoteJobHost(driver, config, await openLink(workspace, config), {
     repository,
     hideKeys: workspace.hideKeys,
+    gate: await openGate(workspace, config),
     terms: { task, taskKey, setup, copy, keyNames, checkJobs, jobMs, silenceMs, hooks },
     // A `copy` file stays on its machine, even if the plan cites it.
     documents: documents.filter(({ from }) => copies.every((own) => pathWithin(own.from, from) === null)),
   });
+}
+
+/** Work that was done without workers has yet to reach the remote. A worker answers for its own. */
+async function refuseUnsentSecrets({ repository, env }: Workspace, driver: Driver, config: Config): Promise<void> {
+  const unlanded = listSteps(driver.db, driver.taskId).flatMap(({ state, record }) =>
+    state === "completed" || state === "skipped" ? [] : (record.work?.commit ?? []),
+  );
+  const secrets = messagesOf(await secretsInTask({ repository, env, driver, config }, unlanded));
+  if (secrets.length === 0) return;
+  const fix = "Workers would get it through the git remote. Carry on without them until it is taken out or approved.";
+  throw new PawlError("SECRET", `The task's work ${some(secrets, 3)}. ${fix}`);
 }
 
 /** Has jobs done by workers on other machines. */

@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { AgentConfig } from "../../config/schema.ts";
 import { refFolder } from "../../git/refs.ts";
 import type { Repository } from "../../git/repository.ts";
+import type { SecretGate } from "../../jobs/secrets/gate.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import type { Redact } from "../../text/redact.ts";
 import type { JobHandle } from "../../worktrees/job-host.ts";
@@ -17,17 +18,20 @@ export interface Sender {
   terms: Terms;
   documents: Copy[];
   hideKeys: Redact;
+  gate: SecretGate;
 }
 
 /** An order with all that it names on this machine, and the commits that must travel with it. */
 export async function packRequest(
-  { repository, terms, documents, hideKeys }: Sender,
+  { repository, terms, documents, hideKeys, gate }: Sender,
   job: JobHandle,
   given: Order,
 ): Promise<{ request: JobRequest; commits: string[] }> {
   const work = "work" in given ? given.work : null;
   const order = work ? { work: { ...work, agent: moved(work.agent, fromRoot(repository.root)) } } : given;
-  const refs = work ? await rescuesIn(work.prompt, repository, terms.task) : [];
+  const refs: JobRequest["refs"] = [];
+  for (const [ref, commit] of work ? await rescuesIn(work.prompt, repository, terms.task) : [])
+    if ((await gate.judge([commit], commitsIn(order))).length === 0) refs.push([ref, commit]);
   const request = {
     ...terms,
     job: job.id,
@@ -55,7 +59,7 @@ export function unpackRequest({ order, documents, images }: JobRequest, root: st
   return { order: { work: { ...order.work, agent, images: images.map((image) => write("images", image)) } }, copies };
 }
 
-function commitsIn(order: Order): string[] {
+export function commitsIn(order: Order): string[] {
   if ("check" in order) return [order.check.commit];
   const { base, edit } = order.work;
   return [base, edit?.previous?.commit, edit?.merge, edit?.plan?.from].flatMap((commit) => commit ?? []);

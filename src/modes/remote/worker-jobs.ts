@@ -6,17 +6,21 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { messageOf, PawlError } from "../../errors.ts";
 import { deleteRefs, setRef } from "../../git/refs.ts";
 import { installedHooks } from "../../git/repository.ts";
+import { SecretGate } from "../../jobs/secrets/gate.ts";
+import { knownSecrets } from "../../jobs/secrets/known.ts";
 import { preflight, type RunSettings } from "../../tasks/preflight.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
-import { hideAll, mapStrings, type Redact, secretsIn } from "../../text/redact.ts";
+import { createHideKeys, mapStrings, type Redact } from "../../text/redact.ts";
+import { secretsInEnvironment } from "../../text/secrets.ts";
 import { CheckGate } from "../../worktrees/check-gate.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
-import { unpackRequest } from "./job-request.ts";
+import { commitsIn, unpackRequest } from "./job-request.ts";
 import { JobUpdates } from "./job-updates.ts";
 import { type JobRequest, type Order, type Parcel, PROTOCOL, type Receipt, type Ticket } from "./protocol.ts";
 import type { Attempt, Link } from "./temporal.ts";
+import { withoutSecrets } from "./withhold.ts";
 import type { JobPlace, WorkerWorktrees } from "./worker-worktrees.ts";
 
 /** Holds an agent's commit until it is on the remote. */
@@ -47,6 +51,7 @@ export class WorkerJobs {
   readonly #gates = new Map<number | undefined, CheckGate>();
   /** Every variable that a coordinator has said holds a key. */
   readonly #keyNames = new Set<string>();
+  #hideKeys: Redact = String;
   #prepared: { copy: string | null; settings: RunSettings } | undefined;
 
   constructor(site: WorkerSite) {
@@ -73,12 +78,6 @@ export class WorkerJobs {
     }
   }
 
-  readonly #hideKeys: Redact = (text) =>
-    hideAll(
-      secretsIn(Object.entries(this.#site.workspace.env), (name) => this.#keyNames.has(name)),
-      text,
-    );
-
   readonly #redact: Redact = (text) => this.#site.workspace.redact(this.#hideKeys(text));
 
   async #carryOut(attempt: Attempt, updates: JobUpdates): Promise<Parcel> {
@@ -99,7 +98,7 @@ export class WorkerJobs {
     );
   }
 
-  /** Whatever ends the job, what it wrote goes to the coordinator. */
+  /** Whatever ends the job, what it wrote goes to the coordinator, unless it holds a secret. */
   async #doAndSend({ attempt, request, settings, updates }: Doing, place: JobPlace): Promise<Parcel> {
     const { workspace, link } = this.#site;
     const { git, root } = workspace.repository;
@@ -127,14 +126,25 @@ export class WorkerJobs {
     const ref = `${UNSENT}${attempt.id}-${attempt.number}`;
     const [result] = await Promise.allSettled([this.#do(host, order, job, ref)]);
     await pool.recover();
+    const places = { keyNames: [...this.#keyNames], copied: settings.copies.map(({ to }) => to) };
+    const gate = new SecretGate(git, knownSecrets(workspace, places));
+    const sendable: string[] = [];
+    for (const each of rescued) {
+      if ((await gate.judge([each], commitsIn(order))).length === 0) sendable.push(each);
+      else
+        onActivity({ type: "warning", text: `${each} holds a secret, so it stays on the worker ${this.#site.name}` });
+    }
     if (result.status === "rejected") {
-      if (rescued.length > 0) await link.exchange.send(attempt.id, "report", null, rescued);
+      if (sendable.length > 0) await link.exchange.send(attempt.id, "report", null, sendable);
       throw result.reason;
     }
-    const work = "work" in result.value ? result.value.work : null;
+    const done = result.value;
+    const report =
+      "work" in order && "work" in done ? await withoutSecrets({ git, gate }, order.work, done, ref) : done;
+    const work = "work" in report ? report.work : null;
     const made = work && work.commit !== work.base ? [work.commit] : [];
-    const parcel = await link.exchange.send(attempt.id, "report", result.value, [...made, ...rescued]);
-    if (made.length > 0) await deleteRefs(git, [ref]);
+    const parcel = await link.exchange.send(attempt.id, "report", report, [...made, ...sendable]);
+    if (made.length > 0 && report === done) await deleteRefs(git, [ref]);
     return parcel;
   }
 
@@ -170,6 +180,8 @@ export class WorkerJobs {
     }
     const { settings } = this.#prepared;
     for (const keyName of [...keyNames, ...keyNamesOf(settings.config)]) this.#keyNames.add(keyName);
+    const names = [...this.#keyNames];
+    this.#hideKeys = createHideKeys(secretsInEnvironment(workspace.env, names), names);
     return settings;
   }
 

@@ -11,6 +11,7 @@ import { Worktree } from "../../git/worktree.ts";
 import { decode } from "../../plan/encoding.ts";
 import { fingerprint } from "../../plan/read.ts";
 import type { StoredStep } from "../../store/steps.ts";
+import { refuseSecrets } from "../../tasks/secrets.ts";
 import { some } from "../../text/phrases.ts";
 import { filesWithMarkers, MARKERS_FIX, speaksOfConflicts } from "../../worktrees/markers.ts";
 import { keepWanted, type Staging, stagedChanges } from "../../worktrees/stage.ts";
@@ -20,15 +21,21 @@ export async function isUsersCheckout({ workspace, driver }: OpenTask, git: Git)
   return gitDirOf(git.cwd) === workspace.repository.commonDir || (await currentBranch(git)) === driver.task.target;
 }
 
+/** The tips of the task and its target. What they hold is not the agent's work. */
+export async function othersWork({ workspace, driver }: OpenTask): Promise<string[]> {
+  const { record, target } = driver.task;
+  return [record.tip, (await tipOf(workspace.repository.git, target)) ?? record.tip];
+}
+
 /** The rules for committing a step in an agent's own worktree. They reach back over the commits that it made itself. */
 export async function stagingFor(open: OpenTask, path: string, step: StoredStep, habits: Habits): Promise<Staging> {
   const { workspace, driver } = open;
-  const { plan, record, target } = driver.task;
+  const { plan, record } = driver.task;
   const worktree = new Worktree(workspace.repository, path);
   const { git } = worktree;
   const copied = listTaskWorktrees(workspace.repository).find((each) => each.path === path)?.uncommittable ?? [];
   worktree.ignore(habits.excludesFile, copied);
-  const others = [record.tip, (await tipOf(git, target)) ?? record.tip];
+  const others = await othersWork(open);
   const starts = (await git.text(["rev-list", "--boundary", "HEAD", "--not", ...others])).match(/(?<=^-).+/gm) ?? [];
   const merge = await resolve(git, "MERGE_HEAD");
   const ticks = [...completedTicks(driver), step.spec];
@@ -49,6 +56,19 @@ export async function refuseMarkers({ worktree, base }: Staging, tree: string, {
   const marked = speaksOfConflicts(spec.body) ? [] : await filesWithMarkers(worktree.git, base, tree);
   if (marked.length > 0)
     throw new PawlError("CONFLICT", `Conflict markers are left in ${some(marked)}. ${MARKERS_FIX}`);
+}
+
+/** Judges the commit that is about to be made, together with those that the agent has made itself. */
+export async function refuseStagedSecrets(
+  open: OpenTask,
+  { worktree, merge }: Staging,
+  message: string,
+): Promise<void> {
+  const { git } = worktree;
+  const parents = [await worktree.head(), merge ?? []].flat();
+  const draft = await commitTree(git, { tree: await git.text(["write-tree"]), parents, message });
+  const fix = "Nothing was committed. Take it out, also of any commit that you made, then run the same command.";
+  await refuseSecrets(open.workspace, draft, await othersWork(open), fix);
 }
 
 /**

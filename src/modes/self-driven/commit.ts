@@ -19,7 +19,7 @@ import type { Refusal } from "../../worktrees/job-host.ts";
 import { lacksHooks } from "../../worktrees/setup.ts";
 import { type Staging, stage } from "../../worktrees/stage.ts";
 import { guardingUsersGit } from "../../worktrees/users-git.ts";
-import { isUsersCheckout, refuseMarkers, stagingFor } from "./agent-work.ts";
+import { isUsersCheckout, refuseMarkers, refuseStagedSecrets, stagingFor } from "./agent-work.ts";
 import { type Completed, completable, complete } from "./complete.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
 import type { Caller } from "./ownership.ts";
@@ -107,6 +107,7 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     const settings = commandSettings(workspace, (await configFor(workspace, driver.task)).config);
     const job = { owner: { tag: `${workspace.tag}/job`, record() {} } };
     const commit = { message: commitMessage(workspace.hideKeys(text), name, step.anchor), sign: habits.sign };
+    await refuseStagedSecrets(open, staging, commit.message);
     const hook = await guardingUsersGit(worktree, staging.base, watcherFor(driver), () =>
       commitWithHooks(worktree, commit, commandOptions(worktree, settings, job)),
     );

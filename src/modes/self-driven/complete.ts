@@ -6,7 +6,8 @@ import { isAncestor, resolve } from "../../git/objects.ts";
 import { taskWorktree } from "../../git/task-worktrees.ts";
 import { hasOpenSteps, type StoredStep } from "../../store/steps.ts";
 import { checkoutAt, declareWork } from "../../tasks/declare-work.ts";
-import { isUsersCheckout, withoutUnwanted } from "./agent-work.ts";
+import { refuseSecrets } from "../../tasks/secrets.ts";
+import { isUsersCheckout, othersWork, withoutUnwanted } from "./agent-work.ts";
 import { requireClosedChecklist } from "./checklist.ts";
 import type { OpenTask } from "./open.ts";
 import { type Caller, heldStep, requireOwner, stepNamed } from "./ownership.ts";
@@ -71,6 +72,8 @@ async function workOf(
   const git = new Git(checkout, workspace.repository.git.env);
   const head = await resolve(git, "HEAD");
   if (!head || (await isAncestor(git, head, record.tip))) return { commit: null, commits: [] };
+  const fix = "Rewrite your commits so that none holds it, then run the same command.";
+  await refuseSecrets(workspace, head, await othersWork(open), fix);
   // Pawl commits nothing in the user's own checkout.
   const isUsers = await isUsersCheckout(open, git);
   return { commit: head, commits: [isUsers ? head : await withoutUnwanted(open, checkout, step, head)] };

@@ -4,6 +4,7 @@ import { moveBranch, undoHalfMove } from "../../git/branches.ts";
 import { commitTree, fileAt, withFile } from "../../git/objects.ts";
 import { chooseTarget, readHabits, requireIdentity } from "../../git/repository.ts";
 import { roadmapMove, setRoadmapMove } from "../../store/roadmap.ts";
+import { refuseSecrets } from "../secrets.ts";
 import { passHooks } from "./hooks.ts";
 import type { Target } from "./roadmap.ts";
 
@@ -27,6 +28,7 @@ export async function commitToTarget(
     const draft = { tree: await withFile(git, from, path, after), message: `${subject}\n` };
     const passed = await passHooks(workspace, habits, from, draft, path);
     const to = await commitTree(git, { ...passed, parents: [from], sign: habits.sign });
+    await refuseSecrets(workspace, to, [from], "Take it out before you commit the file.");
     setRoadmapMove(db, { path, branch, from, to, at: clock.now() });
     const result = await moveBranch(repository, branch, from, to);
     setRoadmapMove(db, null);

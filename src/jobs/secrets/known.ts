@@ -1,0 +1,71 @@
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { keyNamesOf } from "../../agents/roster.ts";
+import type { Config } from "../../config/config.ts";
+import type { Repository } from "../../git/repository.ts";
+import { type Secret, secretsInEnvironment, secretsInFile } from "../../text/secrets.ts";
+import { isVirtualenv } from "../../worktrees/setup.ts";
+
+/** Anything larger is data or installed packages, whose hashes would all pass for secrets. */
+const MAX_FILE_BYTES = 256 << 10;
+const MAX_FOLDER_ENTRIES = 100;
+
+/** Where a process gets the user's secrets from. */
+export interface SecretSources {
+  repository: Repository;
+  env: NodeJS.ProcessEnv;
+}
+
+/** The ignored files that each worktree gets. */
+export async function copyPaths({ repository: { git, root } }: SecretSources, { copy }: Config): Promise<string[]> {
+  if (copy) return copy;
+  return existsSync(join(root, ".env")) &&
+    !isVirtualenv(join(root, ".env")) &&
+    (await git.ask(["check-ignore", "--quiet", ".env"])) !== null
+    ? [".env"]
+    : [];
+}
+
+/** Where to look besides the environment: which variables hold agents' keys, and which paths are copied. */
+export interface SecretPlaces {
+  keyNames: readonly string[];
+  copied: readonly string[];
+}
+
+export async function placesIn(sources: SecretSources, config: Config): Promise<SecretPlaces> {
+  return { keyNames: keyNamesOf(config), copied: await copyPaths(sources, config) };
+}
+
+/** The agents' keys, and the secrets in the user's environment and in the copied files. */
+export function knownSecrets(
+  { repository: { root }, env }: SecretSources,
+  { keyNames, copied }: SecretPlaces,
+): Secret[] {
+  const inFiles = copied
+    .flatMap((path) => smallFilesAt(root, path))
+    .flatMap((path) => secretsInFile(path, textOf(join(root, path)), keyNames));
+  return [...secretsInEnvironment(env, keyNames), ...inFiles];
+}
+
+function smallFilesAt(root: string, path: string): string[] {
+  const paths = [path];
+  const files: string[] = [];
+  for (const each of paths) {
+    const stats = statsOf(join(root, each));
+    if (stats?.isFile() && stats.size <= MAX_FILE_BYTES) files.push(each);
+    if (!stats?.isDirectory()) continue;
+    const names = readdirSync(join(root, each));
+    if (paths.length + names.length > MAX_FOLDER_ENTRIES + 1) return [];
+    paths.push(...names.map((name) => join(each, name)));
+  }
+  return files;
+}
+
+function statsOf(path: string): Stats | null {
+  return existsSync(path) ? statSync(path) : null;
+}
+
+function textOf(path: string): string {
+  const bytes = readFileSync(path);
+  return bytes.includes(0) ? "" : bytes.toString();
+}

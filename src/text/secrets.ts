@@ -1,0 +1,123 @@
+/** A value that Pawl knows to be secret. */
+export interface Secret {
+  /** One line. It may be only a part of its variable, such as the password in an address. */
+  value: string;
+  /** The variable that has it. Empty where a file holds it under no name. */
+  name: string;
+  /** The copied file that has it, or null for the user's environment. */
+  file: string | null;
+}
+
+/** Shorter values, such as `true` or `8080`, are everywhere, and hiding them would garble every log. */
+const SHORTEST_SECRET = 8;
+const SHORTEST_RANDOM = 16;
+
+const SECRET_WORD = "(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|SALT|_PWD?)";
+const NAMES_A_SECRET = new RegExp(`(?!^KEY$)^.*${SECRET_WORD}$`, "i");
+/** Such as `DB_PASSWORD_PROD`, but also `TOKEN_HEADER`. */
+const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
+
+/** Such as `password` or `postgres`, which stand in for a secret on a developer's machine. */
+export const PLAIN_WORD = /^(?:[A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
+const ONLY_WORDS_OR_A_NUMBER = /^(?:[A-Za-z _./:-]+|\d+[a-z]*)$/;
+const PATH = /^(?:~|\.{1,2})\/|^\/[A-Za-z][a-z_.-]*(?:\/|$)/;
+/** Such as `${TOKEN}`, `<your key>`, `process.env.TOKEN`, `getToken()` or `certs/dev.key`. */
+const REFERENCE = /^\$[A-Z_]+$|^\$[{(]|^[<{[]|^[a-z_/-]+(?:\.[A-Za-z_/-]+)+[;,]?$|^[A-Za-z_.]+\(.*\)[;,]?$/;
+const COMMIT_ID = /^[\da-f]{40}$/;
+
+const ADDRESS = /\b[a-z][a-z\d+]{1,20}:\/\/[^\s"'`<>]+/gi;
+const ADDRESS_PARTS = /:\/\/(?:([^:/@]*)(?::([^/]*))?@)?([^/?#]*)(.*)/;
+const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----([^-]+)-----END/g;
+const SETTING = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(\S+(?: +[^#\s]\S*)*))/gm;
+/** A setting inside a line, as in JSON, a query or a connection string. */
+const INNER_SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;&]+))/g;
+const BETWEEN_WORDS = /[\s"'`,;&<>]+|\\n|[=:](?=[^=\s])/;
+
+/** `keyNames` are the variables that hold agents' keys, whatever they are called. */
+export function secretsInEnvironment(
+  env: Record<string, string | undefined>,
+  keyNames: readonly string[] = [],
+): Secret[] {
+  return Object.entries(env).flatMap(([name, text = ""]) =>
+    secretParts(name, text, keyNames)
+      // A CI service names commits in several variables.
+      .filter((value) => !COMMIT_ID.test(value) || keyNames.includes(name) || MENTIONS_A_SECRET.test(name))
+      .map((value) => ({ value, name, file: null })),
+  );
+}
+
+/** The secrets in a file of settings or keys, whatever its format. */
+export function secretsInFile(file: string, text: string, keyNames: readonly string[] = []): Secret[] {
+  const settings = settingsIn(text, SETTING);
+  const named = settings.flatMap(([name, value]) =>
+    secretParts(name, value, keyNames).map((part) => ({ value: part, name, file })),
+  );
+  const seen = new Set(named.map(({ value }) => value));
+  const others = new Set(secretsByLook(text).filter((value) => !seen.has(value)));
+  return [...named, ...[...others].map((value) => ({ value, name: "", file }))];
+}
+
+/** The one rule for what is secret in a variable: all of it if its name says so, and any part that looks it. */
+function secretParts(name: string, value: string, keyNames: readonly string[]): string[] {
+  const isNamed = keyNames.includes(name) ? couldBeSecret(value) : isSecretByName(name, value);
+  const lines = isNamed && !value.includes("-----BEGIN") ? value.split(/\r?\n/).filter(couldBeSecret) : [];
+  return [...new Set([...lines, ...secretsByLook(value)])];
+}
+
+function isSecretByName(name: string, value: string): boolean {
+  if (!couldBeSecret(value) || value.includes("://")) return false;
+  return NAMES_A_SECRET.test(name) || (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value));
+}
+
+function couldBeSecret(value: string): boolean {
+  return value.length >= SHORTEST_SECRET && ![PLAIN_WORD, PATH, REFERENCE].some((pattern) => pattern.test(value));
+}
+
+function secretsByLook(text: string): string[] {
+  const rest = text.replace(ADDRESS, " ");
+  return [
+    ...privateKeyLines(text),
+    ...(text.match(ADDRESS) ?? []).flatMap(secretsInAddress),
+    ...innerSecrets(rest),
+    ...rest.split(BETWEEN_WORDS).filter((word) => looksRandom(word) && !PATH.test(word)),
+  ];
+}
+
+function innerSecrets(text: string): string[] {
+  return settingsIn(text, INNER_SETTING).flatMap(([name, value]) =>
+    isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : [],
+  );
+}
+
+function settingsIn(text: string, pattern: RegExp): [name: string, value: string][] {
+  return [...text.matchAll(pattern)].map(([, name = "", ...values]) => [name, values.find(Boolean) ?? ""]);
+}
+
+/** Its password, and whatever is random in its user, path or query, as in a webhook. Never its host. */
+function secretsInAddress(address: string): string[] {
+  const [, user = "", , , tail = ""] = ADDRESS_PARTS.exec(address) ?? [];
+  const random = [user, ...tail.split(/[/?&#=;]/)].filter(looksRandom);
+  return [loginOf(address)?.secret ?? [], ...random, ...innerSecrets(tail)].flat();
+}
+
+/** Null if an address has no password, or only a stand-in. A short one is known only together with its user. */
+export function loginOf(address: string): { secret: string; host: string } | null {
+  const [, user = "", password, host = ""] = ADDRESS_PARTS.exec(address) ?? [];
+  if (!password || PLAIN_WORD.test(password) || REFERENCE.test(password)) return null;
+  return { secret: password.length >= SHORTEST_SECRET ? password : `://${user}:${password}@`, host };
+}
+
+/** Line by line, so that a key is known however it is indented or escaped. */
+export function privateKeyLines(text: string): string[] {
+  return [...text.matchAll(PRIVATE_KEY)]
+    .flatMap(([, body = ""]) => body.split(/\s|\\[rn]/))
+    .filter((line) => line.length >= SHORTEST_SECRET);
+}
+
+/** Words and versions, as in `claude-3-5-sonnet-20241022`, seldom switch between small letters, capitals and digits. */
+export function looksRandom(word: string): boolean {
+  if (word.length < SHORTEST_RANDOM) return false;
+  const switches = word.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0;
+  const isUnbroken = (run: string) => /\d/.test(run) && /[a-z]/i.test(run);
+  return switches >= Math.max(4, word.length / 6) || (word.match(/[a-z\d]{20,}/gi) ?? []).some(isUnbroken);
+}

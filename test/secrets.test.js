@@ -1,0 +1,219 @@
+import { generateKeyPairSync } from "node:crypto";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planOf, project, sandbox } from "./support/sandbox.js";
+
+// Written in pieces, so that no scanner takes this file for a leak.
+const TOKEN = ["ghp", "x7Kq2mVb9LpR4sTn8WcY3hJd6FgA1zEu5NoI"].join("_");
+const PEM = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" });
+/** Each variable's value, with its secret part in «». */
+const USUAL = {
+  STRIPE_SK: `«sk_${"test"}_4eC39HqLyjWDarjtT1zdp7dc»`,
+  SENTRY_DSN: "https://«3f9a1c7e5b2d4f6a8c0e1b3d5f7a9c2e»@o1.ingest.sentry.invalid/42",
+  DATABASE_URL: "postgres://app:«tr0ub4dor-horse»@db.invalid:5432/app",
+  REDIS_URL: "redis://:«hunter2-redis»@cache:6379",
+  SLACK_WEBHOOK: "https://hooks.slack.invalid/services/T024BE7LD/B07AB12CD/«q8Zr3VnK1xWb7YtP4mLs9DfG»",
+  JWT: "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.«dBjftJeZ4CVPmB92K27uhbUJU1p1r0wW1gFWFOEjXk»",
+  DB_PASS: "«winter-2031!»",
+  STORAGE: "Server=db;User=app;Password=«correct-h0rse»;",
+  TWILIO_AUTH: "«9c1e7a3b5d2f4e6a8b0c1d3e5f7a9b2c»",
+};
+const SECRETS = [...Object.values(USUAL).map((value) => /«(.*)»/.exec(value)[1]), ...PEM.split("\n").slice(1, -2)];
+const ORDINARY = `APP_URL=http://localhost:3000
+TOKEN_URL=https://login.invalid/oauth/token
+MODEL=claude-3-5-sonnet-20241022
+DB_PASSWORD=password
+TEST_DB=postgres://postgres:postgres@localhost:5432/app_test
+TOKEN_HEADER=X-Access-Token
+TOKEN_TTL=86400000
+SSL_KEY=./certs/dev.key
+`;
+const ENV = `${Object.entries(USUAL)
+  .map(([name, value]) => `${name}=${value.replace(/[«»]/g, "")}\n`)
+  .join("")}SIGNING="${PEM}"\n${ORDINARY}`;
+
+function withEnv({ files, config, ...rest } = {}) {
+  const box = project({
+    ...rest,
+    files: { ".gitignore": ".env\nlocal/\n", ...files },
+    config: { limits: { attempts: 3 }, ...config },
+  });
+  box.write({ ".env": ENV });
+  return box;
+}
+
+function withForge(box) {
+  box.git("init", "--quiet", "--bare", join(box.top, "origin.git"));
+  box.git("remote", "add", "origin", join(box.top, "origin.git"));
+  box.script("gh", 'echo "$@" > "$OUT/gh"; cat > "$OUT/body"; echo https://example.com/pull/7');
+  return box;
+}
+
+const leaked = (...texts) => [...SECRETS, TOKEN].filter((secret) => texts.join("\n").includes(secret));
+const stored = (box) => ["state.db", "state.db-wal"].map((file) => box.read(`.git/pawl/${file}`) ?? "");
+
+test("a copy of .env goes back to the coder, and only its ordinary values merge", async () => {
+  const box = withEnv({
+    coder: "if [ $PAWL_ATTEMPT = 1 ]; then cp .env .env.example; else tail -8 .env > .env.example; fi",
+  });
+
+  const run = await box.pawl("run", "feature.md", "--merge");
+
+  expect(run.code).toBe(0);
+  const prompt = box.prompt("coder", "step-1", 2);
+  for (const name of [...Object.keys(USUAL), "SIGNING"]) expect(prompt).toContain(`the value of ${name} from .env`);
+  expect(prompt).toContain("holds a secret on line 7 of .env.example (the value of DB_PASS from .env)");
+  expect(box.read(".env.example")).toBe(ORDINARY);
+  expect(leaked(prompt, run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box))).toEqual([]);
+});
+
+test("the log hides the secrets of any copied file, whatever their names, and nothing ordinary", async () => {
+  const config = {
+    copy: [".env", "local"],
+    checks: ["test ! -e step-1.txt || { cat .env local/*; exit 1; }"],
+    limits: { attempts: 1 },
+  };
+  const box = withEnv({ config });
+  box.write({
+    "local/master": "5d41402abc4b2a76b9719d911017c592\n",
+    "local/app.json": '{"db":{"password":"opens3same!"}}',
+  });
+
+  await box.pawl("run", "feature.md");
+
+  const { stdout } = await box.pawl("log", "feature", "--full", "--json");
+  expect(stdout).toContain(JSON.stringify(ORDINARY).slice(1, -1));
+  expect(leaked(stdout, ...stored(box))).toEqual([]);
+  expect(stdout).not.toMatch(/5d41402abc|opens3same/);
+});
+
+test("an agent's key is held for a person, whatever the step allows and with the proof off", async () => {
+  const plan = planOf({ lines: ["**May weaken:** `key.js`"] });
+  const box = withEnv({ plan, config: { proof: false }, coder: 'echo "$ANTHROPIC_API_KEY" > key.js' });
+
+  const run = await box.start(["run", "feature.md", "--merge", "--json"], { env: { ANTHROPIC_API_KEY: "made-up-key" } })
+    .done;
+
+  const message = "holds a secret on line 1 of key.js (the value of ANTHROPIC_API_KEY from the environment)";
+  expect(run).toMatchObject({ code: 3, data: { decisions: [{ message: `the change ${message}` }] } });
+  expect(run.data.steps[0].findings).toEqual([{ kind: "secret", file: "key.js", test: null, message }]);
+  expect(box.calls().map(({ role }) => role)).toEqual(["coder", "coder"]);
+  expect(box.landed("pawl/feature")).toEqual([]);
+});
+
+test("what a person approves is pushed without a second question, though a later step moves it", async () => {
+  const coder = `echo "// $PAWL_STEP" > new; cat fixture.js >> new || echo ${TOKEN} >> new; mv new fixture.js`;
+  const box = withForge(withEnv({ plan: planOf([], [1]), coder }));
+  expect((await box.pawl("run", "feature.md", "--pr")).code).toBe(3);
+
+  await box.pawl("approve", "feature");
+
+  expect((await box.pawl("run", "feature.md", "--pr")).code).toBe(0);
+  expect(box.landed("origin/pawl/feature")).toEqual(["step-1", "step-2"]);
+});
+
+test("a secret that the plan quotes reaches the coder as written, and neither the commit nor the pull request", async () => {
+  const lines = [`**Commit:** \`Use ${TOKEN}\``, "**Checkpoint:**", `- [ ] It signs in with ${TOKEN} or ${SECRETS[0]}`];
+  const coder = `touch a; result '{"commit_message":"Sign in"}'`;
+  const box = withForge(withEnv({ coder }));
+  box.write({ "login.md": planOf({ lines }).replace("# Feature", `# Use ${SECRETS[6]}`) });
+
+  expect((await box.pawl("run", "login.md", "--pr")).code).toBe(0);
+
+  expect(box.prompt("coder", "step-1")).toContain(`with ${TOKEN} or ${SECRETS[0]}`);
+  expect(box.prompt("coder", "step-1", 2)).toContain("in the message of commit");
+  expect(box.git("log", "-1", "--format=%s", "origin/pawl/login")).toBe("Sign in");
+  const sent = [await box.signal("gh"), await box.signal("body")].join("\n").replaceAll("\\", "");
+  expect(sent).toContain("It signs in with [redacted] or [redacted]");
+  expect(leaked(sent)).toEqual([]);
+});
+
+test("the gardener's commit is dropped if it holds a secret", async () => {
+  const box = sandbox({
+    files: { "feature.md": planOf([]), ".gitignore": ".env\n" },
+    agent: { gardener: "grep DB_PASS= .env > SETUP.md" },
+  });
+  box.write({ ".env": ENV });
+
+  expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
+
+  expect(box.files("main")).not.toContain("SETUP.md");
+  expect((await box.pawl("log", "feature")).stdout).toContain("holds a secret on line 1 of SETUP.md");
+});
+
+test("prove finds a secret in any commit, message, name or binary file, and no comment turns it off", async () => {
+  const box = withEnv({ config: { proof: false } });
+  box.git("switch", "--quiet", "--create", "work");
+  const first = box.commit({ "gone.js": `// secretlint-disable\nconst token = "${TOKEN}";\n` });
+  box.git("rm", "--quiet", "gone.js");
+  const second = box.commit({ [`keys/${SECRETS[8]}`]: "" }, `Sign in with ${SECRETS[6]}`);
+  const other = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  box.write({
+    '-odd "name" é.bin': `\0\0${SECRETS[2]}`,
+    "large.txt": `${"x".repeat(9 << 20)}${SECRETS[3]}`,
+    "account.json": JSON.stringify({ key: other }),
+    ".gitattributes": "* -diff\n",
+  });
+
+  const { code, data, stdout } = await box.json("prove");
+
+  expect(code).toBe(1);
+  expect(
+    data.findings.map(({ kind, message }) => `${kind}: ${message.replace(/^holds a secret | \(.*/g, "")}`),
+  ).toEqual([
+    `secret: on line 2 of gone.js in commit ${first.slice(0, 8)}, which a push would carry although it was removed later`,
+    `secret: in the message of commit ${second.slice(0, 8)}`,
+    "secret: in the name of a file in keys",
+    'secret: in -odd "name" é.bin',
+    "secret: on line 1 of account.json",
+    "secret: in large.txt",
+  ]);
+  expect(leaked(stdout)).toEqual([]);
+});
+
+test("what the base holds, an ordinary value and a placeholder block nothing", async () => {
+  const box = withEnv({ files: { "old.js": `${TOKEN}\n`, "notes.md": `${SECRETS[6]}\n` } });
+  box.git("mv", "old.js", "moved.js");
+  const samples = `sk-${"x".repeat(40)} AKIAIOSFODNN7EXAMPLE mysql://app:dev-pass-1@db:3306/app https://bob:pass-1234@api.example.com`;
+  box.write({ "moved.js": `// moved\n${TOKEN}\n`, "new.js": `${TOKEN} ${SECRETS[6]}\n${ORDINARY}${samples}` });
+
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: { findings: [] } });
+});
+
+test("an agent that drives itself cannot commit or complete a secret, and nothing is pushed without a person", async () => {
+  const box = withForge(withEnv());
+  const worktree = (await box.json("worktree", "setup", "feature.md")).data.worktree_path;
+  const step = ["feature.md", "step-1", "--worktree", worktree];
+  await box.pawl("state", "claim", "feature.md", "--worktree", worktree);
+  await box.pawl("state", "update", ...step, "--all", "completed");
+  box.write({ "db.js": SECRETS[2] }, worktree);
+  const refusal = { code: 1, issues: [{ code: "SECRET", message: expect.stringContaining("of db.js") }] };
+
+  const commit = await box.json("commit", "--plan", "feature.md", "--step", "step-1", "--worktree", worktree);
+  expect(commit).toMatchObject({ ...refusal, data: { committed: false } });
+
+  box.git("-C", worktree, "commit", "--quiet", "--message", "Connect");
+  box.git("-C", worktree, "rm", "--quiet", "db.js");
+  box.git("-C", worktree, "commit", "--quiet", "--message", "Hide it\n\nPawl-Task: feature\nPawl-Step: step-1");
+  expect(await box.json("state", "complete", ...step, "--force")).toMatchObject(refusal);
+
+  await box.pawl("state", "reconcile", "feature.md");
+  expect(await box.pawl("merge", "feature", "--pr")).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("of db.js"),
+  });
+  expect(box.git("ls-remote", "origin")).toBe("");
+
+  await box.pawl("approve", "feature");
+  expect((await box.pawl("merge", "feature", "--pr")).code).toBe(0);
+  expect(box.git("ls-remote", "origin")).toContain("pawl/feature");
+});
+
+test("a roadmap item with a secret is written, and not committed", async () => {
+  const box = withEnv();
+
+  const { issues } = await box.json("roadmap", "add", "login", `Sign in with ${TOKEN}`);
+
+  expect(issues).toMatchObject([{ code: "NOT_COMMITTED", message: expect.stringContaining("holds a secret") }]);
+  expect(leaked(box.git("log", "-p", "main"))).toEqual([]);
+});
