@@ -201,3 +201,20 @@ test("a roadmap is worked through on workers", async () => {
   expect(box.read("todos/roadmap.md")).toBe("- [x] one\n- [x] two\n");
   expect(items.map((slug) => box.read(`${slug}.txt`))).toEqual(["a\n", "a\n"]);
 });
+
+test("a worker pushes no commit that holds its key, and the next coder gets the rest of the work", async () => {
+  const coder =
+    'if [ $PAWL_ATTEMPT = 1 ]; then echo 1 > kept.txt; echo "$OPENAI_API_KEY" > key.txt; else touch more; fi';
+  const { box, cluster } = setUp({ agent: { coder } });
+  await cluster.startWorker("a", { env: { OPENAI_API_KEY: "worker-key-1234" } });
+
+  const run = await cluster.start("run", "feature.md").done;
+
+  expect(run.code, run.stderr).toBe(0);
+  expect(box.prompt("coder", "step-1", 2)).toContain("holds a secret on line 1 of key.txt");
+  expect(box.files("pawl/feature")).toEqual(["feature.md", "kept.txt", "more", "pawl.toml"]);
+  expect(box.git("--git-dir", cluster.remote, "cat-file", "--batch-all-objects", "--batch")).not.toContain(
+    "worker-key",
+  );
+  expect(cluster.machine("a").refs("refs/pawl/worker/unsent")).toHaveLength(1);
+});

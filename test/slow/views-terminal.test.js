@@ -194,6 +194,8 @@ describe.skipIf(lacksTmux)("the terminal UI", () => {
       { plan: planOf({ title: `Title${escapes} ends` }), files: { ".gitignore": ".env\n" } },
     );
     box.write({ ".env": "SERVICE_TOKEN=made-up-hunter2\n" });
+    expect((await box.pawl("run", "feature.md")).code).toBe(3);
+    await box.pawl("approve", "feature");
     expect((await box.pawl("run", "feature.md")).code).toBe(0);
     const terminal = terminalFor(box).run("pawl watch feature");
     await terminal.sees("q quit");

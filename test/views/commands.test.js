@@ -50,6 +50,8 @@ test("the report goes where git does not see it, or where it is told, and hides 
   box.env.CI_TOKEN = "made-up-token";
   box.write({ ".env": "DB_PASSWORD=made-up-hunter2\n" });
   await box.pawl("run", "feature.md");
+  await box.pawl("approve", "feature");
+  await box.pawl("run", "feature.md");
   const page = await reportOf(box);
   expect(page).toContain("+DB_PASSWORD=[redacted]\n+[redacted]");
   expect(page).not.toContain("made-up");

@@ -9,6 +9,9 @@ export interface Match {
   what: string;
 }
 
+/** On megabytes at once, a rule's pattern can overflow the stack. */
+const PIECE_CHARS = 256 << 10;
+const LONGEST_MATCH_CHARS = 16 << 10;
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
 /** It obeys `secretlint-disable` comments, with which a change would choose its own judge. */
 const COMMENT_FILTER = `${RULE_PREFIX}filter-comments`;
@@ -17,7 +20,14 @@ const NO_REAL_HOST =
   /^(?:[\w-]*|127\.[\d.]+|\[::1\]|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost))(?:[^\w.-]|$)/;
 
 /** What is a secret by its form alone: by secretlint's recommended rules, or by the shapes that the log hides. */
-export async function matchRules(path: string, content: string): Promise<Match[]> {
+export async function matchRules(path: string, text: string): Promise<Match[]> {
+  const pieces: Match[][] = [];
+  for (let start = 0; start < text.length; start += PIECE_CHARS)
+    pieces.push(await matchPiece(path, text.slice(start, start + PIECE_CHARS + LONGEST_MATCH_CHARS)));
+  return pieces.flat();
+}
+
+async function matchPiece(path: string, content: string): Promise<Match[]> {
   const [{ lintSource }, preset] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
