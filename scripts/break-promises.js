@@ -117,7 +117,7 @@ const BREAKS = [
   [
     9,
     "secrets reach the log",
-    "text/redact.ts",
+    "text/secrets.ts",
     ["value.length >= SHORTEST_SECRET", "false"],
     "failures/landing",
     "secrets reach",
