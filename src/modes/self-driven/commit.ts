@@ -20,7 +20,7 @@ import { runHooks } from "../../worktrees/hooks.ts";
 import type { Refusal } from "../../worktrees/job-host.ts";
 import { lacksHooks } from "../../worktrees/setup.ts";
 import { restage, type Staging, stage } from "../../worktrees/stage.ts";
-import { isUsersCheckout, refuseMarkers, stagingFor } from "./agent-work.ts";
+import { isUsersCheckout, refuseMarkers, refuseStagedSecrets, stagingFor } from "./agent-work.ts";
 import { type Completed, completable, complete } from "./complete.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
 import type { Caller } from "./ownership.ts";
@@ -119,12 +119,13 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
 
 /** The hooks have no signing key, so the commit itself is made after them. */
 async function commitUnderHooks(
-  { workspace, driver }: OpenTask,
+  open: OpenTask,
   staging: Staging,
   step: StoredStep,
   message: string,
   { sign }: Habits,
 ): Promise<string> {
+  const { workspace, driver } = open;
   const { worktree, base, merge } = staging;
   const { git } = worktree;
   const settings = await commandSettings(workspace, (await configFor(workspace, driver.task)).config);
@@ -133,6 +134,7 @@ async function commitUnderHooks(
   const verdict = await runHooks(site, { message, branch, hooksFrom: merge ?? base, asked: [step.spec] });
   if (verdict && "kind" in verdict) throw refused("HOOK_REFUSED", verdict);
   if (verdict) await restage(staging);
+  await refuseStagedSecrets(open, staging, verdict?.message ?? message);
   const draft = { message, ...verdict, tree: await git.text(["write-tree"]), parents: merge ? [head, merge] : [head] };
   const commit = await commitTree(git, { ...draft, sign });
   await git.text(["update-ref", "-m", `commit: ${oneLine(draft.message.split("\n")[0] ?? "")}`, "HEAD", commit, head]);
