@@ -165,3 +165,14 @@ test("diff leaves out the ticks, and clean keeps work that never landed until it
   expect(box.refs("refs/pawl")).toEqual([]);
   expect((await box.pawl("status", "feature")).stdout).not.toContain(undone);
 });
+
+test("clean keeps a ref whose files all landed, if work that did not is in its history", async () => {
+  const aside = "echo idea > idea; git add idea; git commit -qm Idea; git reset -q --hard HEAD~";
+  const box = project({ coder: `${aside}; touch work` });
+  await box.pawl("run", "feature.md", "--merge");
+
+  const { data } = await box.json("clean");
+
+  expect(data.kept).toMatchObject([{ kind: "ref", reason: "it holds work that never landed" }]);
+  expect(box.git("log", "--format=%s", data.kept[0].name)).toContain("Idea");
+});

@@ -93,19 +93,28 @@ async function objectionToBranch({ repository }: Workspace, { task }: Driver, at
   return target && (await isMergedInto(repository.git, at, target, task.plan.path)) ? null : UNLANDED;
 }
 
-/** Whether a ref holds nothing but what landed: it is a step's last work, or merging it into the tip changes nothing. */
+/**
+ * Whether a ref holds nothing but what landed. That must be so of each commit in its history that the tip lacks: it is
+ * a step's last work, or merging it into the tip changes nothing.
+ */
 function landedTest({ repository: { git } }: Workspace, { db, taskId, task }: Driver) {
   // The old commit of a replayed step also holds the work that was undone.
   const trees = new Set(
     listSteps(db, taskId, "completed").map(({ record }) => !record.isReplayed && record.work?.tree),
   );
-  return async (ref: string): Promise<boolean> => {
-    // An abandoned task's branch may go too, so there only what the target has counts.
-    const tip = task.state === "abandoned" ? `refs/heads/${task.target}` : task.record.tip;
-    if (task.state !== "abandoned" && trees.has(await treeOf(git, ref))) return true;
-    const merged = await mergeTrees(git, tip, ref).catch(() => null);
+  // An abandoned task's branch may go too, so there only what the target has counts.
+  const tip = task.state === "abandoned" ? `refs/heads/${task.target}` : task.record.tip;
+  const hasLanded = async (commit: string): Promise<boolean> => {
+    if (task.state !== "abandoned" && trees.has(await treeOf(git, commit))) return true;
+    const merged = await mergeTrees(git, tip, commit).catch(() => null);
     const isClean = merged?.conflicts.every((path) => path === task.plan.path);
     return Boolean(merged && isClean && !(await diff(git, tip, merged.tree, [task.plan.path], ["--name-only"])));
+  };
+  return async (ref: string): Promise<boolean> => {
+    const commits = await git.ask(["rev-list", ref, "--not", tip, "--"]);
+    if (commits === null) return false;
+    for (const commit of commits.split("\n").filter(Boolean)) if (!(await hasLanded(commit))) return false;
+    return true;
   };
 }
 
