@@ -38,7 +38,7 @@ export async function run(
 ): Promise<TaskRun | DryRun | Preparation> {
   if (!subject || flags.all)
     throw usageError("Give a plan file or a task's name, as in `pawl run feature.md`, or else --all.");
-  const file = resolve(workspace.cwd, subject);
+  const file = workspace.planFileAt(subject);
   const isFile = isPlanPath(file);
   const owner = flags.name === undefined ? unfinished(workspace.taskForFile(file, flags.tag)) : null;
   // On another branch, the plan of a task that is under way may be an older version, or missing.

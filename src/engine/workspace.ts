@@ -3,6 +3,7 @@ import { relative, resolve } from "node:path";
 import { locateRepository } from "../git/locate.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { taskNameOf } from "../plan/name.ts";
+import { PLANS_FOLDER } from "../plan-files/read.ts";
 import type { Database } from "../store/database.ts";
 import { openStore, storePath } from "../store/open.ts";
 import { findTask, isInAPlan, listTasks, type Task, unknownTask } from "../store/tasks.ts";
@@ -67,9 +68,17 @@ export class Workspace {
   /** The task with this name, or the one that carries out the plan at this path. */
   findTask(nameOrPlan: string): Task | null {
     if (!this.hasStore) return null;
-    const file = resolve(this.cwd, nameOrPlan);
+    const file = this.planFileAt(nameOrPlan);
     const byPath = () => this.taskForFile(file) ?? findTask(this.db, taskNameOf(relative(this.repository.root, file)));
     return findTask(this.db, nameOrPlan) ?? (/[./]/.test(nameOrPlan) ? byPath() : null);
+  }
+
+  /** The file that a path means. A plan that is not in the checkout also goes by the path that it has in a worktree. */
+  planFileAt(given: string): string {
+    const file = resolve(this.cwd, given);
+    const path = relative(this.repository.root, file);
+    if (existsSync(file) || !path.startsWith(PLANS_FOLDER)) return file;
+    return this.tasks().findLast(({ plan }) => plan.path === path)?.plan.file ?? file;
   }
 
   /** The latest task for a plan's file, whether or not the file is there now. */

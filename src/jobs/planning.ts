@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Report } from "../engine/executor.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { skipSteps } from "../engine/steps.ts";
@@ -10,8 +8,8 @@ import { decode } from "../plan/encoding.ts";
 import { oneStepPlan } from "../plan/one-step.ts";
 import { outlineOf } from "../plan/outline.ts";
 import { readPlan } from "../plan/read.ts";
-import { errorsOf, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
-import { readIfPresent, writeAtomically } from "../system/files.ts";
+import { errorsOf, readRunnablePlan } from "../plan-files/read.ts";
+import { pathWithin, readIfPresent, writeAtomically } from "../system/files.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
 import { describeGoal } from "./briefing.ts";
@@ -92,9 +90,7 @@ export async function outline(context: JobContext): Promise<Report> {
 /** Writes a plan to its file, whether or not it is valid. */
 function saveDraft(context: JobContext, text: string): Report {
   const { driver, config, repository } = context;
-  const { file, path } = driver.task.plan;
-  const ignore = join(repository.root, PLANS_FOLDER, ".gitignore");
-  if (path.startsWith(PLANS_FOLDER) && !existsSync(ignore)) writeAtomically(ignore, "*\n");
+  const { file } = driver.task.plan;
   writeAtomically(file, text.endsWith("\n") ? text : `${text}\n`);
   const plan = planFor(driver.task.record, readPlan(text));
   const ticked = plan.steps
@@ -104,7 +100,7 @@ function saveDraft(context: JobContext, text: string): Report {
   return ended(context, {
     type: "DRAFTED",
     problems,
-    outline: `The plan is in ${path}.\n\n${outlineOf(plan, config)}`,
+    outline: `The plan is in ${pathWithin(repository.root, file) ?? file}.\n\n${outlineOf(plan, config)}`,
   });
 }
 

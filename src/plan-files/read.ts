@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { ErrorCode } from "../error-codes.ts";
 import { type Issue, messageOf, PawlError, usageError } from "../errors.ts";
+import { findRepository, type Location } from "../git/locate.ts";
 import { decode } from "../plan/encoding.ts";
 import { taskNameOf } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -10,9 +11,14 @@ import { readIfPresent } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { filesOfPlan, isPlanPath, planBytes } from "./folder.ts";
 
-/** Where plans that Pawl writes go, and where a plan from outside the repository appears in a worktree. */
+/** Where a plan that is not in the checkout appears in a worktree. Tasks of release 0.2 have their drafts there too. */
 export const PLANS_FOLDER = ".pawl/plans";
 const MAX_BYTES = 20 * 1024 * 1024;
+
+/** Where the plans that Pawl writes go: beside the store, where no formatter or linter of the project's looks. */
+export function draftsFolder({ commonDir }: Pick<Location, "commonDir">): string {
+  return join(commonDir, "pawl", "plans");
+}
 
 export interface LoadedPlan {
   text: string;
@@ -39,23 +45,26 @@ export function currentTagOf(file: string): string | undefined {
   return (state && /"currentTag"\s*:\s*"([^"]+)"/.exec(decode(state).text)?.[1]) || undefined;
 }
 
-/** The plans in the folders where Pawl and tugtool keep them, under the current one. */
+/** The plans in the folders where Pawl and tugtool keep them. */
 export function knownPlanFiles(): string[] {
   const tugplans = filesIn(".tugtool").filter((path) => /tugplan-(?!skeleton\.|implementation-log).*\.md$/.test(path));
-  return [...filesIn(PLANS_FOLDER).filter((path) => path.endsWith(".md")), ...tugplans];
+  const repository = findRepository(".");
+  const drafts = repository ? filesIn(relative("", draftsFolder(repository))) : [];
+  return [...[...drafts, ...filesIn(PLANS_FOLDER)].filter((path) => path.endsWith(".md")), ...tugplans];
 }
 
 /** The file that an argument means: a path, or the whole name of a plan that is here or in one of those folders. */
 export function locatePlan(name: string): string {
   if (existsSync(name)) return name;
   const nearby = [...filesIn(dirname(name)).filter((path) => /\.(?:md|txt|jsonl?)$/.test(path)), ...knownPlanFiles()];
-  const named = [
-    `${name}.md`,
-    ...knownPlanFiles().filter((path) => basename(path) === name || taskNameOf(basename(path)) === name),
-  ];
+  const named = [`${name}.md`, ...knownPlanFiles().filter((path) => namesOf(basename(path)).includes(name))];
   const found = named.find(existsSync);
   if (found) return found;
   throw usageError(`There is no plan ${name}.${didYouMean(name, nearby)}`, "PLAN_NOT_FOUND");
+}
+
+function namesOf(fileName: string): string[] {
+  return [fileName, taskNameOf(fileName), `${PLANS_FOLDER}/${fileName}`];
 }
 
 /** Spec Kit, Kiro and OpenSpec keep the steps in one file among several. Gives a sentence that points to it, if any. */

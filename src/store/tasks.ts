@@ -15,6 +15,8 @@ export interface PlanFile {
   path: string;
   /** Ticks go into each step's commit if the plan is committed and unmodified, and otherwise into the user's copy. */
   ticks: "branch" | "in-place";
+  /** It was given from outside the repository, so it does not move with that. */
+  isOutside?: true;
   fingerprint: string;
   /** The plan's own criteria, so that showing them needs no parse. A task of an older Pawl lacks them. */
   criteria?: Item[];

@@ -13,8 +13,8 @@ import { DEFAULT_RULES, type Rules } from "../machines/rules.ts";
 import { newTask, type Origin } from "../machines/task-context.ts";
 import { asTaskName, taskNameOf } from "../plan/name.ts";
 import { fingerprint } from "../plan/read.ts";
-import { placeOf } from "../plan-files/place.ts";
-import { type LoadedPlan, PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
+import { placeOf, placeOfDraft } from "../plan-files/place.ts";
+import { draftsFolder, type LoadedPlan, readRunnablePlan } from "../plan-files/read.ts";
 import type { Inputs } from "../store/inputs.ts";
 import { saveInputs } from "../store/inputs.ts";
 import type { LegacyPlan } from "../store/legacy.ts";
@@ -119,7 +119,7 @@ export interface Goal extends Creation {
   /** The goal is the one step. */
   quick?: boolean;
   issue?: Origin;
-  /** Where the plan is to be written. */
+  /** Where among the drafts the plan is to be written. */
   planFile?: string;
 }
 
@@ -133,12 +133,12 @@ export async function taskForGoal(
   if (existing && existing.record.planning?.goal === goal && existing.state !== "abandoned")
     return new Driver(workspace, existing.id);
   if (existing && existing.state !== "abandoned") throw nameInUse(existing);
-  let file = planFile ?? join(repository.root, PLANS_FOLDER, `${name}.md`);
+  let file = planFile ?? join(draftsFolder(repository), `${name}.md`);
   // An earlier task's plan is never written over.
   for (let number = 2; !planFile && existsSync(file); number++)
-    file = join(repository.root, PLANS_FOLDER, `${name}-${number}.md`);
+    file = join(draftsFolder(repository), `${name}-${number}.md`);
   const { driver } = await create(workspace, name, existing, creation, async () => ({
-    place: { file, path: relative(repository.root, file), ticks: "in-place" },
+    place: placeOfDraft(repository, file),
     begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images, quick, issue }),
   }));
   return driver;

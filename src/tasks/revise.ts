@@ -9,7 +9,7 @@ import { revisionStep } from "../machines/added-steps.ts";
 import { isPlanning } from "../machines/states.ts";
 import { goalOf } from "../plan/context.ts";
 import { readPlan } from "../plan/read.ts";
-import { PLANS_FOLDER, readRunnablePlan } from "../plan-files/read.ts";
+import { draftsFolder, readRunnablePlan } from "../plan-files/read.ts";
 import { listSteps } from "../store/steps.ts";
 import { findTask, planTextOf, unfinished } from "../store/tasks.ts";
 import { writeAtomically } from "../system/files.ts";
@@ -61,7 +61,7 @@ async function followUp(workspace: Workspace, merged: Driver, words: string): Pr
   const stem = first.replace(/(?<=.)-\d+$/, (suffix) => (isFollowUp(merged) ? "" : suffix));
   for (let number = 2; ; number++) {
     const name = `${stem}-${number}`;
-    const file = join(workspace.repository.root, PLANS_FOLDER, `${name}.md`);
+    const file = join(draftsFolder(workspace.repository), `${name}.md`);
     const task = findTask(workspace.db, name);
     const open = unfinished(task) && workspace.driverFor(name);
     if (open && isFollowUp(open)) return addRevision(workspace, open, words);

@@ -88,7 +88,7 @@ describe.each(NAMES)("%s", (name) => {
     );
 
     expect(run.code, run.stderr).toBe(0);
-    expect(box.read(".pawl/plans/copy.md")).toBe(planOf([]));
+    expect(box.read(".git/pawl/plans/copy.md")).toBe(planOf([]));
     const [{ images, body, path }] = box.model.requests;
     expect(images).toHaveLength(1);
     expect(body.model ?? path).toContain(model.replace("mock/", ""));

@@ -41,7 +41,7 @@ async function tour(start) {
   await pawl("approve", "tour");
   await waitsFor("question", ...run, "--skip", "step-2");
 
-  const plan = ".pawl/plans/tour.md";
+  const plan = ".git/pawl/plans/tour.md";
   await pawl("answer", "tour", "So");
   commitOnBranch("To be undone");
   await waitsFor("stray", ...run);

@@ -11,7 +11,7 @@ import { describeIssue, examples, replying } from "../reply.ts";
 export function defineValidate(program: Program): void {
   program
     .command("validate")
-    .description("check plans, by default all in .pawl/plans and .tugtool")
+    .description("check plans, by default Pawl's drafts and all in .pawl/plans and .tugtool")
     .argument("[plan...]")
     .addOption(
       new Option("--level <level>", "errors only, with warnings, or with notes too")

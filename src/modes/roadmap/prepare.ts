@@ -16,7 +16,7 @@ import { taskForGoal } from "../../tasks/create.ts";
 import { type RunSettings, rulesOf } from "../../tasks/preflight.ts";
 import { ask } from "../../tasks/request.ts";
 import { change } from "../../tasks/roadmap/change.ts";
-import { draftPath, taskOf } from "../../tasks/roadmap/item-task.ts";
+import { draftFile, taskOf } from "../../tasks/roadmap/item-task.ts";
 import { mark, writeMarks } from "../../tasks/roadmap/marks.ts";
 import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
 import { isCheckedOut } from "../../tasks/roadmap/roadmap.ts";
@@ -124,7 +124,7 @@ export async function prepareItem(
     freeName(workspace.db, slug);
   }
   await markPrepared(roadmap, slug);
-  rmSync(join(roadmap.root, draftPath(slug)), { force: true });
+  if (roadmap.workspace) rmSync(draftFile(roadmap.workspace, slug), { force: true });
   return null;
 }
 
@@ -142,7 +142,7 @@ async function draftingTask(
   const planned = (await missingDocuments(roadmap, slug)).includes(planPath(slug))
     ? ""
     : `Its plan is in ${planPath(slug)}.`;
-  const planFile = join(roadmap.root, draftPath(slug));
+  const planFile = draftFile(workspace, slug);
   rmSync(planFile, { force: true });
   return taskForGoal(workspace, {
     name: slug,

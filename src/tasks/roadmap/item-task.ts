@@ -4,20 +4,20 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { isPlanning } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
-import { PLANS_FOLDER } from "../../plan-files/read.ts";
+import { draftsFolder, PLANS_FOLDER } from "../../plan-files/read.ts";
 import type { Item, ItemState } from "../../roadmap/items.ts";
 import { planPath, ROADMAP_FILE } from "../../roadmap/layout.ts";
 import { findTask, isOver, type Task } from "../../store/tasks.ts";
 import type { Roadmap } from "./roadmap.ts";
 
 /** Where an item's plan is drafted. It reaches `todos/` only once it is sound. */
-export function draftPath(slug: string): string {
-  return `${PLANS_FOLDER}/roadmap/${slug}.md`;
+export function draftFile({ repository }: Workspace, slug: string): string {
+  return join(draftsFolder(repository), "roadmap", `${slug}.md`);
 }
 
 /** Whether a task prepares or builds the item of its name. Any other task may happen to have that name. */
 export function isForItem({ name, plan }: Task): boolean {
-  return plan.path === planPath(name) || plan.path === draftPath(name);
+  return plan.path === planPath(name) || plan.path === `${PLANS_FOLDER}/roadmap/${name}.md`;
 }
 
 /**
