@@ -13,6 +13,7 @@ import { tagged } from "../system/launch.ts";
 import type { Variables } from "../text/redact.ts";
 import { createRedact, hideAll, type Redact, secretsIn } from "../text/redact.ts";
 import { Driver } from "./driver.ts";
+import { relocateTasks } from "./relocate.ts";
 
 /** A task, by its id, its name or the path of its plan. */
 export type TaskRef = number | string;
@@ -38,7 +39,10 @@ export class Workspace {
 
   /** The store, which is created the first time that it is used. Ask `hasStore` before only looking. */
   get db(): Database {
-    this.#db ??= openStore(storePath(this.repository.commonDir));
+    if (!this.#db) {
+      this.#db = openStore(storePath(this.repository.commonDir));
+      relocateTasks(this.#db, this.repository);
+    }
     return this.#db;
   }
 

@@ -9,7 +9,7 @@ import { resolve } from "./objects.ts";
 import { explainRefusal } from "./refusals.ts";
 import type { Repository } from "./repository.ts";
 import { removeStaleLocks } from "./stale-locks.ts";
-import { worktreeRecords } from "./worktree-folders.ts";
+import { isAnothers, worktreeRecords } from "./worktree-folders.ts";
 
 export type Moved =
   | { moved: true }
@@ -34,9 +34,11 @@ export function currentBranch(git: Git): Promise<string | null> {
 }
 
 /** The checkout that has a branch checked out. An agent that switched to it in a pooled worktree does not count. */
-export async function checkoutOf({ git, poolFolder }: Repository, branch: string): Promise<string | null> {
+export async function checkoutOf(repository: Repository, branch: string): Promise<string | null> {
+  const { git, poolFolder } = repository;
   const path = await git.text(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
-  return path && existsSync(path) && pathWithin(poolFolder, path) === null ? path : null;
+  if (!path || !existsSync(path) || isAnothers(repository, path)) return null;
+  return pathWithin(poolFolder, path) === null ? path : null;
 }
 
 /** Moves a branch from one commit to another, or not at all. Where it is checked out, it can only fast-forward. */

@@ -3,14 +3,27 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { readIfPresent } from "../system/files.ts";
 import { Gate } from "../system/gate.ts";
-import { gitDirOf } from "./locate.ts";
+import { findRepository, gitDirOf } from "./locate.ts";
 import type { Repository } from "./repository.ts";
 
 /** Git fails now and then when worktrees are added and removed at the same time. */
 export const administration = new Gate(1);
 
+type GitDirectory = Pick<Repository, "commonDir">;
+
 /** The linked worktrees that git has a record of, whether or not their folders are still there. */
-export function worktreeRecords({ commonDir }: Pick<Repository, "commonDir">): { path: string; gitDir: string }[] {
+export function worktreeRecords(repository: GitDirectory): { path: string; gitDir: string }[] {
+  return allRecords(repository).filter(({ path }) => !isAnothers(repository, path));
+}
+
+/** Whether a linked worktree is another repository's. A copy of a repository has the records of the original's. */
+export function isAnothers({ commonDir }: GitDirectory, path: string): boolean {
+  const gitDir = gitDirOf(path);
+  const isLinked = gitDir !== null && basename(dirname(gitDir)) === "worktrees";
+  return isLinked && findRepository(path)?.commonDir !== commonDir;
+}
+
+function allRecords({ commonDir }: GitDirectory): { path: string; gitDir: string }[] {
   const records = join(commonDir, "worktrees");
   return (existsSync(records) ? readdirSync(records) : []).flatMap((name) => {
     const gitDir = join(records, name);
@@ -45,12 +58,15 @@ export async function setAside(repository: Repository, path: string): Promise<st
   return hasFiles ? kept : null;
 }
 
-/** Ties Pawl's worktrees to a repository whose folder was renamed. Those of a repository that was copied stay with it. */
+/**
+ * Ties Pawl's worktrees to a repository whose folder was renamed. Those of a repository that was copied stay with the
+ * original, and the copy drops its records of them, which would keep their branches from being checked out.
+ */
 export function followRename(repository: Repository, isPawls: (gitDir: string) => boolean): void {
-  for (const { path, gitDir } of worktreeRecords(repository)) {
+  for (const { path, gitDir } of allRecords(repository).filter((record) => isPawls(record.gitDir))) {
     const isLinked = lstatSync(join(path, ".git"), { throwIfNoEntry: false })?.isFile();
-    if (isLinked && isPawls(gitDir) && !existsSync(gitDirOf(path) ?? ""))
-      writeFileSync(join(path, ".git"), `gitdir: ${gitDir}\n`);
+    if (isAnothers(repository, path)) rmSync(gitDir, { recursive: true, force: true });
+    else if (isLinked && !gitDirOf(path)) writeFileSync(join(path, ".git"), `gitdir: ${gitDir}\n`);
   }
 }
 
