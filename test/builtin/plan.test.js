@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { planOf, sandbox } from "../support/sandbox.js";
+import { planOf, sandbox, until } from "../support/sandbox.js";
 import { call, KEY, mockModel, PROVIDERS, say } from "./mock-model.js";
 
 const APPROVE = say('It does what the step asks.\n\n```json\n{"verdict": "approve"}\n```');
@@ -109,6 +109,28 @@ test("the cost limit pauses a task between two calls, and its work is kept", asy
   const run = await box.json("run", "feature.md");
   expect(run, run.stderr).toMatchObject({ code: 3, data: { usage: { cost_usd: 2 } } });
   expect(box.refs("refs/pawl").flatMap((ref) => box.files(ref))).toContain("one.txt");
+});
+
+test("a coder may spend past its share while the others report what they use", async () => {
+  const asked = [];
+  const mock = await mockModel(async ({ raw }) => {
+    const turn = `${/Step (\d)/.exec(raw)[1]} ${raw.includes("Wrote") ? "ends" : "begins"}`;
+    asked.push(turn);
+    if (turn === "1 begins") await until(() => asked.includes("2 ends"));
+    if (turn === "2 ends") await until(() => asked.includes("1 ends"));
+    if (turn.endsWith("ends")) return say("Done.", { tokens: [1, 0] });
+    return write(`${turn[0]}.txt`, "1\n", { tokens: [turn === "1 begins" ? 7000 : 1, 0] });
+  });
+  const settings = { ...mock.settings(), price: { input: 1000, output: 0 } };
+  const files = { "feature.md": planOf([], []) };
+  const box = project(settings, {
+    files,
+    limits: { cost_usd: 10 },
+    roles: { reviewer: [], "final-reviewer": [], gardener: [] },
+  });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect(asked.sort()).toEqual(["1 begins", "1 ends", "2 begins", "2 ends"]);
 });
 
 test("an image that a plan links to is described once, for all the jobs that need it", async () => {
