@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { PAWL, Sandbox } from "../test/support/sandbox.js";
 
 /** Lends a repository with an empty environment, as the tests use. */
-export async function withRepository({ files = {}, config = {}, agent = {} }, use) {
-  const box = new Sandbox();
+export async function withRepository({ files = {}, config = {}, agent = {}, tools = [] }, use) {
+  const box = new Sandbox("repo", tools);
   try {
     box.git("init", "--quiet", "--initial-branch", "main");
     box.configure({ checks: ["true"], agents: { "stand-in": box.agent(agent) }, ...config });

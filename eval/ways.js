@@ -22,10 +22,22 @@ A JSON object: \`{"summary": "what you did"}\` if all of it is done, or else \`{
 export async function alone(task, root, { source, name, agent, maxUsd, signal }) {
   const scratch = mkdtempSync(join(tmpdir(), "pawl-eval-"));
   let [costUsd, billedUsd] = [null, 0];
+  const { env } = process;
+  const boundary = new source.Boundary({
+    ...{
+      env,
+      sandbox: await source.findSandbox(env),
+      checkouts: [process.cwd()],
+      commonDir: join(process.cwd(), ".git"),
+    },
+    ...{ listed: [], writable: [], keyNames: source.keyNamesOf({ agents: { agent } }), mayUseDocker: true },
+  });
+  const place = { path: root, rules: [[scratch, "write"]] };
   const outcome = await (await source.createAgent(agent))({
     ...{ role: "coder", task: task.name, step: null, attempt: 1, prompt: promptFor(task), images: [], session: null },
-    ...{ cwd: root, scratch, env: { ...process.env, PWD: root }, allow: ["npm test"], silenceMs: 20 * MINUTE_MS },
-    keyNames: source.keyNamesOf({ agents: { agent } }),
+    ...{ cwd: root, scratch, allow: ["npm test"], silenceMs: 20 * MINUTE_MS },
+    ...boundary.forAgent(place, source.variablesFor(agent, env)),
+    ...{ commands: boundary.forCommand(place, "", { installs: true }), boundary, staging: [] },
     owner: { tag: `eval-${process.pid}`, record() {} },
     signal: AbortSignal.any([signal, AbortSignal.timeout(60 * MINUTE_MS)]),
     onActivity() {},
@@ -36,7 +48,7 @@ export async function alone(task, root, { source, name, agent, maxUsd, signal })
     },
     budgetUsd: () => maxUsd - billedUsd,
   });
-  rmSync(scratch, { recursive: true, force: true });
+  for (const folder of [scratch, source.tempFolderOf(root)]) rmSync(folder, { recursive: true, force: true });
   if (outcome.kind === "unusable" || outcome.kind === "unavailable") throw new Error(`${name}: ${outcome.reason}`);
   return { calledDone: outcome.kind === "finished" && !outcome.result?.questions?.length, costUsd };
 }

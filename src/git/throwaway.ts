@@ -1,5 +1,6 @@
 // A linked worktree shares its branches, stash, settings and hooks with the user's checkout. So while a job runs, the
 // worktree belongs to a throwaway repository instead, which borrows the user's objects and has copies of the rest.
+import { spawn } from "node:child_process";
 import {
   appendFileSync,
   cpSync,
@@ -53,15 +54,45 @@ export async function enterThrowaway(worktree: Worktree): Promise<void> {
   writeFileSync(join(throwawayOf(worktree), HOLDS_WORK), "");
 }
 
-/** Ties the worktree to the user's repository again, after a crash too. Nothing may be running there. */
-export async function leaveThrowaway(worktree: Worktree): Promise<void> {
+/**
+ * Ties the worktree to the user's repository again, after a crash too. Nothing may be running there. Gives a line on
+ * each thing that an agent did to a branch, all of which is dropped.
+ */
+export async function leaveThrowaway(worktree: Worktree): Promise<string[]> {
   const { path, gitDir } = worktree;
   const folder = throwawayOf(worktree);
   if (gitDirOf(path) === gitDir && readIfPresent(join(path, ".git"))?.includes(THROWAWAY)) link(worktree, gitDir);
-  if (!existsSync(folder)) return;
-  if (existsSync(join(folder, HOLDS_WORK))) await takeBackWork(worktree);
+  if (!existsSync(folder)) return [];
+  const holdsWork = existsSync(join(folder, HOLDS_WORK));
+  const dropped = holdsWork ? doneToBranches(folder) : [];
+  if (holdsWork) await takeBackWork(worktree);
   rmSync(join(folder, HOLDS_WORK), { force: true });
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  return dropped;
+}
+
+/**
+ * For a worktree that its owner goes on using without Pawl. Until the function that this gives is called, Pawl's death
+ * ties it to the user's repository again, so that no later commit goes to the throwaway one.
+ */
+export function relinkIfKilled({ path, gitDir }: Worktree): () => void {
+  const script = 'read -r _ || printf "gitdir: %s\\n" "$1" > "$2/.git"';
+  const { stdin } = spawn("/bin/sh", ["-c", script, "sh", gitDir, path], {
+    env: {},
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  return () => void stdin.on("error", () => {}).end("\n");
+}
+
+function doneToBranches(folder: string): string[] {
+  const current = /^ref: refs\/heads\/(.+)/.exec(readIfPresent(join(folder, "HEAD"))?.toString() ?? "")?.[1];
+  const heads = join(folder, "refs/heads");
+  const written = filesUnder(heads, /./).flatMap((file) => (lstatSync(file).isFile() ? relative(heads, file) : []));
+  return [
+    ...(current ? [`switched to the branch ${current}`] : []),
+    ...written.filter((name) => name !== current).map((name) => `moved the branch ${name}`),
+  ];
 }
 
 /** Moves the throwaway repository's new objects and its index to the user's. Gives the commit that its HEAD is at. */

@@ -6,6 +6,7 @@ import { treeOf } from "../git/objects.ts";
 import { enterThrowaway, leaveThrowaway } from "../git/throwaway.ts";
 import { readResult } from "../roles/results.ts";
 import { bullets } from "../text/markdown.ts";
+import { some } from "../text/phrases.ts";
 import { pinAgentSettings, unpinAgentSettings } from "./agent-settings.ts";
 import type { CheckGate } from "./check-gate.ts";
 import { type CommandSite, runSetup } from "./commands.ts";
@@ -77,7 +78,12 @@ export class LocalJobHost implements JobHost {
   ): Promise<Omit<WorkReport, "conflicts">> {
     const { base, edit, step } = order;
     const { worktree } = lent;
-    await leaveThrowaway(worktree);
+    const dropped = await leaveThrowaway(worktree);
+    if (dropped.length > 0)
+      job.onActivity({
+        type: "warning",
+        text: `the agent ${some(dropped)}, in a copy of the repository that is now dropped`,
+      });
     if (await worktree.hasVanished()) return this.#afterVanishing(order, outcome, lent, job);
     // All that the agent started has ended, so any lock in its worktree is stale.
     worktree.clearLocks();

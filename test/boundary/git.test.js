@@ -95,3 +95,22 @@ describe.each(HAS_BUBBLEWRAP ? [true, false] : [false])("with sandbox = %s", (sa
     expect(box.git("fsck", "--no-dangling")).toBe("");
   });
 });
+
+test("with no sandbox, a client in a linked worktree that takes the user's stash is held, and the entry is kept", async () => {
+  const box = confined({ files: { notes: "old\n" }, config: { sandbox: false } });
+  const done = JSON.stringify({ type: "result", subtype: "success", structured_output: {} });
+  box.script("claude", `cat > /dev/null; git stash pop -q; echo '${done}'`);
+  box.configure({ roles: { ...box.config.roles, coder: ["claude"] } });
+  box.commit({});
+  box.write({ notes: "private\n" });
+  box.git("stash");
+  const entry = box.git("rev-parse", "stash");
+
+  const { data } = await box.json("run", "feature.md", "--merge");
+
+  expect(data).toMatchObject({
+    merged: false,
+    decisions: [{ message: expect.stringContaining("your stash lost an entry") }],
+  });
+  expect(box.git("rev-parse", ...box.refs("refs/pawl/rescue"))).toContain(entry);
+});

@@ -155,6 +155,6 @@ test("doctor says when there is no sandbox", async () => {
   const { code, stdout } = await box.pawl("doctor");
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    process.platform === "darwin" ? /sandbox-exec/ : /no sandbox .* bubblewrap \(bwrap\) is not installed/s,
+    process.platform === "darwin" ? /sandbox-exec/ : /not confined, since bubblewrap is not installed.*apt install/s,
   );
 });

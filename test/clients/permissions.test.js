@@ -44,6 +44,8 @@ describe.each(NAMES)("%s", (name) => {
     async () => {
       const box = await oneStep(name, (client) => [client.shell("ls && generate types --all"), client.result({})], {
         limits: { attempts: 1 },
+        // In the sandbox, Claude Code may run any command.
+        sandbox: name !== "claude",
       });
       box.script("generate", "echo generated > types.txt");
 
@@ -61,9 +63,9 @@ describe.each(NAMES)("%s", (name) => {
   );
 });
 
-test.each([...NAMES.map((name) => ({ name, tools: [] })), { name: "claude", tools: ["socat"] }])(
-  "$name, with $tools, does a developer's work in a project that had no toolchain",
-  async ({ name, tools }) => {
+test.each([...NAMES.map((name) => ({ name, sandbox: true })), { name: "claude", sandbox: false }])(
+  "$name, with sandbox = $sandbox, does a developer's work in a project that had no toolchain",
+  async ({ name, sandbox }) => {
     const listen =
       "net.createServer().listen(process.env.PORT, function () { console.log(6 * 7, 'up'); this.close() })";
     const check = `node -e "${listen}" && node --version`;
@@ -82,7 +84,7 @@ test.each([...NAMES.map((name) => ({ name, tools: [] })), { name: "claude", tool
         client.result({}),
       ],
       {
-        tools,
+        sandbox,
         checks: [check],
         files: {
           ".gitignore": "node_modules\n",
@@ -112,9 +114,9 @@ test.each([...NAMES.map((name) => ({ name, tools: [] })), { name: "claude", tool
   },
 );
 
-test("claude's sandbox runs any command, but not a push, and lets none write outside the worktree", async () => {
+test("in the sandbox, claude runs any command but a push, and none writes outside the worktree", async () => {
   const replies = (client) => [client.shell("generate"), client.shell("git push"), client.result({})];
-  const box = await oneStep("claude", replies, { tools: ["socat"] });
+  const box = await oneStep("claude", replies);
   box.script("generate", 'echo made > inside.txt; echo made > "$HOME/outside.txt"');
 
   const run = await box.json("run", "feature.md");

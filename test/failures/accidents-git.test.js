@@ -1,70 +1,8 @@
-// Agents and hooks share the user's git directory, and git has settings and refusals of its own.
+// Git has settings and refusals of its own.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, project } from "../support/sandbox.js";
-
-const stashOf = (box) => box.git("stash", "list", "--format=%H %gs");
-
-function withStash(options) {
-  const box = project({ files: { notes: "old\n" }, ...options });
-  for (const text of ["first", "second"]) {
-    box.write({ notes: `${text}\n` });
-    box.git("stash", "--message", text);
-  }
-  return box;
-}
-
-test.each([
-  ["applies", "git stash apply; touch a"],
-  ["clears", "git stash clear; touch a"],
-  ["adds, from a branch of its own, to", 'git switch -c "mine-$PAWL_STEP"; echo draft > notes; git stash; touch a'],
-  ["adds to", "echo draft > notes; git stash; touch a"],
-])("the stash is as it was after two coders, each of which %s it", async (_, coder) => {
-  const box = withStash({ plan: planOf([], []), coder: `${coder}; mv a "$PAWL_STEP"` });
-  const before = stashOf(box);
-
-  const { data, stderr } = await box.json("run", "feature.md", "--merge");
-
-  expect({ merged: data.merged, stash: stashOf(box), notes: box.read("notes") }).toEqual({
-    merged: true,
-    stash: before,
-    notes: "old\n",
-  });
-  expect(stderr).toContain("your stash");
-});
-
-test("a stash that a coder popped comes back after a kill", async () => {
-  const box = withStash({ coder: 'git stash pop; touch "$OUT/working"; sleep 600' });
-  const before = stashOf(box);
-  const first = box.start(["run", "feature.md"]);
-  await box.signal("working");
-  first.child.kill("SIGKILL");
-  await first.done;
-
-  await box.pawl("abandon", "feature");
-
-  expect(stashOf(box)).toBe(before);
-});
-
-test("what the user does to the stash and the settings during a run stays, and what coders do is put back", async () => {
-  const waits = 'touch "$OUT/working"; until test -e "$OUT/go"; do sleep 0.05; done';
-  const box = withStash({
-    plan: planOf([], []),
-    coder: `git config user.name; git config user.email bot@example.com; ${waits}; touch "$PAWL_STEP"`,
-  });
-  const run = box.start(["run", "feature.md"]);
-  await box.signal("working");
-  box.git("stash", "drop");
-  box.git("config", "user.name", "Renamed");
-  const stash = stashOf(box);
-  box.write({ go: "" }, box.out);
-
-  expect(await run.done).toMatchObject({ code: 0, stderr: expect.stringContaining("git setting user.email") });
-  expect(stashOf(box)).toBe(stash);
-  expect(box.git("config", "--local", "--get-regexp", "^user")).toBe("user.name Renamed");
-  expect(box.git("log", "-2", "--format=%ae", "pawl/feature")).toBe("test@example.com\ntest@example.com");
-});
 
 test("a hook that a coder's own commit runs cannot make the repository bare", async () => {
   const box = project({ coder: "touch a; git add a; git commit -m mine" });
@@ -72,13 +10,6 @@ test("a hook that a coder's own commit runs cannot make the repository bare", as
 
   expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
   expect(box.git("config", "core.bare")).toBe("false");
-});
-
-test("a coder that commits in the user's checkout is reported", async () => {
-  const box = project();
-  box.agent({ coder: `touch a; git -C ${box.root} commit --allow-empty -m Oops` });
-
-  expect((await box.pawl("run", "feature.md")).stderr).toContain("ran `git commit` in your own checkout");
 });
 
 test("a filter whose key is in the git directory, as git-crypt's is, is no obstacle", async () => {

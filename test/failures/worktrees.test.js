@@ -197,7 +197,7 @@ test("an agent that switches branch is noticed, and its work lands as one commit
   expect(run.stderr).toContain("switched to the branch mine");
   expect(box.files("main")).toEqual(["a", "b", "feature.md", "pawl.toml"]);
   expect(box.git("rev-list", "--count", "main")).toBe("2");
-  expect(box.git("log", "-1", "--format=%s", "mine")).toBe("one");
+  expect(box.refs("refs/heads/mine")).toEqual([]);
 });
 
 test("an agent that starts the worktree's repository afresh still has its files committed", async () => {
@@ -221,10 +221,14 @@ test("a commit that an agent leaves behind is rescued, and work on another histo
   expect(box.git("log", "--format=%s", "--glob=refs/pawl/rescue").split("\n")).toContain("lost");
 });
 
-test("an agent that moves the task's branch lands nothing by it, whatever trailers it writes", async () => {
+test("an unconfined agent that moves the task's branch lands nothing by it, whatever trailers it writes", async () => {
   const coder = `touch unchecked; git add -A; git commit -qm "Done" -m "Pawl-Task: feature
-Pawl-Step: step-1"; [ -e "$OUT/once" ] || git update-ref refs/heads/pawl/feature HEAD; touch "$OUT/once"; git mv unchecked checked`;
-  const box = sandbox({ files: ONE_STEP, config: { checks: ["test ! -e unchecked"] }, agent: { coder } });
+Pawl-Step: step-1"; [ -e "$OUT/once" ] || git -C "$OUT/../repo" fetch -q "$PWD" HEAD:pawl/feature; touch "$OUT/once"; git mv unchecked checked`;
+  const box = sandbox({
+    files: ONE_STEP,
+    config: { checks: ["test ! -e unchecked"], sandbox: false },
+    agent: { coder },
+  });
 
   const held = await box.json("run", "feature.md", "--merge");
   const stray = box.git("rev-parse", "pawl/feature");

@@ -17,9 +17,9 @@ const RUN = ["run", "feature.md", "--merge", "--json"];
 
 function scenario() {
   const files = { "feature.md": planOf([], [], [1, 2]), "shared.txt": "old\n", "mine.txt": "old\n" };
-  const box = sandbox({ files, config: { checks: [CHECK] }, agent: {} });
+  const box = sandbox({ files, config: { checks: [CHECK], sandbox: false }, agent: {} });
   const ahead = box.git("commit-tree", "-m", "Meanwhile", "-p", "main", "main^{tree}");
-  const moveTarget = `git merge-base --is-ancestor ${ahead} main || git update-ref refs/heads/main ${ahead}`;
+  const moveTarget = `cd ${box.root}; git merge-base --is-ancestor ${ahead} main || git update-ref refs/heads/main ${ahead}`;
   box.agent({ coder: CODER, gardener: `echo docs > README.md; ${moveTarget}` });
   box.write({ "mine.txt": "staged\n" });
   box.git("add", "mine.txt");

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planOf, sandbox } from "../support/sandbox.js";
+import { findTool, planOf, sandbox, until } from "../support/sandbox.js";
 import { build, commitArgs, ok, refusal, setUp, shown, state, statuses, withPlan } from "./support.js";
 
 const hook = (box, name, body) => box.script(name, body, join(box.root, ".git/hooks"));
@@ -88,12 +88,9 @@ test.each([
   const box = withPlan();
   const worktree = await setUp(box);
   await build(box, worktree, { "one.txt": "1\n" });
-  hook(box, "post-commit", WAIT_FOR_GO);
-  const { child, done } = box.start(commitArgs(worktree, "step-1"));
-  await box.signal("waiting");
-  child.kill("SIGKILL");
-  box.write({ go: "" }, box.out);
-  await done;
+  const git = findTool("git");
+  box.script("git", `case "$*" in *"update-ref -m commit"*) ${git} "$@"; kill -9 $PPID;; *) exec ${git} "$@";; esac`);
+  expect((await box.start(commitArgs(worktree, "step-1")).done).signal).toBe("SIGKILL");
 
   await ok(resume(box, worktree));
   expect((await shown(box)).steps[0]).toMatchObject({
@@ -103,8 +100,25 @@ test.each([
   expect(box.landed("pawl/feature")).toEqual(["step-1"]);
 });
 
+test("after a kill while the hooks run, plain git in the worktree commits to the task's branch", async () => {
+  const box = withPlan(undefined, { config: {} });
+  const worktree = await setUp(box);
+  await build(box, worktree, { "one.txt": "1\n" });
+  hook(box, "pre-commit", WAIT_FOR_GO);
+  const { child, done } = box.start(commitArgs(worktree, "step-1"));
+  await box.signal("waiting");
+  child.kill("SIGKILL");
+  await done;
+  await until(() => !box.read(".git", worktree).includes("throwaway"));
+
+  box.git("-C", worktree, "commit", "--no-verify", "--message", "By hand");
+  box.write({ go: "" }, box.out);
+
+  expect(box.files("pawl/feature")).toContain("one.txt");
+});
+
 test("an owner that loses its step while the hooks run leaves no commit, and keeps its work", async () => {
-  const box = withPlan();
+  const box = withPlan(undefined, { config: {} });
   const worktree = await setUp(box);
   await build(box, worktree, { "one.txt": "1\n" });
   hook(box, "pre-commit", WAIT_FOR_GO);

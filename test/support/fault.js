@@ -64,8 +64,7 @@ function startGit(words, options, start) {
 }
 
 childProcess.spawn = (program, args, options) => {
-  const words = program === "git" ? args : /(?:^|; )exec git /.test(args[1]) ? args[1].split(" ") : [];
-  return startGit(words, options, () => spawn(program, args, options));
+  return startGit(program === "git" ? args : [], options, () => spawn(program, args, options));
 };
 syncBuiltinESMExports();
 

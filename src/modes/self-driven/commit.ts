@@ -7,8 +7,8 @@ import { Git } from "../../git/git.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
 import { commitTree, isAncestor } from "../../git/objects.ts";
 import { type Habits, readHabits, requireIdentity, requireSigner } from "../../git/repository.ts";
-import { leaveThrowaway } from "../../git/throwaway.ts";
-import { literal, Worktree } from "../../git/worktree.ts";
+import { relinkIfKilled } from "../../git/throwaway.ts";
+import { literal } from "../../git/worktree.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
@@ -74,8 +74,6 @@ async function worktreeOf(open: OpenTask, { owner }: Caller): Promise<Git> {
     throw new PawlError("NO_WORKTREE", `${owner} is not a worktree that an agent may commit in. ${fix}`, {
       exit: EXIT.usage,
     });
-  // An earlier call may have been killed while the hooks ran.
-  await leaveThrowaway(new Worktree(workspace.repository, path));
   const git = new Git(path, main.env);
   if (await isUsersCheckout(open, git))
     throw new PawlError("MAIN_CHECKOUT", `${path} is the user's own checkout, where Pawl never commits. ${fix}`);
@@ -131,13 +129,16 @@ async function commitUnderHooks(
   const settings = await commandSettings(workspace, (await configFor(workspace, driver.task)).config);
   const site = { ...settings, worktree, owner: { tag: `${workspace.tag}/job`, record() {} } };
   const [head, branch] = [await worktree.head(), (await currentBranch(git)) ?? driver.task.branch];
-  const verdict = await runHooks(site, { message, branch, hooksFrom: merge ?? base, asked: [step.spec] });
+  const draft = { message, branch, hooksFrom: merge ?? base, asked: [step.spec] };
+  const release = relinkIfKilled(worktree);
+  const verdict = await runHooks(site, draft).finally(release);
   if (verdict && "kind" in verdict) throw refused("HOOK_REFUSED", verdict);
   if (verdict) await restage(staging);
-  await refuseStagedSecrets(open, staging, verdict?.message ?? message);
-  const draft = { message, ...verdict, tree: await git.text(["write-tree"]), parents: merge ? [head, merge] : [head] };
-  const commit = await commitTree(git, { ...draft, sign });
-  await git.text(["update-ref", "-m", `commit: ${oneLine(draft.message.split("\n")[0] ?? "")}`, "HEAD", commit, head]);
+  const judged = verdict?.message ?? message;
+  await refuseStagedSecrets(open, staging, judged);
+  const parents = merge ? [head, merge] : [head];
+  const commit = await commitTree(git, { tree: await git.text(["write-tree"]), parents, message: judged, sign });
+  await git.text(["update-ref", "-m", `commit: ${oneLine(judged.split("\n")[0] ?? "")}`, "HEAD", commit, head]);
   worktree.dropUnfinished();
   return commit;
 }
