@@ -12,6 +12,7 @@ const read = (page) => readFileSync(join(PROJECT, page), "utf8");
 const PAGES = [
   "README.md",
   "AGENTS.md",
+  "CHANGELOG.md",
   ...readdirSync(join(PROJECT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
