@@ -1,8 +1,11 @@
 import type { Git } from "../git/git.ts";
+import { Gate } from "../system/gate.ts";
 import { oneLine } from "../text/inert.ts";
 import { type Forge, ForgeError, type Home, homeOf, isSameHome } from "./forge.ts";
 
 const NETWORK_MS = 120_000;
+/** A fetch also moves the remote's tracking branch, and fails if another has just done so. */
+const fetching = new Gate(1);
 
 /** Each git remote's repository on a forge, where it has one. */
 async function remoteHomes(git: Git): Promise<Map<string, Home>> {
@@ -71,12 +74,7 @@ export async function fetchBranch(
 ): Promise<string> {
   const from = (pushed && (await git.ask(["remote", "get-url", "--push", "--", remote]))) || remote;
   const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-  await overNetwork(git, `fetching ${branch} from ${remote}`, [
-    "fetch",
-    ...options,
-    "--",
-    from,
-    `+refs/heads/${branch}:${ref}`,
-  ]);
+  const args = ["fetch", ...options, "--", from, `+refs/heads/${branch}:${ref}`];
+  await fetching.alone(() => overNetwork(git, `fetching ${branch} from ${remote}`, args));
   return git.text(["rev-parse", ref]);
 }

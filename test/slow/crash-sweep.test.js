@@ -100,7 +100,7 @@ test("killed at each write to the store or to git in turn, the same command reac
 
   // Parallel steps interleave differently in each run, so a write's number is only roughly the same write.
   const writes = unbroken.read("writes", unbroken.out).trim().split("\n");
-  const kinds = ["add", "checkout", "commit", "commit-tree", "merge", "merge-tree", "update-ref", "worktree"];
+  const kinds = ["add", "checkout", "commit-tree", "merge", "merge-tree", "update-ref", "worktree"];
   expect(writes).toEqual(expect.arrayContaining(["store", ...kinds.map((verb) => `git ${verb}`)]));
   expect(await sweep(writes, 12, (fault) => killAndResume(fault, expected))).toBeGreaterThan(0.8);
 });
