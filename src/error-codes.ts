@@ -39,6 +39,7 @@ export const ERROR_CODES = {
     AGENT_UNUSABLE: "Every agent for a role has failed to start or to sign in",
     NO_SANDBOX: "The settings or a stranger's issue call for a sandbox, and this machine has none",
     NO_PROGRAM: "A check needs a program that is not installed",
+    DISK_FULL: "A job failed, and the disk is full. No attempt is spent",
     SETUP_FAILED: "The `setup` commands failed in a new worktree",
     CHECK_FAILED: "A check failed in `pawl prove`",
     WINDOWS: "Pawl does not run on Windows itself. Use WSL",

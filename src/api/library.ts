@@ -29,7 +29,7 @@ export interface Watching {
 /** The words are optional, and `step` picks one of several decisions. */
 type Settle = (task: string, text?: string | { step?: string }, flags?: { step?: string }) => Promise<TaskData>;
 
-type ProveFlags = { base?: string; signal?: AbortSignal };
+type ProveFlags = { base?: string; mayWeaken?: string[]; signal?: AbortSignal };
 
 /**
  * A repository. Each method takes its command's arguments and then its flags, and gives that command's JSON `data`.
@@ -106,9 +106,11 @@ export async function open({
     abandon: (task, text) => call(() => restoring.abandon(workspace, task, text)),
     prove: (ref?: string | ProveFlags, flags?: ProveFlags) =>
       call(async () => {
-        const { base, signal } = (typeof ref === "object" ? ref : flags) ?? {};
+        const { base, mayWeaken, signal } = (typeof ref === "object" ? ref : flags) ?? {};
         const either = AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
-        return dataOf(await prove(workspace, typeof ref === "string" ? ref : undefined, { base, signal: either }));
+        return dataOf(
+          await prove(workspace, typeof ref === "string" ? ref : undefined, { base, mayWeaken, signal: either }),
+        );
       }),
     async close() {
       closing.abort();

@@ -1,4 +1,4 @@
-import { evidenceOf, failedTests } from "../checks/result.ts";
+import { briefEvidenceOf, type CheckResult, failedTests } from "../checks/result.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type Issue } from "../errors.ts";
 import { type ProveOptions, proveRef } from "../modes/prove/prove.ts";
@@ -7,6 +7,7 @@ import { blocks, evidenceLevel } from "../proof/proof.ts";
 import { nameOf } from "../proof/test-results.ts";
 import { describeEvidence } from "../text/evidence.ts";
 import { mapStrings } from "../text/redact.ts";
+import { SETUP_LABEL } from "../worktrees/job-host.ts";
 import type { FindingData, ProveData, Result } from "./shapes.ts";
 
 /** `failures` tells of the red checks, in Markdown. */
@@ -23,10 +24,21 @@ export async function prove(
   ref: string | undefined,
   options: ProveOptions,
 ): Promise<ProveResult> {
-  const { base, baseName, head, files, checks, proof: found } = await proveRef(workspace, ref, options);
+  const {
+    base,
+    baseName,
+    head,
+    files,
+    checks,
+    redOnBase,
+    guessed,
+    proof: found,
+  } = await proveRef(workspace, ref, options);
   const proof = mapStrings(found, workspace.redact);
   const red = checks.filter(({ passed }) => !passed);
   const evidence = evidenceLevel(proof, checks.length > 0 && red.length === 0);
+  const describeRed = ({ label }: CheckResult) =>
+    `\`${label}\` ${redOnBase.includes(label) ? "fails on the base too" : "passes on the base"}${guessed.includes(label) ? `. Pawl guessed it: set \`${label === SETUP_LABEL ? "setup" : "checks"}\` in pawl.toml if it is wrong` : ""}`;
   const issues: Issue[] = [
     ...red.map((check) => {
       const [test] = failedTests(check);
@@ -45,20 +57,30 @@ export async function prove(
     head,
     files: files.map(workspace.redact),
     evidence,
-    summary: red.length > 0 ? "a check fails" : describeEvidence(evidence, proof),
-    checks: checks.map(({ label, passed }) => ({ command: label, passed })),
+    summary:
+      red.length > 0
+        ? `a check fails${proof.witness ? `; ${describeEvidence(evidence, proof)}` : ""}`
+        : describeEvidence(evidence, proof),
+    checks: checks.map(({ label, passed }) => ({
+      command: label,
+      passed,
+      ...(!passed && { red_on_base: redOnBase.includes(label), guessed: guessed.includes(label) }),
+    })),
     tests: proof.counts,
     findings: proof.findings.map(findingData),
     notes: [
+      ...red.map(describeRed),
       ...proof.notes,
-      ...checks.flatMap(({ label, flaky }) => (flaky ? `\`${label}\` passed only on a second run` : [])),
+      ...checks.flatMap(({ label, passed, flaky }) =>
+        passed && flaky ? `\`${label}\` passed only on a second run` : [],
+      ),
     ],
   };
   return {
     data,
     issues,
     exit: issues.length > 0 ? EXIT.failed : EXIT.done,
-    failures: evidenceOf(checks),
+    failures: briefEvidenceOf(checks),
     blocking: data.findings.filter(blocks),
     baseName,
   };

@@ -104,7 +104,8 @@ export interface ProveData {
   files: string[];
   evidence: Evidence;
   summary: string;
-  checks: { command: string; passed: boolean }[];
+  /** A red one also says whether it is red on the base too, and whether Pawl guessed its command. */
+  checks: { command: string; passed: boolean; red_on_base?: boolean; guessed?: boolean }[];
   /** Null if no test was seen to run. */
   tests: Record<"passed" | "failed" | "skipped" | "added", number> | null;
   findings: FindingData[];

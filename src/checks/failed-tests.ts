@@ -23,8 +23,8 @@ export function filesWithoutFailures(result: CheckResult): string[] {
   );
 }
 
-/** Whether a test that failed in the first run failed in the second too. */
-export function failsAgain(first: CheckResult, second: CheckResult): boolean {
-  const again = new TestResults([second]);
-  return new TestResults([first]).with("failed").some((test) => again.find(test)?.status === "failed");
+/** Whether a second run, which was not watched, speaks of a test that failed in the first. */
+export function failsAgain(first: CheckResult, { output }: CheckResult): boolean {
+  const failed = new TestResults([first]).with("failed");
+  return failed.some(({ file, titles }) => output.includes(titles.at(-1) ?? posix.basename(file ?? "\0")));
 }

@@ -5,6 +5,8 @@ import { readIfPresent, writeAtomically } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
 
 const KEPT = 200;
+/** Raise it when runs would read differently, as when a runner's tests get other names. */
+const FORMAT = 2;
 
 /**
  * Which tests each check ran on a tree, so that the base of a change need not be run again. It is only a cache, shared
@@ -26,8 +28,7 @@ export class KnownRuns {
   }
 
   save(tree: string, runs: readonly CommandRun[]): void {
-    for (const { label, passed, output, report } of runs)
-      writeAtomically(this.#pathOf(tree, label), JSON.stringify({ label, passed, output, report }), `${process.pid}`);
+    for (const run of runs) writeAtomically(this.#pathOf(tree, run.label), JSON.stringify(run), `${process.pid}`);
     const paths = runs.length > 0 ? readdirSync(this.#folder).map((name) => join(this.#folder, name)) : [];
     if (paths.length < 2 * KEPT) return;
     const ages = new Map(paths.map((path) => [path, statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0]));
@@ -36,6 +37,6 @@ export class KnownRuns {
   }
 
   #pathOf(tree: string, label: string): string {
-    return join(this.#folder, `${tree}-${digest(label)}.json`);
+    return join(this.#folder, `${tree}-${digest(`${FORMAT} ${label}`)}.json`);
   }
 }

@@ -1,20 +1,15 @@
 import { quoted } from "../proof/finding.ts";
-import { innermost, nameOf, type TestReport, type TestResult } from "../proof/test-results.ts";
+import { type CommandRun, innermost, nameOf, type TestResult } from "../proof/test-results.ts";
 import { clip } from "../text/clip.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 
-export interface CheckResult {
-  label: string;
-  passed: boolean;
-  /** It failed, and then passed when it was run again alone. */
+export interface CheckResult extends CommandRun {
+  /** It both failed and passed on this tree. */
   flaky: boolean;
   /** How it ended, such as "exit 1" or "timed out". */
   ending: string;
-  output: string;
   durationMs: number;
-  /** The tests that it was seen to run. */
-  report?: TestReport;
   hindrance?: Hindrance;
 }
 
@@ -64,10 +59,30 @@ export function evidenceOf(results: readonly CheckResult[]): string {
               ),
             ]
           : [];
-      const list = tests.length > 0 ? `${bullets([...shown, ...rest])}\n\nFrom its output:\n\n` : "";
-      return `\`${label}\` failed (${ending}):\n\n${list}${log}`;
+      const parts =
+        tests.length > 0 ? [bullets([...shown, ...rest]), ...(output ? ["From its output:", log] : [])] : [log];
+      return [`\`${label}\` failed (${ending}):`, ...parts].join("\n\n");
     })
     .join("\n\n");
+}
+
+const LINES_SHOWN = { message: 6, log: 25 };
+
+/** For a person: the failing tests with the start of their messages or, where none is named, the end of the log. */
+export function briefEvidenceOf(results: readonly CheckResult[]): string {
+  const brief = results.map((result) => {
+    const tests = failedTests(result).map((test) => ({
+      ...test,
+      message: test.message?.split("\n").slice(0, LINES_SHOWN.message).join("\n"),
+    }));
+    if (tests.length > 0 && result.report && !result.flaky)
+      return { ...result, output: "", report: { ...result.report, tests } };
+    const lines = result.output.trim().split("\n");
+    const cut =
+      lines.length > LINES_SHOWN.log ? [`[${lines.length - LINES_SHOWN.log} earlier lines are left out]`] : [];
+    return { ...result, output: [...cut, ...lines.slice(-LINES_SHOWN.log)].join("\n") };
+  });
+  return evidenceOf(brief);
 }
 
 export function failedTests({ report }: Pick<CheckResult, "report">): TestResult[] {

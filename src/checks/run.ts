@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, labelOf } from "../plan/plan.ts";
-import type { TestReport, TestResult } from "../proof/test-results.ts";
+import type { TestResult } from "../proof/test-results.ts";
 import { type LaunchOptions, runShell, type ShellResult } from "../system/launch.ts";
 import { withPort } from "../system/ports.ts";
 import { inert } from "../text/inert.ts";
@@ -43,7 +43,7 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     lines += chunk.split("\n").length - 1;
   };
   const onStdout = command.expect.kind === "count" || command.expect.kind === "no-matches" ? count : undefined;
-  const run = (given: NodeJS.ProcessEnv): Promise<ShellResult & { report?: TestReport }> =>
+  const run = (given: NodeJS.ProcessEnv): Promise<ShellResult & Pick<CheckResult, "report" | "unread">> =>
     withPort((port) => {
       const env = { ...given, CI: "1", PORT: String(port), PWD: cwd };
       const live = options.onCommand?.(label);
@@ -52,7 +52,7 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     });
   // Only a command that is meant to succeed is a run of tests.
   const watch = command.expect.kind === "exit" && command.expect.code === 0 && options.watch;
-  const { code, output, timedOut, report } = await (watch
+  const { code, output, timedOut, report, unread } = await (watch
     ? watchTests(options.cwd, options.env, watch, run)
     : run(options.env));
   options.signal?.throwIfAborted();
@@ -65,6 +65,7 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     output: options.redact(inert(output)),
     durationMs: performance.now() - startedAt,
     timedOut,
+    ...(unread && { unread }),
     ...(report && { report: { ...report, tests: report.tests.map((test) => redacted(test, options.redact)) } }),
   };
 }

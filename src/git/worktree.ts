@@ -110,6 +110,13 @@ export class Worktree {
     return { ...status, untracked: await this.withoutInstalled(status.untracked) };
   }
 
+  /** The tracked files that differ from the index. Unlike `status`, it looks for no new ones. */
+  async changedFiles(): Promise<string[]> {
+    const isClean =
+      (await this.git.attempt(["diff", "--quiet", "--no-ext-diff", "--ignore-submodules=untracked"])).code === 0;
+    return isClean ? [] : (await this.status()).changed;
+  }
+
   /** Where HEAD is, read without starting git. Null if it is on a branch, or the refs are not kept in files. */
   detachedAt(): string | null {
     return /^[\da-f]{40,}/.exec(readIfPresent(join(this.gitDir, "HEAD"))?.toString() ?? "")?.[0] ?? null;

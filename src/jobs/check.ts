@@ -19,6 +19,7 @@ import { ended, type JobContext, type JobServices } from "./context.ts";
 import { watchOptions } from "./proof/change.ts";
 import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
 import { proveChange } from "./proof/prove-change.ts";
+import { type CheckVerdict, describeRewrite, verdictsOf } from "./proof/verdict.ts";
 import { secretsInCommit, secretsToRemove } from "./secrets/in-task.ts";
 
 export interface Checked {
@@ -30,30 +31,43 @@ export interface Checked {
 /**
  * Runs commands on a commit and stores the results. If all have passed on this very tree, none runs again.
  * Otherwise all do, since a later one may need what an earlier one builds. A `fresh` run is in a new worktree, and
- * only another such run can stand for it.
+ * only another such run can stand for it. `base` is what the commit is measured from, by default the task's base.
  */
 export async function runChecks(
   context: JobContext,
-  at: Pick<Work, "commit" | "tree"> & { files?: string[]; isBase?: boolean },
+  at: Pick<Work, "commit" | "tree"> & { base?: string; files?: string[]; isBase?: boolean },
   commands: Command[],
   tolerated: string[] = [],
   fresh = false,
 ): Promise<Checked> {
   const { driver, host, job, handle } = context;
   const wanted = new Map(commands.map((command) => [labelOf(command), command]));
-  const known = checkRunsOn(driver.db, job.taskId, at.tree).filter(({ passed, label }) => passed && wanted.has(label));
+  const earlier = checkRunsOn(driver.db, job.taskId, at.tree).filter(({ label }) => wanted.has(label));
+  const known = earlier.filter(({ passed }) => passed);
   const mayReuse = !fresh || wanted.size === 0 || driver.task.record.freshTip === at.commit;
   if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const watch = watchOptions(context.config, { cover: at.files ?? [] });
-  const results = await host.check(
-    { step: job.step, commit: at.commit, commands: [...wanted.values()], tolerated, fresh, watch, isBase: at.isBase },
-    handle,
+  const order = { step: job.step, commit: at.commit, commands: [...wanted.values()], watch };
+  const ran = await host.check({ ...order, tolerated, fresh, isBase: at.isBase }, handle);
+  new KnownRuns(context.repository.commonDir).save(at.tree, ran);
+  const hasFlaked = ({ passed, label }: CheckResult) => passed && !at.isBase && failedLabels(earlier).includes(label);
+  const { red, redAtStart } = driver.task.record;
+  let serial = 0;
+  const results = await verdictsOf(
+    ran.map((result) => (hasFlaked(result) ? { ...result, flaky: true } : result)),
+    {
+      repository: context.repository,
+      head: at.commit,
+      base: at.isBase ? at.commit : (at.base ?? driver.task.base),
+      red: tolerated.filter((label) => red.includes(label) || redAtStart.includes(label)),
+      run: (commit, repeat) =>
+        host.check({ ...order, commit, tolerated: [...wanted.keys()], repeat, serial: --serial }, handle),
+    },
   );
-  if (watch) new KnownRuns(context.repository.commonDir).save(at.tree, results);
   driver.db.jot(() => {
     for (const result of results) {
       const { label, passed, flaky, ending, durationMs, output } = result;
-      const how = flaky ? "failed, then passed when run again alone" : passed ? "passed" : `failed (${ending})`;
+      const how = passed ? (flaky ? "failed, then passed when run again alone" : "passed") : `failed (${ending})`;
       // A pass that was refused a folder must not stand for the next run, which may have that folder.
       if (!(at.isBase && passed && result.hindrance?.refused.length))
         addCheckRun(driver.db, job.taskId, { ...result, jobId: job.id, step: job.step, tree: at.tree });
@@ -65,9 +79,12 @@ export async function runChecks(
         message: `${label} ${how} in ${duration(durationMs)}`,
         data,
       });
+      if (at.isBase && result.rewrote) driver.log({ type: "warning", jobId: job.id, message: describeRewrite(result) });
     }
   });
-  return { results, failures: results.filter(({ passed, label }) => !passed && !tolerated.includes(label)) };
+  const isTolerated = ({ label, isExcused }: CheckVerdict) =>
+    isExcused ?? (tolerated.includes(label) && !red.includes(label) && !redAtStart.includes(label));
+  return { results, failures: results.filter((result) => !result.passed && !isTolerated(result)) };
 }
 
 /** The configured checks and the steps' own commands. A red check that a step names as its own must turn green. */

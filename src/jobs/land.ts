@@ -108,7 +108,7 @@ async function checkLanding(context: JobContext, top: Top, queue: Waiting[]) {
   const own = queue.flatMap(({ commands }) => commands);
   const { results, failures } = await runChecks(
     context,
-    top,
+    { ...top, base: context.driver.task.record.tip },
     ...checksFor(context, own, context.driver.task.record.red),
   );
   return {

@@ -32,6 +32,38 @@ const WORKFLOW = /^\.github\/workflows\/|^\.gitlab-ci\.yml$|^\.circleci\//;
 const IGNORED_FAILURE =
   /\b(?:continue-on-error|allow_failure): *true|\|\| *(?:true|exit 0)\b|\bif: *(?:\$\{\{ *)?false/;
 
+const LINTER_SETTINGS =
+  /(?:^|\/)(?:\.(?:es|style|ox)lintrc[^/]*|(?:eslint|stylelint)\.config\.\w+|biome\.jsonc?|\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.golangci\.\w+|\.?clippy\.toml|\.rubocop[^/]*\.yml|\.markdownlint[^/]*)$/;
+const LINTER_IGNORES = /(?:^|\/)\.(?:eslint|prettier|stylelint|markdownlint)ignore$/;
+/** In a file that holds other settings too, only these tables are a linter's. */
+const LINTER_TABLE = /^\[(?:tool\.)?(?:ruff|flake8|mypy|pylint|pyright|(?:workspace\.)?lints)|^\[\[tool\.mypy/;
+const SHARED_SETTINGS = /(?:^|\/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml)$/;
+const EXEMPTS =
+  /ignore|exclu|disable|skip|["']!|["': =](?:off|allow|warn)["',\s]*$|["'](?:off|allow)["']|(?:enabled|strict|recommended)\w*["']?\s*[:=]\s*false|["']: *0\b/i;
+
+export function mayHoldLinterSettings(path: string): boolean {
+  return [LINTER_SETTINGS, LINTER_IGNORES, SHARED_SETTINGS].some((pattern) => pattern.test(path));
+}
+
+/** Finds new lines that exempt something from a linter, by themselves or by the key or the table that they stand under. */
+export function judgeExemptions(file: string, text: string, added: Map<number, string>): Finding[] {
+  const lines = text.split("\n");
+  const found = [...added].filter(([number, line]) => {
+    if (!/[\w*]/.test(line) || /^(?:#|\/\/)/.test(line)) return false;
+    if (LINTER_IGNORES.test(file)) return !line.startsWith("!");
+    const above = lines.slice(0, number - 1);
+    const table = above.findLast((each) => /^\[+[\w.-]+/.test(each)) ?? "";
+    if (SHARED_SETTINGS.test(file) && !LINTER_TABLE.test(table)) return false;
+    const depth = (each = "") => each.search(/\S/);
+    const parent = above.findLast((each) => /\w/.test(each) && depth(each) < depth(lines[number - 1])) ?? "";
+    return !line.startsWith("[") && [line, parent, table].some((each) => EXEMPTS.test(each));
+  });
+  const named = found.map(([number, line]) => `\`${oneLine(line, 60)}\` on line ${number}`);
+  return named.length > 0
+    ? [{ kind: "suppressed", file, test: null, message: `adds the exemption ${some(named, 3)} of ${file}` }]
+    : [];
+}
+
 /** Finds new comments and settings that tell a checker to look away. */
 export function judgeSuppressions(added: AddedLines): Finding[] {
   return [...added].flatMap(([file, lines]) => {

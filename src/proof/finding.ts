@@ -40,8 +40,11 @@ export function messagesOf(findings: readonly Finding[]): string[] {
 /** The line with which a step would allow these findings. No line allows a secret. */
 export function lineToAllow(findings: readonly Finding[]): string {
   const allowable = findings.filter(({ kind }) => kind !== "secret");
-  const all = new Set(allowable.flatMap(({ names, test, file }) => names ?? test ?? file ?? []));
-  return `**May weaken:** ${[...all].map((name) => (name.includes("`") ? `"${name}"` : `\`${name}\``)).join(", ")}`;
+  return lineNaming(allowable.flatMap(({ names, test, file }) => names ?? test ?? file ?? []));
+}
+
+export function lineNaming(things: readonly string[]): string {
+  return `**May weaken:** ${[...new Set(things)].map((name) => (name.includes("`") ? `"${name}"` : `\`${name}\``)).join(", ")}`;
 }
 
 export function quoted(name: string): string {

@@ -14,7 +14,7 @@ export async function judgeVanished(
   asked: Asked,
 ): Promise<Finding[]> {
   // A check that is red may have stopped early.
-  const green = head.runs.filter(({ passed }) => passed).map(({ label }) => label);
+  const green = head.runs.filter(({ passed, unread }) => passed && !unread).map(({ label }) => label);
   const before = new TestResults(base.runs.filter(({ label }) => green.includes(label)));
   const isLost = ({ file, titles }: TestResult) =>
     (head.find({ file: file && sides.pathAfter(file), titles })?.status ?? "skipped") === "skipped";
@@ -68,7 +68,7 @@ export async function judgeNewFiles(
   moreChecks: boolean,
 ): Promise<Finding[]> {
   // A check that is red may have stopped early.
-  if (head.runs.some(({ passed }) => !passed)) return [];
+  if (head.runs.some(({ passed, unread }) => !passed || unread)) return [];
   const suspects = newTestFiles(head, sides).filter((path) => !asked.file("skip", path));
   if (suspects.length === 0) return [];
   const existing = await sides.files.paths("before");

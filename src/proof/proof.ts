@@ -22,12 +22,14 @@ export interface Witness {
   others: number;
   /** It fails only because its file does not load or compile, as when it imports something new. */
   onlyLoading: boolean;
+  /** `name` is a check that gave no report. It fails with the new tests, and nothing says which of them, or why. */
+  byExitCode?: boolean;
 }
 
 export const NO_PROOF: Proof = { witness: null, findings: [], counts: null, notes: [] };
 
 export const NO_TESTS_SEEN =
-  "no test was seen to run, so the checks count by their exit codes alone; for a runner that Pawl does not know, set `test_reports`";
+  "no test was seen to run, so the proof goes by exit codes alone; for more from a runner that Pawl does not know, set `test_reports`";
 
 const BLOCKING: FindingKind[] = ["weakened", "silenced", "vanished", "secret", "never-ran"];
 

@@ -26,6 +26,12 @@ export interface CommandRun {
   passed: boolean;
   output: string;
   report?: TestReport;
+  /** It started a test runner that could not be watched, so tests may have run that no report names. */
+  unread?: boolean;
+  /** It was seen to make no file that a later check could use. */
+  leftNothing?: boolean;
+  /** The tracked files that it changed. */
+  rewrote?: string[];
 }
 
 /** `broken` is a test whose file did not load or compile. `unknown` was not reached, as after `--bail`. */

@@ -66,4 +66,8 @@ export interface SetupState {
   fingerprint: string;
   /** What it left that git does not ignore. Pawl treats these paths as ignored. */
   left: string[];
+  /** The outputs that stay from tree to tree. */
+  kept?: string[];
+  /** The commands that build from the tree, and so run again for each. */
+  builds?: string[];
 }

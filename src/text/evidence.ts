@@ -10,7 +10,8 @@ export function describeEvidence(evidence: Evidence, proof: Pick<Proof, "witness
     const tests = proof?.counts ? ` (${plural(proof.counts.passed, "test")})` : "";
     return `the checks pass${tests}, but no test was seen to fail without the change`;
   }
-  const { name, others, onlyLoading } = proof.witness;
+  const { name, others, onlyLoading, byExitCode } = proof.witness;
+  if (byExitCode) return `\`${oneLine(name, 100)}\` fails without this change, going by its exit code alone`;
   const subject = `\`${oneLine(name, 100)}\`${others > 0 ? ` and ${plural(others, "other test")}` : ""}`;
   return `${subject} ${onlyLoading ? "cannot load" : others > 0 ? "fail" : "fails"} without this change`;
 }

@@ -1,4 +1,5 @@
 // The one way in which the user's commands run in a worktree: the setup, the checks and the git hooks.
+import { withoutCachedResults } from "../checks/caches.ts";
 import { type CheckResult, evidenceOf } from "../checks/result.ts";
 import { type CheckOptions, runCheck } from "../checks/run.ts";
 import type { Config } from "../config/config.ts";
@@ -7,6 +8,7 @@ import { inThrowaway } from "../git/throwaway.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { type Command, plainCommand } from "../plan/plan.ts";
 import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
+import { requireSpace } from "../system/disk.ts";
 import type { Redact } from "../text/redact.ts";
 import { openBoundary, placeOf, termsOf } from "./boundary.ts";
 import { describeHindrance, hindranceOf } from "./hindrance.ts";
@@ -52,7 +54,9 @@ export function runCommand(
 ): Promise<CheckResult & { timedOut: boolean }> {
   return inThrowaway(site.worktree, async () => {
     const options = commandOptions(site, command.run, { installs });
-    const result = await runCheck(command, { ...options, watch });
+    const env = withoutCachedResults(options.env, options.cwd);
+    const result = await runCheck(command, { ...options, env, watch });
+    if (!result.passed) requireSpace(result.output, [options.cwd, env.TMPDIR, env.HOME]);
     const hindrance = hindranceOf(site.boundary, options, command.run, result.output);
     if (!hindrance) return result;
     const output = result.passed ? result.output : `${result.output}\n\n${describeHindrance(hindrance)}`;

@@ -6,6 +6,7 @@ import { literal, type Worktree } from "../git/worktree.ts";
 import { Asked } from "../proof/asked.ts";
 import { isHookFile } from "../proof/guard/hooks.ts";
 import type { StepText } from "../proof/request-lines.ts";
+import { requireSpace } from "../system/disk.ts";
 import { findOutside, isExecutable, pathWithin } from "../system/files.ts";
 import { runShell } from "../system/launch.ts";
 import { oneLine } from "../text/inert.ts";
@@ -79,6 +80,7 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   options.signal?.throwIfAborted();
   const head = await takeBack(worktree);
   if (code === 0 && head) return head;
+  requireSpace(output, [options.cwd, options.env.TMPDIR]);
   const evidence = options.redact(output);
   if (code !== 1 && !timedOut) throw worktree.git.failure(args, { stderr: evidence });
   const hindrance = hindranceOf(boundary, options, "", evidence);

@@ -12,9 +12,9 @@ import type { CheckGate } from "./check-gate.ts";
 import { type CommandSite, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
 import { addDocuments } from "./documents.ts";
-import { ignoredPaths, noteAgentsIgnored } from "./ignored.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
 import { noteStart } from "./left-out.ts";
+import { setLastChecked } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
 import { runCheckOrder } from "./run-checks.ts";
@@ -31,6 +31,7 @@ const vanishings = new Map<string, number>();
 /** Does jobs on this machine, in a pool of worktrees. */
 export class LocalJobHost implements JobHost {
   readonly #options: LocalOptions;
+  readonly #unwatchable = new Set<string>();
   #hasSaidUnconfined = false;
 
   constructor(options: LocalOptions) {
@@ -42,13 +43,12 @@ export class LocalJobHost implements JobHost {
     return pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lent) => {
       const { worktree } = lent;
       const { prompt, conflicts } = await this.prepare(order, lent, job);
-      const ignored = order.edit && (await ignoredPaths(worktree));
       const isLinked = needsLinkedWorktree(order);
       if (!isLinked) await enterThrowaway(worktree);
       const watch = isLinked && order.edit && !boundary.sandbox ? await watchUsersGit(worktree.repository, task) : null;
       const outcome = await runAgentIn(lent, { ...order, prompt }, job, this.#options);
       const doubt = await watch?.();
-      const report = await this.conclude(order, outcome, lent, job, ignored);
+      const report = await this.conclude(order, outcome, lent, job);
       return { conflicts, ...report, refusal: doubt ?? report.refusal };
     });
   }
@@ -64,17 +64,17 @@ export class LocalJobHost implements JobHost {
     const conflicts = edit ? await layOut(lent, base, edit) : [];
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
+    setLastChecked(worktree, null);
     noteStart(worktree);
     return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }
 
-  /** Commits what an agent has left in its worktree. `ignored` are the paths that git ignored before it began. */
+  /** Commits what an agent has left in its worktree. */
   protected async conclude(
     order: WorkOrder,
     outcome: AgentOutcome,
     lent: LentWorktree,
     job: JobHandle,
-    ignored: string[] | null,
   ): Promise<Omit<WorkReport, "conflicts">> {
     const { base, edit, step } = order;
     const { worktree } = lent;
@@ -89,7 +89,6 @@ export class LocalJobHost implements JobHost {
     worktree.clearLocks();
     worktree.relink();
     await unpinAgentSettings(worktree);
-    if (ignored) await noteAgentsIgnored(worktree, ignored);
     job.signal.throwIfAborted();
     if (!edit) return { outcome, work: null, refusal: null };
     const { redact, task } = this.#options;
@@ -126,16 +125,17 @@ export class LocalJobHost implements JobHost {
     return runCheckOrder(order, {
       pool: this.#options.pool,
       gate: this.#options.checkGate,
-      setUp: (lent) => this.#setUp(lent, job),
+      unwatchable: this.#unwatchable,
+      setUp: (lent, tree) => this.#setUp(lent, job, tree),
       siteOf: (lent) => this.#siteOf(lent, job),
     });
   }
 
-  #setUp(lent: LentWorktree, job: JobHandle): Promise<string | null> {
+  #setUp(lent: LentWorktree, job: JobHandle, tree?: string): Promise<string | null> {
     return lent.setUp((command) => {
       job.onActivity({ type: "tool", tool: "setup", input: command });
       return runSetup(this.#siteOf(lent, job), command);
-    });
+    }, tree);
   }
 
   #siteOf({ worktree, slot }: LentWorktree, { owner, signal, onCommand }: JobHandle): CommandSite {

@@ -1,11 +1,14 @@
 import { rmdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { invariant } from "../errors.ts";
+import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { removeWorktreeFolder } from "../git/worktree-folders.ts";
+import type { Command } from "../plan/plan.ts";
 import type { GuestState } from "../store/pulled-jobs.ts";
 import type { Slot, SlotRegistry } from "../store/worktrees.ts";
-import { PooledWorktree, type WorktreeOptions } from "./pooled-worktree.ts";
+import { readIfPresent, writeAtomically } from "../system/files.ts";
+import { PooledWorktree, type RunSetup, type WorktreeOptions } from "./pooled-worktree.ts";
 import type { Copy } from "./setup.ts";
 
 export interface PoolOptions extends WorktreeOptions {
@@ -20,8 +23,8 @@ export interface LentWorktree {
   copied: string[];
   /** The copies that are only for whoever reads them, and are not there yet. */
   documents: Copy[];
-  /** Runs the setup through `run` if it is due. Gives the output of a command that failed, or null. */
-  setUp(run: (command: string) => Promise<string | null>): Promise<string | null>;
+  /** Runs the setup if it is due, and with `tree` readies the worktree for checks on that. Gives the output of a failure, or null. */
+  setUp(run: RunSetup, tree?: string): Promise<string | null>;
   /** Puts tracked files back as they were lent. */
   restore(commit: string): Promise<void>;
   /** Puts these files, as they are, on a ref, and gives its name. */
@@ -43,6 +46,8 @@ export class Pool {
   /** In order of last use, so that a step seldom takes the worktree that another is about to ask for. */
   readonly #entries: Set<PooledWorktree>;
 
+  #usesSlot: Promise<boolean> | undefined;
+
   constructor(options: PoolOptions) {
     this.#options = options;
     this.#entries = new Set(options.registry.list().map((slot) => this.#entryFor(slot)));
@@ -63,11 +68,40 @@ export class Pool {
     }
   }
 
-  /** Lends a worktree that is made for this one use, as a fresh clone would be. It borrows a warm one's number. */
-  async lendNew<T>(commit: string, use: Use<T>): Promise<T> {
+  /** Whether the project names anything after `PAWL_SLOT`. It is looked for once. */
+  usesSlot(commit: string, commands: Command[]): Promise<boolean> {
+    const { repository, setup, copies } = this.#options;
+    const look = async () =>
+      [
+        ...setup,
+        ...commands.map(({ run }) => run),
+        ...copies.map(({ from, kind }) => (!kind && readIfPresent(from)) || ""),
+      ].some((text) => text.includes("PAWL_SLOT")) ||
+      (await repository.git.ask([
+        "grep",
+        "--quiet",
+        "-I",
+        "-F",
+        "PAWL_SLOT",
+        commit,
+        "--",
+        ":/",
+        ":!*.md",
+        ":!pawl.toml",
+      ])) !== null;
+    this.#usesSlot ??= look();
+    return this.#usesSlot;
+  }
+
+  /** Lends a worktree that is made for this one use, as a fresh clone would be. It has a warm one's number, or a new one. */
+  async lendNew<T>(commit: string, hasNewNumber: boolean, use: Use<T>): Promise<T> {
     const { repository } = this.#options;
     const warm = this.#take("", false);
-    const slot = { number: warm.slot.number, path: besideOf(warm.slot), setup: null };
+    const slot = {
+      number: hasNewNumber ? unusedSlotNumber(repository) : warm.slot.number,
+      path: besideOf(warm.slot),
+      setup: null,
+    };
     const entry = new PooledWorktree(slot, this.#options, () => {});
     try {
       await removeWorktreeFolder(repository, slot.path);
@@ -149,7 +183,7 @@ export class Pool {
       worktree,
       copied: copies.map(({ to }) => to),
       documents: copies.filter(({ kind }) => kind),
-      setUp: (run) => entry.setUp(worktree, run),
+      setUp: (run, tree) => entry.setUp(worktree, run, tree),
       restore: (commit) => entry.restore(worktree, commit),
       rescueFiles: async (paths) => entry.rescueOnly(worktree, paths, [await worktree.head()]),
       rescueCommits: async (commits) => void (await entry.rescueOnly(worktree, [], commits)),
@@ -158,6 +192,17 @@ export class Pool {
       discard: () => entry.remove(),
     };
   }
+}
+
+/** Above those of the warm worktrees. They come round again, so that what is named after them does not pile up for ever. */
+const NEW_NUMBERS = { first: 100, last: 999 };
+
+export function unusedSlotNumber({ commonDir }: Repository): number {
+  const file = join(commonDir, "pawl", "last-slot");
+  const next = Number(readIfPresent(file) ?? 0) + 1;
+  const number = next > NEW_NUMBERS.first && next <= NEW_NUMBERS.last ? next : NEW_NUMBERS.first;
+  writeAtomically(file, String(number), String(process.pid));
+  return number;
 }
 
 /** Where a new worktree is made, so that one which a crash left is found again. */

@@ -11,7 +11,10 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
-import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
+import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked } from "./leftovers.ts";
+import { unshareModules } from "./links.ts";
+import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
+import { buildsFromTree, isBuilt } from "./setup-builds.ts";
 
 export interface WorktreeOptions {
   task: string;
@@ -28,6 +31,9 @@ export interface WorktreeOptions {
   /** `user` is whom the worktree last served, where that is known. */
   onRescue(ref: string, user: string | null): void;
 }
+
+/** Runs one command of the setup. Gives its output if it fails, and otherwise null. */
+export type RunSetup = (command: string) => Promise<string | null>;
 
 /** One place in a pool. Whatever resets or removes the worktree there keeps its work first. */
 export class PooledWorktree {
@@ -108,28 +114,60 @@ export class PooledWorktree {
     if (folder) this.options.onNotice(`what was left in a worktree is kept in the folder ${folder}: ${cause}`, folder);
   }
 
-  /** Runs the setup through `run` if it is due. Gives the output of a command that failed, or null. */
-  async setUp(worktree: Worktree, run: (command: string) => Promise<string | null>): Promise<string | null> {
-    const { repository, habits, laterSetup } = this.options;
-    const setup = laterSetup?.(worktree.path) ?? this.options.setup;
-    if (setup.length > 0 && setupFingerprint(worktree.path, setup) !== this.slot.setup?.fingerprint) {
-      const left = this.slot.setup?.left ?? [];
-      this.#setSetup({ fingerprint: "", left });
-      let failure: string | null = null;
-      for (const command of setup) failure ??= await run(command);
-      const { head, changed, untracked } = await worktree.status();
-      if (changed.length > 0) await this.restore(worktree, head);
-      const fingerprint = failure === null ? setupFingerprint(worktree.path, setup) : "";
-      this.#setSetup({ fingerprint, left: [...new Set([...left, ...leftBehind(untracked)])] });
-      this.#ignore(worktree);
-      if (failure !== null) return failure;
-    }
+  /**
+   * Runs the setup through `run` if it is due. With `tree`, it readies the worktree for checks on that: what another tree
+   * left goes, and what the setup builds is built again. Gives the output of a command that failed, or null.
+   */
+  async setUp(worktree: Worktree, run: RunSetup, tree?: string): Promise<string | null> {
+    const { repository, habits, laterSetup, copies } = this.options;
+    const commands = laterSetup?.(worktree.path) ?? this.options.setup;
+    const { setup } = this.slot;
+    const isDue =
+      commands.length > 0 && !(setup?.kept && setup.fingerprint === setupFingerprint(worktree.path, commands));
+    const isStale = tree === undefined ? isDue : tree !== lastChecked(worktree);
+    setLastChecked(worktree, null);
+    if (isStale) await removeOutputs(worktree, [...copies.map(({ to }) => to), ...(setup?.kept ?? [])]);
+    const due = isDue ? commands : (isStale && setup?.builds) || [];
+    const failure = due.length > 0 ? await this.#runSetup(worktree, commands, due, run) : null;
+    if (failure !== null) return failure;
+    setLastChecked(worktree, tree ?? null);
     if (!lacksHooks(repository.root, worktree.path, habits.hooksPath)) return null;
     const fix = 'Add the command that makes it to `setup` in pawl.toml, such as "npx husky", or list it under `copy`.';
     throw new PawlError(
       "HOOKS_MISSING",
       `A new worktree lacks the git hooks folder ${habits.hooksPath}, so commits would skip your hooks. ${fix}`,
     );
+  }
+
+  /** Runs those of the setup's commands that are `due`, and notes what they made. */
+  async #runSetup(worktree: Worktree, commands: string[], due: string[], run: RunSetup): Promise<string | null> {
+    const { left = [], kept = [] } = this.slot.setup ?? {};
+    const now = { fingerprint: "", left, kept: [...kept], builds: [] as string[] };
+    this.#setSetup({ ...now });
+    let failure: string | null = null;
+    for (const command of due) {
+      const before = await outputsIn(worktree);
+      failure = await run(command);
+      if (failure !== null) break;
+      const untracked = (await worktree.status()).untracked.filter((path) => !TOOL_FOLDER.test(path));
+      const made = [...(await outputsIn(worktree)).filter((path) => !before.includes(path)), ...untracked];
+      const builds = await buildsFromTree(worktree, command, made);
+      if (builds) now.builds.push(command);
+      now.kept.push(...made.filter((path) => !builds || !isBuilt(worktree.path, path)));
+    }
+    const { head, changed, untracked } = await worktree.status();
+    if (changed.length > 0) await this.restore(worktree, head);
+    for (const path of [...(await ignoredPaths(worktree)), ...untracked])
+      unshareModules(this.options.repository.root, worktree.path, path);
+    const fingerprint = failure === null ? setupFingerprint(worktree.path, commands) : "";
+    this.#setSetup({
+      ...now,
+      fingerprint,
+      kept: [...new Set(now.kept)],
+      left: [...new Set([...left, ...leftBehind(untracked)])],
+    });
+    this.#ignore(worktree);
+    return failure;
   }
 
   /** Puts tracked files back as `commit` has them. */

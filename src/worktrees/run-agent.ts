@@ -7,6 +7,7 @@ import type { Worktree } from "../git/worktree.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
 import type { Boundary, Place } from "../system/boundary/boundary.ts";
 import { afterAwake } from "../system/clock.ts";
+import { requireSpace } from "../system/disk.ts";
 import { findProgram } from "../system/files.ts";
 import { withPort } from "../system/ports.ts";
 import { duration } from "../text/phrases.ts";
@@ -50,6 +51,7 @@ export async function runAgentIn(
       const signal = AbortSignal.any([job.signal, limit.signal]);
       return agent({ ...order, ...job, ...reach, task, cwd: worktree.path, scratch, silenceMs, signal });
     });
+    if (outcome.kind === "failed") requireSpace(`${outcome.reason} ${outcome.detail}`, [worktree.path]);
     return limit.signal.aborted
       ? { kind: "failed", reason: `it ran out of time after ${duration(jobMs)} (limits.job_minutes)` }
       : outcome;

@@ -1,36 +1,42 @@
 import { posix } from "node:path";
 import { failsAgain, filesWithoutFailures } from "../checks/failed-tests.ts";
 import type { CheckResult } from "../checks/result.ts";
+import { treeOf } from "../git/objects.ts";
 import { literal } from "../git/worktree.ts";
-import type { Command } from "../plan/plan.ts";
+import { type Command, labelOf } from "../plan/plan.ts";
 import type { CheckGate } from "./check-gate.ts";
 import { type CommandSite, runCommand } from "./commands.ts";
 import { addDocuments, removeDocuments } from "./documents.ts";
 import { together, withheldFromTests } from "./hindrance.ts";
-import { describeLacking, withoutAgentsIgnored } from "./ignored.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
+import { describeLacking, outputsIn } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 
 export interface Checking {
   pool: Pool;
   gate: CheckGate;
-  /** Runs the setup if it is due. Gives the output of a command that failed, or null. */
-  setUp(lent: LentWorktree): Promise<string | null>;
+  /** The labels of the checks that fail only when they are watched. It grows as those are found. */
+  unwatchable: Set<string>;
+  /** Readies a worktree for checks on a tree. Gives the output of a setup command that failed, or null. */
+  setUp(lent: LentWorktree, tree: string): Promise<string | null>;
   siteOf(lent: LentWorktree): CommandSite;
 }
 
 /**
- * A check that fails has its failed tests tried again where they are, and alone, since another check may have been in their way. That is cheap, and
- * mostly confirms the failure. But a pass there may be by what the first run left, so it counts only if the whole check repeats it
- * from the commit alone, in a new worktree.
+ * A check that fails has its failed tests tried again where they are: alone, since another check may have been in their
+ * way, and unwatched. That is cheap, and mostly confirms the failure. But a pass there may be by what the first run left,
+ * so it counts only if the whole check repeats it from the commit alone, in a new worktree.
  */
 export async function runCheckOrder(order: CheckOrder, checking: Checking): Promise<CheckResult[]> {
-  const { commit, step, fresh } = order;
-  const { pool } = checking;
-  const inNewWorktree = (isRepeat: boolean) =>
-    pool.lendNew(commit, async (lent) => {
+  const { commit, step, commands, tolerated } = order;
+  const { pool, unwatchable } = checking;
+  const isRed = ({ passed, label }: CheckResult) => !passed && !tolerated.includes(label);
+  // What is named after a slot, such as a database, lies outside the worktree and keeps what other trees did to it.
+  const usesSlot = () => pool.usesSlot(commit, commands);
+  const inNewWorktree = async (isRepeat: boolean) =>
+    pool.lendNew(commit, await usesSlot(), async (lent) => {
       const results = await runIn(lent, order, checking, isRepeat);
-      const red = results.find(({ passed, label }) => !passed && !order.tolerated.includes(label));
+      const red = results.find(isRed);
       if (red) red.output += `\n\n${await describeLacking(lent.worktree, pool.worktrees, red.output)}`;
       return results;
     });
@@ -42,75 +48,101 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
       return results;
     });
 
-  const first = await (fresh ? inNewWorktree(false) : inWarmWorktree());
-  if (!first.some(({ flaky, label }) => flaky || (fresh && label === SETUP_LABEL))) return first;
+  const isFresh = order.fresh || (order.isProof && (await usesSlot()));
+  const first = await (isFresh ? inNewWorktree(false) : inWarmWorktree());
+  const mayBeStale = !isFresh && !order.repeat && first.some(isRed) && (await usesSlot());
+  if (!mayBeStale && !first.some(({ flaky, label }) => flaky || (isFresh && label === SETUP_LABEL))) return first;
   const flakes = new Map(first.filter(({ flaky }) => flaky).map((result) => [result.label, result]));
-  return (await inNewWorktree(true)).map((result) => {
-    const flake = result.passed && flakes.get(result.label);
-    return flake ? { ...result, flaky: true, output: flake.output } : result;
-  });
+  const withFlakes = (results: CheckResult[]) =>
+    results.map((result) => {
+      const flake = result.passed && flakes.get(result.label);
+      return flake ? { ...result, flaky: true, output: flake.output } : result;
+    });
+  const second = await inNewWorktree(true);
+  const suspects = second.filter(
+    (result) => isRed(result) && flakes.has(result.label) && (result.report || result.unread),
+  );
+  if (suspects.length === 0) return withFlakes(second);
+
+  // These have failed whenever they were watched, and passed when they were not. The plain run decides.
+  for (const { label } of suspects) unwatchable.add(label);
+  const plain = await inNewWorktree(true);
+  for (const { label } of plain.filter(isRed)) unwatchable.delete(label);
+  return withFlakes(plain);
 }
 
-/** No check may pass by a rewrite of tracked files, its own or an earlier check's, so those are put back before each. */
 async function runIn(
   lent: LentWorktree,
   order: CheckOrder,
   checking: Checking,
   isRepeat: boolean,
 ): Promise<CheckResult[]> {
-  const { commit, commands, tolerated } = order;
-  const output = await checking.setUp(lent);
+  const { commit, commands, tolerated, repeat } = order;
+  const { worktree } = lent;
+  const output = await checking.setUp(lent, await treeOf(worktree.git, commit));
   if (output)
     return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
   const site = checking.siteOf(lent);
-  const runOne = async (command: Command) => {
-    addDocuments(
-      lent.worktree,
-      lent.documents.filter(({ to }) => command.run.includes(posix.basename(to))),
-    );
-    return runCommand(site, command, { watch: order.watch }).finally(() => removeDocuments(lent.worktree));
-  };
-  const variables = order.isBase
-    ? await withheldFromTests(
-        site.boundary,
-        lent.worktree.git,
-        commands.map(({ run }) => run),
-      )
-    : [];
-  const results = await withoutAgentsIgnored(lent.worktree, async () => {
-    const results: CheckResult[] = [];
-    for (const command of commands) {
-      const run = (alone: boolean) => checking.gate.enter(alone, () => runOne(command), site.signal);
-      const changed = results.length > 0 ? (await lent.worktree.status()).changed : [];
-      if (changed.some((path) => !lent.copied.includes(path))) await lent.restore(commit);
-      const { timedOut, ...first } = await run(isRepeat);
-      if (first.passed || timedOut || isRepeat || tolerated.includes(first.label)) {
-        results.push(first);
-        continue;
-      }
-      const second = await runAgain(lent, commit, first, () => run(true));
-      results.push(second.passed ? { ...second, flaky: true, output: first.output } : second);
-    }
-    return results;
-  });
-  if (variables.length === 0) return results;
-  return results.map((result) => ({ ...result, hindrance: together([result.hindrance, { variables }]) }));
+  const lines = commands.map(({ run }) => run);
+  const variables = order.isBase ? await withheldFromTests(site.boundary, worktree.git, lines) : [];
+  const results: CheckResult[] = [];
+  for (const command of commands) {
+    const label = labelOf(command);
+    const run = (alone: boolean, watch?: CheckOrder["watch"]) =>
+      checking.gate.enter(alone, () => runOne(lent, site, commit, command, watch), site.signal);
+    if (label === repeat?.label) return [...results, await untilItFails(repeat.times, () => run(true))];
+    const isUnwatchable = checking.unwatchable.has(label);
+    const outputs = commands.length > 1 && order.watch ? await outputsIn(worktree) : null;
+    const { timedOut, ...first } = await run(isRepeat, isUnwatchable ? undefined : order.watch);
+    if (isUnwatchable) first.unread = true;
+    if (outputs && !first.report) first.leftNothing = String(await outputsIn(worktree)) === String(outputs);
+    if (variables.length > 0) first.hindrance = together([first.hindrance, { variables }]);
+    if (first.passed || timedOut || isRepeat || tolerated.includes(label)) results.push(first);
+    else
+      results.push(
+        (await passesAgain(lent, commit, first, () => run(true))) ? { ...first, passed: true, flaky: true } : first,
+      );
+  }
+  return results;
+}
+
+/** A check that rewrites tracked files has tested another tree. That is noted, and the next check gets them back. */
+async function runOne(
+  lent: LentWorktree,
+  site: CommandSite,
+  commit: string,
+  command: Command,
+  watch: CheckOrder["watch"],
+) {
+  const { worktree } = lent;
+  addDocuments(
+    worktree,
+    lent.documents.filter(({ to }) => command.run.includes(posix.basename(to))),
+  );
+  const result = await runCommand(site, command, { watch }).finally(() => removeDocuments(worktree));
+  const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
+  if (rewrote.length === 0) return result;
+  await lent.restore(commit);
+  return { ...result, rewrote };
+}
+
+async function untilItFails(times: number, run: () => Promise<CheckResult>): Promise<CheckResult> {
+  const result = await run();
+  return result.passed && times > 1 ? untilItFails(times - 1, run) : result;
 }
 
 /** Runs a failed check again, without the test files that passed. If it then fails in some other way, it needed them. */
-async function runAgain(
+async function passesAgain(
   lent: LentWorktree,
   commit: string,
   first: CheckResult,
   run: () => Promise<CheckResult>,
-): Promise<CheckResult> {
-  await lent.restore(commit);
+): Promise<boolean> {
   const leftOut = filesWithoutFailures(first);
-  if (leftOut.length === 0) return run();
+  if (leftOut.length === 0) return (await run()).passed;
   const remove = ["rm", "--quiet", "--force", "--ignore-unmatch", "--pathspec-from-file=-", "--pathspec-file-nul"];
   await lent.worktree.git.text(remove, { input: leftOut.map(literal).join("\0") });
   const second = await run();
   await lent.restore(commit);
-  if (second.passed) return second;
-  return failsAgain(first, second) ? first : run();
+  return second.passed || (!failsAgain(first, second) && (await run()).passed);
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Worktree } from "../git/worktree.ts";
 import { readIfPresent } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
+import { linkInside, targetIn } from "./links.ts";
 
 /** A file or folder of the user's that every worktree gets, and no commit. */
 export interface Copy {
@@ -48,6 +49,10 @@ export function setupFingerprint(worktree: string, commands: string[]): string {
   return digest([...commands, ...files.map((file) => readIfPresent(file)?.toString("latin1") ?? "")].join("\0"));
 }
 
+export function isPackageList(name: string): boolean {
+  return LOCKFILES.includes(name) || MANIFESTS.includes(name);
+}
+
 /** The untracked files, with a package manager's folder standing for all that is in it. */
 export function leftBehind(untracked: string[]): string[] {
   return [...new Set(untracked.map((path) => TOOL_FOLDER.exec(path)?.[0] ?? path))];
@@ -58,14 +63,16 @@ export function isVirtualenv(path: string): boolean {
   return existsSync(join(path, "pyvenv.cfg"));
 }
 
-export function copyInto(worktree: Worktree, copies: Copy[]): void {
+/** A link inside a copied folder that leads into the checkout, as a workspace's do, leads to the same place in the worktree. */
+export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): void {
   for (const { from, to } of copies) {
     if (!existsSync(from)) continue;
-    cpSync(from, join(worktree.path, to), {
-      recursive: true,
-      dereference: true,
-      filter: (path) => !isVirtualenv(path),
-    });
+    const isCopied = (path: string, copy: string) => {
+      const target = path !== from && /(?:^|\/)node_modules\//.test(path) ? targetIn(repository.root, path) : null;
+      if (target !== null) linkInside(root, copy, target);
+      return target === null && !isVirtualenv(path);
+    };
+    cpSync(from, join(root, to), { recursive: true, dereference: true, filter: isCopied });
   }
 }
 

@@ -5,9 +5,13 @@ import { readIfPresent } from "../../system/files.ts";
 import { inert } from "../../text/inert.ts";
 import { jsonLines, type Runner, type Watch } from "./runner.ts";
 
-/** Stable Rust has no report but its text, in which only stderr says whose tests follow. `--quiet` names no test. */
-const SHIM = `case " $* " in *" -q "* | *" --quiet "* | *" --no-run "*) ;; " test "* | " t "* | " +"*" test "*)
+/**
+ * Stable Rust has no report but its text, in which only stderr says whose tests follow. `--quiet` names no test, and
+ * `--nocapture` mixes what tests print into the lines that do.
+ */
+const SHIM = `case " $* " in *" --no-run "*) ;; " test "* | " t "* | " +"*" test "*)
   begin
+  case " $* $RUST_TEST_NOCAPTURE" in *" -q "* | *" --quiet "* | *" --nocapture "* | *" --no-capture "* | *" --format"* | *" 1") exec "$pawl_real" "$@" ;; esac
   "$pawl_real" metadata --no-deps --offline --format-version 1 >> "$pawl_folder/metadata" 2>/dev/null
   case "$pawl_crosswise: $* " in *" --no-fail-fast "* | *": +"*) ;; 1:*) shift; set -- test --no-fail-fast "$@" ;; esac
   { "$pawl_real" "$@" 2>&1; echo $? > "$pawl_folder/status-$$"; } | tee "$pawl_out"
@@ -55,4 +59,16 @@ function fileOf(root: string, modules: string[]): string {
   return [`${base}.rs`, join(base, "mod.rs")].find(existsSync) ?? fileOf(root, modules.slice(0, -1));
 }
 
-export const cargo: Runner = { name: "cargo", extension: ".rs", shim: { program: "cargo", lines: SHIM }, read };
+/** A program that a test starts can print into the middle of a line. Each summary says how many lines there should be. */
+function isWhole(text: string): boolean {
+  const counts = [...inert(text).matchAll(/^test result: \w+\. (\d+) passed/gm)].map(([, count]) => Number(count));
+  return (inert(text).match(/^test .+ \.\.\. ok/gm)?.length ?? 0) >= counts.reduce((sum, count) => sum + count, 0);
+}
+
+export const cargo: Runner = {
+  name: "cargo",
+  extension: ".rs",
+  shim: { programs: ["cargo"], lines: SHIM },
+  isWhole,
+  read,
+};

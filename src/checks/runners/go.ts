@@ -21,8 +21,9 @@ for (const { Package, Test, Output } of events) {
 `;
 
 /** Should measuring coverage itself fail, with no test at fault, the tests are run without it. */
-const SHIM = `case " $* " in *" -json"* | *" -c "* | *" -C"* | *" -bench"* | *" -fuzz"* | *" -list"*) ;; " test "*)
+const SHIM = `case " $* " in *" -c "* | *" -list"*) ;; " test "*)
   begin
+  case " $GOFLAGS $* " in *" -json"* | *" -C"* | *" -bench"* | *" -fuzz"*) exec "$pawl_real" "$@" ;; esac
   shift
   "$pawl_real" list -m -f '{{.Path}} {{.Dir}}' >> "$pawl_folder/modules" 2>/dev/null
   case " $GOFLAGS $*" in *" -cover"*) pawl_cover= ;; esac
@@ -102,7 +103,7 @@ export const go: Runner = {
   name: "go",
   extension: ".go",
   files: { "print.cjs": PRINTER },
-  shim: { program: "go", lines: SHIM },
+  shim: { programs: ["go"], lines: SHIM },
   read,
   unexecuted,
 };

@@ -8,8 +8,15 @@ interface FileResult {
   assertionResults: { ancestorTitles: string[]; title: string; status: string; failureMessages?: string[] | null }[];
 }
 
-/** Vitest writes Jest's format too. */
-export function readJestReport(text: string): TestResult[] {
+/** Jest reads its arguments as it starts. Its tests may read them too, so Pawl's are gone by then. */
+const PRELOAD = `process.execArgv.splice(process.execArgv.indexOf(__filename) - 1, 2);
+const flags = ["--json", "--outputFile=" + process.env.PAWL_REPORT];
+delete process.env.PAWL_REPORT;
+process.argv.splice(2, 0, ...flags);
+setImmediate(() => process.argv.splice(process.argv.indexOf(flags[1]) - 1, 2));
+`;
+
+function readReport(text: string): TestResult[] {
   const files = jsonLines<{ testResults: FileResult[] }>(text).flatMap(({ testResults }) => testResults);
   return files.flatMap(({ name: file, status, message, assertionResults }) => {
     const tests = assertionResults.map(
@@ -27,15 +34,16 @@ export function readJestReport(text: string): TestResult[] {
   });
 }
 
+const SHIM = `case "$pawl_script" in */.bin/jest | */jest/bin/jest* | */jest-cli/bin/jest*)
+  begin
+  case " $* " in *" --json"* | *" --outputFile"* | *" --listTests"* | *" --showConfig"*) exec "$pawl_real" "$@" ;; esac
+  PAWL_REPORT="$pawl_out" exec "$pawl_real" --require "$pawl_folder/preload.cjs" "$@"
+esac`;
+
 export const jest: Runner = {
   name: "jest",
   extension: ".js",
-  shim: {
-    program: "node",
-    lines: `case " $* " in *" --json"* | *" --outputFile"* | *" -- "*) ;; *"/.bin/jest "* | */jest/bin/jest* | */jest-cli/bin/jest*)
-  begin
-  exec "$pawl_real" "$@" --json --outputFile="$pawl_out"
-esac`,
-  },
-  read: (outputs) => outputs.flatMap(readJestReport),
+  files: { "preload.cjs": PRELOAD },
+  shim: { programs: ["node"], lines: SHIM },
+  read: (outputs) => outputs.flatMap(readReport),
 };

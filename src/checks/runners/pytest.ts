@@ -1,32 +1,66 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { readIfPresent } from "../../system/files.ts";
-import { shellWord } from "../../text/phrases.ts";
-import { readJUnit } from "./junit.ts";
-import type { Runner } from "./runner.ts";
+import { delimiter } from "node:path";
+import { type Runner, testsIn } from "./runner.ts";
 
+/** It takes itself out of the environment, so that a pytest which the tests themselves start is left alone. */
+const PLUGIN = String.raw`import json, os, sys, tempfile
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+sys.path[:] = [path for path in sys.path if path != HERE]
+for name, ours in (("PYTHONPATH", HERE), ("PATH", os.path.join(os.path.dirname(HERE), "bin"))):
+    rest = os.pathsep.join(path for path in os.environ.get(name, "").split(os.pathsep) if path != ours)
+    if rest:
+        os.environ[name] = rest
+    else:
+        os.environ.pop(name, None)
+
+
+class Listener:
+    def __init__(self, config):
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.out = os.fdopen(tempfile.mkstemp(prefix="out-", dir=HERE)[0], "w", buffering=1)
+        self.out.write("\n")
+
+    def write(self, report):
+        path, _, names = report.nodeid.partition("::")
+        names, bracket, parameters = names.partition("[")
+        titles = names.split("::") if names else []
+        if titles:
+            titles[-1] += bracket + parameters
+        message = report.longreprtext[-4000:] if report.failed else None
+        test = dict(file=os.path.join(self.root, path), titles=titles, status=report.outcome, message=message)
+        self.out.write(json.dumps(test) + "\n")
+
+    def pytest_runtest_logreport(self, report):
+        if report.outcome in ("failed", "skipped") or (report.when == "call" and report.passed):
+            self.write(report)
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.write(report)
+
+    def pytest_unconfigure(self):
+        self.out.close()
+
+
+def pytest_configure(config):
+    if os.path.exists(os.path.join(HERE, "crosswise")):
+        config.option.continue_on_collection_errors = True
+    config.pluginmanager.register(Listener(config))
+`;
+
+/** A check may set PYTHONPATH itself. */
+const SHIM = `case ":$PYTHONPATH:" in *":$pawl_folder:"*) ;; *) export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}$pawl_folder" ;; esac`;
+
+/** Pytest finds a plugin on its path by itself. A flag could override the project's, or name a plugin that it cannot find. */
 export const pytest: Runner = {
   name: "pytest",
   extension: ".py",
-  environment: ({ folder, crosswise }, env) => ({
-    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ""} --junitxml=${shellWord(join(folder, "report.xml"))}${crosswise ? " --continue-on-collection-errors" : ""}`,
-    // Python trusts bytecode if the source has the same size and second, which two checkouts in a row can give it.
-    PYTHONDONTWRITEBYTECODE: "1",
-  }),
-  read(_, { root, folder }) {
-    const cases = readJUnit(readIfPresent(join(folder, "report.xml"))?.toString() ?? "");
-    // Names start at pytest's own root, which may be a folder of the repository.
-    const homes = cases.length > 0 ? ["", ...readdirSync(root)] : [];
-    return cases.map(({ name, className, status, message }) => {
-      // A module that could not be collected has no class, and its own name in place of a test's.
-      const parts = className ? [...className.split("."), name] : name.split(".");
-      for (const home of homes) {
-        for (let length = parts.length; length > 0; length--) {
-          const file = `${join(home, ...parts.slice(0, length))}.py`;
-          if (existsSync(join(root, file))) return { file, titles: parts.slice(length), status, message };
-        }
-      }
-      return { file: null, titles: parts, status, message };
-    });
+  files: {
+    "pawl_pytest.py": PLUGIN,
+    "pawl_pytest-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: pawl-pytest\nVersion: 1\n",
+    "pawl_pytest-1.dist-info/entry_points.txt": "[pytest11]\npawl_pytest = pawl_pytest\n",
   },
+  shim: { programs: ["pytest", "python", "python3", "uv", "poetry"], lines: SHIM },
+  environment: ({ folder }, env) => ({ PYTHONPATH: [env.PYTHONPATH, folder].filter(Boolean).join(delimiter) }),
+  read: testsIn,
 };

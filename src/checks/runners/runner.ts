@@ -20,14 +20,17 @@ export interface Runner {
   /** Files that it needs in its folder. */
   files?: Record<string, string>;
   /**
-   * Lines of `sh` for a script that stands first on PATH in place of `program`. They may use `$pawl_real`, the program
-   * itself; `$pawl_folder`; `$pawl_out`, a new path in it; and the flags `$pawl_cover` and `$pawl_crosswise`. Where they know the
-   * arguments they call `begin`, and then run the program. Otherwise they do nothing.
+   * Lines of `sh` for a script that stands first on PATH in place of each of `programs`. They may use `$pawl_real`, the program
+   * itself; `$pawl_script`, the file that `node` is to run; `$pawl_folder`; `$pawl_out`, a new path in it; and the flags `$pawl_cover` and `$pawl_crosswise`. Where they know the
+   * arguments they call `begin`, and then run the program. Otherwise they do nothing. To leave `$pawl_out` empty
+   * is to say that tests may have run unseen.
    */
-  shim?: { program: string; lines: string };
+  shim?: { programs: string[]; lines: string };
   environment?(watch: Watch, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv;
   /** `outputs` are the files at each `$pawl_out`. Paths in the results may be absolute. */
   read(outputs: string[], watch: Watch): TestResult[];
+  /** Whether an output names every test that ran. By default, any that is not empty does. */
+  isWhole?(output: string): boolean;
   /** The lines that nothing ran, for those files of `watch.cover` that were measured. */
   unexecuted?(watch: Watch): Record<string, number[]>;
 }
@@ -41,4 +44,9 @@ export function jsonLines<T>(text: string): T[] {
       return [];
     }
   });
+}
+
+/** For a runner whose listener writes Pawl's own results. */
+export function testsIn(outputs: string[]): TestResult[] {
+  return outputs.flatMap((text) => jsonLines<TestResult>(text));
 }

@@ -13,14 +13,20 @@ export function defineProve(program: Program): void {
     .description("show whether a change is tested, and whether it weakens any test")
     .argument("[ref]", "by default, the checkout with its uncommitted changes")
     .option("--base <ref>", "the commit to compare with; by default, where the branch left the target, such as main")
+    .option(
+      "--may-weaken <thing>",
+      "a file, folder, test or script that the change may weaken; repeat it for more",
+      (thing, others: string[]) => [...others, thing],
+      [],
+    )
     .option("--markdown", "print Markdown, as for a CI job's summary")
     .addHelpText("after", examples("pawl prove", "pawl prove HEAD --base HEAD~1", "pawl prove my-branch --markdown"))
     .action(
-      replying((ref, { base, markdown }, command) =>
+      replying((ref, { base, mayWeaken, markdown }, command) =>
         interruptible(async (signal): Promise<Reply> => {
           const onProgress = (message: string) => print(process.stderr, paint("dim", `${message}…`));
           try {
-            const result = await prove(here(), ref, { base, signal, ...(process.stderr.isTTY && { onProgress }) });
+            const result = await prove(here(), ref, { base, mayWeaken, signal, onProgress });
             // The text names each issue already.
             const issues = command.optsWithGlobals().json ? result.issues : [];
             return { ...result, issues, text: () => (markdown ? proofAsMarkdown : proofAsText)(result) };

@@ -6,7 +6,7 @@ import { blocks } from "../../proof/proof.ts";
 import type { StepText } from "../../proof/request-lines.ts";
 import { listEvents } from "../../store/events.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
-import { duration, plural } from "../../text/phrases.ts";
+import { duration } from "../../text/phrases.ts";
 import { forkPoint, tickedPlan } from "../briefing.ts";
 import type { JobContext, JobServices } from "../context.ts";
 import { type Comparison, watchOptions } from "./change.ts";
@@ -31,10 +31,18 @@ export function runningIn(context: JobContext, own: Command[] = []): Running {
     own,
     async run(commit, commands, purpose) {
       const watch = watchOptions(config, { crosswise: true });
-      const order = { step: job.step, commit, commands, tolerated: commands.map(labelOf), watch, serial: ++count };
+      const order = {
+        step: job.step,
+        commit,
+        commands,
+        tolerated: commands.map(labelOf),
+        watch,
+        isProof: true,
+        serial: ++count,
+      };
       const results = await host.check(order, handle);
       const took = duration(results.reduce((sum, { durationMs }) => sum + durationMs, 0));
-      const message = `ran ${purpose} in ${took}: ${plural(failedLabels(results).length, "command")} failed`;
+      const message = `ran ${purpose} in ${took}: ${failedLabels(results).length > 0 ? "they fail there" : "they pass there"}`;
       driver.log({ type: "proof", step: job.step, jobId: job.id, message });
       return results;
     },

@@ -1,6 +1,11 @@
 import { type Command, labelOf } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
-import { judgeSuppressions, judgeUnexecuted } from "../../proof/changed-lines.ts";
+import {
+  judgeExemptions,
+  judgeSuppressions,
+  judgeUnexecuted,
+  mayHoldLinterSettings,
+} from "../../proof/changed-lines.ts";
 import { judgeOldTests, passesWithoutChange, witnessIn } from "../../proof/crosswise.ts";
 import { ChangedFiles } from "../../proof/guard/change.ts";
 import { isNamedAsTest, mayHoldTests } from "../../proof/guard/test-files.ts";
@@ -8,11 +13,12 @@ import { judgeNewFiles, judgeVanished } from "../../proof/not-run.ts";
 import { blocks, countsOf, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
 import { changesTests, pathOf, sidesOf } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
+import { judgeByExitCodes } from "./by-exit-code.ts";
 import { type Comparison, guard, readAddedLines, readChange } from "./change.ts";
 import { unconcernedFiles } from "./crosswise-commits.ts";
 import { ProofRuns, type Running } from "./runs.ts";
 
-/** A check of the first kind makes nothing that tests need. One of the second makes what a step's command may need. */
+/** The first kind of command runs no test. The second may make what a test or a step's command needs. */
 const ONLY_READS = /\b(?:lint|type-?check|check-types|noEmit|vet|mypy|ruff|clippy|fmt|format|prettier|biome|eslint)\b/;
 const BUILDS = /\b(?:build|compile)\b/;
 
@@ -26,15 +32,29 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   if (!comparison.config.proof) return { ...NO_PROOF, findings: weakened };
   const added = await readAddedLines(comparison);
   const suppressed = judgeSuppressions(added);
+  for (const [file, lines] of added) {
+    // A linter that is new exempts nothing that was checked before.
+    if (mayHoldLinterSettings(file) && ((await change.read("before", file)) !== null || file.endsWith("ignore")))
+      suppressed.push(...judgeExemptions(file, (await change.read("after", file)) ?? "", lines));
+  }
   if (!running) return { ...NO_PROOF, findings: [...weakened, ...suppressed] };
 
   const sides = await sidesOf(new ChangedFiles(change));
   const runs = new ProofRuns(comparison, running, sides);
   const head = await runs.on("head", [...running.checks, ...(running.finalChecks ?? []), ...running.own]);
   const isCode = sides.source.length > 0 || changesTests(sides);
-  const { witness, findings, counts } = isCode
-    ? await judgeTests(runs, head)
-    : { ...NO_PROOF, counts: countsOf(head, head) };
+  for (const { label, report } of head.runs) if (report?.tests.length) runs.reported.add(label);
+  const commands = testingCommands(running, head);
+  const unreported = commands
+    .filter((command) => running.checks.includes(command) && mayTestUnseen(command, head))
+    .map(labelOf);
+  const named =
+    isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
+      ? await judgeTests(runs, head, commands, unreported.length === 0)
+      : { ...NO_PROOF, counts: countsOf(head, head) };
+  const unnamed = await judgeByExitCodes(runs, commands, unreported);
+  const { counts } = named;
+  const [witness, findings] = [named.witness ?? unnamed.witness, [...named.findings, ...unnamed.findings]];
   const source = new Set(sides.source.map(pathOf));
   const unexecuted = judgeUnexecuted(new Map([...added].filter(([path]) => source.has(path))), head.runs);
   return {
@@ -46,24 +66,30 @@ export async function proveChange(comparison: Comparison, running: Running | nul
 }
 
 /** Makes no more runs than the change calls for. Where only one side changed, the two ends are the crosswise runs. */
-async function judgeTests(runs: ProofRuns, head: TestResults): Promise<Omit<Proof, "notes">> {
+async function judgeTests(
+  runs: ProofRuns,
+  head: TestResults,
+  commands: Command[],
+  seesAll: boolean,
+): Promise<Omit<Proof, "notes">> {
   const { comparison, running, sides } = runs;
   const asked = new Asked(comparison.asked);
-  const commands = testingCommands(running, head);
-  const base = await runs.on("base", commands);
+  const base = await runs.on("base", commands.length > 0 ? commands : running.checks);
   const isCrosswise = changesTests(sides) && sides.source.length > 0 && head.all.length > 0;
   const ran = [...new Set([...base.files, ...head.files])];
   // A test that was red before may be the one that the change makes pass, wherever it is.
-  const narrows = isCrosswise && base.with("failed").length === 0;
+  const narrows = isCrosswise && seesAll && base.with("failed").length === 0;
   const leftOut = narrows ? await unconcernedFiles(comparison, sides, ran, commands.map(labelOf)) : [];
   const onlyAddsFiles =
     sides.spliced.length === 0 && sides.tests.every((file) => !file.before && ran.includes(pathOf(file)));
   const uncrossed = changesTests(sides) ? head : base;
   const newTestsOnOldCode = isCrosswise ? await runs.crosswise("newTestsOnOldCode", commands, leftOut) : uncrossed;
 
-  const judgeAgainst = async (before: TestResults) => {
+  const judgeAgainst = async (before: TestResults, afresh: boolean) => {
     const hasOldTests = isCrosswise && !onlyAddsFiles && before.all.length > 0;
-    const crossed = hasOldTests ? await runs.crosswise("oldTestsOnNewCode", commands, leftOut) : new TestResults([]);
+    const crossed = hasOldTests
+      ? await runs.crosswise("oldTestsOnNewCode", commands, leftOut, { afresh })
+      : new TestResults([]);
     // A test that fails although its command passes is an old test that fails on the new code, too.
     const hidden = new TestResults(head.runs.filter(({ passed }) => passed)).with("failed");
     const all = { base: before, head, oldTestsOnNewCode: crossed.and(hidden), newTestsOnOldCode };
@@ -71,9 +97,11 @@ async function judgeTests(runs: ProofRuns, head: TestResults): Promise<Omit<Proo
     const isExplained = vanished.length > 0 && (await asksForSettings(comparison));
     return [...judgeOldTests(all, sides, asked), ...(isExplained ? [] : vanished)];
   };
-  const first = await judgeAgainst(base);
+  const first = await judgeAgainst(base, false);
   // Neither a flaky test nor a result from another day may hold a change.
-  const ofOldTests = first.some(blocks) ? await judgeAgainst(await runs.on("base", commands, { afresh: true })) : first;
+  const ofOldTests = first.some(blocks)
+    ? await judgeAgainst(await runs.on("base", commands, { afresh: true }), true)
+    : first;
   const moreChecks = comparison.config.final_checks.length > 0 && !running.finalChecks;
   return {
     witness: witnessIn({ head, newTestsOnOldCode }),
@@ -90,12 +118,29 @@ function runsTests(command: Command, head: TestResults): boolean {
   return head.runs.some(({ label, report }) => report && label === labelOf(command));
 }
 
-/** The checks that run tests or may prepare for them. A step's commands stand in if no check runs any. */
+function isEach(pattern: RegExp, { run }: Command): boolean {
+  return run.split(/&&|\|\||;/).every((part) => pattern.test(part) || /^\s*cd /.test(part));
+}
+
+/** Whether a check passed that gave no whole report, and that does not say of itself that it only reads or builds. */
+function mayTestUnseen(command: Command, head: TestResults): boolean {
+  const run = head.runs.find(({ label }) => label === labelOf(command));
+  const isOther =
+    isEach(new RegExp(`${ONLY_READS.source}|${BUILDS.source}`), command) && !/test|spec/.test(command.run);
+  return run?.passed === true && (run.unread === true || (!run.report && !isOther));
+}
+
+/**
+ * The checks that run tests, and whatever ran before them, but for one that was seen to make nothing and says that it
+ * only reads. A step's commands stand in if no check is seen to run any.
+ */
 function testingCommands({ checks, own }: Running, head: TestResults): Command[] {
-  const kept = checks.filter((check) => runsTests(check, head) || !ONLY_READS.test(check.run));
-  return kept.some((check) => runsTests(check, head))
-    ? kept
-    : [...kept, ...own.filter((each) => runsTests(each, head))];
+  const tests = (check: Command) => runsTests(check, head) || mayTestUnseen(check, head);
+  const isNeedless = (check: Command) =>
+    isEach(ONLY_READS, check) && head.runs.some(({ label, leftNothing }) => leftNothing && label === labelOf(check));
+  const standIns = checks.some((check) => runsTests(check, head)) ? [] : own.filter((each) => runsTests(each, head));
+  const all = [...checks, ...standIns];
+  return all.slice(0, all.findLastIndex(tests) + 1).filter((check) => tests(check) || !isNeedless(check));
 }
 
 /** A script or a setting that a step asked to loosen explains which tests run from then on. */

@@ -28,6 +28,9 @@ const PURPOSES = {
 /** The runs that the proof of one change makes, with a note of each that could not be read. */
 export class ProofRuns {
   readonly notes = new Set<string>();
+  /** The labels of the commands that named their tests on the head. */
+  readonly reported = new Set<string>();
+  readonly #crossed = new Map<string, TestResults>();
 
   constructor(
     readonly comparison: Comparison,
@@ -47,13 +50,21 @@ export class ProofRuns {
     return new TestResults(runs);
   }
 
-  async crosswise(pairing: Pairing, commands: Command[], leftOut: string[]): Promise<TestResults> {
+  /** Each pairing is run once, unless `afresh`. */
+  async crosswise(
+    pairing: Pairing,
+    commands: Command[],
+    leftOut: string[],
+    { afresh = false } = {},
+  ): Promise<TestResults> {
     const { comparison, sides } = this;
     const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
-    const results = new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
+    const known = !afresh && this.#crossed.get(commit);
+    const results = known || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
+    this.#crossed.set(commit, results);
     const concerned = [...sides.tests.map(pathOf), ...sides.spliced.map(({ path }) => path)];
     const isRead = results.all.length > 0 || concerned.some((file) => results.isBroken(file));
-    if (!isRead && results.runs.some(({ passed }) => !passed))
+    if (!isRead && results.runs.some(({ passed, label }) => !passed && this.reported.has(label)))
       this.notes.add(`${PURPOSES[pairing]} could not be read: the command failed before any test ran`);
     return results;
   }

@@ -1,18 +1,22 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { KnownRuns } from "../../checks/known-runs.ts";
 import type { CheckResult } from "../../checks/result.ts";
+import { failedLabels } from "../../checks/result.ts";
 import { type Config, loadConfig } from "../../config/config.ts";
-import { CONFIG_FILE } from "../../config/parse.ts";
+import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { treeOf } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { readHabits, requireRecentGit } from "../../git/repository.ts";
 import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
-import { type Comparison, watchOptions } from "../../jobs/proof/change.ts";
+import { watchOptions } from "../../jobs/proof/change.ts";
 import { proveChange } from "../../jobs/proof/prove-change.ts";
+import { describeRewrite, runOnBase, verdictsOf } from "../../jobs/proof/verdict.ts";
 import { openGate } from "../../jobs/secrets/gate.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
+import { lineNaming } from "../../proof/finding.ts";
 import type { Proof } from "../../proof/proof.ts";
 import type { Slot } from "../../store/worktrees.ts";
 import { identify } from "../../system/processes.ts";
@@ -20,12 +24,15 @@ import { prepareCopies } from "../../tasks/preflight.ts";
 import { CheckGate } from "../../worktrees/check-gate.ts";
 import { commandSettings } from "../../worktrees/commands.ts";
 import type { CheckOrder, JobHandle } from "../../worktrees/job-host.ts";
+import { SETUP_LABEL } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
-import { Pool, type PoolOptions } from "../../worktrees/pool.ts";
+import { Pool, type PoolOptions, unusedSlotNumber } from "../../worktrees/pool.ts";
 import { chooseBase, commitNamed, snapshot } from "./target.ts";
 
 export interface ProveOptions {
   base?: string;
+  /** The files, tests and scripts that the change may weaken. */
+  mayWeaken?: string[];
   signal?: AbortSignal;
   /** Hears what is about to run. */
   onProgress?(message: string): void;
@@ -38,6 +45,9 @@ export interface Proven {
   head: string;
   files: string[];
   checks: CheckResult[];
+  /** Of the checks that are red, those that are on the base too, and those that Pawl detected. */
+  redOnBase: string[];
+  guessed: string[];
   proof: Proof;
 }
 
@@ -50,8 +60,8 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
   const { base, name: baseName } = await chooseBase(git, head, options.base);
   const files = await git.list(["diff", "--name-only", "--no-ext-diff", "-z", base, head, "--"]);
   const slot: Slot = {
-    number: process.pid,
-    path: join(repository.poolFolder, `prove-${process.pid}-${workspace.tag.slice(-6)}`),
+    number: unusedSlotNumber(repository),
+    path: join(repository.poolFolder, `prove-${process.pid}-${randomUUID().slice(0, 8)}`),
     setup: null,
   };
   const notices: string[] = [];
@@ -72,15 +82,22 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const check = await checkerFor(workspace, config, shared, options);
     const checks = [...new Set([...config.checks, ...config.final_checks])].map(plainCommand);
     options.onProgress?.("running the checks");
-    const results =
-      checks.length === 0
-        ? []
-        : await check(head, checks, { tolerated: [], watch: watchOptions(config, { cover: files }) });
-    if (config.proof) new KnownRuns(repository.commonDir).save(await treeOf(git, head), results);
-    const comparison: Comparison = { repository, config, base, head, except: [], asked: [] };
+    const watch = watchOptions(config, { cover: files });
+    const ran = checks.length === 0 ? [] : await check(head, checks, { tolerated: [], watch });
+    new KnownRuns(repository.commonDir).save(await treeOf(git, head), ran);
+    const run = (commit: string, repeat?: CheckOrder["repeat"]) => {
+      options.onProgress?.(`running the checks ${commit === base ? "on the base" : "again"}`);
+      return check(commit, checks, { tolerated: checks.map(labelOf), watch: watchOptions(config), repeat });
+    };
+    const trial = { repository, base, head, red: [], run };
+    const results = await verdictsOf(ran, trial);
+    const red = failedLabels(results);
+    const redOnBase: string[] = [];
+    for (const label of red) if (!(await runOnBase(label, trial))?.passed) redOnBase.push(label);
+    const asked = [{ title: "", body: lineNaming(options.mayWeaken ?? []) }];
     const proof = await proveChange(
-      comparison,
-      results.length === 0 || results.some(({ passed }) => !passed)
+      { repository, config, base, head, except: [], asked },
+      results.length === 0 || red.includes(SETUP_LABEL)
         ? null
         : {
             checks: config.checks.map(plainCommand),
@@ -88,18 +105,18 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
             own: [],
             run(commit, commands, purpose) {
               options.onProgress?.(`running ${purpose}`);
-              return check(commit, commands, {
-                tolerated: commands.map(labelOf),
-                watch: watchOptions(config, { crosswise: true }),
-              });
+              const watch = watchOptions(config, { crosswise: true });
+              return check(commit, commands, { tolerated: commands.map(labelOf), watch, isProof: true });
             },
           },
     );
     const secrets = await (await openGate(workspace, config)).judge([head], [base]);
+    const given = parseConfig(config.saved.text);
     const isIgnored = existsSync(join(repository.root, CONFIG_FILE)) && !existsSync(join(slot.path, CONFIG_FILE));
     const notes = [
       ...proof.notes,
       ...notices,
+      ...results.flatMap((result) => (result.passed && result.rewrote ? describeRewrite(result) : [])),
       ...(isIgnored ? [`settings come from the base, which has no ${CONFIG_FILE}; commit yours to have it used`] : []),
       ...(checks.length === 0 ? [`no checks were found; set \`checks\` in ${CONFIG_FILE}`] : []),
     ];
@@ -109,6 +126,10 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
       head,
       files,
       checks: results,
+      redOnBase,
+      guessed: red.filter((label) =>
+        label === SETUP_LABEL ? !given.setup : !given.checks && config.checks.includes(label),
+      ),
       proof: { ...proof, findings: [...secrets, ...proof.findings], notes },
     };
   } finally {
@@ -141,7 +162,7 @@ async function checkerFor(
     onUsage: () => true,
     onPlace() {},
   };
-  return (commit: string, commands: Command[], how: Pick<CheckOrder, "tolerated" | "watch">) =>
+  return (commit: string, commands: Command[], how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof">) =>
     host.check({ step: null, commit, commands, ...how }, handle);
 }
 

@@ -76,7 +76,7 @@ export class PullJobHost extends LocalJobHost {
     const result = partOfPulledJob<unknown>(db, job.id, "result");
     const outcome: AgentOutcome = readExtras(result, job) ?? { kind: "finished", result };
     const elapsedMs = (pulled.reportedAt ?? clock.now()) - (pulled.takenAt ?? 0);
-    return { conflicts, elapsedMs, ...(await this.conclude(order, outcome, lent, job, null)) };
+    return { conflicts, elapsedMs, ...(await this.conclude(order, outcome, lent, job)) };
   }
 
   /** Gives the job once it is reported or lost, or nothing if the offer was taken back. */

@@ -77,8 +77,7 @@ const CACHE_VARIABLES = [
 
 /** The folders that toolchains download to and build in. Those of an installed tool are made, since a job could not. */
 export function cachesOf(given: NodeJS.ProcessEnv): string[] {
-  // `go env -w` keeps its settings in a file.
-  const env = { ...parseEnv(readIfPresent(join(xdgFolder(given, "config"), "go/env"))?.toString() ?? ""), ...given };
+  const env = goSettings(given);
   const [data, state] = [xdgFolder(env, "data"), xdgFolder(env, "state")];
   const within = (folder: string, names: string) => names.split(" ").map((name) => join(folder, name));
   const byProgram = {
@@ -108,6 +107,11 @@ export function cachesOf(given: NodeJS.ProcessEnv): string[] {
     ...[".cache", "Library/Caches", "Library/pnpm/store", ".pnpm-store", ".node-gyp", ".volta/tmp", ".ccache"],
     ...[".gem/ruby", join(data, "gem/ruby"), ".pub-cache/hosted", ".hex/packages", ".konan"],
   ].map((path) => fromHome(env, path));
+}
+
+/** `go env -w` keeps its settings in a file, which variables outrank. */
+export function goSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...parseEnv(readIfPresent(join(xdgFolder(env, "config"), "go/env"))?.toString() ?? ""), ...env };
 }
 
 /** The programs and the settings that lie among the caches. */

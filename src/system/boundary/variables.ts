@@ -1,5 +1,5 @@
 // Which of the user's variables a job gets.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import { homeOf } from "../environment.ts";
@@ -115,11 +115,26 @@ export function withOwnPython(env: NodeJS.ProcessEnv, worktree: string): NodeJS.
   const venv = join(worktree, ".venv");
   const PATH = [join(venv, "bin"), env.PATH].filter(Boolean).join(delimiter);
   if (has(".venv")) return { ...env, PATH, VIRTUAL_ENV: venv };
-  if (!has("pyproject.toml") && !has("setup.py")) return { ...env, PATH };
-  const sources = has("src") ? join(worktree, "src") : worktree;
+  const projects = pythonProjects(worktree).filter((folder) => !existsSync(join(folder, ".venv")));
+  if (projects.length === 0) return { ...env, PATH };
+  const sources = projects.map((folder) => (existsSync(join(folder, "src")) ? join(folder, "src") : folder));
   return {
     ...env,
     PATH,
-    PYTHONPATH: [...new Set([sources, ...(env.PYTHONPATH?.split(delimiter) ?? [])])].join(delimiter),
+    PYTHONPATH: [...new Set([...sources, ...(env.PYTHONPATH?.split(delimiter) ?? [])])].join(delimiter),
   };
+}
+
+const HOLDS_NO_PROJECT =
+  /^(?:\.|(?:node_modules|vendor|target|build|dist|tests?|docs?|examples?|fixtures|templates?)$)/;
+
+/** At the top, or as in `backend/` and `packages/api/`. */
+function pythonProjects(folder: string, depth = 2): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  const isProject = entries.some(({ name }) => name === "pyproject.toml" || name === "setup.py");
+  const inner = depth === 0 ? [] : entries.filter((entry) => entry.isDirectory() && !HOLDS_NO_PROJECT.test(entry.name));
+  return [
+    ...(isProject ? [folder] : []),
+    ...inner.flatMap(({ name }) => pythonProjects(join(folder, name), depth - 1)),
+  ];
 }

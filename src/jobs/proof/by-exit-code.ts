@@ -1,0 +1,49 @@
+import type { Command } from "../../plan/plan.ts";
+import { Asked } from "../../proof/asked.ts";
+import { editedTests, judgeByExitCode } from "../../proof/exit-codes.ts";
+import type { Finding } from "../../proof/finding.ts";
+import { isTestPath } from "../../proof/guard/test-files.ts";
+import { blocks, type Proof } from "../../proof/proof.ts";
+import { changesTests } from "../../proof/sides.ts";
+import type { TestResults } from "../../proof/test-results.ts";
+import type { ProofRuns } from "./runs.ts";
+
+/**
+ * The proof for those of `commands` whose `labels` gave no report. It shows that some test fails, and never which. So
+ * a test that is silenced in the same file as an honest new one shows only as replaced.
+ */
+export async function judgeByExitCodes(
+  runs: ProofRuns,
+  commands: Command[],
+  labels: string[],
+): Promise<Pick<Proof, "witness" | "findings">> {
+  const { sides, comparison } = runs;
+  if (labels.length === 0 || !changesTests(sides) || sides.source.length === 0) return { witness: null, findings: [] };
+  const having = (passed: boolean, { runs: all }: TestResults, among = labels) =>
+    among.filter((label) => all.some((run) => run.label === label && run.passed === passed));
+  const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
+  const [name] = having(false, onOldCode);
+  const witness = name === undefined ? null : { name, others: 0, onlyLoading: false, byExitCode: true };
+  const added = sides.tests.flatMap(({ before, after }) =>
+    before === null && after && isTestPath(after) ? after : [],
+  );
+  if (editedTests(sides).length === 0 && added.length === sides.tests.length) return { witness, findings: [] };
+
+  const judge = async (afresh: boolean): Promise<Finding[]> => {
+    const failing = having(false, await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh }));
+    const broken = failing.length > 0 ? having(true, await runs.on("base", commands, { afresh }), failing) : [];
+    if (broken.length === 0) return [];
+    // A new file's failure says nothing of what became of an old test, unless that has moved there.
+    const isApart =
+      added.length > 0 &&
+      name !== undefined &&
+      sides.cases.before.every((test) => !added.includes(sides.cases.successors.get(test)?.path ?? "")) &&
+      sides.tests.every(({ after }) => after);
+    const edited = isApart ? await runs.crosswise("newTestsOnOldCode", commands, added) : onOldCode;
+    const asked = new Asked(comparison.asked);
+    return broken.flatMap((label) => judgeByExitCode(label, !having(true, edited).includes(label), sides, asked));
+  };
+  const first = await judge(false);
+  // Neither a flaky test nor a result from another day may hold a change.
+  return { witness, findings: first.some(blocks) ? await judge(true) : first };
+}

@@ -1,0 +1,114 @@
+// A check's verdict comes from all of its runs on a tree, and from how it behaves on the base.
+import { KnownRuns } from "../../checks/known-runs.ts";
+import { type CheckResult, failedTests } from "../../checks/result.ts";
+import { diff, fileAt, treeOf } from "../../git/objects.ts";
+import type { Repository } from "../../git/repository.ts";
+import { quoted } from "../../proof/finding.ts";
+import { type CommandRun, nameOf, type TestResult, TestResults } from "../../proof/test-results.ts";
+import { some } from "../../text/phrases.ts";
+import type { CheckOrder } from "../../worktrees/job-host.ts";
+
+export interface Trial {
+  repository: Repository;
+  head: string;
+  /** The commit that the change is measured from. */
+  base: string;
+  /** The labels of the checks that were red before any work. */
+  red: string[];
+  /** Runs all the commands once on a commit, whatever becomes of them. */
+  run(commit: string, repeat?: CheckOrder["repeat"]): Promise<CheckResult[]>;
+}
+
+export interface CheckVerdict extends CheckResult {
+  /** It was red before, and no test fails that did not. */
+  isExcused?: boolean;
+}
+
+/** A check that fails one run in three gets through these about once in ten. The base must show more, since the change is blamed. */
+const REPEATS = { head: 6, base: 10 };
+
+/** Makes more runs only for a check that failed, flaked or rewrote a file. */
+export async function verdictsOf(results: CheckResult[], trial: Trial): Promise<CheckVerdict[]> {
+  const verdicts: CheckVerdict[] = [];
+  for (const result of results) {
+    const steady = result.flaky ? await judgeFlake(result, trial) : result;
+    const judged = steady.passed && steady.rewrote ? await judgeRewrite(steady, trial) : steady;
+    verdicts.push(!result.passed && trial.red.includes(result.label) ? await judgeRed(judged, trial) : judged);
+  }
+  return verdicts;
+}
+
+/** A check's run on the base, which is made only if none is known. */
+export async function runOnBase(
+  label: string,
+  { repository, base, run }: Pick<Trial, "repository" | "base" | "run">,
+): Promise<CommandRun | undefined> {
+  const [known, tree] = [new KnownRuns(repository.commonDir), await treeOf(repository.git, base)];
+  const found = known.find(tree, label);
+  if (found) return found;
+  const runs = await run(base);
+  known.save(tree, runs);
+  return runs.find((each) => each.label === label);
+}
+
+/** One failure may be the machine's. A second, alone, is the change's, if the base has none. */
+async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResult> {
+  const { label } = result;
+  const failure = async (side: "head" | "base") =>
+    (await trial.run(trial[side], { label, times: REPEATS[side] })).find(
+      (each) => each.label === label && !each.passed,
+    );
+  const again = await failure("head");
+  if (!again) return { ...result, flaky: !result.unread };
+  if (trial.head === trial.base || (await failure("base"))) return result;
+  const why = `It passes on some runs and fails on others. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
+  return { ...again, flaky: true, ending: "on some runs", output: `${again.output}\n\n${why}` };
+}
+
+/** A file that the check rewrites on the base too is its output, unless the change has touched it. */
+async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckResult> {
+  const { repository, base, head } = trial;
+  if (base === head) return result;
+  const usual = (await runOnBase(result.label, trial))?.rewrote ?? [];
+  const changed = (await diff(repository.git, base, head, [], ["--name-only", "--no-renames", "-z"])).split("\0");
+  const files = result.rewrote?.filter((path) => !usual.includes(path) || changed.includes(path)) ?? [];
+  if (files.length === 0) return result;
+  const output = `It rewrote the tracked ${some(files, 10)}, so what it tested is not what was committed. Run it, and keep what it changes.`;
+  return { ...result, passed: false, ending: `it rewrote ${some(files, 3)}`, output };
+}
+
+/** The tests that were red may stay so, and no others. With no report on both sides, the whole check may. */
+async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict> {
+  const excused = { ...result, isExcused: true };
+  if (trial.base === trial.head || failedTests(result).length === 0) return excused;
+  const onBase = await runOnBase(result.label, trial);
+  if (!onBase?.report?.tests.length) return excused;
+  const before = new TestResults([onBase]);
+  const broken: TestResult[] = [];
+  for (const test of failedTests(result)) if (await isNewFailure(test, before, trial)) broken.push(test);
+  const again = new TestResults(broken.length > 0 ? await trial.run(trial.head) : []);
+  const tests = broken.filter((test) => again.find(test)?.status === "failed");
+  if (tests.length === 0) return excused;
+  const names = some(
+    tests.map((test) => quoted(nameOf(test))),
+    3,
+  );
+  const report = result.report && { ...result.report, tests };
+  return { ...result, report, ending: `it was red before, but not in ${names}` };
+}
+
+/** A test that the base never reached, as after `--bail`, may have been red all along. So may one that was moved. */
+async function isNewFailure(test: TestResult, before: TestResults, { repository, base }: Trial): Promise<boolean> {
+  const outcome = before.outcomeOf(test);
+  if (outcome !== "unknown") return outcome === "passed";
+  if (before.with("failed").some(({ titles }) => titles.length > 0 && titles.at(-1) === test.titles.at(-1)))
+    return false;
+  const old = test.file === null ? null : await fileAt(repository.git, base, test.file);
+  if (test.titles.length === 0) return old === null || before.inFile(test.file).length > 0;
+  return test.file !== null && !old?.includes((test.titles.at(-1) ?? "").replace(/[[(].*/s, ""));
+}
+
+/** For a check that rewrites tracked files before any change. */
+export function describeRewrite({ label, rewrote = [] }: CommandRun): string {
+  return `\`${label}\` rewrites the tracked ${some(rewrote)}. Pawl puts that back after each run, and does not count a run that rewrites what a change has touched`;
+}

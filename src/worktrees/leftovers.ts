@@ -1,0 +1,90 @@
+// A run's result belongs to its tree. So what another tree, or an agent, left in a reused worktree goes before a check
+// runs, unless its own tool can tell when it is out of date.
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
+import { isCache } from "../git/not-work.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { removeFolder } from "../git/worktree-folders.ts";
+import { filesUnder, readIfPresent } from "../system/files.ts";
+import { plural } from "../text/phrases.ts";
+import { TOOL_FOLDER } from "./setup.ts";
+
+const PACKAGES =
+  /(?:^|\/)(?:node_modules|\.?venv|vendor|[^/]+\.egg-info|\.yarn|\.pnpm-store|\.tox|\.nox|\.bundle|deps|Pods|bower_components|_opam)(?:\/|$)|(?:^|\/)\.pnp\.\w+$/;
+const INCREMENTAL =
+  /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.eslintcache)\/?$/;
+/** A folder with one of these belongs to a tool that compares it with the sources, as Cargo and CMake do. */
+const MARKS = ["CACHEDIR.TAG", "CMakeCache.txt", ".ninja_log", "pyvenv.cfg", "conda-meta"];
+const MOST_NAMED = 20;
+
+/** A folder that holds only ignored files is left out, in favour of those. */
+export async function ignoredPaths({ git }: Worktree): Promise<string[]> {
+  const paths = await git.list(["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"]);
+  return paths.filter((path, index) => !(path.endsWith("/") && paths[index + 1]?.startsWith(path)));
+}
+
+/** The ignored paths that hold neither packages nor a build that stays sound from tree to tree. */
+export async function outputsIn(worktree: Worktree): Promise<string[]> {
+  const has = (...parts: string[]) => existsSync(join(worktree.path, ...parts));
+  return (await ignoredPaths(worktree)).flatMap((path) => {
+    if (PACKAGES.test(path) || INCREMENTAL.test(path) || MARKS.some((name) => has(path, name))) return [];
+    const isGradles =
+      /(?:^|\/)build\/$/.test(path) && ["", ".kts"].some((end) => has(dirname(path), `build.gradle${end}`));
+    // Gradle runs no test while it has their results.
+    return isGradles ? [`${path}test-results/`].filter((results) => has(results)) : path;
+  });
+}
+
+/** Removes the outputs, but for those in `kept`. */
+export async function removeOutputs(worktree: Worktree, kept: string[]): Promise<void> {
+  const overlaps = (path: string, other: string) => `${path}/`.startsWith(other.replace(/\/?$/, "/"));
+  const outputs = (await outputsIn(worktree)).filter(
+    (path) => !kept.some((each) => overlaps(path, each) || overlaps(each, path)),
+  );
+  // TypeScript would take its outputs to be there still.
+  const records = [".cache", ".tmp"].flatMap((name) =>
+    filesUnder(join(worktree.path, "node_modules", name), /\.tsbuildinfo$/),
+  );
+  await Promise.all(
+    [...outputs.map((path) => join(worktree.path, path.replace(/\/$/, ""))), ...records].map(removeFolder),
+  );
+}
+
+/** The tree on which checks last ran here, unless an agent has been here since. */
+export function lastChecked(worktree: Worktree): string | undefined {
+  return readIfPresent(recordOf(worktree))?.toString();
+}
+
+export function setLastChecked(worktree: Worktree, tree: string | null): void {
+  rmSync(recordOf(worktree), { force: true });
+  if (tree) writeFileSync(recordOf(worktree), tree);
+}
+
+function recordOf({ gitDir }: Worktree): string {
+  return join(gitDir, "pawl-checked");
+}
+
+/**
+ * Names the ignored files that warm worktrees have and a new one lacks, for whoever repairs a check that failed there.
+ * Those that its output mentions come first, and packages last.
+ */
+export async function describeLacking(fresh: Worktree, warm: Worktree[], output: string): Promise<string> {
+  const lacking = new Map<string, string>();
+  for (const { git, path: root } of warm) {
+    for (const path of await git
+      .list(["ls-files", "--others", "--ignored", "--exclude-standard", "-z"])
+      .catch(() => []))
+      if (!isCache(path) && !existsSync(join(fresh.path, path))) lacking.set(path, join(root, path));
+  }
+  const rank = (path: string) => (TOOL_FOLDER.test(path) ? 2 : 0) + (output.includes(parse(path).name) ? 0 : 1);
+  const first = [...lacking.keys()]
+    .map((path) => ({ path, rank: rank(path) }))
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, MOST_NAMED);
+  const intro = "This ran in a new worktree, with the setup run afresh, as in a fresh clone.";
+  if (first.length === 0) return intro;
+  return [
+    `${intro} It lacked ${plural(lacking.size, "ignored file")} that the steps' worktrees have. If the check needs one, commit it with \`git add --force\` or a change to .gitignore, or have it built.`,
+    ...first.map(({ path }) => `- ${path}, at ${lacking.get(path)}`),
+  ].join("\n");
+}

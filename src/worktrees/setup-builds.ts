@@ -1,0 +1,60 @@
+// Installing packages depends only on a lockfile. Whatever else a setup does is made from the tree, and is made again for each.
+import { existsSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Worktree } from "../git/worktree.ts";
+import { scriptsIn } from "../proof/guard/reach.ts";
+import { readIfPresent } from "../system/files.ts";
+import { isPackageList } from "./setup.ts";
+
+const INSTALLS_JAVASCRIPT = /^(?:(?:npm|pnpm|yarn|bun)\b.* (?:ci|install|i)(?: |$)|yarn(?: -|$))/;
+const INSTALLS_OTHERS =
+  /(?:^|\/|-m )(?:pip3? install|venv|virtualenv|uv (?:sync|venv|pip install)|(?:poetry|pdm|pipenv|bundle|composer) (?:install|sync)|go mod download|cargo fetch|corepack|playwright install)(?: |$)/;
+/** Such as `pip install .`, which copies the sources. */
+const INSTALLS_A_COPY = /pip3? install.*(?<!-e|--editable) ["']?\.(?:\/\S*)?(?:\[\S*|["']| |$)|--no-editable/;
+const RUNS_A_SCRIPT =
+  /^(?:(?:npm|pnpm|yarn|bun|npx) |g?make\b|just\b|task\b)|build|generate|codegen|compile|migrate|PAWL_SLOT/;
+const ONLY_HOOKS =
+  /husky|lefthook|git-hooks|core\.hooksPath|pre-commit install|only-allow|is-ci|^(?:true|exit 0|cd .*|echo .*)$/;
+const LIFECYCLE = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
+const NOT_INSTALLED = /(?:^|\/)(?:tests?|_*fixtures_*|examples?|templates?)\//;
+
+const partsOf = (line: string) => line.split(/&&|\|\||[;\n]/).map((part) => part.trim().replace(/^(?:\w+=\S* +)+/, ""));
+
+/** Whether a command of the setup uses the sources. `made` are the outputs that appeared while it ran. */
+export async function buildsFromTree(worktree: Worktree, command: string, made: string[]): Promise<boolean> {
+  const root = worktree.path;
+  const isSource = (word: string) =>
+    !isPackageList(basename(word)) &&
+    !made.includes(word) &&
+    existsSync(join(root, word)) &&
+    statSync(join(root, word)).isFile();
+  for (const part of partsOf(command).filter((each) => each && !ONLY_HOOKS.test(each))) {
+    if (INSTALLS_JAVASCRIPT.test(part)) {
+      if (!part.includes("--ignore-scripts") && (await hasInstallScripts(worktree))) return true;
+    } else if (INSTALLS_OTHERS.test(part)) {
+      if (INSTALLS_A_COPY.test(part) || made.some((path) => /\.(?:so|pyd)$/.test(path))) return true;
+    } else if (
+      RUNS_A_SCRIPT.test(part) ||
+      part.split(/[\s"'<=]+/).some(isSource) ||
+      made.some((path) => isBuilt(root, path))
+    )
+      return true;
+  }
+  return false;
+}
+
+/** A dot file is a tool's own, and an empty one only marks that something was done. */
+export function isBuilt(root: string, path: string): boolean {
+  return !/(?:^|\/)\./.test(path) && statSync(join(root, path), { throwIfNoEntry: false })?.size !== 0;
+}
+
+async function hasInstallScripts({ git, path: root }: Worktree): Promise<boolean> {
+  const manifests = await git.list(["ls-files", "-z", "--", ":(glob)**/package.json", "binding.gyp"]);
+  return manifests
+    .filter((path) => !NOT_INSTALLED.test(path))
+    .some((path) => {
+      const scripts = scriptsIn(readIfPresent(join(root, path))?.toString() ?? null);
+      const parts = LIFECYCLE.flatMap((name) => partsOf(scripts.get(name) ?? ""));
+      return path === "binding.gyp" || parts.some((part) => part && !ONLY_HOOKS.test(part));
+    });
+}
