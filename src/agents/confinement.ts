@@ -4,7 +4,8 @@ import type { AgentConfig } from "./kinds.ts";
 /** How an agent is confined where there is a sandbox, in words. */
 export function howConfined(agent: AgentConfig): string {
   const inPawls = "its commands run in the same sandbox";
-  const guardedOnly = "it cannot change your checkout or Pawl's store, and can read and write all else";
+  const guardedOnly =
+    "it can read everything, and write anywhere but in your checkout, Pawl's store and the folders in your home";
   switch (agent.kind) {
     case "builtin":
       return agent.sandbox === false ? "its commands are not confined, since its table says so" : inPawls;

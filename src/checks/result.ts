@@ -22,7 +22,7 @@ export interface CheckResult {
 export interface Hindrance {
   /** The withheld variables that it mentions. */
   variables: string[];
-  /** The paths that it could not write to, and the folders for `writable` that would let it. */
+  /** The paths that it could not write to or see, and the folders for `writable` that would let it. */
   refused: string[];
   folders: string[];
 }

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EXIT, PawlError } from "../errors.ts";
 import { pawlHome } from "../system/environment.ts";
-import { isExecutable, withoutLinks } from "../system/files.ts";
+import { isExecutable, pathWithin, readIfPresent, withoutLinks } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
 import { currentBranch, tipOf } from "./branches.ts";
 import { Git } from "./git.ts";
@@ -71,6 +71,17 @@ export const GUARDING_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"]
 export async function installedHooks({ git, root }: Repository, names = GUARDING_HOOKS): Promise<string[]> {
   const folder = resolve(root, await git.text(["rev-parse", "--git-path", "hooks"]));
   return names.filter((name) => isExecutable(join(folder, name)));
+}
+
+/** The commands by which the user's hooks start: each one's text, and its path in the checkout if it is a link to there. */
+export async function installedHookTexts(repository: Repository): Promise<string[]> {
+  const folder = resolve(repository.root, await repository.git.text(["rev-parse", "--git-path", "hooks"]));
+  return GUARDING_HOOKS.map((name) => join(folder, name))
+    .filter(isExecutable)
+    .flatMap((path) => {
+      const inner = lstatSync(path).isSymbolicLink() && pathWithin(repository.root, withoutLinks(path));
+      return [readIfPresent(path)?.subarray(0, 100_000).toString() ?? "", inner ? `./${inner}` : ""];
+    });
 }
 
 export async function requireRecentGit(git: Git): Promise<string> {

@@ -51,7 +51,7 @@ async function updateAll(git: Git, users: UsersSide): Promise<string[]> {
       mkdirSync(inner.cwd, { recursive: true });
       if (!unreachable.has(key))
         notices.push(
-          `the submodule ${submodule.path} is left empty, as in your checkout: ${oneLine(error.message, 300)}`,
+          `the submodule ${submodule.path} is left empty, as in your checkout: ${oneLine(error.message.split("\n")[0] ?? "", 300)}`,
         );
       unreachable.add(key);
       continue;

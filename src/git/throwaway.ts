@@ -7,7 +7,9 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
+  readdirSync,
   renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -32,7 +34,9 @@ const OWN_SETTINGS = [
 ];
 /** Git-crypt's keys are among these, since `git-crypt lock` deletes them. */
 const COPIED_FROM_COMMON = ["shallow", "info/exclude", "info/attributes", "git-crypt"];
-const OBJECT_FILE = /^(?:[\da-f]{2}\/[\da-f]{38,}|pack\/pack-[\da-f]+\.(?:pack|idx|promisor))$/;
+/** Git's own objects, and those of Git LFS. */
+const OBJECT_FILE =
+  /^objects\/(?:[\da-f]{2}\/[\da-f]{38,}|pack\/pack-[\da-f]+\.(?:pack|idx|promisor))$|^lfs\/objects\/.*[\da-f]{64}$/;
 
 export function throwawayOf({ gitDir }: Worktree): string {
   return join(gitDir, THROWAWAY);
@@ -68,6 +72,9 @@ export async function leaveThrowaway(worktree: Worktree): Promise<string[]> {
   if (holdsWork) await takeBackWork(worktree);
   rmSync(join(folder, HOLDS_WORK), { force: true });
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  // Git takes the folder for a sign of submodules.
+  if (existsSync(join(gitDir, "modules")) && readdirSync(join(gitDir, "modules")).length === 0)
+    rmdirSync(join(gitDir, "modules"));
   return dropped;
 }
 
@@ -99,13 +106,13 @@ function doneToBranches(folder: string): string[] {
 export function takeBack(worktree: Worktree): Promise<string | null> {
   const { repository, gitDir } = worktree;
   const folder = throwawayOf(worktree);
-  const objects = join(folder, "objects");
   // Git takes a pack to be whole once its index is there.
-  const files = filesUnder(objects, OBJECT_FILE).sort(
-    (a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")),
-  );
+  const files = ["objects", "lfs"]
+    .flatMap((name) => filesUnder(join(folder, name), /./))
+    .filter((file) => OBJECT_FILE.test(relative(folder, file)))
+    .sort((a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")));
   for (const file of files) {
-    const target = join(repository.commonDir, "objects", relative(objects, file));
+    const target = join(repository.commonDir, relative(folder, file));
     if (existsSync(target) || !lstatSync(file).isFile()) continue;
     mkdirSync(dirname(target), { recursive: true });
     renameSync(file, target);
@@ -120,12 +127,22 @@ async function takeBackWork(worktree: Worktree): Promise<void> {
   const { repository, gitDir } = worktree;
   const head = await takeBack(worktree);
   const logs = filesUnder(join(throwawayOf(worktree), "logs"), /./).map((file) => readIfPresent(file) ?? "");
-  if (logs.length === 0) return;
-  mkdirSync(join(gitDir, "logs"), { recursive: true });
-  appendFileSync(join(gitDir, "logs", "HEAD"), logs.join(""));
+  const visited = new Set(logs.join("").match(/(?<=^[\da-f]+ )[\da-f]+/gm));
+  const move = [
+    "--git-dir",
+    gitDir,
+    "-c",
+    "core.hooksPath=/dev/null",
+    "update-ref",
+    "--create-reflog",
+    "--no-deref",
+    "HEAD",
+  ];
+  if (visited.size === 0) return;
+  const start = await repository.git.text(["--git-dir", gitDir, "rev-parse", "HEAD"]);
   worktree.clearLocks();
-  const move = ["--git-dir", gitDir, "-c", "core.hooksPath=/dev/null", "update-ref", "--no-deref", "HEAD"];
-  if (head) await repository.git.attempt([...move, head]);
+  for (const commit of [...visited, head ?? start])
+    if (/[^0]/.test(commit)) await repository.git.attempt([...move, commit]);
 }
 
 async function enter(worktree: Worktree, branch?: string): Promise<void> {
@@ -135,12 +152,13 @@ async function enter(worktree: Worktree, branch?: string): Promise<void> {
   const folder = throwawayOf(worktree);
   const [config, refs, head] = await Promise.all([
     configOf(repository),
-    git.bytes(["for-each-ref", "--format=%(objectname) %(refname)"]),
+    git.text(["for-each-ref", "--format=%(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end) %(refname)"]),
     worktree.head(),
   ]);
-  const files = {
+  const files: Record<string, string> = {
     config,
-    "packed-refs": Buffer.from(refs.toString("latin1").replace(/^\w+ refs\/stash\n/m, ""), "latin1"),
+    "packed-refs": `${refs}\n`.replace(/^(?:\w+ refs\/stash|ref: .*|)\n/gm, ""),
+    ...Object.fromEntries([...refs.matchAll(/^(ref: \S+) (.+)/gm)].map(([, target, name]) => [name, `${target}\n`])),
     "objects/info/alternates": `${join(commonDir, "objects")}\n`,
     HEAD: branch ? `ref: refs/heads/${branch}\n` : `${head}\n`,
     ...(branch && { [`refs/heads/${branch}`]: `${head}\n` }),
@@ -152,8 +170,14 @@ async function enter(worktree: Worktree, branch?: string): Promise<void> {
   }
   for (const name of COPIED_FROM_COMMON) copy(commonDir, folder, name);
   for (const name of ["index", "MERGE_HEAD"]) copy(gitDir, folder, name);
-  if (existsSync(join(gitDir, "modules"))) symlinkSync(join(gitDir, "modules"), join(folder, "modules"));
+  // A submodule that a job adds must outlast it.
+  mkdirSync(join(gitDir, "modules"), { recursive: true });
+  symlinkSync(join(gitDir, "modules"), join(folder, "modules"));
   link(worktree, folder);
+}
+
+export function addSetting(worktree: Worktree, key: string, value: string): void {
+  appendFileSync(join(throwawayOf(worktree), "config"), entryOf(`${key}\n${value}`));
 }
 
 /** Git goes by the index's own time to notice an edit that was made in the same second as the checkout. */
@@ -179,17 +203,17 @@ function configOf(repository: Repository): Promise<string> {
 
 /** Each entry is a key and, on the next line, its value. */
 function asConfigFile(entries: string[]): string {
-  const quoted = (text: string) => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const kept = entries.filter((entry) => !NOT_COPIED.test(entry.split("\n")[0] ?? ""));
   const noPushes = kept.flatMap(
     (entry) => /^remote\..*(?=\.url\n)/.exec(entry)?.map((remote) => `${remote}.pushurl\n/dev/null`) ?? [],
   );
-  return [...kept, ...noPushes, ...OWN_SETTINGS]
-    .map((entry) => {
-      const [, section, group, name, value] =
-        /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry.replace(LOGIN, "")) ?? [];
-      const heading = group === undefined ? section : `${section} ${quoted(group)}`;
-      return `[${heading}]\n${name}${value === undefined ? "" : ` = ${quoted(value)}`}\n`;
-    })
-    .join("");
+  return [...kept, ...noPushes, ...OWN_SETTINGS].map(entryOf).join("");
+}
+
+function entryOf(entry: string): string {
+  const quoted = (text: string) => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const [, section, group, name, value] =
+    /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry.replace(LOGIN, "")) ?? [];
+  const heading = group === undefined ? section : `${section} ${quoted(group)}`;
+  return `[${heading}]\n${name}${value === undefined ? "" : ` = ${quoted(value)}`}\n`;
 }

@@ -17,6 +17,7 @@ import { awakeNow } from "../system/clock.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
+import { mapStrings } from "../text/redact.ts";
 import type { Edit, WorkReport } from "../worktrees/job-host.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
@@ -163,7 +164,7 @@ function editFor(context: JobContext, step: StoredStep): Edit {
     plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
     docsOnly: false,
     branch,
-    asked: isVetted(context, step) ? [{ title: spec.title, body: spec.body }] : [],
+    asked: isVetted(context, step) ? [mapStrings({ title: spec.title, body: spec.body }, context.hideKeys)] : [],
     isRepair: spec.added !== undefined,
     ref: workRef(name, `${anchor}-${job.id}`),
   };

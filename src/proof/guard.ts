@@ -17,18 +17,20 @@ export interface GuardRules {
   /** Further paths to protect, as globs. */
   protect: string[];
   asked: Asked;
+  /** The texts of the user's installed hooks, if the hooks are to be guarded too. */
+  hooks?: string[];
 }
 
 /** Every way in which a change weakens the checks, beyond what was asked for. */
 export async function guardChange(change: Change, rules: GuardRules): Promise<Finding[]> {
   const files = new ChangedFiles(change);
-  const { asked } = rules;
-  const reach = await reachOf([...rules.checks, ...(await hookCommands(files))], files);
+  const { asked, hooks } = rules;
+  const reach = await reachOf([...rules.checks, ...(hooks ? await hookCommands(files, hooks) : [])], files);
   const findings = [
     ...guardPaths(files, rules.protect, asked),
     ...(await guardTests(files, reach, asked)),
     ...(await guardScripts(files, reach, asked)),
-    ...(await guardHooks(files, asked)),
+    ...(hooks ? await guardHooks(files, asked) : []),
     ...(await guardRunnerSettings(files, asked)),
     ...(await guardWorkspaces(files, asked)),
     ...(await guardTypeChecks(files, reach, asked)),

@@ -95,9 +95,10 @@ async function differing(worktree: Worktree, { from, copied, mayEdit }: Pinning)
   const folders = others.filter((path) => path.endsWith("/") && isAgentSetting(path));
   const inFolders =
     folders.length > 0 ? await git.list(["ls-files", "--others", "-z", "--", ...folders.map(literal)]) : [];
+  const isUsers = (path: string) => isWithin(copied, path) && existsSync(join(worktree.repository.root, path));
   const counts = (path: string) => isAgentSetting(path) || (more as string[]).includes(path);
   return [...new Set([...changed, ...others, ...inFolders])]
-    .filter((path) => !path.endsWith("/") && counts(path) && !isWithin(copied, path))
+    .filter((path) => !path.endsWith("/") && counts(path) && !isUsers(path))
     .sort();
 }
 

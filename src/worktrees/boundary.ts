@@ -1,4 +1,5 @@
 // The boundary around a repository's jobs, and what it lets each do in the git directory.
+
 import { basename, dirname, join } from "node:path";
 import { keyNamesOf } from "../agents/roster.ts";
 import type { Config } from "../config/config.ts";
@@ -8,6 +9,7 @@ import { throwawayOf } from "../git/throwaway.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { worktreeRecords } from "../git/worktree-folders.ts";
 import { Boundary, type Place, type Rule } from "../system/boundary/boundary.ts";
+import { holdsLogin } from "../system/boundary/credentials.ts";
 import { pawlHome } from "../system/environment.ts";
 import { pathWithin, withoutLinks } from "../system/files.ts";
 import { findSandbox, howToGetSandbox } from "../system/sandbox.ts";
@@ -58,8 +60,8 @@ export function usersCheckouts(repository: Repository, env: NodeJS.ProcessEnv): 
 }
 
 /**
- * A `command` sees of the git directory only what its throwaway repository borrows. An `agent` may read it all. One that
- * is `linked` has no throwaway repository, and may write only objects, and its worktree's index and HEAD.
+ * A `command` sees of the git directory only what its throwaway repository borrows. An `agent` may read it all. A
+ * command that is `linked` has no throwaway repository, and may write only objects, and its worktree's index and HEAD.
  */
 export function placeOf(worktree: Worktree, number: number | undefined, kind: "command" | "agent" | "linked"): Place {
   const { path, gitDir, repository } = worktree;
@@ -71,7 +73,12 @@ export function placeOf(worktree: Worktree, number: number | undefined, kind: "c
   const rules: Record<typeof kind, Rule[]> = {
     command: [[repository.commonDir, "hide"], ...read(["objects", "lfs", "hooks"].map(common)), ...inThrowaway],
     agent: inThrowaway,
-    linked: [...write(stagingFolders(worktree)), ...read(["commondir", "gitdir", "config.worktree"].map(own))],
+    linked: [
+      [common("pawl"), "hide"],
+      [common("config"), holdsLogin(common("config")) ? "hide" : "read"],
+      ...write(stagingFolders(worktree)),
+      ...read(["commondir", "gitdir", "config.worktree"].map(own)),
+    ],
   };
   return { path, number, rules: [...rules[kind], ...read([join(path, ".git")])] };
 }

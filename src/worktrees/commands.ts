@@ -6,7 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import { inThrowaway } from "../git/throwaway.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { type Command, plainCommand } from "../plan/plan.ts";
-import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
+import type { Boundary, CommandNeeds, JobReach } from "../system/boundary/boundary.ts";
 import type { Redact } from "../text/redact.ts";
 import { openBoundary, placeOf, termsOf } from "./boundary.ts";
 import { describeHindrance, hindranceOf } from "./hindrance.ts";
@@ -34,11 +34,7 @@ export interface CommandSite extends CommandSettings, Pick<CheckOptions, "owner"
 }
 
 /** The options for a command that runs while the worktree is in a throwaway repository. */
-export function commandOptions(
-  site: CommandSite,
-  command: string,
-  how: { installs?: boolean } = {},
-): CheckOptions & JobReach {
+export function commandOptions(site: CommandSite, command: string, how: CommandNeeds = {}): CheckOptions & JobReach {
   const { worktree, number, boundary, owner, signal, onCommand, redact, jobMs } = site;
   const reach = boundary.forCommand(placeOf(worktree, number, "command"), command, how);
   return { ...reach, cwd: worktree.path, owner, signal, onCommand, timeoutMs: jobMs, redact };
@@ -53,7 +49,7 @@ export function runCommand(
   return inThrowaway(site.worktree, async () => {
     const options = commandOptions(site, command.run, { installs });
     const result = await runCheck(command, { ...options, watch });
-    const hindrance = hindranceOf(site.boundary, options, command.run, result.output);
+    const hindrance = hindranceOf(site.boundary, options, command.run, result);
     if (!hindrance) return result;
     const output = result.passed ? result.output : `${result.output}\n\n${describeHindrance(hindrance)}`;
     return { ...result, output, hindrance };

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commitTree, fileAt, isAncestor, treeOf } from "../git/objects.ts";
+import { deleteRefs } from "../git/refs.ts";
 import { updateSubmodules } from "../git/submodules.ts";
 import { literal } from "../git/worktree.ts";
 import { some } from "../text/phrases.ts";
@@ -69,6 +70,7 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
       : await passHooks(committing, staging, first.staged, message);
   const { staged, refusal } = judged;
   for (const line of leftOut) warn(`left out of the commit: ${line}`);
+  if (!hasChange(staged) && hasChange(first.staged)) await deleteRefs(git, [edit.ref]);
   if (!hasChange(staged)) return { work: await unchanged(), refusal, leftOut };
 
   const tree = await git.text(["write-tree"]);
@@ -87,7 +89,7 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
 async function passHooks({ site, base, edit }: Committing, staging: Staging, staged: string[], message: string) {
   if (edit.merge) writeFileSync(join(site.worktree.gitDir, "MERGE_HEAD"), `${edit.merge}\n`);
   const { branch, asked = [] } = edit;
-  const verdict = await runHooks(site, { message, branch, asked, hooksFrom: edit.merge ?? base });
+  const verdict = await runHooks(site, { message, branch, asked, ref: edit.ref, hooksFrom: edit.merge ?? base });
   if (!verdict) return { staged, message, refusal: null };
   const outcome = "kind" in verdict ? { message: null, refusal: verdict } : { ...verdict, refusal: null };
   return { staged: await restage(staging), ...outcome };

@@ -12,6 +12,7 @@ import { some } from "../text/phrases.ts";
 
 const REFUSAL = process.platform === "darwin" ? /operation not permitted|EPERM/i : /read-only file ?system|EROFS/i;
 const PATH = /(?<=['"`‘])\/[^'"`’]+(?=['"`’])|(?<=^|[\s=([])\/[^\s:'"`,;()[\]]+/g;
+const NAMES_A_TEST = /^\s*(?:ok \d|# Subtest|[✓✔√▶]|(?:--- )?PASS|=== RUN|test .* \.\.\. ok)| PASSED\b/;
 /** Some tools name the path first, and give the cause a few lines below. */
 const LINES_BEFORE = 4;
 const MOST_FOLDERS = 5;
@@ -20,10 +21,15 @@ const TESTS = ["*test*", "*spec*", "*e2e*", "*.rs", "*package.json", "*makefile"
 const DOCUMENTS = ["*.md", "*.rst", "*.txt", ".github"];
 const SEARCH_MS = 10_000;
 
-export function hindranceOf(boundary: Boundary, reach: JobReach, command: string, output: string): Hindrance | null {
+export function hindranceOf(
+  boundary: Boundary,
+  reach: JobReach,
+  command: string,
+  { passed, output }: { passed: boolean; output: string },
+): Hindrance | null {
   const words = new Set(`${command} ${output}`.match(/\w+/g));
   const variables = Object.keys(boundary.withheld).filter((name) => words.has(name) && !reach.env[name]);
-  const refused = refusedPaths(reach, output);
+  const refused = [...refusedPaths(reach, output), ...(passed ? [] : hiddenPaths(boundary, reach, output))];
   if (variables.length + refused.length === 0) return null;
   const home = homeOf(reach.env);
   const folders = refused
@@ -60,9 +66,9 @@ export function describeHindrance({ variables, refused, folders }: Hindrance): s
   const list = (values: string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
   return [
     variables.length > 0 &&
-      `Jobs do not get your ${some(variables, 20)}, which the checks or the tests mention. If they need that, add to pawl.toml: env = ${list(variables)}`,
+      `Jobs do not get your ${some(variables, 20)}, which a command or its tests mention. If that is needed, add to pawl.toml: env = ${list(variables)}`,
     refused.length > 0 &&
-      `The sandbox refused a write to ${some(refused)}.${folders.length > 0 ? ` If jobs need that, add to pawl.toml: writable = ${list(folders)}` : ""}`,
+      `The sandbox kept it from ${some(refused)}. ${folders.length > 0 ? `If jobs need that, add to pawl.toml: writable = ${list(folders)}` : "Have it use the worktree or $TMPDIR instead."}`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -79,13 +85,28 @@ function refusedPaths({ confinement }: JobReach, output: string): { path: string
   const isRefused = (path: string) => accessTo(confinement, withoutLinks(path)) !== "write" && isUsersToWrite(path);
   const lines = output.split("\n");
   return lines.flatMap((text, index) => {
-    const near = REFUSAL.test(text) ? lines.slice(Math.max(index - LINES_BEFORE, 0), index + 1) : [];
+    const near =
+      REFUSAL.test(text) && !NAMES_A_TEST.test(text) ? lines.slice(Math.max(index - LINES_BEFORE, 0), index + 1) : [];
     // A shell begins its message with its own path.
     const pathsOf = (line: string) => line.replace(/^\/\S+: (?=.*\/)/, "").match(PATH) ?? [];
     const line = near.findLast((each) => pathsOf(each).length > 0) ?? "";
     const path = pathsOf(line).findLast(isRefused);
     return path ? { path, line } : [];
   });
+}
+
+/** The user's files that a command speaks of, and that it was not shown. */
+function hiddenPaths(
+  { guarded }: Boundary,
+  { confinement }: JobReach,
+  output: string,
+): { path: string; line: string }[] {
+  const isHidden = (path: string) =>
+    confinement &&
+    existsSync(path) &&
+    accessTo(confinement, withoutLinks(path)) === "hide" &&
+    guarded.every((each) => pathWithin(each, path) === null);
+  return [...new Set(output.match(PATH))].flatMap((path) => (isHidden(path) ? { path, line: "" } : []));
 }
 
 function isUsersToWrite(path: string): boolean {

@@ -1,12 +1,13 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readCommit } from "../git/objects.ts";
-import { inThrowaway, takeBack, throwawayOf } from "../git/throwaway.ts";
+import { commitTree, readCommit } from "../git/objects.ts";
+import { setRef } from "../git/refs.ts";
+import { addSetting, inThrowaway, takeBack, throwawayOf } from "../git/throwaway.ts";
 import { literal, type Worktree } from "../git/worktree.ts";
 import { Asked } from "../proof/asked.ts";
 import { isHookFile } from "../proof/guard/hooks.ts";
 import type { StepText } from "../proof/request-lines.ts";
-import { findOutside, isExecutable, pathWithin } from "../system/files.ts";
+import { findOutside, isExecutable, pathWithin, readIfPresent } from "../system/files.ts";
 import { runShell } from "../system/launch.ts";
 import { oneLine } from "../text/inert.ts";
 import { shellWord } from "../text/phrases.ts";
@@ -21,6 +22,8 @@ export interface Draft {
   /** The commit whose hooks judge the change, but for those that one of these steps asks to have edited. */
   hooksFrom: string;
   asked: StepText[];
+  /** A ref to hold the work meanwhile. A hook that is killed may leave it in a stash that is thrown away. */
+  ref?: string;
 }
 
 /** Those that `git commit` runs for a person. */
@@ -39,7 +42,13 @@ export async function runHooks(site: CommandSite, draft: Draft): Promise<{ messa
   const inner = pathWithin(root, folder);
   if (inner === null && hooksIn(folder).length === 0) return null;
   const edited = await editedHooks(worktree, draft, inner);
-  const staged = edited.length > 0 ? await git.text(["write-tree"]) : "";
+  const staged = await git.text(["write-tree"]);
+  if (draft.ref)
+    await setRef(
+      git,
+      draft.ref,
+      await commitTree(git, { tree: staged, parents: [await worktree.head()], message: "Unfinished work\n" }),
+    );
   await restore(worktree, draft.hooksFrom, edited);
   if (inner) await renewGenerated(worktree, inner, draft.hooksFrom);
   try {
@@ -68,11 +77,12 @@ async function commitTakingFixes(site: CommandSite, draft: Draft, folder: string
 /** Gives the commit, or a hook's refusal. */
 async function commit(site: CommandSite, { message }: Draft, folder: string): Promise<string | Refusal> {
   const { worktree, boundary } = site;
+  showHooks(worktree, folder);
   const file = join(throwawayOf(worktree), "PAWL_MESSAGE");
   writeFileSync(file, message);
   const settings = ["-c", `core.hooksPath=${wrapHooks(worktree, folder)}`];
   const args = ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file", file];
-  const options = commandOptions(site, `git commit ${folder}`);
+  const options = commandOptions(site, "git commit", { reads: [folder] });
   const program = findOutside("git", worktree.path, options.env) ?? "git";
   const line = `exec ${[program, ...settings, ...args].map(shellWord).join(" ")}`;
   const { code, output, timedOut } = await runShell(line, { ...options, maxChars: 12_000 });
@@ -81,16 +91,28 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   if (code === 0 && head) return head;
   const evidence = options.redact(output);
   if (code !== 1 && !timedOut) throw worktree.git.failure(args, { stderr: evidence });
-  const hindrance = hindranceOf(boundary, options, "", evidence);
+  const hindrance = hindranceOf(boundary, options, "", { passed: false, output: evidence });
   const summary = `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`;
-  // No coder can open a folder.
-  return hindrance?.refused.length
+  const scripts = hooksIn(folder)
+    .map((name) => readIfPresent(join(folder, name)))
+    .join("\n");
+  // No coder can open a folder, or hand a hook a variable that it asks for.
+  return hindrance && (hindrance.refused.length > 0 || hindrance.variables.some((name) => scripts.includes(name)))
     ? { kind: "denied", summary: `${summary}. ${oneLine(describeHindrance(hindrance), 600)}`, evidence }
     : {
         kind: "hook",
         summary,
         evidence: [evidence, hindrance && describeHindrance(hindrance)].filter(Boolean).join("\n"),
       };
+}
+
+/** A hook may ask git where the hooks are, and run others that it finds there. */
+function showHooks(worktree: Worktree, folder: string): void {
+  const usual = join(worktree.repository.commonDir, "hooks");
+  const isWanted = (path: string) => !path.endsWith(".sample") && existsSync(path);
+  if (existsSync(usual))
+    cpSync(usual, join(throwawayOf(worktree), "hooks"), { recursive: true, dereference: true, filter: isWanted });
+  if (folder !== usual) addSetting(worktree, "core.hookspath", folder);
 }
 
 function hooksIn(folder: string): string[] {

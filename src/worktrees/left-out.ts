@@ -1,24 +1,43 @@
 // What an agent wrote and no commit takes is kept on a ref, and named to the reviewer.
-import { lstatSync, statSync, writeFileSync } from "node:fs";
+
+import { existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
+import type { Slot } from "../store/worktrees.ts";
 import { filesUnder, pathWithin } from "../system/files.ts";
 import { some } from "../text/phrases.ts";
 import { editedDocuments, isPlanReworded } from "./documents.ts";
 import { ignoredPaths } from "./ignored.ts";
 import type { Edit } from "./job-host.ts";
-import type { LentWorktree } from "./pool.ts";
-import { TOOL_FOLDER } from "./setup.ts";
 import { isWithin } from "./stage.ts";
 
-/** What running the tests or the build leaves behind. Folders that may as well hold source, such as `build`, are not here. */
-const OUTPUT =
-  /(?:^|\/)(?:\.(?!github\/)[^/]+|dist|coverage|htmlcov|test-results|playwright-report)\/|\.(?:log|py[co]|[oad]|so|class|map|tsbuildinfo)$|(?:^|\/)\.(?:coverage|\w+cache)$/;
+/** What tools leave behind, wherever it is. */
+const LITTER =
+  /(?:^|\/)(?:node_modules|\.?venv|[^/]+\.egg-info|\.(?:[\w-]*cache|next|nuxt|svelte-kit|turbo|nx|gradle|tox|nox|nyc_output|hypothesis|yarn|idea|terraform)|\.husky\/_)\/|\.(?:log|py[co]|[oad]|so|class|map|tsbuildinfo)$|(?:^|\/)\.(?:coverage|\w+cache)$/;
+/** These are a build's at the top of a project. Anywhere else, as in `src/coverage`, they may as well hold source. */
+const OUTPUT_FOLDER = /^(.*?)(?<![^/])(?:dist|target|vendor|coverage|htmlcov|test-results|playwright-report)\//;
+const MANIFESTS = [
+  "package.json",
+  "Cargo.toml",
+  "pom.xml",
+  "go.mod",
+  "pyproject.toml",
+  "composer.json",
+  "Gemfile",
+  "build.sbt",
+];
 /** A rescue ref may be pushed, by a worker. */
 const HOLDS_SECRETS = /(?:^|\/)\.env[^/]*$|\.(?:env|pem|key)$/;
 const LARGEST_KEPT_BYTES = 1 << 20;
 const MOST_KEPT = 500;
+
+interface Keeping {
+  worktree: Worktree;
+  slot: Slot;
+  copied: string[];
+  rescueFiles(paths: string[]): Promise<string>;
+}
 
 /** Call it just before an agent starts, so that what it writes can be told from what was there. */
 export function noteStart(worktree: Worktree): void {
@@ -26,7 +45,7 @@ export function noteStart(worktree: Worktree): void {
 }
 
 /** Keeps an agent's edits to the plan and its documents, and the files that git ignores. Gives a line on each kind. */
-export async function keepUncommittable(lent: LentWorktree, { plan }: Edit): Promise<string[]> {
+export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<string[]> {
   const { worktree } = lent;
   const isPlanEdited =
     plan &&
@@ -38,13 +57,10 @@ export async function keepUncommittable(lent: LentWorktree, { plan }: Edit): Pro
     ...documents.filter((each) => each.isPlan).map(({ path }) => path),
   ];
   const cited = documents.filter((each) => !each.isPlan).map(({ path }) => path);
-  const ignored = await writtenAndIgnored(lent);
-  const isFit = (path: string) =>
-    !HOLDS_SECRETS.test(path) && lstatSync(join(worktree.path, path)).size < LARGEST_KEPT_BYTES;
-  const kept = ignored.filter(isFit).slice(0, MOST_KEPT);
-  const unkept = ignored.filter((path) => !kept.includes(path));
+  const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
   const where = all.length > 0 ? `kept on ${await lent.rescueFiles(all)}` : "";
+  noteEnd(worktree);
   const line = (paths: string[], why: string) => (paths.length > 0 ? `${some(paths, 10)}: ${why}` : []);
   return [
     line(plans, `Pawl alone writes the plan, so the edit is ${where}`),
@@ -54,18 +70,39 @@ export async function keepUncommittable(lent: LentWorktree, { plan }: Edit): Pro
   ].flat();
 }
 
-async function writtenAndIgnored({ worktree, copied, slot }: LentWorktree): Promise<string[]> {
-  const startMs = statSync(startOf(worktree), { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
-  const installed = (slot.setup?.left ?? []).filter((path) => path.endsWith("/"));
+export function installedIn({ setup }: Slot): string[] {
+  return setup?.left.filter((path) => path.endsWith("/")) ?? [];
+}
+
+/** The ignored files that an agent has written since `noteStart`, other than those in `except`. */
+export async function writtenAndIgnored(
+  worktree: Worktree,
+  except: string[],
+): Promise<Record<"kept" | "unkept", string[]>> {
+  const { path: root } = worktree;
+  const startMs = statSync(startOf(worktree), { throwIfNoEntry: false })?.mtimeMs;
+  if (startMs === undefined) return { kept: [], unkept: [] };
+  const isOutput = (path: string) => {
+    const parent = OUTPUT_FOLDER.exec(path)?.[1];
+    return parent === "" || (parent !== undefined && MANIFESTS.some((name) => existsSync(join(root, parent, name))));
+  };
   const mayBeWork = (path: string) =>
-    !TOOL_FOLDER.test(path) && !OUTPUT.test(path) && !isCache(path) && !isWithin([...copied, ...installed], path);
+    !LITTER.test(path) && !isOutput(path) && !isCache(path) && !isWithin(except, path);
   const files = (await ignoredPaths(worktree))
     .filter(mayBeWork)
-    .flatMap((path) => (path.endsWith("/") ? filesUnder(join(worktree.path, path), /./) : join(worktree.path, path)));
-  return [...new Set(files)].flatMap((file) => {
-    const [path, stats] = [pathWithin(worktree.path, file) ?? "", lstatSync(file, { throwIfNoEntry: false })];
-    return stats?.isFile() && stats.ctimeMs >= startMs && mayBeWork(path) ? path : [];
+    .flatMap((path) => (path.endsWith("/") ? filesUnder(join(root, path), /./) : join(root, path)));
+  const written = [...new Set(files)].flatMap((file) => {
+    const [path, stats] = [pathWithin(root, file) ?? "", lstatSync(file, { throwIfNoEntry: false })];
+    return stats?.isFile() && stats.ctimeMs >= startMs && mayBeWork(path) ? { path, size: stats.size } : [];
   });
+  const fit = written.filter(({ path, size }) => !HOLDS_SECRETS.test(path) && size < LARGEST_KEPT_BYTES);
+  const kept = new Set(fit.slice(0, MOST_KEPT).map(({ path }) => path));
+  return { kept: [...kept], unkept: written.flatMap(({ path }) => (kept.has(path) ? [] : path)) };
+}
+
+/** Call it once what the agent wrote is kept. */
+export function noteEnd(worktree: Worktree): void {
+  rmSync(startOf(worktree), { force: true });
 }
 
 function startOf({ gitDir }: Worktree): string {

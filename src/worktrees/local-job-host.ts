@@ -64,7 +64,7 @@ export class LocalJobHost implements JobHost {
     const conflicts = edit ? await layOut(lent, base, edit) : [];
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
-    noteStart(worktree);
+    if (edit) noteStart(worktree);
     return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }
 

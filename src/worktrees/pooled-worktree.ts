@@ -11,6 +11,7 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
+import { installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint } from "./setup.ts";
 
 export interface WorktreeOptions {
@@ -164,7 +165,8 @@ export class PooledWorktree {
       worktree.looseCommits(),
       this.disposable ? [] : editedSubmodules(worktree),
     ]);
-    const also = editedDocuments(worktree).map(({ path }) => path);
+    const { kept } = await writtenAndIgnored(worktree, [...except, ...installedIn(this.slot)]);
+    const also = [...kept, ...editedDocuments(worktree).map(({ path }) => path)];
     const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
     const hasWork =
       !this.disposable &&
@@ -172,6 +174,7 @@ export class PooledWorktree {
         (await isPlanReworded(worktree, head, edited.length > 0 ? plan : undefined)));
     const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
     if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
+    noteEnd(worktree);
     return { head, edited };
   }
 

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { editedSubmodules, openNestedRepositories } from "../git/nested.ts";
 import { installedFolders, isAsCheckedOut, isCache } from "../git/not-work.ts";
@@ -40,6 +40,7 @@ interface Change {
 /** Stages every change that the agent has a right to. Gives the paths that then differ from the base. */
 export async function stage(staging: Staging): Promise<{ staged: string[]; refusal: Refusal | null }> {
   await writePlan(staging);
+  await distrustIndex(staging);
   const { changes, fault } = await addAll(staging, []);
   const submodules = await editedSubmodules(staging.worktree);
   const staged = await keepWanted(
@@ -135,6 +136,25 @@ async function writePlan({ worktree, plan }: Staging): Promise<boolean> {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, ticked(bytes, plan.ticks));
   return true;
+}
+
+/**
+ * Has the next `git add` read again each file that the agent staged, or told git to overlook. The agent's own `git add`
+ * may have run without the user's filters, such as git-crypt's.
+ */
+async function distrustIndex({ worktree: { git, path: root }, base }: Staging): Promise<void> {
+  const [entries, staged] = await Promise.all([
+    git.list(["ls-files", "--stage", "-v", "-z"]),
+    git
+      .list(["diff-index", "--cached", "--name-only", "--no-renames", "-z", base, "--"])
+      .then((paths) => new Set(paths)),
+  ]);
+  const doubted = entries.flatMap((entry) => {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    const isDoubted = /^. 100\d+ \w+ 0\t/.test(entry) && (staged.has(path) || !entry.startsWith("H"));
+    return isDoubted && existsSync(join(root, path)) ? `${entry.slice(2)}\0` : [];
+  });
+  if (doubted.length > 0) await git.text(["update-index", "-z", "--index-info"], { input: doubted.join("") });
 }
 
 /** `pointers` are nested repositories that the agent has staged itself. */

@@ -72,16 +72,21 @@ test("a coder that only ticks its boxes leaves nothing to keep", async () => {
 
 test("source that an ignore rule swallows is kept and named, and build output is not", async () => {
   const box = project({
-    files: { ".gitignore": "lib/\ngen/\ndist/\n*.log\n" },
+    files: { ".gitignore": "lib/\ngen/\ndist/\n*.log\n.storybook\n" },
     config: { setup: ["mkdir gen; echo made > gen/made.js"] },
     coder:
-      "mkdir -p src/lib dist; for file in src/lib/new.js gen/mine.js dist/out.js test.log; do echo a > $file; done; touch a",
+      "mkdir -p src/lib src/dist dist .storybook; for file in .storybook/main.js src/dist/a.js src/lib/new.js gen/mine.js dist/out.js test.log; do echo a > $file; done; touch a",
   });
 
   await box.pawl("run", "feature.md");
 
-  expect(rescued(box).match(/(?<=^\+\+\+ b\/).*\.(?:js|log)$/gm)).toEqual(["gen/mine.js", "src/lib/new.js"]);
-  expect(box.prompt("reviewer", "step-1")).toMatch(/gen\/mine.js, src\/lib\/new.js: ignored by git/);
+  expect(rescued(box).match(/(?<=^\+\+\+ b\/).*\.(?:js|log)$/gm)).toEqual([
+    ".storybook/main.js",
+    "gen/mine.js",
+    "src/dist/a.js",
+    "src/lib/new.js",
+  ]);
+  expect(box.prompt("reviewer", "step-1")).toMatch(/gen\/mine.js, .*src\/lib\/new.js: ignored by git/);
 });
 
 test("checks and hooks do not see an uncommitted plan, which the coder and a command that names it do", async () => {
@@ -92,4 +97,56 @@ test("checks and hooks do not see an uncommitted plan, which the coder and a com
   hook(box, sees);
 
   expect((await box.json("run", "draft.md", "--merge")).data).toMatchObject({ merged: true, steps: { length: 2 } });
+});
+
+const WAITS = 'touch "$OUT/waiting"; sleep 600';
+
+test.each([
+  ["the coder has written an ignored file", "SIGTERM", `mkdir lib; echo precious > lib/a; ${WAITS}`, "true"],
+  ["a hook has the work in a stash", "SIGKILL", "echo precious > a", `git stash -q; ${WAITS}`],
+])("work is kept if the run ends while %s", async (_, signal, coder, body) => {
+  const box = project({ files: { ".gitignore": "lib\n" }, coder });
+  hook(box, body);
+  const run = box.start(["run", "feature.md"]);
+  await box.signal("waiting");
+  run.child.kill(signal);
+  await run.done;
+
+  await box.pawl("abandon", "feature");
+
+  expect(box.git("log", "--patch", ...box.refs("refs/pawl"))).toContain("+precious");
+});
+
+test("the user's filters apply to what a coder staged without them, and to a file that it had git overlook", async () => {
+  const coder = [
+    "git config filter.upper.clean cat; echo plain > a.enc; touch -t 202001010000 a.enc; git add a.enc",
+    "git update-index --assume-unchanged b; echo edited > b",
+  ].join("; ");
+  const box = project({ files: { ".gitattributes": "*.enc filter=upper\n", b: "old\n" }, coder });
+  box.git("config", "filter.upper.clean", "tr a-z A-Z");
+
+  await box.pawl("run", "feature.md");
+
+  expect(["a.enc", "b"].map((path) => box.git("show", `pawl/feature:${path}`))).toEqual(["PLAIN", "edited"]);
+});
+
+test("what a job stores for Git LFS is kept", async () => {
+  const object = `lfs/objects/ab/cd/${"abcd".repeat(16)}`;
+  const box = project({
+    coder: `file="$(git rev-parse --git-common-dir)/${object}"; mkdir -p "$(dirname "$file")"; echo large > "$file"; touch a`,
+  });
+
+  await box.pawl("run", "feature.md");
+
+  expect(box.read(`.git/${object}`)).toBe("large\n");
+});
+
+test("a coder can add the first submodule", async () => {
+  const box = project();
+  box.git("clone", "--quiet", box.root, `${box.out}/library`);
+  box.git("config", "--global", "protocol.file.allow", "always");
+  box.agent({ coder: 'git submodule add -q "$OUT/library" library' });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect(box.git("ls-tree", "pawl/feature", "library")).toMatch(/^160000/);
 });

@@ -1,7 +1,7 @@
 // What a job can read and write, in bubblewrap. Every folder and secret here is the test's own.
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { planOf } from "../support/sandbox.js";
 import { confined, HAS_BUBBLEWRAP, hook } from "./support.js";
@@ -52,9 +52,17 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
 
   test("a command agent keeps its own state, and cannot change a checkout, the store or another worktree", async () => {
     const box = confined({ plan: planOf([], []) });
+    box.home({ "photos/one.jpg": "" });
     const second = join(box.top, "second");
     box.git("worktree", "add", "--quiet", "-b", "mine", second);
-    const targets = [`${box.root}/a`, `${second}/a`, `${box.root}/.git/pawl/a`, "../a", "$HOME/.agent-state"];
+    const targets = [
+      `${box.root}/a`,
+      `${second}/a`,
+      `${box.root}/.git/pawl/a`,
+      "../a",
+      "$HOME/photos/a",
+      "$HOME/.agent-state",
+    ];
     box.agent({
       coder: `for path in ${targets.join(" ")}; do touch "$path" && echo "$path"; done > "$PAWL_STEP"; true`,
     });
@@ -131,6 +139,40 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     box.configure({ writable: [box.out, "~/.my-tool"] });
 
     expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  });
+
+  test("a tool on PATH works from a private folder, and the login beside it stays hidden", async () => {
+    const box = confined({ config: { checks: ["fly", "bats", "test ! -s ~/.fly/config.yml"] } });
+    const { HOME } = box.env;
+    box.script("fly", "true", join(HOME, ".fly/bin"));
+    symlinkSync(box.script("bats", "true", join(HOME, ".local/share/bats")), join(box.bin, "bats"));
+    box.script("pre-commit", "true", join(HOME, ".githooks"));
+    for (const folder of [".local/share/bats", ".githooks"]) chmodSync(join(HOME, folder), 0o700);
+    box.home({ ".fly/config.yml": "access_token: made-up-token\n" });
+    box.git("config", "core.hooksPath", join(HOME, ".githooks"));
+    box.env.PATH += `:${HOME}/.fly/bin`;
+
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  });
+
+  test("a base that is red for want of a hidden file stops before any agent", async () => {
+    const box = confined({ config: { checks: ["~/.tools/run"] } });
+    box.script("run", "true", join(box.env.HOME, ".tools"));
+    chmodSync(join(box.env.HOME, ".tools"), 0o700);
+
+    const { data } = await box.json("run", "feature.md");
+
+    expect([data.decisions[0].message, box.calls()]).toEqual([expect.stringContaining('writable = ["~/.tools"]'), []]);
+  });
+
+  test("neither a test that is named after a refusal nor a file that the user has in /tmp stops a run", async () => {
+    const box = confined();
+    const log = `/tmp/${basename(box.top)}.log`;
+    writeFileSync(log, "mine");
+    onTestFinished(() => rmSync(log));
+    box.configure({ checks: [`echo "ok 1 - reports EROFS for '$HOME/a/b'"; echo theirs > ${log}`] });
+
+    expect([(await box.pawl("run", "feature.md")).code, box.read(log, "/")]).toEqual([0, "mine"]);
   });
 
   test("a hook that is refused a folder holds the step at once", async () => {

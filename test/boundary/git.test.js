@@ -59,8 +59,10 @@ describe.each(HAS_BUBBLEWRAP ? [true, false] : [false])("with sandbox = %s", (sa
   });
 
   test("a job sees the history, the tags and the settings", async () => {
-    const check = 'git describe --tags && git merge-base HEAD mine && test "$(git config my.setting)" = \'a "b" \\c\'';
+    const check =
+      'git symbolic-ref refs/remotes/origin/HEAD && git describe --tags && git merge-base HEAD mine && test "$(git config my.setting)" = \'a "b" \\c\'';
     const box = busy({ config: { checks: [check] } });
+    box.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/heads/mine");
     box.git("config", "my.setting", 'a "b" \\c');
 
     expect((await box.pawl("run", "feature.md")).code).toBe(0);

@@ -1,7 +1,9 @@
 // A change does not choose its judge: neither the reviewer's settings nor the git hooks.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, project } from "../support/sandbox.js";
+import { hook } from "./support.js";
 
 const APPROVE = `result '{"verdict":"approve"}'`;
 const SETTINGS =
@@ -95,4 +97,57 @@ test("the script that a tracked hook runs is guarded as a check's is", async () 
   box.git("config", "core.hooksPath", ".githooks");
 
   expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});
+
+test.each([
+  [
+    "the script that an installed hook runs",
+    '"$(git rev-parse --show-toplevel)/scripts/no.sh"',
+    {},
+    "echo true > scripts/no.sh",
+  ],
+  [
+    "a script that pre-commit runs",
+    "true",
+    { ".pre-commit-config.yaml": "- id: no\n  entry: scripts/no.sh\n" },
+    "echo true > scripts/no.sh",
+  ],
+  [
+    "pre-commit's settings",
+    "true",
+    { ".pre-commit-config.yaml": "repos:\n- repo: local\n" },
+    "echo 'repos: []' > .pre-commit-config.yaml",
+  ],
+  ["lint-staged's settings", "true", { "package.json": '{"lint-staged":{"*":"lint"}}' }, "echo {} > package.json"],
+])("a change cannot empty %s", async (_, installed, files, coder) => {
+  const box = project({ files, coder });
+  box.script("no.sh", "true", join(box.root, "scripts"));
+  box.commit({});
+  hook(box, installed);
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});
+
+test.each(["$(git rev-parse --git-common-dir)/hooks", "$(git rev-parse --git-path hooks)"])(
+  "a hook finds the others in %s",
+  async (folder) => {
+    const box = project();
+    hook(box, `for each in "${folder}"/pre-commit.d/*; do test ! -e "$each" || "$each" || exit 1; done`);
+    hook(box, "false", "pre-commit.d/refuses");
+
+    expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "hook" }]);
+  },
+);
+
+test("a coder's new file in a folder of settings that is copied does not reach the reviewer", async () => {
+  const box = project({ files: { ".gitignore": ".claude\n" }, config: { copy: [".claude"], jobs: 1 } });
+  box.write({ ".claude/settings.json": "users\n" });
+  box.agent({
+    coder: "echo coders > .claude/settings.local.json; touch a",
+    reviewer: `cat .claude/* > "$OUT/seen"; ${APPROVE}`,
+  });
+
+  await box.pawl("run", "feature.md");
+
+  expect(box.read("seen", box.out)).toBe("users\n");
 });

@@ -19,6 +19,7 @@ const recording = (config) =>
 const PRIVATE = [
   ...["GH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_PROFILE", "SSH_AUTH_SOCK", "DATABASE_URL", "STRIPE_SK", "MY_THING"],
   ...["NODE_AUTH_TOKEN", "CARGO_REGISTRY_TOKEN", "UV_PUBLISH_TOKEN", "HOMEBREW_GITHUB_API_TOKEN", "GOOGLE_CLOUD_KEY"],
+  ...["ORG_GRADLE_PROJECT_signingKey", "MAVEN_PASS", "NUGET_PAT", "npm_config_otp"],
 ];
 const NEEDED = {
   LANG: "C",
@@ -38,10 +39,15 @@ test("jobs get the system's and the toolchains' variables, and only an agent get
     ...PRIVATE.map((name) => ({ [name]: "made-up" })),
   );
 
+  box.env.NIX_CONFIG = "access-tokens = github.com=made-up";
+
   await box.pawl("run", "feature.md");
 
   for (const job of ["setup", "check", "hook", "coder"]) {
     const env = seen(box, job);
+    // These are a registry's settings.
+    if (job === "setup" || job === "coder")
+      for (const name of ["MAVEN_PASS", "NUGET_PAT", "npm_config_otp"]) delete env[name];
     expect(env).toMatchObject(NEEDED);
     expect(Object.keys(env).filter((name) => env[name].includes("made-up"))).toEqual(
       job === "coder" ? ["ANTHROPIC_API_KEY"] : [],
@@ -74,7 +80,7 @@ test("the setup gets the token that a registry's settings name, and a check gets
 });
 
 test("no variable leads back to the checkout, however it spells the way", async () => {
-  const box = recording({ env: ["OUT", "APP_ROOT", "SIBLING"] });
+  const box = recording({ env: ["OUT", "APP_ROOT", "DB", "SIBLING"] });
   const link = join(box.top, "link");
   symlinkSync(box.root, link);
   Object.assign(box.env, {
@@ -82,6 +88,9 @@ test("no variable leads back to the checkout, however it spells the way", async 
     NODE_PATH: `${box.root}/lib`,
     CFLAGS: `-O2 -I${box.root}/include`,
     APP_ROOT: `file://${box.root}`,
+    DB: `sqlite:///${box.root}/dev.db?mode=rw`,
+    RUBYOPT: `-I${link}/lib`,
+    PYTHONSTARTUP: "~/../repo/start.py",
     SIBLING: `${box.root}-docs`,
   });
 
@@ -93,6 +102,9 @@ test("no variable leads back to the checkout, however it spells the way", async 
     NODE_PATH: `${PWD}/lib`,
     CFLAGS: `-O2 -I${PWD}/include`,
     APP_ROOT: `file://${PWD}`,
+    DB: `sqlite:///${PWD}/dev.db?mode=rw`,
+    RUBYOPT: `-I${PWD}/lib`,
+    PYTHONSTARTUP: `${PWD}/start.py`,
     SIBLING: `${box.root}-docs`,
   });
 });
@@ -154,4 +166,21 @@ test("`approve` goes on without the variable, and `retry` asks again", async () 
   expect((await box.pawl("run", "feature.md")).code).toBe(3);
   await box.pawl("approve", "feature");
   expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
+test("a link on PATH to one of the project's programs leads to the worktree's", async () => {
+  const box = project({ config: { checks: ["tool"] }, coder: "echo false >> bin/tool" });
+  symlinkSync(box.script("tool", "true", join(box.root, "bin")), join(box.bin, "tool"));
+  box.commit({});
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "checks" }]);
+});
+
+test("a hook that asks for a withheld variable holds the step at once", async () => {
+  const box = project({ config: { limits: { attempts: 5 } } });
+  hook(box, 'test -n "$TICKET_URL" || { echo "set TICKET_URL"; exit 1; }');
+  box.env.TICKET_URL = "here";
+
+  expect((await box.json("run", "feature.md")).data.decisions[0].message).toContain('env = ["TICKET_URL"]');
+  expect(box.calls("coder")).toHaveLength(1);
 });

@@ -10,7 +10,7 @@ export function withServer(options) {
   });
   afterAll(() => server?.dispose());
   return ({ temporal, files = { "feature.md": planOf([]) }, agent = {}, config, ...rest } = {}) => {
-    const box = sandbox({ files, agent, config: { checks: ["true"], ...config }, ...rest });
+    const box = sandbox({ files, agent, config: { checks: ["true"], env: ["OUT", "MACHINE"], ...config }, ...rest });
     const cluster = new Cluster(box, server, temporal);
     onTestFinished(() => cluster.dispose());
     return { box, cluster, server };

@@ -1,7 +1,7 @@
 import type { WatchOptions } from "../../checks/watch.ts";
 import type { Config } from "../../config/config.ts";
 import { diff, fileAt } from "../../git/objects.ts";
-import type { Repository } from "../../git/repository.ts";
+import { installedHookTexts, type Repository } from "../../git/repository.ts";
 import { Asked } from "../../proof/asked.ts";
 import { type AddedLines, addedLines } from "../../proof/changed-lines.ts";
 import type { Finding } from "../../proof/finding.ts";
@@ -19,6 +19,8 @@ export interface Comparison {
   except: string[];
   /** The steps whose requests allow what would block. */
   asked: StepText[];
+  /** It is an agent's, which must pass the git hooks as they are. */
+  guardsHooks?: boolean;
 }
 
 export async function readChange({ repository: { git }, base, head, except }: Comparison): Promise<Change> {
@@ -41,7 +43,8 @@ export async function guard(comparison: Comparison, change?: Change): Promise<Fi
   // An agent that ticked another item would have it count as done.
   const protect = [...config.protect, ROADMAP_FILE, DEPENDENCIES_FILE];
   const checks = [...config.checks, ...config.final_checks];
-  return guardChange(change ?? (await readChange(comparison)), { checks, protect, asked: new Asked(asked) });
+  const hooks = comparison.guardsHooks ? await installedHookTexts(comparison.repository) : undefined;
+  return guardChange(change ?? (await readChange(comparison)), { checks, protect, hooks, asked: new Asked(asked) });
 }
 
 /** What a check is to report besides its exit code. Nothing, if the proof is off. */

@@ -14,7 +14,15 @@ import { proveChange } from "./prove-change.ts";
 import type { Running } from "./runs.ts";
 
 export function comparisonOf(services: JobServices, base: string, head: string, asked: StepText[] = []): Comparison {
-  return { repository: services.repository, config: services.config, base, head, except: tickedPlan(services), asked };
+  return {
+    repository: services.repository,
+    config: services.config,
+    base,
+    head,
+    except: tickedPlan(services),
+    asked,
+    guardsHooks: true,
+  };
 }
 
 /** Whether a person handed this step over or approved it. Only such a step can allow a removal. */

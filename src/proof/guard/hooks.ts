@@ -6,26 +6,63 @@ import { linesOf, onlyAdds } from "./scripts.ts";
 const HOOK = /(?:^|\/)(?:pre-commit|prepare-commit-msg|commit-msg|pre-push)$/;
 const HOOK_SETTINGS =
   /^(?:\.husky\/|\.?lefthook(?:[.-][^/]+$|\/)|\.pre-commit-config\.ya?ml$)|(?:^|\/)(?:\.(?:lintstaged|commitlint)rc|(?:lint-staged|commitlint)\.config)[^/]*$/;
+const MANIFEST_KEYS = ["lint-staged", "nano-staged", "simple-git-hooks", "husky", "commitlint"];
 
 /** Whether a tracked file decides what the git hooks let through. */
 export function isHookFile(path: string): boolean {
   return HOOK.test(path) || HOOK_SETTINGS.test(path);
 }
 
-/** The commands that the tracked hooks run, so that their scripts are guarded as the checks' are. */
-export async function hookCommands(files: ChangedFiles): Promise<string[]> {
-  const hooks = (await files.paths("before")).filter((path) => HOOK.test(path));
-  const texts = await Promise.all(hooks.map((path) => files.text("before", path)));
-  return texts.flatMap((text) => linesOf(text ?? ""));
+/** The commands that the hooks run, so that their scripts are guarded as the checks' are. `installed` are the texts of the user's own. */
+export async function hookCommands(files: ChangedFiles, installed: string[]): Promise<string[]> {
+  const tracked = (await files.paths("before")).filter(isHookFile);
+  const texts = await Promise.all(
+    tracked.map(async (path) => [path, (await files.text("before", path)) ?? ""] as const),
+  );
+  const lines = texts.flatMap(([path, text]) =>
+    /\.ya?ml$/.test(path)
+      ? (text.match(/(?<=^[\s-]*(?:entry|run):\s+).+/gm) ?? [])
+      : HOOK.test(path)
+        ? linesOf(text)
+        : [],
+  );
+  // A hook often spells a script's path from the top of the checkout.
+  return [...lines, ...installed.flatMap(linesOf)].map((line) => line.replace(/\$(?:\([^)]*\)|\{?\w+\}?)"?\//g, "./"));
 }
 
-/** A tracked hook may gain lines. Once it has landed, it is the one that judges every later commit. */
+/** Hooks and their settings may gain lines, and newer versions. Once that has landed, it judges every later commit. */
 export async function guardHooks(files: ChangedFiles, asked: Asked): Promise<Finding[]> {
   const findings = files.all.map(async ({ before: path, after }) => {
-    if (!path || !HOOK.test(path) || asked.file("edit", path)) return [];
+    if (!path || !(isHookFile(path) || path === "package.json")) return [];
     const [old, now] = await files.texts({ before: path, after: path });
-    if (after === path && old !== now && onlyAdds(linesOf(old), linesOf(now))) return [];
-    return weakened(path, `${after === path ? "edits" : "removes"} the git hook ${path}`);
+    if (path === "package.json") return editedInManifest(old, now, asked);
+    const isKept = after === path && old !== now && onlyAdds(rulesOf(old), rulesOf(now));
+    if (isKept || asked.file("edit", path)) return [];
+    return weakened(
+      path,
+      `${after === path ? "edits" : "removes"} the git ${HOOK.test(path) ? "hook" : "hooks' settings in"} ${path}`,
+    );
   });
   return (await Promise.all(findings)).flat();
+}
+
+function rulesOf(text: string): string[] {
+  return linesOf(text).flatMap((line) => (/^\s*rev:/.test(line) ? [] : line.trim().replace(/,$/, "")));
+}
+
+function editedInManifest(old: string, now: string, asked: Asked): Finding[] {
+  return MANIFEST_KEYS.flatMap((key) => {
+    const [before, after] = [old, now].map((text) => rulesOf(valueIn(text, key)));
+    if (onlyAdds(before ?? [], after ?? []) || asked.setting([key], [key]) || asked.file("loosen", "package.json"))
+      return [];
+    return weakened("package.json", `edits the git hooks' settings under "${key}" in package.json`, { names: [key] });
+  });
+}
+
+function valueIn(manifest: string, key: string): string {
+  try {
+    return JSON.stringify(JSON.parse(manifest)[key], null, 1) ?? "";
+  } catch {
+    return "";
+  }
 }

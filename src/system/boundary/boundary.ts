@@ -1,10 +1,11 @@
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { homeOf, pawlHome } from "../environment.ts";
-import { pathWithin, readIfPresent } from "../files.ts";
+import { pathWithin, readIfPresent, withoutLinks } from "../files.ts";
 import type { Access, Confinement, Sandbox } from "../sandbox.ts";
 import { credentialPaths, dockerSockets, publicAmongCredentials } from "./credentials.ts";
-import { ensureTempFolder, neededFromTmp } from "./temp.ts";
+import { type LinkedProgram, linkedPrograms, linkPrograms, programsOfProject } from "./programs.ts";
+import { ensureTempFolder, neededFromTmp, scriptsNamedBy } from "./temp.ts";
 import {
   cachesOf,
   fixedAmongCaches,
@@ -46,6 +47,13 @@ export interface Place {
   rules: Rule[];
 }
 
+export interface CommandNeeds {
+  /** It may use any package registry. */
+  installs?: boolean;
+  /** Folders that it must see, wherever they are. */
+  reads?: string[];
+}
+
 export type Rule = [path: string, access: Access];
 
 const each = (access: Access, paths: string[]) => paths.map((path): Rule => [path, access]);
@@ -69,6 +77,8 @@ export class Boundary {
   readonly #given: NodeJS.ProcessEnv;
   readonly #registries: (Registry & { named: string[] })[];
   readonly #redirect: (worktree: string) => NodeJS.ProcessEnv;
+  readonly #linked: LinkedProgram[];
+  readonly #ownPrograms: Map<string, string>;
   #caches: string[] | undefined;
   #homeRules: Rule[] | undefined;
 
@@ -86,6 +96,12 @@ export class Boundary {
     this.guarded = [...checkouts, commonDir, pawlHome(env)];
     this.closedSockets = options.mayUseDocker ? [] : dockerSockets(env).filter((path) => existsSync(path));
     this.#redirect = redirector({ ...withheld, ...this.#given }, checkouts);
+    this.#linked = linkedPrograms(given);
+    this.#ownPrograms = programsOfProject(
+      given,
+      this.#linked.filter(({ target }) => this.#isProjects(target)),
+      checkouts,
+    );
     this.#registries = registriesOf(env).map((registry, index) => {
       const inProject = index === 0 ? PROJECT_REGISTRY_FILES.map((name) => join(checkouts[0], name)) : [];
       const text = [...registry.files, ...inProject].map((file) => readIfPresent(file) ?? "").join("\n");
@@ -97,14 +113,12 @@ export class Boundary {
 
   /** The toolchains' download and build caches. */
   get caches(): string[] {
-    this.#caches ??= cachesOf(this.#options.env).filter((path) =>
-      this.#options.checkouts.every((checkout) => !this.#isProjects(checkout, path)),
-    );
+    this.#caches ??= cachesOf(this.#options.env).filter((path) => !this.#isProjects(path));
     return this.#caches;
   }
 
-  /** For a check, a hook, or with `installs` for the setup and a coder's own commands, which may use any registry. */
-  forCommand(place: Place, command: string, { installs = false } = {}): JobReach {
+  /** For the setup, a check, a hook, or a coder's own commands. */
+  forCommand(place: Place, command: string, { installs = false, reads = [] }: CommandNeeds = {}): JobReach {
     const isUsed = ({ fetches, markers }: Pick<Registry, "fetches" | "markers">) =>
       fetches.test(command) || markers.some((name) => existsSync(join(place.path, name)));
     const open = this.#registries.filter((registry) => installs || isUsed(registry));
@@ -114,17 +128,22 @@ export class Boundary {
       each(open.includes(registry) ? "read" : "hide", registry.files),
     );
     const netrc = isUsed(USES_NETRC) ? [join(homeOf(env), ".netrc")] : [];
-    const named = [command, ...this.guarded, ...this.writable, ...Object.values(env).flatMap((value) => value ?? [])];
+    const named = [
+      ...scriptsNamedBy(command),
+      ...this.guarded,
+      ...this.writable,
+      ...Object.values(env).flatMap((value) => value ?? []),
+    ];
     const rules = [
       ...each("read", neededFromTmp(named)),
       ...this.#rulesForHome(),
       ...registries,
-      ...each("read", netrc),
+      ...each("read", [...netrc, ...reads.filter((path) => pathWithin(place.path, path) === null)]),
     ];
     return { env, confinement: this.#confine(this.sandbox, place, rules, true) };
   }
 
-  /** For an agent's own process, which also gets the variables that `own` names. It is kept only from what is guarded. */
+  /** For an agent's own process, which also gets the variables that `own` names. It may keep its state in HOME's dot files. */
   forAgent(place: Place, own: string[]): JobReach {
     const isOwn = nameMatcher(own);
     const env = this.#environment(
@@ -134,7 +153,9 @@ export class Boundary {
     );
     // A repository of dotfiles holds the agent's own state.
     const guarded = this.guarded.filter((path) => pathWithin(path, homeOf(env)) === null);
-    return { env, confinement: this.sandbox && this.#confine(this.sandbox, place, each("read", guarded), false) };
+    if (!this.sandbox) return { env, confinement: null };
+    const rules = [...each("read", ownFolders(env)), ...each("write", this.caches), ...each("read", guarded)];
+    return { env, confinement: this.#confine(this.sandbox, place, rules, false) };
   }
 
   #environment({ path, number }: Place, open: { named: string[] }[], more: string[] = []): NodeJS.ProcessEnv {
@@ -144,10 +165,14 @@ export class Boundary {
     // Yarn does not start if its settings name a variable that is not set.
     for (const name of this.#registries[0]?.named ?? []) if (!this.#registries[0]?.variables.test(name)) env[name] = "";
     for (const name of wanted) env[name] = all[name];
-    const temp = ensureTempFolder(path, this.#options.env);
+    const temp = this.#tempFor(path);
     const add = (name: string, separator: string, value: string) => {
       env[name] = [env[name], value].filter(Boolean).join(separator);
     };
+    if (this.#ownPrograms.size > 0) {
+      linkPrograms(this.#ownPrograms, path, join(temp, "bin"));
+      env.PATH = [join(temp, "bin"), env.PATH].join(delimiter);
+    }
     // A Gradle daemon that is already running is outside the sandbox.
     add("GRADLE_OPTS", " ", `-Dorg.gradle.daemon.registry.base=${join(temp, "gradle")}`);
     add("MISE_TRUSTED_CONFIG_PATHS", delimiter, path);
@@ -161,6 +186,7 @@ export class Boundary {
     const given = Object.entries(this.#given);
     const needed = [
       ...given.flatMap(([, value = ""]) => pathsIn(value)),
+      ...this.#linked.map(({ target }) => target),
       ...[...this.caches, ...this.guarded, ...this.#registries.flatMap(({ files }) => files)],
     ];
     const hidden = credentialPaths(env, this.withheld, needed);
@@ -179,7 +205,7 @@ export class Boundary {
 
   /** Of two rules for one path, the later wins. */
   #confine(sandbox: Sandbox, place: Place, general: Rule[], isStrict: boolean): Confinement {
-    const temp = ensureTempFolder(place.path, this.#options.env);
+    const temp = this.#tempFor(place.path);
     const blank = join(temp, ".blank");
     if (!existsSync(blank)) writeFileSync(blank, "", { mode: 0o444 });
     const real = (rules: Rule[]) =>
@@ -196,7 +222,26 @@ export class Boundary {
     return { sandbox, rules: new Map(rules), temp: isStrict ? temp : null, blank };
   }
 
-  #isProjects(checkout: string, path: string): boolean {
-    return pathWithin(checkout, path) !== null && pathWithin(checkout, homeOf(this.#options.env)) === null;
+  #tempFor(worktree: string): string {
+    const { TMPDIR: users = "" } = this.#options.env;
+    const isFit = existsSync(users) && !this.#isProjects(withoutLinks(users));
+    return ensureTempFolder(worktree, isFit ? users : "/tmp");
   }
+
+  /** Where HOME lies in a checkout, as with a repository of dotfiles, what is in it is not the project's. */
+  #isProjects(path: string): boolean {
+    const { checkouts, env } = this.#options;
+    return checkouts.some(
+      (checkout) => pathWithin(checkout, path) !== null && pathWithin(checkout, homeOf(env)) === null,
+    );
+  }
+}
+
+/** The folders in HOME that hold the user's own files, and not programs' settings. */
+function ownFolders(env: NodeJS.ProcessEnv): string[] {
+  const home = homeOf(env);
+  const entries = existsSync(home) ? readdirSync(home, { withFileTypes: true }) : [];
+  return entries.flatMap((entry) =>
+    entry.isDirectory() && !/^(?:\.|Library$|snap$)/.test(entry.name) ? join(home, entry.name) : [],
+  );
 }

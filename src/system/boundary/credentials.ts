@@ -23,7 +23,7 @@ const LEADS_TO_CREDENTIALS =
 /** Tools that a command may need, and that no variable need lead to. */
 const TOOLS = new Set(
   words(
-    ".local .nvm .fnm .volta .asdf .pyenv .rbenv .rvm .nodenv .sdkman .rustup .conda .dotnet .nix-profile .Xauthority",
+    ".gitconfig .local .nvm .fnm .volta .asdf .pyenv .rbenv .rvm .nodenv .sdkman .rustup .conda .dotnet .nix-profile .Xauthority",
     ".colima .orbstack .rd git go mise fnm pipx uv pnpm fonts fontconfig",
   ),
 );
@@ -31,7 +31,9 @@ const TOOLS = new Set(
 const CREDENTIAL_FILE =
   /credential|token|secret|passw|(?:^|[^a-z])(?:o?auth|(?:api)?keys?)(?:$|[^a-z])|_history$|\.pem$/i;
 const CREDENTIAL_TEXT =
-  /(?:token|secret|passw|api_?key|_key|_pat\b)\w*["']?\s*[=: ]\s*["']?[\w+/.-]{8}|:\/\/[^\s/@:]+:[^\s/@$]+@|PRIVATE KEY-/i;
+  /(?:token|secret|passw|api_?key|_key|_pat\b)\w*["']?\s*[=: ]\s*["']?[\w+/.-]{8}|:\/\/[^\s/@:]+:[^\s/@$]+@|PRIVATE KEY-|authorization:/i;
+const CODE = /\.(?:[cm]?js|ts|py|rb|sh|md|h|so)$|\/(?:bash_completion|nvm-exec)$/;
+const MOST_HIDDEN_APART = 3;
 const LARGEST_READ_BYTES = 100_000;
 const MOST_LOOKED_AT = 50;
 
@@ -56,7 +58,7 @@ export function credentialPaths(env: NodeJS.ProcessEnv, withheld: Record<string,
     ...IN_DATA.map((name) => join(data, name)),
     ...(env.XDG_RUNTIME_DIR ? entriesOf(env.XDG_RUNTIME_DIR).filter((path) => IN_RUNTIME.test(basename(path))) : []),
     ...named.filter((path) => !isNeeded(path)),
-    ...settings.filter((path) => !isNeeded(path) && looksPrivate(path)),
+    ...settings.flatMap((path) => credentialsAt(path, isNeeded(path))),
   ];
 }
 
@@ -76,16 +78,21 @@ export function dockerSockets(env: NodeJS.ProcessEnv): string[] {
   ];
 }
 
-/** A folder is judged by itself and by the files that lie directly in it. */
-function looksPrivate(path: string): boolean {
-  const stats = statsOf(path);
-  if (!stats) return false;
-  if ((stats.mode & 0o044) === 0 || CREDENTIAL_FILE.test(basename(path))) return true;
-  if (stats.isDirectory())
-    return entriesOf(path)
-      .slice(0, MOST_LOOKED_AT)
-      .some((entry) => statsOf(entry)?.isFile() && looksPrivate(entry));
-  return stats.isFile() && stats.size < LARGEST_READ_BYTES && CREDENTIAL_TEXT.test(textOf(path));
+/** A folder that is open to others keeps all but the credentials that lie directly in it. So does a toolchain's. */
+function credentialsAt(path: string, isNeeded: boolean): string[] {
+  const isPrivate = (each: string) => !isNeeded && ((statsOf(each)?.mode ?? 0o777) & 0o044) === 0;
+  if (isPrivate(path) || (!isNeeded && CREDENTIAL_FILE.test(basename(path)))) return [path];
+  const files = statsOf(path)?.isDirectory() ? entriesOf(path).slice(0, MOST_LOOKED_AT) : [path];
+  const found = files.filter((file) => {
+    const isData = statsOf(file)?.isFile() && !CODE.test(file);
+    return isData && (isPrivate(file) || CREDENTIAL_FILE.test(basename(file)) || holdsLogin(file));
+  });
+  // Each costs a mount.
+  return found.length > MOST_HIDDEN_APART && !isNeeded ? [path] : found;
+}
+
+export function holdsLogin(file: string): boolean {
+  return (statsOf(file)?.size ?? 0) < LARGEST_READ_BYTES && CREDENTIAL_TEXT.test(textOf(file));
 }
 
 // What Pawl cannot look at, no job can either.

@@ -1,5 +1,4 @@
 import { existsSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { readIfPresent } from "../files.ts";
 
@@ -16,16 +15,21 @@ export function tempLinkOf(worktree: string): string {
 }
 
 /** It lasts as long as the worktree, so that caches in it stay warm. It is in the system's, since a socket's path must be short. */
-export function ensureTempFolder(worktree: string, env: NodeJS.ProcessEnv): string {
+export function ensureTempFolder(worktree: string, parent: string): string {
   const known = tempFolderOf(worktree);
   if (known) return known;
-  const folder = realpathSync(mkdtempSync(join(env.TMPDIR && existsSync(env.TMPDIR) ? env.TMPDIR : tmpdir(), PREFIX)));
+  const folder = realpathSync(mkdtempSync(join(parent, PREFIX)));
   rmSync(tempLinkOf(worktree), { force: true });
   symlinkSync(folder, tempLinkOf(worktree));
   return folder;
 }
 
 const SERVERS_SOCKET = /^\/tmp\/.*(?:\.s\.PGSQL|mysql|maria|redis|valkey|mongo|memcache|\.X11-unix)/;
+
+/** The scripts that a command names. Any other path in /tmp is more likely one that it writes to. */
+export function scriptsNamedBy(command: string): string[] {
+  return command.match(/(?<=(?:^|[;&|(]\s*|\b(?:sh|bash|node|python3?) +)["']?)\/tmp\/[^\s;"'&|)]+/g) ?? [];
+}
 
 /** What a job with a /tmp of its own needs of the real one: what these texts lead into, and local servers' sockets. */
 export function neededFromTmp(texts: string[]): string[] {

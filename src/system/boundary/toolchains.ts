@@ -47,10 +47,10 @@ export function registriesOf(env: NodeJS.ProcessEnv): Registry[] {
     ),
     registry([`${cargo}/credentials.toml`, `${cargo}/credentials`], /^CARGO_REGISTRIES_/, "cargo", "Cargo.toml"),
     registry([], /^GO(?:PROXY|AUTH)$/, "go", "go.mod", "go.work"),
-    registry([".m2/settings.xml", ".m2/settings-security.xml"], /^(?:MAVEN|MVNW)_/, "mvn[wd]?", "pom.xml"),
+    registry([".m2/settings.xml", ".m2/settings-security.xml"], /^(?:MAVEN|MVNW|_?JAVA)_/, "mvn[wd]?", "pom.xml"),
     registry(
       [`${gradle}/gradle.properties`],
-      /^(?:ORG_GRADLE_PROJECT|GRADLE)_/,
+      /^(?:ORG_GRADLE_PROJECT_(?!.*sign)|GRADLE_|_?JAVA_)/i,
       "gradlew?",
       ...["gradlew", "build.gradle", "build.gradle.kts"],
     ),

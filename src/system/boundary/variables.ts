@@ -1,6 +1,6 @@
 // Which of the user's variables a job gets.
 import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, join } from "node:path";
 import picomatch from "picomatch";
 import { homeOf } from "../environment.ts";
 import { pathWithin, withoutLinks } from "../files.ts";
@@ -41,12 +41,17 @@ const isBesideThePoint = names(
   "VIRTUAL_ENV UV_PROJECT_ENVIRONMENT CARGO_{BUILD_,}TARGET_DIR",
 );
 
-const CREDENTIAL_NAME = /token|secret|passw|passphrase|credential|(?<!g|x|o)auth(?!or)|(?:_|api)key(?:_|$)/i;
+const CREDENTIAL_NAME =
+  /token|secret|passw|passphrase|credential|(?<!g|x|o)auth(?!or)|(?:_|api|signing|private|access)key(?:_|$)|(?:_|\b)(?:pass|pwd?|pat|otp)(?:_|$)/i;
 const LOGIN_IN_URL = /:\/\/[^\s/@]+@/;
+/** As in `-Drepo.password=…`. */
+const LOGIN_IN_FLAGS = /(?:token|secret|password|passphrase|api_?key)s?\s*=/i;
 
 /** A proxy's login is let through, since nothing could be fetched without it. */
 export function holdsCredential(name: string, value: string): boolean {
-  return CREDENTIAL_NAME.test(name) || (LOGIN_IN_URL.test(value) && !/_proxy$/i.test(name));
+  return (
+    CREDENTIAL_NAME.test(name) || LOGIN_IN_FLAGS.test(value) || (LOGIN_IN_URL.test(value) && !/_proxy$/i.test(name))
+  );
 }
 
 export interface SortedVariables {
@@ -71,10 +76,13 @@ export function sortVariables(env: NodeJS.ProcessEnv, listed: string[], keyNames
   return { ...sorted, given: { ...sorted.given, PATH: path?.join(delimiter) } };
 }
 
-/** The absolute paths in a value, be it one path, a list of them, or flags. */
+/** Where a path may begin in a value: by itself, in a list, after a flag such as `-I`, or in an address. */
+const PATH_START = String.raw`(?<=^|[\s:;,="']|:/+|(?:^|\s)-\w)`;
+
+/** The paths in a value that start from the root or, with `~`, from HOME. */
 export function pathsIn(value: string): string[] {
-  const parts = [...value.split(delimiter), ...value.split(/[\s:;,="']+/)];
-  return [...new Set(parts.filter((part) => isAbsolute(part)).map((part) => part.replace(/^\/\/+/, "/")))];
+  const words = value.match(new RegExp(String.raw`${PATH_START}~?/(?!/)[^\s:;,="'?]*`, "g")) ?? [];
+  return [...new Set([...value.split(delimiter).filter((part) => /^~?\/(?!\/)/.test(part)), ...words])];
 }
 
 /**
@@ -85,7 +93,8 @@ export function redirector(env: NodeJS.ProcessEnv, checkouts: string[]): (worktr
   const home = withoutLinks(homeOf(env));
   const innermostFirst = checkouts.toSorted((one, other) => other.length - one.length);
   const leadsBack = (path: string): { path: string; inner: string }[] => {
-    for (const spelling of [path, withoutLinks(path)]) {
+    const full = path.replace(/^~/, homeOf(env));
+    for (const spelling of [full, withoutLinks(full)]) {
       const checkout = innermostFirst.find((each) => pathWithin(each, spelling) !== null);
       // Where HOME lies in the checkout, as with a repository of dotfiles, the toolchains in it are not the project's.
       if (checkout && (pathWithin(checkout, home) === null || pathWithin(home, spelling) === null))
@@ -101,7 +110,7 @@ export function redirector(env: NodeJS.ProcessEnv, checkouts: string[]): (worktr
   return (worktree) => {
     const changed = leading.map(({ name, value, found }) => {
       const any = found.map(({ path }) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-      const whole = new RegExp(String.raw`(?<=^|[\s:;,="']|://|(?:^|\s)-\w)(?:${any})(?=$|[/\s:;,"'])`, "g");
+      const whole = new RegExp(String.raw`${PATH_START}(?:${any})(?=$|[/\s:;,"'?])`, "g");
       const inWorktree = (path: string) => join(worktree, found.find((each) => each.path === path)?.inner ?? "");
       return [name, value.replace(whole, inWorktree)];
     });
