@@ -48,7 +48,7 @@ export async function runChecks(
   if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const watch = watchOptions(context.config, { cover: at.files ?? [] });
   const order = { step: job.step, commit: at.commit, commands: [...wanted.values()], watch };
-  const ran = await host.check({ ...order, tolerated, fresh, isBase: at.isBase }, handle);
+  const ran = await host.check({ ...order, tolerated, fresh, searchesTests: at.isBase }, handle);
   new KnownRuns(context.repository.commonDir).save(at.tree, ran);
   const hasFlaked = ({ passed, label }: CheckResult) => passed && !at.isBase && failedLabels(earlier).includes(label);
   const { red, redAtStart } = driver.task.record;

@@ -103,8 +103,8 @@ export interface CheckOrder {
   commands: Command[];
   /** Run them in a new worktree, with the setup run afresh, as a fresh clone would. */
   fresh?: boolean;
-  /** Nothing has been built yet, so the tests are searched for the variables that they will not get. */
-  isBase?: boolean;
+  /** Has the tests searched for the variables that they will not get. */
+  searchesTests?: boolean;
   /** The labels of those that are expected to fail, and so are not run a second time. */
   tolerated: string[];
   /** The run is one of the proof's, whose failures count as much as its passes. */

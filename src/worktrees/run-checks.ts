@@ -84,7 +84,7 @@ async function runIn(
     return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
   const site = checking.siteOf(lent);
   const lines = commands.map(({ run }) => run);
-  const variables = order.isBase ? await withheldFromTests(site.boundary, worktree.git, lines) : [];
+  const variables = order.searchesTests ? await withheldFromTests(site.boundary, worktree.git, lines) : [];
   const results: CheckResult[] = [];
   for (const command of commands) {
     const label = labelOf(command);

@@ -23,6 +23,7 @@ import { identify } from "../../system/processes.ts";
 import { prepareCopies } from "../../tasks/preflight.ts";
 import { CheckGate } from "../../worktrees/check-gate.ts";
 import { commandSettings } from "../../worktrees/commands.ts";
+import { describeHindrance, together } from "../../worktrees/hindrance.ts";
 import type { CheckOrder, JobHandle } from "../../worktrees/job-host.ts";
 import { SETUP_LABEL } from "../../worktrees/job-host.ts";
 import { LocalJobHost } from "../../worktrees/local-job-host.ts";
@@ -83,7 +84,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const checks = [...new Set([...config.checks, ...config.final_checks])].map(plainCommand);
     options.onProgress?.("running the checks");
     const watch = watchOptions(config, { cover: files });
-    const ran = checks.length === 0 ? [] : await check(head, checks, { tolerated: [], watch });
+    const ran = checks.length === 0 ? [] : await check(head, checks, { tolerated: [], watch, searchesTests: true });
     new KnownRuns(repository.commonDir).save(await treeOf(git, head), ran);
     const run = (commit: string, repeat?: CheckOrder["repeat"]) => {
       options.onProgress?.(`running the checks ${commit === base ? "on the base" : "again"}`);
@@ -116,6 +117,9 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const notes = [
       ...proof.notes,
       ...notices,
+      ...describeHindrance(together(results.map(({ hindrance }) => hindrance)))
+        .split("\n")
+        .filter(Boolean),
       ...results.flatMap((result) => (result.passed && result.rewrote ? describeRewrite(result) : [])),
       ...(isIgnored ? [`settings come from the base, which has no ${CONFIG_FILE}; commit yours to have it used`] : []),
       ...(checks.length === 0 ? [`no checks were found; set \`checks\` in ${CONFIG_FILE}`] : []),
@@ -162,8 +166,11 @@ async function checkerFor(
     onUsage: () => true,
     onPlace() {},
   };
-  return (commit: string, commands: Command[], how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof">) =>
-    host.check({ step: null, commit, commands, ...how }, handle);
+  return (
+    commit: string,
+    commands: Command[],
+    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof" | "searchesTests">,
+  ) => host.check({ step: null, commit, commands, ...how }, handle);
 }
 
 /** Removes this run's worktree, and any that a killed one left. None ever holds work. */

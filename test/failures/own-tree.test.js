@@ -1,0 +1,127 @@
+// A run's result belongs to its tree, and to nothing that another tree, or the user's checkout, left.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planOf, project, sandbox } from "../support/sandbox.js";
+
+const linesIn = (box, name) => box.read(name, box.out)?.trim().split("\n") ?? [];
+const kindsOf = ({ data }) => data.findings.map(({ kind }) => kind);
+const testOf = (from, body) =>
+  `const { equal, ok } = require("node:assert");\nconst { double } = require("${from}");\nrequire("node:test")("doubles", () => ${body});\n`;
+
+/** Its tests load the built code. The change breaks the source, and loosens the test until it passes. */
+function silenced({ from = "../dist/lib.js", files, ...config }) {
+  const box = sandbox({
+    files: {
+      ".gitignore": "dist\nnode_modules\n",
+      "src/lib.js": "exports.double = (n) => n * 2;\n",
+      "test/lib.test.js": testOf(from, "equal(double(3), 6)"),
+      ...files,
+    },
+    config: { checks: ["node --test test/lib.test.js"], ...config },
+  });
+  box.write({
+    "src/lib.js": "exports.double = (n) => n + 2;\n",
+    "test/lib.test.js": testOf(from, "ok(double(3) > 0)"),
+  });
+  return box;
+}
+const BUILD = "mkdir -p dist && cp src/*.js dist/";
+
+test.each([
+  ["the setup builds", { setup: [BUILD] }],
+  ["a check builds beside its linter", { checks: [`echo lint && ${BUILD}`, "node --test test/lib.test.js"] }],
+  ["a check that says only that it lints builds", { checks: ["sh lint"], files: { lint: BUILD } }, true],
+  ["a check builds only what is missing", { checks: [`test -d dist || { ${BUILD}; }; node --test test/lib.test.js`] }],
+  [
+    "the setup generates a client among the packages",
+    {
+      setup: ["sh make.sh"],
+      from: "client",
+      files: { "make.sh": "mkdir -p node_modules; cp src/lib.js node_modules/client.js" },
+    },
+  ],
+  [
+    "an install's `prepare` script builds",
+    { setup: ["npm ci"], files: { "package.json": JSON.stringify({ scripts: { prepare: BUILD } }) } },
+  ],
+])("a silenced test is found where %s", async (_, config, addsTests) => {
+  const box = silenced({ ...config, ...(addsTests && { checks: [...config.checks, "node --test test/lib.test.js"] }) });
+  box.script("npm", BUILD);
+
+  expect(kindsOf(await box.json("prove"))).toContain("silenced");
+});
+
+test("packages are installed once for each worktree, and a cache that marks itself stays warm", async () => {
+  const check = 'test -d target && echo warm >> "$OUT/builds"; mkdir -p target; touch target/CACHEDIR.TAG';
+  const files = { ".gitignore": "target\nnode_modules\n", "package.json": '{"scripts":{"prepare":"husky"}}' };
+  const box = project({ plan: planOf([], [1], [2]), files, config: { setup: ["npm ci"], checks: [check], jobs: 1 } });
+  box.script("npm", 'mkdir node_modules; pwd >> "$OUT/installs"');
+
+  await box.pawl("run", "feature.md");
+
+  expect(linesIn(box, "installs")).toEqual([...new Set(linesIn(box, "installs"))]);
+  expect(linesIn(box, "builds").length).toBeGreaterThan(0);
+});
+
+test("what an earlier step built neither passes a later step nor fails it", async () => {
+  const check =
+    'mkdir -p dist; cp src/* dist/; for file in $(cat needs); do test -e "dist/$file" || exit 1; done; test ! -e dist/old -o -e src/old';
+  const files = { ".gitignore": "dist\n", "src/old": "", "src/used": "", needs: "used\n" };
+  const run = (coder) => project({ files, config: { checks: [check], jobs: 1 }, coder }).json("run", "feature.md");
+
+  expect((await run("rm src/old")).code).toBe(0);
+  expect((await run("rm src/used")).data).toMatchObject({
+    steps: [{ status: "waiting" }],
+    decisions: [{ kind: "checks" }],
+  });
+});
+
+test("tools that replay results are told not to, and no two trees share Cargo's build", async () => {
+  const box = project({
+    config: { checks: ['echo "$TURBO_FORCE $NX_SKIP_NX_CACHE $GOFLAGS [$CARGO_TARGET_DIR]" > "$OUT/seen"'] },
+  });
+  Object.assign(box.env, { CARGO_TARGET_DIR: box.out, GOFLAGS: "-tags=slow" });
+
+  await box.pawl("prove");
+
+  expect(box.read("seen", box.out)).toBe("true true -count=1 -tags=slow []\n");
+});
+
+test("a database that is named after the slot passes no tree by another's migration, and fails none", async () => {
+  const migrate = 'db="$OUT/db-$PAWL_SLOT"; mkdir -p "$db"; cp migrations/* "$db"';
+  const check = `${migrate}; for table in $(cat needs); do test -e "$db/$table" || exit 1; done; test ! -e "$db/old" -o -e migrations/old`;
+  const files = { "migrations/old": "", "migrations/used": "", needs: "used\n" };
+  const config = { checks: [check], jobs: 1, limits: { attempts: 1, revisions: 0 } };
+  const run = (coder) => project({ files, config, coder }).json("run", "feature.md", "--merge");
+
+  expect((await run("rm migrations/old")).data.merged).toBe(true);
+  expect((await run("rm migrations/used")).data.merged).toBe(false);
+});
+
+test.each([
+  ["copied", () => ({ copy: ["node_modules"] })],
+  ["linked", (box) => ({ setup: [`ln -s ${box.root}/node_modules node_modules`] })],
+])("a workspace whose node_modules is %s tests the worktree's packages", async (_, configOf) => {
+  const box = project({
+    files: { ".gitignore": "node_modules\n", "packages/core/index.js": "module.exports = true;\n" },
+    coder: "echo 'module.exports = false;' > packages/core/index.js",
+  });
+  box.write({ "node_modules/other/index.js": "", "node_modules/@app/.keep": "" });
+  symlinkSync("../../packages/core", join(box.root, "node_modules/@app/core"));
+  box.configure({ checks: [`node -e 'require("other"); assert(require("@app/core"))'`], ...configOf(box) });
+
+  const { data, stderr } = await box.json("run", "feature.md");
+
+  expect(stderr).toContain("the checks pass before any work");
+  expect(data.decisions).toMatchObject([{ kind: "checks" }]);
+});
+
+test("a Python project in a folder comes before an install of the user's copy", async () => {
+  const box = project({
+    files: { "backend/pyproject.toml": "", "backend/src/app.py": "" },
+    config: { checks: ['test "$PYTHONPATH" = "$PWD/backend/src"'], proof: false },
+  });
+
+  expect((await box.pawl("prove")).code).toBe(0);
+});

@@ -1,0 +1,185 @@
+// A verdict comes from all of a check's runs on a tree.
+import { spawnSync } from "node:child_process";
+import { open } from "pawl";
+import { expect, onTestFinished, test } from "vitest";
+import { project, sandbox } from "../support/sandbox.js";
+
+/** Shell that fails on every `n`th run, the first among them. */
+const failsOneIn = (n) => `echo >> "$OUT/runs"; test $(( $(wc -l < "$OUT/runs") % ${n} )) != 1`;
+const testsOf = (cases) =>
+  Object.entries(cases)
+    .map(([name, body]) => `require("node:test")("${name}", () => require("node:assert")(${body}));\n`)
+    .join("");
+const HAS = (file) => `require("node:fs").existsSync("${file}")`;
+
+test("a change that makes one run in three fail goes back to its coder", async () => {
+  const coder = "[ $PAWL_ATTEMPT = 1 ] && touch racy || { rm racy; touch steady; }";
+  const box = project({
+    config: { checks: [`test ! -e racy || { ${failsOneIn(3)}; }`], limits: { attempts: 2 } },
+    coder,
+  });
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect(box.prompt("coder", "step-1", 2)).toContain("the change made it unsteady");
+  expect(box.files("main")).toEqual(expect.not.arrayContaining(["racy"]));
+});
+
+test("a check that is as unsteady on the base blames no step, and is reported", async () => {
+  const box = project({ config: { checks: [failsOneIn(3)] } });
+
+  const { code, stdout } = await box.pawl("run", "feature.md", "--merge");
+
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/flaky|second run/i) });
+});
+
+test("a tree that fails in one attempt and passes in the next is reported", async () => {
+  const check = 'test ! -e a || test -e "$OUT/again"';
+  const box = project({
+    config: { checks: [check], limits: { attempts: 2 } },
+    coder: 'touch a; [ $PAWL_ATTEMPT = 1 ] || touch "$OUT/again"',
+  });
+
+  expect(await box.pawl("run", "feature.md")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/flaky|second run/i),
+  });
+});
+
+test.each([
+  ["leaves it red", "touch other", ["step-1"]],
+  ["breaks another", "rm kept", []],
+])("with one test red at the start, a step that %s", async (_, coder, landed) => {
+  const files = { kept: "", "a.test.js": testsOf({ "is not built yet": HAS("later"), works: HAS("kept") }) };
+  const box = project({ files, config: { checks: ["node --test"], limits: { attempts: 1, revisions: 0 } }, coder });
+
+  await box.pawl("run", "feature.md");
+
+  expect(box.landed("pawl/feature")).toEqual(landed);
+});
+
+test("a check that rewrites the change has tested another tree, and the coder is told", async () => {
+  const coder = "[ $PAWL_ATTEMPT = 1 ] && echo bug > code || echo fine > code";
+  const check = "sed -i s/bug/fine/ code; ! grep bug code";
+  const box = project({ files: { code: "old\n" }, config: { checks: [check], limits: { attempts: 2 } }, coder });
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect(box.prompt("coder", "step-1", 2)).toContain("It rewrote the tracked code");
+  expect(box.read("code")).toBe("fine\n");
+});
+
+test("a file that a check rewrites on every tree is its output, and that is said", async () => {
+  const box = project({ files: { badge: "" }, config: { checks: ["date +%N > badge"] } });
+
+  expect(await box.pawl("run", "feature.md", "--merge")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("rewrites the tracked badge"),
+  });
+});
+
+test("a check that fails only when it is watched is judged by its plain run", async () => {
+  const body = "!process.env.NODE_V8_COVERAGE";
+  const box = project({
+    files: { "a.test.js": testsOf({ "is not measured": body }) },
+    config: { checks: ["node --test"] },
+    coder: "touch a.js",
+  });
+
+  const { code, stdout } = await box.pawl("run", "feature.md", "--merge");
+
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.not.stringMatching(/flaky|second run/i) });
+});
+
+test("a full disk spends no attempt, and a test that only speaks of one does", async (context) => {
+  const check = 'test ! -e a || test -e "$OUT/freed" || yes > "$TMPDIR/large"';
+  const speaks = project({ config: { checks: ["test ! -e step-1.txt || { echo No space left on device; false; }"] } });
+  expect((await speaks.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "checks" }]);
+
+  const box = project({ config: { checks: [check] }, coder: "touch a" });
+  const mount = (...args) => spawnSync("mount", args).status === 0;
+  context.skip(!mount("-t", "tmpfs", "-o", "size=2m", "tmpfs", box.env.TMPDIR), "only root can make a small disk");
+  onTestFinished(() => void spawnSync("umount", [box.env.TMPDIR]));
+
+  expect(await box.json("run", "feature.md")).toMatchObject({ code: 1, issues: [{ code: "DISK_FULL" }] });
+  mount("-o", "remount,size=64m", box.env.TMPDIR);
+  box.write({ freed: "" }, box.out);
+  expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "completed", attempts: 1 }]);
+});
+
+function scripted(change) {
+  const files = { "double.sh": "echo $(($1 * 2))\n", "tests/double.sh": 'test "$(sh double.sh 3)" = 6\n' };
+  const box = sandbox({ files, config: { checks: ['for each in tests/*; do sh "$each" || exit 1; done'] } });
+  box.write(change);
+  return box;
+}
+const BROKEN = { "double.sh": "echo $(($1 + 2))\n" };
+const LOOSE = { "tests/double.sh": 'test "$(sh double.sh 3)" -gt 0\n' };
+const HALF = { "half.sh": "echo $(($1 / 2))\n", "tests/half.sh": 'test "$(sh half.sh 6)" = 3\n' };
+
+test.each([
+  ["a new test", HALF, { code: 0, evidence: "tested", kinds: [] }],
+  ["a silenced test", { ...BROKEN, ...LOOSE }, { code: 1, kinds: ["silenced"] }],
+  ["a silenced test beside a new one", { ...BROKEN, ...LOOSE, ...HALF }, { code: 1, kinds: ["silenced"] }],
+  [
+    "a changed expectation",
+    { ...BROKEN, "tests/double.sh": 'test "$(sh double.sh 3)" = 5\n' },
+    { code: 0, kinds: ["replaced"] },
+  ],
+])("a runner that gives no report has %s judged by exit codes", async (_, change, expected) => {
+  const { code, data } = await scripted(change).json("prove");
+
+  expect({ code, evidence: data.evidence, kinds: data.findings.map(({ kind }) => kind) }).toMatchObject(expected);
+});
+
+test("`prove --may-weaken` allows what it names, and nothing else", async () => {
+  const box = scripted({ ...BROKEN, ...LOOSE });
+
+  expect((await box.pawl("prove", "--may-weaken", "tests/other.sh")).code).toBe(1);
+  expect((await box.pawl("prove", "--may-weaken", "tests/other.sh", "--may-weaken", "tests/double.sh")).code).toBe(0);
+});
+
+test("a red `prove` says whether the base is red too, shows the failing tests alone, and still gives the evidence", async () => {
+  const noise = 'console.log("a line of noise\\n".repeat(200));\n';
+  const box = sandbox({
+    files: { "a.test.js": noise + testsOf({ "was red": "false" }) },
+    config: { checks: ["node --test"] },
+  });
+  box.write({ built: "", "b.test.js": testsOf({ "is built": HAS("built") }) });
+
+  const { code, stdout, stderr } = await box.pawl("prove");
+
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("running the checks") });
+  expect(stdout).toMatch(/"was red".*fails on the base too.*`is built` fails without this change/s);
+  expect(stdout).not.toContain("noise");
+});
+
+test("two `prove`s at once through the library each judge their own branch", async () => {
+  const box = sandbox({ config: { checks: ["sleep 0.5; test ! -e broken"] } });
+  for (const name of ["fine", "broken"]) {
+    box.git("switch", "--quiet", "--create", name, "main");
+    box.commit({ [name]: "" });
+  }
+  const pawl = await open({ cwd: box.root, env: box.env });
+  onTestFinished(() => pawl.close());
+
+  const results = await Promise.allSettled(["broken", "fine"].map((name) => pawl.prove(name)));
+
+  expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+});
+
+test.each([
+  [".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": "error"\n  }\n}\n', ['"error"', '"off"'], true],
+  [".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": "off"\n  }\n}\n', ['"off"', '"error"'], false],
+  ["pyproject.toml", '[tool.ruff.lint]\nignore = [\n  "E501",\n]\n', ['"E501",', '"E501",\n  "F401",'], true],
+  ["pyproject.toml", '[tool.hatch.build]\nexclude = [\n  "a",\n]\n', ['"a",', '"a",\n  "b",'], false],
+  [".eslintignore", "dist\n", ["dist", "dist\nsrc/new.js"], true],
+])(
+  "an edit to %s is `suppressed` only if it is a linter's new exemption (%#)",
+  async (file, text, [from, to], isFound) => {
+    const box = sandbox({ files: { [file]: text }, config: { checks: ["true"], setup: [] } });
+    box.write({ [file]: text.replace(from, to) });
+
+    expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toEqual(isFound ? ["suppressed"] : []);
+  },
+);
