@@ -135,14 +135,14 @@ function examineSandbox({ sandbox, whyNoSandbox, writable }: Boundary, names: st
   return [
     `the setup, the checks and the hooks run in ${sandbox.name}. They can write only to ${places}, and cannot read your credential files`,
     ...names.flatMap((name) => (agents[name] ? `${name}: ${howConfined(agents[name])}` : [])),
-    "Not confined: the network, local servers, and Docker if you have it",
+    "Still open: the network, local servers, and Docker if you have it",
   ].join(". ");
 }
 
 async function examineVariables(boundary: Boundary, { git }: Repository, { setup, checks, final_checks }: Config) {
   const variables = await withheldFromTests(boundary, git, [...setup, ...checks, ...final_checks]);
   if (variables.length > 0) return { warn: describeHindrance(together([{ variables }])) };
-  return `jobs get the system's and the toolchains', and not ${plural(Object.keys(boundary.withheld).length, "other")}`;
+  return `jobs get the system's, the toolchains' and those under \`env\`; ${Object.keys(boundary.withheld).length} withheld`;
 }
 
 function examineStore(path: string): string | { warn: string } {

@@ -53,6 +53,11 @@ export async function tryBase(context: JobContext, checks: string[]): Promise<st
   const failed = failedLabels(results);
   const hindrance = together(results.map((result) => result.hindrance));
   const advice = describeHindrance(hindrance);
+  if (!advice && failed.length > 0 && context.config.sandbox !== false) {
+    const message =
+      "if a red check passes in your checkout, it may need a variable or a folder: see `env` and `writable` in pawl.toml";
+    driver.log({ type: "note", jobId: job.id, message });
+  }
   if (!advice) return failed;
   if (acceptsBoundary || (failed.length === 0 && hindrance.refused.length === 0)) {
     driver.log({ type: "warning", jobId: job.id, message: advice });

@@ -7,7 +7,7 @@ import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
-import { allowAdvice, summaryOfWork } from "../machines/step-context.ts";
+import { allowAdvice, describeLeftOut, summaryOfWork } from "../machines/step-context.ts";
 import { contextFor } from "../plan/context.ts";
 import { labelOf } from "../plan/plan.ts";
 import { listEvents } from "../store/events.ts";
@@ -51,7 +51,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
       setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
-      leftOut: bullets(record.coder?.leftOut ?? []),
+      leftOut: bullets(record.coder?.leftOut?.map(describeLeftOut) ?? []),
       previous: await describePrevious(context, step),
       context: fromPlan,
       documents: describeDocuments(context),
@@ -77,7 +77,10 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     context.handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
   // What an earlier attempt could not do may still be undone.
   const allRefused = [...new Set([...(record.coder?.refused ?? []), ...refused])].slice(-MOST_REFUSALS);
-  const allLeftOut = [...(record.coder?.leftOut ?? []), ...leftOut].slice(-MOST_REFUSALS);
+  // Ignored files were given back to this attempt, so its own report covers those.
+  const allLeftOut = [...(record.coder?.leftOut?.filter(({ isIgnored }) => !isIgnored) ?? []), ...leftOut].slice(
+    -MOST_REFUSALS,
+  );
   return ended(context, {
     type: "CODED",
     work,
@@ -158,6 +161,7 @@ function editFor(context: JobContext, step: StoredStep): Edit {
     : [spec.added?.reverts ? tickOf(spec) : { anchor, title: spec.title, tag: spec.tag }];
   return {
     previous: record.work,
+    leftOut: record.coder?.leftOut,
     merge,
     message: record.message ?? spec.commit ?? defaultSubject(spec.title || anchor, type, habits.conventional),
     mayReword: record.setback?.kind === "hook" || Boolean(record.proof?.findings.some(isOutsideFiles)),

@@ -2,7 +2,7 @@ import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import { treeOf } from "../git/objects.ts";
 import type { Coder } from "../machines/step-context.ts";
-import { summaryOfWork } from "../machines/step-context.ts";
+import { describeLeftOut, summaryOfWork } from "../machines/step-context.ts";
 import type { Verdict } from "../machines/verdict.ts";
 import { reasonsOf } from "../machines/verdict.ts";
 import { contextFor, goalOf } from "../plan/context.ts";
@@ -56,7 +56,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       ...describeProof(record.proof),
       disputes: bullets(record.disputes.map(({ command, reason }) => `\`${command}\`: ${reason}`)),
       refused: bullets(record.coder?.refused ?? []),
-      leftOut: bullets(record.coder?.leftOut ?? []),
+      leftOut: bullets(record.coder?.leftOut?.map(describeLeftOut) ?? []),
       ...describeLastRound(context, step),
       // These are posted as the replies, so they are a part of the work.
       ...(spec.added?.kind === "comments" && { answer: summaryOfWork(record) }),

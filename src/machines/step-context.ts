@@ -29,7 +29,21 @@ export interface Coder {
   /** The `allow` entries that this coder's commands lacked. */
   denied?: string[];
   /** What this coder and those before it wrote and no commit holds, and where it is kept. */
-  leftOut?: string[];
+  leftOut?: LeftOut[];
+}
+
+/** Files that an agent wrote, and that no commit holds. */
+export interface LeftOut {
+  paths: string[];
+  why: string;
+  /** The ref that keeps them, if one does. */
+  ref: string | null;
+  /** Git ignores them, so the step's next attempt gets them back. */
+  isIgnored?: boolean;
+}
+
+export function describeLeftOut({ paths, why, ref }: LeftOut): string {
+  return `${some(paths, 10)}: ${why}${ref ? `; kept on ${ref}` : ""}`;
 }
 
 /** The hold that an agent which drives itself has on a step. */

@@ -4,7 +4,7 @@ import { commitTree, fileAt, isAncestor, treeOf } from "../git/objects.ts";
 import { deleteRefs } from "../git/refs.ts";
 import { updateSubmodules } from "../git/submodules.ts";
 import { literal } from "../git/worktree.ts";
-import { some } from "../text/phrases.ts";
+import { describeLeftOut } from "../machines/step-context.ts";
 import type { CommandSite } from "./commands.ts";
 import { editedDocuments, removeDocuments } from "./documents.ts";
 import { runHooks } from "./hooks.ts";
@@ -58,7 +58,7 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
   const kept = new Set<string>();
   const onLeftOut = async (paths: string[], why: string) => {
     const fresh = paths.filter((path) => !kept.has(path) && kept.add(path));
-    if (fresh.length > 0) leftOut.push(`${some(fresh, 10)}: ${why}, and kept on ${await lent.rescueFiles(fresh)}`);
+    if (fresh.length > 0) leftOut.push({ paths: fresh, why, ref: await lent.rescueFiles(fresh) });
   };
   const staging = { ...edit, ...lent, base, left: lent.slot.setup?.left ?? [], warn, onLeftOut };
   const first = await stage(staging);
@@ -69,7 +69,7 @@ export async function commitWork(committing: Committing): Promise<Pick<WorkRepor
       ? { staged: first.staged, message: null, refusal: unfit }
       : await passHooks(committing, staging, first.staged, message);
   const { staged, refusal } = judged;
-  for (const line of leftOut) warn(`left out of the commit: ${line}`);
+  for (const each of leftOut) warn(`left out of the commit: ${describeLeftOut({ ...each, ref: null })}`);
   if (!hasChange(staged) && hasChange(first.staged)) await deleteRefs(git, [edit.ref]);
   if (!hasChange(staged)) return { work: await unchanged(), refusal, leftOut };
 

@@ -10,7 +10,9 @@ import { pathWithin, withoutLinks } from "../system/files.ts";
 import { accessTo } from "../system/sandbox.ts";
 import { some } from "../text/phrases.ts";
 
-const REFUSAL = process.platform === "darwin" ? /operation not permitted|EPERM/i : /read-only file ?system|EROFS/i;
+/** Node says ENOENT when it cannot make a folder's parent. */
+const REFUSAL =
+  process.platform === "darwin" ? /operation not permitted|EPERM/i : /read-only file ?system|EROFS|ENOENT.* mkdir /i;
 const PATH = /(?<=['"`‘])\/[^'"`’]+(?=['"`’])|(?<=^|[\s=([])\/[^\s:'"`,;()[\]]+/g;
 const NAMES_A_TEST = /^\s*(?:ok \d|# Subtest|[✓✔√▶]|(?:--- )?PASS|=== RUN|test .* \.\.\. ok)| PASSED\b/;
 /** Some tools name the path first, and give the cause a few lines below. */

@@ -3,7 +3,7 @@ import type { CheckResult } from "../checks/result.ts";
 import type { CheckOptions } from "../checks/run.ts";
 import type { WatchOptions } from "../checks/watch.ts";
 import type { AgentConfig } from "../config/schema.ts";
-import type { Work } from "../machines/step-context.ts";
+import type { LeftOut, Work } from "../machines/step-context.ts";
 import type { Command } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
 import type { StepText } from "../proof/request-lines.ts";
@@ -60,6 +60,8 @@ export interface WorkOrder {
 export interface Edit {
   /** Earlier work to carry on from. It is replayed if the base has moved. */
   previous: Work | null;
+  /** What earlier attempts wrote and could not commit. */
+  leftOut?: LeftOut[];
   /** A commit to merge in. */
   merge: string | null;
   message: string;
@@ -86,7 +88,7 @@ export interface WorkReport {
   /** Why the work is only a snapshot, which can never land. */
   refusal: Refusal | null;
   /** What the agent wrote and the commit does not hold: why, and where it is kept. */
-  leftOut?: string[];
+  leftOut?: LeftOut[];
   /** How long the agent had the job, where the job also waited for one. */
   elapsedMs?: number;
 }

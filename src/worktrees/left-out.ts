@@ -3,10 +3,10 @@
 import { existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCache } from "../git/not-work.ts";
-import type { Worktree } from "../git/worktree.ts";
+import { literal, type Worktree } from "../git/worktree.ts";
+import type { LeftOut } from "../machines/step-context.ts";
 import type { Slot } from "../store/worktrees.ts";
 import { filesUnder, pathWithin } from "../system/files.ts";
-import { some } from "../text/phrases.ts";
 import { editedDocuments, isPlanReworded } from "./documents.ts";
 import { ignoredPaths } from "./ignored.ts";
 import type { Edit } from "./job-host.ts";
@@ -44,8 +44,8 @@ export function noteStart(worktree: Worktree): void {
   writeFileSync(startOf(worktree), "");
 }
 
-/** Keeps an agent's edits to the plan and its documents, and the files that git ignores. Gives a line on each kind. */
-export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<string[]> {
+/** Keeps an agent's edits to the plan and its documents, and the files that git ignores. */
+export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<LeftOut[]> {
   const { worktree } = lent;
   const isPlanEdited =
     plan &&
@@ -59,15 +59,25 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
   const cited = documents.filter((each) => !each.isPlan).map(({ path }) => path);
   const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
-  const where = all.length > 0 ? `kept on ${await lent.rescueFiles(all)}` : "";
+  const ref = all.length > 0 ? await lent.rescueFiles(all) : null;
   noteEnd(worktree);
-  const line = (paths: string[], why: string) => (paths.length > 0 ? `${some(paths, 10)}: ${why}` : []);
-  return [
-    line(plans, `Pawl alone writes the plan, so the edit is ${where}`),
-    line(cited, `not committed in the user's checkout either, so the edit is ${where}`),
-    line(kept, `ignored by git, and ${where}`),
-    line(unkept, "ignored by git, and too large or too secret for a ref"),
-  ].flat();
+  // No check may pass by them, and the reviewer must not take them for a part of the change.
+  for (const path of kept) rmSync(join(worktree.path, path));
+  const kinds: LeftOut[] = [
+    { paths: plans, why: "Pawl alone writes the plan", ref },
+    { paths: cited, why: "not committed in the user's checkout either", ref },
+    { paths: kept, why: "ignored by git", ref, isIgnored: true },
+    { paths: unkept, why: "ignored by git, and too large or too secret for a ref", ref: null },
+  ];
+  return kinds.filter(({ paths }) => paths.length > 0);
+}
+
+/** Gives a coder the ignored files that an earlier attempt wrote. Their ref may have been cleaned away since. */
+export async function restoreIgnored({ git }: Worktree, earlier: LeftOut[]): Promise<void> {
+  for (const { paths, ref } of earlier.filter(({ isIgnored }) => isIgnored)) {
+    const args = ["restore", "--worktree", `--source=${ref}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await git.attempt(args, { input: paths.map(literal).join("\0") });
+  }
 }
 
 export function installedIn({ setup }: Slot): string[] {

@@ -14,7 +14,7 @@ import { commitWork, layOut } from "./commit-work.ts";
 import { addDocuments } from "./documents.ts";
 import { ignoredPaths, noteAgentsIgnored } from "./ignored.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
-import { noteStart } from "./left-out.ts";
+import { noteStart, restoreIgnored } from "./left-out.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
 import { runCheckOrder } from "./run-checks.ts";
@@ -65,6 +65,7 @@ export class LocalJobHost implements JobHost {
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
     if (edit) noteStart(worktree);
+    await restoreIgnored(worktree, edit?.leftOut ?? []);
     return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }
 

@@ -201,7 +201,7 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
   test("`doctor` says what is confined, and the run does not say that nothing is", async () => {
     const box = confined();
 
-    expect((await box.pawl("doctor")).stdout).toMatch(/checks and the hooks run in bubblewrap.*Not confined/s);
+    expect((await box.pawl("doctor")).stdout).toMatch(/checks and the hooks run in bubblewrap.*Still open/s);
     expect((await box.pawl("run", "feature.md")).stderr).not.toContain("not confined");
   });
 });

@@ -12,17 +12,17 @@ function isGreenInClone(box) {
   return execFileSync("/bin/sh", ["-c", `${line} && echo green || true`], { cwd, env: box.env }).includes("green");
 }
 
-test("a source file in an ignored folder that the setup made fails the last check, and the repair is told where it is", async () => {
+test("a source file in an ignored folder that the setup made proves nothing, and the next attempt can commit it", async () => {
   const box = project({
     files: { ".gitignore": "build/\n" },
-    config: { setup: ["mkdir -p build"], checks: ["test ! -e main || cat build/helper"] },
-    coder: `if [ "$PAWL_STEP" = step-1 ]; then touch main build/helper; else
-      from=$(sed -n 's/^- build.helper, at //p' "$PROMPT"); cp "$from" build/ ; git add -f build/helper; fi`,
+    config: { setup: ["mkdir -p build"], checks: ["test ! -e main || cat build/helper"], limits: { attempts: 2 } },
+    coder: 'if [ "$PAWL_ATTEMPT" = 1 ]; then touch main build/helper; else git add -f build/helper; fi',
   });
 
   const { data } = await box.json("run", "feature.md", "--merge");
 
-  expect(data).toMatchObject({ merged: true, steps: [{ anchor: "step-1" }, { anchor: "repair-1" }] });
+  expect(data).toMatchObject({ merged: true, steps: [{ attempts: 2 }] });
+  expect(box.prompt("reviewer", "step-1", 2)).not.toContain("not in the change");
   expect(isGreenInClone(box)).toBe(true);
 });
 

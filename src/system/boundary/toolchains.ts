@@ -85,7 +85,7 @@ export function cachesOf(given: NodeJS.ProcessEnv): string[] {
     sh: [xdgFolder(env, "cache")],
     npm: [".npm"],
     yarn: [".yarn/berry"],
-    pnpm: [join(env.PNPM_HOME || join(data, "pnpm"), "store"), join(state, "pnpm")],
+    pnpm: [...within(env.PNPM_HOME || join(data, "pnpm"), "store .tools"), join(state, "pnpm")],
     bun: [".bun/install/cache"],
     uv: [join(data, "uv/python")],
     pipenv: [join(data, "virtualenvs")],
@@ -96,6 +96,8 @@ export function cachesOf(given: NodeJS.ProcessEnv): string[] {
     sbt: [".sbt/boot", ".ivy2"],
     dotnet: [".nuget/packages", join(data, "NuGet")],
     bundle: [".bundle/cache"],
+    chromium: [join(xdgFolder(env, "config"), "chromium-headless")],
+    "google-chrome": [join(xdgFolder(env, "config"), "google-chrome-headless")],
     mise: [join(state, "mise")],
   };
   const installed = Object.entries(byProgram).flatMap(([program, paths]) => (findProgram(program, env) ? paths : []));
@@ -105,7 +107,16 @@ export function cachesOf(given: NodeJS.ProcessEnv): string[] {
     ...Object.values(byProgram).flat(),
     ...named,
     ...within(env.RUSTUP_HOME || ".rustup", "toolchains downloads tmp update-hashes"),
-    ...[".cache", "Library/Caches", "Library/pnpm/store", ".pnpm-store", ".node-gyp", ".volta/tmp", ".ccache"],
+    ...[
+      ".cache",
+      "Library/Caches",
+      "Library/pnpm/store",
+      "Library/pnpm/.tools",
+      ".pnpm-store",
+      ".node-gyp",
+      ".volta/tmp",
+      ".ccache",
+    ],
     ...[".gem/ruby", join(data, "gem/ruby"), ".pub-cache/hosted", ".hex/packages", ".konan"],
   ].map((path) => fromHome(env, path));
 }
