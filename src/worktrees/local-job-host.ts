@@ -13,7 +13,7 @@ import { type CommandSite, runSetup } from "./commands.ts";
 import { commitWork, layOut } from "./commit-work.ts";
 import { addDocuments } from "./documents.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
-import { noteStart } from "./left-out.ts";
+import { noteStart, restoreIgnored } from "./left-out.ts";
 import { setLastChecked } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
@@ -66,6 +66,7 @@ export class LocalJobHost implements JobHost {
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
     setLastChecked(worktree, null);
     if (edit) noteStart(worktree);
+    await restoreIgnored(worktree, edit?.leftOut ?? []);
     return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }
 
