@@ -12,10 +12,26 @@ export interface Secret {
 const SHORTEST_SECRET = 8;
 const SHORTEST_RANDOM = 16;
 
-const SECRET_WORD = "(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|SALT|_PWD?)";
+/** The shell's `PWD` and `OLDPWD` are folders. */
+const SECRET_WORD = "(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|SALT|(?<!^|^OLD)PWD?)";
 const NAMES_A_SECRET = new RegExp(`(?!^KEY$)^.*${SECRET_WORD}$`, "i");
 /** Such as `DB_PASSWORD_PROD`, but also `TOKEN_HEADER`. */
 const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
+/** Such as `PRIVATE_KEY_ALGORITHM`, which says something about a secret and holds none. */
+const DESCRIBES_A_SECRET =
+  /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH)$/i;
+
+const NAMES_A_CHECKSUM = /(?:^|[_.-])(?:SHA\d*(?:SUM)?|MD5(?:SUM)?|CHECKSUM|DIGEST)(?:$|[_.-])/i;
+const CHECKSUM = /^(?:sha\d+:)?[\da-f]{32,128}$/i;
+const NAMES_A_PUBLIC_KEY = /(?:GPG|PGP)_?KEYS?(?:_ID)?$|FINGERPRINTS?$/i;
+const FINGERPRINTS = /^(?:\s*(?:0x)?(?:[\da-f]{40}|[\da-f]{16})\b)+\s*$/i;
+
+/** Words that ask for a secret to be put in their place, such as `your-api-key-here`, `change-me` or `sk-xxxxxxxx`. */
+const ASKED_FOR = "(?:key|token|secret|password|passphrase)";
+const PLACEHOLDER = new RegExp(
+  `\\b(?:(?:change|replace) ?(?:me|this|with)|placeholder|x{4,}|your .*${ASKED_FOR}|${ASKED_FOR} (?:goes )?here)\\b`,
+  "i",
+);
 
 /** Such as `password` or `postgres`, which stand in for a secret on a developer's machine. */
 export const PLAIN_WORD = /^(?:[A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
@@ -52,25 +68,40 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
   const named = settings.flatMap(([name, value]) =>
     secretParts(name, value, keyNames).map((part) => ({ value: part, name, file })),
   );
-  const seen = new Set(named.map(({ value }) => value));
+  const published = settings.flatMap(([name, value]) =>
+    isPublic(name, value) ? [value, ...secretsByLook(value)] : [],
+  );
+  const seen = new Set([...named.map(({ value }) => value), ...published]);
   const others = new Set(secretsByLook(text).filter((value) => !seen.has(value)));
   return [...named, ...[...others].map((value) => ({ value, name: "", file }))];
 }
 
 /** The one rule for what is secret in a variable: all of it if its name says so, and any part that looks it. */
 function secretParts(name: string, value: string, keyNames: readonly string[]): string[] {
+  if (!keyNames.includes(name) && isPublic(name, value)) return [];
   const isNamed = keyNames.includes(name) ? couldBeSecret(value) : isSecretByName(name, value);
   const lines = isNamed && !value.includes("-----BEGIN") ? value.split(/\r?\n/).filter(couldBeSecret) : [];
   return [...new Set([...lines, ...secretsByLook(value)])];
 }
 
+/** A download's checksum or a signing key's fingerprint. Both the name and the value must say so. */
+function isPublic(name: string, value: string): boolean {
+  if (NAMES_A_PUBLIC_KEY.test(name)) return FINGERPRINTS.test(value);
+  return NAMES_A_CHECKSUM.test(name) && CHECKSUM.test(value) && !MENTIONS_A_SECRET.test(name) && !/HMAC/i.test(name);
+}
+
 function isSecretByName(name: string, value: string): boolean {
-  if (!couldBeSecret(value) || value.includes("://")) return false;
+  if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
   return NAMES_A_SECRET.test(name) || (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value));
 }
 
 function couldBeSecret(value: string): boolean {
-  return value.length >= SHORTEST_SECRET && ![PLAIN_WORD, PATH, REFERENCE].some((pattern) => pattern.test(value));
+  return value.length >= SHORTEST_SECRET && !PATH.test(value) && !isStandIn(value);
+}
+
+function isStandIn(value: string): boolean {
+  if (PLAIN_WORD.test(value) || REFERENCE.test(value)) return true;
+  return ONLY_WORDS_OR_A_NUMBER.test(value) && PLACEHOLDER.test(value.replace(/[_-]/g, " "));
 }
 
 function secretsByLook(text: string): string[] {
@@ -103,7 +134,7 @@ function secretsInAddress(address: string): string[] {
 /** Null if an address has no password, or only a stand-in. A short one is known only together with its user. */
 export function loginOf(address: string): { secret: string; host: string } | null {
   const [, user = "", password, host = ""] = ADDRESS_PARTS.exec(address) ?? [];
-  if (!password || PLAIN_WORD.test(password) || REFERENCE.test(password)) return null;
+  if (!password || isStandIn(password)) return null;
   return { secret: password.length >= SHORTEST_SECRET ? password : `://${user}:${password}@`, host };
 }
 
