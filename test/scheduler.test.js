@@ -36,6 +36,7 @@ function task(...steps) {
   const end = (step, event) => {
     const job = openJobs(db, driver.taskId).find((open) => open.step === step);
     driver.finish([{ job: job.id, event }]);
+    budget.release(job);
     return tick();
   };
   const code = (step) => {
@@ -49,7 +50,7 @@ function task(...steps) {
     return end(step, { type: "REVIEWED", verdict: { verdict: "approve", summary: "", findings: [], upheld: [] } });
   };
   tick();
-  return { clock, tick, code, approve };
+  return { driver, clock, tick, code, approve };
 }
 
 test("a step waits for one that is being checked, and they land together", () => {
@@ -89,4 +90,28 @@ test("it does not wait when it is alone, or keep a step that needs it waiting", 
 
   expect(alone.approve("step-1")).toEqual(["step-1"]);
   expect(needed.approve("step-1")).toEqual(["step-1"]);
+});
+
+test("a job with no cost history waits while another holds the whole budget, and then gets what is left", () => {
+  const { driver } = task([], []);
+  const [lone, late] = openJobs(driver.db, driver.taskId);
+  const budget = new Budget(driver, LIMITS);
+  budget.reserve(lone, [lone]);
+
+  expect(budget.reserve(late, [lone, late])).toBe(false);
+  budget.release(lone);
+  expect(budget.reserve(late, [late])).toBe(true);
+  expect(budget.shareOf(late).leftUsd()).toBe(LIMITS.cost_usd);
+});
+
+test("no job starts on what rounding leaves of a budget that is shared out", () => {
+  const { driver } = task(...Array(11).fill([]));
+  const jobs = openJobs(driver.db, driver.taskId);
+  const [late, ...early] = jobs;
+
+  for (let cents = 100; cents < 200; cents++) {
+    const budget = new Budget(driver, { ...LIMITS, cost_usd: cents / 100 });
+    expect(early.every((job) => budget.reserve(job, early))).toBe(true);
+    expect(budget.reserve(late, jobs)).toBe(false);
+  }
 });

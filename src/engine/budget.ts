@@ -6,6 +6,9 @@ import type { Driver } from "./driver.ts";
 
 export type Limits = Config["limits"];
 
+/** What a job is taken to need when nothing says more. Less than this buys no answer from a model. */
+const LEAST_SHARE_USD = 0.01;
+
 /** A running job's part of the budget. */
 export interface Share {
   /** What is left of it, for an agent that limits its cost itself. */
@@ -50,7 +53,7 @@ export class Budget {
   reserve(job: Job, open: readonly Job[]): boolean {
     const heldUsd = this.#heldUsd(() => true);
     const freeUsd = Math.max(this.#leftUsd() - heldUsd, 0);
-    const likelyUsd = likelyCostUsd(this.#driver.db, job);
+    const likelyUsd = Math.max(likelyCostUsd(this.#driver.db, job), LEAST_SHARE_USD);
     if (heldUsd > 0 && freeUsd < likelyUsd) return false;
     const rivals = open.filter(({ id, step }) => id !== job.id && step !== null && !this.#sharesUsd.has(id));
     const shareUsd = Math.min(Math.max(freeUsd / (rivals.length + 1), likelyUsd), freeUsd);
