@@ -1,32 +1,24 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { KnownRuns } from "../../checks/known-runs.ts";
 import type { CheckResult } from "../../checks/result.ts";
 import { failedLabels } from "../../checks/result.ts";
-import { type Config, loadConfig } from "../../config/config.ts";
+import { loadConfig } from "../../config/config.ts";
 import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { treeOf } from "../../git/objects.ts";
-import type { Repository } from "../../git/repository.ts";
-import { readHabits, requireRecentGit } from "../../git/repository.ts";
-import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
+import { requireRecentGit } from "../../git/repository.ts";
 import { watchOptions } from "../../jobs/proof/change.ts";
 import { proveChange } from "../../jobs/proof/prove-change.ts";
 import { describeRewrite, runOnBase, verdictsOf } from "../../jobs/proof/verdict.ts";
 import { openGate } from "../../jobs/secrets/gate.ts";
-import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
+import { labelOf, plainCommand } from "../../plan/plan.ts";
 import { lineNaming } from "../../proof/finding.ts";
 import type { Proof } from "../../proof/proof.ts";
-import type { Slot } from "../../store/worktrees.ts";
-import { identify } from "../../system/processes.ts";
-import { prepareCopies } from "../../tasks/preflight.ts";
-import { CheckGate } from "../../worktrees/check-gate.ts";
-import { commandSettings } from "../../worktrees/commands.ts";
-import type { CheckOrder, JobHandle } from "../../worktrees/job-host.ts";
+import { checkerFor, loneWorktree, removeWorktrees } from "../../tasks/lone-checks.ts";
+import type { CheckOrder } from "../../worktrees/job-host.ts";
 import { SETUP_LABEL } from "../../worktrees/job-host.ts";
-import { LocalJobHost } from "../../worktrees/local-job-host.ts";
-import { Pool, type PoolOptions, unusedSlotNumber } from "../../worktrees/pool.ts";
+import { Pool } from "../../worktrees/pool.ts";
 import { chooseBase, commitNamed, snapshot } from "./target.ts";
 
 export interface ProveOptions {
@@ -59,21 +51,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
   const head = ref === undefined ? await snapshot(repository) : await commitNamed(git, ref);
   const { base, name: baseName } = await chooseBase(git, head, options.base);
   const files = await git.list(["diff", "--name-only", "--no-ext-diff", "-z", base, head, "--"]);
-  const slot: Slot = {
-    number: unusedSlotNumber(repository),
-    path: join(repository.poolFolder, `prove-${process.pid}-${randomUUID().slice(0, 8)}`),
-    setup: null,
-  };
-  const notices: string[] = [];
-  const shared = {
-    repository,
-    // Nothing is committed here, so no hook is needed.
-    habits: { ...(await readHabits(repository)), hooksPath: null },
-    task: "prove",
-    registry: { list: () => [slot], add: () => slot, save() {}, remove() {} },
-    onRescue() {},
-    onNotice: (message: string) => void notices.push(message),
-  };
+  const { slot, notices, shared } = await loneWorktree(repository);
   try {
     const bare = new Pool({ ...shared, setup: [], copies: [] });
     const config = await bare.lend(base, { user: "", disposable: true }, async ({ worktree }) =>
@@ -134,49 +112,5 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     };
   } finally {
     await removeWorktrees(repository, slot.path);
-  }
-}
-
-async function checkerFor(
-  workspace: Workspace,
-  config: Config,
-  shared: Omit<PoolOptions, "setup" | "copies">,
-  { signal = new AbortController().signal, onProgress }: ProveOptions,
-) {
-  const { copies } = await prepareCopies(workspace, config);
-  // Without a lockfile, only the user's checkout shows that there are packages to install.
-  const setup = config.laterSetup?.(workspace.repository.root) ?? config.setup;
-  const pool = new Pool({ ...shared, setup, copies });
-  const host = new LocalJobHost({
-    ...(await commandSettings(workspace, config)),
-    task: "prove",
-    pool,
-    checkGate: new CheckGate(workspace.repository.commonDir, config.check_jobs),
-    silenceMs: 0,
-  });
-  const handle: JobHandle = {
-    id: 0,
-    signal,
-    owner: { tag: `${workspace.tag}/prove`, record() {} },
-    onActivity: (activity) => activity.type === "tool" && onProgress?.(`setting up: ${activity.input}`),
-    onUsage: () => true,
-    onPlace() {},
-  };
-  return (commit: string, commands: Command[], how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof">) =>
-    host.check({ step: null, commit, commands, ...how }, handle);
-}
-
-/** Removes this run's worktree, and any that a killed one left. None ever holds work. */
-async function removeWorktrees(repository: Repository, own: string): Promise<void> {
-  const { poolFolder } = repository;
-  if (!existsSync(poolFolder)) return;
-  for (const name of readdirSync(poolFolder)) {
-    const [path, pid] = [join(poolFolder, name), /^prove-(\d+)-\w+$/.exec(name)?.[1]];
-    if (path === own || (pid && !identify(Number(pid)))) await removeWorktreeFolder(repository, path);
-  }
-  try {
-    rmdirSync(poolFolder);
-  } catch {
-    // A task has worktrees in it.
   }
 }
