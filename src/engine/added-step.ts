@@ -1,7 +1,10 @@
 import type { Config } from "../config/config.ts";
+import type { Repository } from "../git/repository.ts";
 import type { AddedStep } from "../machines/effects.ts";
 import { type Command, commandsOf, labelOf, newStep, plainCommand } from "../plan/plan.ts";
 import type { StepSpec } from "../store/steps.ts";
+import type { Driver } from "./driver.ts";
+import { checksOfTarget } from "./target-checks.ts";
 
 /** A step that the task machine asked for, in the shape of a plan's step. */
 export function addedStepSpec(
@@ -21,11 +24,17 @@ export function addedStepSpec(
   return { ...newStep({ anchor, title, checkpoints, body: `### ${title}\n\n${brief}` }), added };
 }
 
-/** What a step must pass, beside the checks. An added step's checks came from the settings, and lapse if they leave them. */
-export function ownCommands({ checks, final_checks }: Config, spec: StepSpec): Command[] {
-  return commandsOf(spec).filter(
-    (command) => isFromPlan(spec, command) || [...checks, ...final_checks].includes(command.run),
-  );
+/**
+ * What a step must pass, beside the checks. An added step's checks came from the settings, the task's or the target's,
+ * and lapse if they leave them.
+ */
+export async function ownCommands(
+  { repository, driver, config }: { repository: Repository; driver: Driver; config: Config },
+  spec: StepSpec,
+): Promise<Command[]> {
+  if (!spec.added) return commandsOf(spec);
+  const { checks } = await checksOfTarget(repository, driver.task.target, config);
+  return commandsOf(spec).filter((command) => isFromPlan(spec, command) || checks.includes(command.run));
 }
 
 /** Only a command that the plan gave can be disputed. */

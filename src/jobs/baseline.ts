@@ -1,10 +1,11 @@
 import { KnownRuns } from "../checks/known-runs.ts";
 import { failedLabels } from "../checks/result.ts";
 import type { Report } from "../engine/executor.ts";
-import { diff, resolve, treeOf } from "../git/objects.ts";
+import { havePassed } from "../engine/target-gate.ts";
+import { treeOf } from "../git/objects.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { NO_TESTS_SEEN } from "../proof/proof.ts";
-import { isRoadmapPath, planPath } from "../roadmap/layout.ts";
+import { planPath } from "../roadmap/layout.ts";
 import { listTasks, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
 import { describeHindrance, together } from "../worktrees/hindrance.ts";
@@ -68,15 +69,13 @@ export async function tryBase(context: JobContext, checks: string[]): Promise<st
  * For a roadmap item, the final run of the item before it, if only the roadmap's own files have changed since. It says
  * only that no check is red, which excuses nothing and proves no step.
  */
-async function lastItemsRun({ driver, repository: { git } }: JobContext, checks: string[]) {
+async function lastItemsRun({ driver, repository }: JobContext, checks: string[]) {
   const { name, plan, record } = driver.task;
   if (plan.path !== planPath(name)) return null;
   const merged = listTasks(driver.db).filter((task) => task.record.merged);
   const [last] = merged.sort((a, b) => b.updatedAt - a.updatedAt);
   const final = last?.record.final;
   if (!last || !final || driver.clock.now() - last.updatedAt > RECENT_MS) return null;
-  if (!checks.every((check) => final.passed.includes(check)) || !(await resolve(git, final.tip))) return null;
-  const changed = await diff(git, final.tip, record.checkedTip, [], ["--name-only", "--no-renames", "-z"]);
-  if (!changed.split("\0").filter(Boolean).every(isRoadmapPath)) return null;
-  return { name: last.name, tree: await treeOf(git, final.tip) };
+  if (!(await havePassed(repository, checks, final, record.checkedTip))) return null;
+  return { name: last.name, tree: await treeOf(repository.git, final.tip) };
 }

@@ -35,7 +35,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const { record, spec } = step;
   const { red } = driver.task.record;
   const startedAt = awakeNow();
-  const own = ownCommands(config, spec);
+  const own = await ownCommands(context, spec);
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   const report = await runAgent(context, {
     role: "coder",

@@ -1,11 +1,12 @@
 import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
+import { moveTarget } from "../engine/target-gate.ts";
 import { tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, isAncestor } from "../git/objects.ts";
-import { proofStep } from "../machines/task-context.ts";
+import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { proofStep, repairStep } from "../machines/task-context.ts";
 import type { Command } from "../plan/plan.ts";
 import { messagesOf } from "../proof/finding.ts";
 import { listEvents } from "../store/events.ts";
@@ -53,9 +54,9 @@ export async function deliver(context: JobContext): Promise<Report> {
   }
 }
 
-/** The target only ever fast-forwards, and only to a tree that was checked. */
+/** The target only ever fast-forwards, to the task's tip. */
 async function merge(context: JobContext): Promise<Report> {
-  const { driver, repository, job } = context;
+  const { driver, repository, config, job } = context;
   const { target } = driver.task;
   const blocked = (why: string) =>
     ended(context, { type: "BLOCKED", obstacle: `the merge into ${target} waits: ${why}` });
@@ -71,15 +72,27 @@ async function merge(context: JobContext): Promise<Report> {
       const stopped = await catchUp(context, from);
       if (stopped) return stopped;
     }
-    const result = await move(repository, driver, target, from, driver.task.record.tip, [
-      { job: job.id, event: merged },
-    ]);
+    const { tip: to, final } = driver.task.record;
+    const result = await moveTarget(repository, {
+      target,
+      from,
+      to,
+      checking: { config, earlier: final, run: (checks) => repairIfRed(context, to, checks) },
+      move: () => move(repository, driver, target, from, to, [{ job: job.id, event: merged }]),
+    });
     if (!result || result.moved) return NOTHING;
+    if ("red" in result) return result.red;
     if (!("obstacle" in result)) continue;
     const { path } = driver.task.plan;
     return blocked(`${result.obstacle}${result.files?.includes(path) ? `. Commit ${path}: it holds the ticks` : ""}`);
   }
   return blocked(`it moved ${MAX_ROUNDS} times while the merge was being checked`);
+}
+
+async function repairIfRed(context: JobContext, commit: string, checks: string[]): Promise<Report | null> {
+  const tree = await treeOf(context.repository.git, commit);
+  const { failed, evidence, unmet } = await runFinalChecks(context, { commit, tree }, checks);
+  return failed.length > 0 ? ended(context, { type: "DIVERGED", step: repairStep(failed, evidence, unmet) }) : null;
 }
 
 /** Says so if the target has lost commits that the task was built on, since merging would bring them back. */

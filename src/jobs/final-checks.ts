@@ -1,4 +1,7 @@
 import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import { checksOfTarget } from "../engine/target-checks.ts";
+import { tipOf } from "../git/branches.ts";
+import { isAncestor } from "../git/objects.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
@@ -19,13 +22,17 @@ export interface FinalResult {
  * Runs all that bears on a final tree, in a new worktree. The checks and the plan's acceptance commands must pass. The
  * steps' own commands bind no later step, so one that fails is only shown as broken.
  */
-export async function runFinalChecks(context: JobContext, at: Pick<Work, "commit" | "tree">): Promise<FinalResult> {
-  const { driver, config, job } = context;
+export async function runFinalChecks(
+  context: JobContext,
+  at: Pick<Work, "commit" | "tree">,
+  given?: string[],
+): Promise<FinalResult> {
+  const { driver, job } = context;
   const steps = listSteps(driver.db, driver.taskId, "completed").filter(
     ({ record }) => record.completion?.how === "landed",
   );
   const disputed = steps.flatMap(({ record }) => upheldCommands(record));
-  const checks = [...config.checks, ...config.final_checks];
+  const checks = given ?? (await checksOn(context, at.commit));
   const besides = (labels: string[]) => (command: Command) => !labels.includes(labelOf(command));
   const criteria = acceptanceCommandsOf(context.plan()).filter(besides([...disputed, ...checks]));
   const binding = [...checks, ...criteria.map(labelOf)];
@@ -48,4 +55,13 @@ export async function runFinalChecks(context: JobContext, at: Pick<Work, "commit
     unmet: criteria.filter((command) => failed.includes(labelOf(command))),
     final: { tip: at.commit, passed: passedLabels(results), failed: failedLabels(results) },
   };
+}
+
+/** A tree that is to merge gets the target's checks too, once it holds the target, whose files they may need. */
+async function checksOn({ driver, repository, config }: JobContext, commit: string): Promise<string[]> {
+  const { target, record } = driver.task;
+  const theirs = record.delivery === "merge" && (await tipOf(repository.git, target));
+  if (theirs && (await isAncestor(repository.git, theirs, commit)))
+    return (await checksOfTarget(repository, target, config)).checks;
+  return [...config.checks, ...config.final_checks];
 }

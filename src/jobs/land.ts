@@ -34,7 +34,7 @@ type Top = Pick<Work, "commit" | "tree">;
 
 /** Lands all that waits: together if the top of them all is green, and otherwise one by one. */
 export async function land(context: JobContext, jobs: readonly Job[]): Promise<Report> {
-  const queue = jobs.map((job) => waitingFor(context, job));
+  const queue = await Promise.all(jobs.map((job) => waitingFor(context, job)));
   if ((await tryLanding(context, queue)) !== "red") return NOTHING;
   for (const waiting of queue) {
     if ((await tryLanding({ ...context, job: waiting.job }, [waiting])) === "overtaken") break;
@@ -42,7 +42,8 @@ export async function land(context: JobContext, jobs: readonly Job[]): Promise<R
   return NOTHING;
 }
 
-function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
+async function waitingFor(services: JobServices, job: Job): Promise<Waiting> {
+  const { driver } = services;
   if (job.step === null) {
     const work = driver.task.record.garden?.work;
     invariant(work, "the gardener's commit exists");
@@ -51,7 +52,7 @@ function waitingFor({ driver, config }: JobServices, job: Job): Waiting {
   const { spec, record } = driver.step(job.step);
   invariant(record.work, "a step that lands has work");
   const waived = upheldCommands(record);
-  const commands = ownCommands(config, spec).filter((command) => !waived.includes(labelOf(command)));
+  const commands = (await ownCommands(services, spec)).filter((command) => !waived.includes(labelOf(command)));
   return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [tickOf(spec)] };
 }
 

@@ -22,8 +22,8 @@ export function setDraftedPlan(db: Database, slug: string, fingerprint: string |
   db.run(sql, slug, fingerprint);
 }
 
-/** A commit of one file that is about to reach the target. */
-type RoadmapMove = Omit<Move, "outcomes"> & { path: string };
+/** A commit that is about to reach the target. `path` is its one file, or null if it may change any. */
+export type RoadmapMove = Omit<Move, "outcomes"> & { path: string | null };
 
 export function roadmapMove(db: Database): RoadmapMove | null {
   return JSON.parse(db.value<string>("SELECT move FROM roadmap_move") ?? "null");

@@ -17,7 +17,6 @@ import { type Delivery, lacksBaseline, planFor } from "../../machines/task-conte
 import { acceptanceCommandsOf, labelOf, type Plan } from "../../plan/plan.ts";
 import { readPlan } from "../../plan/read.ts";
 import { saveInputs } from "../../store/inputs.ts";
-import type { StepSpec } from "../../store/steps.ts";
 import { listSteps } from "../../store/steps.ts";
 import { planTextOf, setOnTask } from "../../store/tasks.ts";
 import { noticeMerge } from "../../tasks/notice-merge.ts";
@@ -101,11 +100,10 @@ async function bringUpToDate(
     if (file) await rereadPlan(repository, driver, file);
     await tickInPlace(repository, driver, completedTicks(driver));
   }
+  const needless = await needlessRepairs(workspace, driver, settings);
   driver.together(() => {
     if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
-    for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
-      if (spec.added?.kind === "repair" && isNeedless(spec, driver, settings)) driver.toStep(anchor, { type: "SKIP" });
-    }
+    for (const anchor of needless) driver.toStep(anchor, { type: "SKIP" });
     const isPastBaseline = isOneOf(driver.task.state, "executing.building", "executing.verifying");
     if (isPastBaseline && lacksBaseline({ ...record, given: { rules } })) driver.toTask({ type: "REOPEN" });
     if (state === "refining.waiting" && !rules.askQuestions) driver.toTask({ type: "APPROVE", unattended: true });
@@ -120,10 +118,17 @@ async function bringUpToDate(
   if (!isPlanning(state)) await confirmTip(repository, driver);
 }
 
-/** Whether the commands that a repair was for have all left the settings and the plan. */
-function isNeedless(spec: StepSpec, { db, taskId }: Driver, { config }: RunSettings): boolean {
-  const wanted = acceptanceCommandsOf(readPlan(planTextOf(db, taskId))).map(labelOf);
-  return ownCommands(config, spec).every((command) => isFromPlan(spec, command) && !wanted.includes(labelOf(command)));
+/** The open repairs whose commands have all left the settings and the plan. */
+async function needlessRepairs({ repository }: Workspace, driver: Driver, { config }: RunSettings): Promise<string[]> {
+  const { db, taskId } = driver;
+  const needless: string[] = [];
+  for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
+    if (spec.added?.kind !== "repair") continue;
+    const wanted = acceptanceCommandsOf(readPlan(planTextOf(db, taskId))).map(labelOf);
+    const own = await ownCommands({ repository, driver, config }, spec);
+    if (own.every((command) => isFromPlan(spec, command) && !wanted.includes(labelOf(command)))) needless.push(anchor);
+  }
+  return needless;
 }
 
 /** No coder can mend a check whose program is missing, unless bringing that program is a part of the work. */

@@ -76,6 +76,9 @@ export class RoadmapRun {
         if (this.#running.size === 0 && !this.#hasNews && !staysForPerson) break;
         if (!this.#hasNews) await Promise.race([...this.#running.values(), sleep(POLL_MS)]);
       }
+      // A merged item only warns if the target cannot follow it, and the run must not end well on that.
+      if (this.settings.follow && this.failures.size === 0 && !signal.aborted)
+        await roadmap.exclusively(() => writeMarks(roadmap), signal);
     } catch (error) {
       this.#crash(error);
     }

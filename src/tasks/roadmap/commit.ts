@@ -1,9 +1,10 @@
+import { moveTarget } from "../../engine/target-gate.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
-import { moveBranch, undoHalfMove } from "../../git/branches.ts";
+import { type Moved, moveBranch, undoHalfMove } from "../../git/branches.ts";
 import { commitTree, fileAt, withFile } from "../../git/objects.ts";
 import { chooseTarget, readHabits, requireIdentity } from "../../git/repository.ts";
-import { roadmapMove, setRoadmapMove } from "../../store/roadmap.ts";
+import { type RoadmapMove, roadmapMove, setRoadmapMove } from "../../store/roadmap.ts";
 import { refuseSecrets } from "../secrets.ts";
 import { passHooks } from "./hooks.ts";
 import type { Target } from "./roadmap.ts";
@@ -17,7 +18,7 @@ export async function commitToTarget(
   subject: string,
   edited: (bytes: Buffer | null) => Buffer | null,
 ): Promise<void> {
-  const { repository, db, clock } = workspace;
+  const { repository } = workspace;
   const { git } = repository;
   const [habits] = await Promise.all([readHabits(repository), requireIdentity(git)]);
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -29,13 +30,23 @@ export async function commitToTarget(
     const passed = await passHooks(workspace, habits, from, draft, path);
     const to = await commitTree(git, { ...passed, parents: [from], sign: habits.sign });
     await refuseSecrets(workspace, to, [from], "Take it out before you commit the file.");
-    setRoadmapMove(db, { path, branch, from, to, at: clock.now() });
-    const result = await moveBranch(repository, branch, from, to);
-    setRoadmapMove(db, null);
-    if (result.moved) return;
+    const move = () => storeAndMove(workspace, { path, branch, from, to });
+    const result = await moveTarget(repository, { target: branch, from, to, move });
+    if (!result || result.moved) return;
     if ("obstacle" in result) throw new PawlError("BRANCH_BLOCKED", `${branch} cannot move: ${result.obstacle}.`);
   }
   throw new PawlError("BRANCH_BLOCKED", `${branch} moved ${MAX_ROUNDS} times while the commit was being made.`);
+}
+
+/** Stores a move that is no task's while it is made, so that `undoCutMoves` finds it after a crash. */
+export async function storeAndMove(
+  { repository, db, clock }: Workspace,
+  move: Omit<RoadmapMove, "at">,
+): Promise<Moved> {
+  setRoadmapMove(db, { ...move, at: clock.now() });
+  const result = await moveBranch(repository, move.branch, move.from, move.to);
+  setRoadmapMove(db, null);
+  return result;
 }
 
 /**

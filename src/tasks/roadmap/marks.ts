@@ -26,7 +26,7 @@ export async function writeMarks(roadmap: Roadmap): Promise<void> {
   const { exists, lagging } = await roadmap.items();
   for (const { slug, state } of lagging) {
     const task = taskOf(roadmap, slug);
-    if (state === "done" && task?.record.following) await pullTarget(roadmap.requireTarget(), task);
+    if (state === "done" && task?.record.following) await pullTarget(roadmap.requireTarget(), task, roadmap.signal);
   }
   // A mark reaches the forge in the next pull request. Two that held different marks would conflict.
   if (workspace.tasks().some((task) => isForItem(task) && !isOver(task) && task.rules.follow)) return;

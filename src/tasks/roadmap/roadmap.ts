@@ -45,6 +45,8 @@ export async function openRoadmap(workspace: Workspace | null, cwd: string, env:
 export class Roadmap {
   readonly #warnings = new Map<string, Issue>();
   onWarning: (warning: Issue) => void = () => {};
+  /** What interrupts the work that holds the lock. */
+  signal: AbortSignal | undefined;
 
   private constructor(
     readonly root: string,
@@ -103,14 +105,21 @@ export class Roadmap {
 
   /** Whatever reads in order to write does both in here. */
   exclusively<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return withLock(this.lockBeside(), TARGET_LOCK, work, signal);
+    const holding = () => {
+      this.signal = signal;
+      return work();
+    };
+    return withLock(this.lockBeside(), TARGET_LOCK, holding, signal);
   }
 
   /** A file's text, or null. */
   async text(path: string): Promise<string | null> {
     const { target, workspace } = this;
     // While git writes a change into the checkout, the file there may be missing or cut short.
-    const isMoving = () => workspace?.hasStore && roadmapMove(workspace.db)?.path === path;
+    const isMoving = () => {
+      const move = workspace?.hasStore && roadmapMove(workspace.db);
+      return move && (move.path ?? path) === path;
+    };
     const wasMoving = isMoving();
     let bytes = readIfPresent(join(this.root, path));
     if (!(target instanceof PawlError) && (wasMoving || isMoving() || !(await isCheckedOut(target))))
