@@ -1,7 +1,9 @@
 import { KnownRuns } from "../checks/known-runs.ts";
 import { type CheckResult, evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import type { Config } from "../config/config.ts";
 import { ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
+import { checksOfTarget } from "../engine/target-checks.ts";
 import { invariant } from "../errors.ts";
 import { mergeTrees } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
@@ -152,11 +154,18 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
 async function proveStep(context: JobContext, step: StoredStep, work: Work, own: Command[] | null): Promise<Proof> {
   if (work.commit === work.base) return NO_PROOF;
   const asked = isVetted(context, step) ? [step.spec] : [];
-  const comparison = comparisonOf(context, await originOf(context, step, work), work.commit, asked);
+  const config = step.spec.added ? await withTargetChecks(context) : context.config;
+  const comparison = comparisonOf({ ...context, config }, await originOf(context, step, work), work.commit, asked);
   const merge = step.spec.added?.merge;
   const secrets = await secretsInCommit(context, work.commit, merge ? [work.base, merge] : [work.base]);
   const proof = await proveChange(comparison, own && !merge ? runningIn(context, own) : null);
   return { ...proof, findings: [...secrets, ...proof.findings] };
+}
+
+/** A repair may be of a check that only the target has, whose scripts are guarded like those of the task's own. */
+async function withTargetChecks({ repository, driver, config }: JobServices): Promise<Config> {
+  const { checks } = await checksOfTarget(repository, driver.task.target, config);
+  return { ...config, final_checks: checks.filter((check) => !config.checks.includes(check)) };
 }
 
 /** What a step's change is measured from. For a merge, that is what git would have made of it alone. */

@@ -42,6 +42,17 @@ test.each(["checks", "final_checks"])(
   },
 );
 
+test("a repair that guts the script of such a check is held", async () => {
+  const guts = `${WRITES}; [ $PAWL_STEP = step-1 ] || echo "exit 0" > lint.sh`;
+  const box = changedDuringRun(guts, { checks: ["sh lint.sh"] }, { "lint.sh": LICENSED });
+
+  expect(await box.json("run", "feature.md", "--merge")).toMatchObject({
+    code: 3,
+    data: { decisions: [{ message: expect.stringContaining("lint.sh") }] },
+  });
+  expect(box.files("main")).not.toContain("step-1.txt");
+});
+
 test("a green one runs once, and needs no coder", async () => {
   const box = changedDuringRun(WRITES, { checks: ["true", COUNTED] });
 

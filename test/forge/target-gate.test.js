@@ -43,6 +43,24 @@ test("a merge with the user's own commit is checked once, and leaves no worktree
   expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
 });
 
+test("a run that is killed while it checks the merge leaves the target, and the next one moves it", async () => {
+  const { box, run } = await inReview();
+  const waits = 'test -e "$OUT/begun" || { touch "$OUT/begun"; until [ -e "$OUT/killed" ]; do sleep 0.1; done; }';
+  box.configure({ checks: [waits] });
+  const before = box.commit({});
+  const killed = box.start(["run", "--all", "--pr", "--merge", "--once"]);
+  await box.signal("begun");
+  killed.child.kill("SIGKILL");
+  await killed.done;
+  box.write({ killed: "" }, box.out);
+  expect(box.git("rev-parse", "main")).toBe(before);
+
+  await run();
+
+  expect(box.files("main")).toContain("a-step-1.txt");
+  expect(box.git("worktree", "list")).not.toContain("prove-");
+});
+
 test.each([
   ["the user's own commit", ({ box }) => box.commit({ clash: "" })],
   ["a colleague's commit", ({ colleague }) => colleague("main", { clash: "" })],
