@@ -13,12 +13,18 @@ const INSTALLS_OTHERS =
 const INSTALLS_A_COPY = /pip3? install.*(?<!-e|--editable) ["']?\.(?:\/\S*)?(?:\[\S*|["']| |$)|--no-editable/;
 const RUNS_A_SCRIPT =
   /^(?:(?:npm|pnpm|yarn|bun|npx) |g?make\b|just\b|task\b)|build|generate|codegen|compile|migrate|PAWL_SLOT/;
-const ONLY_HOOKS =
-  /husky|lefthook|git-hooks|core\.hooksPath|pre-commit install|only-allow|is-ci|^(?:true|exit 0|cd .*|echo .*)$/;
+const ONLY_HOOKS = /husky|lefthook|git-hooks|core\.hooksPath|pre-commit install|only-allow|is-ci/;
+/** These make nothing out of a file's content. */
+const READS_NOTHING = /^(?:true|exit|cd|echo|printf|mkdir|touch|test|sleep)\b(?!.*(?:\$\(|[`|]|PAWL_SLOT))/;
 const LIFECYCLE = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
 const NOT_INSTALLED = /(?:^|\/)(?:tests?|_*fixtures_*|examples?|templates?)\//;
 
-const partsOf = (line: string) => line.split(/&&|\|\||[;\n]/).map((part) => part.trim().replace(/^(?:\w+=\S* +)+/, ""));
+/** The commands of a line that may use the tree. */
+const partsOf = (line: string) =>
+  line
+    .split(/&&|\|\||[;\n]/)
+    .map((part) => part.trim().replace(/^(?:\w+=\S* +)+/, ""))
+    .filter((part) => part && !ONLY_HOOKS.test(part) && !READS_NOTHING.test(part));
 
 /** Whether a command of the setup uses the sources. `made` are the outputs that appeared while it ran. */
 export async function buildsFromTree(worktree: Worktree, command: string, made: string[]): Promise<boolean> {
@@ -28,7 +34,7 @@ export async function buildsFromTree(worktree: Worktree, command: string, made: 
     !made.includes(word) &&
     existsSync(join(root, word)) &&
     statSync(join(root, word)).isFile();
-  for (const part of partsOf(command).filter((each) => each && !ONLY_HOOKS.test(each))) {
+  for (const part of partsOf(command)) {
     if (INSTALLS_JAVASCRIPT.test(part)) {
       if (!part.includes("--ignore-scripts") && (await hasInstallScripts(worktree))) return true;
     } else if (INSTALLS_OTHERS.test(part)) {
@@ -55,6 +61,6 @@ async function hasInstallScripts({ git, path: root }: Worktree): Promise<boolean
     .some((path) => {
       const scripts = scriptsIn(readIfPresent(join(root, path))?.toString() ?? null);
       const parts = LIFECYCLE.flatMap((name) => partsOf(scripts.get(name) ?? ""));
-      return path === "binding.gyp" || parts.some((part) => part && !ONLY_HOOKS.test(part));
+      return path === "binding.gyp" || parts.length > 0;
     });
 }

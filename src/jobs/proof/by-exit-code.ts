@@ -24,8 +24,9 @@ export async function judgeByExitCodes(
   const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
   const [name] = having(false, onOldCode);
   const witness = name === undefined ? null : { name, others: 0, onlyLoading: false, byExitCode: true };
+  const holdsTests = (path: string) => isTestPath(path) || sides.cases.after.some((test) => test.path === path);
   const added = sides.tests.flatMap(({ before, after }) =>
-    before === null && after && isTestPath(after) ? after : [],
+    before === null && after && holdsTests(after) ? after : [],
   );
   if (editedTests(sides).length === 0 && added.length === sides.tests.length) return { witness, findings: [] };
 
