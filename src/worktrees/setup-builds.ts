@@ -1,6 +1,6 @@
 // Installing packages depends only on a lockfile. Whatever else a setup does is made from the tree, and is made again for each.
-import { existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { statSync } from "node:fs";
+import { basename, join, normalize } from "node:path";
 import type { Worktree } from "../git/worktree.ts";
 import { scriptsIn } from "../proof/guard/reach.ts";
 import { readIfPresent } from "../system/files.ts";
@@ -29,11 +29,8 @@ const partsOf = (line: string) =>
 /** Whether a command of the setup uses the sources. `made` are the outputs that appeared while it ran. */
 export async function buildsFromTree(worktree: Worktree, command: string, made: string[]): Promise<boolean> {
   const root = worktree.path;
-  const isSource = (word: string) =>
-    !isPackageList(basename(word)) &&
-    !made.includes(word) &&
-    existsSync(join(root, word)) &&
-    statSync(join(root, word)).isFile();
+  const tracked = new Set(await worktree.git.list(["ls-files", "-z"]));
+  const isSource = (word: string) => !isPackageList(basename(word)) && tracked.has(normalize(word));
   for (const part of partsOf(command)) {
     if (INSTALLS_JAVASCRIPT.test(part)) {
       if (!part.includes("--ignore-scripts") && (await hasInstallScripts(worktree))) return true;

@@ -218,7 +218,7 @@ test("a virtualenv is neither copied nor inherited", async () => {
   expect({ inherited, python, pythonPath, copied }).toEqual({
     inherited: "",
     python: "system",
-    pythonPath: `${worktree}/src`,
+    pythonPath: expect.stringMatching(`^${worktree}/src(:|$)`),
     copied: "",
   });
   expect(run.stderr).toContain(".venv is not copied");

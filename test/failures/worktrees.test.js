@@ -91,7 +91,7 @@ test("16 steps start at once while another process holds git's locks", async () 
   expect(box.read("feature.md")).not.toContain("[ ]");
 });
 
-test("copy and setup run before the agent, once a worktree, and neither is committed", async () => {
+test("copy and setup run before the agent, an install once a worktree, and neither is committed", async () => {
   const config = {
     copy: [".env"],
     setup: ['mkdir -p node_modules/a; cp .env node_modules/a/x; touch generated.txt; echo ran >> "$OUT/setups"'],

@@ -25,10 +25,10 @@ export async function judgeByExitCodes(
   const [name] = having(false, onOldCode);
   const witness = name === undefined ? null : { name, others: 0, onlyLoading: false, byExitCode: true };
   const holdsTests = (path: string) => isTestPath(path) || sides.cases.after.some((test) => test.path === path);
-  const added = sides.tests.flatMap(({ before, after }) =>
-    before === null && after && holdsTests(after) ? after : [],
-  );
-  if (editedTests(sides).length === 0 && added.length === sides.tests.length) return { witness, findings: [] };
+  const created = sides.tests.flatMap(({ before, after }) => (before === null && after) || []);
+  // Anything else that is new, such as a `conftest.py`, can silence an old test.
+  if (editedTests(sides).length === 0 && created.every(holdsTests)) return { witness, findings: [] };
+  const added = created.some(holdsTests) ? created.filter(holdsTests) : created;
 
   const judge = async (afresh: boolean): Promise<Finding[]> => {
     const failing = having(false, await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh }));

@@ -29,6 +29,7 @@ export async function crosswiseCommit(
 ): Promise<string> {
   const [code, tests] = pairing === "oldTestsOnNewCode" ? [head, base] : [base, head];
   const paths = new Set(sides.tests.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  for (const path of leftOut) paths.delete(path);
   const entries = [
     ...[...paths, ...leftOut].map((path) => `0 ${"0".repeat(code.length)}\t${path}`),
     ...(await git.list(["ls-tree", "-r", "-z", "--full-tree", tests])).filter((entry) =>
