@@ -16,6 +16,9 @@ const USUAL = {
   JWT: "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.«dBjftJeZ4CVPmB92K27uhbUJU1p1r0wW1gFWFOEjXk»",
   DB_PASS: "«winter-2031!»",
   STORAGE: "Server=db;User=app;Password=«correct-h0rse»;",
+  MYSQL_DSN: "app:«g0Dsnpass77»@tcp(db.invalid:3306)/app",
+  ORACLE_URL: "jdbc:oracle:thin:scott/«0raPw7731x»@db.invalid:1521/app",
+  SERVERS: "<server><password>«xmlPw7731zq»</password></server>",
   TWILIO_AUTH: "«9c1e7a3b5d2f4e6a8b0c1d3e5f7a9b2c»",
 };
 const SECRETS = [...Object.values(USUAL).map((value) => /«(.*)»/.exec(value)[1]), ...PEM.split("\n").slice(1, -2)];
@@ -25,6 +28,11 @@ MODEL=claude-3-5-sonnet-20241022
 DB_PASSWORD=password
 TEST_DB=postgres://postgres:postgres@localhost:5432/app_test
 TOKEN_HEADER=X-Access-Token
+SORT_KEY=created_at
+CACHE_KEY=homepage-v2
+PASSWORD_HASHER=argon2id
+REDIS_KEY_PREFIX=acme:cache:v2:
+IMAGE=node:22-bookworm@sha256:1
 TOKEN_TTL=86400000
 SSL_KEY=./certs/dev.key
 `;
@@ -54,7 +62,7 @@ const stored = (box) => ["state.db", "state.db-wal"].map((file) => box.read(`.gi
 
 test("a copy of .env goes back to the coder, and only its ordinary values merge", async () => {
   const box = withEnv({
-    coder: "if [ $PAWL_ATTEMPT = 1 ]; then cp .env .env.example; else tail -8 .env > .env.example; fi",
+    coder: "if [ $PAWL_ATTEMPT = 1 ]; then cp .env .env.example; else sed -n '/^APP_URL/,$p' .env > .env.example; fi",
   });
 
   const run = await box.pawl("run", "feature.md", "--merge");
@@ -65,6 +73,12 @@ test("a copy of .env goes back to the coder, and only its ordinary values merge"
   expect(prompt).toContain("holds a secret on line 7 of .env.example (the value of DB_PASS from .env)");
   expect(box.read(".env.example")).toBe(ORDINARY);
   expect(leaked(prompt, run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box))).toEqual([]);
+});
+
+test("a placeholder in the shape of a token blocks nothing", async () => {
+  const box = withEnv({ coder: `echo ghp_${"x".repeat(36)} xoxb-your-bot-token > README.md` });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
 });
 
 test("the log hides the secrets of any copied file, whatever their names, and nothing ordinary", async () => {

@@ -47,7 +47,15 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     withPort((port) => {
       const env = { ...given, CI: "1", PORT: String(port), PWD: cwd };
       const live = options.onCommand?.(label);
-      const shell = { ...options, cwd, env, maxChars: OUTPUT_CHARS, onStdout, onOutput: live?.add };
+      const shell = {
+        ...options,
+        cwd,
+        env,
+        scratch: given.TMPDIR,
+        maxChars: OUTPUT_CHARS,
+        onStdout,
+        onOutput: live?.add,
+      };
       return runShell(command.run, shell).finally(live?.end);
     });
   // Only a command that is meant to succeed is a run of tests.

@@ -37,6 +37,7 @@ export function locateRepository(cwd: string): Location {
 
 /** The folder in a worktree's git directory that holds its throwaway repository, while it has one. */
 export const THROWAWAY = "pawl-throwaway";
+export const IN_THROWAWAY = new RegExp(`(?<=/worktrees/[^/]+)/${THROWAWAY}(?=/modules/|$)`);
 
 /** The git directory of the checkout whose top is `root`, and never a throwaway one. Null if it has no sound one. */
 export function gitDirOf(root: string): string | null {
@@ -49,7 +50,7 @@ export function gitDirOf(root: string): string | null {
         readFileSync(entry, "utf8")
           .replace(/^gitdir:/, "")
           .trim()
-          .replace(`/${THROWAWAY}`, ""),
+          .replace(IN_THROWAWAY, ""),
       )
     : entry;
   return statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false }) ? gitDir : null;

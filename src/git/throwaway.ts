@@ -1,5 +1,6 @@
 // A linked worktree shares its branches, stash, settings and hooks with the user's checkout. So while a job runs, the
 // worktree belongs to a throwaway repository instead, which borrows the user's objects and has copies of the rest.
+
 import { spawn } from "node:child_process";
 import {
   appendFileSync,
@@ -15,8 +16,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { holdsCredential } from "../system/boundary/variables.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
-import { gitDirOf, THROWAWAY } from "./locate.ts";
+import { gitDirOf, IN_THROWAWAY, THROWAWAY } from "./locate.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -24,7 +26,7 @@ import type { Worktree } from "./worktree.ts";
 const HOLDS_WORK = "pawl-holds-work";
 /** These describe the user's own git directory, or lead to their hooks, their logins or a push. */
 const NOT_COPIED =
-  /^(?:include|extensions\.(?!objectformat|partialclone)|credential\.|index\.sparse|lfs\.storage|submodule\.recurse|core\.(?:bare|worktree|repositoryformatversion|hookspath|sparsecheckout|splitindex|fsmonitor|askpass))|\.(?:pushurl|pushinsteadof|extraheader)$|(?:token|secret|pass|password)$/;
+  /^(?:include|extensions\.(?!objectformat|partialclone)|credential\.|index\.sparse|lfs\.storage|submodule\.recurse|core\.(?:bare|worktree|repositoryformatversion|hookspath|sparsecheckout|splitindex|fsmonitor|askpass))|\.(?:pushurl|pushinsteadof|extraheader)$/;
 const LOGIN = /(?<=https?:\/\/)[^\s/@]+@/g;
 const OWN_SETTINGS = [
   "core.repositoryformatversion\n1",
@@ -65,7 +67,8 @@ export async function enterThrowaway(worktree: Worktree): Promise<void> {
 export async function leaveThrowaway(worktree: Worktree): Promise<string[]> {
   const { path, gitDir } = worktree;
   const folder = throwawayOf(worktree);
-  if (gitDirOf(path) === gitDir && readIfPresent(join(path, ".git"))?.includes(THROWAWAY)) link(worktree, gitDir);
+  if (gitDirOf(path) === gitDir && IN_THROWAWAY.test(String(readIfPresent(join(path, ".git"))).trim()))
+    link(worktree, gitDir);
   if (!existsSync(folder)) return [];
   const holdsWork = existsSync(join(folder, HOLDS_WORK));
   const dropped = holdsWork ? doneToBranches(folder) : [];
@@ -203,7 +206,11 @@ function configOf(repository: Repository): Promise<string> {
 
 /** Each entry is a key and, on the next line, its value. */
 function asConfigFile(entries: string[]): string {
-  const kept = entries.filter((entry) => !NOT_COPIED.test(entry.split("\n")[0] ?? ""));
+  const kept = entries.filter((entry) => {
+    const [key = ""] = entry.split("\n");
+    const name = key.slice(key.lastIndexOf(".") + 1).replaceAll("-", "_");
+    return !NOT_COPIED.test(key) && !holdsCredential(`_${name}`, "");
+  });
   const noPushes = kept.flatMap(
     (entry) => /^remote\..*(?=\.url\n)/.exec(entry)?.map((remote) => `${remote}.pushurl\n/dev/null`) ?? [],
   );

@@ -70,4 +70,6 @@ export interface SetupState {
   kept?: string[];
   /** The commands that build from the tree, and so run again for each. */
   builds?: string[];
+  /** What those made. */
+  built?: string[];
 }

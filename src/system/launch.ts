@@ -1,6 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { ClippedText } from "../text/clip.ts";
+import { shellWord } from "../text/phrases.ts";
 import { afterAwake } from "./clock.ts";
+import { outputPipes } from "./pipes.ts";
 import { endFamily, identify, type ProcessId, TAG_VARIABLE } from "./processes.ts";
 import { type Confinement, sandboxCommand } from "./sandbox.ts";
 
@@ -71,12 +73,20 @@ export function launch(program: string, args: readonly string[], options: Launch
     signal?.removeEventListener("abort", endNow);
     await ending;
     await endFamily(family, TERMINATE_GRACE_MS);
-    await Promise.race([closed, new Promise<void>((resolve) => timers.push(afterAwake(DRAIN_MS, resolve)))]);
+    await drained(closed);
     for (const cancel of timers) cancel();
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     return { ...status, ended: ending !== undefined };
   });
   return { child, exit, end: (afterMs = 0) => void (exited || timers.push(afterAwake(afterMs, endNow))) };
+}
+
+/** A process that has escaped may hold a stream open for ever. */
+function drained(closed: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const cancel = afterAwake(DRAIN_MS, resolve);
+    void closed.then(cancel).then(resolve);
+  });
 }
 
 /** Adds to the tag rather than replacing it, since Pawl may itself be running under a Pawl. */
@@ -100,6 +110,8 @@ export interface ShellResult extends Exit {
 interface ShellOptions extends LaunchOptions {
   timeoutMs: number;
   maxChars: number;
+  /** A folder that the command can write to. With one, it can open its own output by name. */
+  scratch?: string;
   onStdout?(chunk: string): void;
   /** Gets both streams. */
   onOutput?(chunk: string): void;
@@ -107,16 +119,21 @@ interface ShellOptions extends LaunchOptions {
 
 /** Runs a command line with `sh`, without input. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
+  const pipes = process.platform === "linux" && options.scratch ? await outputPipes(options.scratch) : [];
+  const redirects = pipes.map(({ path }, index) => ` ${index + 1}>${shellWord(path)}`).join("");
   // An empty pipe is still input to `rg`, which would search it and not the folder.
-  const { child, exit, end } = launch("/bin/sh", ["-c", `exec </dev/null; ${command}`], options);
+  const { child, exit, end } = launch("/bin/sh", ["-c", `exec </dev/null${redirects}; ${command}`], options);
   const output = new ClippedText(options.maxChars);
   child.stdin.end();
-  child.stdout.setEncoding("utf8").on("data", output.add);
-  child.stderr.setEncoding("utf8").on("data", output.add);
-  if (options.onStdout) child.stdout.on("data", options.onStdout);
-  if (options.onOutput) for (const stream of [child.stdout, child.stderr]) stream.on("data", options.onOutput);
+  for (const stream of [child.stdout, child.stderr, ...pipes.map((pipe) => pipe.stream)]) {
+    stream.setEncoding("utf8").on("data", output.add);
+    if (options.onOutput) stream.on("data", options.onOutput);
+  }
+  if (options.onStdout) (pipes[0]?.stream ?? child.stdout).on("data", options.onStdout);
   end(options.timeoutMs);
   const status = await exit;
+  await drained(Promise.all(pipes.map(({ close }) => close())));
+  for (const { stream } of pipes) stream.destroy();
   if (status.error) output.add(status.error.message);
   return { ...status, output: output.toString(), timedOut: status.ended && !options.signal?.aborted };
 }

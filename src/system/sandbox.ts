@@ -43,13 +43,23 @@ export async function findSandbox(env: NodeJS.ProcessEnv): Promise<Sandbox | { n
   }
 }
 
+/** Some of the words of a sandbox's command line. Those that hide a file fail unless the path that they `need` is there. */
+export interface SandboxPart {
+  words: string[];
+  need?: string;
+}
+
 /** What to put before a program and its arguments, so that it runs confined. */
 export function sandboxCommand(confinement: Confinement): string[] {
+  return sandboxParts(confinement).flatMap(({ words }) => words);
+}
+
+export function sandboxParts(confinement: Confinement): SandboxPart[] {
   const { name, program } = confinement.sandbox;
   const rules = [...confinement.rules].sort(([one], [other]) => one.length - other.length);
   return name === "bubblewrap"
-    ? [program, ...mounts(confinement, rules), "--"]
-    : [program, "-p", profile(confinement, rules)];
+    ? [{ words: [program] }, ...mounts(confinement, rules), { words: ["--"] }]
+    : [{ words: [program, "-p", profile(confinement, rules)] }];
 }
 
 export function accessTo({ rules, temp }: Confinement, path: string): Access {
@@ -59,16 +69,16 @@ export function accessTo({ rules, temp }: Confinement, path: string): Access {
 }
 
 /** Later mounts cover earlier ones. A path may have gone since its rule was made, as another job's worktree does. */
-function mounts({ temp, blank }: Confinement, rules: [string, Access][]): string[] {
-  const mount = ([path, access]: [string, Access]) => {
-    if (access !== "hide") return [access === "write" ? "--bind-try" : "--ro-bind-try", path, path];
+function mounts({ temp, blank }: Confinement, rules: [string, Access][]): SandboxPart[] {
+  const mount = ([path, access]: [string, Access]): SandboxPart | [] => {
+    if (access !== "hide") return { words: [access === "write" ? "--bind-try" : "--ro-bind-try", path, path] };
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return [];
-    return stats.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", blank, path];
+    return { words: stats.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", blank, path], need: path };
   };
   return [
-    ...[temp ? "--ro-bind" : "--bind", "/", "/", "--dev-bind", "/dev", "/dev", "--cap-drop", "ALL"],
-    ...(temp ? [...OWN_PROCESSES, "--bind", temp, "/tmp"] : []),
+    { words: [temp ? "--ro-bind" : "--bind", "/", "/", "--dev-bind", "/dev", "/dev", "--cap-drop", "ALL"] },
+    ...(temp ? [{ words: [...OWN_PROCESSES, "--bind", temp, "/tmp"] }] : []),
     ...rules.flatMap(mount),
   ];
 }

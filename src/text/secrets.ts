@@ -21,6 +21,12 @@ const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
 const DESCRIBES_A_SECRET =
   /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH)$/i;
 
+const SAYS_WHICH =
+  /[_.-](?:(?:PROD|DEV|STAG|TEST|LIVE|LOCAL|OLD|NEW|PREV|ADMIN|ROOT|READ|WRITE|BASE|B6|HEX|VALUE)\w*|R[OW]|QA|CI|V?\d+)$/i;
+/** A key that is not said to guard anything, and whose value reads as a name, is a table's or a cache's: `SORT_KEY=created_at`. */
+const GUARDING_KEY = /(?:API|SECRET|PRIVATE|ACCESS|AUTH|SIGN|CRYPT|MASTER|APP|LICEN[SC]E|JWT|HMAC|ADMIN)\w*KEY$/i;
+const IDENTIFIER = /^[a-z]{1,12}(?:[_.:/ -]?[A-Z][a-z]{2,12}|[_.:/ -][a-z]{1,12}|[_.:-]v\d){1,3}$/;
+
 const NAMES_A_CHECKSUM = /(?:^|[_.-])(?:SHA\d*(?:SUM)?|MD5(?:SUM)?|CHECKSUM|DIGEST)(?:$|[_.-])/i;
 const CHECKSUM = /^(?:sha\d+:)?[\da-f]{32,128}$/i;
 const NAMES_A_PUBLIC_KEY = /(?:GPG|PGP)_?KEYS?(?:_ID)?$|FINGERPRINTS?$/i;
@@ -47,6 +53,9 @@ const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----([^-]+)-----END/g;
 const SETTING = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(\S+(?: +[^#\s]\S*)*))/gm;
 /** A setting inside a line, as in JSON, a query or a connection string. */
 const INNER_SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;&]+))/g;
+const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;
+/** A login in an address with no `://`, as the drivers for MySQL and Oracle take it. An image's digest is none. */
+const BARE_LOGIN = /(?<=\w[:/])[^\s:/@]+(?=@(?:\w*\(|\/|(?!sha\d)[\w.-]+:\d))/g;
 const BETWEEN_WORDS = /[\s"'`,;&<>]+|\\n|[=:](?=[^=\s])/;
 
 /** `keyNames` are the variables that hold agents' keys, whatever they are called. */
@@ -92,16 +101,24 @@ function isPublic(name: string, value: string): boolean {
 
 function isSecretByName(name: string, value: string): boolean {
   if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
-  return NAMES_A_SECRET.test(name) || (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value));
+  if (/KEY$/i.test(name) && !GUARDING_KEY.test(name) && IDENTIFIER.test(value)) return false;
+  if (NAMES_A_SECRET.test(name)) return true;
+  if (!MENTIONS_A_SECRET.test(name) || ONLY_WORDS_OR_A_NUMBER.test(value)) return false;
+  // A name's last word says what it holds, as in `PASSWORD_HASHER=argon2id`, unless it only says which one.
+  return SAYS_WHICH.test(name) || !/^[a-z][a-z\d_.:/-]*$/.test(value);
 }
 
 function couldBeSecret(value: string): boolean {
   return value.length >= SHORTEST_SECRET && !PATH.test(value) && !isStandIn(value);
 }
 
+/** Such as `xoxb-your-bot-token`, or a prefix and a row of `x`. */
+export function isPlaceholder(value: string): boolean {
+  return /x{16}/i.test(value) || (ONLY_WORDS_OR_A_NUMBER.test(value) && PLACEHOLDER.test(value.replace(/[_-]/g, " ")));
+}
+
 function isStandIn(value: string): boolean {
-  if (PLAIN_WORD.test(value) || REFERENCE.test(value)) return true;
-  return ONLY_WORDS_OR_A_NUMBER.test(value) && PLACEHOLDER.test(value.replace(/[_-]/g, " "));
+  return PLAIN_WORD.test(value) || REFERENCE.test(value) || isPlaceholder(value);
 }
 
 function secretsByLook(text: string): string[] {
@@ -110,12 +127,13 @@ function secretsByLook(text: string): string[] {
     ...privateKeyLines(text),
     ...(text.match(ADDRESS) ?? []).flatMap(secretsInAddress),
     ...innerSecrets(rest),
+    ...(rest.match(BARE_LOGIN) ?? []).filter(couldBeSecret),
     ...rest.split(BETWEEN_WORDS).filter((word) => looksRandom(word) && !PATH.test(word)),
   ];
 }
 
 function innerSecrets(text: string): string[] {
-  return settingsIn(text, INNER_SETTING).flatMap(([name, value]) =>
+  return [...settingsIn(text, INNER_SETTING), ...settingsIn(text, ELEMENT)].flatMap(([name, value]) =>
     isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : [],
   );
 }

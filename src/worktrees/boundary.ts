@@ -31,7 +31,10 @@ export async function openBoundary(
   { repository, env }: { repository: Repository; env: NodeJS.ProcessEnv },
   terms: BoundaryTerms,
 ): Promise<Boundary> {
-  const found = terms.sandbox === false ? { none: "pawl.toml has `sandbox = false`" } : await findSandbox(env);
+  const [found, signing] = await Promise.all([
+    terms.sandbox === false ? { none: "pawl.toml has `sandbox = false`" } : findSandbox(env),
+    repository.git.ask(["config", "--global", "--includes", "--type=bool", "--get-regexp", "^(commit|tag).gpgsign$"]),
+  ]);
   if ("none" in found && (terms.sandbox ?? terms.isStrangers)) {
     const who = terms.sandbox ? "pawl.toml asks for a sandbox" : "Work on a stranger's issue needs a sandbox";
     const otherwise = "Or, to run jobs with all of your rights, set `sandbox = false` in pawl.toml.";
@@ -45,6 +48,7 @@ export async function openBoundary(
     listed: terms.env,
     writable: terms.writable,
     keyNames: terms.keyNames,
+    signsEverywhere: / true$/m.test(signing ?? ""),
     mayUseDocker: !terms.isStrangers,
   });
 }
@@ -63,16 +67,20 @@ export function usersCheckouts(repository: Repository, env: NodeJS.ProcessEnv): 
  * A `command` sees of the git directory only what its throwaway repository borrows. An `agent` may read it all. A
  * command that is `linked` has no throwaway repository, and may write only objects, and its worktree's index and HEAD.
  */
-export function placeOf(worktree: Worktree, number: number | undefined, kind: "command" | "agent" | "linked"): Place {
+export function jobPlaceOf(
+  worktree: Worktree,
+  number: number | undefined,
+  kind: "command" | "agent" | "linked",
+): Place {
   const { path, gitDir, repository } = worktree;
   const common = (name: string) => join(repository.commonDir, name);
   const own = (name: string) => join(gitDir, name);
   const read = (paths: string[]) => paths.map((each): Rule => [each, "read"]);
   const write = (paths: string[]) => paths.map((each): Rule => [each, "write"]);
-  const inThrowaway = write([throwawayOf(worktree), own("modules")]);
+  const throwaway = write([throwawayOf(worktree), own("modules")]);
   const rules: Record<typeof kind, Rule[]> = {
-    command: [[repository.commonDir, "hide"], ...read(["objects", "lfs", "hooks"].map(common)), ...inThrowaway],
-    agent: inThrowaway,
+    command: [[repository.commonDir, "hide"], ...read(["objects", "lfs", "hooks"].map(common)), ...throwaway],
+    agent: throwaway,
     linked: [
       [common("pawl"), "hide"],
       [common("config"), holdsLogin(common("config")) ? "hide" : "read"],

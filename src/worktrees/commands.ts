@@ -10,7 +10,7 @@ import { type Command, plainCommand } from "../plan/plan.ts";
 import type { Boundary, CommandNeeds, JobReach } from "../system/boundary/boundary.ts";
 import { requireSpace } from "../system/disk.ts";
 import type { Redact } from "../text/redact.ts";
-import { openBoundary, placeOf, termsOf } from "./boundary.ts";
+import { jobPlaceOf, openBoundary, termsOf } from "./boundary.ts";
 import { describeHindrance, hindranceOf } from "./hindrance.ts";
 
 export interface CommandSettings {
@@ -38,7 +38,7 @@ export interface CommandSite extends CommandSettings, Pick<CheckOptions, "owner"
 /** The options for a command that runs while the worktree is in a throwaway repository. */
 export function commandOptions(site: CommandSite, command: string, how: CommandNeeds = {}): CheckOptions & JobReach {
   const { worktree, number, boundary, owner, signal, onCommand, redact, jobMs } = site;
-  const reach = boundary.forCommand(placeOf(worktree, number, "command"), command, how);
+  const reach = boundary.forCommand(jobPlaceOf(worktree, number, "command"), command, how);
   return { ...reach, cwd: worktree.path, owner, signal, onCommand, timeoutMs: jobMs, redact };
 }
 

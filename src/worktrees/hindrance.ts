@@ -1,10 +1,12 @@
 // What the boundary may have kept from a command, going by what the command says. It only ever warns or asks.
+
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Hindrance } from "../checks/result.ts";
 import type { Git } from "../git/git.ts";
 import { literal } from "../git/worktree.ts";
 import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
+import { isCredentialFile, knownCredentials } from "../system/boundary/credentials.ts";
 import { homeOf } from "../system/environment.ts";
 import { pathWithin, withoutLinks } from "../system/files.ts";
 import { accessTo } from "../system/sandbox.ts";
@@ -34,11 +36,13 @@ export function hindranceOf(
   const refused = [...refusedPaths(reach, output), ...(passed ? [] : hiddenPaths(boundary, reach, output))];
   if (variables.length + refused.length === 0) return null;
   const home = homeOf(reach.env);
+  const closed = [...boundary.guarded, ...knownCredentials(reach.env)];
   const folders = refused
+    .filter(({ path }) => !isCredentialFile(path))
     .map(({ path, line }) => (isFolder(path) || /mkdir|director|folder/i.test(line) ? path : dirname(path)))
     // To open one of these is to give up the boundary.
-    .filter((folder) => [home, ...boundary.guarded].every((each) => pathWithin(folder, each) === null))
-    .filter((folder) => boundary.guarded.every((each) => pathWithin(each, folder) === null));
+    .filter((folder) => [home, ...closed].every((each) => pathWithin(folder, each) === null))
+    .filter((folder) => closed.every((each) => pathWithin(each, folder) === null));
   const short = (path: string) => (pathWithin(home, path) ? `~/${pathWithin(home, path)}` : path);
   const few = (paths: string[]) => [...new Set(paths.map(short))].slice(0, MOST_FOLDERS);
   return { variables, refused: few(refused.map(({ path }) => path)), folders: few(folders) };
@@ -70,7 +74,7 @@ export function describeHindrance({ variables, refused, folders }: Hindrance): s
     variables.length > 0 &&
       `Jobs do not get your ${some(variables, 20)}, which a command or its tests mention. If that is needed, add to pawl.toml: env = ${list(variables)}`,
     refused.length > 0 &&
-      `The sandbox kept it from ${some(refused)}. ${folders.length > 0 ? `If jobs need that, add to pawl.toml: writable = ${list(folders)}` : "Have it use the worktree or $TMPDIR instead."}`,
+      `The sandbox kept it from ${some(refused)}. ${folders.length > 0 ? `If jobs need that, add to pawl.toml: writable = ${list(folders)}` : "Have it use the worktree or $TMPDIR instead, and none of your credentials."}`,
   ]
     .filter(Boolean)
     .join("\n");

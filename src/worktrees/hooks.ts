@@ -86,7 +86,11 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   const options = commandOptions(site, "git commit", { reads: [folder] });
   const program = findOutside("git", worktree.path, options.env) ?? "git";
   const line = `exec ${[program, ...settings, ...args].map(shellWord).join(" ")}`;
-  const { code, output, timedOut } = await runShell(line, { ...options, maxChars: 12_000 });
+  const { code, output, timedOut } = await runShell(line, {
+    ...options,
+    scratch: options.env.TMPDIR,
+    maxChars: 12_000,
+  });
   options.signal?.throwIfAborted();
   const head = await takeBack(worktree);
   if (code === 0 && head) return head;

@@ -37,6 +37,7 @@ interface Keeping {
   slot: Slot;
   copied: string[];
   rescueFiles(paths: string[]): Promise<string>;
+  noteRemoved(paths: string[]): void;
 }
 
 /** Call it just before an agent starts, so that what it writes can be told from what was there. */
@@ -57,12 +58,13 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
     ...documents.filter((each) => each.isPlan).map(({ path }) => path),
   ];
   const cited = documents.filter((each) => !each.isPlan).map(({ path }) => path);
-  const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
+  const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...madeBySetup(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
   const ref = all.length > 0 ? await lent.rescueFiles(all) : null;
   noteEnd(worktree);
   // No check may pass by them, and the reviewer must not take them for a part of the change.
   for (const path of kept) rmSync(join(worktree.path, path));
+  lent.noteRemoved(kept);
   const kinds: LeftOut[] = [
     { paths: plans, why: "Pawl alone writes the plan", ref },
     { paths: cited, why: "not committed in the user's checkout either", ref },
@@ -80,8 +82,9 @@ export async function restoreIgnored({ git }: Worktree, earlier: LeftOut[]): Pro
   }
 }
 
-export function installedIn({ setup }: Slot): string[] {
-  return setup?.left.filter((path) => path.endsWith("/")) ?? [];
+/** A coder may well make these again, and they are none of its work. */
+export function madeBySetup({ setup }: Slot): string[] {
+  return [...(setup?.left.filter((path) => path.endsWith("/")) ?? []), ...(setup?.built ?? [])];
 }
 
 /** The ignored files that an agent has written since `noteStart`, other than those in `except`. */

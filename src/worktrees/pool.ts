@@ -25,6 +25,8 @@ export interface LentWorktree {
   documents: Copy[];
   /** Runs the setup if it is due, and with `tree` readies the worktree for checks on that. Gives the output of a failure, or null. */
   setUp(run: RunSetup, tree?: string): Promise<string | null>;
+  /** Has the setup run again if these files, which are gone, may be its own. */
+  noteRemoved(paths: string[]): void;
   /** Puts tracked files back as they were lent. */
   restore(commit: string): Promise<void>;
   /** Puts these files, as they are, on a ref, and gives its name. */
@@ -184,6 +186,7 @@ export class Pool {
       copied: copies.map(({ to }) => to),
       documents: copies.filter(({ kind }) => kind),
       setUp: (run, tree) => entry.setUp(worktree, run, tree),
+      noteRemoved: (paths) => entry.noteRemoved(paths),
       restore: (commit) => entry.restore(worktree, commit),
       rescueFiles: async (paths) => entry.rescueOnly(worktree, paths, [await worktree.head()]),
       rescueCommits: async (commits) => void (await entry.rescueOnly(worktree, [], commits)),

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { PawlError } from "../errors.ts";
 import { gitDirOf } from "../git/locate.ts";
 import { editedSubmodules } from "../git/nested.ts";
@@ -11,11 +13,12 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
-import { installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
+import { madeBySetup, noteEnd, writtenAndIgnored } from "./left-out.ts";
 import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
 import { buildsFromTree, isBuilt } from "./setup-builds.ts";
+import { isWithin } from "./stage.ts";
 
 export interface WorktreeOptions {
   task: string;
@@ -123,8 +126,8 @@ export class PooledWorktree {
     const { repository, habits, laterSetup, copies } = this.options;
     const commands = laterSetup?.(worktree.path) ?? this.options.setup;
     const { setup } = this.slot;
-    const isDue =
-      commands.length > 0 && !(setup?.kept && setup.fingerprint === setupFingerprint(worktree.path, commands));
+    const isWhole = setup?.kept?.every((path) => existsSync(join(worktree.path, path)));
+    const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
     const isStale = tree === undefined ? isDue : tree !== lastChecked(worktree);
     setLastChecked(worktree, null);
     if (isStale) await removeOutputs(worktree, [...copies.map(({ to }) => to), ...(setup?.kept ?? [])]);
@@ -142,8 +145,8 @@ export class PooledWorktree {
 
   /** Runs those of the setup's commands that are `due`, and notes what they made. */
   async #runSetup(worktree: Worktree, commands: string[], due: string[], run: RunSetup): Promise<string | null> {
-    const { left = [], kept = [] } = this.slot.setup ?? {};
-    const now = { fingerprint: "", left, kept: [...kept], builds: [] as string[] };
+    const { left = [], kept = [], built = [] } = this.slot.setup ?? {};
+    const now = { fingerprint: "", left, kept: [...kept], built: [...built], builds: [] as string[] };
     this.#setSetup({ ...now });
     let failure: string | null = null;
     for (const command of due) {
@@ -154,7 +157,7 @@ export class PooledWorktree {
       const made = [...(await outputsIn(worktree)).filter((path) => !before.includes(path)), ...untracked];
       const builds = await buildsFromTree(worktree, command, made);
       if (builds) now.builds.push(command);
-      now.kept.push(...made.filter((path) => !builds || !isBuilt(worktree.path, path)));
+      for (const path of made) now[builds && isBuilt(worktree.path, path) ? "built" : "kept"].push(path);
     }
     const { head, changed, untracked } = await worktree.status();
     if (changed.length > 0) await this.restore(worktree, head);
@@ -164,11 +167,17 @@ export class PooledWorktree {
     this.#setSetup({
       ...now,
       fingerprint,
-      kept: [...new Set(now.kept)],
+      kept: [...new Set(now.kept)].filter((path) => existsSync(join(worktree.path, path))),
+      built: [...new Set(now.built)],
       left: [...new Set([...left, ...leftBehind(untracked)])],
     });
     this.#ignore(worktree);
     return failure;
+  }
+
+  noteRemoved(paths: string[]): void {
+    const { setup } = this.slot;
+    if (setup && paths.some((path) => isWithin(setup.kept ?? [], path))) this.#setSetup({ ...setup, fingerprint: "" });
   }
 
   /** Puts tracked files back as `commit` has them. */
@@ -203,7 +212,7 @@ export class PooledWorktree {
       worktree.looseCommits(),
       this.disposable ? [] : editedSubmodules(worktree),
     ]);
-    const { kept } = await writtenAndIgnored(worktree, [...except, ...installedIn(this.slot)]);
+    const { kept } = await writtenAndIgnored(worktree, [...except, ...madeBySetup(this.slot)]);
     const also = [...kept, ...editedDocuments(worktree).map(({ path }) => path)];
     const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
     const hasWork =

@@ -11,7 +11,7 @@ import { requireSpace } from "../system/disk.ts";
 import { findProgram } from "../system/files.ts";
 import { withPort } from "../system/ports.ts";
 import { duration } from "../text/phrases.ts";
-import { placeOf, stagingFolders } from "./boundary.ts";
+import { jobPlaceOf, stagingFolders } from "./boundary.ts";
 import type { CommandSettings } from "./commands.ts";
 import type { JobHandle, WorkOrder } from "./job-host.ts";
 
@@ -69,9 +69,9 @@ function reachOfAgent(
   scratch: string,
 ): Pick<AgentRequest, "env" | "confinement" | "commands" | "boundary" | "staging"> {
   const isLinked = needsLinkedWorktree({ agent });
-  const own: Place = placeOf(worktree, number, isLinked ? "linked" : "agent");
+  const own: Place = jobPlaceOf(worktree, number, isLinked ? "linked" : "agent");
   own.rules.push([scratch, "write"]);
-  const forCommands = placeOf(worktree, number, isLinked ? "linked" : "command");
+  const forCommands = jobPlaceOf(worktree, number, isLinked ? "linked" : "command");
   return {
     ...boundary.forAgent(own, variablesFor(agent, boundary.usersEnv)),
     commands: boundary.forCommand(forCommands, "", { installs: true }),

@@ -1,8 +1,11 @@
 // What a job can read and write, in bubblewrap. Every folder and secret here is the test's own.
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { withConfinedShell } from "../../src/agents/clients/confined-shell.ts";
+import { findSandbox } from "../../src/system/sandbox.ts";
 import { planOf } from "../support/sandbox.js";
 import { confined, HAS_BUBBLEWRAP, hook } from "./support.js";
 
@@ -163,6 +166,57 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     const { data } = await box.json("run", "feature.md");
 
     expect([data.decisions[0].message, box.calls()]).toEqual([expect.stringContaining('writable = ["~/.tools"]'), []]);
+  });
+
+  test("nobody is advised to open their credentials", async () => {
+    const box = withCredentials();
+    box.configure({ checks: ["ls ~/.ssh/id_ed25519 && ls ~/.config/some-cloud/auth.json"] });
+
+    const { stdout } = await box.json("run", "feature.md");
+
+    expect(stdout).toContain("none of your credentials");
+    expect(stdout).not.toContain("writable =");
+  });
+
+  test("a test can commit for a user who signs everything, and sees no key of their git settings", async () => {
+    const check =
+      'git config acme.apikey > "$OUT/seen"; git init -q "$TMPDIR/r" && git -C "$TMPDIR/r" -c user.name=a -c user.email=a@b commit --allow-empty -m a';
+    const box = confined({ config: { checks: [check] } });
+    box.git("config", "commit.gpgsign", "false");
+    box.git("config", "acme.apikey", "made-up");
+    box.git("config", "--global", "commit.gpgsign", "true");
+
+    expect([(await box.pawl("run", "feature.md")).code, box.read("seen", box.out)]).toEqual([0, ""]);
+  });
+
+  test("a check can open its own output by name", async () => {
+    const box = confined({ config: { checks: ["echo one > /dev/stdout && echo two > /dev/stderr"] } });
+
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  });
+
+  test("a check has a runtime folder of its own", async () => {
+    const box = confined({
+      config: { checks: ['mkdir -p "$XDG_RUNTIME_DIR/just" && rm -f "$XDG_RUNTIME_DIR/wayland-0"'] },
+    });
+    box.home({ "run/wayland-0": "" });
+    box.env.XDG_RUNTIME_DIR = join(box.env.HOME, "run");
+
+    expect([(await box.pawl("run", "feature.md")).code, box.read("run/wayland-0", box.env.HOME)]).toEqual([0, ""]);
+  });
+
+  test("a client's shell outlives a hidden file, and drops a key that the client loaded itself", async () => {
+    const box = confined();
+    box.write({ hidden: "", blank: "" }, box.out);
+    const rules = new Map([[join(box.out, "hidden"), "hide"]]);
+    const confinement = { sandbox: await findSandbox(box.env), rules, temp: null, blank: join(box.out, "blank") };
+    const env = { PATH: box.env.PATH, KEPT: "a b" };
+    const own = withConfinedShell({ cwd: box.root, scratch: box.out, env, commands: { env, confinement } });
+    rmSync(join(box.out, "hidden"));
+
+    const { stdout } = spawnSync(own.SHELL, ["-c", 'echo "$KEPT|$LOADED"'], { env: { ...own, LOADED: "key" } });
+
+    expect([String(stdout), box.read("hidden", box.out)]).toEqual(["a b|\n", null]);
   });
 
   test("neither a test that is named after a refusal nor a file that the user has in /tmp stops a run", async () => {

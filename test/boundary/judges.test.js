@@ -151,3 +151,22 @@ test("a coder's new file in a folder of settings that is copied does not reach t
 
   expect(box.read("seen", box.out)).toBe("users\n");
 });
+
+test("two steps that each add to a new AGENTS.md both keep their lines", async () => {
+  const box = project({ plan: planOf([], [1]), coder: 'echo "rule of $PAWL_STEP" >> AGENTS.md' });
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect(box.read("AGENTS.md")).toBe("rule of step-1\nrule of step-2\n");
+});
+
+test("two edits to one line of AGENTS.md are never joined", async () => {
+  const box = project({
+    plan: planOf([], [1]),
+    files: { "AGENTS.md": "base\n" },
+    config: { limits: { attempts: 1 } },
+    coder: 'echo "$PAWL_STEP" > AGENTS.md',
+  });
+
+  expect([(await box.pawl("run", "feature.md", "--merge")).code, box.read("AGENTS.md")]).toEqual([3, "base\n"]);
+});

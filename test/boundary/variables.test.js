@@ -24,7 +24,7 @@ const PRIVATE = [
 const NEEDED = {
   LANG: "C",
   JAVA_HOME: "/jdk",
-  GOFLAGS: "-mod=mod",
+  GOPRIVATE: "example.com",
   NVM_DIR: "/nvm",
   HTTPS_PROXY: "http://me:pw@127.0.0.1:9",
 };

@@ -125,3 +125,16 @@ test("a Python project in a folder comes before an install of the user's copy", 
 
   expect((await box.pawl("prove")).code).toBe(0);
 });
+
+test.each(["sh build.sh", "mkdir -p lib; echo one > lib/a"])(
+  "what the setup `%s` made is there for the checks after a coder has made it again",
+  async (setup) => {
+    const box = project({
+      files: { ".gitignore": "lib/\n", "build.sh": "mkdir -p lib; cp a lib/a\n", a: "one\n" },
+      config: { setup: [setup], checks: ["cat lib/a"], limits: { attempts: 1 } },
+      coder: "echo two > a; sh build.sh",
+    });
+
+    expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
+  },
+);

@@ -48,6 +48,7 @@ test("the report goes where git does not see it, or where it is told, and hides 
     ".gitignore": ".env\n",
   });
   box.env.CI_TOKEN = "made-up-token";
+  box.configure({ env: ["CI_TOKEN"] });
   box.write({ ".env": "DB_PASSWORD=made-up-hunter2\n" });
   await box.pawl("run", "feature.md");
   await box.pawl("approve", "feature");

@@ -1,5 +1,5 @@
 import { KEY_SHAPE } from "../../text/redact.ts";
-import { loginOf, looksRandom, privateKeyLines } from "../../text/secrets.ts";
+import { isPlaceholder, loginOf, looksRandom, privateKeyLines } from "../../text/secrets.ts";
 
 /** A secret in a text. */
 export interface Match {
@@ -43,7 +43,9 @@ async function matchPiece(path: string, content: string): Promise<Match[]> {
     const quoted = Object.values(data ?? {}).filter((each) => typeof each === "string" && content.includes(each));
     const [matched = content.slice(...range)] = quoted.map(String).sort((a, b) => b.length - a.length);
     const what = `a match for secretlint's rule "${ruleId.replace(RULE_PREFIX, "")}"`;
-    return valuesIn(matched.trim()).map((value) => ({ value, what }));
+    return valuesIn(matched.trim())
+      .filter((value) => !isPlaceholder(value))
+      .map((value) => ({ value, what }));
   });
   const shaped = (content.match(KEY_SHAPE) ?? []).filter((key) => looksRandom(key) && !key.includes("EXAMPLE"));
   return [...linted, ...shaped.map((value) => ({ value, what: "text in the shape of an API key" }))];

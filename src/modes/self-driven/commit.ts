@@ -13,6 +13,7 @@ import { literal } from "../../git/worktree.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { checkoutAt } from "../../tasks/declare-work.ts";
+import { termsFor } from "../../tasks/preflight.ts";
 import { configFor } from "../../tasks/settings-source.ts";
 import { oneLine } from "../../text/inert.ts";
 import { shellWord, some } from "../../text/phrases.ts";
@@ -127,7 +128,8 @@ async function commitUnderHooks(
   const { workspace, driver } = open;
   const { worktree, base, merge } = staging;
   const { git } = worktree;
-  const settings = await commandSettings(workspace, (await configFor(workspace, driver.task)).config);
+  const { config } = await configFor(workspace, driver.task);
+  const settings = await commandSettings(workspace, config, termsFor(config, driver.task));
   const site = { ...settings, worktree, owner: { tag: `${workspace.tag}/job`, record() {} } };
   const [head, branch] = [await worktree.head(), (await currentBranch(git)) ?? driver.task.branch];
   const ref = workRef(driver.task.name, `${step.anchor}-hooks`);

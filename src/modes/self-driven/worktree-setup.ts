@@ -18,7 +18,7 @@ import { withLock } from "../../store/lock.ts";
 import { planTextOf } from "../../store/tasks.ts";
 import type { Slot } from "../../store/worktrees.ts";
 import { uncommittedCopies } from "../../tasks/plan-source.ts";
-import { preflight } from "../../tasks/preflight.ts";
+import { preflight, termsFor } from "../../tasks/preflight.ts";
 import { watcherFor } from "../../tasks/worktrees.ts";
 import { shellWord } from "../../text/phrases.ts";
 import { commandSettings, runSetup } from "../../worktrees/commands.ts";
@@ -86,7 +86,12 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
   });
   return pool.lend(tip, { user: name, disposable: false }, async (lent) => {
     const owner = { tag: `${workspace.tag}/job/setup`, record() {} };
-    const site = { ...(await commandSettings(workspace, config)), worktree: lent.worktree, owner, signal };
+    const site = {
+      ...(await commandSettings(workspace, config, termsFor(config, driver.task))),
+      worktree: lent.worktree,
+      owner,
+      signal,
+    };
     const failure = await lent.setUp((command) => runSetup(site, command));
     copyInto(lent.worktree, documents);
     await lent.worktree.git.text(["switch", "--quiet", branch]);

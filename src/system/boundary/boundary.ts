@@ -5,7 +5,7 @@ import { pathWithin, readIfPresent, withoutLinks } from "../files.ts";
 import type { Access, Confinement, Sandbox } from "../sandbox.ts";
 import { credentialPaths, dockerSockets, publicAmongCredentials } from "./credentials.ts";
 import { type LinkedProgram, linkedPrograms, linkPrograms, programsOfProject } from "./programs.ts";
-import { ensureTempFolder, neededFromTmp, scriptsNamedBy } from "./temp.ts";
+import { ensureTempFolder, neededFromTmp, ownRuntimeFolder, scriptsNamedBy } from "./temp.ts";
 import {
   cachesOf,
   fixedAmongCaches,
@@ -35,6 +35,8 @@ export interface BoundaryOptions {
   writable: string[];
   /** The variables that hold the agents' keys. */
   keyNames: string[];
+  /** The user has git sign in every repository, and so in those that tests make. */
+  signsEverywhere: boolean;
   mayUseDocker: boolean;
 }
 
@@ -140,6 +142,7 @@ export class Boundary {
       ...registries,
       ...each("read", [...netrc, ...reads.filter((path) => pathWithin(place.path, path) === null)]),
     ];
+    if (env.XDG_RUNTIME_DIR) env.XDG_RUNTIME_DIR = ownRuntimeFolder(env.XDG_RUNTIME_DIR, this.#tempFor(place.path));
     return { env, confinement: this.#confine(this.sandbox, place, rules, true) };
   }
 
@@ -175,6 +178,8 @@ export class Boundary {
     }
     // A Gradle daemon that is already running is outside the sandbox.
     add("GRADLE_OPTS", " ", `-Dorg.gradle.daemon.registry.base=${join(temp, "gradle")}`);
+    // No job has the key.
+    if (this.#options.signsEverywhere) add("GIT_CONFIG_PARAMETERS", " ", "'commit.gpgsign=false' 'tag.gpgsign=false'");
     add("MISE_TRUSTED_CONFIG_PATHS", delimiter, path);
     return { ...withOwnPython(env, path), TMPDIR: temp, PWD: path, ...(number && { PAWL_SLOT: String(number) }) };
   }

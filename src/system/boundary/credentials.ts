@@ -53,13 +53,25 @@ export function credentialPaths(env: NodeJS.ProcessEnv, withheld: Record<string,
     holdsCredential(name, "") || LEADS_TO_CREDENTIALS.test(name) ? pathsIn(value) : [],
   );
   return [
-    ...IN_HOME.map((name) => join(home, name)),
-    ...IN_CONFIG.map((name) => join(config, name)),
-    ...IN_DATA.map((name) => join(data, name)),
+    ...knownCredentials(env),
     ...(env.XDG_RUNTIME_DIR ? entriesOf(env.XDG_RUNTIME_DIR).filter((path) => IN_RUNTIME.test(basename(path))) : []),
     ...named.filter((path) => !isNeeded(path)),
     ...settings.flatMap((path) => credentialsAt(path, isNeeded(path))),
   ];
+}
+
+export function knownCredentials(env: NodeJS.ProcessEnv): string[] {
+  return [
+    ...IN_HOME.map((name) => join(homeOf(env), name)),
+    ...IN_CONFIG.map((name) => join(xdgFolder(env, "config"), name)),
+    ...IN_DATA.map((name) => join(xdgFolder(env, "data"), name)),
+  ];
+}
+
+export function isCredentialFile(path: string): boolean {
+  return (
+    Boolean(statsOf(path)?.isFile()) && !CODE.test(path) && (CREDENTIAL_FILE.test(basename(path)) || holdsLogin(path))
+  );
 }
 
 /** What SSH needs, besides a key, for a user who gives jobs their SSH agent. */
@@ -83,10 +95,9 @@ function credentialsAt(path: string, isNeeded: boolean): string[] {
   const isPrivate = (each: string) => !isNeeded && ((statsOf(each)?.mode ?? 0o777) & 0o044) === 0;
   if (isPrivate(path) || (!isNeeded && CREDENTIAL_FILE.test(basename(path)))) return [path];
   const files = statsOf(path)?.isDirectory() ? entriesOf(path).slice(0, MOST_LOOKED_AT) : [path];
-  const found = files.filter((file) => {
-    const isData = statsOf(file)?.isFile() && !CODE.test(file);
-    return isData && (isPrivate(file) || CREDENTIAL_FILE.test(basename(file)) || holdsLogin(file));
-  });
+  const found = files.filter(
+    (file) => isCredentialFile(file) || (statsOf(file)?.isFile() && !CODE.test(file) && isPrivate(file)),
+  );
   // Each costs a mount.
   return found.length > MOST_HIDDEN_APART && !isNeeded ? [path] : found;
 }

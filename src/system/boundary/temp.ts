@@ -1,4 +1,13 @@
-import { existsSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { readIfPresent } from "../files.ts";
 
@@ -21,6 +30,15 @@ export function ensureTempFolder(worktree: string, parent: string): string {
   const folder = realpathSync(mkdtempSync(join(parent, PREFIX)));
   rmSync(tempLinkOf(worktree), { force: true });
   symlinkSync(folder, tempLinkOf(worktree));
+  return folder;
+}
+
+/** A runtime folder that a job may write to. It leads to the user's displays and containers. */
+export function ownRuntimeFolder(users: string, temp: string): string {
+  const folder = join(temp, "run");
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 }) && existsSync(users))
+    for (const name of readdirSync(users).filter((each) => /^(?:wayland-\d+|docker\.sock|podman)$/.test(each)))
+      symlinkSync(join(users, name), join(folder, name));
   return folder;
 }
 
