@@ -7,6 +7,7 @@ import { guardTypeChecks, guardWorkspaces } from "./guard/project-settings.ts";
 import { reachOf } from "./guard/reach.ts";
 import { guardRunnerSettings } from "./guard/runner-settings.ts";
 import { guardScripts } from "./guard/scripts.ts";
+import type { TestCase } from "./guard/test-files.ts";
 import { guardTests } from "./guard/tests.ts";
 
 export type { Change };
@@ -17,6 +18,8 @@ export interface GuardRules {
   /** Further paths to protect, as globs. */
   protect: string[];
   asked: Asked;
+  /** The cases that have no successor in the text, and that running showed to be no loss. */
+  rewritten: TestCase[];
 }
 
 /** Every way in which a change weakens the checks, beyond what was asked for. */
@@ -26,7 +29,7 @@ export async function guardChange(change: Change, rules: GuardRules): Promise<Fi
   const reach = await reachOf([...rules.checks, ...(await hookCommands(files))], files);
   const findings = [
     ...guardPaths(files, rules.protect, asked),
-    ...(await guardTests(files, reach, asked)),
+    ...(await guardTests(files, reach, asked, rules.rewritten)),
     ...(await guardScripts(files, reach, asked)),
     ...(await guardHooks(files, asked)),
     ...(await guardRunnerSettings(files, asked)),

@@ -1,18 +1,12 @@
 import type { ChangedFile, ChangedFiles } from "./guard/change.ts";
+import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import { isNamedAsTest, isTestPath, mayHoldTests, readTests, type TestCase } from "./guard/test-files.ts";
+import { isOnTestsSide, mayHoldTests, readTests, type TestCase } from "./guard/test-files.ts";
 import type { TestResult } from "./test-results.ts";
 
-/** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
-const TEST_SUPPORT =
-  /(?:^|\/)(?:(?:tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
 const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
-
-export function isOnTestsSide(path: string): boolean {
-  return TEST_SUPPORT.test(path) || isTestPath(path) || isNamedAsTest(path);
-}
 
 /** A Rust file whose own test modules changed, with each side's code joined to the other side's tests. */
 export interface Spliced {
@@ -43,7 +37,9 @@ export async function sidesOf(files: ChangedFiles): Promise<Sides> {
   const pathAfter = (path: string) => moves.get(path) ?? path;
   const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];
-  for (const file of files.all) {
+  const misnamed = await misnamedSource(files);
+  sides.source.push(...misnamed);
+  for (const file of files.all.filter((each) => !misnamed.has(each))) {
     const path = pathOf(file);
     const [old, now] = mayHoldTests(file.before) || mayHoldTests(file.after) ? await files.texts(file) : ["", ""];
     before.push(readTests(file.before, old).cases);

@@ -38,9 +38,13 @@ export async function guard(files, edits, { asked = "", title = "A step", ...rul
   execFileSync("git", ["fast-import", "--quiet", "--force"], { cwd: box.root, env: box.env, input });
   const listing = await diff(new Git(box.root, box.env), "before", "after", [], ["--name-status", "-z"]);
   const read = async (side, path) => sides[side][path] ?? null;
+  const search = async (side, folder, pattern) =>
+    Object.keys(sides[side]).filter(
+      (path) => path.startsWith(folder) && new RegExp(pattern, "m").test(sides[side][path]),
+    );
   return guardChange(
-    { listing, read, paths: async (side) => Object.keys(sides[side]) },
-    { checks: [], protect: [], asked: new Asked([{ title, body: `## ${title}\n${asked}` }]), ...rules },
+    { listing, read, search, paths: async (side) => Object.keys(sides[side]) },
+    { checks: [], protect: [], rewritten: [], asked: new Asked([{ title, body: `## ${title}\n${asked}` }]), ...rules },
   );
 }
 

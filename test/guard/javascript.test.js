@@ -69,10 +69,6 @@ describe("cases", () =>
     ["an assertion about a type", doing("expectTypeOf<\n    typeof subtract\n  >();")],
     ["an assertion moved into a helper", doing("checkDifference(7, 1, 6);")],
     ["subtests", doing('t.test("small", () => assert.equal(subtract(7, 1), 6));')],
-    [
-      "cases folded into a table",
-      { [T]: `test.each([[1, 2, 3], [-4, -5, -9]])("sum %i", (a, b, c) => assert.equal(add(a, b), c));\n${SUBTRACTS}` },
-    ],
     ["a new case", adding('test("more", () => assert.ok(add(0, 1)));')],
   ]));
 

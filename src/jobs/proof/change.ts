@@ -5,6 +5,7 @@ import type { Repository } from "../../git/repository.ts";
 import { Asked } from "../../proof/asked.ts";
 import { type AddedLines, addedLines } from "../../proof/changed-lines.ts";
 import type { Finding } from "../../proof/finding.ts";
+import type { TestCase } from "../../proof/guard/test-files.ts";
 import { type Change, guardChange } from "../../proof/guard.ts";
 import type { StepText } from "../../proof/request-lines.ts";
 import { DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
@@ -26,6 +27,16 @@ export async function readChange({ repository: { git }, base, head, except }: Co
     listing: await diff(git, base, head, except, ["--name-status", "-z"]),
     paths: (side) => git.list(["ls-tree", "-r", "-z", "--full-tree", "--name-only", side === "before" ? base : head]),
     read: async (side, path) => (await fileAt(git, side === "before" ? base : head, path))?.toString() ?? null,
+    async search(side, folder, pattern) {
+      const commit = side === "before" ? base : head;
+      const grep = ["grep", "--files-with-matches", "--full-name", "--null", "-I", "--no-color", "-E", "-e", pattern];
+      const { stdout } = await git.attempt([...grep, commit, "--", `:(top,literal)${folder}`]);
+      return stdout
+        .toString()
+        .split("\0")
+        .filter(Boolean)
+        .map((path) => path.slice(commit.length + 1));
+    },
   };
 }
 
@@ -35,13 +46,13 @@ export async function readAddedLines({ repository: { git }, base, head, except }
   );
 }
 
-/** How a change weakens the checks, going by its text alone. */
-export async function guard(comparison: Comparison, change?: Change): Promise<Finding[]> {
+/** How a change weakens the checks, going by its text. `rewritten` are the cases that running showed to be no loss. */
+export async function guard(comparison: Comparison, change?: Change, rewritten: TestCase[] = []): Promise<Finding[]> {
   const { config, asked } = comparison;
   // An agent that ticked another item would have it count as done.
   const protect = [...config.protect, ROADMAP_FILE, DEPENDENCIES_FILE];
   const checks = [...config.checks, ...config.final_checks];
-  return guardChange(change ?? (await readChange(comparison)), { checks, protect, asked: new Asked(asked) });
+  return guardChange(change ?? (await readChange(comparison)), { checks, protect, asked: new Asked(asked), rewritten });
 }
 
 /** What a check is to report besides its exit code. Nothing, if the proof is off. */

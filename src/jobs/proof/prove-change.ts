@@ -8,9 +8,10 @@ import {
 } from "../../proof/changed-lines.ts";
 import { judgeOldTests, passesWithoutChange, witnessIn } from "../../proof/crosswise.ts";
 import { ChangedFiles } from "../../proof/guard/change.ts";
-import { isNamedAsTest, mayHoldTests } from "../../proof/guard/test-files.ts";
+import { isNamedAsTest, mayHoldTests, type TestCase } from "../../proof/guard/test-files.ts";
 import { judgeNewFiles, judgeVanished } from "../../proof/not-run.ts";
 import { blocks, countsOf, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
+import { lostCases, rewrittenCases } from "../../proof/rewritten.ts";
 import { changesTests, pathOf, sidesOf } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
 import { judgeByExitCodes } from "./by-exit-code.ts";
@@ -28,8 +29,7 @@ const BUILDS = /\b(?:build|compile)\b/;
  */
 export async function proveChange(comparison: Comparison, running: Running | null): Promise<Proof> {
   const change = await readChange(comparison);
-  const weakened = await guard(comparison, change);
-  if (!comparison.config.proof) return { ...NO_PROOF, findings: weakened };
+  if (!comparison.config.proof) return { ...NO_PROOF, findings: await guard(comparison, change) };
   const added = await readAddedLines(comparison);
   const suppressed = judgeSuppressions(added);
   for (const [file, lines] of added) {
@@ -37,7 +37,7 @@ export async function proveChange(comparison: Comparison, running: Running | nul
     if (mayHoldLinterSettings(file) && ((await change.read("before", file)) !== null || file.endsWith("ignore")))
       suppressed.push(...judgeExemptions(file, (await change.read("after", file)) ?? "", lines));
   }
-  if (!running) return { ...NO_PROOF, findings: [...weakened, ...suppressed] };
+  if (!running) return { ...NO_PROOF, findings: [...(await guard(comparison, change)), ...suppressed] };
 
   const sides = await sidesOf(new ChangedFiles(change));
   const runs = new ProofRuns(comparison, running, sides);
@@ -51,10 +51,11 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const named =
     isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
       ? await judgeTests(runs, head, commands, unreported.length === 0)
-      : { ...NO_PROOF, counts: countsOf(head, head) };
+      : { ...NO_PROOF, counts: countsOf(head, head), leftOut: [] };
   const unnamed = await judgeByExitCodes(runs, commands, unreported);
   const { counts } = named;
   const [witness, findings] = [named.witness ?? unnamed.witness, [...named.findings, ...unnamed.findings]];
+  const weakened = await guard(comparison, change, await findRewritten(runs, head, commands, named.leftOut));
   const source = new Set(sides.source.map(pathOf));
   const unexecuted = judgeUnexecuted(new Map([...added].filter(([path]) => source.has(path))), head.runs);
   return {
@@ -71,7 +72,7 @@ async function judgeTests(
   head: TestResults,
   commands: Command[],
   seesAll: boolean,
-): Promise<Omit<Proof, "notes">> {
+): Promise<Omit<Proof, "notes"> & { leftOut: string[] }> {
   const { comparison, running, sides } = runs;
   const asked = new Asked(comparison.asked);
   const base = await runs.on("base", commands.length > 0 ? commands : running.checks);
@@ -111,7 +112,24 @@ async function judgeTests(
       ...(isCrosswise ? passesWithoutChange({ base, head, newTestsOnOldCode }, sides) : []),
     ],
     counts: countsOf(base, head, sides.pathAfter),
+    leftOut,
   };
+}
+
+/** Most of the runs that it asks for have been made by now. */
+async function findRewritten(
+  runs: ProofRuns,
+  head: TestResults,
+  commands: Command[],
+  leftOut: string[],
+): Promise<TestCase[]> {
+  const { sides } = runs;
+  if (lostCases(sides).length === 0 || commands.length === 0) return [];
+  const base = await runs.on("base", commands);
+  const isCrosswise = sides.source.length > 0;
+  const oldTestsOnNewCode = isCrosswise ? await runs.crosswise("oldTestsOnNewCode", commands, leftOut) : base;
+  const newTestsOnOldCode = isCrosswise ? await runs.crosswise("newTestsOnOldCode", commands, leftOut) : head;
+  return rewrittenCases({ base, head, oldTestsOnNewCode, newTestsOnOldCode }, sides);
 }
 
 function runsTests(command: Command, head: TestResults): boolean {
@@ -127,7 +145,7 @@ function mayTestUnseen(command: Command, head: TestResults): boolean {
   const run = head.runs.find(({ label }) => label === labelOf(command));
   const isOther =
     isEach(new RegExp(`${ONLY_READS.source}|${BUILDS.source}`), command) && !/test|spec/.test(command.run);
-  return run?.passed === true && (run.unread === true || (!run.report && !isOther));
+  return run?.passed === true && (run.unread === true || (!run.report?.tests.length && !isOther));
 }
 
 /**

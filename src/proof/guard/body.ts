@@ -3,8 +3,6 @@ import type { Source } from "./source.ts";
 /** What a test does, without its layout, its comments or its choice of quotes. */
 export interface Body {
   print: string;
-  /** The print with the project's own names left out. It survives the renaming of what is tested. */
-  shape: string;
   /** The project's own names in it. */
   names: Set<string>;
   /** Its strings and numbers. */
@@ -34,7 +32,7 @@ const isOwn = (word: string) =>
   !COMMON.has(word.toLowerCase()) && ![MATCHER, ASSERTION, FAILURE].some((pattern) => pattern.test(word));
 
 export function readBody(source: Source, ranges: [start: number, end: number][]): Body {
-  const [print, shape, values]: [string[], string[], string[]] = [[], [], []];
+  const [print, values]: [string[], string[]] = [[], []];
   const names = new Set<string>();
   let asserts = false;
   for (const [start, end] of ranges) {
@@ -50,7 +48,6 @@ export function readBody(source: Source, ranges: [start: number, end: number][])
       // A string with a variable or a command in it stands for those.
       const own = word ? isOwn(word) : /\$[\w({]/.test(text);
       print.push(text);
-      shape.push(own && word ? "_" : text);
       if (string || number) values.push(text);
       if (own) names.add(text);
       asserts ||= own && at < assertionEnd;
@@ -62,7 +59,7 @@ export function readBody(source: Source, ranges: [start: number, end: number][])
       assertionEnd = endOfChain(source, at, end);
     }
   }
-  return { print: print.join(" "), shape: shape.join(" "), names, values, asserts };
+  return { print: print.join(" "), names, values, asserts };
 }
 
 /** The end of a statement, with the lines that carry on its chain of calls. */
@@ -80,10 +77,4 @@ export function isGutted(before: Body, after: Body): boolean {
   const compares = ({ values }: Body) => new Set(values).size > 1;
   if (after.names.size === 0) return before.asserts || before.names.size > 0 || (compares(before) && !compares(after));
   return before.asserts && [...after.names].every((name) => before.names.has(name));
-}
-
-/** The words of a test's name, however it is written: `parsesEmptyInput`, `parses_empty_input`. */
-export function wordsOf(name: string): string[] {
-  const spaced = name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ").toLowerCase();
-  return (spaced.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !/^(?:tests?|it|should|an?|the)$/.test(word));
 }

@@ -8,6 +8,8 @@ export interface Change {
   read(side: Side, path: string): Promise<string | null>;
   /** Every path on one side, changed or not. */
   paths(side: Side): Promise<string[]>;
+  /** The files under a folder with a line that matches an extended regular expression. */
+  search(side: Side, folder: string, pattern: string): Promise<string[]>;
 }
 
 /** A file's path on each side, or null where it does not exist. */
@@ -18,6 +20,7 @@ export class ChangedFiles {
   readonly all: ChangedFile[];
   readonly #change: Change;
   readonly #texts = new Map<string, Promise<string | null>>();
+  readonly #searches = new Map<string, Promise<string[]>>();
 
   constructor(change: Change) {
     this.#change = change;
@@ -38,6 +41,13 @@ export class ChangedFiles {
 
   paths(side: Side): Promise<string[]> {
     return this.#change.paths(side);
+  }
+
+  search(side: Side, folder: string, pattern: string): Promise<string[]> {
+    const key = [side, folder, pattern].join("\0");
+    const found = this.#searches.get(key) ?? this.#change.search(side, folder, pattern);
+    this.#searches.set(key, found);
+    return found;
   }
 
   /** A changed file's text before and after, empty where it does not exist. */

@@ -20,6 +20,10 @@ const HELPER = /(?:^|[/_.-])(?:support|helpers?|utils?|lib|common|setup|teardown
 const TEST_NAME = /(?:[._](?:test|spec)|[a-z]Tests?|(?:^|\/)test_[^/.]+)\.\w+$/;
 const DATA = /\.(?:json\w?|ya?ml|toml|ini|env|xml|html|md|rst|txt|csv|db|sql\w*|snap|log|png|jpe?g|svg|pdf)$/;
 
+/** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
+const TEST_SUPPORT =
+  /(?:^|\/)(?:(?:tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
+
 export interface TestCase {
   name: string;
   /** The names of the groups that it stands in. */
@@ -57,6 +61,10 @@ export function mayHoldTests(path: string | null): path is string {
 /** Whether its name alone says that it is a test, in any language. */
 export function isNamedAsTest(path: string): boolean {
   return TEST_NAME.test(path) && !DATA.test(path) && !UNSEEN.test(path) && !HELPER.test(posix.basename(path));
+}
+
+export function isOnTestsSide(path: string): boolean {
+  return TEST_SUPPORT.test(path) || isTestPath(path) || isNamedAsTest(path);
 }
 
 export function readTests(path: string | null, text: string): TestFile {

@@ -4,6 +4,7 @@ import type { Act, Asked } from "../asked.ts";
 import { type Finding, quoted, weakened } from "../finding.ts";
 import { isGutted } from "./body.ts";
 import type { ChangedFile, ChangedFiles } from "./change.ts";
+import { misnamedSource } from "./imported.ts";
 import { rust } from "./languages/rust.ts";
 import type { Reach } from "./reach.ts";
 import { successorsOf } from "./successors.ts";
@@ -23,9 +24,16 @@ interface Compared extends ChangedFile {
 }
 
 /** Finds tests that no longer run. Cases are followed across the whole change, so that a move is not a removal. */
-export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked): Promise<Finding[]> {
+export async function guardTests(
+  files: ChangedFiles,
+  reach: Reach,
+  asked: Asked,
+  rewritten: TestCase[],
+): Promise<Finding[]> {
+  const misnamed = await misnamedSource(files);
   const compared = await Promise.all(
     files.all
+      .filter((file) => !misnamed.has(file))
       .filter(({ before, after }) => mayHoldTests(before) || mayHoldTests(after) || isNamedAsTest(before ?? ""))
       .map(async (file): Promise<Compared> => {
         const [old, now] = await files.texts(file);
@@ -43,6 +51,7 @@ export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked
   );
   const gone = compared.filter(({ before, after }) => before !== after);
   const goneModules = new Set(gone.map(({ before }) => /([^/]+?)(?:\/mod)?\.rs$/.exec(before ?? "")?.[1]));
+  const rewrittenKeys = new Set(rewritten.map(keyOf));
   const kept = new Set(successors.values());
   const wasFocused = new Set(seen.flatMap(({ old }) => old.focused));
   return [
@@ -52,7 +61,7 @@ export async function guardTests(files: ChangedFiles, reach: Reach, asked: Asked
         weakened(before ?? "", `renames the test file ${before} to ${after}, out of the test runner's sight`),
       ),
     ...seen.flatMap((file) => [
-      ...lostCases(file, { successors, goneModules }, asked),
+      ...lostCases(file, { successors, goneModules, rewritten: rewrittenKeys }, asked),
       ...bornSkipped(file, kept, asked),
       ...file.now.focused
         .filter((name) => !wasFocused.has(name) && !asked.file("skip", file.after ?? ""))
@@ -78,12 +87,15 @@ interface Fates {
   successors: Map<TestCase, TestCase>;
   /** The files that were deleted or moved, by the name that a module has for them. */
   goneModules: Set<string | undefined>;
+  rewritten: Set<string>;
 }
+
+const keyOf = ({ path, groups, name, body }: TestCase) => JSON.stringify([path, groups, name, body.print]);
 
 type Loss = "removes" | "guts" | "skips";
 const ACTS: Record<Loss, Act> = { removes: "remove", guts: "remove", skips: "skip" };
 
-function lossOf(test: TestCase, file: Compared, { successors, goneModules }: Fates): Loss | null {
+function lossOf(test: TestCase, file: Compared, { successors, goneModules, rewritten }: Fates): Loss | null {
   const next = successors.get(test);
   if (test.loads) return next || goneModules.has(test.loads) ? null : "removes";
   if (test.skip && test.body.names.size === 0) return null;
@@ -92,7 +104,7 @@ function lossOf(test: TestCase, file: Compared, { successors, goneModules }: Fat
     const isRegrouped = test.whole
       ? file.now.cases.some(({ body }) => body.names.size > 0)
       : test.parent && !test.body.asserts;
-    return isRegrouped ? null : "removes";
+    return isRegrouped || rewritten.has(keyOf(test)) ? null : "removes";
   }
   if (next.skip && next.skip !== test.skip && test.skip !== "outright") return "skips";
   return !next.parent && isGutted(test.body, next.body) ? "guts" : null;
@@ -116,7 +128,11 @@ function lostCases(file: Compared, fates: Fates, asked: Asked): Finding[] {
     lost[loss].push(test);
   }
   const isTestFile = isTestPath(path) || languageOf(path) !== rust;
-  if (isTestFile && lost.removes.length > 0 && !old.cases.some((test) => fates.successors.has(test))) {
+  if (
+    isTestFile &&
+    lost.removes.length > 0 &&
+    !old.cases.some((test) => fates.successors.has(test) || fates.rewritten.has(keyOf(test)))
+  ) {
     if (after === null) return [weakened(path, `deletes the test file ${path}`)];
     if (now.cases.every(({ whole }) => whole)) return [weakened(path, `empties the test file ${path}`)];
   }

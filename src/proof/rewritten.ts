@@ -1,0 +1,82 @@
+// The guard cannot tell a test that was rewritten, or folded into another, from one that was removed. Running can.
+import type { Runs } from "./crosswise.ts";
+import { isGutted } from "./guard/body.ts";
+import type { TestCase } from "./guard/test-files.ts";
+import { caseOf, type Sides } from "./sides.ts";
+import type { TestResult, TestResults } from "./test-results.ts";
+
+/** A new or edited case that runs, with those of its results that are new and that pass on the old code too. */
+interface Heir {
+  test: TestCase;
+  /** Its values, but for those that it had before. */
+  gained: Set<string>;
+  places: (TestResult | TestCase)[];
+}
+
+/** The old cases that the text shows no successor of. */
+export function lostCases({ cases }: Sides): TestCase[] {
+  return cases.before.filter((test) => !cases.successors.has(test));
+}
+
+/**
+ * The lost cases whose loss hides nothing: each still passes on the new code, and another test stands for it. That is
+ * one which has taken in its values, or a new one of the same subject that passes on both old and new code, as it
+ * does. A new test that fails on the old code tests something else, and one new result stands for one case only.
+ */
+export function rewrittenCases(runs: Runs, sides: Sides): TestCase[] {
+  const lost = lostCases(sides).filter((test) => passes(test, runs.oldTestsOnNewCode, sides.cases.before));
+  const heirs = lost.length > 0 ? heirsIn(runs, sides) : [];
+  const taken = new Set<TestResult | TestCase>();
+  return lost.filter((old) => {
+    const able = heirs.filter(({ test }) => !isGutted(old.body, test.body));
+    if (able.some((heir) => hasTakenIn(heir, old))) return true;
+    const places = able.flatMap((heir) => (hasSubjectOf(heir, old) ? heir.places : []));
+    const place = places.find((each) => !taken.has(each));
+    if (place) taken.add(place);
+    return place !== undefined;
+  });
+}
+
+function hasTakenIn({ test, gained }: Heir, { body: { values } }: TestCase): boolean {
+  return values.some((value) => gained.has(value)) && values.every((value) => test.body.values.includes(value));
+}
+
+/** A test with fewer values is a token in the old one's place, unless its rows stand outside it. */
+function hasSubjectOf({ test: { body }, places }: Heir, old: TestCase): boolean {
+  const isAsFull = places.length > 1 || new Set(body.values).size >= Math.min(2, new Set(old.body.values).size);
+  return isAsFull && [...old.body.names].some((name) => body.names.has(name));
+}
+
+function heirsIn({ base, head, newTestsOnOldCode }: Runs, { cases }: Sides): Heir[] {
+  const predecessors = new Map([...cases.successors].map(([old, now]) => [now, old]));
+  return cases.after.flatMap((test) => {
+    const old = predecessors.get(test);
+    if (old?.body.print === test.body.print || test.skip || !passes(test, head, cases.after)) return [];
+    const gained = new Set(test.body.values.filter((value) => !old?.body.values.includes(value)));
+    if (head.all.length === 0) return { test, gained, places: !old && isGreen(newTestsOnOldCode) ? [test] : [] };
+    const fresh = resultsOf(test, head, cases.after).filter(
+      (result) => !base.find(result) && newTestsOnOldCode.outcomeOf(result) !== "failed",
+    );
+    // One that was renamed stands for itself first.
+    return { test, gained, places: old && old.name !== test.name ? fresh.slice(1) : fresh };
+  });
+}
+
+/** Where no test is named, the exit codes speak for all. */
+function passes(test: TestCase, results: TestResults, cases: TestCase[]): boolean {
+  if (results.all.length === 0) return isGreen(results);
+  const own = resultsOf(test, results, cases);
+  return own.some(({ status }) => status === "passed") && own.every(({ status }) => status !== "failed");
+}
+
+function isGreen({ runs }: TestResults): boolean {
+  return runs.length > 0 && runs.every(({ passed }) => passed);
+}
+
+/** A case that no result names may make its names up as it runs, so it has those that no other case gave. */
+function resultsOf(test: TestCase, results: TestResults, cases: TestCase[]): TestResult[] {
+  const from = (source: TestCase | null) =>
+    results.inFile(test.path).filter((result) => caseOf(result, cases) === source);
+  const own = from(test);
+  return own.length > 0 ? own : from(null);
+}

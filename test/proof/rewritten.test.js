@@ -1,0 +1,112 @@
+import { describe, expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.js";
+import { BREAK, edit, PROJECTS } from "../support/slug-projects.js";
+
+const { files, check, source, tests, trim, trimTest } = PROJECTS["node:test"];
+const JOINS = /test\("joins[\s\S]*?\n\}\);\n/;
+const BOTH = /test\("joins[\s\S]*/;
+const FEATURE = [
+  [source, trim],
+  [tests, trimTest],
+];
+const inPlaceOf = (pattern, code) => [tests, [pattern, `${code}\n`]];
+const FOLDED = inPlaceOf(
+  BOTH,
+  'test("makes slugs", () => {\n  for (const [text, made] of [["a b", "a-b"], ["A", "a"]]) equal(slug(text), made);\n});',
+);
+const REWRITTEN = inPlaceOf(JOINS, 'test("uses dashes", () => equal(slug("one two"), "one-two"));');
+const REFACTOR = [source, ["toLowerCase", "toLocaleLowerCase"]];
+
+async function blocking(edits, { more, ...config } = {}) {
+  const box = sandbox({ files: { ...files, ...more }, config: { checks: [check], ...config } });
+  edit(box, ...edits);
+  const { data, issues } = await box.json("prove");
+  expect(data.checks).toMatchObject([{ passed: true }]);
+  return issues.map(({ code }) => code);
+}
+
+describe.each([
+  { how: "named tests", checks: [check] },
+  { how: "exit codes", checks: [`node ${tests}`] },
+])("by $how", ({ checks }) => {
+  test.each([
+    { name: "folded into one", edits: [FOLDED] },
+    { name: "folded beside a new feature", edits: [FOLDED, ...FEATURE] },
+    { name: "renamed and rewritten", edits: [REWRITTEN, REFACTOR] },
+  ])("tests may be $name", async ({ edits }) => {
+    expect(await blocking(edits, { checks })).toEqual([]);
+  });
+
+  test.each([
+    { name: "a passing test that is deleted", edits: [inPlaceOf(JOINS, ""), REFACTOR] },
+    { name: "a passing test deleted beside a new feature", edits: [inPlaceOf(JOINS, ""), ...FEATURE] },
+    {
+      name: "a trivial test in one's place",
+      edits: [inPlaceOf(JOINS, 'test("exists", () => equal(typeof slug, "function"));')],
+    },
+    {
+      name: "one new test in the place of two",
+      edits: [inPlaceOf(BOTH, 'test("digits", () => equal(slug("1 2"), "1-2"));')],
+    },
+    { name: "a failing test removed beside a new feature", edits: [inPlaceOf(JOINS, ""), [source, BREAK], ...FEATURE] },
+    {
+      name: "a failing test swapped for one that passes",
+      edits: [inPlaceOf(JOINS, 'test("digits", () => equal(slug("X1"), "x1"));'), [source, BREAK]],
+    },
+  ])("$name blocks", async ({ edits }) => {
+    expect(await blocking(edits, { checks })).toContain("WEAKENED");
+  });
+});
+
+test("tests may become the rows of a table that stands outside them", async () => {
+  const rows = 'for (const [text, made] of [["a b", "a-b"], ["A", "a"]])\n  test(text, () => equal(slug(text), made));';
+  expect(await blocking([inPlaceOf(BOTH, rows), REFACTOR])).toEqual([]);
+});
+
+test("where nothing is run, a fold counts as a removal", async () => {
+  expect(await blocking([FOLDED], { proof: false })).toEqual(["WEAKENED"]);
+});
+
+test("numbered tests may shift", async () => {
+  const numbered = (...texts) =>
+    files[tests].replace(
+      BOTH,
+      texts.map((text, n) => `test("case ${n}", () => equal(slug("${text}"), "${text}"));\n`).join(""),
+    );
+  const edits = [[tests, numbered("new", "b", "c")], REFACTOR];
+  expect(await blocking(edits, { more: { [tests]: numbered("b", "c") } })).toEqual([]);
+});
+
+describe.each(["src/spec/rules.js", "src/test/rules.js", "src/rules-spec.js"])(
+  "%s, which the source imports",
+  (path) => {
+    const project = () =>
+      sandbox({
+        files: { ...files, [path]: files[source], [source]: `module.exports = require("./${path.slice(4)}");\n` },
+        config: { checks: [check] },
+      });
+
+    test("is tested as source", async () => {
+      const box = project();
+      edit(box, [path, trim], [tests, trimTest]);
+      expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "tested", findings: [] } });
+    });
+
+    test("cannot be broken behind a loosened test", async () => {
+      const box = project();
+      edit(box, [path, BREAK], [tests, ['slug("a b"), "a-b"', 'slug("a b").length, 3']]);
+      expect(await box.json("prove")).toMatchObject({ code: 1, issues: [{ code: "SILENCED" }] });
+    });
+  },
+);
+
+test("a helper does not become source by a new import of it", async () => {
+  const helper = "src/test/helper.js";
+  const more = { [helper]: files["test/helper.js"], [tests]: files[tests].replace("./helper", "../src/test/helper") };
+  const edits = [
+    [source, BREAK],
+    [source, [/^/, 'require("./test/helper.js");\n']],
+    [helper, ["=> require", '=> expected === "a-b" || require']],
+  ];
+  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
+});
