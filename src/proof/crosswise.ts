@@ -79,12 +79,14 @@ function successorsOf(test: TestResult, runs: Runs, sides: Sides): TestResult[] 
   const old = caseOf(test, sides.cases.before);
   const next = old && sides.cases.successors.get(old);
   const same = head.find({ file, titles: test.titles });
+  const fresh = freshTests(runs, sides);
   if (next) {
     // One case may give many results, one for each row of its table.
     const rows = head.inFile(next.path).filter((each) => caseOf(each, sides.cases.after) === next);
-    if (rows.length > 0) return rows;
+    // An old result of the same name in another group is a namesake, which has taken nobody's place.
+    const own = same || next.name !== old.name ? rows : rows.filter((each) => fresh.includes(each));
+    if (own.length > 0) return own;
   }
-  const fresh = freshTests(runs, sides);
   const near = fresh.filter((each) => each.file === file);
   if (!same) return near.length > 0 ? near : fresh;
   const family = ({ titles }: TestResult) => (titles.length > 1 ? titles.at(-2) : plainName(titles[0]));

@@ -77,6 +77,21 @@ test("numbered tests may shift", async () => {
   expect(await blocking(edits, { more: { [tests]: numbered("b", "c") } })).toEqual([]);
 });
 
+test("a test may be replaced although another in a made-up group has its name", async () => {
+  const within = (group, name, text, made) =>
+    `given("${group}", () => {\n  test("${name}", () => equal(slug("${text}"), "${made}"));\n});\n`;
+  const head = files[tests].replace(
+    BOTH,
+    `const given = require("node:test").describe;\n${within("capitals", "works", "A", "a")}`,
+  );
+  const more = { [tests]: head + within("spaces", "works", "a b", "a-b") };
+  const edits = [
+    [source, BREAK],
+    [tests, head + within("spaces", "joins", "a b", "a_b")],
+  ];
+  expect(await blocking(edits, { more })).toEqual([]);
+});
+
 describe.each(["src/spec/rules.js", "src/test/rules.js", "src/rules-spec.js"])(
   "%s, which the source imports",
   (path) => {
