@@ -1,20 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { runCheck } from "../../src/checks/run.ts";
-import { plainCommand } from "../../src/plan/plan.ts";
 import { BREAK, edit, PROJECTS } from "../support/slug-projects.js";
-import { projectFor } from "./support.js";
+import { projectFor, run } from "./support.js";
 
-function watched(box, command, reports = []) {
-  const options = {
-    cwd: box.root,
-    env: box.env,
-    owner: { tag: "test", record() {} },
-    timeoutMs: 600_000,
-    redact: (text) => text,
-  };
-  return runCheck(plainCommand(command), { ...options, watch: { reports, cover: [], crosswise: false } });
-}
+const watched = (box, command) => run(box, command, { reports: [], cover: [], crosswise: false });
 
 describe.each(Object.keys(PROJECTS))("%s", (runner) => {
   test("names the test that an honest change makes pass", async () => {
