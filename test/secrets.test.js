@@ -19,6 +19,8 @@ const USUAL = {
   MYSQL_DSN: "app:«g0Dsnpass77»@tcp(db.invalid:3306)/app",
   ORACLE_URL: "jdbc:oracle:thin:scott/«0raPw7731x»@db.invalid:1521/app",
   SERVERS: "<server><password>«xmlPw7731zq»</password></server>",
+  DB_PASSWORD_REPLICA: "«tr0ub4dor42»",
+  SESSION_KEY: "«purple-monkey-dishwasher»",
   TWILIO_AUTH: "«9c1e7a3b5d2f4e6a8b0c1d3e5f7a9b2c»",
 };
 const SECRETS = [...Object.values(USUAL).map((value) => /«(.*)»/.exec(value)[1]), ...PEM.split("\n").slice(1, -2)];

@@ -7,6 +7,8 @@ import { some } from "../text/phrases.ts";
 export interface CheckResult extends CommandRun {
   /** It both failed and passed on this tree. */
   flaky: boolean;
+  /** It fails only when it is watched, so this run was a plain one. */
+  isUnwatchable?: boolean;
   /** How it ended, such as "exit 1" or "timed out". */
   ending: string;
   durationMs: number;

@@ -121,7 +121,7 @@ begin() {
   : > "$pawl_out"
 }
 pawl_call="$*"
-pawl_call="${program} $# \${#pawl_call} \${#1}"
+pawl_call=$(printf '%s %.400s' "${program} $PWD \${#pawl_call}" "$*")
 if [ "$PAWL_CALL" = "$pawl_call" ]; then leave; exec "$pawl_real" "$@"; fi
 export PAWL_CALL="$pawl_call"
 ${program === "node" ? FIND_SCRIPT : ""}${lines}exec "$pawl_real" "$@"

@@ -26,7 +26,7 @@ import type { Worktree } from "./worktree.ts";
 const HOLDS_WORK = "pawl-holds-work";
 /** These describe the user's own git directory, or lead to their hooks, their logins or a push. */
 const NOT_COPIED =
-  /^(?:include|extensions\.(?!objectformat|partialclone)|credential\.|index\.sparse|lfs\.storage|submodule\.recurse|core\.(?:bare|worktree|repositoryformatversion|hookspath|sparsecheckout|splitindex|fsmonitor|askpass))|\.(?:pushurl|pushinsteadof|extraheader)$/;
+  /^(?:include|extensions\.(?!objectformat|partialclone)|credential\.|index\.sparse|lfs\.storage|submodule\.recurse|core\.(?:bare|worktree|repositoryformatversion|hookspath|sparsecheckout|splitindex|fsmonitor|askpass))|\.(?:pushurl|pushinsteadof|extraheader)$|pass$/;
 const LOGIN = /(?<=https?:\/\/)[^\s/@]+@/g;
 const OWN_SETTINGS = [
   "core.repositoryformatversion\n1",

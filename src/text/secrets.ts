@@ -19,13 +19,11 @@ const NAMES_A_SECRET = new RegExp(`(?!^KEY$)^.*${SECRET_WORD}$`, "i");
 const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
 /** Such as `PRIVATE_KEY_ALGORITHM`, which says something about a secret and holds none. */
 const DESCRIBES_A_SECRET =
-  /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH)$/i;
+  /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH|PREFIX|SUFFIX|HASHER|ENCODER|POLICY|BACKEND|PROVIDER|DRIVER|FIELD|ISSUER|AUDIENCE|SCOPES?)$/i;
 
-const SAYS_WHICH =
-  /[_.-](?:(?:PROD|DEV|STAG|TEST|LIVE|LOCAL|OLD|NEW|PREV|ADMIN|ROOT|READ|WRITE|BASE|B6|HEX|VALUE)\w*|R[OW]|QA|CI|V?\d+)$/i;
-/** A key that is not said to guard anything, and whose value reads as a name, is a table's or a cache's: `SORT_KEY=created_at`. */
-const GUARDING_KEY = /(?:API|SECRET|PRIVATE|ACCESS|AUTH|SIGN|CRYPT|MASTER|APP|LICEN[SC]E|JWT|HMAC|ADMIN)\w*KEY$/i;
-const IDENTIFIER = /^[a-z]{1,12}(?:[_.:/ -]?[A-Z][a-z]{2,12}|[_.:/ -][a-z]{1,12}|[_.:-]v\d){1,3}$/;
+/** The key of a table or a cache, such as `SORT_KEY`, opens nothing. */
+const FINDS_DATA =
+  /(?:^|[_.-])(?:SORT|PARTITION|PRIMARY|FOREIGN|RANGE|SHARD|ROUTING|CACHE|STORAGE|LOCK|QUEUE|INDEX|LOOKUP)_?KEY$/i;
 
 const NAMES_A_CHECKSUM = /(?:^|[_.-])(?:SHA\d*(?:SUM)?|MD5(?:SUM)?|CHECKSUM|DIGEST)(?:$|[_.-])/i;
 const CHECKSUM = /^(?:sha\d+:)?[\da-f]{32,128}$/i;
@@ -101,11 +99,8 @@ function isPublic(name: string, value: string): boolean {
 
 function isSecretByName(name: string, value: string): boolean {
   if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
-  if (/KEY$/i.test(name) && !GUARDING_KEY.test(name) && IDENTIFIER.test(value)) return false;
-  if (NAMES_A_SECRET.test(name)) return true;
-  if (!MENTIONS_A_SECRET.test(name) || ONLY_WORDS_OR_A_NUMBER.test(value)) return false;
-  // A name's last word says what it holds, as in `PASSWORD_HASHER=argon2id`, unless it only says which one.
-  return SAYS_WHICH.test(name) || !/^[a-z][a-z\d_.:/-]*$/.test(value);
+  if (FINDS_DATA.test(name) && /^[a-z_.:-]+\d{0,2}$/i.test(value)) return false;
+  return NAMES_A_SECRET.test(name) || (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value));
 }
 
 function couldBeSecret(value: string): boolean {

@@ -1,6 +1,6 @@
 // What an agent wrote and no commit takes is kept on a ref, and named to the reviewer.
 
-import { existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import { literal, type Worktree } from "../git/worktree.ts";
@@ -41,8 +41,10 @@ interface Keeping {
 }
 
 /** Call it just before an agent starts, so that what it writes can be told from what was there. */
-export function noteStart(worktree: Worktree): void {
-  writeFileSync(startOf(worktree), "");
+export function noteStart(worktree: Worktree, { setup }: Slot): void {
+  // A coder may well build these again, and they are none of its work.
+  const built = (setup?.built ?? []).filter((path) => !OUTPUT_FOLDER.test(path));
+  writeFileSync(startOf(worktree), built.flatMap((path) => filesAt(worktree.path, path)).join("\0"));
 }
 
 /** Keeps an agent's edits to the plan and its documents, and the files that git ignores. */
@@ -58,7 +60,7 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
     ...documents.filter((each) => each.isPlan).map(({ path }) => path),
   ];
   const cited = documents.filter((each) => !each.isPlan).map(({ path }) => path);
-  const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...madeBySetup(lent.slot)]);
+  const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
   const ref = all.length > 0 ? await lent.rescueFiles(all) : null;
   noteEnd(worktree);
@@ -82,9 +84,8 @@ export async function restoreIgnored({ git }: Worktree, earlier: LeftOut[]): Pro
   }
 }
 
-/** A coder may well make these again, and they are none of its work. */
-export function madeBySetup({ setup }: Slot): string[] {
-  return [...(setup?.left.filter((path) => path.endsWith("/")) ?? []), ...(setup?.built ?? [])];
+export function installedIn({ setup }: Slot): string[] {
+  return setup?.left.filter((path) => path.endsWith("/")) ?? [];
 }
 
 /** The ignored files that an agent has written since `noteStart`, other than those in `except`. */
@@ -101,12 +102,13 @@ export async function writtenAndIgnored(
   };
   const mayBeWork = (path: string) =>
     !LITTER.test(path) && !isOutput(path) && !isCache(path) && !isWithin(except, path);
-  const files = (await ignoredPaths(worktree))
-    .filter(mayBeWork)
-    .flatMap((path) => (path.endsWith("/") ? filesUnder(join(root, path), /./) : join(root, path)));
+  const files = (await ignoredPaths(worktree)).filter(mayBeWork).flatMap((path) => filesAt(root, path));
+  const built = new Set(readFileSync(startOf(worktree), "utf8").split("\0"));
   const written = [...new Set(files)].flatMap((file) => {
     const [path, stats] = [pathWithin(root, file) ?? "", lstatSync(file, { throwIfNoEntry: false })];
-    return stats?.isFile() && stats.ctimeMs >= startMs && mayBeWork(path) ? { path, size: stats.size } : [];
+    return stats?.isFile() && stats.ctimeMs >= startMs && mayBeWork(path) && !built.has(file)
+      ? { path, size: stats.size }
+      : [];
   });
   const fit = written.filter(({ path, size }) => !HOLDS_SECRETS.test(path) && size < LARGEST_KEPT_BYTES);
   const kept = new Set(fit.slice(0, MOST_KEPT).map(({ path }) => path));
@@ -116,6 +118,10 @@ export async function writtenAndIgnored(
 /** Call it once what the agent wrote is kept. */
 export function noteEnd(worktree: Worktree): void {
   rmSync(startOf(worktree), { force: true });
+}
+
+function filesAt(root: string, path: string): string[] {
+  return path.endsWith("/") ? filesUnder(join(root, path), /./) : [join(root, path)];
 }
 
 function startOf({ gitDir }: Worktree): string {

@@ -65,7 +65,7 @@ export class LocalJobHost implements JobHost {
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
     setLastChecked(worktree, null);
-    if (edit) noteStart(worktree);
+    if (edit) noteStart(worktree, lent.slot);
     await restoreIgnored(worktree, edit?.leftOut ?? []);
     return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
   }

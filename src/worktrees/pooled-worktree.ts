@@ -13,7 +13,7 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
-import { madeBySetup, noteEnd, writtenAndIgnored } from "./left-out.ts";
+import { installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
 import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
@@ -212,7 +212,7 @@ export class PooledWorktree {
       worktree.looseCommits(),
       this.disposable ? [] : editedSubmodules(worktree),
     ]);
-    const { kept } = await writtenAndIgnored(worktree, [...except, ...madeBySetup(this.slot)]);
+    const { kept } = await writtenAndIgnored(worktree, [...except, ...installedIn(this.slot)]);
     const also = [...kept, ...editedDocuments(worktree).map(({ path }) => path)];
     const edited = [...also, ...submodules, ...[...changed, ...untracked].filter((path) => !except.includes(path))];
     const hasWork =

@@ -33,9 +33,10 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
   const isRed = ({ passed, label }: CheckResult) => !passed && !tolerated.includes(label);
   // What is named after a slot, such as a database, lies outside the worktree and keeps what other trees did to it.
   const usesSlot = () => pool.usesSlot(commit, commands);
-  const inNewWorktree = async (isRepeat: boolean) =>
+  const inNewWorktree = async (isRepeat: boolean, plain: string[] = []) =>
     pool.lendNew(commit, await usesSlot(), async (lent) => {
-      const results = await runIn(lent, order, checking, isRepeat);
+      const how = plain.length > 0 ? { ...checking, unwatchable: new Set([...unwatchable, ...plain]) } : checking;
+      const results = await runIn(lent, order, how, isRepeat);
       const red = results.find(isRed);
       if (red) red.output += `\n\n${await describeLacking(lent.worktree, pool.worktrees, red.output)}`;
       return results;
@@ -48,11 +49,13 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
       return results;
     });
 
-  const isFresh = order.fresh || (order.isProof && (await usesSlot()));
+  const isFresh = order.fresh || ((order.isProof || order.repeat !== undefined) && (await usesSlot()));
   const first = await (isFresh ? inNewWorktree(false) : inWarmWorktree());
   const mayBeStale = !isFresh && !order.repeat && first.some(isRed) && (await usesSlot());
   if (!mayBeStale && !first.some(({ flaky, label }) => flaky || (isFresh && label === SETUP_LABEL))) return first;
-  const flakes = new Map(first.filter(({ flaky }) => flaky).map((result) => [result.label, result]));
+  const flakes = new Map(
+    first.filter((result) => result.flaky || isRed(result)).map((result) => [result.label, result]),
+  );
   const withFlakes = (results: CheckResult[]) =>
     results.map((result) => {
       const flake = result.passed && flakes.get(result.label);
@@ -60,14 +63,17 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
     });
   const second = await inNewWorktree(true);
   const suspects = second.filter(
-    (result) => isRed(result) && flakes.has(result.label) && (result.report || result.unread),
+    (result) => isRed(result) && flakes.get(result.label)?.flaky && (result.report || result.unread),
   );
   if (suspects.length === 0) return withFlakes(second);
 
-  // These have failed whenever they were watched, and passed when they were not. The plain run decides.
-  for (const { label } of suspects) unwatchable.add(label);
-  const plain = await inNewWorktree(true);
-  for (const { label } of plain.filter(isRed)) unwatchable.delete(label);
+  // These have failed whenever they were watched, and passed when they were not. If that repeats, the plain run decides.
+  const labels = suspects.map(({ label }) => label);
+  const plain = await inNewWorktree(true, labels);
+  if (plain.some(isRed)) return withFlakes(plain);
+  const watched = await inNewWorktree(true);
+  if (!watched.some(isRed)) return withFlakes(watched);
+  for (const label of labels) unwatchable.add(label);
   return withFlakes(plain);
 }
 
@@ -90,11 +96,15 @@ async function runIn(
     const label = labelOf(command);
     const run = (alone: boolean, watch?: CheckOrder["watch"]) =>
       checking.gate.enter(alone, () => runOne(lent, site, commit, command, watch), site.signal);
-    if (label === repeat?.label) return [...results, await untilItFails(repeat.times, () => run(true))];
+    if (label === repeat?.label) {
+      const last = await untilItFails(repeat.times, () => run(true));
+      if (!last.passed) checking.unwatchable.delete(label);
+      return [...results, last];
+    }
     const isUnwatchable = checking.unwatchable.has(label);
     const outputs = commands.length > 1 && order.watch ? await outputsIn(worktree) : null;
     const { timedOut, ...first } = await run(isRepeat, isUnwatchable ? undefined : order.watch);
-    if (isUnwatchable) first.unread = true;
+    if (isUnwatchable) Object.assign(first, { unread: true, isUnwatchable });
     if (outputs && !first.report) first.leftNothing = String(await outputsIn(worktree)) === String(outputs);
     if (variables.length > 0) first.hindrance = together([first.hindrance, { variables }]);
     if (first.passed || timedOut || isRepeat || tolerated.includes(label)) results.push(first);

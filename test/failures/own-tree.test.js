@@ -138,3 +138,15 @@ test.each(["sh build.sh", "mkdir -p lib; echo one > lib/a"])(
     expect((await box.pawl("run", "feature.md", "--merge")).code).toBe(0);
   },
 );
+
+test("a coder's own file in a folder that the setup builds is kept and named", async () => {
+  const box = project({
+    files: { ".gitignore": "lib/\n", "build.sh": "mkdir -p lib; cp a lib/made\n", a: "one\n" },
+    config: { setup: ["sh build.sh"] },
+    coder: "echo two > a; sh build.sh; echo mine > lib/helper",
+  });
+
+  await box.pawl("run", "feature.md");
+
+  expect(box.prompt("reviewer", "step-1")).toMatch(/- lib\/helper: ignored by git; kept on/);
+});

@@ -49,9 +49,14 @@ test("a tree that fails in one attempt and passes in the next is reported", asyn
 test.each([
   ["leaves it red", "touch other", ["step-1"]],
   ["breaks another", "rm kept", []],
+  ["keeps every test from running", "touch stop", []],
 ])("with one test red at the start, a step that %s", async (_, coder, landed) => {
   const files = { kept: "", "a.test.js": testsOf({ "is not built yet": HAS("later"), works: HAS("kept") }) };
-  const box = project({ files, config: { checks: ["node --test"], limits: { attempts: 1, revisions: 0 } }, coder });
+  const box = project({
+    files,
+    config: { checks: ["test ! -e stop && node --test"], limits: { attempts: 1, revisions: 0 } },
+    coder,
+  });
 
   await box.pawl("run", "feature.md");
 
@@ -183,3 +188,38 @@ test.each([
     expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toEqual(isFound ? ["suppressed"] : []);
   },
 );
+
+test("allowing one test file allows no other, where there is no report", async () => {
+  const box = scripted({ "tests/other.sh": "true\n" });
+  box.commit({});
+  box.write({ ...BROKEN, ...LOOSE, "tests/other.sh": "true # still\n" });
+  const codeWith = async (file) => (await box.pawl("prove", "--may-weaken", file)).code;
+
+  expect([await codeWith("tests/other.sh"), await codeWith("tests/double.sh")]).toEqual([1, 0]);
+});
+
+test("a type checker that reads the tests is not taken for their runner", async () => {
+  const [before, after] = ["true /* unused */", "true"].map((body) => testsOf({ works: body }));
+  const check = "grep -q unused lib.js || ! grep unused a.test.js";
+  const box = sandbox({
+    files: { "lib.js": "// unused\n", "a.test.js": before },
+    config: { checks: [check, "node --test"] },
+  });
+  box.write({ "lib.js": "", "a.test.js": after });
+
+  expect((await box.pawl("prove")).code).toBe(0);
+});
+
+test("a check that names something after the slot is reported if it fails twice and then passes", async () => {
+  const check = 'test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(wc -l < "$OUT/runs") -gt 2; }';
+  const box = project({ config: { checks: [check] }, coder: "touch a" });
+
+  expect((await box.pawl("run", "feature.md")).stdout).toMatch(/flaky|second run/i);
+});
+
+test("a setup that the change breaks is not said to fail on the base", async () => {
+  const box = sandbox({ files: { "build.sh": "true" }, config: { setup: ["sh build.sh"], checks: ["true"] } });
+  box.write({ "build.sh": "false" });
+
+  expect((await box.json("prove")).data.checks).toMatchObject([{ passed: false, red_on_base: false }]);
+});

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { findOutside, pathOutside } from "../../system/files.ts";
+import { TAG_VARIABLE } from "../../system/processes.ts";
 import { type SandboxPart, sandboxParts } from "../../system/sandbox.ts";
 import { shellWord } from "../../text/phrases.ts";
 import type { AgentRequest } from "../agent.ts";
@@ -23,7 +24,7 @@ export function withConfinedShell({ cwd, scratch, env, commands }: AgentRequest)
   ];
   // The client may load keys of its own, so only known names get through. A value that it has too stays out of this file.
   const wanted: NodeJS.ProcessEnv = { ...commands.env, SHELL: real ?? "/bin/sh" };
-  const variables = [...new Set([...Object.keys(wanted), ...FROM_CLIENT])]
+  const variables = [...new Set([...Object.keys(wanted), ...FROM_CLIENT, TAG_VARIABLE])]
     .filter((name) => /^[A-Za-z_]\w*$/.test(name))
     .map((name) =>
       name === "PATH" || name === "SHELL" || (name in wanted && wanted[name] !== env[name])

@@ -1,6 +1,6 @@
 import type { Command } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
-import { editedTests, judgeByExitCode } from "../../proof/exit-codes.ts";
+import { editedTests, judgeByExitCode, withoutAllowed } from "../../proof/exit-codes.ts";
 import type { Finding } from "../../proof/finding.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
 import { blocks, type Proof } from "../../proof/proof.ts";
@@ -17,13 +17,14 @@ export async function judgeByExitCodes(
   commands: Command[],
   labels: string[],
 ): Promise<Pick<Proof, "witness" | "findings">> {
-  const { sides, comparison } = runs;
-  if (labels.length === 0 || !changesTests(sides) || sides.source.length === 0) return { witness: null, findings: [] };
+  if (labels.length === 0 || !changesTests(runs.sides) || runs.sides.source.length === 0)
+    return { witness: null, findings: [] };
   const having = (passed: boolean, { runs: all }: TestResults, among = labels) =>
     among.filter((label) => all.some((run) => run.label === label && run.passed === passed));
   const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
   const [name] = having(false, onOldCode);
   const witness = name === undefined ? null : { name, others: 0, onlyLoading: false, byExitCode: true };
+  const sides = withoutAllowed(runs.sides, new Asked(runs.comparison.asked));
   const holdsTests = (path: string) => isTestPath(path) || sides.cases.after.some((test) => test.path === path);
   const created = sides.tests.flatMap(({ before, after }) => (before === null && after) || []);
   // Anything else that is new, such as a `conftest.py`, can silence an old test.
@@ -31,7 +32,7 @@ export async function judgeByExitCodes(
   const added = created.some(holdsTests) ? created.filter(holdsTests) : created;
 
   const judge = async (afresh: boolean): Promise<Finding[]> => {
-    const failing = having(false, await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh }));
+    const failing = having(false, await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh, sides }));
     const broken = failing.length > 0 ? having(true, await runs.on("base", commands, { afresh }), failing) : [];
     if (broken.length === 0) return [];
     // A new file's failure says nothing of what became of an old test, unless that has moved there.
@@ -40,9 +41,8 @@ export async function judgeByExitCodes(
       name !== undefined &&
       sides.cases.before.every((test) => !added.includes(sides.cases.successors.get(test)?.path ?? "")) &&
       sides.tests.every(({ after }) => after);
-    const edited = isApart ? await runs.crosswise("newTestsOnOldCode", commands, added) : onOldCode;
-    const asked = new Asked(comparison.asked);
-    return broken.flatMap((label) => judgeByExitCode(label, !having(true, edited).includes(label), sides, asked));
+    const edited = await runs.crosswise("newTestsOnOldCode", commands, isApart ? added : [], { sides });
+    return broken.flatMap((label) => judgeByExitCode(label, !having(true, edited).includes(label), sides));
   };
   const first = await judge(false);
   // Neither a flaky test nor a result from another day may hold a change.

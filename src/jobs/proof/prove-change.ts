@@ -21,6 +21,9 @@ import { ProofRuns, type Running } from "./runs.ts";
 
 /** The first kind of command runs no test. The second may make what a test or a step's command needs. */
 const ONLY_READS = /\b(?:lint|type-?check|check-types|noEmit|vet|mypy|ruff|clippy|fmt|format|prettier|biome|eslint)\b/;
+/** These take the tests' folder as an argument, and run nothing in it. */
+const READS_TESTS =
+  /\b(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)\b/;
 const BUILDS = /\b(?:build|compile)\b/;
 
 /**
@@ -45,8 +48,13 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const isCode = sides.source.length > 0 || changesTests(sides);
   for (const { label, report } of head.runs) if (report?.tests.length) runs.reported.add(label);
   const commands = testingCommands(running, head);
+  // Where reports name every test file that changed, an exit code can add nothing.
+  const isAllNamed =
+    sides.spliced.length === 0 &&
+    !head.runs.some(({ unread }) => unread) &&
+    sides.tests.every((file) => head.files.includes(pathOf(file)));
   const unreported = commands
-    .filter((command) => running.checks.includes(command) && mayTestUnseen(command, head))
+    .filter((command) => !isAllNamed && running.checks.includes(command) && mayTestUnseen(command, head))
     .map(labelOf);
   const named =
     isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
@@ -136,15 +144,16 @@ function runsTests(command: Command, head: TestResults): boolean {
   return head.runs.some(({ label, report }) => report && label === labelOf(command));
 }
 
-function isEach(pattern: RegExp, { run }: Command): boolean {
+function isEach(pattern: Pick<RegExp, "test">, { run }: Command): boolean {
   return run.split(/&&|\|\||;/).every((part) => pattern.test(part) || /^\s*cd /.test(part));
 }
 
 /** Whether a check passed that gave no whole report, and that does not say of itself that it only reads or builds. */
 function mayTestUnseen(command: Command, head: TestResults): boolean {
   const run = head.runs.find(({ label }) => label === labelOf(command));
-  const isOther =
-    isEach(new RegExp(`${ONLY_READS.source}|${BUILDS.source}`), command) && !/test|spec/.test(command.run);
+  const saysOther = (part: string) =>
+    READS_TESTS.test(part) || ((ONLY_READS.test(part) || BUILDS.test(part)) && !/test|spec/.test(part));
+  const isOther = isEach({ test: saysOther }, command);
   return run?.passed === true && (run.unread === true || (!run.report?.tests.length && !isOther));
 }
 

@@ -55,9 +55,9 @@ export class ProofRuns {
     pairing: Pairing,
     commands: Command[],
     leftOut: string[],
-    { afresh = false } = {},
+    { afresh = false, sides = this.sides } = {},
   ): Promise<TestResults> {
-    const { comparison, sides } = this;
+    const { comparison } = this;
     const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
     const known = !afresh && this.#crossed.get(commit);
     const results = known || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));

@@ -72,7 +72,11 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const results = await verdictsOf(ran, trial);
     const red = failedLabels(results);
     const redOnBase: string[] = [];
-    for (const label of red) if (!(await runOnBase(label, trial))?.passed) redOnBase.push(label);
+    for (const label of red) {
+      // A setup that passes gives no result.
+      const passed = (await runOnBase(label, trial))?.passed ?? label === SETUP_LABEL;
+      if (!passed) redOnBase.push(label);
+    }
     const asked = [{ title: "", body: lineNaming(options.mayWeaken ?? []) }];
     const proof = await proveChange(
       { repository, config, base, head, except: [], asked },
