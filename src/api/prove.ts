@@ -59,7 +59,7 @@ export async function prove(
     evidence,
     summary:
       red.length > 0
-        ? `a check fails${proof.witness ? `; ${describeEvidence(evidence, proof)}` : ""}`
+        ? `a check fails${proof.witness ? `; ${describeEvidence("tested", proof)}` : ""}`
         : describeEvidence(evidence, proof),
     checks: checks.map(({ label, passed }) => ({
       command: label,
