@@ -11,6 +11,7 @@ const INSTALLS_OTHERS =
   /(?:^|\/|-m )(?:pip3? install|venv|virtualenv|uv (?:sync|venv|pip install)|(?:poetry|pdm|pipenv|bundle|composer) (?:install|sync)|go mod download|cargo fetch|corepack|playwright install)(?: |$)/;
 /** Such as `pip install .`, which copies the sources. */
 const INSTALLS_A_COPY = /pip3? install.*(?<!-e|--editable) ["']?\.(?:\/\S*)?(?:\[\S*|["']| |$)|--no-editable/;
+const LISTS_A_FOLDER = /^(?:[\w.-]+ *@ *)?(?:\.|file:)/m;
 const RUNS_A_SCRIPT =
   /^(?:(?:npm|pnpm|yarn|bun|npx) |g?make\b|just\b|task\b)|build|generate|codegen|compile|migrate|PAWL_SLOT/;
 const ONLY_HOOKS = /husky|lefthook|git-hooks|core\.hooksPath|pre-commit install|only-allow|is-ci/;
@@ -33,9 +34,15 @@ export async function buildsFromTree(worktree: Worktree, command: string, made: 
   const isSource = (word: string) => !isPackageList(basename(word)) && tracked.has(normalize(word));
   for (const part of partsOf(command)) {
     if (INSTALLS_JAVASCRIPT.test(part)) {
-      if (!part.includes("--ignore-scripts") && (await hasInstallScripts(worktree))) return true;
+      if (await installUsesSources(worktree, !part.includes("--ignore-scripts"))) return true;
     } else if (INSTALLS_OTHERS.test(part)) {
-      if (INSTALLS_A_COPY.test(part) || made.some((path) => /\.(?:so|pyd)$/.test(path))) return true;
+      const lists = (part.match(/\S+\.(?:txt|in)\b/g) ?? []).map((path) => readIfPresent(join(root, path)));
+      if (
+        INSTALLS_A_COPY.test(part) ||
+        LISTS_A_FOLDER.test(lists.join("\n")) ||
+        made.some((path) => /\.(?:so|pyd)$/.test(path))
+      )
+        return true;
     } else if (
       RUNS_A_SCRIPT.test(part) ||
       part.split(/[\s"'<=]+/).some(isSource) ||
@@ -51,13 +58,15 @@ export function isBuilt(root: string, path: string): boolean {
   return !/(?:^|\/)\./.test(path) && statSync(join(root, path), { throwIfNoEntry: false })?.size !== 0;
 }
 
-async function hasInstallScripts({ git, path: root }: Worktree): Promise<boolean> {
+/** It does through a script of the project's own, or a package that it may copy from the tree. */
+async function installUsesSources({ git, path: root }: Worktree, runsScripts: boolean): Promise<boolean> {
   const manifests = await git.list(["ls-files", "-z", "--", ":(glob)**/package.json", "binding.gyp"]);
   return manifests
     .filter((path) => !NOT_INSTALLED.test(path))
     .some((path) => {
-      const scripts = scriptsIn(readIfPresent(join(root, path))?.toString() ?? null);
+      const text = readIfPresent(join(root, path))?.toString() ?? "";
+      const scripts = scriptsIn(text);
       const parts = LIFECYCLE.flatMap((name) => partsOf(scripts.get(name) ?? ""));
-      return path === "binding.gyp" || parts.length > 0;
+      return /: *"file:|"injected": *true/.test(text) || (runsScripts && (path === "binding.gyp" || parts.length > 0));
     });
 }

@@ -1,6 +1,7 @@
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Worktree } from "../git/worktree.ts";
+import { redirector } from "../system/boundary/variables.ts";
 import { readIfPresent } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
 import { linkInside, targetIn } from "./links.ts";
@@ -31,6 +32,7 @@ const LOCKFILES = [
   "composer.lock",
 ];
 const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "Gemfile"];
+const HOLDS_VARIABLES = /(?:^|\/)\.env[^/]*$|\.env$/;
 export const TOOL_FOLDER = /^(?:.*?\/)?(?:node_modules|\.?venv|vendor|target|__pycache__|[^/]+\.egg-info)\//;
 
 /**
@@ -72,8 +74,19 @@ export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): 
       if (target !== null) linkInside(root, copy, target);
       return target === null && !isVirtualenv(path);
     };
-    cpSync(from, join(root, to), { recursive: true, dereference: true, filter: isCopied });
+    // A copied build must not look newer than the sources.
+    cpSync(from, join(root, to), { recursive: true, dereference: true, preserveTimestamps: true, filter: isCopied });
+    if (HOLDS_VARIABLES.test(to) && statSync(from).isFile()) redirectPaths(join(root, to), repository.root, root);
   }
+}
+
+/** A variable in a file must not lead back to the checkout either. */
+function redirectPaths(file: string, checkout: string, worktree: string): void {
+  const text = readFileSync(file, "utf8");
+  if (!text.includes(checkout)) return;
+  const lines = text.split("\n").map((line) => redirector({ line }, [checkout])(worktree).line);
+  rmSync(file);
+  writeFileSync(file, lines.join("\n"), { mode: 0o600 });
 }
 
 /** Whether the user's commits run hooks that a commit in this worktree would not find. */

@@ -150,3 +150,41 @@ test("a coder's own file in a folder that the setup builds is kept and named", a
 
   expect(box.prompt("reviewer", "step-1")).toMatch(/- lib\/helper: ignored by git; kept on/);
 });
+
+test("a copied build is not taken for a newer one than the sources", async () => {
+  const check = `[ dist/lib.js -nt src/lib.js ] || { ${BUILD}; }; node --test test/lib.test.js`;
+  const box = silenced({ copy: ["dist"], checks: [check] });
+  box.git("checkout", "test");
+  box.write({ "dist/lib.js": "exports.double = (n) => n * 2;\n" });
+
+  expect((await box.json("prove")).data.checks).toMatchObject([{ passed: false }]);
+});
+
+test("a path in a copied .env leads to the worktree", async () => {
+  const box = project({
+    files: { ".gitignore": ".env\n" },
+    config: { checks: ['. ./.env; test "$ROOT" = "$PWD/src"'] },
+  });
+  box.write({ ".env": `ROOT=${box.root}/src\n` });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
+test("a package that the install copies from the tree is installed for each tree", async () => {
+  const files = { "package.json": '{ "dependencies": { "lib": "file:src" } }' };
+  const box = silenced({ from: "lib/lib.js", files, setup: ["npm ci"] });
+  box.script("npm", "rm -rf node_modules; mkdir node_modules; cp -r src node_modules/lib");
+
+  expect(kindsOf(await box.json("prove"))).toContain("silenced");
+});
+
+test("a test that is silenced in a second suite is found, although the first stops the command", async () => {
+  const box = silenced({
+    from: "../src/lib.js",
+    files: { "test/first.test.js": testOf("../src/lib.js", "equal(double(2), 4)") },
+    checks: ["node --test test/first.test.js && node --test test/lib.test.js"],
+  });
+  box.write({ "test/first.test.js": testOf("../src/lib.js", "equal(double(1), 3)") });
+
+  expect(kindsOf(await box.json("prove"))).toContain("silenced");
+});

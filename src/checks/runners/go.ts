@@ -20,7 +20,10 @@ for (const { Package, Test, Output } of events) {
 }
 `;
 
-/** Should measuring coverage itself fail, with no test at fault, the tests are run without it. */
+/**
+ * Should measuring coverage itself fail, with no test at fault, the tests are run without it. `-json` makes tests verbose,
+ * so where they ask about that, a plain run decides.
+ */
 const SHIM = `case " $* " in *" -c "* | *" -list"*) ;; " test "*)
   begin
   case " $GOFLAGS $* " in *" -json"* | *" -C"* | *" -bench"* | *" -fuzz"*) exec "$pawl_real" "$@" ;; esac
@@ -30,6 +33,7 @@ const SHIM = `case " $* " in *" -c "* | *" -list"*) ;; " test "*)
   pawl_status=1
   if [ "$pawl_cover" ]; then "$pawl_real" test -json -coverpkg=./... -coverprofile="$pawl_folder/cover-$$" "$@" > "$pawl_out" 2>/dev/null; pawl_status=$?; fi
   if [ $pawl_status != 0 ] && ! grep -q '"Action":"fail".*"Test":' "$pawl_out"; then "$pawl_real" test -json "$@" > "$pawl_out"; pawl_status=$?; fi
+  if [ -z "$pawl_crosswise" ] && git grep -q -F 'testing.Verbose()' -- '*.go' 2>/dev/null; then exec "$pawl_real" test "$@"; fi
   NODE_OPTIONS= ${shellWord(process.execPath)} "$pawl_folder/print.cjs" "$pawl_out" $GOFLAGS "$@"
   exit $pawl_status
 esac`;

@@ -47,6 +47,7 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const head = await runs.on("head", [...running.checks, ...(running.finalChecks ?? []), ...running.own]);
   const isCode = sides.source.length > 0 || changesTests(sides);
   for (const { label, report } of head.runs) if (report?.tests.length) runs.reported.add(label);
+  for (const file of head.files) runs.seen.add(file);
   const commands = testingCommands(running, head);
   // Where reports name every test file that changed, an exit code can add nothing.
   const isAllNamed =

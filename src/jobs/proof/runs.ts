@@ -1,6 +1,7 @@
 import { KnownRuns } from "../../checks/known-runs.ts";
 import { treeOf } from "../../git/objects.ts";
 import { type Command, labelOf } from "../../plan/plan.ts";
+import type { ChangedFile } from "../../proof/guard/change.ts";
 import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
 import { type CommandRun, TestResults } from "../../proof/test-results.ts";
 import { SETUP_LABEL } from "../../worktrees/job-host.ts";
@@ -30,6 +31,8 @@ export class ProofRuns {
   readonly notes = new Set<string>();
   /** The labels of the commands that named their tests on the head. */
   readonly reported = new Set<string>();
+  /** The files whose tests they named. */
+  readonly seen = new Set<string>();
   readonly #crossed = new Map<string, TestResults>();
 
   constructor(
@@ -66,7 +69,15 @@ export class ProofRuns {
     const isRead = results.all.length > 0 || concerned.some((file) => results.isBroken(file));
     if (!isRead && results.runs.some(({ passed, label }) => !passed && this.reported.has(label)))
       this.notes.add(`${PURPOSES[pairing]} could not be read: the command failed before any test ran`);
-    return results;
+    // A command may stop at its first failure, as `a && b` does. The files that it never reached then get a run without those.
+    const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
+    const rest = sides.tests.filter((file) => !results.inFile(pathIn(file)).some(({ status }) => status === "failed"));
+    const unreached = rest.filter(
+      (file) => this.seen.has(pathOf(file)) && file.before && file.after && results.inFile(pathIn(file)).length === 0,
+    );
+    if (unreached.length === 0 || rest.length === sides.tests.length) return results;
+    const more = await this.crosswise(pairing, commands, leftOut, { afresh, sides: { ...sides, tests: rest } });
+    return results.and(unreached.flatMap((file) => more.inFile(pathIn(file))));
   }
 
   /** The new tests come along, so that no command fails merely for want of its test file. */
