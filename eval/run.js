@@ -34,9 +34,10 @@ function agentsIn(config) {
   const file = resolve(process.env.INIT_CWD ?? ".", config);
   if (!existsSync(file)) program.error(`${file} does not exist.`);
   try {
-    const { agents } = source.parseConfig(source.decode(readFileSync(file)).text);
+    const { agents, env = [] } = source.parseConfig(source.decode(readFileSync(file)).text);
     for (const { command } of Object.values(agents))
       if (command?.[0].includes("/")) command[0] = resolve(dirname(file), command[0]);
+    for (const agent of Object.values(agents)) agent.env = [...env, ...(agent.env ?? [])];
     return agents;
   } catch (error) {
     return program.error(`${file}: ${error.message}`);
