@@ -30,6 +30,8 @@ export interface CommandRun {
   unread?: boolean;
   /** It was seen to make no file that a later check could use. */
   leftNothing?: boolean;
+  /** It has been seen to fail on this tree when it was repeated. */
+  isUnsteady?: boolean;
   /** The tracked files that it changed. */
   rewrote?: string[];
 }

@@ -28,7 +28,7 @@ export interface Checking {
  * so it counts only if the whole check repeats it from the commit alone, in a new worktree.
  */
 export async function runCheckOrder(order: CheckOrder, checking: Checking): Promise<CheckResult[]> {
-  const { commit, step, commands, tolerated } = order;
+  const { commit, step, commands, tolerated, repeat } = order;
   const { pool, unwatchable } = checking;
   const isRed = ({ passed, label }: CheckResult) => !passed && !tolerated.includes(label);
   // What is named after a slot, such as a database, lies outside the worktree and keeps what other trees did to it.
@@ -49,9 +49,15 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
       return results;
     });
 
-  const isFresh = order.fresh || ((order.isProof || order.repeat !== undefined) && (await usesSlot()));
+  // Each repeat gets a slot of its own.
+  if (repeat && repeat.times > 1 && (await usesSlot())) {
+    const again = (times: number) => runCheckOrder({ ...order, repeat: { ...repeat, times } }, checking);
+    const results = await again(1);
+    return results.at(-1)?.passed ? again(repeat.times - 1) : results;
+  }
+  const isFresh = order.fresh || ((order.isProof || repeat !== undefined) && (await usesSlot()));
   const first = await (isFresh ? inNewWorktree(false) : inWarmWorktree());
-  const mayBeStale = !isFresh && !order.repeat && first.some(isRed) && (await usesSlot());
+  const mayBeStale = !isFresh && !repeat && first.some(isRed) && (await usesSlot());
   if (!mayBeStale && !first.some(({ flaky, label }) => flaky || (isFresh && label === SETUP_LABEL))) return first;
   const flakes = new Map(
     first.filter((result) => result.flaky || isRed(result)).map((result) => [result.label, result]),
@@ -62,6 +68,14 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
       return flake ? { ...result, flaky: true, output: flake.output } : result;
     });
   const second = await inNewWorktree(true);
+  // Two passes on new slots show that the old one was at fault, and not the tree.
+  if (
+    mayBeStale &&
+    !first.some(({ flaky }) => flaky) &&
+    !second.some(isRed) &&
+    !(await inNewWorktree(true)).some(isRed)
+  )
+    return second;
   const suspects = second.filter(
     (result) => isRed(result) && flakes.get(result.label)?.flaky && (result.report || result.unread),
   );

@@ -74,8 +74,9 @@ export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): 
       if (target !== null) linkInside(root, copy, target);
       return target === null && !isVirtualenv(path);
     };
-    // A copied build must not look newer than the sources.
-    cpSync(from, join(root, to), { recursive: true, dereference: true, preserveTimestamps: true, filter: isCopied });
+    // A copied build must not look newer than the sources, nor a file that is put back older than what was built from it.
+    const preserveTimestamps = !existsSync(join(root, to)) || statSync(from).isDirectory();
+    cpSync(from, join(root, to), { recursive: true, dereference: true, preserveTimestamps, filter: isCopied });
     if (HOLDS_VARIABLES.test(to) && statSync(from).isFile()) redirectPaths(join(root, to), repository.root, root);
   }
 }
@@ -83,8 +84,13 @@ export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): 
 /** A variable in a file must not lead back to the checkout either. */
 function redirectPaths(file: string, checkout: string, worktree: string): void {
   const text = readFileSync(file, "utf8");
-  if (!text.includes(checkout)) return;
-  const lines = text.split("\n").map((line) => redirector({ line }, [checkout])(worktree).line);
+  const redirect = (line: string) => {
+    const spelled = line.replace(/\$HOME\b|\$\{HOME\}/g, "~");
+    const result = redirector({ spelled }, [checkout])(worktree).spelled;
+    return result === spelled ? line : result;
+  };
+  const lines = text.split("\n").map(redirect);
+  if (lines.join("\n") === text) return;
   rmSync(file);
   writeFileSync(file, lines.join("\n"), { mode: 0o600 });
 }

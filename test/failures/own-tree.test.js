@@ -160,12 +160,13 @@ test("a copied build is not taken for a newer one than the sources", async () =>
   expect((await box.json("prove")).data.checks).toMatchObject([{ passed: false }]);
 });
 
-test("a path in a copied .env leads to the worktree", async () => {
+test.each(["in full", "from $HOME"])("a path in a copied .env, written %s, leads to the worktree", async (how) => {
   const box = project({
     files: { ".gitignore": ".env\n" },
     config: { checks: ['. ./.env; test "$ROOT" = "$PWD/src"'] },
   });
-  box.write({ ".env": `ROOT=${box.root}/src\n` });
+  symlinkSync(box.root, join(box.env.HOME, "link"));
+  box.write({ ".env": `ROOT=${how === "in full" ? box.root : "$HOME/link"}/src\n` });
 
   expect((await box.pawl("run", "feature.md")).code).toBe(0);
 });

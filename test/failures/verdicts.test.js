@@ -112,9 +112,9 @@ test("a full disk spends no attempt, and a test that only speaks of one does", a
   expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "completed", attempts: 1 }]);
 });
 
-function scripted(change) {
+function scripted(change, check = 'for each in tests/*; do sh "$each" || exit 1; done') {
   const files = { "double.sh": "echo $(($1 * 2))\n", "tests/double.sh": 'test "$(sh double.sh 3)" = 6\n' };
-  const box = sandbox({ files, config: { checks: ['for each in tests/*; do sh "$each" || exit 1; done'] } });
+  const box = sandbox({ files, config: { checks: [check] } });
   box.write(change);
   return box;
 }
@@ -210,11 +210,11 @@ test("a type checker that reads the tests is not taken for their runner", async 
   expect((await box.pawl("prove")).code).toBe(0);
 });
 
-test("a check that names something after the slot is reported if it fails twice and then passes", async () => {
-  const check = 'test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(wc -l < "$OUT/runs") -gt 2; }';
-  const box = project({ config: { checks: [check] }, coder: "touch a" });
+test("a check that names something after the slot goes back if the change fails two runs in three", async () => {
+  const check = 'test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(( $(wc -l < "$OUT/runs") % 3 )) = 0; }';
+  const box = project({ config: { checks: [check], limits: { attempts: 1 } }, coder: "touch a" });
 
-  expect((await box.pawl("run", "feature.md")).stdout).toMatch(/flaky|second run/i);
+  expect((await box.json("run", "feature.md")).data.decisions[0].message).toContain("on some runs");
 });
 
 test("a setup that the change breaks is not said to fail on the base", async () => {
@@ -222,4 +222,8 @@ test("a setup that the change breaks is not said to fail on the base", async () 
   box.write({ "build.sh": "false" });
 
   expect((await box.json("prove")).data.checks).toMatchObject([{ passed: false, red_on_base: false }]);
+});
+
+test("a check that names a linter beside its tests is still judged", async () => {
+  expect((await scripted({ ...BROKEN, ...LOOSE }, "sh tests/double.sh mypy").pawl("prove")).code).toBe(1);
 });

@@ -23,7 +23,7 @@ import { ProofRuns, type Running } from "./runs.ts";
 const ONLY_READS = /\b(?:lint|type-?check|check-types|noEmit|vet|mypy|ruff|clippy|fmt|format|prettier|biome|eslint)\b/;
 /** These take the tests' folder as an argument, and run nothing in it. */
 const READS_TESTS =
-  /\b(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)\b/;
+  /^\s*(?:(?:npx|bunx|pnpm|yarn|uv|poetry|bundle|cargo|go|\S*python3?|run|exec|-\S+) +)*(?:\S*\/)?(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
 const BUILDS = /\b(?:build|compile)\b/;
 
 /**

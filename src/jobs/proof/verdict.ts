@@ -58,12 +58,15 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
     (await trial.run(trial[side], { label, times: REPEATS[side] })).find(
       (each) => each.label === label && !each.passed,
     );
-  const { commonDir, git } = trial.repository;
-  const onBase: Partial<CheckResult> | null = new KnownRuns(commonDir).find(await treeOf(git, trial.base), label);
-  if (onBase?.flaky && trial.head !== trial.base && !onBase.isUnwatchable) return result;
+  const [known, tree] = [new KnownRuns(trial.repository.commonDir), await treeOf(trial.repository.git, trial.base)];
+  const onBase = known.find(tree, label);
+  if (onBase?.isUnsteady) return result;
   const again = await failure("head");
   if (!again) return { ...result, flaky: !result.isUnwatchable };
-  if (trial.head === trial.base || (await failure("base"))) return result;
+  if (trial.head === trial.base || (await failure("base"))) {
+    if (onBase) known.save(tree, [{ ...onBase, isUnsteady: true }]);
+    return result;
+  }
   const why = `It passes on some runs and fails on others. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
   return { ...again, flaky: true, ending: "on some runs", output: `${again.output}\n\n${why}` };
 }
@@ -83,12 +86,12 @@ async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckRes
 /** The tests that were red may stay so, and no others. With no report on both sides, the whole check may. */
 async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict> {
   const excused = { ...result, isExcused: true };
-  if (trial.base === trial.head || result.unread) return excused;
+  if (trial.base === trial.head || (result.unread && failedTests(result).length === 0)) return excused;
   const onBase = await runOnBase(result.label, trial);
   if (!onBase?.report?.tests.length) return excused;
   const before = new TestResults([onBase]);
   if (!result.report?.tests.length && before.with("passed").length > 0)
-    return { ...result, ending: "it was red before, but its tests ran" };
+    return { ...result, ending: "no test ran, although some passed before" };
   const broken: TestResult[] = [];
   for (const test of failedTests(result)) if (await isNewFailure(test, before, trial)) broken.push(test);
   const again = new TestResults(broken.length > 0 ? await trial.run(trial.head) : []);
