@@ -212,9 +212,11 @@ test("a type checker that reads the tests is not taken for their runner", async 
 
 test("a check that names something after the slot goes back if the change fails two runs in three", async () => {
   const check = 'test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(( $(wc -l < "$OUT/runs") % 3 )) = 0; }';
-  const box = project({ config: { checks: [check], limits: { attempts: 1 } }, coder: "touch a" });
+  const box = project({ config: { checks: [check], limits: { attempts: 2 } }, coder: "touch a" });
 
-  expect((await box.json("run", "feature.md")).data.decisions[0].message).toContain("on some runs");
+  await box.pawl("run", "feature.md");
+
+  expect(box.prompt("coder", "step-1", 2)).toContain("the change made it unsteady");
 });
 
 test("a setup that the change breaks is not said to fail on the base", async () => {
