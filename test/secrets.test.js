@@ -21,6 +21,8 @@ const USUAL = {
   SERVERS: "<server><password>«xmlPw7731zq»</password></server>",
   DB_PASSWORD_REPLICA: "«tr0ub4dor42»",
   SESSION_KEY: "«purple-monkey-dishwasher»",
+  SMTP_PASSWORD: "«[k3$9aQz!2x»",
+  LDAP_PASSWORD: "«correct.horse.battery»",
   TWILIO_AUTH: "«9c1e7a3b5d2f4e6a8b0c1d3e5f7a9b2c»",
 };
 const SECRETS = [...Object.values(USUAL).map((value) => /«(.*)»/.exec(value)[1]), ...PEM.split("\n").slice(1, -2)];
@@ -35,6 +37,7 @@ CACHE_KEY=homepage-v2
 PASSWORD_HASHER=argon2id
 REDIS_KEY_PREFIX=acme:cache:v2:
 IMAGE=node:22-bookworm@sha256:1
+API_KEY= # get this from the dashboard
 TOKEN_TTL=86400000
 SSL_KEY=./certs/dev.key
 `;

@@ -42,13 +42,15 @@ export const PLAIN_WORD = /^(?:[A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
 const ONLY_WORDS_OR_A_NUMBER = /^(?:[A-Za-z _./:-]+|\d+[a-z]*)$/;
 const PATH = /^(?:~|\.{1,2})\/|^\/[A-Za-z][a-z_.-]*(?:\/|$)/;
 /** Such as `${TOKEN}`, `<your key>`, `process.env.TOKEN`, `getToken()` or `certs/dev.key`. */
-const REFERENCE = /^\$[A-Z_]+$|^\$[{(]|^[<{[]|^[a-z_/-]+(?:\.[A-Za-z_/-]+)+[;,]?$|^[A-Za-z_.]+\(.*\)[;,]?$/;
+const REFERENCE =
+  /^\$[A-Z_]+$|^\$[{(]|^[<{[](?:.*[>}\]][;,]?)?$|^(?:process|os|env|import|config|settings|secrets|var|self|this)(?:\.\w+)+[;,]?$|^[\w./-]+\.(?:key|pem|crt|p12|p8|pfx|jks|json|txt)$|^[A-Za-z_.]+\(.*\)[;,]?$/;
 const COMMIT_ID = /^[\da-f]{40}$/;
 
 const ADDRESS = /\b[a-z][a-z\d+]{1,20}:\/\/[^\s"'`<>]+/gi;
 const ADDRESS_PARTS = /:\/\/(?:([^:/@]*)(?::([^/]*))?@)?([^/?#]*)(.*)/;
 const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----([^-]+)-----END/g;
-const SETTING = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(\S+(?: +[^#\s]\S*)*))/gm;
+const SETTING =
+  /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(?!(?<=[ \t])#)(\S+(?: +[^#\s]\S*)*))/gm;
 /** A setting inside a line, as in JSON, a query or a connection string. */
 const INNER_SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;&]+))/g;
 const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;

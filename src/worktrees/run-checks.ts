@@ -68,14 +68,13 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
       return flake ? { ...result, flaky: true, output: flake.output } : result;
     });
   const second = await inNewWorktree(true);
-  // Two passes on new slots show that the old one was at fault, and not the tree.
-  if (
-    mayBeStale &&
-    !first.some(({ flaky }) => flaky) &&
-    !second.some(isRed) &&
-    !(await inNewWorktree(true)).some(isRed)
-  )
-    return second;
+  // The old slot may have been at fault, so one more pass on a new one is enough.
+  if (mayBeStale && !first.some(({ flaky }) => flaky) && !second.some(isRed)) {
+    const third = await inNewWorktree(true);
+    return withFlakes(second).map((result) =>
+      result.flaky ? { ...result, repeated: third.find(({ label }) => label === result.label) } : result,
+    );
+  }
   const suspects = second.filter(
     (result) => isRed(result) && flakes.get(result.label)?.flaky && (result.report || result.unread),
   );

@@ -1,4 +1,5 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Worktree } from "../git/worktree.ts";
 import { redirector } from "../system/boundary/variables.ts";
@@ -74,8 +75,8 @@ export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): 
       if (target !== null) linkInside(root, copy, target);
       return target === null && !isVirtualenv(path);
     };
-    // A copied build must not look newer than the sources, nor a file that is put back older than what was built from it.
-    const preserveTimestamps = !existsSync(join(root, to)) || statSync(from).isDirectory();
+    // A copied build must not look newer than the sources.
+    const preserveTimestamps = !HOLDS_VARIABLES.test(to);
     cpSync(from, join(root, to), { recursive: true, dereference: true, preserveTimestamps, filter: isCopied });
     if (HOLDS_VARIABLES.test(to) && statSync(from).isFile()) redirectPaths(join(root, to), repository.root, root);
   }
@@ -85,7 +86,7 @@ export function copyInto({ path: root, repository }: Worktree, copies: Copy[]): 
 function redirectPaths(file: string, checkout: string, worktree: string): void {
   const text = readFileSync(file, "utf8");
   const redirect = (line: string) => {
-    const spelled = line.replace(/\$HOME\b|\$\{HOME\}/g, "~");
+    const spelled = line.replace(/\$HOME\b|\$\{HOME\}/g, homedir);
     const result = redirector({ spelled }, [checkout])(worktree).spelled;
     return result === spelled ? line : result;
   };

@@ -151,9 +151,9 @@ test("a coder's own file in a folder that the setup builds is kept and named", a
   expect(box.prompt("reviewer", "step-1")).toMatch(/- lib\/helper: ignored by git; kept on/);
 });
 
-test("a copied build is not taken for a newer one than the sources", async () => {
+test.each(["dist", "dist/lib.js"])("a copied %s is not taken for a newer build than the sources", async (path) => {
   const check = `[ dist/lib.js -nt src/lib.js ] || { ${BUILD}; }; node --test test/lib.test.js`;
-  const box = silenced({ copy: ["dist"], checks: [check] });
+  const box = silenced({ copy: [path], checks: [check] });
   box.git("checkout", "test");
   box.write({ "dist/lib.js": "exports.double = (n) => n * 2;\n" });
 

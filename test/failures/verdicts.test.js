@@ -226,6 +226,9 @@ test("a setup that the change breaks is not said to fail on the base", async () 
   expect((await box.json("prove")).data.checks).toMatchObject([{ passed: false, red_on_base: false }]);
 });
 
-test("a check that names a linter beside its tests is still judged", async () => {
-  expect((await scripted({ ...BROKEN, ...LOOSE }, "sh tests/double.sh mypy").pawl("prove")).code).toBe(1);
-});
+test.each(["sh tests/double.sh mypy", "true mypy src\nsh tests/double.sh"])(
+  "the check %j names a linter, and is still judged",
+  async (check) => {
+    expect((await scripted({ ...BROKEN, ...LOOSE }, check).pawl("prove")).code).toBe(1);
+  },
+);

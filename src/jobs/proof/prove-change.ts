@@ -23,7 +23,9 @@ import { ProofRuns, type Running } from "./runs.ts";
 const ONLY_READS = /\b(?:lint|type-?check|check-types|noEmit|vet|mypy|ruff|clippy|fmt|format|prettier|biome|eslint)\b/;
 /** These take the tests' folder as an argument, and run nothing in it. */
 const READS_TESTS =
-  /^\s*(?:(?:npx|bunx|pnpm|yarn|uv|poetry|bundle|cargo|go|\S*python3?|run|exec|-\S+) +)*(?:\S*\/)?(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
+  /(?<![\w,.]|--with[ =])(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
+/** To these, a linter's name is only one of several tasks. */
+const RUNS_TASKS = /test|spec|\b(?:g?make|just|task|tox|nox|rake|turbo|nx|run-[sp]|npm-run-all)\b/;
 const BUILDS = /\b(?:build|compile)\b/;
 
 /**
@@ -146,14 +148,15 @@ function runsTests(command: Command, head: TestResults): boolean {
 }
 
 function isEach(pattern: Pick<RegExp, "test">, { run }: Command): boolean {
-  return run.split(/&&|\|\||;/).every((part) => pattern.test(part) || /^\s*cd /.test(part));
+  return run.split(/&&|\|\||[;\n]/).every((part) => pattern.test(part) || /^\s*(?:cd |$)/.test(part));
 }
 
 /** Whether a check passed that gave no whole report, and that does not say of itself that it only reads or builds. */
 function mayTestUnseen(command: Command, head: TestResults): boolean {
   const run = head.runs.find(({ label }) => label === labelOf(command));
   const saysOther = (part: string) =>
-    READS_TESTS.test(part) || ((ONLY_READS.test(part) || BUILDS.test(part)) && !/test|spec/.test(part));
+    (READS_TESTS.test(part) && !RUNS_TASKS.test(part.slice(0, part.search(READS_TESTS)))) ||
+    ((ONLY_READS.test(part) || BUILDS.test(part)) && !/test|spec/.test(part));
   const isOther = isEach({ test: saysOther }, command);
   return run?.passed === true && (run.unread === true || (!run.report?.tests.length && !isOther));
 }

@@ -6,7 +6,7 @@ import type { Repository } from "../../git/repository.ts";
 import { quoted } from "../../proof/finding.ts";
 import { type CommandRun, nameOf, type TestResult, TestResults } from "../../proof/test-results.ts";
 import { some } from "../../text/phrases.ts";
-import type { CheckOrder } from "../../worktrees/job-host.ts";
+import { type CheckOrder, SETUP_LABEL } from "../../worktrees/job-host.ts";
 
 export interface Trial {
   repository: Repository;
@@ -56,13 +56,14 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
   const { label } = result;
   const failure = async (side: "head" | "base") =>
     (await trial.run(trial[side], { label, times: REPEATS[side] })).find(
-      (each) => each.label === label && !each.passed,
+      (each) => !each.passed && (each.label === label || each.label === SETUP_LABEL),
     );
   const [known, tree] = [new KnownRuns(trial.repository.commonDir), await treeOf(trial.repository.git, trial.base)];
   const onBase = known.find(tree, label);
   if (onBase?.isUnsteady) return result;
-  const again = await failure("head");
-  if (!again) return { ...result, flaky: !result.isUnwatchable };
+  const again = result.repeated ?? (await failure("head"));
+  if (again?.label === SETUP_LABEL) return result;
+  if (!again || again.passed) return { ...result, flaky: !result.isUnwatchable };
   if (trial.head === trial.base || (await failure("base"))) {
     if (onBase) known.save(tree, [{ ...onBase, isUnsteady: true }]);
     return result;
