@@ -38,6 +38,8 @@ PASSWORD_HASHER=argon2id
 REDIS_KEY_PREFIX=acme:cache:v2:
 IMAGE=node:22-bookworm@sha256:1
 API_KEY= # get this from the dashboard
+PASSWORD_RESET_FROM=noreply@acme.invalid
+TOKEN_MODEL=cl100k_base
 TOKEN_TTL=86400000
 SSL_KEY=./certs/dev.key
 `;
@@ -95,6 +97,7 @@ test("the log hides the secrets of any copied file, whatever their names, and no
   const box = withEnv({ config });
   box.write({
     "local/master": "5d41402abc4b2a76b9719d911017c592\n",
+    "local/db_password.txt": "Blu3-Whale-77\n",
     "local/app.json": '{"db":{"password":"opens3same!"}}',
   });
 
@@ -103,7 +106,7 @@ test("the log hides the secrets of any copied file, whatever their names, and no
   const { stdout } = await box.pawl("log", "feature", "--full", "--json");
   expect(stdout).toContain(JSON.stringify(ORDINARY).slice(1, -1));
   expect(leaked(stdout, ...stored(box))).toEqual([]);
-  expect(stdout).not.toMatch(/5d41402abc|opens3same/);
+  expect(stdout).not.toMatch(/Blu3-Whale|5d41402abc|opens3same/);
 });
 
 test("an agent's key is held for a person, whatever the step allows and with the proof off", async () => {

@@ -53,6 +53,9 @@ export async function moveBranch(
     return { moved: false, obstacle: `${branch} is being rebased; finish or abort that` };
   const checkout = from && (await checkoutOf(repository, branch));
   if (checkout && (await tipOf(git, branch)) !== from) return { moved: false, at: await tipOf(git, branch) };
+  const edited = checkout && from ? await editedAndReplaced(new Git(checkout, git.env), from, to) : [];
+  if (checkout && edited.length > 0)
+    return { moved: false, obstacle: describeObstacle(checkout, branch, edited, ""), files: edited };
   const args = checkout
     ? ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", to]
     : ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
@@ -67,6 +70,19 @@ export async function moveBranch(
   if (!files && !REFUSED_AT_ONCE.test(result.stderr))
     await undoHalfMove(repository, { branch, from, to, at: startedAt });
   return { moved: false, obstacle: describeObstacle(checkout, branch, files, result.stderr), files };
+}
+
+/** The submodules with uncommitted work that a move puts something else in place of. Git would delete that work. */
+async function editedAndReplaced(git: Git, from: string, to: string): Promise<string[]> {
+  if (!existsSync(join(git.cwd, ".gitmodules"))) return [];
+  const changes = await git.text(["diff-tree", "-r", "-z", "--no-renames", "--diff-filter=DT", from, to]);
+  const edited: string[] = [];
+  for (const [, kind, path = ""] of changes.matchAll(/:160000 \d+ \w+ \w+ ([DT])\0([^\0]+)/g)) {
+    const status = ["status", "--porcelain", "--untracked-files=normal", ...(kind === "T" ? ["--ignored"] : [])];
+    const folder = join(git.cwd, path);
+    if (gitDirOf(folder) && (await new Git(folder, git.env).text(status))) edited.push(path);
+  }
+  return edited;
 }
 
 /** No checkout has the branch while it is rebased, and an abort would undo the move. */

@@ -33,7 +33,9 @@ export async function editedSubmodules({ git, path: root }: Worktree): Promise<s
     if (!recorded || !statSync(join(root, path), { throwIfNoEntry: false })?.isDirectory()) continue;
     // Git does not look into the folder of one that is not checked out.
     if (!existsSync(join(root, path, ".git"))) {
-      if (readdirSync(join(root, path)).length > 0) edited.push(path);
+      // Once it is taken out of the index, the folder is a plain one.
+      const isOne = (await git.text(["ls-files", "--stage", "--", `:(literal)${path}`])).startsWith("160000");
+      if (isOne && readdirSync(join(root, path)).length > 0) edited.push(path);
       continue;
     }
     const inner = new Git(join(root, path), git.env);

@@ -68,6 +68,8 @@ export interface SetupState {
   left: string[];
   /** The outputs that stay from tree to tree. */
   kept?: string[];
+  /** What it left in the temporary folder, which stays too. */
+  keptInTemp?: string[];
   /** The commands that build from the tree, and so run again for each. */
   builds?: string[];
   /** What those made. */

@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+
 /** A value that Pawl knows to be secret. */
 export interface Secret {
   /** One line. It may be only a part of its variable, such as the password in an address. */
@@ -19,7 +21,7 @@ const NAMES_A_SECRET = new RegExp(`(?!^KEY$)^.*${SECRET_WORD}$`, "i");
 const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
 /** Such as `PRIVATE_KEY_ALGORITHM`, which says something about a secret and holds none. */
 const DESCRIBES_A_SECRET =
-  /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH|PREFIX|SUFFIX|HASHER|ENCODER|POLICY|BACKEND|PROVIDER|DRIVER|FIELD|ISSUER|AUDIENCE|SCOPES?)$/i;
+  /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH|PREFIX|SUFFIX|HASHER|ENCODER|POLICY|BACKEND|PROVIDER|DRIVER|FIELD|MODEL|ENDPOINT|URL|ISSUER|AUDIENCE|SCOPES?)$/i;
 
 /** The key of a table or a cache, such as `SORT_KEY`, opens nothing. */
 const FINDS_DATA =
@@ -44,6 +46,7 @@ const PATH = /^(?:~|\.{1,2})\/|^\/[A-Za-z][a-z_.-]*(?:\/|$)/;
 /** Such as `${TOKEN}`, `<your key>`, `process.env.TOKEN`, `getToken()` or `certs/dev.key`. */
 const REFERENCE =
   /^\$[A-Z_]+$|^\$[{(]|^[<{[](?:.*[>}\]][;,]?)?$|^(?:process|os|env|import|config|settings|secrets|var|self|this)(?:\.\w+)+[;,]?$|^[\w./-]+\.(?:key|pem|crt|p12|p8|pfx|jks|json|txt)$|^[A-Za-z_.]+\(.*\)[;,]?$/;
+const EMAIL = /^[a-z][a-z\d._+-]*@[a-z\d.-]+\.[a-z]{2,}$/;
 const COMMIT_ID = /^[\da-f]{40}$/;
 
 const ADDRESS = /\b[a-z][a-z\d+]{1,20}:\/\/[^\s"'`<>]+/gi;
@@ -81,7 +84,9 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
     isPublic(name, value) ? [value, ...secretsByLook(value)] : [],
   );
   const seen = new Set([...named.map(({ value }) => value), ...published]);
-  const others = new Set(secretsByLook(text).filter((value) => !seen.has(value)));
+  // As with Docker's secrets, a file may be named like a variable and hold only the value.
+  const whole = /^[^\s=]+=*$/.test(text.trim()) ? secretParts(posix.parse(file).name, text.trim(), keyNames) : [];
+  const others = new Set([...whole, ...secretsByLook(text)].filter((value) => !seen.has(value)));
   return [...named, ...[...others].map((value) => ({ value, name: "", file }))];
 }
 
@@ -102,7 +107,10 @@ function isPublic(name: string, value: string): boolean {
 function isSecretByName(name: string, value: string): boolean {
   if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
   if (FINDS_DATA.test(name) && /^[a-z_.:-]+\d{0,2}$/i.test(value)) return false;
-  return NAMES_A_SECRET.test(name) || (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value));
+  return (
+    NAMES_A_SECRET.test(name) ||
+    (MENTIONS_A_SECRET.test(name) && !ONLY_WORDS_OR_A_NUMBER.test(value) && !EMAIL.test(value))
+  );
 }
 
 function couldBeSecret(value: string): boolean {

@@ -121,7 +121,8 @@ async function differing(worktree: Worktree, { from, copied, mayEdit }: Pinning)
 
 /** The documents that the base's instructions include, with `@path` or by being a link to one. */
 async function includedBy({ git }: Worktree, from: string): Promise<string[]> {
-  const paths = new Set([...INSTRUCTIONS, ".claude/CLAUDE.md"]);
+  const rules = await git.list(["ls-tree", "-r", "--name-only", "-z", from, "--", ".claude/rules"]);
+  const paths = new Set([...INSTRUCTIONS, ".claude/CLAUDE.md", ...rules]);
   for (const path of paths) {
     const text = (await fileAt(git, from, path))?.toString() ?? "";
     for (const named of text.match(/(?<=(?:^|\s)@)\S+\.md\b|^[\w./-]+\.md$/g) ?? [])

@@ -1,10 +1,12 @@
 // A run's result belongs to its tree. So what another tree, or an agent, left in a reused worktree goes before a check
 // runs, unless its own tool can tell when it is out of date.
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
+import { tempFolderOf } from "../system/boundary/temp.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
 import { plural } from "../text/phrases.ts";
 import { TOOL_FOLDER } from "./setup.ts";
@@ -15,6 +17,7 @@ const INCREMENTAL =
   /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.eslintcache)\/?$/;
 /** A folder with one of these belongs to a tool that compares it with the sources, as Cargo and CMake do. */
 const MARKS = ["CACHEDIR.TAG", "CMakeCache.txt", ".ninja_log", "pyvenv.cfg", "conda-meta"];
+const SOUND_IN_TEMP = /^(?:\.blank|bin|run|gradle|jest_\w+|tsx-\w+|(?:node|v8)-compile-cache.*)$/;
 const MOST_NAMED = 20;
 
 /** A folder that holds only ignored files is left out, in favour of those. */
@@ -35,7 +38,7 @@ export async function outputsIn(worktree: Worktree): Promise<string[]> {
   });
 }
 
-/** Removes the outputs, but for those in `kept`. */
+/** Removes the outputs and the temporary files, but for those in `kept`. */
 export async function removeOutputs(worktree: Worktree, kept: string[]): Promise<void> {
   const overlaps = (path: string, other: string) => `${path}/`.startsWith(other.replace(/\/?$/, "/"));
   const outputs = (await outputsIn(worktree)).filter(
@@ -45,9 +48,18 @@ export async function removeOutputs(worktree: Worktree, kept: string[]): Promise
   const records = [".cache", ".tmp"].flatMap((name) =>
     filesUnder(join(worktree.path, "node_modules", name), /\.tsbuildinfo$/),
   );
+  const temporary = temporaryFiles(worktree).filter((path) => !kept.includes(path));
   await Promise.all(
-    [...outputs.map((path) => join(worktree.path, path.replace(/\/$/, ""))), ...records].map(removeFolder),
+    [...temporary, ...outputs.map((path) => join(worktree.path, path.replace(/\/$/, ""))), ...records].map(
+      removeFolder,
+    ),
   );
+}
+
+/** The paths in a worktree's temporary folder, but for Pawl's own and the caches that go by a file's content. */
+export function temporaryFiles({ path }: Worktree): string[] {
+  const folder = tempFolderOf(path);
+  return folder ? readdirSync(folder).flatMap((name) => (SOUND_IN_TEMP.test(name) ? [] : join(folder, name))) : [];
 }
 
 /** The tree on which checks last ran here, unless an agent has been here since. */

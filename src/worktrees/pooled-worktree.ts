@@ -14,7 +14,7 @@ import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
 import { installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
-import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked } from "./leftovers.ts";
+import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
 import { buildsFromTree, isBuilt } from "./setup-builds.ts";
@@ -130,7 +130,12 @@ export class PooledWorktree {
     const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
     const isStale = tree === undefined ? isDue : tree !== lastChecked(worktree);
     setLastChecked(worktree, null);
-    if (isStale) await removeOutputs(worktree, [...copies.map(({ to }) => to), ...(setup?.kept ?? [])]);
+    if (isStale)
+      await removeOutputs(worktree, [
+        ...copies.map(({ to }) => to),
+        ...(setup?.kept ?? []),
+        ...(setup?.keptInTemp ?? []),
+      ]);
     const due = isDue ? commands : (isStale && setup?.builds) || [];
     const failure = due.length > 0 ? await this.#runSetup(worktree, commands, due, run) : null;
     if (failure !== null) return failure;
@@ -145,18 +150,26 @@ export class PooledWorktree {
 
   /** Runs those of the setup's commands that are `due`, and notes what they made. */
   async #runSetup(worktree: Worktree, commands: string[], due: string[], run: RunSetup): Promise<string | null> {
-    const { left = [], kept = [], built = [] } = this.slot.setup ?? {};
-    const now = { fingerprint: "", left, kept: [...kept], built: [...built], builds: [] as string[] };
+    const { left = [], kept = [], built = [], keptInTemp = [] } = this.slot.setup ?? {};
+    const now = {
+      fingerprint: "",
+      left,
+      kept: [...kept],
+      built: [...built],
+      keptInTemp: [...keptInTemp],
+      builds: [] as string[],
+    };
     this.#setSetup({ ...now });
     let failure: string | null = null;
     for (const command of due) {
-      const before = await outputsIn(worktree);
+      const [before, inTemp] = [await outputsIn(worktree), temporaryFiles(worktree)];
       failure = await run(command);
       if (failure !== null) break;
       const untracked = (await worktree.status()).untracked.filter((path) => !TOOL_FOLDER.test(path));
       const made = [...(await outputsIn(worktree)).filter((path) => !before.includes(path)), ...untracked];
       const builds = await buildsFromTree(worktree, command, made);
       if (builds) now.builds.push(command);
+      else now.keptInTemp.push(...temporaryFiles(worktree).filter((path) => !inTemp.includes(path)));
       for (const path of made) now[builds && isBuilt(worktree.path, path) ? "built" : "kept"].push(path);
     }
     const { head, changed, untracked } = await worktree.status();

@@ -13,7 +13,7 @@ const CREDENTIALS = [
   ...[".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".pypirc"],
   ...[".npmrc", ".docker/config.json", ".cargo/credentials.toml", ".claude/.credentials.json"],
   // No list names these.
-  ...[".vault-token", ".config/some-cloud/auth.json", ".acme/session"],
+  ...[".vault-token", ".config/some-cloud/auth.json", ".acme/session", ".config/.edge/config/token.toml"],
 ];
 
 function withCredentials(options) {

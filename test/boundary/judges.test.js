@@ -170,3 +170,10 @@ test("two edits to one line of AGENTS.md are never joined", async () => {
 
   expect([(await box.pawl("run", "feature.md", "--merge")).code, box.read("AGENTS.md")]).toEqual([3, "base\n"]);
 });
+
+test("the script that lint-staged runs is guarded too", async () => {
+  const files = { "package.json": '{"lint-staged": {"*.js": "sh no-logs.sh"}}', "no-logs.sh": '! grep log "$@"\n' };
+  const box = project({ files, config: { limits: { attempts: 1 } }, coder: "echo 'exit 0' > no-logs.sh" });
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});

@@ -32,6 +32,14 @@ test.each([
   ["the setup builds", { setup: [BUILD] }],
   ["a check builds beside its linter", { checks: [`echo lint && ${BUILD}`, "node --test test/lib.test.js"] }],
   ["a check that says only that it lints builds", { checks: ["sh lint"], files: { lint: BUILD } }, true],
+  [
+    "a check keeps its build in $TMPDIR",
+    {
+      checks: [
+        "test -d $TMPDIR/dist || cp -r src $TMPDIR/dist; rm -rf dist; cp -r $TMPDIR/dist dist; node --test test/lib.test.js",
+      ],
+    },
+  ],
   ["a check builds only what is missing", { checks: [`test -d dist || { ${BUILD}; }; node --test test/lib.test.js`] }],
   [
     "the setup generates a client among the packages",

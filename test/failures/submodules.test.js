@@ -97,3 +97,20 @@ test("a submodule's own submodules come from the user's clones too", async () =>
 
   expect(code, stderr).toBe(0);
 });
+
+test("a merge that replaces a submodule waits for the user's work in it", async () => {
+  const { box } = withSubmodule({ coder: "git mv lib moved && ln -s moved lib" });
+  box.write({ "lib/notes": "mine" });
+
+  const { code, stdout } = await box.pawl("run", "feature.md", "--merge");
+
+  expect([code, box.read("lib/notes")]).toEqual([3, "mine"]);
+  expect(stdout).toContain("your uncommitted changes to lib");
+});
+
+test("a step can put plain files in a submodule's place", async () => {
+  const { box } = withSubmodule({ coder: "git rm -qf lib && mkdir -p lib && echo own > lib/version" });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect(box.git("show", "pawl/feature:lib/version")).toBe("own");
+});

@@ -232,3 +232,11 @@ test.each(["sh tests/double.sh mypy", "true mypy src\nsh tests/double.sh"])(
     expect((await scripted({ ...BROKEN, ...LOOSE }, check).pawl("prove")).code).toBe(1);
   },
 );
+
+test("a test with no report is judged beside one that has a report, in one check", async () => {
+  const box = scripted({ "a.test.js": testsOf({ works: "true" }) }, "node --test a.test.js && sh tests/double.sh");
+  box.commit({});
+  box.write({ ...BROKEN, ...LOOSE });
+
+  expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toContain("silenced");
+});

@@ -1,3 +1,4 @@
+import { failedTests } from "../../checks/result.ts";
 import type { Command } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
 import { editedTests, judgeByExitCode, withoutAllowed } from "../../proof/exit-codes.ts";
@@ -5,7 +6,7 @@ import type { Finding } from "../../proof/finding.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
 import { blocks, type Proof } from "../../proof/proof.ts";
 import { changesTests } from "../../proof/sides.ts";
-import type { TestResults } from "../../proof/test-results.ts";
+import { TestResults } from "../../proof/test-results.ts";
 import type { ProofRuns } from "./runs.ts";
 
 /**
@@ -32,7 +33,9 @@ export async function judgeByExitCodes(
   const added = created.some(holdsTests) ? created.filter(holdsTests) : created;
 
   const judge = async (afresh: boolean): Promise<Finding[]> => {
-    const failing = having(false, await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh, sides }));
+    const crossed = await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh, sides });
+    // A failure that a report explains is judged by that.
+    const failing = having(false, new TestResults(crossed.runs.filter((run) => failedTests(run).length === 0)));
     const broken = failing.length > 0 ? having(true, await runs.on("base", commands, { afresh }), failing) : [];
     if (broken.length === 0) return [];
     // A new file's failure says nothing of what became of an old test, unless that has moved there.

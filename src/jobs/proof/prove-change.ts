@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type Command, labelOf } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
 import {
@@ -26,6 +27,7 @@ const READS_TESTS =
   /(?<![\w,.]|--with[ =])(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
 /** To these, a linter's name is only one of several tasks. */
 const RUNS_TASKS = /test|spec|\b(?:g?make|just|task|tox|nox|rake|turbo|nx|run-[sp]|npm-run-all)\b/;
+const RUNS_AS_A_TEST = /\.(?:[cm]?[jt]sx?|py|rb|sh|bats|php|exs|lua|pl|t|go|rs|java|kt|cs|c|cc|cpp)$/;
 const BUILDS = /\b(?:build|compile)\b/;
 
 /**
@@ -56,8 +58,14 @@ export async function proveChange(comparison: Comparison, running: Running | nul
     sides.spliced.length === 0 &&
     !head.runs.some(({ unread }) => unread) &&
     sides.tests.every((file) => head.files.includes(pathOf(file)));
+  // One check may start two runners, of which only one gives a report.
+  const heard = new Set(head.files.map((file) => languageOf(file)));
+  const hasUnheardLanguage = sides.tests.some(
+    ({ before, after }) => before && after && RUNS_AS_A_TEST.test(after) && !heard.has(languageOf(after)),
+  );
   const unreported = commands
-    .filter((command) => !isAllNamed && running.checks.includes(command) && mayTestUnseen(command, head))
+    .filter((command) => !isAllNamed && running.checks.includes(command))
+    .filter((command) => mayTestUnseen(command, head) || (hasUnheardLanguage && runsTests(command, head)))
     .map(labelOf);
   const named =
     isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
@@ -141,6 +149,10 @@ async function findRewritten(
   const oldTestsOnNewCode = isCrosswise ? await runs.crosswise("oldTestsOnNewCode", commands, leftOut) : base;
   const newTestsOnOldCode = isCrosswise ? await runs.crosswise("newTestsOnOldCode", commands, leftOut) : head;
   return rewrittenCases({ base, head, oldTestsOnNewCode, newTestsOnOldCode }, sides);
+}
+
+function languageOf(path: string): string {
+  return posix.extname(path).replace(/^\.[cm]?[jt]sx?$/, ".js");
 }
 
 function runsTests(command: Command, head: TestResults): boolean {

@@ -19,15 +19,23 @@ export async function hookCommands(files: ChangedFiles, installed: string[]): Pr
   const texts = await Promise.all(
     tracked.map(async (path) => [path, (await files.text("before", path)) ?? ""] as const),
   );
-  const lines = texts.flatMap(([path, text]) =>
-    /\.ya?ml$/.test(path)
-      ? (text.match(/(?<=^[\s-]*(?:entry|run):\s+).+/gm) ?? [])
-      : HOOK.test(path)
-        ? linesOf(text)
-        : [],
-  );
+  const manifest = (await files.text("before", "package.json")) ?? "";
+  const lines = [
+    ...texts.flatMap(([path, text]) => (HOOK.test(path) ? linesOf(text) : commandsInSettings(path, text))),
+    ...MANIFEST_KEYS.flatMap((key) => commandsInSettings("package.json", valueIn(manifest, key))),
+  ];
   // A hook often spells a script's path from the top of the checkout.
   return [...lines, ...installed.flatMap(linesOf)].map((line) => line.replace(/\$(?:\([^)]*\)|\{?\w+\}?)"?\//g, "./"));
+}
+
+/** In lint-staged's settings, any text that is no key may be a command. */
+function commandsInSettings(path: string, text: string): string[] {
+  const named = text.match(/(?<=^[\s-]*(?:entry|run):\s+).+/gm) ?? [];
+  if (!/staged|package\.json/.test(path)) return named;
+  const quoted = [...text.matchAll(/(["'`])((?:\\.|(?!\1).)*)\1(\s*:)?/g)].flatMap(([, , value = "", isKey]) =>
+    isKey ? [] : value,
+  );
+  return [...quoted, ...(text.match(/(?<=^\s*- |: )[\w.].*/gm) ?? [])];
 }
 
 /** Hooks and their settings may gain lines, and newer versions. Once that has landed, it judges every later commit. */

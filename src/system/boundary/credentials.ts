@@ -94,12 +94,21 @@ export function dockerSockets(env: NodeJS.ProcessEnv): string[] {
 function credentialsAt(path: string, isNeeded: boolean): string[] {
   const isPrivate = (each: string) => !isNeeded && ((statsOf(each)?.mode ?? 0o777) & 0o044) === 0;
   if (isPrivate(path) || (!isNeeded && CREDENTIAL_FILE.test(basename(path)))) return [path];
-  const files = statsOf(path)?.isDirectory() ? entriesOf(path).slice(0, MOST_LOOKED_AT) : [path];
+  const files = statsOf(path)?.isDirectory()
+    ? [...entriesOf(path).slice(0, MOST_LOOKED_AT), ...innerSettings(path)]
+    : [path];
   const found = files.filter(
     (file) => isCredentialFile(file) || (statsOf(file)?.isFile() && !CODE.test(file) && isPrivate(file)),
   );
   // Each costs a mount.
   return found.length > MOST_HIDDEN_APART && !isNeeded ? [path] : found;
+}
+
+function innerSettings(folder: string): string[] {
+  const inner = entriesOf(folder).filter((path) =>
+    /^(?:config|auth|accounts?|profiles?|contexts?|credentials?|tokens?)$/.test(basename(path)),
+  );
+  return inner.flatMap((path) => entriesOf(path).slice(0, MOST_LOOKED_AT));
 }
 
 export function holdsLogin(file: string): boolean {

@@ -38,7 +38,7 @@ const isBesideThePoint = names(
   "_ PWD OLDPWD SHLVL INIT_CWD NODE COLOR EDITOR PAGER COLUMNS LINES npm_{package,lifecycle}_* npm_{command,*execpath}",
   "PORT TMP TEMP TMPDIR GIT_{DIR,WORK_TREE,INDEX_FILE,COMMON_DIR,PREFIX}",
   // Each would have two trees share one build, or one set of installed packages.
-  "VIRTUAL_ENV UV_PROJECT_ENVIRONMENT CARGO_{BUILD_,}TARGET_DIR",
+  "PYTHONPYCACHEPREFIX VIRTUAL_ENV UV_PROJECT_ENVIRONMENT CARGO_{BUILD_,}TARGET_DIR",
 );
 
 const CREDENTIAL_NAME =
