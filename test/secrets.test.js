@@ -40,6 +40,7 @@ IMAGE=node:22-bookworm@sha256:1
 API_KEY= # get this from the dashboard
 PASSWORD_RESET_FROM=noreply@acme.invalid
 TOKEN_MODEL=cl100k_base
+JWT_PUBLIC_KEY=keys/jwt.pub
 TOKEN_TTL=86400000
 SSL_KEY=./certs/dev.key
 `;

@@ -55,7 +55,11 @@ export async function moveBranch(
   if (checkout && (await tipOf(git, branch)) !== from) return { moved: false, at: await tipOf(git, branch) };
   const edited = checkout && from ? await editedAndReplaced(new Git(checkout, git.env), from, to) : [];
   if (checkout && edited.length > 0)
-    return { moved: false, obstacle: describeObstacle(checkout, branch, edited, ""), files: edited };
+    return {
+      moved: false,
+      obstacle: `this replaces the submodule ${some(edited)} in ${checkout}, which holds files that are not committed; move them out of it`,
+      files: edited,
+    };
   const args = checkout
     ? ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", to]
     : ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
@@ -72,7 +76,7 @@ export async function moveBranch(
   return { moved: false, obstacle: describeObstacle(checkout, branch, files, result.stderr), files };
 }
 
-/** The submodules with uncommitted work that a move puts something else in place of. Git would delete that work. */
+/** The submodules with uncommitted work that a move takes away. Git deletes that work if a file takes their place. */
 async function editedAndReplaced(git: Git, from: string, to: string): Promise<string[]> {
   if (!existsSync(join(git.cwd, ".gitmodules"))) return [];
   const changes = await git.text(["diff-tree", "-r", "-z", "--no-renames", "--diff-filter=DT", from, to]);

@@ -46,6 +46,8 @@ const PATH = /^(?:~|\.{1,2})\/|^\/[A-Za-z][a-z_.-]*(?:\/|$)/;
 /** Such as `${TOKEN}`, `<your key>`, `process.env.TOKEN`, `getToken()` or `certs/dev.key`. */
 const REFERENCE =
   /^\$[A-Z_]+$|^\$[{(]|^[<{[](?:.*[>}\]][;,]?)?$|^(?:process|os|env|import|config|settings|secrets|var|self|this)(?:\.\w+)+[;,]?$|^[\w./-]+\.(?:key|pem|crt|p12|p8|pfx|jks|json|txt)$|^[A-Za-z_.]+\(.*\)[;,]?$/;
+/** A file or a setting, such as `keys/jwt.pub`, unless it is called a password. */
+const DOTTED_WORDS = /^[a-z_/-]+(?:\.[A-Za-z_/-]+)+[;,]?$/;
 const EMAIL = /^[a-z][a-z\d._+-]*@[a-z\d.-]+\.[a-z]{2,}$/;
 const COMMIT_ID = /^[\da-f]{40}$/;
 
@@ -106,6 +108,7 @@ function isPublic(name: string, value: string): boolean {
 
 function isSecretByName(name: string, value: string): boolean {
   if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
+  if (DOTTED_WORDS.test(value) && !/PASS|PWD|SECRET/i.test(name)) return false;
   if (FINDS_DATA.test(name) && /^[a-z_.:-]+\d{0,2}$/i.test(value)) return false;
   return (
     NAMES_A_SECRET.test(name) ||

@@ -17,7 +17,7 @@ const INCREMENTAL =
   /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.eslintcache)\/?$/;
 /** A folder with one of these belongs to a tool that compares it with the sources, as Cargo and CMake do. */
 const MARKS = ["CACHEDIR.TAG", "CMakeCache.txt", ".ninja_log", "pyvenv.cfg", "conda-meta"];
-const SOUND_IN_TEMP = /^(?:\.blank|bin|run|gradle|jest_\w+|tsx-\w+|(?:node|v8)-compile-cache.*)$/;
+const SOUND_IN_TEMP = /^(?:\.pawl-.*|jest_\w+|tsx-\w+|(?:node|v8)-compile-cache.*)$/;
 const MOST_NAMED = 20;
 
 /** A folder that holds only ignored files is left out, in favour of those. */

@@ -71,9 +71,11 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
   // The old slot may have been at fault, so one more pass on a new one is enough.
   if (mayBeStale && !first.some(({ flaky }) => flaky) && !second.some(isRed)) {
     const third = await inNewWorktree(true);
-    return withFlakes(second).map((result) =>
-      result.flaky ? { ...result, repeated: third.find(({ label }) => label === result.label) } : result,
-    );
+    return withFlakes(second).map((result) => {
+      const repeated = third.find(({ label }) => label === result.label);
+      if (result.flaky) return { ...result, repeated };
+      return repeated && isRed(repeated) ? { ...result, flaky: true, output: repeated.output } : result;
+    });
   }
   const suspects = second.filter(
     (result) => isRed(result) && flakes.get(result.label)?.flaky && (result.report || result.unread),

@@ -105,7 +105,7 @@ test("a merge that replaces a submodule waits for the user's work in it", async 
   const { code, stdout } = await box.pawl("run", "feature.md", "--merge");
 
   expect([code, box.read("lib/notes")]).toEqual([3, "mine"]);
-  expect(stdout).toContain("your uncommitted changes to lib");
+  expect(stdout).toContain("this replaces the submodule lib");
 });
 
 test("a step can put plain files in a submodule's place", async () => {

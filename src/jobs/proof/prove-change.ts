@@ -24,10 +24,10 @@ import { ProofRuns, type Running } from "./runs.ts";
 const ONLY_READS = /\b(?:lint|type-?check|check-types|noEmit|vet|mypy|ruff|clippy|fmt|format|prettier|biome|eslint)\b/;
 /** These take the tests' folder as an argument, and run nothing in it. */
 const READS_TESTS =
-  /(?<![\w,.]|--with[ =])(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
-/** To these, a linter's name is only one of several tasks. */
-const RUNS_TASKS = /test|spec|\b(?:g?make|just|task|tox|nox|rake|turbo|nx|run-[sp]|npm-run-all)\b/;
-const RUNS_AS_A_TEST = /\.(?:[cm]?[jt]sx?|py|rb|sh|bats|php|exs|lua|pl|t|go|rs|java|kt|cs|c|cc|cpp)$/;
+  /(?<![\w,.]|--(?:with|group|extra)[ =])(?:mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|tsc|clippy|vet|rubocop|shellcheck)(?: |$)/;
+/** After these, a linter's name is only one of several tasks. */
+const RUNS_TASKS = /["'|]|test|spec|\b(?:g?make|just|task|tox|nox|rake|turbo|nx|run-[sp]|npm-run-all)\b/;
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|sh|bats|php|exs|lua|pl|t|go|rs|java|kt|cs|c|cc|cpp)$/;
 const BUILDS = /\b(?:build|compile)\b/;
 
 /**
@@ -59,13 +59,18 @@ export async function proveChange(comparison: Comparison, running: Running | nul
     !head.runs.some(({ unread }) => unread) &&
     sides.tests.every((file) => head.files.includes(pathOf(file)));
   // One check may start two runners, of which only one gives a report.
-  const heard = new Set(head.files.map((file) => languageOf(file)));
-  const hasUnheardLanguage = sides.tests.some(
-    ({ before, after }) => before && after && RUNS_AS_A_TEST.test(after) && !heard.has(languageOf(after)),
+  const heard = new Set(head.files.map((file) => kindOfFile(file)));
+  const hasUnheardTests = sides.tests.some(
+    ({ before, after }) =>
+      before &&
+      after &&
+      SOURCE_FILE.test(after) &&
+      !head.files.includes(after) &&
+      (!heard.has(kindOfFile(after)) || commands.some(({ run }) => run.includes(after))),
   );
   const unreported = commands
     .filter((command) => !isAllNamed && running.checks.includes(command))
-    .filter((command) => mayTestUnseen(command, head) || (hasUnheardLanguage && runsTests(command, head)))
+    .filter((command) => mayTestUnseen(command, head) || (hasUnheardTests && runsTests(command, head)))
     .map(labelOf);
   const named =
     isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
@@ -151,7 +156,7 @@ async function findRewritten(
   return rewrittenCases({ base, head, oldTestsOnNewCode, newTestsOnOldCode }, sides);
 }
 
-function languageOf(path: string): string {
+function kindOfFile(path: string): string {
   return posix.extname(path).replace(/^\.[cm]?[jt]sx?$/, ".js");
 }
 

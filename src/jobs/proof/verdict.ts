@@ -64,8 +64,9 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
   const again = result.repeated ?? (await failure("head"));
   if (again?.label === SETUP_LABEL) return result;
   if (!again || again.passed) return { ...result, flaky: !result.isUnwatchable };
-  if (trial.head === trial.base || (await failure("base"))) {
-    if (onBase) known.save(tree, [{ ...onBase, isUnsteady: true }]);
+  const before = trial.head === trial.base ? again : await failure("base");
+  if (before) {
+    if (onBase && before.label === label) known.save(tree, [{ ...onBase, isUnsteady: true }]);
     return result;
   }
   const why = `It passes on some runs and fails on others. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;

@@ -173,11 +173,11 @@ export class Boundary {
       env[name] = [env[name], value].filter(Boolean).join(separator);
     };
     if (this.#ownPrograms.size > 0) {
-      linkPrograms(this.#ownPrograms, path, join(temp, "bin"));
-      env.PATH = [join(temp, "bin"), env.PATH].join(delimiter);
+      linkPrograms(this.#ownPrograms, path, join(temp, ".pawl-bin"));
+      env.PATH = [join(temp, ".pawl-bin"), env.PATH].join(delimiter);
     }
     // A Gradle daemon that is already running is outside the sandbox.
-    add("GRADLE_OPTS", " ", `-Dorg.gradle.daemon.registry.base=${join(temp, "gradle")}`);
+    add("GRADLE_OPTS", " ", `-Dorg.gradle.daemon.registry.base=${join(temp, ".pawl-gradle")}`);
     // No job has the key.
     if (this.#options.signsEverywhere) add("GIT_CONFIG_PARAMETERS", " ", "'commit.gpgsign=false' 'tag.gpgsign=false'");
     add("MISE_TRUSTED_CONFIG_PATHS", delimiter, path);
@@ -211,7 +211,7 @@ export class Boundary {
   /** Of two rules for one path, the later wins. */
   #confine(sandbox: Sandbox, place: Place, general: Rule[], isStrict: boolean): Confinement {
     const temp = this.#tempFor(place.path);
-    const blank = join(temp, ".blank");
+    const blank = join(temp, ".pawl-blank");
     if (!existsSync(blank)) writeFileSync(blank, "", { mode: 0o444 });
     const real = (rules: Rule[]) =>
       rules.flatMap(([path, access]): Rule[] => (existsSync(path) ? [[realpathSync.native(path), access]] : []));

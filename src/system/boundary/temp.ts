@@ -23,7 +23,7 @@ export function tempLinkOf(worktree: string): string {
   return `${worktree}.tmp`;
 }
 
-/** It lasts as long as the worktree, so that caches in it stay warm. It is in the system's, since a socket's path must be short. */
+/** It lasts as long as the worktree. It is in the system's, since a socket's path must be short. */
 export function ensureTempFolder(worktree: string, parent: string): string {
   const known = tempFolderOf(worktree);
   if (known) return known;
@@ -35,7 +35,7 @@ export function ensureTempFolder(worktree: string, parent: string): string {
 
 /** A runtime folder that a job may write to. It leads to the user's displays and containers. */
 export function ownRuntimeFolder(users: string, temp: string): string {
-  const folder = join(temp, "run");
+  const folder = join(temp, ".pawl-run");
   if (mkdirSync(folder, { recursive: true, mode: 0o700 }) && existsSync(users))
     for (const name of readdirSync(users).filter((each) => /^(?:wayland-\d+|docker\.sock|podman)$/.test(each)))
       symlinkSync(join(users, name), join(folder, name));
