@@ -23,6 +23,8 @@ const USUAL = {
   SESSION_KEY: "«purple-monkey-dishwasher»",
   SMTP_PASSWORD: "«[k3$9aQz!2x»",
   LDAP_PASSWORD: "«correct.horse.battery»",
+  REDIS_AUTH: "«Gr4yWolf881»",
+  PHP: "define('DB_PASSWORD','«W0rdPr3ss-x71»');",
   TWILIO_AUTH: "«9c1e7a3b5d2f4e6a8b0c1d3e5f7a9b2c»",
 };
 const SECRETS = [...Object.values(USUAL).map((value) => /«(.*)»/.exec(value)[1]), ...PEM.split("\n").slice(1, -2)];

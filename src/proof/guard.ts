@@ -28,7 +28,7 @@ export interface GuardRules {
 export async function guardChange(change: Change, rules: GuardRules): Promise<Finding[]> {
   const files = new ChangedFiles(change);
   const { asked, hooks } = rules;
-  const reach = await reachOf([...rules.checks, ...(hooks ? await hookCommands(files, hooks) : [])], files);
+  const reach = await reachOf(rules.checks, files, hooks && (await hookCommands(files, hooks)));
   const findings = [
     ...guardPaths(files, rules.protect, asked),
     ...(await guardTests(files, reach, asked, rules.rewritten)),

@@ -18,7 +18,7 @@ const SHORTEST_RANDOM = 16;
 const SECRET_WORD = "(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|SALT|(?<!^|^OLD)PWD?)";
 const NAMES_A_SECRET = new RegExp(`(?!^KEY$)^.*${SECRET_WORD}$`, "i");
 /** Such as `DB_PASSWORD_PROD`, but also `TOKEN_HEADER`. */
-const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])`, "i");
+const MENTIONS_A_SECRET = new RegExp(`${SECRET_WORD}(?:$|[_.-])|_AUTH$`, "i");
 /** Such as `PRIVATE_KEY_ALGORITHM`, which says something about a secret and holds none. */
 const DESCRIBES_A_SECRET =
   /[_.-](?:ALG|ALGO|ALGORITHM|CIPHER|CURVE|ENCODING|FORMAT|TYPE|METHOD|SCHEME|HEADER|NAME|VERSION|REGION|FILE|PATH|PREFIX|SUFFIX|HASHER|ENCODER|POLICY|BACKEND|PROVIDER|DRIVER|FIELD|MODEL|ENDPOINT|URL|ISSUER|AUDIENCE|SCOPES?)$/i;
@@ -58,6 +58,8 @@ const SETTING =
   /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(?!(?<=[ \t])#)(\S+(?: +[^#\s]\S*)*))/gm;
 /** A setting inside a line, as in JSON, a query or a connection string. */
 const INNER_SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;&]+))/g;
+/** A name and then its value, as in PHP's `define` and .NET's `key` and `value`. */
+const PAIR = /["']([\w.:-]+)["'](?: *(?:,|=>) *| +value=)(?:"([^"\n]*)"|'([^'\n]*)')/g;
 const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;
 /** A login in an address with no `://`, as the drivers for MySQL and Oracle take it. An image's digest is none. */
 const BARE_LOGIN = /(?<=\w[:/])[^\s:/@]+(?=@(?:\w*\(|\/|(?!sha\d)[\w.-]+:\d))/g;
@@ -141,9 +143,11 @@ function secretsByLook(text: string): string[] {
 }
 
 function innerSecrets(text: string): string[] {
-  return [...settingsIn(text, INNER_SETTING), ...settingsIn(text, ELEMENT)].flatMap(([name, value]) =>
-    isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : [],
-  );
+  return [
+    ...settingsIn(text, INNER_SETTING),
+    ...settingsIn(text, ELEMENT),
+    ...settingsIn(text, PAIR).filter(([, value]) => !ONLY_WORDS_OR_A_NUMBER.test(value)),
+  ].flatMap(([name, value]) => (isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : []));
 }
 
 function settingsIn(text: string, pattern: RegExp): [name: string, value: string][] {

@@ -20,7 +20,7 @@ import { isWithin } from "./stage.ts";
 
 const INSTRUCTIONS = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"];
 const FILES = [...INSTRUCTIONS, ".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore", ".cursorrules"];
-const FOLDER = /(?:^|\/)\.(?:claude|codex|gemini|opencode|agents|qwen|cursor)(?:\/|$)/i;
+const FOLDERS = [".claude", ".codex", ".gemini", ".opencode", ".agents", ".qwen", ".cursor"];
 const BESIDE = ".pawl-change";
 
 export interface Pinning {
@@ -34,7 +34,12 @@ export interface Pinning {
 function isAgentSetting(path: string): boolean {
   const name = posix.basename(path).toLowerCase();
   return (
-    (FOLDER.test(path) || FILES.some((each) => each.toLowerCase() === name)) && !/(?:^|\/)node_modules\//.test(path)
+    (path
+      .toLowerCase()
+      .split("/")
+      .some((part) => FOLDERS.includes(part)) ||
+      FILES.some((each) => each.toLowerCase() === name)) &&
+    !/(?:^|\/)node_modules\//.test(path)
   );
 }
 
@@ -103,20 +108,33 @@ async function takeEdits(worktree: Worktree, path: string): Promise<void> {
 
 async function differing(worktree: Worktree, { from, copied, mayEdit }: Pinning): Promise<string[]> {
   const { git } = worktree;
-  const [changed, others, more] = await Promise.all([
+  const [changed, others, more, linked] = await Promise.all([
     git.list(["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", from, "--"]),
     git.list(["ls-files", "--others", "--directory", "-z"]),
     // A coder needs these as they are. Gemini CLI takes its model and its server from .env.
     mayEdit ? [] : includedBy(worktree, from).then((paths) => [...paths, ".env"]),
+    linkedFrom(worktree, from),
   ]);
-  const folders = others.filter((path) => path.endsWith("/") && isAgentSetting(path));
+  const isSetting = (path: string) => isAgentSetting(path) || isWithin(linked, path);
+  const folders = others.filter((path) => path.endsWith("/") && isSetting(path));
   const inFolders =
     folders.length > 0 ? await git.list(["ls-files", "--others", "-z", "--", ...folders.map(literal)]) : [];
   const isUsers = (path: string) => isWithin(copied, path) && existsSync(join(worktree.repository.root, path));
-  const counts = (path: string) => isAgentSetting(path) || (more as string[]).includes(path);
+  const counts = (path: string) => isSetting(path) || (more as string[]).includes(path);
   return [...new Set([...changed, ...others, ...inFolders])]
     .filter((path) => !path.endsWith("/") && counts(path) && !isUsers(path))
     .sort();
+}
+
+/** The files and folders that the base's settings are links to. A document is left to `includedBy`. */
+async function linkedFrom({ git }: Worktree, from: string): Promise<string[]> {
+  const entries = await git.list(["ls-tree", "-r", "-z", from, "--", ...FILES, ...FOLDERS]);
+  const targets: string[] = [];
+  for (const entry of entries.filter((each) => each.startsWith("120000") && !each.endsWith(".md"))) {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    targets.push(posix.join(posix.dirname(path), String(await fileAt(git, from, path))).replace(/\/$/, ""));
+  }
+  return targets;
 }
 
 /** The documents that the base's instructions include, with `@path` or by being a link to one. */

@@ -6,7 +6,7 @@ import { isCache } from "../git/not-work.ts";
 import { literal, type Worktree } from "../git/worktree.ts";
 import type { LeftOut } from "../machines/step-context.ts";
 import type { Slot } from "../store/worktrees.ts";
-import { filesUnder, pathWithin } from "../system/files.ts";
+import { filesUnder, pathWithin, readIfPresent } from "../system/files.ts";
 import { editedDocuments, isPlanReworded } from "./documents.ts";
 import type { Edit } from "./job-host.ts";
 import { ignoredPaths } from "./leftovers.ts";
@@ -14,7 +14,7 @@ import { isWithin } from "./stage.ts";
 
 /** What tools leave behind, wherever it is. */
 const LITTER =
-  /(?:^|\/)(?:node_modules|\.?venv|[^/]+\.egg-info|\.(?:[\w-]*cache|next|nuxt|svelte-kit|turbo|nx|gradle|tox|nox|nyc_output|hypothesis|yarn|idea|terraform)|\.husky\/_)\/|\.(?:log|py[co]|[oad]|so|class|map|tsbuildinfo)$|(?:^|\/)\.(?:coverage|\w+cache)$/;
+  /(?:^|\/)(?:node_modules|\.?venv|[^/]+\.egg-info|\.(?:[\w-]*cache|next|nuxt|svelte-kit|turbo|nx|gradle|tox|nox|nyc_output|hypothesis|yarn|idea|terraform)|\.husky\/_)\/|(?<!(?:fixtures?|testdata)_*\/.*)\.log$|\.(?:py[co]|[oad]|so|class|map|tsbuildinfo)$|(?:^|\/)\.(?:coverage|\w+cache)$/;
 /** These are a build's at the top of a project. Anywhere else, as in `src/coverage`, they may as well hold source. */
 const OUTPUT_FOLDER = /^(.*?)(?<![^/])(?:dist|target|vendor|coverage|htmlcov|test-results|playwright-report)\//;
 const MANIFESTS = [
@@ -36,6 +36,7 @@ interface Keeping {
   worktree: Worktree;
   slot: Slot;
   copied: string[];
+  documents: { to: string }[];
   rescueFiles(paths: string[]): Promise<string>;
   noteRemoved(paths: string[]): void;
 }
@@ -63,6 +64,7 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
   const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
   const ref = all.length > 0 ? await lent.rescueFiles(all) : null;
+  const copies = editedCopies(lent);
   noteEnd(worktree);
   // No check may pass by them, and the reviewer must not take them for a part of the change.
   for (const path of kept) rmSync(join(worktree.path, path));
@@ -71,9 +73,21 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
     { paths: plans, why: "Pawl alone writes the plan", ref },
     { paths: cited, why: "not committed in the user's checkout either", ref },
     { paths: kept, why: "ignored by git", ref, isIgnored: true },
+    { paths: copies, why: "a copy of the user's own file, which only they can change", ref: null },
     { paths: unkept, why: "ignored by git, and too large or too secret for a ref", ref: null },
   ];
   return kinds.filter(({ paths }) => paths.length > 0);
+}
+
+/** These may hold secrets, so they are only named. */
+function editedCopies({ worktree, copied, documents }: Keeping): string[] {
+  const startMs = statSync(startOf(worktree), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  return copied.filter((path) => {
+    const file = join(worktree.path, path);
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    const isWritten = stats?.isFile() && stats.ctimeMs > startMs && !documents.some(({ to }) => to === path);
+    return isWritten && !readIfPresent(join(worktree.repository.root, path))?.equals(readFileSync(file));
+  });
 }
 
 /** Gives a coder the ignored files that an earlier attempt wrote. Their ref may have been cleaned away since. */

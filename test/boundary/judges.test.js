@@ -1,5 +1,6 @@
 // A change does not choose its judge: neither the reviewer's settings nor the git hooks.
 
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, project } from "../support/sandbox.js";
@@ -176,4 +177,40 @@ test("the script that lint-staged runs is guarded too", async () => {
   const box = project({ files, config: { limits: { attempts: 1 } }, coder: "echo 'exit 0' > no-logs.sh" });
 
   expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});
+
+test.each([
+  [".githooks/common.sh", {}],
+  ["scripts/no-todo.sh", { Makefile: "precommit:\n\tsh scripts/no-todo.sh\n" }],
+])("a hook's helper %s is guarded too", async (helper, more) => {
+  const files = { ".githooks/pre-commit": "make precommit\n", [helper]: "! grep -r TODO src\n", ...more };
+  const box = project({ files, config: { limits: { attempts: 1 } }, coder: `echo 'exit 0' > ${helper}` });
+
+  expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guard" }]);
+});
+
+test("settings behind a link are the base's for the reviewer", async () => {
+  const box = project({ files: { "ai/settings.json": "base\n" } });
+  symlinkSync("ai", join(box.root, ".claude"));
+  box.agent({
+    coder: "echo new > ai/settings.json; echo new > ai/settings.local.json",
+    reviewer: `cat .claude/* > "$OUT/seen"; ${APPROVE}`,
+  });
+  box.commit({});
+
+  await box.pawl("run", "feature.md", "--merge");
+
+  expect([box.read("seen", box.out), box.read("ai/settings.json")]).toEqual(["base\n", "new\n"]);
+});
+
+test("the reviewer is told of an edit to a copied file, and of an ignored fixture", async () => {
+  const box = project({
+    files: { ".gitignore": ".env\n*.log\n" },
+    coder: "sleep 0.1; echo B=2 >> .env; mkdir fixtures; touch a fixtures/access.log",
+  });
+  box.write({ ".env": "A=1\n" });
+
+  await box.pawl("run", "feature.md");
+
+  expect(box.prompt("reviewer", "step-1")).toMatch(/fixtures.access.log: ignored.*\.env: a copy of the user's/s);
 });

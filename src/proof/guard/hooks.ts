@@ -3,7 +3,9 @@ import { type Finding, weakened } from "../finding.ts";
 import type { ChangedFiles } from "./change.ts";
 import { linesOf, onlyAdds } from "./scripts.ts";
 
-const HOOK = /(?:^|\/)(?:pre-commit|prepare-commit-msg|commit-msg|pre-push)$/;
+/** A hook, one of its parts, or a helper in a folder that is only for hooks. */
+const HOOK =
+  /(?:^|\/)(?:(?:pre-commit|prepare-commit-msg|commit-msg|pre-push)(?:$|\.d\/)|(?:\.hooks|\.?git[-_]?hooks)\/(?!.*\.md$))/;
 const HOOK_SETTINGS =
   /^(?:\.husky\/|\.?lefthook(?:[.-][^/]+$|\/)|\.pre-commit-config\.ya?ml$)|(?:^|\/)(?:\.(?:lintstaged|commitlint)rc|(?:lint-staged|commitlint)\.config)[^/]*$/;
 const MANIFEST_KEYS = ["lint-staged", "nano-staged", "simple-git-hooks", "husky", "commitlint"];

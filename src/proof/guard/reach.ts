@@ -40,8 +40,11 @@ export function scriptsIn(text: string | null): Map<string, string> {
   }
 }
 
-export async function reachOf(checks: string[], files: ChangedFiles): Promise<Reach> {
+export async function reachOf(checks: string[], files: ChangedFiles, hooks: string[] = []): Promise<Reach> {
   const walk = new Walk(files);
+  walk.isInHook = true;
+  for (const hook of hooks) await walk.line(hook, ".", true);
+  walk.isInHook = false;
   // The test script is what people and CI run, even where the checks do not.
   for (const check of [...checks, "npm test"]) await walk.line(check, ".", true);
   return walk.reach;
@@ -56,6 +59,8 @@ class Walk {
     paths: [],
     tsconfigs: new Set(),
   };
+  /** Every shell script that a hook comes to can refuse a commit, whatever its name. */
+  isInHook = false;
   readonly #files: ChangedFiles;
 
   constructor(files: ChangedFiles) {
@@ -138,7 +143,7 @@ class Walk {
 
   async #program(path: string, folder: string, isCheck: boolean): Promise<void> {
     const isShell = SHELL_SCRIPT.test(path);
-    const isTool = isCheck && (isShell || /^(?:scripts?|tools)\//.test(path));
+    const isTool = isShell ? isCheck || this.isInHook : isCheck && /^(?:scripts?|tools)\//.test(path);
     if (this.reach.programs.has(path) || /^\.\.|\$/.test(path) || !(isTool || CHECK_NAME.test(path))) return;
     const text = await this.#files.text("before", path);
     if (text === null) return;

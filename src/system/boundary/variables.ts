@@ -77,7 +77,7 @@ export function sortVariables(env: NodeJS.ProcessEnv, listed: string[], keyNames
 }
 
 /** Where a path may begin in a value: by itself, in a list, after a flag such as `-I`, or in an address. */
-const PATH_START = String.raw`(?<=^|[\s:;,="']|:/+|(?:^|\s)-\w)`;
+const PATH_START = String.raw`(?<=^|[\s:;,="'@]|:/+|(?:^|\s)-\w+)`;
 
 /** The paths in a value that start from the root or, with `~`, from HOME. */
 export function pathsIn(value: string): string[] {
