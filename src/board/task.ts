@@ -94,7 +94,8 @@ export function stepControls(
           confirm: `Take ${anchor}, and the steps that depend on it, off the branch?`,
         });
   const isOpen = !task.record.merged && phase !== "abandoned";
-  return isOpen && control && form(`control-${anchor}`, { task: task.name, step: anchor }, control);
+  // Each control is a form of its own, so that the next can be pressed while the last still waits for its answer.
+  return isOpen && control && form(`control-${status}-${anchor}`, { task: task.name, step: anchor }, control);
 }
 
 /** What each running job is doing. */
