@@ -2,7 +2,7 @@
 # Installs the runners that come from a registry. Go, Rust, Maven and make must be on PATH.
 set -eu
 cd "$(dirname "$0")"
-[ -d node_modules ] || npm ci --no-audit --no-fund
+[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
 mkdir -p .tools
 [ -x .tools/venv/bin/pytest ] || { python3 -m venv .tools/venv && .tools/venv/bin/pip install --quiet pytest; }
 # One run with a test in it fetches all that Maven needs, so that the tests can run it offline.
