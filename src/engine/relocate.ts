@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { findRepository, type Location } from "../git/locate.ts";
+import { join } from "node:path";
+import { findRepository, type Location, mainCheckoutOf } from "../git/locate.ts";
 import type { Database } from "../store/database.ts";
 import { getTask, listTasks, type PlanFile, savePosition, setOnTask } from "../store/tasks.ts";
 import { pathWithin } from "../system/files.ts";
@@ -27,10 +27,6 @@ function placeAround({ file, path, isOutside }: PlanFile): Location | null {
   if (commonDir) return { commonDir, root: mainCheckoutOf(commonDir) ?? commonDir };
   const root = file.slice(0, -path.length - 1);
   return file === `${root}/${path}` ? { root, commonDir: join(root, ".git") } : null;
-}
-
-function mainCheckoutOf(commonDir: string): string | null {
-  return basename(commonDir) === ".git" ? dirname(commonDir) : null;
 }
 
 function isSameRepository({ root, commonDir }: Location, here: Location): boolean {

@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { EXIT, PawlError } from "../errors.ts";
 import { readIfPresent } from "../system/files.ts";
 
@@ -54,4 +54,9 @@ export function gitDirOf(root: string): string | null {
       )
     : entry;
   return statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false }) ? gitDir : null;
+}
+
+/** Null where the git directory does not lie in a checkout, as a bare repository's does not. */
+export function mainCheckoutOf(commonDir: string): string | null {
+  return basename(commonDir) === ".git" ? dirname(commonDir) : null;
 }

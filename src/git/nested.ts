@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "./git.ts";
-import type { Worktree } from "./worktree.ts";
+import { literal, type Worktree } from "./worktree.ts";
 
 /**
  * Has the next `git add` take the files of each repository that was created or cloned inside a worktree, and not a bare
@@ -34,7 +34,7 @@ export async function editedSubmodules({ git, path: root }: Worktree): Promise<s
     // Git does not look into the folder of one that is not checked out.
     if (!existsSync(join(root, path, ".git"))) {
       // Once it is taken out of the index, the folder is a plain one.
-      const isOne = (await git.text(["ls-files", "--stage", "--", `:(literal)${path}`])).startsWith("160000");
+      const isOne = (await git.text(["ls-files", "--stage", "--", literal(path)])).startsWith("160000");
       if (isOne && readdirSync(join(root, path)).length > 0) edited.push(path);
       continue;
     }

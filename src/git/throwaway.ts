@@ -20,7 +20,7 @@ import { holdsCredential } from "../system/boundary/variables.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
 import { gitDirOf, IN_THROWAWAY, THROWAWAY } from "./locate.ts";
 import type { Repository } from "./repository.ts";
-import type { Worktree } from "./worktree.ts";
+import { NO_HOOKS, type Worktree } from "./worktree.ts";
 
 /** It marks a throwaway repository whose commits and index are an agent's work. */
 const HOLDS_WORK = "pawl-holds-work";
@@ -131,16 +131,7 @@ async function takeBackWork(worktree: Worktree): Promise<void> {
   const head = await takeBack(worktree);
   const logs = filesUnder(join(throwawayOf(worktree), "logs"), /./).map((file) => readIfPresent(file) ?? "");
   const visited = new Set(logs.join("").match(/(?<=^[\da-f]+ )[\da-f]+/gm));
-  const move = [
-    "--git-dir",
-    gitDir,
-    "-c",
-    "core.hooksPath=/dev/null",
-    "update-ref",
-    "--create-reflog",
-    "--no-deref",
-    "HEAD",
-  ];
+  const move = ["--git-dir", gitDir, "-c", NO_HOOKS, "update-ref", "--create-reflog", "--no-deref", "HEAD"];
   if (visited.size === 0) return;
   const start = await repository.git.text(["--git-dir", gitDir, "rev-parse", "HEAD"]);
   worktree.clearLocks();

@@ -1,9 +1,10 @@
 // The boundary around a repository's jobs, and what it lets each do in the git directory.
 
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { keyNamesOf } from "../agents/roster.ts";
 import type { Config } from "../config/config.ts";
 import { PawlError } from "../errors.ts";
+import { mainCheckoutOf } from "../git/locate.ts";
 import type { Repository } from "../git/repository.ts";
 import { throwawayOf } from "../git/throwaway.ts";
 import type { Worktree } from "../git/worktree.ts";
@@ -57,8 +58,8 @@ export async function openBoundary(
 export function usersCheckouts(repository: Repository, env: NodeJS.ProcessEnv): [string, ...string[]] {
   const { root, commonDir } = repository;
   const pawls = withoutLinks(join(pawlHome(env), "worktrees"));
-  const main = basename(commonDir) === ".git" ? [dirname(commonDir)] : [];
-  const all = new Set([root, ...main, ...worktreeRecords(repository).map(({ path }) => path)]);
+  const main = mainCheckoutOf(commonDir) ?? root;
+  const all = new Set([root, main, ...worktreeRecords(repository).map(({ path }) => path)]);
   const [first = root, ...others] = [...all].filter((path) => pathWithin(pawls, path) === null);
   return [first, ...others];
 }

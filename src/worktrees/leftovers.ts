@@ -10,6 +10,7 @@ import { tempFolderOf } from "../system/boundary/temp.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
 import { plural } from "../text/phrases.ts";
 import { TOOL_FOLDER } from "./setup.ts";
+import { isWithin } from "./stage.ts";
 
 const PACKAGES =
   /(?:^|\/)(?:node_modules|\.?venv|vendor|[^/]+\.egg-info|\.yarn|\.pnpm-store|\.tox|\.nox|\.bundle|deps|Pods|bower_components|_opam)(?:\/|$)|(?:^|\/)\.pnp\.\w+$/;
@@ -40,9 +41,8 @@ export async function outputsIn(worktree: Worktree): Promise<string[]> {
 
 /** Removes the outputs and the temporary files, but for those in `kept`. */
 export async function removeOutputs(worktree: Worktree, kept: string[]): Promise<void> {
-  const overlaps = (path: string, other: string) => `${path}/`.startsWith(other.replace(/\/?$/, "/"));
   const outputs = (await outputsIn(worktree)).filter(
-    (path) => !kept.some((each) => overlaps(path, each) || overlaps(each, path)),
+    (path) => !isWithin(kept, path) && !kept.some((each) => isWithin([path], each)),
   );
   // TypeScript would take its outputs to be there still.
   const records = [".cache", ".tmp"].flatMap((name) =>

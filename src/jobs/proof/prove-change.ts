@@ -53,25 +53,7 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   for (const { label, report } of head.runs) if (report?.tests.length) runs.reported.add(label);
   for (const file of head.files) runs.seen.add(file);
   const commands = testingCommands(running, head);
-  // Where reports name every test file that changed, an exit code can add nothing.
-  const isAllNamed =
-    sides.spliced.length === 0 &&
-    !head.runs.some(({ unread }) => unread) &&
-    sides.tests.every((file) => head.files.includes(pathOf(file)));
-  // One check may start two runners, of which only one gives a report.
-  const heard = new Set(head.files.map((file) => kindOfFile(file)));
-  const hasUnheardTests = sides.tests.some(
-    ({ before, after }) =>
-      before &&
-      after &&
-      SOURCE_FILE.test(after) &&
-      !head.files.includes(after) &&
-      (!heard.has(kindOfFile(after)) || commands.some(({ run }) => run.includes(after))),
-  );
-  const unreported = commands
-    .filter((command) => !isAllNamed && running.checks.includes(command))
-    .filter((command) => mayTestUnseen(command, head) || (hasUnheardTests && runsTests(command, head)))
-    .map(labelOf);
+  const unreported = unreportedChecks(runs, head, commands);
   const named =
     isCode && (head.all.length > 0 || !head.runs.some(({ unread }) => unread))
       ? await judgeTests(runs, head, commands, unreported.length === 0)
@@ -154,6 +136,30 @@ async function findRewritten(
   const oldTestsOnNewCode = isCrosswise ? await runs.crosswise("oldTestsOnNewCode", commands, leftOut) : base;
   const newTestsOnOldCode = isCrosswise ? await runs.crosswise("newTestsOnOldCode", commands, leftOut) : head;
   return rewrittenCases({ base, head, oldTestsOnNewCode, newTestsOnOldCode }, sides);
+}
+
+/** The labels of the checks that are judged by their exit codes. */
+function unreportedChecks({ sides, running }: ProofRuns, head: TestResults, commands: Command[]): string[] {
+  const { files } = head;
+  // Where reports name every test file that changed, an exit code can add nothing.
+  const isAllNamed =
+    sides.spliced.length === 0 &&
+    !head.runs.some(({ unread }) => unread) &&
+    sides.tests.every((file) => files.includes(pathOf(file)));
+  // One check may start two runners, of which only one gives a report.
+  const heard = new Set(files.map(kindOfFile));
+  const hasUnheardTests = sides.tests.some(
+    ({ before, after }) =>
+      before &&
+      after &&
+      SOURCE_FILE.test(after) &&
+      !files.includes(after) &&
+      (!heard.has(kindOfFile(after)) || commands.some(({ run }) => run.includes(after))),
+  );
+  return commands
+    .filter((command) => !isAllNamed && running.checks.includes(command))
+    .filter((command) => mayTestUnseen(command, head) || (hasUnheardTests && runsTests(command, head)))
+    .map(labelOf);
 }
 
 function kindOfFile(path: string): string {

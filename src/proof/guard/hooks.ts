@@ -62,8 +62,11 @@ function rulesOf(text: string): string[] {
 
 function editedInManifest(old: string, now: string, asked: Asked): Finding[] {
   return MANIFEST_KEYS.flatMap((key) => {
-    const [before, after] = [old, now].map((text) => rulesOf(valueIn(text, key)));
-    if (onlyAdds(before ?? [], after ?? []) || asked.setting([key], [key]) || asked.file("loosen", "package.json"))
+    if (
+      onlyAdds(rulesOf(valueIn(old, key)), rulesOf(valueIn(now, key))) ||
+      asked.setting([key], [key]) ||
+      asked.file("loosen", "package.json")
+    )
       return [];
     return weakened("package.json", `edits the git hooks' settings under "${key}" in package.json`, { names: [key] });
   });
