@@ -60,7 +60,7 @@ const BREAKS = [
   [
     4,
     "a worktree is reset without a rescue",
-    "worktrees/pooled-worktree.ts",
+    "hosts/pooled-worktree.ts",
     ["!this.disposable &&", "false &&"],
     "failures/worktrees",
     "survive a restart",

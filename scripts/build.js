@@ -57,7 +57,7 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 const browser = await build({
-  entryPoints: { board: "src/board/browser/main.ts" },
+  entryPoints: { board: "src/web/board/browser/main.ts" },
   outdir: "dist",
   bundle: true,
   format: "esm",

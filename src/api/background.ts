@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { WHOLE_ROADMAP } from "../modes/pull/background-run.ts";
-import type { Wishes } from "../modes/pull/start.ts";
-import { carryOn, isUnderWay, startRoadmap, startTask } from "../modes/pull/start.ts";
+import { WHOLE_ROADMAP } from "../run/pull/background-run.ts";
+import type { Wishes } from "../run/pull/start.ts";
+import { carryOn, isUnderWay, startRoadmap, startTask } from "../run/pull/start.ts";
 import { findBackgroundRun } from "../store/background-runs.ts";
 import type { Call } from "./connection.ts";
 import { finished } from "./pull-work.ts";
@@ -42,6 +42,6 @@ export async function awaitBackground(
 }
 
 /** The whole life of such a process. */
-export { runInBackground } from "../modes/pull/background-run.ts";
+export { runInBackground } from "../run/pull/background-run.ts";
 /** The whole life of a worker, which does other machines' jobs. */
-export { runWorker } from "../modes/remote/worker.ts";
+export { runWorker } from "../run/remote/worker.ts";

@@ -11,15 +11,15 @@ import { readHabits } from "../git/repository.ts";
 import { taskWorktree } from "../git/task-worktrees.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
 import { hasEnded } from "../machines/states.ts";
-import { removeWorktree } from "../modes/self-driven/worktree-removal.ts";
+import { noticeMerge } from "../run/notice-merge.ts";
+import { removeWorktree } from "../run/self-driven/worktree-removal.ts";
+import { openPool, unlandedRefs } from "../run/worktrees.ts";
 import { listEvents } from "../store/events.ts";
 import { isRunning } from "../store/lock.ts";
 import { listSteps } from "../store/steps.ts";
 import { isOver } from "../store/tasks.ts";
 import { slotRegistry } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
-import { noticeMerge } from "../tasks/notice-merge.ts";
-import { openPool, unlandedRefs } from "../tasks/worktrees.ts";
 import type { CleanData, Leftover } from "./shapes.ts";
 
 export interface CleanFlags {

@@ -1,7 +1,7 @@
 import type { Workspace } from "../engine/workspace.ts";
-import { Caller } from "../modes/pull/caller.ts";
-import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
-import { openRoadmap, workspaceIfAny } from "../tasks/roadmap/roadmap.ts";
+import { Caller } from "../run/pull/caller.ts";
+import type { Roadmap } from "../run/roadmap/roadmap.ts";
+import { openRoadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
 import { oneLine } from "../text/inert.ts";
 import type { Redact } from "../text/redact.ts";
 import { createRedact } from "../text/redact.ts";

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
 import { readRunnablePlan } from "../plan-files/read.ts";
+import type { Settling } from "../run/settle.ts";
+import { instruct, settle, unskip } from "../run/settle.ts";
 import type { Decision } from "../store/decisions.ts";
-import type { Settling } from "../tasks/settle.ts";
-import { instruct, settle, unskip } from "../tasks/settle.ts";
 import type { TaskData } from "./shapes.ts";
 import { status } from "./status.ts";
 

@@ -4,10 +4,10 @@ import { requireStep } from "../engine/steps.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { diff } from "../git/objects.ts";
 import { originOf } from "../jobs/check.ts";
+import { noticeMerge } from "../run/notice-merge.ts";
+import { learnSecrets } from "../run/secrets.ts";
 import { listEvents } from "../store/events.ts";
 import { listSteps } from "../store/steps.ts";
-import { noticeMerge } from "../tasks/notice-merge.ts";
-import { learnSecrets } from "../tasks/secrets.ts";
 import { changeOf, ticksOf } from "./patches.ts";
 import type { DiffData } from "./shapes.ts";
 

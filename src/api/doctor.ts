@@ -8,21 +8,21 @@ import { Workspace } from "../engine/workspace.ts";
 import { invariant, PawlError } from "../errors.ts";
 import { Git } from "../git/git.ts";
 import { chooseTarget, type Repository, requireIdentity, requireRecentGit } from "../git/repository.ts";
+import { openBoundary, termsOf } from "../hosts/boundary.ts";
+import { describeHindrance, together, withheldFromTests } from "../hosts/hindrance.ts";
+import { tryAgent } from "../hosts/try-agent.ts";
 import { readResult } from "../roles/results.ts";
+import { usesWorkers } from "../run/preflight.ts";
 import { Database } from "../store/database.ts";
 import { MIGRATIONS, schemaVersion, storePath } from "../store/open.ts";
 import { listTasks } from "../store/tasks.ts";
 import type { Boundary } from "../system/boundary/boundary.ts";
 import { identify } from "../system/processes.ts";
 import { howToGetSandbox } from "../system/sandbox.ts";
-import { usesWorkers } from "../tasks/preflight.ts";
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
 import { createRedact } from "../text/redact.ts";
 import { secretsInEnvironment } from "../text/secrets.ts";
-import { openBoundary, termsOf } from "../worktrees/boundary.ts";
-import { describeHindrance, together, withheldFromTests } from "../worktrees/hindrance.ts";
-import { tryAgent } from "../worktrees/try-agent.ts";
 
 export interface Finding {
   name: string;

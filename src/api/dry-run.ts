@@ -6,8 +6,8 @@ import { outlineOf } from "../plan/outline.ts";
 import type { Plan } from "../plan/plan.ts";
 import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
 import { ROLES } from "../roles/roles.ts";
+import type { RunSettings } from "../run/preflight.ts";
 import { progressOf } from "../store/progress.ts";
-import type { RunSettings } from "../tasks/preflight.ts";
 import { noticesOf } from "./foreground.ts";
 import type { RunFlags } from "./shapes.ts";
 

@@ -1,12 +1,12 @@
 import type { Driver } from "../engine/driver.ts";
 import { EXIT, PawlError } from "../errors.ts";
-import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../modes/roadmap/prepare.ts";
 import type { Entry } from "../roadmap/board.ts";
 import { itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
 import { requireSlug } from "../roadmap/layout.ts";
+import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../run/roadmap/prepare.ts";
+import type { Roadmap } from "../run/roadmap/roadmap.ts";
 import type { Decision } from "../store/decisions.ts";
 import { progressOf } from "../store/progress.ts";
-import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
 import type { Observer } from "./foreground.ts";
 import { exitOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
 import type { ItemData } from "./roadmap.ts";

@@ -1,13 +1,13 @@
 import { briefEvidenceOf, type CheckResult, failedTests } from "../checks/result.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type Issue } from "../errors.ts";
-import { type ProveOptions, proveRef } from "../modes/prove/prove.ts";
+import { SETUP_LABEL } from "../hosts/job-host.ts";
 import { findingData } from "../proof/finding.ts";
 import { blocks, evidenceLevel } from "../proof/proof.ts";
 import { nameOf } from "../proof/test-results.ts";
+import { type ProveOptions, proveRef } from "../run/prove/prove.ts";
 import { describeEvidence } from "../text/evidence.ts";
 import { mapStrings } from "../text/redact.ts";
-import { SETUP_LABEL } from "../worktrees/job-host.ts";
 import type { FindingData, ProveData, Result } from "./shapes.ts";
 
 /** `failures` tells of the red checks, in Markdown. */

@@ -1,10 +1,10 @@
 import { loadConfig } from "../config/config.ts";
 import { invalidArgument, PawlError } from "../errors.ts";
-import type { Caller } from "../modes/pull/caller.ts";
-import { ensureRunner } from "../modes/pull/ensure-runner.ts";
-import { withCaller } from "../modes/pull/preflight.ts";
 import { requireSlug } from "../roadmap/layout.ts";
 import { isRole, mayEdit, ROLE_TABLE } from "../roles/roles.ts";
+import type { Caller } from "../run/pull/caller.ts";
+import { ensureRunner } from "../run/pull/ensure-runner.ts";
+import { withCaller } from "../run/pull/preflight.ts";
 import { setUnavailable } from "../store/availability.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";
 import { lastReported, openPulledJobs } from "../store/pulled-jobs.ts";

@@ -1,18 +1,18 @@
 import { effortFor } from "../agents/settings.ts";
 import { PawlError } from "../errors.ts";
-import type { Caller } from "../modes/pull/caller.ts";
-import type { Activity } from "../modes/pull/ensure-runner.ts";
-import { Search } from "../modes/pull/find-work.ts";
-import type { Brief } from "../modes/pull/job-host.ts";
 import type { Board } from "../roadmap/board.ts";
 import { findEntry } from "../roadmap/board.ts";
 import { mayEdit, ROLE_TABLE } from "../roles/roles.ts";
+import type { Caller } from "../run/pull/caller.ts";
+import type { Activity } from "../run/pull/ensure-runner.ts";
+import { Search } from "../run/pull/find-work.ts";
+import type { Brief } from "../run/pull/job-host.ts";
+import type { Roadmap } from "../run/roadmap/roadmap.ts";
 import { absences } from "../store/availability.ts";
 import { openDecisions } from "../store/decisions.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";
 import { partOfPulledJob } from "../store/pulled-jobs.ts";
 import { findTask } from "../store/tasks.ts";
-import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
 import type { Call } from "./connection.ts";
 
 /** What a caller gets when it asks for work. */

@@ -1,10 +1,10 @@
 import type { Driver } from "../engine/driver.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
+import { ask } from "../run/request.ts";
+import { unlandedRefs } from "../run/worktrees.ts";
 import { listRestorePoints } from "../store/restore-points.ts";
 import type { Request } from "../store/tasks.ts";
-import { ask } from "../tasks/request.ts";
-import { unlandedRefs } from "../tasks/worktrees.ts";
 import { shellWord } from "../text/phrases.ts";
 import type { TaskData } from "./shapes.ts";
 import { status } from "./status.ts";

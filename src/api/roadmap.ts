@@ -1,10 +1,10 @@
-import { claimFirst, firstStartable } from "../modes/roadmap/claim.ts";
 import type { Entry } from "../roadmap/board.ts";
 import { findEntry, itemData, requireRoadmap } from "../roadmap/board.ts";
 import { planPath } from "../roadmap/layout.ts";
-import { addItem, setDependencies } from "../tasks/roadmap/edit.ts";
-import type { Roadmap } from "../tasks/roadmap/roadmap.ts";
-import { openRoadmap, workspaceIfAny } from "../tasks/roadmap/roadmap.ts";
+import { claimFirst, firstStartable } from "../run/roadmap/claim.ts";
+import { addItem, setDependencies } from "../run/roadmap/edit.ts";
+import type { Roadmap } from "../run/roadmap/roadmap.ts";
+import { openRoadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
 import type { Result } from "./shapes.ts";
 
 export type ItemData = ReturnType<typeof itemData>;

@@ -1,1 +1,1 @@
-export { learnSecrets } from "../tasks/secrets.ts";
+export { learnSecrets } from "../run/secrets.ts";

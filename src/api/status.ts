@@ -1,5 +1,6 @@
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { findingData } from "../proof/finding.ts";
+import { noticeMerge } from "../run/notice-merge.ts";
 import type { Account } from "../store/account.ts";
 import { accountOf } from "../store/account.ts";
 import { type Absence, absences } from "../store/availability.ts";
@@ -16,7 +17,6 @@ import { progressOf } from "../store/progress.ts";
 import { attemptsByStep } from "../store/spending.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { getStep } from "../store/steps.ts";
-import { noticeMerge } from "../tasks/notice-merge.ts";
 import { commandFor } from "../text/commands.ts";
 import type { TaskData } from "./shapes.ts";
 

@@ -5,7 +5,7 @@ import type { runAll } from "../api/run-all.ts";
 import type { RunFlags } from "../api/shapes.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT } from "../errors.ts";
-import type { ItemOutcome } from "../modes/roadmap/outcome.ts";
+import type { ItemOutcome } from "../run/roadmap/outcome.ts";
 import type { Decision } from "../store/decisions.ts";
 import { temporalFlag } from "../text/commands.ts";
 import { oneLine } from "../text/inert.ts";

@@ -1,6 +1,7 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
+import type { WorkOrder, WorkReport } from "../hosts/job-host.ts";
 import { isLeftOut } from "../machines/ceremony.ts";
 import type { Reviewed, Verdict } from "../machines/verdict.ts";
 import { promptFor } from "../roles/prompt.ts";
@@ -12,7 +13,6 @@ import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import { grouped } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
-import type { WorkOrder, WorkReport } from "../worktrees/job-host.ts";
 import { forkPoint } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 

@@ -3,14 +3,14 @@ import { failedLabels } from "../checks/result.ts";
 import type { Report } from "../engine/executor.ts";
 import { havePassed } from "../engine/target-gate.ts";
 import { treeOf } from "../git/objects.ts";
+import { describeHindrance, together } from "../hosts/hindrance.ts";
+import { SETUP_LABEL } from "../hosts/job-host.ts";
+import { setupError } from "../hosts/local-job-host.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { NO_TESTS_SEEN } from "../proof/proof.ts";
 import { planPath } from "../roadmap/layout.ts";
 import { listTasks, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
-import { describeHindrance, together } from "../worktrees/hindrance.ts";
-import { SETUP_LABEL } from "../worktrees/job-host.ts";
-import { setupError } from "../worktrees/local-job-host.ts";
 import { runChecks } from "./check.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 

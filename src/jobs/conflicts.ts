@@ -1,8 +1,8 @@
 import { tickOf } from "../engine/plan-ticks.ts";
+import { mergeWithTicks } from "../hosts/merge-ticks.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { some } from "../text/phrases.ts";
-import { mergeWithTicks } from "../worktrees/merge-ticks.ts";
 import { tickedPlan } from "./briefing.ts";
 import type { JobServices } from "./context.ts";
 

@@ -4,6 +4,7 @@ import type { Share } from "../engine/budget.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Report } from "../engine/executor.ts";
 import type { Habits, Repository } from "../git/repository.ts";
+import type { JobHandle, JobHost } from "../hosts/job-host.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -14,7 +15,6 @@ import { addUsage } from "../store/spending.ts";
 import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
 import { mapStrings, type Redact } from "../text/redact.ts";
-import type { JobHandle, JobHost } from "../worktrees/job-host.ts";
 
 /** What all of a task's jobs work with. */
 export interface JobServices {

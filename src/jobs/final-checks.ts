@@ -2,11 +2,11 @@ import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
 import { checksOfTarget } from "../engine/target-checks.ts";
 import { tipOf } from "../git/branches.ts";
 import { isAncestor } from "../git/objects.ts";
+import { SETUP_LABEL } from "../hosts/job-host.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
 import { listSteps } from "../store/steps.ts";
-import { SETUP_LABEL } from "../worktrees/job-host.ts";
 import { runChecks } from "./check.ts";
 import type { JobContext } from "./context.ts";
 

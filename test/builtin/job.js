@@ -3,8 +3,8 @@ import { locateRepository } from "../../src/git/locate.ts";
 import { openRepository } from "../../src/git/repository.ts";
 import { inThrowaway } from "../../src/git/throwaway.ts";
 import { Worktree } from "../../src/git/worktree.ts";
-import { openBoundary } from "../../src/worktrees/boundary.ts";
-import { runAgentIn } from "../../src/worktrees/run-agent.ts";
+import { openBoundary } from "../../src/hosts/boundary.ts";
+import { runAgentIn } from "../../src/hosts/run-agent.ts";
 import { sandbox } from "../support/sandbox.js";
 import { KEY, mockModel, say } from "./mock-model.js";
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { JobUpdates } from "../../src/modes/remote/job-updates.ts";
+import { JobUpdates } from "../../src/run/remote/job-updates.ts";
 
 test("a week of an agent's flood stays within Temporal's limits, and loses no usage", async () => {
   vi.useFakeTimers();

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { html } from "../../src/report/html.ts";
-import { workingMs } from "../../src/report/timeline.ts";
 import { filesOf } from "../../src/text/patch.ts";
 import { cut, Typesetter, widthOf } from "../../src/tui/lines.ts";
 import { Prompt } from "../../src/tui/prompt.ts";
+import { html } from "../../src/web/report/html.ts";
+import { workingMs } from "../../src/web/report/timeline.ts";
 
 const PIECES = [
   "a",

@@ -1,7 +1,7 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError } from "../../errors.ts";
-import type { Committed, Committing } from "../../modes/self-driven/commit.ts";
-import { commitStep } from "../../modes/self-driven/commit.ts";
+import type { Committed, Committing } from "../../run/self-driven/commit.ts";
+import { commitStep } from "../../run/self-driven/commit.ts";
 import type { Owned } from "./open.ts";
 import { openAs } from "./open.ts";
 

@@ -1,16 +1,16 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError, usageError } from "../../errors.ts";
-import type { ChangeFlags } from "../../modes/self-driven/changes.ts";
-import { changesFromBatch, changesFromFlags } from "../../modes/self-driven/changes.ts";
-import { recordArtifact, update } from "../../modes/self-driven/checklist.ts";
-import { claim, heartbeat, release, reset, start } from "../../modes/self-driven/claims.ts";
-import type { Completing } from "../../modes/self-driven/complete.ts";
-import { complete } from "../../modes/self-driven/complete.ts";
-import { openTask, refuseDrift } from "../../modes/self-driven/open.ts";
-import { callerOf } from "../../modes/self-driven/ownership.ts";
-import { checklistItemData, isoTime } from "../../modes/self-driven/plan-data.ts";
+import type { Artifact } from "../../run/artifacts.ts";
+import type { ChangeFlags } from "../../run/self-driven/changes.ts";
+import { changesFromBatch, changesFromFlags } from "../../run/self-driven/changes.ts";
+import { recordArtifact, update } from "../../run/self-driven/checklist.ts";
+import { claim, heartbeat, release, reset, start } from "../../run/self-driven/claims.ts";
+import type { Completing } from "../../run/self-driven/complete.ts";
+import { complete } from "../../run/self-driven/complete.ts";
+import { openTask, refuseDrift } from "../../run/self-driven/open.ts";
+import { callerOf } from "../../run/self-driven/ownership.ts";
+import { checklistItemData, isoTime } from "../../run/self-driven/plan-data.ts";
 import { checklistOf } from "../../store/checklist.ts";
-import type { Artifact } from "../../tasks/artifacts.ts";
 import type { Owned } from "./open.ts";
 import { openAs, resultAbout } from "./open.ts";
 

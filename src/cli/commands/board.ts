@@ -14,7 +14,7 @@ export function defineBoard(program: Program): void {
     .action(({ port = 0 }, command) =>
       interruptible(async (signal) => {
         const stopped = once(signal, "abort");
-        const { serveBoard } = await import("../../board/server.ts");
+        const { serveBoard } = await import("../../web/board/server.ts");
         const { url, close } = await serveBoard(process.cwd(), process.env, port);
         const text = () =>
           `The board is at ${paint("cyan", url)}\nWhoever has that address can run code here. Ctrl-C closes it, and runs go on.`;

@@ -17,7 +17,7 @@ export function defineReport(program: Program): void {
     .action(
       replying(async (task, { out }) => {
         const workspace = here();
-        const { reportPage } = await import("../../report/page.ts");
+        const { reportPage } = await import("../../web/report/page.ts");
         const report = await reportDataOf(workspace, task);
         const { id, name } = report.progress.task;
         const file = saveReport(workspace, name, reportPage(report), out);

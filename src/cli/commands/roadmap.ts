@@ -3,7 +3,7 @@ import { prepare } from "../../api/prepare.ts";
 import { add, findItem, listItems, nextItem, openProjectRoadmap, orderAfter } from "../../api/roadmap.ts";
 import { usageError } from "../../errors.ts";
 import type { ItemState } from "../../roadmap/items.ts";
-import type { Roadmap } from "../../tasks/roadmap/roadmap.ts";
+import type { Roadmap } from "../../run/roadmap/roadmap.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";

@@ -10,7 +10,7 @@ import {
   updateItems,
 } from "../../api/self-driven/steps.ts";
 import { usageError } from "../../errors.ts";
-import type { Completed } from "../../modes/self-driven/complete.ts";
+import type { Completed } from "../../run/self-driven/complete.ts";
 import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, shellWord, short } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";

@@ -8,7 +8,7 @@ import {
   showState,
 } from "../../api/self-driven/plans.ts";
 import { resetStep } from "../../api/self-driven/steps.ts";
-import type { PlanState } from "../../modes/self-driven/plan-data.ts";
+import type { PlanState } from "../../run/self-driven/plan-data.ts";
 import type { ListedStep, StepGroups } from "../../store/claims.ts";
 import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, short, some } from "../../text/phrases.ts";

@@ -1,10 +1,10 @@
 import { KnownRuns } from "../../checks/known-runs.ts";
 import { treeOf } from "../../git/objects.ts";
+import { SETUP_LABEL } from "../../hosts/job-host.ts";
 import { type Command, labelOf } from "../../plan/plan.ts";
 import type { ChangedFile } from "../../proof/guard/change.ts";
 import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
 import { type CommandRun, TestResults } from "../../proof/test-results.ts";
-import { SETUP_LABEL } from "../../worktrees/job-host.ts";
 import type { Comparison } from "./change.ts";
 import { crosswiseCommit, type Pairing } from "./crosswise-commits.ts";
 

@@ -3,10 +3,10 @@ import { KnownRuns } from "../../checks/known-runs.ts";
 import { type CheckResult, failedTests } from "../../checks/result.ts";
 import { diff, fileAt, treeOf } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
+import { type CheckOrder, SETUP_LABEL } from "../../hosts/job-host.ts";
 import { quoted } from "../../proof/finding.ts";
 import { type CommandRun, nameOf, type TestResult, TestResults } from "../../proof/test-results.ts";
 import { some } from "../../text/phrases.ts";
-import { type CheckOrder, SETUP_LABEL } from "../../worktrees/job-host.ts";
 
 export interface Trial {
   repository: Repository;

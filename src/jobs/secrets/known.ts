@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { keyNamesOf } from "../../agents/roster.ts";
 import type { Config } from "../../config/config.ts";
 import type { Repository } from "../../git/repository.ts";
+import { isVirtualenv } from "../../hosts/setup.ts";
 import { type Secret, secretsInEnvironment, secretsInFile } from "../../text/secrets.ts";
-import { isVirtualenv } from "../../worktrees/setup.ts";
 
 /** Anything larger is data or installed packages, whose hashes would all pass for secrets. */
 const MAX_FILE_BYTES = 256 << 10;

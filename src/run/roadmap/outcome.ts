@@ -1,0 +1,52 @@
+import type { PawlError } from "../../errors.ts";
+import type { Board, Entry } from "../../roadmap/board.ts";
+import { type Progress, progressOf } from "../../store/progress.ts";
+import { taskOf } from "./item-task.ts";
+import type { Roadmap } from "./roadmap.ts";
+
+export type Outcome =
+  | "merged"
+  /** It was done before the run. */
+  | "done"
+  | "failed"
+  | "abandoned"
+  | "needs_person"
+  | "blocked"
+  /** Its pull request is open, and waits for others. */
+  | "in_review"
+  | "not_prepared"
+  /** The run ended before it did. */
+  | "unfinished";
+
+export interface ItemOutcome {
+  entry: Entry;
+  outcome: Outcome;
+  progress: Progress | null;
+  failure: PawlError | undefined;
+}
+
+/** What a run has made of each item, from the store and the roadmap as they now stand. */
+export function outcomesOf(
+  roadmap: Roadmap,
+  before: Board,
+  after: Board,
+  failures: ReadonlyMap<string, PawlError>,
+): ItemOutcome[] {
+  const wereDone = new Set(before.entries.flatMap(({ slug, state }) => (state === "done" ? slug : [])));
+  return after.entries.map((entry) => {
+    const { slug, state, unmet } = entry;
+    const task = wereDone.has(slug) ? null : taskOf(roadmap, slug);
+    const progress = task && progressOf(roadmap.requireTarget().workspace.db, task.id);
+    const failure = failures.get(slug);
+    const outcome = (): Outcome => {
+      if (state === "done") return task?.record.merged ? "merged" : "done";
+      if (failure) return "failed";
+      if (state === "pending" && task?.state === "abandoned") return "abandoned";
+      if (progress?.decisions.length) return "needs_person";
+      if (task?.state === "following.resting") return "in_review";
+      if (unmet.length > 0) return "blocked";
+      return state === "pending" ? "not_prepared" : "unfinished";
+    };
+    return { entry, outcome: outcome(), progress, failure };
+  });
+}

@@ -1,0 +1,121 @@
+import { readFileSync } from "node:fs";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { glanceAt, jobsNow, repositoryName, storeVersion } from "../../api/board.ts";
+import type { Call } from "../../api/connection.ts";
+import { diffOfTask } from "../../api/diff.ts";
+import { type KnownDiffs, type ReportData, reportDataOf } from "../../api/report-data.ts";
+import { listItems } from "../../api/roadmap.ts";
+import { learnSecrets } from "../../api/secrets.ts";
+import { noticeMerges, tasks } from "../../api/status.ts";
+import type { Workspace } from "../../engine/workspace.ts";
+import { asPawlError, EXIT, usageError } from "../../errors.ts";
+import { digest } from "../../text/digest.ts";
+import { inert } from "../../text/inert.ts";
+import { filesOf } from "../../text/patch.ts";
+import { diffOf } from "../report/evidence.ts";
+import { type Content, html } from "../report/html.ts";
+import { stepBody } from "../report/steps.ts";
+import { act } from "./actions.ts";
+import { homeView } from "./home.ts";
+import { boardPage } from "./page.ts";
+import { nowView, stepControls, taskView } from "./task.ts";
+
+export interface Board {
+  workspace: Workspace;
+  begin(): Promise<Call>;
+  /** The path of the first page, which is the secret. */
+  home: string;
+}
+
+/** Git and the roadmap's files change without a word to the store, so they are read again this often. */
+const REREAD_MS = 10_000;
+const WHOLE_DIFF_CHARS = 2_000_000;
+const MOST_FORM_BYTES = 1 << 20;
+
+export function routesOf({ workspace, begin, home }: Board): Hono {
+  const version = () => storeVersion(workspace);
+  const period = () => Math.floor(workspace.clock.now() / REREAD_MS);
+  let lastPeriod = period();
+  const reportOf = reportReader(workspace, version);
+  const repository = repositoryName(workspace);
+  const taskOf = ({ req }: Context) => req.param("task") ?? "";
+
+  /** The browser asks for each live part by the version that it has, and gets only one that is newer. */
+  const part = async (context: Context, now: string, render: () => Promise<Content> | Content, page?: string) => {
+    const tag = `"${digest(now)}"`;
+    if (context.req.header("If-None-Match") === tag) return context.body(null, 304);
+    const content = html`${await render()}`;
+    const isWhole = page !== undefined && context.req.header("If-None-Match") === undefined;
+    const { path } = context.req;
+    return context.html(isWhole ? boardPage({ home, repository, task: page, path, tag, content }) : content.text, 200, {
+      ETag: tag,
+    });
+  };
+
+  const overview = async () => {
+    await Promise.all([learnSecrets(workspace), noticeMerges(workspace)]);
+    const { roadmap } = await begin();
+    const items = (await roadmap.read()).exists ? (await listItems(roadmap)).data.items : [];
+    return homeView(
+      home,
+      repository,
+      tasks(workspace).map(({ name }) => glanceAt(workspace, name)),
+      items,
+    );
+  };
+
+  return new Hono()
+    .get("/", (context) => part(context, `${version()} ${period()}`, overview, ""))
+    .get("/board.js", ({ body }) =>
+      body(readFileSync(new URL("board.js", import.meta.url), "utf8"), 200, { "Content-Type": "text/javascript" }),
+    )
+    .get("/tasks/:task", async (context) => {
+      const task = taskOf(context);
+      if (lastPeriod !== period()) await noticeMerges(workspace, task);
+      lastPeriod = period();
+      const view = async () => taskView(home, await reportOf(task), glanceAt(workspace, task));
+      return part(context, version(), view, task);
+    })
+    .get("/tasks/:task/now", (context) => {
+      const view = html`${nowView(jobsNow(workspace, taskOf(context)), workspace.clock.now())}`;
+      return part(context, view.text, () => view);
+    })
+    .get("/tasks/:task/steps/:step", async (context) => {
+      const report = await reportOf(taskOf(context));
+      const { steps, progress } = report;
+      const step = steps.find(({ anchor }) => anchor === context.req.param("step"));
+      if (!step) throw usageError("That step is no longer in the plan.", "STEP_NOT_FOUND");
+      const view = html`${stepBody(step, !progress.task.rules.off.includes("reviewer"))}${stepControls(report, step)}`;
+      return part(context, view.text, () => view);
+    })
+    .get("/tasks/:task/diff", (context) =>
+      part(context, glanceAt(workspace, taskOf(context)).progress.task.record.tip, async () => {
+        const { base, head, patch } = await diffOfTask(workspace, taskOf(context));
+        return diffOf({ base, commit: head, files: filesOf(inert(patch.replaceAll("\r", "")), WHOLE_DIFF_CHARS) });
+      }),
+    )
+    .post("/actions", bodyLimit({ maxSize: MOST_FORM_BYTES }), async ({ req, json }) =>
+      json(await act(await begin(), Object.fromEntries(new URLSearchParams(await req.text())))),
+    )
+    .onError((thrown, { text }) => {
+      const { message, exit, code } = asPawlError(thrown);
+      return text(
+        workspace.redact(message),
+        code === "INTERNAL" ? 500 : code.endsWith("NOT_FOUND") ? 404 : exit === EXIT.usage ? 400 : 409,
+      );
+    });
+}
+
+/** Reads a task's report once for each version, however many of its parts are asked for. */
+function reportReader(workspace: Workspace, version: () => string): (task: string) => Promise<ReportData> {
+  let last: { task: string; version: string; diffs: KnownDiffs; report: Promise<ReportData> } | undefined;
+  return (task) => {
+    const now = version();
+    if (last?.task !== task || last.version !== now) {
+      const diffs = last?.task === task ? last.diffs : new Map();
+      last = { task, version: now, diffs, report: reportDataOf(workspace, task, diffs) };
+    }
+    return last.report;
+  };
+}

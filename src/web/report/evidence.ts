@@ -1,0 +1,96 @@
+import type { Diff } from "../../api/report-data.ts";
+import type { Verdict } from "../../machines/verdict.ts";
+import type { Finding } from "../../proof/finding.ts";
+import type { CheckRun } from "../../store/check-runs.ts";
+import type { LoggedEvent } from "../../store/events.ts";
+import { clip } from "../../text/clip.ts";
+import { styleOf } from "../../text/events.ts";
+import { bullets } from "../../text/markdown.ts";
+import type { FileChange, Run } from "../../text/patch.ts";
+import { clockTime, duration, plural, short } from "../../text/phrases.ts";
+import { highlighted, languageOf } from "./highlight.ts";
+import { type Content, html, type Markup } from "./html.ts";
+
+/** The colours of the page, by what they mean. */
+export type Tone = "good" | "unproven" | "bad" | "wary" | "busy" | "idle";
+
+const OUTPUT_CHARS = { passed: 3000, failed: 12_000 };
+/** A longer file starts folded. */
+const OPEN_LINES = 300;
+const COLOURED_LINES = 2000;
+
+export function badge(tone: Tone, text: string): Markup {
+  return html`<span class="badge ${tone}">${text}</span>`;
+}
+
+export function list(items: readonly Content[]): Markup {
+  return html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
+}
+
+/** Text whose code spans are shown as code. Nothing else in it is read as Markdown. */
+export function prose(text: string): Content {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
+export function findingOf({ kind, message }: Finding): Markup {
+  return html`${badge("wary", kind)} ${prose(message)}`;
+}
+
+export function verdictOf({ verdict, agent, summary, findings }: Verdict): Markup {
+  const tone = verdict === "approve" || verdict === "already-done" ? "good" : "wary";
+  return html`<p>${badge(tone, verdict)} <span class="muted">by ${agent}</span></p>
+    ${summary && html`<p class="said">${prose(summary)}</p>`} ${findings.length > 0 && list(findings.map(prose))}`;
+}
+
+export function checksOf(runs: CheckRun[]): Markup {
+  return html`<div class="checks">${runs.map(checkOf)}</div>`;
+}
+
+function checkOf({ label, passed, flaky, ending, output, durationMs, tree }: CheckRun): Markup {
+  const symbol = flaky ? badge("wary", "flaky") : passed ? badge("good", "passed") : badge("bad", "failed");
+  const shown = clip(output.trimEnd(), passed && !flaky ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
+  return html`<details class="check"><summary>${symbol} <code class="grows">${label}</code>
+    <span class="muted">${!passed && `${ending} · `}${duration(durationMs)} · tree <code title="${tree}">${short(tree)}</code></span>
+    </summary><pre>${shown || "(no output)"}</pre></details>`;
+}
+
+export function sizeOf(files: readonly Pick<FileChange, "added" | "removed">[]): Markup {
+  const sum = (key: "added" | "removed") => files.reduce((lines, file) => lines + file[key], 0).toLocaleString("en-US");
+  return html`<span class="size"><ins>+${sum("added")}</ins> <del>−${sum("removed")}</del></span>`;
+}
+
+export function diffOf({ base, commit, files }: Diff, isColoured = true): Content {
+  if (!files) return html`<p class="muted">Git no longer has commit <code>${short(commit)}</code>.</p>`;
+  if (files.length === 0) return html`<p class="muted">It changed nothing but the plan's ticks.</p>`;
+  const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
+  return files.map(({ path, notes, runs, leftOut, ...size }) => {
+    const isOpen = size.added + size.removed <= OPEN_LINES && runs.length > 0;
+    const language = isColoured && size.added + size.removed <= COLOURED_LINES ? languageOf(path) : null;
+    return html`<details class="file" data-path="${path}" data-commit="${commit}" ${isOpen && html`open`}><summary><code>${path}</code>
+      <span class="muted grows">${notes.join(", ")}</span> ${sizeOf([size])}</summary>
+      <div class="patch"><div>${runs.map((run) => runOf(run, language))}</div></div>
+      ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
+      ${leftOut > 0 && html`<p class="muted">${plural(leftOut, "more line")}: <code>${command}</code></p>`}</details>`;
+  });
+}
+
+/** Two elements a run, and not two a line, which keeps a page of many diffs light. */
+function runOf({ kind, from, lines }: Run, language: string | null): Markup {
+  const numbers = kind === "hunk" ? "" : lines.map((_, index) => from + index).join("\n");
+  const code = language && kind !== "hunk" ? highlighted(lines, language) : lines.join("\n");
+  return html`<pre class="${kind}" data-lines="${numbers}">${code}</pre>`;
+}
+
+export function historyOf(events: LoggedEvent[]): Markup {
+  const rows = events
+    .filter(({ type, message }) => type !== "CHECKED" || message !== "checked")
+    .map((event) => {
+      const { at, type, message, data } = event;
+      const { coder, verdict } = data as { coder?: { summary: string } | null; verdict?: Verdict | null };
+      const said = coder?.summary || bullets(verdict?.findings ?? []);
+      return html`<li class="${styleOf(event) ?? ""}"><time>${clockTime(at)}</time><div>
+        ${type === "decision" && "asked a person: "}${type === "prompt" ? html`<b>${message}</b>` : clip(message, 1000)}
+        ${said && html`<p class="said muted">${prose(said)}</p>`}</div></li>`;
+    });
+  return html`<ol class="history">${rows}</ol>`;
+}
