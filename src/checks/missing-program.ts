@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { stagesOf } from "../plan/commands/shell.ts";
 import { scriptsIn } from "../proof/guard/reach.ts";
 import { sortVariables } from "../system/boundary/variables.ts";
 import { findProgram, readIfPresent } from "../system/files.ts";
+import { isWellFormed, stagesOf } from "../text/shell.ts";
 
 export interface MissingProgram {
   check: string;
@@ -29,7 +29,8 @@ export function missingPrograms(
   const scripts = scriptsIn(manifest);
   // Until packages are installed, nothing says which programs they bring.
   const knowsPackages = existsSync(join(root, "node_modules")) || !/ependencies"|"workspaces"/.test(manifest ?? "");
-  const stagesIn = (line = "") => (UNSURE.test(line) ? [] : (stagesOf(line) ?? [])).map(({ words }) => words);
+  const stagesIn = (line = "") =>
+    (UNSURE.test(line) || !isWellFormed(line) ? [] : stagesOf(line)).map(({ words }) => words);
 
   const missingIn = (line: string, isScript: boolean): string | undefined => {
     for (const [program = "", verb = "", name = ""] of stagesIn(line)) {

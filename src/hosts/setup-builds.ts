@@ -4,6 +4,7 @@ import { basename, join, normalize } from "node:path";
 import type { Worktree } from "../git/worktree.ts";
 import { scriptsIn } from "../proof/guard/reach.ts";
 import { readIfPresent } from "../system/files.ts";
+import { pipelinesIn } from "../text/shell.ts";
 import { isPackageList } from "./setup.ts";
 
 const INSTALLS_JAVASCRIPT = /^(?:(?:npm|pnpm|yarn|bun)\b.* (?:ci|install|i)(?: |$)|yarn(?: -|$))/;
@@ -22,9 +23,8 @@ const NOT_INSTALLED = /(?:^|\/)(?:tests?|_*fixtures_*|examples?|templates?)\//;
 
 /** The commands of a line that may use the tree. */
 const partsOf = (line: string) =>
-  line
-    .split(/&&|\|\||[;\n]/)
-    .map((part) => part.trim().replace(/^(?:\w+=\S* +)+/, ""))
+  pipelinesIn(line)
+    .map((part) => part.replace(/^(?:\w+=\S* +)+/, ""))
     .filter((part) => part && !ONLY_HOOKS.test(part) && !READS_NOTHING.test(part));
 
 /** Whether a command of the setup uses the sources. `made` are the outputs that appeared while it ran. */

@@ -5,7 +5,7 @@ import { pathWithin } from "../../system/files.ts";
 import { ClippedText } from "../../text/clip.ts";
 import type { Dialect } from "./acp-dialects.ts";
 import { amount, flag, list, maybe, record, text } from "./fields.ts";
-import { seemsToEdit } from "./shell-line.ts";
+import { seemsToEdit } from "./seems-to-edit.ts";
 import { MOST_OPEN_TOOLS, type Turn } from "./turn.ts";
 
 /** Each report of a tool call holds only the fields that have changed. */

@@ -4,7 +4,7 @@ import { resultFromText } from "../reply.ts";
 import { EDITING_TOOLS, noteRefusal, toolRequest } from "./claude-permissions.ts";
 import { ClaudeUsage, type UsageOptions, usage } from "./claude-usage.ts";
 import { amount, flag, list, maybe, record, text } from "./fields.ts";
-import { seemsToEdit } from "./shell-line.ts";
+import { seemsToEdit } from "./seems-to-edit.ts";
 import { MOST_OPEN_TOOLS, type Turn } from "./turn.ts";
 
 const block = record({

@@ -6,10 +6,10 @@ import { text as readText } from "node:stream/consumers";
 import { parse } from "jsonc-parser";
 import { readIfPresent } from "../../system/files.ts";
 import { shellWord } from "../../text/phrases.ts";
+import { commandsIn } from "../../text/shell.ts";
 import type { AgentRequest } from "../agent.ts";
 import { record, text } from "./fields.ts";
 import type { Permissions } from "./permissions.ts";
-import { commandsIn } from "./shell-line.ts";
 
 /** A tool call, as Claude Code gives it to a hook and lists it among its refusals. */
 export const toolRequest = record({

@@ -10,7 +10,7 @@ import { type ClientSettings, effortFor } from "../settings.ts";
 import { clientAgent } from "./client.ts";
 import { CodexUsage, totals } from "./codex-usage.ts";
 import { list, maybe, record, text } from "./fields.ts";
-import { seemsToEdit } from "./shell-line.ts";
+import { seemsToEdit } from "./seems-to-edit.ts";
 import type { Turn } from "./turn.ts";
 
 const item = record({

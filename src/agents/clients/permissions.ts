@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { pathWithin, withoutLinks } from "../../system/files.ts";
 import { oneLine } from "../../text/inert.ts";
 import { bullets } from "../../text/markdown.ts";
+import { commandsIn, hidesMore, wordsOf } from "../../text/shell.ts";
 import type { AgentRequest } from "../agent.ts";
 import { isEveryday, isOwnPath } from "./everyday-commands.ts";
-import { commandsIn, hidesMore, wordsOf } from "./shell-line.ts";
 
 /** What may stand before a command without changing what it is. */
 const PREFIX = /^(?:\w+=(?:"[^"]*"|'[^']*'|\S)* |(?:env|time|do|then|else|if|while|!|timeout \S+|xargs(?: -\S+)*) )*/;

@@ -15,6 +15,7 @@ import { blocks, countsOf, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } f
 import { lostCases, rewrittenCases } from "../../proof/rewritten.ts";
 import { changesTests, pathOf, sidesOf } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
+import { pipelinesIn } from "../../text/shell.ts";
 import { judgeByExitCodes } from "./by-exit-code.ts";
 import { type Comparison, guard, readAddedLines, readChange } from "./change.ts";
 import { unconcernedFiles } from "./crosswise-commits.ts";
@@ -171,7 +172,7 @@ function runsTests(command: Command, head: TestResults): boolean {
 }
 
 function isEach(pattern: Pick<RegExp, "test">, { run }: Command): boolean {
-  return run.split(/&&|\|\||[;\n]/).every((part) => pattern.test(part) || /^\s*(?:cd |$)/.test(part));
+  return pipelinesIn(run).every((part) => pattern.test(part) || part.startsWith("cd "));
 }
 
 /** Whether a check passed that gave no whole report, and that does not say of itself that it only reads or builds. */

@@ -1,7 +1,7 @@
+import { isWellFormed, joinStages, type Stage, stagesOf } from "../../text/shell.ts";
 import type { Command, Expectation } from "../plan.ts";
 import { type Outcome, readOutcome } from "./outcome.ts";
 import { couldBeProgram, FILTERS, INTERPRETERS, isNeverRun, isProgram, isSearch, printsCount } from "./programs.ts";
-import { joinStages, type Stage, stagesOf } from "./shell.ts";
 
 const MAX_CHARS = 4000;
 const SPAN = /^(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)(.*)$/;
@@ -21,7 +21,7 @@ export function readCommand(text: string): Command | null {
   const isFolder = directory.endsWith("/") || !/\.\w+$/.test(directory);
   const isInside = /^[\p{L}\p{N}_.@][\p{L}\p{N}_.@/ -]*$/u.test(folder) && !folder.split("/").includes("..");
   // In "`rg old src/` finds nothing in `src/`", the folder is what is searched, and not where.
-  const isArgument = stagesOf(command.run)?.some(
+  const isArgument = stagesOf(command.run).some(
     (stage) =>
       (isSearch(stage) || stage.words[0] === "cd") && stage.words.some((word) => `${word}/`.startsWith(`${folder}/`)),
   );
@@ -33,8 +33,8 @@ export function commandFrom(code: string, words: string): Command | null {
   if (code.length > MAX_CHARS || words.length > 200 || PLACEHOLDER.test(code)) return null;
   const line = code.trim().replace(/^\$ /, "");
   const outcome = readOutcome(words);
-  const written = outcome && stagesOf(line);
-  if (!outcome || !written || written.some(isNeverRun) || written.some(hidesFailure)) return null;
+  const written = stagesOf(line);
+  if (!outcome || !isWellFormed(line) || written.some(isNeverRun) || written.some(hidesFailure)) return null;
   const isShown = (stage: Stage) => outcome.says === "exits" || stage.words.some((word) => /^--?[a-z]/.test(word));
   if (!written.every((stage) => isProgram(stage) || (couldBeProgram(stage) && isShown(stage)))) return null;
   if (written.some(readsNothing) || written.some(cannotMatch) || written.some(leavesWorktree)) return null;

@@ -1,5 +1,5 @@
 // What Pawl knows about programs: which words are one, and which uses of them a plan may not have it run.
-import type { Stage } from "./shell.ts";
+import type { Stage } from "../../text/shell.ts";
 
 const set = (words: string) => new Set(words.trim().split(/\s+/));
 
