@@ -14,6 +14,8 @@ import type { ConfigFile } from "./schema.ts";
 export interface Config extends ConfigFile {
   checks: string[];
   setup: string[];
+  /** Which of the two Pawl detected. */
+  guessed: Record<"checks" | "setup", boolean>;
   /** Without a list of the user's own, it is `.env` where git ignores that. */
   copy: string[] | undefined;
   /** The setup for a worktree of a project that needs none yet, where the user has not said so themselves. */
@@ -62,19 +64,21 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
       ["copy"],
       `\`copy\` takes paths inside the repository, from its root. "${outside}" is not one.`,
     );
-  const { checks, setup } = { ...detectToolchain(root, file.checks !== undefined), ...saved.detected };
+  const detected = saved.detected ?? (file.checks && file.setup ? undefined : detectToolchain(root, file.checks));
+  const { checks = detected?.checks ?? [], setup = detected?.setup ?? [] } = file;
   const files = readInstructions(root, file, saved);
   return {
     ...file,
-    checks: file.checks ?? checks,
-    setup: file.setup ?? setup,
+    checks,
+    setup,
+    guessed: { checks: !file.checks, setup: !file.setup },
     ...(!file.setup &&
-      setup.length === 0 && { laterSetup: (worktree: string) => detectToolchain(worktree, true).setup }),
+      setup.length === 0 && { laterSetup: (worktree: string) => detectToolchain(worktree, checks).setup }),
     copy: file.copy,
     agents,
     configured: Object.keys(file.agents),
     roleInstructions: Object.fromEntries(Object.entries(file.instructions).map(([role, path]) => [role, files[path]])),
-    saved: { text, detected: { checks, setup }, files },
+    saved: { text, detected, files },
   };
 }
 

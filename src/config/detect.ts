@@ -1,55 +1,82 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { readMakefile } from "../proof/guard/makefile.ts";
+import { existsSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
 import { readIfPresent } from "../system/files.ts";
-import { node } from "./toolchains/node.ts";
+import { type CiJob, readCi } from "./ci.ts";
+import { CHECKS_TYPES, INSTALLS, LINTS, REWRITES, RUNS_TESTS, standsAlone } from "./command-kinds.ts";
+import { node, scriptsOf } from "./toolchains/node.ts";
+import { asInCi, cargo, go, inFolder, java, make, ruby } from "./toolchains/others.ts";
 import { python } from "./toolchains/python.ts";
 import type { Project, Toolchain } from "./toolchains/toolchain.ts";
 
-function ruby({ has }: Project): Toolchain | null {
-  const checks = has("spec") ? ["bundle exec rspec"] : has("Rakefile") ? ["bundle exec rake test"] : [];
-  return has("Gemfile") ? { setup: ["bundle install"], checks } : null;
-}
-
-function cargo({ has, read }: Project): Toolchain | null {
-  if (!has("Cargo.toml")) return null;
-  // At a workspace's root, `cargo test` alone tests only the root package.
-  const isWorkspace = /^\[workspace[\].]/m.test(read("Cargo.toml")) && !/^default-members/m.test(read("Cargo.toml"));
-  return { setup: [], checks: [isWorkspace ? "cargo test --workspace" : "cargo test"] };
-}
-
-function go({ has }: Project): Toolchain | null {
-  return has("go.mod") ? { setup: [], checks: ["go vet ./...", "go test ./..."] } : null;
-}
-
-/** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */
-function java({ has }: Project): Toolchain | null {
-  const maven = has("mvnw") ? "./mvnw" : "mvn";
-  if (has("pom.xml")) return { setup: [], checks: [`${maven} --batch-mode --quiet test`] };
-  return has("gradlew") ? { setup: [], checks: ["./gradlew --no-daemon test"] } : null;
-}
-
-/** Where there are both, `check` either runs the tests with what they need, or is a check of its own. */
-function makeTargets({ read }: Project): string[] {
-  const rules = readMakefile(read("Makefile").replaceAll("\r", ""));
-  const check = rules.get("check");
-  if (check && /test/.test([...check.prerequisites, ...check.recipe].join(" "))) return ["check"];
-  if (rules.get("test")?.prerequisites.includes("check")) return ["test"];
-  return ["check", "test"].filter((target) => rules.has(target));
-}
-
 const DETECTORS = [node, python, ruby, cargo, go, java];
+const HOLDS_PROJECTS = /^(?:packages|apps|services)$/;
+const NO_PROJECT =
+  /^[._]|^(?:node_modules|vendor|third.?party|target|build|dist|venv|docs?|site|website|(?:example|sample|demo|template|fixture|test|tool|script)s?|testdata|e2e|fuzz|bench\w*)$/i;
 
-export function detectToolchain(root: string, hasOwnChecks = false): Toolchain {
-  const project: Project = {
-    hasOwnChecks,
-    has: (name) => existsSync(join(root, name)),
-    read: (name) => readIfPresent(join(root, name))?.toString() ?? "",
-  };
-  const found = DETECTORS.flatMap((detect) => detect(project) ?? []);
-  const checks = found.flatMap((toolchain) => toolchain.checks);
+/** Guesses how a repository is installed and checked, from its CI and the files in its root and the folders below. */
+export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
+  const ci = readCi(root);
+  const top = projectAt(root, ".", ci, ownChecks !== undefined);
+  const atTop = DETECTORS.map((detect) => detect(top));
+  const isTopChecked = atTop.some((toolchain) => toolchain?.checks.length);
+  const below = top.folders.flatMap((folder) => {
+    const project = { ...projectAt(root, folder, ci, top.hasOwnChecks), outer: top };
+    const isInCi = project.ci.length > 0;
+    // Beside a project at the root, only the CI tells a second one from a part of the first, or from a leftover.
+    const counts = (index: number) =>
+      ownChecks
+        ? ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)))
+        : isInCi || !(atTop[index]?.checks.length || (isTopChecked && ci.length > 0));
+    return DETECTORS.flatMap((detect, index) => (counts(index) && detect(project)) || [])
+      .filter(({ checks }) => ownChecks || checks.length > 0)
+      .map(({ setup, checks }) => ({
+        setup: setup.map((command) => inFolder(folder, command)),
+        checks: checks.map((command) => inFolder(folder, command)),
+      }));
+  });
+  const found = [...atTop.filter((toolchain) => toolchain !== null), ...below];
+  for (const fallback of ownChecks ? [make] : [make, asInCi])
+    if (found.every(({ checks }) => checks.length === 0)) found.push(fallback(top));
+  return { setup: [...new Set(found.flatMap(({ setup }) => setup))], checks: found.flatMap(({ checks }) => checks) };
+}
+
+function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {
   return {
-    setup: found.flatMap((toolchain) => toolchain.setup),
-    checks: checks.length > 0 ? checks : makeTargets(project).map((target) => `make ${target}`),
+    hasOwnChecks,
+    folders: folder === "." ? foldersOf(root) : [],
+    has: (name) => existsSync(join(root, folder, name)),
+    read: (name) => readIfPresent(join(root, folder, name))?.toString() ?? "",
+    ci: ci.map((job) => job.filter((command) => command.folder === folder)).filter((job) => job.length > 0),
   };
+}
+
+/** The folders that may hold a project of their own. One that git ignores, or that is another repository, is in no worktree. */
+function foldersOf(root: string): string[] {
+  const ignored = `${readIfPresent(join(root, ".gitignore")) ?? ""}\n`.split(/\/?\s*\n\/?|^\//);
+  const inside = (folder: string) =>
+    readdirSync(join(root, folder), { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !NO_PROJECT.test(entry.name))
+      .map(({ name }) => posix.join(folder, name))
+      .filter((path) => !ignored.includes(path) && !existsSync(join(root, path, ".git")))
+      .sort();
+  return inside(".").flatMap((folder) => (HOLDS_PROJECTS.test(folder) ? inside(folder) : folder));
+}
+
+const MOST_SUGGESTIONS = 10;
+
+/** The commands of the CI that look like checks, need nothing of the CI's, and rewrite nothing. */
+export function checksInCi(root: string): string[] {
+  const commands = readCi(root)
+    .flat()
+    .filter(({ text, folder, isInner }) => {
+      const scripts = scriptsOf(projectAt(root, folder, [], false));
+      const rewrites = scripts.namedIn(text).some((script) => REWRITES.test(scripts.allTextOf(script)));
+      const isCheck = [RUNS_TESTS, CHECKS_TYPES, LINTS, /\b(?:tests?|\w*check|verify)\b/].some((kind) =>
+        kind.test(text),
+      );
+      // What is only suggested may need a browser.
+      const isPlain = standsAlone(text.replace(/e2e|browser|playwright|cypress/g, "")) && !folder.includes("$");
+      return isCheck && isPlain && !isInner && !rewrites && !INSTALLS.test(text);
+    });
+  return [...new Set(commands.map(({ folder, text }) => inFolder(folder, text)))].slice(0, MOST_SUGGESTIONS);
 }

@@ -1,6 +1,8 @@
+import { CHECKS_TYPES, INSTALLS, LINTS, NEEDS_MORE, REWRITES, RUNS_TESTS } from "../command-kinds.ts";
+import { Scripts } from "./node-scripts.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
-const NODE_MANAGERS = [
+const MANAGERS = [
   { lockfile: "pnpm-lock.yaml", name: "pnpm", install: "pnpm install --frozen-lockfile" },
   { lockfile: "yarn.lock", name: "yarn", install: "yarn install --frozen-lockfile" },
   { lockfile: "bun.lock", name: "bun", install: "bun install --frozen-lockfile" },
@@ -8,56 +10,97 @@ const NODE_MANAGERS = [
   { lockfile: "package-lock.json", name: "npm", install: "npm ci" },
 ];
 
-export function node({ has, read }: Project): Toolchain | null {
+export function node(project: Project): Toolchain | null {
+  const { has, outer } = project;
   if (!has("package.json")) return null;
-  const { scripts = {}, dependencies = {}, devDependencies = {} } = parseManifest(read("package.json"));
-  const manager = NODE_MANAGERS.find(({ lockfile }) => has(lockfile));
+  const isMember = outer !== undefined && isWorkspace(outer) && !MANAGERS.some(({ lockfile }) => has(lockfile));
+  const manager = managerOf(isMember ? outer : project);
   const name = manager?.name ?? "npm";
-  const needsPackages = Object.keys({ ...dependencies, ...devDependencies }).length > 0 && has("node_modules");
-  const install = has(".yarnrc.yml") ? "yarn install --immutable" : manager?.install;
+  const scripts = scriptsOf(project);
   const command = (script: string) => {
     if (script === "test" && name !== "bun") return `${name} test`;
-    // A linter that repairs what it finds passes on code that it would refuse.
-    const repairs = /^eslint [^&|;]*--fix\b[^&|;]*$/.test(scripts[script] ?? "");
-    return `${name} run ${script}${repairs ? `${name === "npm" ? " --" : ""} --no-fix` : ""}`;
+    const flag = mayBeToldNotToFix(scripts.textOf(script)) ? " --no-fix" : "";
+    return `${name} run ${script}${flag && name === "npm" ? " --" : ""}${flag}`;
   };
+  const chosen = scriptsOfCi(project, scripts) ?? usualScripts(project, scripts);
   return {
-    setup: install ? [install] : needsPackages ? ["npm install --no-package-lock"] : [],
-    checks: checkScripts(scripts).map(command),
+    setup: isMember ? [] : installOf(project, manager?.install),
+    checks: scripts.withoutInner(chosen).map(command),
   };
 }
 
-const TYPE_CHECKER = /\b(?:tsc|tsgo|svelte-check|astro check|flow)\b/;
-
-/** The type check, the linter and the tests, less any that another of them runs. */
-function checkScripts(scripts: Record<string, string>): string[] {
-  const typeChecks = ["check", "types", "tsc"].filter((script) => TYPE_CHECKER.test(scripts[script] ?? ""));
-  const kinds = [
-    ["typecheck", "type-check", "check-types", "check:types", "test:types", ...typeChecks],
-    ["lint:check", "lint"],
-    ["test"],
-  ];
-  const chosen = kinds.flatMap(
-    (synonyms) => synonyms.find((script) => scripts[script] && !scripts[script].includes("no test specified")) ?? [],
-  );
-  const reachedFrom = (start: string) => {
-    const reached = new Set([start]);
-    for (const script of reached) {
-      const text = [`pre${script}`, script, `post${script}`].map((each) => scripts[each] ?? "").join(" && ");
-      for (const [, words = ""] of text.matchAll(/\b(?:npm|pnpm|yarn|bun|node --run|run-[sp]|npm-run-all) ([\w: -]+)/g))
-        for (const word of words.split(" ")) if (Object.hasOwn(scripts, word)) reached.add(word);
-    }
-    return reached;
-  };
-  return chosen.filter(
-    (script) => !chosen.some((other) => reachedFrom(other).has(script) && !reachedFrom(script).has(other)),
-  );
+export function scriptsOf({ read, folders }: Project): Scripts {
+  const members = folders.map((folder) => read(`${folder}/package.json`));
+  return new Scripts(read("package.json"), members.filter(Boolean));
 }
 
-export function parseManifest(text: string): Record<string, Record<string, string> | undefined> {
-  try {
-    return JSON.parse(text.replace(/^\ufeff/, "")) ?? {};
-  } catch {
-    return {};
-  }
+function isWorkspace({ has, read }: Project): boolean {
+  return has("pnpm-workspace.yaml") || read("package.json").includes('"workspaces"');
+}
+
+/** Of several lockfiles, the one that the manifest or the CI goes by. */
+function managerOf({ has, read, ci }: Project) {
+  const locked = MANAGERS.filter(({ lockfile }) => has(lockfile));
+  const declared = /"packageManager": *"(\w+)/.exec(read("package.json"))?.[1];
+  const named = [declared, ...ci.flat().map(({ words }) => words[0])];
+  return named.flatMap((each) => locked.filter(({ name }) => name === each))[0] ?? locked[0];
+}
+
+function installOf({ has, read, ci, hasOwnChecks }: Project, frozen: string | undefined): string[] {
+  if (has(".yarnrc.yml")) return ["yarn install --immutable"];
+  const inCi = ci.flat().find(({ text, words }) => words[0] === "npm" && INSTALLS.test(text) && !/ -g\b/.test(text));
+  const flags = inCi?.words.filter((word) => /^--(?:legacy-peer-deps|force|ignore-scripts)$/.test(word)) ?? [];
+  if (frozen) return [frozen === "npm ci" ? [frozen, ...flags].join(" ") : frozen];
+  const hasPackages = /"(?:d|devD)ependencies"\s*:\s*\{\s*"|"workspaces"/.test(read("package.json"));
+  const isNeeded = hasPackages && (has("node_modules") || !hasOwnChecks);
+  return isNeeded ? [["npm install --no-package-lock", ...flags].join(" ")] : [];
+}
+
+const mayBeToldNotToFix = (text: string) => /^eslint [^&|;]*--fix\b[^&|;]*$/.test(text);
+
+function judges(scripts: Scripts, script: string, kind: RegExp): boolean {
+  const text = scripts.allTextOf(script);
+  return kind.test(text) && (!REWRITES.test(`${script} ${text}`) || mayBeToldNotToFix(text)) && !NEEDS_MORE.test(text);
+}
+
+/** The tests that the CI runs, whatever it runs before them, and its type checks and linters. Null if it is seen to run no tests. */
+function scriptsOfCi({ ci }: Project, scripts: Scripts): string[] | null {
+  const jobs = ci.map((job) => job.flatMap(({ text }) => scripts.namedIn(text)));
+  const isTest = (script: string) =>
+    script === "test" ||
+    (!NEEDS_MORE.test(script) && judges(scripts, script, RUNS_TESTS)) ||
+    scripts.reachedFrom(script).has("test");
+  const job = jobs.find((names) => names.includes("test")) ?? jobs.find((names) => names.some(isTest));
+  if (!job) return null;
+  const isPlain = (script: string) => script === "test" || (!NEEDS_MORE.test(script) && judges(scripts, script, /./));
+  // A script around `test` mostly adds coverage, which slows it and shows nothing more.
+  const own = job
+    .slice(0, job.findLastIndex(isTest) + 1)
+    .map((script) => (MEASURES.test(script) && scripts.reachedFrom(script).has("test") ? "test" : script))
+    .filter(isPlain);
+  const isStatic = (script: string) => [CHECKS_TYPES, LINTS].some((kind) => judges(scripts, script, kind));
+  const others = jobs.flat().filter((script) => isStatic(script) && !isTest(script) && !/build|doc/.test(script));
+  const tests = own.filter((script) => isTest(script) && !(own.includes("test") && MEASURES.test(script)));
+  return [...new Set([...own.filter((script) => !isTest(script)), ...others.filter(isPlain), ...tests])];
+}
+
+const MEASURES = /cov|\bci\b/;
+const TYPE_CHECK_NAME = /^(?:(?:check|test|lint)[:_-])?(?:types?|tsc?|typescript)(?:[:_-]?check)?$|^check$/;
+
+/** The type check, the linter and the tests, after a build if they are likely to use one. */
+function usualScripts(project: Project, scripts: Scripts): string[] {
+  const isTypeCheck = (script: string) =>
+    TYPE_CHECK_NAME.test(script) &&
+    judges(scripts, script, /type.*check|check.*type/.test(script) ? /./ : CHECKS_TYPES);
+  const test = ["test", "test:unit"].find((script) => {
+    const text = scripts.allTextOf(script);
+    return text && (RUNS_TESTS.test(text) || !/\b(?:playwright|cypress)\b/.test(text));
+  });
+  const usesBuild = test && (isWorkspace(project) || /\b(?:dist|build)\//.test(scripts.allTextOf(test)));
+  return [
+    usesBuild && judges(scripts, "build", /./) ? "build" : undefined,
+    scripts.names.filter(isTypeCheck).sort((a, b) => b.length - a.length)[0],
+    ["lint:check", "lint"].find((script) => judges(scripts, script, /./)),
+    test,
+  ].filter((script) => script !== undefined);
 }

@@ -1,40 +1,85 @@
+import { shellWord } from "../../text/phrases.ts";
+import { RUNS_TESTS } from "../command-kinds.ts";
+import { type Needs, testNeeds } from "./python-needs.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
-export function python({ has, read, hasOwnChecks }: Project): Toolchain | null {
-  const isPackage = /^\[(?:project|build-system)\]/m.test(read("pyproject.toml")) || has("setup.py");
-  const requirements = ["requirements.txt", "requirements-dev.txt"].filter(has);
-  if (!isPackage && requirements.length === 0 && !["pyproject.toml", "pytest.ini"].some(has)) return null;
-  const manager = has("uv.lock") ? "uv" : has("poetry.lock") ? "poetry" : null;
-  const run = manager ? `${manager} run ` : "python3 -m ";
-  const settings = ["pyproject.toml", "setup.cfg", ...requirements].map(read).join("\n");
-  const mypy = /^\[(?:tool\.)?mypy\] *$((?:\n(?!\[).*)*)/m.exec(
-    [read("mypy.ini"), read(".mypy.ini"), settings].join("\n").replaceAll("\r", ""),
-  )?.[1];
-  const hasRuff = /^\[tool\.ruff/m.test(settings) || has("ruff.toml") || has(".ruff.toml");
-  // uv and Poetry install only what is locked. A tool may be configured for an editor or for pre-commit alone.
-  const isInstalled = (tool = "") => !manager || read(`${manager}.lock`).includes(`name = "${tool}"`);
-  const checks = [
-    // A path on the command line would override the files that the settings name.
-    ...(mypy === undefined ? [] : [/^(?:files|packages|modules) *=/m.test(mypy) ? "mypy" : "mypy ."]),
-    ...(hasRuff ? ["ruff check --no-fix ."] : []),
-  ].filter((check) => isInstalled(check.split(" ")[0]));
-  if (settings.includes("pytest") || ["tests", "test", "pytest.ini", "conftest.py"].some(has)) checks.push("pytest");
-  const packages = [
-    ...(isPackage ? ["-e ."] : []),
-    ...requirements.map((file) => `-r ${file}`),
-    ...checks.map((check) => check.split(" ")[0]),
-  ];
-  const needsPackages =
-    requirements.length > 0 ||
-    /^(?:dependencies|install_requires|\[.*dependenc.*\])(?!\s*=\s*\[\s*\])/m.test(settings) ||
-    read("setup.py").includes("install_requires") ||
-    (!hasOwnChecks && checks.length > 0);
-  const venv =
-    needsPackages && packages.length > 0
-      ? ["python3 -m venv .venv", `.venv/bin/pip install --quiet ${packages.join(" ")}`]
-      : [];
-  return {
-    setup: manager === "uv" ? ["uv sync --frozen"] : manager === "poetry" ? ["poetry install"] : venv,
-    checks: checks.map((check) => run + check),
-  };
+export function python(project: Project): Toolchain | null {
+  const { has, read, outer } = project;
+  if (!["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "requirements-dev.txt"].some(has)) return null;
+  const locked = [project, outer].find((each) => each?.has("uv.lock"));
+  const needs = testNeeds(project);
+  if (locked) return managed("uv", locked.read("uv.lock"), project, needs);
+  if (has("poetry.lock")) return managed("poetry", read("poetry.lock"), project, needs);
+  const checks = toolsOf(project);
+  const install = pipInstall(project, needs, checks);
+  // Only the root's virtualenv is on a check's PATH.
+  const interpreter = outer && install.length > 0 ? ".venv/bin/python" : "python3";
+  return { setup: install, checks: checks.map((check) => `${interpreter} -m ${check}`) };
 }
+
+const programOf = (check: string) => check.split(" ")[0] ?? "";
+const flagged = (flag: string, values: string[]) => values.map((value) => `${flag} ${shellWord(value)}`);
+
+/** uv and Poetry install only what is locked. A tool may be configured for an editor or for pre-commit alone. */
+function managed(manager: "uv" | "poetry", lockfile: string, project: Project, { extras, groups }: Needs): Toolchain {
+  const install =
+    manager === "uv"
+      ? ["uv sync --frozen", ...flagged("--extra", extras), ...flagged("--group", groups)]
+      : ["poetry install", ...flagged("--extras", extras), ...flagged("--with", groups)];
+  const isInstalled = (tool: string) => tool === "pytest" || lockfile.includes(`name = "${tool}"`);
+  const checks = toolsOf(project).filter((check) => isInstalled(programOf(check)));
+  return { setup: [install.join(" ")], checks: checks.map((check) => `${manager} run ${check}`) };
+}
+
+function pipInstall({ has, read, hasOwnChecks }: Project, needs: Needs, checks: string[]): string[] {
+  const { extras, groups, files, packages } = needs;
+  const isPackage = /^\[(?:project|build-system)\]/m.test(read("pyproject.toml")) || has("setup.py");
+  const hasDependencies =
+    files.length > 0 ||
+    /^(?:dependencies|install_requires|\[.*dependenc.*\])(?!\s*=\s*\[\s*\])/m.test(settingsOf(read)) ||
+    read("setup.py").includes("install_requires");
+  const wanted = [
+    ...flagged("-e", isPackage ? [extras.length > 0 ? `.[${extras.join(",")}]` : "."] : []),
+    ...flagged("--group", groups),
+    ...flagged("-r", files),
+    ...[...new Set([...packages, ...checks.map(programOf)])].map(shellWord),
+  ];
+  if (wanted.length === 0 || !(hasDependencies || (!hasOwnChecks && checks.length > 0))) return [];
+  return [
+    "python3 -m venv .venv",
+    // An older pip knows no groups.
+    ...(groups.length > 0 ? [".venv/bin/pip install --quiet 'pip>=25.1'"] : []),
+    `.venv/bin/pip install --quiet ${wanted.join(" ")}`,
+  ];
+}
+
+function settingsOf(read: Project["read"]): string {
+  const files = ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg", "requirements.txt", "requirements-dev.txt"];
+  return files.map(read).join("\n").replaceAll("\r", "");
+}
+
+/** mypy, Ruff and pytest, on the paths that the CI gives them. Where the CI is seen to run tests, only if it runs them too. */
+function toolsOf({ has, read, ci }: Project): string[] {
+  const commands = ci.flat().filter(({ words }) => !words.includes("install"));
+  const pathsFor = (...tool: string[]) => {
+    const words = commands.find((command) => tool.every((word) => command.words.includes(word)))?.words;
+    const rest = words?.slice(words.indexOf(tool.at(-1) ?? "") + 1);
+    return rest?.filter((word, at) => /^[\w.]/.test(word) && has(word) && !TAKES_A_VALUE.test(rest[at - 1] ?? ""));
+  };
+  const settings = settingsOf(read);
+  const guesses = !commands.some(({ text }) => RUNS_TESTS.test(text));
+  const mypy = /^\[(?:tool\.)?mypy\] *$((?:\n(?!\[).*)*)/m.exec(settings)?.[1];
+  // A path on the command line would override the files that the settings name.
+  const mypyPaths = /^(?:files|packages|modules) *=/m.test(mypy ?? "") ? [] : ["."];
+  const hasRuff = /^\[tool\.ruff/m.test(settings) || has("ruff.toml") || has(".ruff.toml");
+  const hasTests = settings.includes("pytest") || ["tests", "test", "pytest.ini", "conftest.py", "tox.ini"].some(has);
+  const tools = {
+    mypy: pathsFor("mypy") ?? (guesses && mypy !== undefined ? mypyPaths : null),
+    "ruff check --no-fix": pathsFor("ruff", "check") ?? (guesses && hasRuff ? ["."] : null),
+    pytest: pathsFor("pytest") ?? (hasTests || !guesses ? [] : null),
+  };
+  if (tools.mypy?.length === 0) tools.mypy = mypyPaths;
+  return Object.entries(tools).flatMap(([tool, paths]) => (paths ? [tool, ...paths.map(shellWord)].join(" ") : []));
+}
+
+const TAKES_A_VALUE = /^(?:--(?:cov|config(?:-file)?|cov-config|ignore|exclude|deselect|rootdir)|-[cpkm])$/;

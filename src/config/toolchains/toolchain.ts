@@ -1,12 +1,21 @@
-/** How a project is installed and checked, going by the files at its root. */
+import type { CiJob } from "../ci.ts";
+
+/** How a project is installed and checked. */
 export interface Toolchain {
   setup: string[];
   checks: string[];
 }
 
+/** A folder that may hold a project. */
 export interface Project {
   has(name: string): boolean;
   read(name: string): string;
+  /** What the CI runs in this folder. */
+  ci: CiJob[];
+  /** The folders below it that may hold projects of their own. Only the root has any. */
+  folders: string[];
+  /** The repository's root, if this is a folder below it. */
+  outer?: Project;
   /** The user has named the checks, so those that are detected need nothing installed. */
   hasOwnChecks: boolean;
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
+import picomatch from "picomatch";
 import { keyNamesOf } from "../../agents/roster.ts";
 import type { Config } from "../../config/config.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -18,12 +19,33 @@ export interface SecretSources {
 
 /** The ignored files that each worktree gets. */
 export async function copyPaths({ repository: { git, root } }: SecretSources, { copy }: Config): Promise<string[]> {
-  if (copy) return copy;
+  if (copy) return (await Promise.all(copy.map((path) => matchesOf(path, { git, root })))).flat();
   return existsSync(join(root, ".env")) &&
     !isVirtualenv(join(root, ".env")) &&
     (await git.ask(["check-ignore", "--quiet", ".env"])) !== null
     ? [".env"]
     : [];
+}
+
+/** A glob stands for the files that match it and are not committed. One that matches none is left, to be reported as missing. */
+async function matchesOf(path: string, { git, root }: Pick<Repository, "git" | "root">): Promise<string[]> {
+  if (!picomatch.scan(path).isGlob || existsSync(join(root, path))) return [path];
+  const isMatch = picomatch(join(path).replace(/\/$/, ""), { dot: true });
+  const skipped = ["node_modules", ".venv"].filter((name) => !path.includes(name)).map((name) => `--exclude=${name}`);
+  const files = await git.list(["ls-files", "-z", "--others", ...skipped]);
+  // A folder that matches is copied whole.
+  const outermost = (file: string) =>
+    file
+      .split("/")
+      .map((_, depth, parts) => parts.slice(0, depth + 1).join("/"))
+      .find((each) => isMatch(each));
+  const tracked = await git.list(["ls-files", "-z"]);
+  const withTracked = new Set(tracked.map(outermost));
+  const found = files.flatMap((file) => {
+    const match = outermost(file);
+    return match && withTracked.has(match) ? file : (match ?? []);
+  });
+  return found.length > 0 ? [...new Set(found)] : [path];
 }
 
 /** Where to look besides the environment: which variables hold agents' keys, and which paths are copied. */

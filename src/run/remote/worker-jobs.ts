@@ -11,7 +11,7 @@ import { CheckGate } from "../../hosts/check-gate.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../hosts/job-host.ts";
 import { LocalJobHost } from "../../hosts/local-job-host.ts";
 import { SecretGate } from "../../jobs/secrets/gate.ts";
-import { knownSecrets } from "../../jobs/secrets/known.ts";
+import { copyPaths, knownSecrets } from "../../jobs/secrets/known.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { createHideKeys, mapStrings, type Redact } from "../../text/redact.ts";
@@ -171,7 +171,8 @@ export class WorkerJobs {
         agentless: true,
         adjust: (config) => ({ ...config, copy: config.copy ?? copy }),
       });
-      const lacking = settings.config.copy?.filter((path) => !existsSync(join(workspace.repository.root, path))) ?? [];
+      const wanted = await copyPaths(workspace, settings.config);
+      const lacking = wanted.filter((path) => !existsSync(join(workspace.repository.root, path)));
       if (lacking.length > 0)
         updates.onActivity({ type: "warning", text: `${name} has no ${some(lacking)} to copy; put it in its clone` });
       // What is lacking is looked for again, so that it can be mended without a restart.

@@ -8,6 +8,7 @@ import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
 import { commandSettings, runSetup } from "../../hosts/commands.ts";
 import { runHooks } from "../../hosts/hooks.ts";
 import { copyInto, lacksHooks } from "../../hosts/setup.ts";
+import { copyPaths } from "../../jobs/secrets/known.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 
@@ -62,7 +63,7 @@ async function judge(
   };
   copyInto(
     worktree,
-    (config.copy ?? []).map((to) => ({ from: join(root, to), to })),
+    (config.copy ? await copyPaths(workspace, config) : []).map((to) => ({ from: join(root, to), to })),
   );
   const first = await commit();
   if ("message" in first) return first.message;

@@ -1,0 +1,103 @@
+// What a project's CI runs on a change, as far as that can be told without running it.
+import { existsSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { parse } from "yaml";
+import { readMakefile } from "../proof/guard/makefile.ts";
+import { readIfPresent } from "../system/files.ts";
+import { type Stage, stagesOf } from "../text/shell.ts";
+
+export interface CiCommand extends Pick<Stage, "text" | "words"> {
+  /** Where it runs, from the repository's root. */
+  folder: string;
+  /** It comes from the recipe of a `make` target that the job names. */
+  isInner?: boolean;
+}
+
+/** One job's commands, in order. */
+export type CiJob = CiCommand[];
+
+const WORKFLOWS = ".github/workflows";
+const OTHER_FILES = [".gitlab-ci.yml", ".circleci/config.yml", ".travis.yml"];
+const SCRIPT_KEYS = ["install", "before_script", "script", "steps"];
+const ON_A_CHANGE = /"(?:push|pull_request\w*|merge_group|workflow_call)"/;
+const ELSEWHERE = /windows|macos|nightly/i;
+
+export function ciFiles(root: string): string[] {
+  const names = existsSync(join(root, WORKFLOWS, "/")) ? readdirSync(join(root, WORKFLOWS)).sort() : [];
+  const workflows = names.filter((name) => /\.ya?ml$/.test(name)).map((name) => `${WORKFLOWS}/${name}`);
+  // A workflow that publishes often runs the tests too, and in a way of its own.
+  const isMain = (path: string) => Number(/\b(?:ci|tests?|main|build)\b/.test(posix.basename(path)));
+  return [...workflows.sort((a, b) => isMain(b) - isMain(a)), ...OTHER_FILES.filter((f) => existsSync(join(root, f)))];
+}
+
+export function readCi(root: string): CiJob[] {
+  const read = (path: string) => readIfPresent(join(root, path))?.toString().replaceAll("\r", "") ?? "";
+  return ciFiles(root)
+    .flatMap((path) => jobsIn(read(path)))
+    .map((job) => job.flatMap((command) => [command, ...recipeOf(command, read)]))
+    .filter((job) => job.length > 0);
+}
+
+type Table = Record<string, unknown>;
+
+const tableOf = (value: unknown): Table => (typeof value === "object" && value !== null ? (value as Table) : {});
+const folderOf = (table: Table) => table["working-directory"] ?? table.working_directory;
+const defaultFolderOf = (table: Table) => folderOf(tableOf(tableOf(table.defaults).run));
+
+/** GitHub and CircleCI keep their jobs under `jobs`, GitLab at the top, and a Travis file is one job. */
+function jobsIn(text: string): CiJob[] {
+  const file = tableOf(parseYaml(text));
+  if (file.on && !ON_A_CHANGE.test(JSON.stringify(Object.keys(tableOf(file.on)).concat(file.on as string)))) return [];
+  const jobs = [file, ...Object.values(tableOf(file.jobs ?? file)).map(tableOf)];
+  return jobs.filter(appliesHere).map((job) => {
+    const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []);
+    return steps.flatMap((step) => commandsOfStep(step, defaultFolderOf(job) ?? defaultFolderOf(file) ?? "."));
+  });
+}
+
+function parseYaml(text: string): unknown {
+  try {
+    return parse(text, { logLevel: "error", merge: true });
+  } catch {
+    // A file that cannot be read is for its CI service to complain of.
+    return null;
+  }
+}
+
+/** Not for another system or an unstable compiler, and not allowed to fail. */
+function appliesHere(table: Table): boolean {
+  const condition = String(table.if ?? "");
+  const isElsewhere = ELSEWHERE.test(`${table["runs-on"]} ${table.name} ${condition.includes("!") ? "" : condition}`);
+  return !isElsewhere && table["continue-on-error"] !== true && table.allow_failure !== true;
+}
+
+function commandsOfStep(step: unknown, start: unknown): CiCommand[] {
+  const table = tableOf(step);
+  const script = typeof step === "string" ? step : (tableOf(table.run).command ?? table.run);
+  if (typeof script !== "string" || !appliesHere(table)) return [];
+  // An expression may hold spaces and operators. It stays a variable, so that its command is not taken as it stands.
+  const stages = stagesOf(script.replace(/\$\{\{.*?\}\}/g, "$VALUE"));
+  return commandsFrom(stages, String(folderOf(table) ?? folderOf(tableOf(table.run)) ?? start));
+}
+
+function commandsFrom(stages: Stage[], start: string): CiCommand[] {
+  let folder = posix.join(start, ".").replace(/(?<=.)\/$/, "");
+  return stages.flatMap(({ after, text, words }) => {
+    if (words[0] === "cd") folder = posix.join(folder, words[1] ?? ".").replace(/(?<=.)\/$/, "");
+    return words.length === 0 || words[0] === "cd" || after.startsWith("|") ? [] : { text, words, folder };
+  });
+}
+
+/** What `make test` comes to. It shows which tools the project uses. */
+function recipeOf({ words: [program, ...targets], folder }: CiCommand, read: (path: string) => string): CiCommand[] {
+  if (program !== "make") return [];
+  const rules = readMakefile(read(posix.join(folder, "Makefile")));
+  const seen = new Set<string>();
+  const linesOf = (target: string): string[] => {
+    const rule = seen.has(target) ? undefined : rules.get(target);
+    seen.add(target);
+    return rule ? [...rule.prerequisites.flatMap(linesOf), ...rule.recipe] : [];
+  };
+  const commands = targets.flatMap(linesOf).flatMap((line) => commandsFrom(stagesOf(line), folder));
+  return commands.map((command) => ({ ...command, isInner: true }));
+}

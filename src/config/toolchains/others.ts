@@ -1,0 +1,66 @@
+import { readMakefile } from "../../proof/guard/makefile.ts";
+import { shellWord } from "../../text/phrases.ts";
+import { INSTALLS, RUNS_TESTS, standsAlone } from "../command-kinds.ts";
+import type { Project, Toolchain } from "./toolchain.ts";
+
+export function ruby({ has }: Project): Toolchain | null {
+  if (!has("Gemfile")) return null;
+  const rake = has("Rakefile") ? ["bundle exec rake test"] : [];
+  return { setup: ["bundle install"], checks: has("spec") ? ["bundle exec rspec"] : rake };
+}
+
+/** Those of the flags of the CI's first plain `tool test` that choose which code is built. */
+function flagsInCi({ ci }: Project, tool: string, flag: RegExp): string {
+  const command = ci.flat().find(({ text, words }) => words[0] === tool && words[1] === "test" && standsAlone(text));
+  return command?.text.match(flag)?.join("") ?? "";
+}
+
+export function cargo(project: Project): Toolchain | null {
+  if (!project.has("Cargo.toml")) return null;
+  const manifest = project.read("Cargo.toml");
+  // At a workspace's root, `cargo test` alone tests only the root package.
+  const isWorkspace = /^\[workspace[\].]/m.test(manifest) && !/^default-members/m.test(manifest);
+  const features = flagsInCi(project, "cargo", / --all-features| --features[ =](?:"[^"]*"|'[^']*'|\S+)/g);
+  return { setup: [], checks: [`cargo test${isWorkspace ? " --workspace" : ""}${features}`] };
+}
+
+export function go(project: Project): Toolchain | null {
+  if (!project.has("go.mod")) return null;
+  const tags = flagsInCi(project, "go", / --?tags[ =](?:"[^"]*"|'[^']*'|\S+)/g);
+  const runs = (verb: string) => project.ci.flat().some(({ words }) => words[0] === "go" && words[1] === verb);
+  const verbs = runs("test") && !runs("vet") ? ["test"] : ["vet", "test"];
+  return { setup: [], checks: verbs.map((verb) => `go ${verb}${tags} ./...`) };
+}
+
+/** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */
+export function java({ has }: Project): Toolchain | null {
+  const maven = has("mvnw") ? "./mvnw" : "mvn";
+  if (has("pom.xml")) return { setup: [], checks: [`${maven} --batch-mode --quiet test`] };
+  return has("gradlew") ? { setup: [], checks: ["./gradlew --no-daemon test"] } : null;
+}
+
+/** Where there are both, `check` either runs the tests with what they need, or is a check of its own. */
+export function make({ read }: Project): Toolchain {
+  const rules = readMakefile(read("Makefile").replaceAll("\r", ""));
+  const check = rules.get("check");
+  const only = (...targets: string[]) => ({ setup: [], checks: targets.map((target) => `make ${target}`) });
+  if (check && /test/.test([...check.prerequisites, ...check.recipe].join(" "))) return only("check");
+  if (rules.get("test")?.prerequisites.includes("check")) return only("test");
+  return only(...["check", "test"].filter((target) => rules.has(target)));
+}
+
+/** For a toolchain that Pawl does not know: the CI's first tests, after whatever it runs before them. */
+export function asInCi({ ci }: Project): Toolchain {
+  const jobs = ci.map((job) => job.flatMap(({ text, isInner }) => (!isInner && standsAlone(text) ? text : [])));
+  const isTest = (command: string) => RUNS_TESTS.test(command) && !INSTALLS.test(command);
+  const job = jobs.find((commands) => commands.some(isTest)) ?? [];
+  const commands = job.slice(0, job.findIndex(isTest) + 1);
+  return {
+    setup: commands.filter((command) => INSTALLS.test(command)),
+    checks: commands.filter((command) => !INSTALLS.test(command)),
+  };
+}
+
+export function inFolder(folder: string, command: string): string {
+  return folder === "." ? command : `cd ${shellWord(folder)} && ${command}`;
+}

@@ -1,0 +1,219 @@
+import { expect, test } from "vitest";
+import { detectToolchain } from "../src/config/detect.ts";
+import { planOf, project, sandbox } from "./support/sandbox.js";
+
+const scripts = (all) => ({ "package.json": JSON.stringify({ scripts: all }) });
+const PYPROJECT = '[project]\nname = "a"\n[tool.mypy]\nfiles = ["src"]\n[tool.ruff]\nfix = true\n[tool.pytest]\n';
+
+test.each([
+  {
+    name: "a Cargo workspace",
+    files: { "Cargo.toml": "[package]\n[workspace]\n" },
+    checks: ["cargo test --workspace"],
+  },
+  {
+    name: "mypy's own files, and a Ruff that repairs",
+    files: { "pyproject.toml": PYPROJECT.replaceAll("\n", "\r\n") },
+    checks: ["python3 -m mypy", "python3 -m ruff check --no-fix .", "python3 -m pytest"],
+  },
+  {
+    name: "a tool that is configured and not locked",
+    files: { "pyproject.toml": PYPROJECT, "poetry.lock": 'name = "mypy"\n' },
+    checks: ["poetry run mypy", "poetry run pytest"],
+  },
+  {
+    name: "a type check named check",
+    files: scripts({ check: "tsc --noEmit", test: "vitest" }),
+    checks: ["npm run check", "npm test"],
+  },
+  {
+    name: "a test script that lints",
+    files: scripts({ lint: "eslint .", test: "pnpm lint && vitest" }),
+    checks: ["npm test"],
+  },
+  { name: "a linter that repairs", files: scripts({ lint: "eslint --fix ." }), checks: ["npm run lint -- --no-fix"] },
+  {
+    name: "a Maven wrapper beside Gradle's",
+    files: { "pom.xml": "", mvnw: "", gradlew: "" },
+    checks: ["./mvnw --batch-mode --quiet test"],
+  },
+  {
+    name: "a check target that starts the tests",
+    files: { Makefile: "test: app\n\t./app\ncheck: app\n\t./test.sh\n" },
+    checks: ["make check"],
+  },
+  {
+    name: "a check target that lints",
+    files: { Makefile: "test:\n\t./app\ncheck:\n\tshellcheck\n" },
+    checks: ["make check", "make test"],
+  },
+])("the checks are found for $name", ({ files, checks }) => {
+  expect(detectToolchain(sandbox({ files }).root).checks).toEqual(checks);
+});
+
+test("init suggests the commands of the CI workflow", async () => {
+  const steps = [
+    "run: npm ci",
+    "run: npm test",
+    "run: |\n          echo test\n          npm run test:e2e",
+    "run: cargo test $FLAGS",
+  ];
+  const workflow = `jobs:\n  test:\n    steps:\n${steps.map((step) => `      - ${step}\n`).join("")}`;
+  const box = sandbox({ files: { ...scripts({ test: "node --test" }), ".github/workflows/ci.yml": workflow } });
+
+  expect((await box.json("init")).data).toMatchObject({ checks: ["npm test"], suggestions: ["npm run test:e2e"] });
+  expect(box.read("pawl.toml")).toContain('#   "npm run test:e2e"');
+});
+
+const workflow = (jobs, on = "[push]") => {
+  const step = (each) => (typeof each === "string" ? { run: each } : each);
+  const all = jobs.map((steps, index) => [`job${index}`, { "runs-on": "ubuntu-latest", steps: steps.map(step) }]);
+  return { ".github/workflows/ci.yml": `on: ${on}\r\njobs: ${JSON.stringify(Object.fromEntries(all))}\r\n` };
+};
+const VENV = "python3 -m venv .venv";
+const pip = (what) => `.venv/bin/pip install --quiet ${what}`;
+const APP = { build: "tsup", lint: "eslint .", test: "vitest", docs: "typedoc" };
+
+test.each([
+  {
+    name: "what the CI runs before its tests, and the linter of another job",
+    files: {
+      ...scripts(APP),
+      ...workflow([["npm ci", "npm run build && npm test", "npm run docs"], ["npm run lint"]]),
+    },
+    checks: ["npm run build", "npm run lint", "npm test"],
+  },
+  {
+    name: "a linter that the CI does not run",
+    files: { ...scripts(APP), ...workflow([["npm test", { run: "npm run lint", "continue-on-error": true }]]) },
+    checks: ["npm test"],
+  },
+  {
+    name: "a workflow that no change starts",
+    files: { ...scripts(APP), ...workflow([["npm run docs", "npm test"]], "{ release: {} }") },
+    checks: ["npm run lint", "npm test"],
+  },
+  {
+    name: "GitLab's CI, with coverage around the tests",
+    files: {
+      ...scripts({ ...APP, "test:cov": "c8 npm test" }),
+      ".gitlab-ci.yml": "unit:\n  script:\n    - npm run build\n    - npm run test:cov\n    - npm test\n",
+    },
+    checks: ["npm run build", "npm test"],
+  },
+  {
+    name: "types:check, beside a linter that writes",
+    files: scripts({ "types:check": "tsc --noEmit", lint: "biome lint --write", test: "vitest" }),
+    checks: ["npm run types:check", "npm test"],
+  },
+  {
+    name: "a linter that writes in a package of the workspace",
+    files: {
+      ...scripts({ lint: "npm run lint --workspace web", test: "vitest" }),
+      "web/package.json": JSON.stringify({ scripts: { lint: "biome check --write" } }),
+    },
+    checks: ["npm test"],
+  },
+  {
+    name: "packages without a lockfile, and tests of the build",
+    files: {
+      "package.json": JSON.stringify({ scripts: { ...APP, test: "ava dist/" }, devDependencies: { ava: "6" } }),
+    },
+    setup: ["npm install --no-package-lock"],
+    checks: ["npm run build", "npm run lint", "npm test"],
+  },
+  {
+    name: "a test extra",
+    files: { "pyproject.toml": '[project.optional-dependencies]\ntest = ["pytest"]\ndev = []\ndocs = []\n[project]\n' },
+    setup: [VENV, pip("-e '.[test]' pytest")],
+  },
+  {
+    name: "a dependency group",
+    files: { "pyproject.toml": '[project]\n[dependency-groups]\ntests = ["pytest"]\n' },
+    setup: [VENV, pip("'pip>=25.1'"), pip("-e . --group tests pytest")],
+  },
+  {
+    name: "uv, with the extra and the paths that the CI names",
+    files: {
+      "pyproject.toml": "[project.optional-dependencies]\nyaml = []\ndocs = []\n[tool.ruff]\n",
+      "uv.lock": 'name = "ruff"\nname = "mypy"\n',
+      "src/a.py": "",
+      ...workflow([["uv sync --extra=yaml", "uv run mypy src", "uv run pytest --cov src"]]),
+    },
+    setup: ["uv sync --frozen --extra yaml"],
+    checks: ["uv run mypy src", "uv run pytest"],
+  },
+  {
+    name: "tox's settings",
+    files: {
+      "setup.py": "",
+      "needs.txt": "",
+      "tox.ini": "[testenv]\ndeps =\n  mock >= 4\n  py27: six\n  -rneeds.txt\n",
+    },
+    setup: [VENV, pip("-e . -r needs.txt 'mock>=4' pytest")],
+  },
+  {
+    name: "projects in folders",
+    files: {
+      "backend/requirements.txt": "pytest\n",
+      "web/package.json": scripts({ test: "vitest" })["package.json"],
+      "web/package-lock.json": "",
+      "examples/go.mod": "",
+      "old/go.mod": "",
+      ".gitignore": "/old/\r\n",
+    },
+    setup: [`cd backend && ${VENV}`, `cd backend && ${pip("-r requirements.txt pytest")}`, "cd web && npm ci"],
+    checks: ["cd backend && .venv/bin/python -m pytest", "cd web && npm test"],
+  },
+  {
+    name: "only that folder beside the root's project in which the CI works",
+    files: {
+      "go.mod": "",
+      "api/go.mod": "",
+      "leftover/Cargo.toml": "",
+      ...workflow([["go test -race -tags sqlite ./...", { run: "go test ./...", "working-directory": "./api/" }]]),
+    },
+    checks: ["go test -tags sqlite ./...", "cd api && go test ./..."],
+  },
+  {
+    name: "a toolchain that only the CI tells of",
+    files: workflow([["sudo apt-get install g++", "cmake -B out\ncmake --build out", "ctest --test-dir out", "cpack"]]),
+    checks: ["cmake -B out", "cmake --build out", "ctest --test-dir out"],
+  },
+  { name: "a workflow that is broken", files: { ".github/workflows/ci.yml": "jobs: [", "go.mod": "" }, setup: [] },
+])("detection copes with $name", ({ name: _, files, ...wanted }) => {
+  expect(detectToolchain(sandbox({ files }).root)).toMatchObject(wanted);
+});
+
+test("with checks of the user's own, only the folders that they name are set up", () => {
+  const app = (folder) => ({ [`${folder}/package.json`]: "{}", [`${folder}/package-lock.json`]: "" });
+  const { root } = sandbox({ files: { ...app("web"), ...app("admin") } });
+
+  expect(detectToolchain(root, ["npm test --prefix web"]).setup).toEqual(["cd web && npm ci"]);
+});
+
+test("init suggests no command that rewrites the code", async () => {
+  const all = { test: "node --test", "lint:fix": "eslint .", "lint:all": "biome lint --write" };
+  const box = sandbox({
+    files: { ...scripts(all), ...workflow([["npm test", "npm run lint:fix", "npm run lint:all"]]) },
+  });
+
+  expect((await box.json("init")).data).toMatchObject({ checks: ["npm test"], suggestions: [] });
+});
+
+test("`copy` takes globs, and says when one matches nothing", async () => {
+  const box = project({
+    plan: planOf([]),
+    files: { ".gitignore": ".env*\ncerts/\n", "apps/web/index.js": "" },
+    config: {
+      copy: ["**/.env*", "apps/*/certs", "*.pem"],
+      checks: ["test -f .env.local && test -f apps/web/.env && test -f apps/web/certs/a.crt"],
+    },
+  });
+  box.write({ ".env.local": "A=1\n", "apps/web/.env": "B=2\n", "apps/web/certs/a.crt": "c\n" });
+
+  const { code, issues } = await box.json("run", "feature.md");
+
+  expect({ code, issues }).toMatchObject({ code: 0, issues: [{ message: "*.pem is not copied: it does not exist" }] });
+  expect(box.files("pawl/feature")).not.toContain("apps/web/.env");
+});
