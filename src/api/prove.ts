@@ -7,6 +7,7 @@ import { blocks, evidenceLevel } from "../proof/proof.ts";
 import { nameOf } from "../proof/test-results.ts";
 import { type ProveOptions, proveRef } from "../run/prove/prove.ts";
 import { describeEvidence } from "../text/evidence.ts";
+import { plural } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { FindingData, ProveData, Result } from "./shapes.ts";
 
@@ -59,7 +60,7 @@ export async function prove(
     evidence,
     summary:
       red.length > 0
-        ? `a check fails${proof.witness ? `; ${describeEvidence("tested", proof)}` : ""}`
+        ? `${plural(red.length, "check")} ${red.length > 1 ? "are" : "is"} red${proof.witness ? `; ${describeEvidence("tested", proof)}` : ""}`
         : describeEvidence(evidence, proof),
     checks: checks.map(({ label, passed }) => ({
       command: label,

@@ -11,7 +11,8 @@ export interface MissingProgram {
   program: string;
 }
 
-const BUILT_IN = /^(?:cd|test|\[|:|true|false|echo|printf|exit|set|read|trap|wait|kill|pwd|umask|ulimit|exec|time)$/;
+const BUILT_IN =
+  /^(?:cd|test|\[|:|true|false|echo|printf|exit|set|unset|readonly|shift|alias|getopts|times|read|trap|wait|kill|pwd|umask|ulimit|exec|time)$/;
 /** A line that branches, or that changes PATH, may well work without a program that it names. */
 const UNSURE =
   /\|\||[`(){}]|\bPATH=|(?:^|[;&] *)(?:if|for|while|until|case|command|type|hash|which|export|eval|source|\.) /;
@@ -29,36 +30,38 @@ export function missingPrograms(
   const scripts = scriptsIn(manifest);
   // Until packages are installed, nothing says which programs they bring.
   const knowsPackages = existsSync(join(root, "node_modules")) || !/ependencies"|"workspaces"/.test(manifest ?? "");
-  const stagesIn = (line = "") =>
-    (UNSURE.test(line) || !isWellFormed(line) ? [] : stagesOf(line)).map(({ words }) => words);
+  const isInstalledForScript = (program: string) =>
+    existsSync(join(root, "node_modules/.bin", program)) || !knowsPackages || manifest?.includes(`"${program}":`);
+  const isInstalledBySetup = (program: string) =>
+    setupText.includes(`install ${program}`) ||
+    (MAKES_VIRTUALENV.test(setupText) && !/^(?:uv|poetry|npm|pnpm|yarn|cargo|go|make|mvn)$/.test(program));
 
-  const missingIn = (line: string, isScript: boolean): string | undefined => {
-    for (const [program = "", verb = "", name = ""] of stagesIn(line)) {
-      if (program === "cd" || /^\.|^[^/].*\/|[$~]/.test(program)) return undefined;
-      if (BUILT_IN.test(program) || (isScript && existsSync(join(root, "node_modules/.bin", program)))) continue;
-      const isToBeInstalled = isScript
-        ? !knowsPackages || manifest?.includes(`"${program}":`)
-        : setupText.includes(`install ${program}`) ||
-          (MAKES_VIRTUALENV.test(setupText) && !/^(?:uv|poetry|npm|pnpm|yarn|cargo|go|make|mvn)$/.test(program));
-      if (isToBeInstalled) continue;
-      if (!findProgram(program, env)) return program;
-      if (
-        /^python[\d.]*$/.test(program) &&
-        verb === "-m" &&
-        setup.length === 0 &&
-        lacksModule(program, name, root, env)
-      )
-        return name;
-      const script = !isScript && /^(?:npm|pnpm|yarn)$/.test(program) && scripts.get(verb === "run" ? name : verb);
-      const inner = script && missingIn(script, true);
-      if (inner) return inner;
-    }
-    return undefined;
+  const runsModule = (program: string, verb: string) =>
+    /^python[\d.]*$/.test(program) && verb === "-m" && setup.length === 0;
+
+  const missingFor = ([program = "", verb = "", name = ""]: string[], isScript: boolean): string | undefined => {
+    const isToBeInstalled = isScript ? isInstalledForScript : isInstalledBySetup;
+    if (BUILT_IN.test(program) || isToBeInstalled(program)) return undefined;
+    if (!findProgram(program, env)) return program;
+    if (runsModule(program, verb) && lacksModule(program, name, root, env)) return name;
+    if (isScript || !/^(?:npm|pnpm|yarn)$/.test(program)) return undefined;
+    return missingIn(scripts.get(verb === "run" ? name : verb) ?? "", true);
   };
+  const missingIn = (line: string, isScript: boolean): string | undefined =>
+    certainStages(line)
+      .map((words) => missingFor(words, isScript))
+      .find(Boolean);
   return [...checks, ...final_checks].flatMap((check) => {
     const program = missingIn(check, false);
     return program ? { check, program } : [];
   });
+}
+
+/** The words of each program that a line is sure to look for on PATH, up to the first that may change what is there. */
+function certainStages(line: string): string[][] {
+  const stages = UNSURE.test(line) || !isWellFormed(line) ? [] : stagesOf(line).map(({ words }) => words);
+  const end = stages.findIndex(([program = ""]) => program === "cd" || /^\.|^[^/].*\/|[$~]/.test(program));
+  return end < 0 ? stages : stages.slice(0, end);
 }
 
 function lacksModule(python: string, name: string, cwd: string, env: NodeJS.ProcessEnv): boolean {

@@ -24,6 +24,8 @@ export interface Hindrance {
   /** The paths that it could not write to or see, and the folders for `writable` that would let it. */
   refused: string[];
   folders: string[];
+  /** The checks that pass once they have no PORT. */
+  portless?: string[];
 }
 
 export function failedLabels(results: readonly CheckResult[]): string[] {

@@ -65,11 +65,12 @@ export async function runCheck(command: Command, options: CheckOptions): Promise
     : run(options.env));
   options.signal?.throwIfAborted();
   if (/[^\n]$/.test(stdout) && stdout.length < OUTPUT_CHARS) lines++;
+  const ending = code === null ? "killed" : `exit ${code}`;
   return {
     label,
     passed: code !== null && !timedOut && meets(command.expect, { code, stdout, lines }),
     flaky: false,
-    ending: timedOut ? `timed out after ${duration(options.timeoutMs)}` : code === null ? "killed" : `exit ${code}`,
+    ending: timedOut ? `timed out after ${duration(options.timeoutMs)}` : ending,
     output: options.redact(inert(output)),
     durationMs: performance.now() - startedAt,
     timedOut,

@@ -6,13 +6,7 @@ import { plural, short } from "../text/phrases.ts";
 import { indent, paint, table } from "./paint.ts";
 
 function verdictOf({ data: { checks, evidence, summary, files }, blocking }: ProveResult) {
-  const red = checks.filter(({ passed }) => !passed).length;
-  if (red > 0)
-    return {
-      word: "Failed",
-      colour: "red" as const,
-      reason: summary.replace("a check fails", `${plural(red, "check")} ${red > 1 ? "are" : "is"} red`),
-    };
+  if (checks.some(({ passed }) => !passed)) return { word: "Failed", colour: "red" as const, reason: summary };
   if (blocking.some(({ kind }) => kind === "secret"))
     return { word: "Blocked", colour: "red" as const, reason: "the change holds a secret" };
   if (blocking.length > 0)

@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readlinkSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathWithin, readIfPresent } from "../system/files.ts";
+import { isExecutable, pathWithin, readIfPresent, withoutLinks } from "../system/files.ts";
 import { oneLine } from "../text/inert.ts";
-import { some } from "../text/phrases.ts";
+import { shellWord, some } from "../text/phrases.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
 import { resolve } from "./objects.ts";
@@ -64,7 +64,8 @@ export async function moveBranch(
     ? ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", to]
     : ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
   const startedAt = Date.now();
-  const result = await (checkout ? new Git(checkout, git.env) : git).attempt(args, { timeoutMs: LONGEST_MOVE_MS });
+  const mover = checkout ? new Git(checkout, git.env, [await hooksForMove(repository, checkout)]) : git;
+  const result = await mover.attempt(args, { timeoutMs: LONGEST_MOVE_MS });
   if (result.code === 0 && !checkout) return { moved: true };
   const at = await tipOf(git, branch);
   if (at === to) return { moved: true };
@@ -74,6 +75,22 @@ export async function moveBranch(
   if (!files && !REFUSED_AT_ONCE.test(result.stderr))
     await undoHalfMove(repository, { branch, from, to, at: startedAt });
   return { moved: false, obstacle: describeObstacle(checkout, branch, files, result.stderr), files };
+}
+
+/**
+ * A hook in the checkout would run what has just been merged, with all of the user's rights, as `post-merge` does with
+ * `npm install`. Only the one that may veto a move stays, unless it is among the checkout's files. Gives git's setting.
+ */
+async function hooksForMove({ git, commonDir }: Repository, checkout: string): Promise<string> {
+  const name = "reference-transaction";
+  const folder = await new Git(checkout, git.env).text(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+  const hook = withoutLinks(join(folder, name));
+  const isUsersOwn = pathWithin(commonDir, hook) !== null || pathWithin(checkout, hook) === null;
+  if (!isUsersOwn || !isExecutable(hook)) return "core.hooksPath=/dev/null";
+  const own = join(commonDir, "pawl", "move-hooks");
+  mkdirSync(own, { recursive: true });
+  writeFileSync(join(own, name), `#!/bin/sh\nexec ${shellWord(join(folder, name))} "$@"\n`, { mode: 0o755 });
+  return `core.hooksPath=${own}`;
 }
 
 /** The submodules with uncommitted work that a move takes away. Git deletes that work if a file takes their place. */

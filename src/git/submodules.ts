@@ -35,30 +35,30 @@ export function updateSubmodules({ git, repository }: Worktree): Promise<string[
 
 async function updateAll(git: Git, users: UsersSide): Promise<string[]> {
   const notices: string[] = [];
-  for (const submodule of await listSubmodules(git)) {
-    const root = join(users.root, submodule.path);
-    const stored = users.gitDir && join(users.gitDir, "modules", submodule.name);
-    const clone = stored && existsSync(stored) ? stored : gitDirOf(root);
-    const inner = new Git(join(git.cwd, submodule.path), git.env, [NO_HOOKS]);
-    const key = `${root} ${submodule.commit}`;
-    if (!clone && unreachable.has(key)) continue;
-    try {
-      if (!gitDirOf(inner.cwd)) await cloneInto(git, inner, submodule, clone);
-      await checkOut(inner, submodule, clone);
-    } catch (error) {
-      if (clone || !(error instanceof PawlError)) throw error;
-      await removeFolder(inner.cwd);
-      mkdirSync(inner.cwd, { recursive: true });
-      if (!unreachable.has(key))
-        notices.push(
-          `the submodule ${submodule.path} is left empty, as in your checkout: ${oneLine(error.message.split("\n")[0] ?? "", 300)}`,
-        );
-      unreachable.add(key);
-      continue;
-    }
-    notices.push(...(await updateAll(inner, { root, gitDir: clone })));
-  }
+  for (const submodule of await listSubmodules(git)) notices.push(...(await updateOne(git, submodule, users)));
   return notices;
+}
+
+async function updateOne(git: Git, submodule: Submodule, users: UsersSide): Promise<string[]> {
+  const root = join(users.root, submodule.path);
+  const stored = users.gitDir && join(users.gitDir, "modules", submodule.name);
+  const clone = stored && existsSync(stored) ? stored : gitDirOf(root);
+  const inner = new Git(join(git.cwd, submodule.path), git.env, [NO_HOOKS]);
+  const key = `${root} ${submodule.commit}`;
+  if (!clone && unreachable.has(key)) return [];
+  try {
+    if (!gitDirOf(inner.cwd)) await cloneInto(git, inner, submodule, clone);
+    await checkOut(inner, submodule, clone);
+  } catch (error) {
+    if (clone || !(error instanceof PawlError)) throw error;
+    await removeFolder(inner.cwd);
+    mkdirSync(inner.cwd, { recursive: true });
+    if (unreachable.has(key)) return [];
+    unreachable.add(key);
+    const cause = oneLine(error.message.split("\n")[0] ?? "", 300);
+    return [`the submodule ${submodule.path} is left empty, as in your checkout: ${cause}`];
+  }
+  return updateAll(inner, { root, gitDir: clone });
 }
 
 async function listSubmodules(git: Git): Promise<Submodule[]> {

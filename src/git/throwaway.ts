@@ -20,6 +20,7 @@ import { holdsCredential } from "../system/boundary/variables.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
 import { gitDirOf, IN_THROWAWAY, THROWAWAY } from "./locate.ts";
 import type { Repository } from "./repository.ts";
+import { dropSubmoduleSettings } from "./submodule-settings.ts";
 import { NO_HOOKS, type Worktree } from "./worktree.ts";
 
 /** It marks a throwaway repository whose commits and index are an agent's work. */
@@ -69,6 +70,7 @@ export async function leaveThrowaway(worktree: Worktree): Promise<string[]> {
   const folder = throwawayOf(worktree);
   if (gitDirOf(path) === gitDir && IN_THROWAWAY.test(String(readIfPresent(join(path, ".git"))).trim()))
     link(worktree, gitDir);
+  dropSubmoduleSettings(worktree);
   if (!existsSync(folder)) return [];
   const holdsWork = existsSync(join(folder, HOLDS_WORK));
   const dropped = holdsWork ? doneToBranches(folder) : [];

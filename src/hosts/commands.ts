@@ -10,7 +10,7 @@ import { type Command, plainCommand } from "../plan/plan.ts";
 import type { Boundary, CommandNeeds, JobReach } from "../system/boundary/boundary.ts";
 import { requireSpace } from "../system/disk.ts";
 import type { Redact } from "../text/redact.ts";
-import { jobPlaceOf, openBoundary, termsOf } from "./boundary.ts";
+import { type BoundaryTerms, jobPlaceOf, openBoundary } from "./boundary.ts";
 import { describeHindrance, hindranceOf } from "./hindrance.ts";
 
 export interface CommandSettings {
@@ -22,7 +22,7 @@ export interface CommandSettings {
 export async function commandSettings(
   workspace: { repository: Repository; env: NodeJS.ProcessEnv; redact: Redact },
   config: Config,
-  terms = termsOf(config),
+  terms: BoundaryTerms,
 ): Promise<CommandSettings> {
   const jobMs = config.limits.job_minutes * 60_000;
   return { boundary: await openBoundary(workspace, terms), redact: workspace.redact, jobMs };

@@ -67,10 +67,19 @@ export async function withheldFromTests(boundary: Boundary, git: Git, commands: 
   return names.filter((name) => found.has(name) || inCommands.has(name));
 }
 
+export async function mentionsPort(git: Git): Promise<boolean> {
+  const grep = ["grep", "--quiet", "-I", "-w", "-F", "PORT", "--", ...DOCUMENTS.map((glob) => `:(exclude)${glob}`)];
+  return (await git.attempt(grep, { timeoutMs: SEARCH_MS })).code === 0;
+}
+
 /** For a person, with the lines to add. */
-export function describeHindrance({ variables, refused, folders }: Hindrance): string {
+export function describeHindrance({ variables, refused, folders, portless = [] }: Hindrance): string {
   const list = (values: string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
   return [
+    ...portless.map(
+      (check) =>
+        `\`${check}\` passes without the free PORT that Pawl sets. In pawl.toml, write it as ${JSON.stringify(`unset PORT; ${check}`)}`,
+    ),
     variables.length > 0 &&
       `Jobs do not get your ${some(variables, 20)}, which a command or its tests mention. If that is needed, add to pawl.toml: env = ${list(variables)}`,
     refused.length > 0 &&
@@ -82,7 +91,12 @@ export function describeHindrance({ variables, refused, folders }: Hindrance): s
 
 export function together(all: (Partial<Hindrance> | undefined)[]): Hindrance {
   const every = (key: keyof Hindrance) => [...new Set(all.flatMap((each) => each?.[key] ?? []))];
-  return { variables: every("variables"), refused: every("refused"), folders: every("folders") };
+  return {
+    variables: every("variables"),
+    refused: every("refused"),
+    folders: every("folders"),
+    portless: every("portless"),
+  };
 }
 
 /** Only what the user could write to counts: a test may well try a place that nobody can. */

@@ -81,9 +81,9 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   showHooks(worktree, folder);
   const file = join(throwawayOf(worktree), "PAWL_MESSAGE");
   writeFileSync(file, message);
-  const settings = ["-c", `core.hooksPath=${wrapHooks(worktree, folder)}`];
   const args = ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file", file];
   const options = commandOptions(site, "git commit", { reads: [folder] });
+  const settings = ["-c", `core.hooksPath=${wrapHooks(worktree, folder, options.env)}`];
   const program = findOutside("git", worktree.path, options.env) ?? "git";
   const line = `exec ${[program, ...settings, ...args].map(shellWord).join(" ")}`;
   const { code, output, timedOut } = await runShell(line, {
@@ -149,13 +149,14 @@ async function renewGenerated({ git, path, repository }: Worktree, folder: strin
 /**
  * Where `.git` is a file, and not in the user's checkout, git hands its hooks GIT_DIR. One that makes a scratch repository,
  * as a test suite may, would then write to the commit's own. So each hook is started by a script that takes that away,
- * and with it the setting that names the script. Gives the scripts' folder.
+ * and puts git's settings back as the job has them. Gives the scripts' folder.
  */
-function wrapHooks(worktree: Worktree, folder: string): string {
+function wrapHooks(worktree: Worktree, folder: string, { GIT_CONFIG_PARAMETERS: own }: NodeJS.ProcessEnv): string {
+  const settings = own ? `GIT_CONFIG_PARAMETERS=${shellWord(own)}` : "unset GIT_CONFIG_PARAMETERS";
   const wrappers = join(throwawayOf(worktree), "pawl-hooks");
   mkdirSync(wrappers);
   for (const name of hooksIn(folder)) {
-    const script = `#!/bin/sh\nunset GIT_DIR GIT_INDEX_FILE GIT_CONFIG_PARAMETERS\nexec ${shellWord(join(folder, name))} "$@"\n`;
+    const script = `#!/bin/sh\nunset GIT_DIR GIT_INDEX_FILE\n${settings}\nexec ${shellWord(join(folder, name))} "$@"\n`;
     writeFileSync(join(wrappers, name), script, { mode: 0o755 });
   }
   return wrappers;

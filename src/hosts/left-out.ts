@@ -1,6 +1,6 @@
 // What an agent wrote and no commit takes is kept on a ref, and named to the reviewer.
 
-import { existsSync, lstatSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import { literal, type Worktree } from "../git/worktree.ts";
@@ -10,6 +10,7 @@ import { filesUnder, pathWithin, readIfPresent } from "../system/files.ts";
 import { editedDocuments, isPlanReworded } from "./documents.ts";
 import type { Edit } from "./job-host.ts";
 import { ignoredPaths } from "./leftovers.ts";
+import { TOOL_FOLDER } from "./setup.ts";
 import { isWithin } from "./stage.ts";
 
 /** What tools leave behind, wherever it is. */
@@ -31,6 +32,7 @@ const MANIFESTS = [
 const HOLDS_SECRETS = /(?:^|\/)\.env[^/]*$|\.(?:env|pem|key)$/;
 const LARGEST_KEPT_BYTES = 1 << 20;
 const MOST_KEPT = 500;
+const EDITED_COPY = "pawl-edited-copy";
 
 interface Keeping {
   worktree: Worktree;
@@ -64,8 +66,9 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
   const { kept, unkept } = await writtenAndIgnored(worktree, [...lent.copied, ...installedIn(lent.slot)]);
   const all = [...plans, ...cited, ...kept];
   const ref = all.length > 0 ? await lent.rescueFiles(all) : null;
-  const copies = editedCopies(lent);
-  noteEnd(worktree);
+  const copied = lent.copied.filter((path) => !lent.documents.some(({ to }) => to === path));
+  const copies = editedCopies(worktree, copied).filter((path) => copied.includes(path));
+  noteEnd(worktree, copied);
   // No check may pass by them, and the reviewer must not take them for a part of the change.
   for (const path of kept) rmSync(join(worktree.path, path));
   lent.noteRemoved(kept);
@@ -79,15 +82,20 @@ export async function keepUncommittable(lent: Keeping, { plan }: Edit): Promise<
   return kinds.filter(({ paths }) => paths.length > 0);
 }
 
-/** These may hold secrets, so they are only named. */
-function editedCopies({ worktree, copied, documents }: Keeping): string[] {
-  const startMs = statSync(startOf(worktree), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-  return copied.filter((path) => {
-    const file = join(worktree.path, path);
+/** These may hold secrets, so they are only named. Installed packages are not looked through. */
+function editedCopies(worktree: Worktree, copied: string[]): string[] {
+  const { path: root, repository } = worktree;
+  const startMs = statSync(startOf(worktree), { throwIfNoEntry: false })?.mtimeMs;
+  if (startMs === undefined) return [];
+  const editedAt = (path: string): string[] => {
+    const file = join(root, path);
     const stats = lstatSync(file, { throwIfNoEntry: false });
-    const isWritten = stats?.isFile() && stats.ctimeMs > startMs && !documents.some(({ to }) => to === path);
-    return isWritten && !readIfPresent(join(worktree.repository.root, path))?.equals(readFileSync(file));
-  });
+    if (stats?.isDirectory() && !TOOL_FOLDER.test(`${path}/`))
+      return readdirSync(file).flatMap((name) => editedAt(join(path, name)));
+    const isWritten = stats?.isFile() && stats.ctimeMs > startMs;
+    return isWritten && !readIfPresent(join(repository.root, path))?.equals(readFileSync(file)) ? [path] : [];
+  };
+  return copied.flatMap(editedAt);
 }
 
 /** Gives a coder the ignored files that an earlier attempt wrote. Their ref may have been cleaned away since. */
@@ -130,8 +138,14 @@ export async function writtenAndIgnored(
 }
 
 /** Call it once what the agent wrote is kept. */
-export function noteEnd(worktree: Worktree): void {
+export function noteEnd(worktree: Worktree, copied: string[]): void {
+  if (editedCopies(worktree, copied).length > 0) writeFileSync(join(worktree.gitDir, EDITED_COPY), "");
   rmSync(startOf(worktree), { force: true });
+}
+
+/** A copy is put back with its old date, so no build tool would notice. Any build that is kept here may hold the edit. */
+export function hadEditedCopy({ gitDir }: Worktree): boolean {
+  return existsSync(join(gitDir, EDITED_COPY));
 }
 
 function filesAt(root: string, path: string): string[] {

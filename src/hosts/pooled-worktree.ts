@@ -13,7 +13,7 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
-import { installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
+import { hadEditedCopy, installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
 import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
@@ -57,7 +57,7 @@ export class PooledWorktree {
   async prepare(commit: string): Promise<Worktree> {
     const { repository } = this.options;
     let worktree = await this.clear(commit);
-    if (!worktree) {
+    if (!worktree || hadEditedCopy(worktree)) {
       this.#setSetup(null);
       worktree = await Worktree.add(repository, this.slot.path, commit);
     }
@@ -234,7 +234,10 @@ export class PooledWorktree {
         (await isPlanReworded(worktree, head, edited.length > 0 ? plan : undefined)));
     const parents = /^[\da-f]+$/.test(head) ? [head, ...loose] : loose;
     if (hasWork || loose.length > 0) onRescue(await rescue(worktree, { task, parents, except, also }), this.user);
-    noteEnd(worktree);
+    noteEnd(
+      worktree,
+      copies.flatMap(({ to, kind }) => (kind ? [] : to)),
+    );
     return { head, edited };
   }
 

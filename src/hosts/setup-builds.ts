@@ -32,25 +32,19 @@ export async function buildsFromTree(worktree: Worktree, command: string, made: 
   const root = worktree.path;
   const tracked = new Set(await worktree.git.list(["ls-files", "-z"]));
   const isSource = (word: string) => !isPackageList(basename(word)) && tracked.has(normalize(word));
-  for (const part of partsOf(command)) {
-    if (INSTALLS_JAVASCRIPT.test(part)) {
-      if (await installUsesSources(worktree, !part.includes("--ignore-scripts"))) return true;
-    } else if (INSTALLS_OTHERS.test(part)) {
-      const lists = (part.match(/\S+\.(?:txt|in)\b/g) ?? []).map((path) => readIfPresent(join(root, path)));
-      if (
-        INSTALLS_A_COPY.test(part) ||
-        LISTS_A_FOLDER.test(lists.join("\n")) ||
-        made.some((path) => /\.(?:so|pyd)$/.test(path))
-      )
-        return true;
-    } else if (
-      RUNS_A_SCRIPT.test(part) ||
-      part.split(/[\s"'<=]+/).some(isSource) ||
-      made.some((path) => isBuilt(root, path))
-    )
-      return true;
-  }
-  return false;
+  const usesSources = async (part: string) => {
+    if (INSTALLS_JAVASCRIPT.test(part)) return installUsesSources(worktree, !part.includes("--ignore-scripts"));
+    if (INSTALLS_OTHERS.test(part)) return installsCopy(root, part) || made.some((path) => /\.(?:so|pyd)$/.test(path));
+    return (
+      RUNS_A_SCRIPT.test(part) || part.split(/[\s"'<=]+/).some(isSource) || made.some((path) => isBuilt(root, path))
+    );
+  };
+  return (await Promise.all(partsOf(command).map(usesSources))).includes(true);
+}
+
+function installsCopy(root: string, install: string): boolean {
+  const lists = (install.match(/\S+\.(?:txt|in)\b/g) ?? []).map((path) => readIfPresent(join(root, path)));
+  return INSTALLS_A_COPY.test(install) || LISTS_A_FOLDER.test(lists.join("\n"));
 }
 
 /** A dot file is a tool's own, and an empty one only marks that something was done. */

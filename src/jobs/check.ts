@@ -67,26 +67,27 @@ export async function runChecks(
     },
   );
   driver.db.jot(() => {
-    for (const result of results) {
-      const { label, passed, flaky, ending, durationMs, output } = result;
-      const how = passed ? (flaky ? "failed, then passed when run again alone" : "passed") : `failed (${ending})`;
-      // A pass that was refused a folder must not stand for the next run, which may have that folder.
-      if (!(at.isBase && passed && result.hindrance?.refused.length))
-        addCheckRun(driver.db, job.taskId, { ...result, jobId: job.id, step: job.step, tree: at.tree });
-      const data = { label, passed, flaky, tree: at.tree, ...((flaky || !passed) && { output: output.slice(-4000) }) };
-      driver.log({
-        type: "check",
-        step: job.step,
-        jobId: job.id,
-        message: `${label} ${how} in ${duration(durationMs)}`,
-        data,
-      });
-      if (at.isBase && result.rewrote) driver.log({ type: "warning", jobId: job.id, message: describeRewrite(result) });
-    }
+    for (const result of results) recordRun(context, result, at);
   });
   const isTolerated = ({ label, isExcused }: CheckVerdict) =>
     isExcused ?? (tolerated.includes(label) && !red.includes(label) && !redAtStart.includes(label));
   return { results, failures: results.filter((result) => !result.passed && !isTolerated(result)) };
+}
+
+function recordRun(
+  { driver, job }: JobContext,
+  result: CheckResult,
+  { tree, isBase }: { tree: string; isBase?: boolean },
+): void {
+  const { label, passed, flaky, ending, durationMs, output } = result;
+  const pass = flaky ? "failed, then passed when run again alone" : "passed";
+  const message = `${label} ${passed ? pass : `failed (${ending})`} in ${duration(durationMs)}`;
+  // A pass that was refused a folder must not stand for the next run, which may have that folder.
+  if (!(isBase && passed && result.hindrance?.refused.length))
+    addCheckRun(driver.db, job.taskId, { ...result, jobId: job.id, step: job.step, tree });
+  const data = { label, passed, flaky, tree, ...((flaky || !passed) && { output: output.slice(-4000) }) };
+  driver.log({ type: "check", step: job.step, jobId: job.id, message, data });
+  if (isBase && result.rewrote) driver.log({ type: "warning", jobId: job.id, message: describeRewrite(result) });
 }
 
 /** The configured checks and the steps' own commands. A red check that a step names as its own must turn green. */
@@ -126,6 +127,12 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   const disputed = failedLabels(results).filter((label) => contested.includes(label));
   const passed = own.filter((command) => passedLabels(results).includes(labelOf(command)));
   const proof = await proveStep(context, step, work, failures.length === 0 ? passed : null);
+  const setback = setbackOf(failures, proof, isVetted(context, step));
+  return ended(context, { type: "CHECKED", setback, disputed, proof });
+}
+
+/** `mayAllow` says that a line in the step could allow what weakens the checks. */
+function setbackOf(failures: CheckResult[], proof: Proof, mayAllow: boolean): Setback | null {
   const blocking = proof.findings.filter(blocks);
   const found = `the change ${some(messagesOf(blocking), 3)}`;
   const weakening = blocking.filter(({ kind }) => kind !== "secret");
@@ -135,19 +142,13 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   ]
     .filter(Boolean)
     .join("\n\n");
-  const mayAllow = weakening.length > 0 && isVetted(context, step);
-  const advice = mayAllow ? `If that is meant, add this line to the step: ${lineToAllow(weakening)}` : "";
-  const setback: Setback | null =
-    failures.length > 0
-      ? {
-          kind: "checks",
-          summary: `check failed: ${some(failedLabels(failures))}${toUndo && `; and ${found}`}`,
-          evidence: `${evidenceOf(failures)}\n\n${toUndo}`.trim(),
-        }
-      : toUndo
-        ? { kind: "guard", summary: found, evidence: toUndo, advice }
-        : null;
-  return ended(context, { type: "CHECKED", setback, disputed, proof });
+  if (failures.length > 0) {
+    const summary = `check failed: ${some(failedLabels(failures))}${toUndo && `; and ${found}`}`;
+    return { kind: "checks", summary, evidence: `${evidenceOf(failures)}\n\n${toUndo}`.trim() };
+  }
+  const advice =
+    mayAllow && weakening.length > 0 ? `If that is meant, add this line to the step: ${lineToAllow(weakening)}` : "";
+  return toUndo ? { kind: "guard", summary: found, evidence: toUndo, advice } : null;
 }
 
 /** `own` are the step's commands that passed, or null if a check failed. What a merge brings in is not run crosswise. */

@@ -2,10 +2,11 @@ import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { moveTarget } from "../engine/target-gate.ts";
-import { tipOf } from "../git/branches.ts";
+import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { installedHooks } from "../git/repository.ts";
 import { mergeWithTicks } from "../hosts/merge-ticks.ts";
 import { proofStep, repairStep } from "../machines/task-context.ts";
 import type { Command } from "../plan/plan.ts";
@@ -80,6 +81,7 @@ async function merge(context: JobContext): Promise<Report> {
       checking: { config, earlier: final, run: (checks) => repairIfRed(context, to, checks) },
       move: () => move(repository, driver, target, from, to, [{ job: job.id, event: merged }]),
     });
+    if (result?.moved) await noteSkippedHook(context);
     if (!result || result.moved) return NOTHING;
     if ("red" in result) return result.red;
     if (!("obstacle" in result)) continue;
@@ -87,6 +89,12 @@ async function merge(context: JobContext): Promise<Report> {
     return blocked(`${result.obstacle}${result.files?.includes(path) ? `. Commit ${path}: it holds the ticks` : ""}`);
   }
   return blocked(`it moved ${MAX_ROUNDS} times while the merge was being checked`);
+}
+
+async function noteSkippedHook({ driver, repository }: JobContext): Promise<void> {
+  if ((await installedHooks(repository, ["post-merge"])).length === 0) return;
+  const message = "your post-merge hook was not run, as it cannot be confined. To run it: git hook run post-merge -- 0";
+  if (await checkoutOf(repository, driver.task.target)) driver.log({ type: "note", message });
 }
 
 async function repairIfRed(context: JobContext, commit: string, checks: string[]): Promise<Report | null> {

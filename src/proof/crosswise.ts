@@ -47,6 +47,24 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
   });
 }
 
+/**
+ * Whether the old tests on the new code can stand for the base. The base shows which of their failures are new, and
+ * which tests no longer run. So they must all pass, and the old code must load every file and run no test that the head
+ * does not.
+ */
+export function standsForBase({ head, oldTestsOnNewCode, newTestsOnOldCode }: Omit<Runs, "base">): boolean {
+  const isKept = (test: TestResult) => (head.find(test)?.status ?? "skipped") !== "skipped";
+  const isAlwaysSkipped = (test: TestResult) =>
+    test.status === "skipped" && newTestsOnOldCode.find(test)?.status === "skipped";
+  return (
+    oldTestsOnNewCode.all.length > 0 &&
+    oldTestsOnNewCode.runs.every(({ passed }) => passed) &&
+    oldTestsOnNewCode.all.every((test) => test.status === "passed" || isAlwaysSkipped(test)) &&
+    newTestsOnOldCode.all.every((test) => test.status === "skipped" || isKept(test)) &&
+    head.all.every((test) => newTestsOnOldCode.find(test))
+  );
+}
+
 type Fate = keyof typeof WHY;
 
 function fateOf(successors: TestResult[], { newTestsOnOldCode }: Runs): Fate {

@@ -51,7 +51,12 @@ function guardPaths(files: ChangedFiles, protect: string[], asked: Asked): Findi
   return files.all.flatMap(({ before, after }) => {
     const path = [before, after].find((side) => side !== null && (side === "pawl.toml" || isProtected(side)));
     if (!path || asked.file("edit", path)) return [];
-    const verb = path !== before ? "adds" : after === null ? "deletes" : after === before ? "edits" : "moves";
+    const verb = path === before ? fateOf(before, after) : "adds";
     return weakened(path, path === "pawl.toml" ? `${verb} pawl.toml` : `${verb} the protected file ${path}`);
   });
+}
+
+function fateOf(before: string, after: string | null): string {
+  if (after === null) return "deletes";
+  return after === before ? "edits" : "moves";
 }

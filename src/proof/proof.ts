@@ -39,7 +39,8 @@ export function blocks({ kind }: Pick<Finding, "kind">): boolean {
 
 /** `isChecked` says that there was a check, and that it passed. */
 export function evidenceLevel(proof: Proof | null, isChecked: boolean): Evidence {
-  return !isChecked ? "unchecked" : proof?.witness ? "tested" : "checked";
+  if (!isChecked) return "unchecked";
+  return proof?.witness ? "tested" : "checked";
 }
 
 export function countsOf(base: TestResults, head: TestResults, pathAfter = (path: string) => path): Proof["counts"] {

@@ -24,16 +24,26 @@ export function requestLines({ title, body }: StepText): { lines: string[]; mayW
     if (text === "") continue;
     // A label with a value of its own, such as `**Commit:** x`, covers only a list right under it.
     if (label && !LABEL.test(label) && !isItem) label = null;
-    if (BOX.test(text)) {
-      if (!RULED_OUT.test(label ?? "")) found.lines.push(text.replace(BOX, ""));
-      if (label === null && LABEL.test(text)) label = text;
-    } else if (LABEL.test(text) || LABEL_WITH_VALUE.test(text)) {
-      if (!isItem || label === null) label = text;
-      if (MAY_WEAKEN.test(text)) found.mayWeaken.push(text);
-    } else if (label === null) found.lines.push(text);
-    else if (MAY_WEAKEN.test(label) && isItem) found.mayWeaken.push(text);
+    const list = listFor(text, isItem, label);
+    if (list) found[list].push(text.replace(BOX, ""));
+    label = labelAfter(text, isItem, label);
   }
   return found;
+}
+
+const isLabel = (text: string) => LABEL.test(text) || LABEL_WITH_VALUE.test(text);
+
+function listFor(text: string, isItem: boolean, label: string | null): "lines" | "mayWeaken" | null {
+  if (BOX.test(text)) return RULED_OUT.test(label ?? "") ? null : "lines";
+  if (isLabel(text)) return MAY_WEAKEN.test(text) ? "mayWeaken" : null;
+  if (label === null) return "lines";
+  return MAY_WEAKEN.test(label) && isItem ? "mayWeaken" : null;
+}
+
+/** The label that the next line stands under. */
+function labelAfter(text: string, isItem: boolean, label: string | null): string | null {
+  if (BOX.test(text)) return label === null && LABEL.test(text) ? text : label;
+  return isLabel(text) && (!isItem || label === null) ? text : label;
 }
 
 /** Code blocks and comments ask for nothing, and a line that carries a sentence on is a part of the one before. */

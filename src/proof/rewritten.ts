@@ -22,19 +22,32 @@ export function lostCases({ cases }: Sides): TestCase[] {
  * The lost cases whose loss hides nothing: each still passes on the new code, and another test stands for it. That is
  * one which has taken in its values, or a new one of the same subject that passes on both old and new code, as it
  * does. A new test that fails on the old code tests something else, and one new result stands for one case only.
+ * A case that fails on the new code, as after a rename, must be in a fold that fails on the old: it is then replaced.
  */
 export function rewrittenCases(runs: Runs, sides: Sides): TestCase[] {
-  const lost = lostCases(sides).filter((test) => passes(test, runs.oldTestsOnNewCode, sides.cases.before));
+  const lost = lostCases(sides);
   const heirs = lost.length > 0 ? heirsIn(runs, sides) : [];
   const taken = new Set<TestResult | TestCase>();
+  // A fold holds all the values of several old cases, one of which may have been paired with it.
+  const isFold = (heir: Heir) =>
+    sides.cases.before.filter(
+      (old) => isHeldBy(heir, old) && (sides.cases.successors.get(old) ?? heir.test) === heir.test,
+    ).length > 1;
+  const isReplacedBy = (heir: Heir, old: TestCase) =>
+    isHeldBy(heir, old) && isFold(heir) && !passes(heir.test, runs.newTestsOnOldCode, sides.cases.after);
   return lost.filter((old) => {
     const able = heirs.filter(({ test }) => !isGutted(old.body, test.body));
+    if (!passes(old, runs.oldTestsOnNewCode, sides.cases.before)) return able.some((heir) => isReplacedBy(heir, old));
     if (able.some((heir) => hasTakenIn(heir, old))) return true;
     const places = able.flatMap((heir) => (hasSubjectOf(heir, old) ? heir.places : []));
     const place = places.find((each) => !taken.has(each));
     if (place) taken.add(place);
     return place !== undefined;
   });
+}
+
+function isHeldBy({ test }: Heir, { body: { values } }: TestCase): boolean {
+  return new Set(values).size > 1 && values.every((value) => test.body.values.includes(value));
 }
 
 function hasTakenIn({ test, gained }: Heir, { body: { values } }: TestCase): boolean {

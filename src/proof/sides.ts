@@ -45,15 +45,22 @@ export async function sidesOf(files: ChangedFiles): Promise<Sides> {
     before.push(readTests(file.before, old).cases);
     after.push(readTests(file.after, now).cases);
     if (isOnTestsSide(path) && isOnTestsSide(file.before ?? path)) sides.tests.push(file);
-    else if (path.endsWith(".rs") && file.before === file.after) {
-      const [was, is] = [splitRust(old), splitRust(now)];
-      if (was.code.trimEnd() !== is.code.trimEnd()) sides.source.push(file);
-      if (was.tests !== is.tests)
-        sides.spliced.push({ path, oldTestsOnNewCode: is.code + was.tests, newTestsOnOldCode: was.code + is.tests });
-    } else if (!DOCUMENT.test(path)) sides.source.push(file);
+    else if (path.endsWith(".rs") && file.before === file.after) addRust(sides, file, old, now);
+    else if (!DOCUMENT.test(path)) sides.source.push(file);
   }
   const cases = { before: before.flat(), after: after.flat() };
   return { ...sides, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+}
+
+function addRust({ source, spliced }: Omit<Sides, "cases">, file: ChangedFile, old: string, now: string): void {
+  const [was, is] = [splitRust(old), splitRust(now)];
+  if (was.code.trimEnd() !== is.code.trimEnd()) source.push(file);
+  if (was.tests !== is.tests)
+    spliced.push({
+      path: pathOf(file),
+      oldTestsOnNewCode: is.code + was.tests,
+      newTestsOnOldCode: was.code + is.tests,
+    });
 }
 
 /** Rust keeps unit tests in the file that they test, so there the sides are parts of a file. */

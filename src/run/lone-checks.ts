@@ -6,6 +6,7 @@ import type { Config } from "../config/config.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { type Repository, readHabits } from "../git/repository.ts";
 import { removeWorktreeFolder } from "../git/worktree-folders.ts";
+import type { BoundaryTerms } from "../hosts/boundary.ts";
 import { CheckGate } from "../hosts/check-gate.ts";
 import { commandSettings } from "../hosts/commands.ts";
 import type { CheckOrder, JobHandle } from "../hosts/job-host.ts";
@@ -21,12 +22,13 @@ import { prepareCopies } from "./preflight.ts";
 export async function checkAlone(
   workspace: Workspace,
   config: Config,
+  terms: BoundaryTerms,
   { base, head, checks, signal }: { base: string; head: string; checks: string[]; signal?: AbortSignal },
 ): Promise<CheckResult[]> {
   const { repository } = workspace;
   const { slot, shared } = await loneWorktree(repository);
   try {
-    const check = await checkerFor(workspace, config, shared, { signal });
+    const check = await checkerFor(workspace, config, terms, shared, { signal });
     const commands = checks.map(plainCommand);
     const run = (commit: string, repeat?: CheckOrder["repeat"]) =>
       check(commit, commands, { tolerated: checks, repeat });
@@ -59,6 +61,7 @@ export async function loneWorktree(repository: Repository) {
 export async function checkerFor(
   workspace: Workspace,
   config: Config,
+  terms: BoundaryTerms,
   shared: Omit<PoolOptions, "setup" | "copies">,
   { signal = new AbortController().signal, onProgress }: { signal?: AbortSignal; onProgress?(message: string): void },
 ) {
@@ -67,7 +70,7 @@ export async function checkerFor(
   const setup = config.laterSetup?.(workspace.repository.root) ?? config.setup;
   const pool = new Pool({ ...shared, setup, copies });
   const host = new LocalJobHost({
-    ...(await commandSettings(workspace, config)),
+    ...(await commandSettings(workspace, config, terms)),
     task: "prove",
     pool,
     checkGate: new CheckGate(workspace.repository.commonDir, config.check_jobs),

@@ -26,21 +26,45 @@ const NOTES: [RegExp, string][] = [
 ];
 const LINE_CHARS = 1000;
 
-/** Reads git's patch. The smallest files get their room first, so that a lockfile does not crowd out the code. */
+/** Reads git's patch. */
+export function readPatch(patch: string): FileChange[] {
+  return patch
+    .split(/(?:^|\n)diff --git /)
+    .slice(1)
+    .map(readFile);
+}
+
+/** A patch to be shown. The smallest files get their room first, so that a lockfile does not crowd out the code. */
 export function filesOf(patch: string, roomChars: number): FileChange[] {
-  const texts = patch.split(/(?:^|\n)diff --git /).slice(1);
-  const bySize = [...texts.entries()].sort(([, a], [, b]) => a.length - b.length);
-  const files: FileChange[] = [];
+  const files = readPatch(patch);
+  const sizes = files.map(({ runs }) => runs.flatMap(({ lines }) => lines.map(shorten)).join("").length);
   let left = roomChars;
-  for (const [rank, [index, text]] of bySize.entries()) {
-    const share = Math.min(text.length, left / (texts.length - rank));
-    files[index] = readFile(text, share);
+  for (const [rank, [index, size]] of [...sizes.entries()].sort(([, a], [, b]) => a - b).entries()) {
+    const share = Math.min(size, left / (files.length - rank));
+    const file = files[index];
+    if (file) cutTo(file, share);
     left -= share;
   }
   return files;
 }
 
-function readFile(text: string, roomChars: number): FileChange {
+function shorten(line: string): string {
+  return line.length > LINE_CHARS ? `${line.slice(0, LINE_CHARS)}…` : line;
+}
+
+function cutTo(file: FileChange, roomChars: number): void {
+  let room = roomChars;
+  const fits = (line: string) => {
+    room -= line.length;
+    if (room < 0) file.leftOut++;
+    return room >= 0;
+  };
+  file.runs = file.runs
+    .map((run) => ({ ...run, lines: run.lines.map(shorten).filter(fits) }))
+    .filter(({ lines }) => lines.length > 0);
+}
+
+function readFile(text: string): FileChange {
   const [names = "", ...lines] = text.split("\n");
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   const header = firstHunk < 0 ? lines : lines.slice(0, firstHunk);
@@ -50,23 +74,24 @@ function readFile(text: string, roomChars: number): FileChange {
   const notes = header.flatMap((line) =>
     NOTES.flatMap(([shape, note]) => (shape.test(line) ? line.replace(shape, note) : [])),
   );
-  const file: FileChange = { path, notes, added: 0, removed: 0, runs: [], leftOut: 0 };
-  const next = { old: 0, new: 0 };
-  let room = roomChars;
-  for (const line of lines.slice(header.length)) {
+  const runs = runsOf(lines.slice(header.length));
+  const count = (kind: Run["kind"]) => runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
+  return { path, notes, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
+}
+
+function runsOf(lines: string[]): Run[] {
+  const runs: Run[] = [];
+  let next = { old: 0, new: 0 };
+  for (const line of lines) {
     const kind = KINDS[line[0] ?? ""];
     if (!kind) continue;
-    if (kind === "added" || kind === "removed") file[kind]++;
-    const [, oldStart, newStart] = (kind === "hunk" && line.match(/^@@ -(\d+)\S* \+(\d+)/)) || [];
-    if (oldStart) Object.assign(next, { old: Number(oldStart), new: Number(newStart) });
-    const shown = line.length > LINE_CHARS ? `${line.slice(0, LINE_CHARS)}…` : line;
-    const last = file.runs.at(-1);
-    room -= shown.length;
-    if (room < 0) file.leftOut++;
-    else if (last?.kind === kind) last.lines.push(shown);
-    else file.runs.push({ kind, from: kind === "removed" ? next.old : next.new, lines: [shown] });
-    if (kind === "same" || kind === "removed") next.old++;
-    if (kind === "same" || kind === "added") next.new++;
+    const start = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (start) next = { old: Number(start[1]), new: Number(start[2]) };
+    const last = runs.at(-1);
+    if (last?.kind === kind) last.lines.push(line);
+    else runs.push({ kind, from: kind === "removed" ? next.old : next.new, lines: [line] });
+    next.old += Number(kind === "same" || kind === "removed");
+    next.new += Number(kind === "same" || kind === "added");
   }
-  return file;
+  return runs;
 }

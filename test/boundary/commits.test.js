@@ -150,3 +150,25 @@ test("a coder can add the first submodule", async () => {
   expect((await box.pawl("run", "feature.md")).code).toBe(0);
   expect(box.git("ls-tree", "pawl/feature", "library")).toMatch(/^160000/);
 });
+
+test("a hook can make a scratch commit for a user who signs everything", async () => {
+  const box = project();
+  box.git("config", "commit.gpgsign", "false");
+  box.git("config", "--global", "commit.gpgsign", "true");
+  hook(
+    box,
+    'git init -q "$TMPDIR/r" && cd "$TMPDIR/r" && git -c user.name=a -c user.email=a@b commit --allow-empty -m a',
+  );
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
+test("a merge runs none of the new code in the user's checkout, and says which hook it left", async () => {
+  const box = project({ coder: `echo 'touch "$OUT/ran"' > install.sh` });
+  hook(box, "sh install.sh", "post-merge");
+
+  const { data, stderr } = await box.json("run", "feature.md", "--merge");
+
+  expect({ merged: data.merged, ran: box.read("ran", box.out) }).toEqual({ merged: true, ran: null });
+  expect(stderr).toContain("git hook run post-merge");
+});

@@ -14,6 +14,7 @@ const CREDENTIALS = [
   ...[".npmrc", ".docker/config.json", ".cargo/credentials.toml", ".claude/.credentials.json"],
   // No list names these.
   ...[".vault-token", ".config/some-cloud/auth.json", ".acme/session", ".config/.edge/config/token.toml"],
+  ...[".config/acme/token.sh", ".acme-cli/orgs/main/token"],
 ];
 
 function withCredentials(options) {

@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, test } from "vitest";
-import { project } from "../support/sandbox.js";
+import { findTool, project } from "../support/sandbox.js";
 import { hook, withHome } from "./support.js";
 
 const record = (name) => `env > "$OUT/${name}"`;
@@ -183,4 +183,20 @@ test("a hook that asks for a withheld variable holds the step at once", async ()
 
   expect((await box.json("run", "feature.md")).data.decisions[0].message).toContain('env = ["TICKET_URL"]');
   expect(box.calls("coder")).toHaveLength(1);
+});
+
+test("a base that is red because of PORT stops before any agent, and gives the check that works", async () => {
+  const box = project({ files: { "test.sh": 'test -z "$PORT"' }, config: { checks: ["sh test.sh"] } });
+
+  const { data } = await box.json("run", "feature.md");
+
+  expect([data.decisions[0].message, box.calls()]).toEqual([expect.stringContaining('"unset PORT; sh test.sh"'), []]);
+  box.configure({ checks: ["unset PORT; sh test.sh"] });
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
+test.skipIf(!findTool("java"))("Java's home is HOME", async () => {
+  const check = 'java -XshowSettings:properties -version 2>&1 | grep -F "user.home = $HOME"';
+
+  expect((await project({ tools: ["java"], config: { checks: [check] } }).pawl("prove")).code).toBe(0);
 });

@@ -197,3 +197,22 @@ test("a test that is silenced in a second suite is found, although the first sto
 
   expect(kindsOf(await box.json("prove"))).toContain("silenced");
 });
+
+test("a build that is kept warm does not hold a coder's edit to a copied file", async () => {
+  const build = "mkdir -p target; touch target/CACHEDIR.TAG; test target/flags -nt flags || cp flags target/flags";
+  const box = project({ files: { ".gitignore": "target\nflags\n" }, coder: `touch a; echo on > flags; ${build}` });
+  box.write({ flags: "off\n" });
+  box.configure({ copy: ["flags"], checks: [`${build}; test ! -e a || grep on target/flags`], jobs: 1 });
+
+  expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "waiting" }]);
+});
+
+test("tox does not import the project's sources itself, and Python still does", async () => {
+  const box = project({
+    files: { "pyproject.toml": "", "src/platformdirs.py": "", "all.sh": 'tox && echo "$PYTHONPATH" | grep "$PWD/src"' },
+    config: { checks: ["sh all.sh"] },
+  });
+  box.script("tox", '! echo "$PYTHONPATH" | grep "$PWD/src"');
+
+  expect((await box.pawl("prove")).code).toBe(0);
+});

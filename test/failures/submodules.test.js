@@ -114,3 +114,12 @@ test("a step can put plain files in a submodule's place", async () => {
   expect((await box.pawl("run", "feature.md")).code).toBe(0);
   expect(box.git("show", "pawl/feature:lib/version")).toBe("own");
 });
+
+test("Pawl's own git commands obey no setting that a job gave a submodule", async () => {
+  const { box } = withSubmodule({ plan: planOf([], [1]) });
+  box.write({ "mine/notes": "kept" }, box.out);
+  box.agent({ coder: 'touch "$PAWL_STEP"; git -C lib config core.worktree "$OUT/mine"' });
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  expect([box.read("mine/notes", box.out), box.read("mine/version", box.out)]).toEqual(["kept", null]);
+});

@@ -178,16 +178,18 @@ test.each([
   [".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": "off"\n  }\n}\n', ['"off"', '"error"'], false],
   ["pyproject.toml", '[tool.ruff.lint]\nignore = [\n  "E501",\n]\n', ['"E501",', '"E501",\n  "F401",'], true],
   ["pyproject.toml", '[tool.hatch.build]\nexclude = [\n  "a",\n]\n', ['"a",', '"a",\n  "b",'], false],
+  [".eslintrc.json", '{\n  "rules": {\n    "curly": 2,\n    "eqeqeq": 2\n  }\n}\n', ['"curly": 2,', ""], true],
+  [".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": [2, "always"]\n  }\n}\n', ["[2", "[1"], true],
+  [".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": 2\n  }\n}\n', [": 2", ': 2,\n    "curly": 2'], false],
+  ["pyproject.toml", '[tool.ruff.lint]\nselect = ["E", "F"]\n', [', "F"', ""], true],
+  ["pyproject.toml", '[tool.ruff.lint]\nselect = ["E"]\n', ['"E"', '"E", "F"'], false],
   [".eslintignore", "dist\n", ["dist", "dist\nsrc/new.js"], true],
-])(
-  "an edit to %s is `suppressed` only if it is a linter's new exemption (%#)",
-  async (file, text, [from, to], isFound) => {
-    const box = sandbox({ files: { [file]: text }, config: { checks: ["true"], setup: [] } });
-    box.write({ [file]: text.replace(from, to) });
+])("an edit to %s is `suppressed` only if a linter asks for less (%#)", async (file, text, [from, to], isFound) => {
+  const box = sandbox({ files: { [file]: text }, config: { checks: ["true"], setup: [] } });
+  box.write({ [file]: text.replace(from, to) });
 
-    expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toEqual(isFound ? ["suppressed"] : []);
-  },
-);
+  expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toEqual(isFound ? ["suppressed"] : []);
+});
 
 test("allowing one test file allows no other, where there is no report", async () => {
   const box = scripted({ "tests/other.sh": "true\n" });
@@ -239,4 +241,48 @@ test("a test with no report is judged beside one that has a report, in one check
   box.write({ ...BROKEN, ...LOOSE });
 
   expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toContain("silenced");
+});
+
+test("a test with no report is judged beside a runner that reports tests in the same language", async () => {
+  const plain = (expected) =>
+    `const assert = require("node:assert");\nconst two = require("../lib.js");\nassert(two ${expected});\n`;
+  const box = sandbox({
+    files: {
+      "lib.js": "module.exports = 2;\n",
+      "a.test.js": testsOf({ works: "true" }),
+      "tests/two.js": plain("=== 2"),
+      "all.sh": "node --test a.test.js && node tests/two.js",
+    },
+    config: { checks: ["sh all.sh"] },
+  });
+  box.write({ "lib.js": "module.exports = 3;\n", "tests/two.js": plain("> 0") });
+
+  expect((await box.json("prove")).data.findings.map(({ kind }) => kind)).toContain("silenced");
+});
+
+test.each(["lint", "build", "verify"])("a check named %s is judged if it runs the tests", async (name) => {
+  const box = scripted({ [name]: "sh tests/double.sh" }, `sh ${name}`);
+  box.commit({});
+  box.write({ ...BROKEN, ...LOOSE });
+
+  expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
+});
+
+test("a check that only reads tests with no report blocks nothing, whatever it is called", async () => {
+  const box = sandbox({
+    files: { banned: "goto\n", "tests/a.sh": "grep . banned # old style\n", style: "! grep -r -f banned tests" },
+    config: { checks: ["sh style", "sh tests/a.sh"] },
+  });
+  box.write({ banned: "old style\n", "tests/a.sh": "grep . banned\n" });
+
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "checked" } });
+});
+
+test.each([
+  ["in its file", { "a.test.js": testsOf({ works: HAS("a") }) + testsOf({ works: HAS("b") }) }, "rm b"],
+  ["that is new", { "a.test.js": testsOf({ works: HAS("a") }) }, "cp a.test.js b.test.js"],
+])("a red test does not excuse one of the same name %s", async (_, tests, coder) => {
+  const box = project({ files: { ...tests, b: "" }, config: { checks: ["node --test"] }, coder });
+
+  expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "waiting" }]);
 });

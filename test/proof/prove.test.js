@@ -172,3 +172,14 @@ test("a ref that does not exist is wrong usage", async () => {
     stderr: expect.stringContaining('"nowhere" names no commit'),
   });
 });
+
+test.each([
+  ["by name", `node --test ${tests}`],
+  ["by exit code", `node ${tests}`],
+])("the base is not run where the crosswise runs leave it nothing to add, %s", async (_, command) => {
+  const box = project({ checks: [`printf x >> "$OUT/runs"; ${command}`] });
+  edit(box, [source, trim], [tests, trimTest]);
+
+  expect((await box.json("prove")).data.evidence).toBe("tested");
+  expect(box.read("runs", box.out)).toBe("xxx");
+});

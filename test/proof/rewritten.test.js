@@ -125,3 +125,21 @@ test("a helper does not become source by a new import of it", async () => {
   ];
   expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
 });
+
+describe("beside a rename", () => {
+  const RENAME = [source, ["exports.slug", "exports.slugify"]];
+  const IMPORT = [tests, ["{ slug }", "{ slugify }"]];
+  const fold = (rows) =>
+    inPlaceOf(
+      BOTH,
+      `test.each = (rows) => (name, run) => rows.map((row) => test(name + row[0], () => run(...row)));\ntest.each(${rows})("makes ", (text, made) => equal(slugify(text), made));`,
+    );
+
+  test("tests may be folded into a table", async () => {
+    expect(await blocking([RENAME, IMPORT, fold('[["a b", "a-b"], ["A", "a"]]')])).toEqual([]);
+  });
+
+  test("a table that leaves a case out blocks", async () => {
+    expect(await blocking([RENAME, IMPORT, [source, BREAK], fold('[["B", "b"], ["A", "a"]]')])).toContain("WEAKENED");
+  });
+});

@@ -39,11 +39,12 @@ function casesIn(parent: Element): JUnitCase[] {
   const text = (element: Element | undefined, name: string) => element?.[name] as string | undefined;
   const own = children(parent, "testcase").map((test): JUnitCase => {
     const [failure] = children(test, "failure", "error");
+    const unlessFailed = test.skipped ? "skipped" : "passed";
     return {
       name: text(test, "@name") ?? "",
       className: text(test, "@classname") ?? "",
       file: text(test, "@file") ?? text(parent, "@file"),
-      status: failure ? "failed" : test.skipped ? "skipped" : "passed",
+      status: failure ? "failed" : unlessFailed,
       message: text(failure, "#text") || text(failure, "@message"),
     };
   });
@@ -66,7 +67,8 @@ function walk(root: string, folder: string): string[] {
   if (!existsSync(join(root, folder))) return [];
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
-    return !entry.isDirectory() ? path : /^(?:node_modules|\.git|\.venv)$/.test(entry.name) ? [] : walk(root, path);
+    if (!entry.isDirectory()) return path;
+    return /^(?:node_modules|\.git|\.venv)$/.test(entry.name) ? [] : walk(root, path);
   });
 }
 

@@ -36,8 +36,23 @@ export async function crosswiseCommit(
       paths.has(entry.slice(entry.indexOf("\t") + 1)),
     ),
   ];
-  for (const file of sides.spliced)
-    entries.push(`100644 ${await git.text(["hash-object", "-w", "--stdin"], { input: file[pairing] })}\t${file.path}`);
+  for (const file of sides.spliced) entries.push(await entryOf(git, "100644", file.path, file[pairing]));
+  return commitWithEntries(git, code, entries);
+}
+
+/** A commit like `parent`, in which these files have other texts. */
+export async function commitWithFiles(git: Git, parent: string, files: Map<string, string>): Promise<string> {
+  const entries: string[] = [];
+  for (const [path, text] of files)
+    entries.push(await entryOf(git, text.startsWith("#!") ? "100755" : "100644", path, text));
+  return commitWithEntries(git, parent, entries);
+}
+
+async function entryOf(git: Git, mode: string, path: string, input: string): Promise<string> {
+  return `${mode} ${await git.text(["hash-object", "-w", "--stdin"], { input })}\t${path}`;
+}
+
+async function commitWithEntries(git: Git, code: string, entries: string[]): Promise<string> {
   const tree = await withScratchIndex(async (env) => {
     await git.text(["read-tree", code], { env });
     await git.text(["update-index", "-z", "--index-info"], {

@@ -6,7 +6,7 @@ import type { ChangedFile } from "../../proof/guard/change.ts";
 import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
 import { type CommandRun, TestResults } from "../../proof/test-results.ts";
 import type { Comparison } from "./change.ts";
-import { crosswiseCommit, type Pairing } from "./crosswise-commits.ts";
+import { commitWithFiles, crosswiseCommit, type Pairing } from "./crosswise-commits.ts";
 
 /** What has run on the head of a change, and how to run more. */
 export interface Running {
@@ -29,28 +29,58 @@ const PURPOSES = {
 /** The runs that the proof of one change makes, with a note of each that could not be read. */
 export class ProofRuns {
   readonly notes = new Set<string>();
-  /** The labels of the commands that named their tests on the head. */
-  readonly reported = new Set<string>();
-  /** The files whose tests they named. */
-  readonly seen = new Set<string>();
   readonly #crossed = new Map<string, TestResults>();
+  #head = new TestResults([]);
 
-  constructor(
+  private constructor(
     readonly comparison: Comparison,
     readonly running: Running,
     readonly sides: Sides,
   ) {}
 
-  /** The commands' results on one end of the change. They run only if they are not known, or `afresh`. */
-  async on(end: "base" | "head", commands: Command[], { afresh = false } = {}): Promise<TestResults> {
+  static async open(comparison: Comparison, running: Running, sides: Sides): Promise<ProofRuns> {
+    const runs = new ProofRuns(comparison, running, sides);
+    runs.#head = await runs.on("head", [...running.checks, ...(running.finalChecks ?? []), ...running.own]);
+    return runs;
+  }
+
+  /** What all the commands gave on the head. */
+  get head(): TestResults {
+    return this.#head;
+  }
+
+  onHead(command: Command): CommandRun | undefined {
+    return this.#head.runs.find(({ label }) => label === labelOf(command));
+  }
+
+  /** Whether a command named its tests on the head. */
+  isReported(command: Command): boolean {
+    return Boolean(this.onHead(command)?.report?.tests.length);
+  }
+
+  /** The commands' results on one end of the change, if they need not be run. */
+  async known(end: "base" | "head", commands: Command[]): Promise<TestResults | null> {
     const { repository, [end]: commit } = this.comparison;
-    const cache = new KnownRuns(repository.commonDir);
-    const tree = await treeOf(repository.git, commit);
+    const [cache, tree] = [new KnownRuns(repository.commonDir), await treeOf(repository.git, commit)];
     const found = commands.flatMap((command) => cache.find(tree, labelOf(command)) ?? []);
-    if (found.length === commands.length && !afresh) return new TestResults(found);
+    return found.length === commands.length ? new TestResults(found) : null;
+  }
+
+  /** The same, but they run if they are not known, or `afresh`. */
+  async on(end: "base" | "head", commands: Command[], { afresh = false } = {}): Promise<TestResults> {
+    const known = !afresh && (await this.known(end, commands));
+    if (known) return known;
+    const { repository, [end]: commit } = this.comparison;
     const runs = await this.#run(commit, commands, PURPOSES[end]);
-    cache.save(tree, runs);
+    new KnownRuns(repository.commonDir).save(await treeOf(repository.git, commit), runs);
     return new TestResults(runs);
+  }
+
+  /** Runs commands on the head, with these texts in place of its files'. */
+  async withFiles(files: Map<string, string>, commands: Command[]): Promise<CommandRun[]> {
+    const { repository, head } = this.comparison;
+    const commit = await commitWithFiles(repository.git, head, files);
+    return this.running.run(commit, commands, "the checks with tests that must fail");
   }
 
   /** Each pairing is run once, unless `afresh`. */
@@ -62,18 +92,24 @@ export class ProofRuns {
   ): Promise<TestResults> {
     const { comparison } = this;
     const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
-    const known = !afresh && this.#crossed.get(commit);
+    const key = JSON.stringify([commit, commands.map(labelOf)]);
+    const known = !afresh && this.#crossed.get(key);
     const results = known || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
-    this.#crossed.set(commit, results);
+    this.#crossed.set(key, results);
     const concerned = [...sides.tests.map(pathOf), ...sides.spliced.map(({ path }) => path)];
     const isRead = results.all.length > 0 || concerned.some((file) => results.isBroken(file));
-    if (!isRead && results.runs.some(({ passed, label }) => !passed && this.reported.has(label)))
+    const reported = commands.filter((command) => this.isReported(command)).map(labelOf);
+    if (!isRead && results.runs.some(({ passed, label }) => !passed && reported.includes(label)))
       this.notes.add(`${PURPOSES[pairing]} could not be read: the command failed before any test ran`);
     // A command may stop at its first failure, as `a && b` does. The files that it never reached then get a run without those.
     const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
     const rest = sides.tests.filter((file) => !results.inFile(pathIn(file)).some(({ status }) => status === "failed"));
     const unreached = rest.filter(
-      (file) => this.seen.has(pathOf(file)) && file.before && file.after && results.inFile(pathIn(file)).length === 0,
+      (file) =>
+        this.#head.inFile(pathOf(file)).length > 0 &&
+        file.before &&
+        file.after &&
+        results.inFile(pathIn(file)).length === 0,
     );
     if (unreached.length === 0 || rest.length === sides.tests.length) return results;
     const more = await this.crosswise(pairing, commands, leftOut, { afresh, sides: { ...sides, tests: rest } });

@@ -95,9 +95,9 @@ async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict
   if (!result.report?.tests.length && before.with("passed").length > 0)
     return { ...result, ending: "no test ran, although some passed before" };
   const broken: TestResult[] = [];
-  for (const test of failedTests(result)) if (await isNewFailure(test, before, trial)) broken.push(test);
-  const again = new TestResults(broken.length > 0 ? await trial.run(trial.head) : []);
-  const tests = broken.filter((test) => again.find(test)?.status === "failed");
+  for (const test of failedTests(result)) if (await isNewFailure(test, onBase, result, trial)) broken.push(test);
+  const again = broken.length > 0 ? (await trial.run(trial.head)).find(({ label }) => label === result.label) : null;
+  const tests = broken.filter((test) => again && failuresLike(test, again) > failuresLike(test, onBase));
   if (tests.length === 0) return excused;
   const names = some(
     tests.map((test) => quoted(nameOf(test))),
@@ -107,12 +107,26 @@ async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict
   return { ...result, report, ending: `it was red before, but not in ${names}` };
 }
 
+/** Tests may share a name, so failures are counted. */
+function failuresLike(test: TestResult, run: CommandRun): number {
+  const count = failedTests(run).filter((each) => each.file === test.file && nameOf(each) === nameOf(test)).length;
+  return test.titles.length > 0 ? count : Math.min(count, 1);
+}
+
 /** A test that the base never reached, as after `--bail`, may have been red all along. So may one that was moved. */
-async function isNewFailure(test: TestResult, before: TestResults, { repository, base }: Trial): Promise<boolean> {
+async function isNewFailure(
+  test: TestResult,
+  onBase: CommandRun,
+  onHead: CommandRun,
+  { repository, base }: Trial,
+): Promise<boolean> {
+  const before = new TestResults([onBase]);
   const outcome = before.outcomeOf(test);
+  if (outcome === "failed")
+    return failuresLike(test, onBase) > 0 && failuresLike(test, onHead) > failuresLike(test, onBase);
   if (outcome !== "unknown") return outcome === "passed";
-  if (before.with("failed").some(({ titles }) => titles.length > 0 && titles.at(-1) === test.titles.at(-1)))
-    return false;
+  const namesakes = (run: CommandRun) => failedTests(run).filter(({ titles }) => titles.at(-1) === test.titles.at(-1));
+  if (test.titles.length > 0 && namesakes(onHead).length <= namesakes(onBase).length) return false;
   const old = test.file === null ? null : await fileAt(repository.git, base, test.file);
   if (test.titles.length === 0) return old === null || before.inFile(test.file).length > 0;
   return test.file !== null && !old?.includes((test.titles.at(-1) ?? "").replace(/[[(].*/s, ""));

@@ -31,35 +31,51 @@ const MATCHER = /^to(?:Be|Equal|Strict|Have|Match|Throw|Contain)/;
 const isOwn = (word: string) =>
   !COMMON.has(word.toLowerCase()) && ![MATCHER, ASSERTION, FAILURE].some((pattern) => pattern.test(word));
 
+interface Token {
+  text: string;
+  at: number;
+  isWord: boolean;
+  isValue: boolean;
+  isOwn: boolean;
+}
+
 export function readBody(source: Source, ranges: [start: number, end: number][]): Body {
-  const [print, values]: [string[], string[]] = [[], []];
-  const names = new Set<string>();
-  let asserts = false;
-  for (const [start, end] of ranges) {
-    // A name is asserted on if it stands in the statement that an assertion starts.
-    let assertionEnd = 0;
-    for (const { 0: token, 1: string, 2: number, 3: word, index } of source.code.slice(start, end).matchAll(TOKEN)) {
-      if (token === ";") {
-        assertionEnd = 0;
-        continue;
-      }
+  const parts = ranges.map(([start, end]) => ({ end, tokens: tokensIn(source, start, end) }));
+  const tokens = parts.flatMap((part) => part.tokens).filter(({ text }) => text !== ";");
+  const textsOf = (some: Token[]) => some.map(({ text }) => text);
+  return {
+    print: textsOf(tokens).join(" "),
+    names: new Set(textsOf(tokens.filter((token) => token.isOwn))),
+    values: textsOf(tokens.filter(({ isValue }) => isValue)),
+    asserts: parts.some((part) => assertsIn(source, part.tokens, part.end)),
+  };
+}
+
+function tokensIn(source: Source, start: number, end: number): Token[] {
+  return [...source.code.slice(start, end).matchAll(TOKEN)].map(
+    ({ 0: token, 1: string, 2: number, 3: word, index }) => {
       const at = start + index;
       const text = string ? `"${source.stringAt(at, token.length)}"` : token;
       // A string with a variable or a command in it stands for those.
       const own = word ? isOwn(word) : /\$[\w({]/.test(text);
-      print.push(text);
-      if (string || number) values.push(text);
-      if (own) names.add(text);
-      asserts ||= own && at < assertionEnd;
-      if (!word || asserts) continue;
-      asserts = FAILURE.test(word) && !source.at(at, /exit[ (]+0/y);
-      if (at < assertionEnd || !ASSERTION.test(word)) continue;
-      // An assertion about types has its subject in angle brackets.
-      asserts ||= source.code[at + word.length] === "<";
-      assertionEnd = endOfChain(source, at, end);
-    }
-  }
-  return { print: print.join(" "), names, values, asserts };
+      return { text, at, isWord: Boolean(word), isValue: Boolean(string || number), isOwn: own };
+    },
+  );
+}
+
+/** A name is asserted on if it stands in the statement that an assertion starts. */
+function assertsIn(source: Source, tokens: Token[], limit: number): boolean {
+  let assertionEnd = 0;
+  return tokens.some(({ text, at, isWord, isOwn: own }) => {
+    if (text === ";") assertionEnd = 0;
+    if (own && at < assertionEnd) return true;
+    if (!isWord) return false;
+    if (FAILURE.test(text) && !source.at(at, /exit[ (]+0/y)) return true;
+    if (at < assertionEnd || !ASSERTION.test(text)) return false;
+    assertionEnd = endOfChain(source, at, limit);
+    // An assertion about types has its subject in angle brackets.
+    return source.code[at + text.length] === "<";
+  });
 }
 
 /** The end of a statement, with the lines that carry on its chain of calls. */

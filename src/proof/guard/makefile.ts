@@ -13,18 +13,7 @@ const MAX_LINE_CHARS = 10_000;
 /** The rules of a Makefile by target, in its order. */
 export function readMakefile(text: string): Map<string, Rule> {
   const lines = text.replaceAll("\\\n", " ").split("\n");
-  const variables = new Map([["MAKE", "make"]]);
-  for (const line of lines) {
-    const [, name, operator, value = ""] = ASSIGNMENT.exec(line) ?? [];
-    if (name) variables.set(name, operator === "+" ? `${variables.get(name) ?? ""} ${value}` : value);
-  }
-  const expand = (line: string, depth = EXPANSIONS): string =>
-    depth === 0 || line.length > MAX_LINE_CHARS
-      ? line.trim().replace(/\s+/g, " ")
-      : expand(
-          line.replace(/\$[({]([\w.-]+)[)}]/g, (whole, name: string) => variables.get(name) ?? whole),
-          depth - 1,
-        );
+  const expand = expanderFor(lines);
   const words = (line: string) => expand(line).split(" ").filter(Boolean);
 
   const rules = new Map<string, Rule>();
@@ -43,4 +32,21 @@ export function readMakefile(text: string): Map<string, Rule> {
     if (command && !command.startsWith("#")) for (const rule of current) rule.recipe.push(command);
   }
   return rules;
+}
+
+/** Gives a function that fills in the variables that these lines set. */
+function expanderFor(lines: string[]): (line: string) => string {
+  const variables = new Map([["MAKE", "make"]]);
+  for (const line of lines) {
+    const [, name, operator, value = ""] = ASSIGNMENT.exec(line) ?? [];
+    if (name) variables.set(name, operator === "+" ? `${variables.get(name) ?? ""} ${value}` : value);
+  }
+  const expand = (line: string, depth = EXPANSIONS): string =>
+    depth === 0 || line.length > MAX_LINE_CHARS
+      ? line.trim().replace(/\s+/g, " ")
+      : expand(
+          line.replace(/\$[({]([\w.-]+)[)}]/g, (whole, name: string) => variables.get(name) ?? whole),
+          depth - 1,
+        );
+  return expand;
 }

@@ -21,6 +21,7 @@ export interface Reach {
 const WRAPPER = /^(?:\w+=.*|-.*|\d+\w?|env|cross-env|exec|time|timeout|npx|c8|nyc|xvfb-run|if|then|else|do|!)$/;
 const SHELL = /^(?:(?:ba|z|da)?sh|source|\.)$/;
 const INTERPRETER = /^(?:node|tsx|ts-node|python[\d.]*|ruby|perl)$/;
+const RUNS_SCRIPTS = /^(?:npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all2?|concurrently)$/;
 const RUNS_NO_FILE = /^(?:-[mcep]|--test|--check)$/;
 const TEST_RUNNER = /^(?:--test|test|vitest|jest|mocha|ava|pytest|unittest|rspec|bats)$/;
 const PATH = /^[\p{L}\p{N}_ .,/*{}@-]{1,200}$/u;
@@ -78,42 +79,37 @@ class Walk {
   }
 
   async #command(program: string, args: string[], start: string, isCheck: boolean): Promise<void> {
-    const name = posix.basename(program);
-    const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : arg));
-    const valueAfter = (flag: RegExp) => words.find((_, at) => flag.test(words[at - 1] ?? ""));
-    const folder = posix.join(start, valueAfter(FOLDER_FLAG) ?? ".");
-    const operands = words.filter((word, at) => !/^-|=/.test(word) && !FOLDER_FLAG.test(words[at - 1] ?? ""));
+    const call = callOf(program, args, start);
+    const { name, words, operands, valueAfter } = call;
     if ([name, ...operands].some((word) => /^(?:tsc|tsgo|vue-tsc|svelte-check)$/.test(word))) {
       const project = valueAfter(/^(?:-p|--project|-b|--build|--tsconfig)$/)?.replace(/^-.*/, ".");
       this.reach.tsconfigs.add(tsconfigAt(posix.join(start, project ?? ".")));
     }
-    if (
-      /^(?:npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all2?|concurrently)$/.test(name) ||
-      words[0] === "--run"
-    ) {
-      const everywhere = [name, ...words].some((word) => EVERY_PACKAGE.test(word));
-      const names = operands.map((word) => (word === "t" ? "test" : word.replace(/^npm(?::| run )/, "")));
-      const others = everywhere ? this.#files.all.flatMap(({ before }) => before ?? []) : [];
-      const manifests = others.filter((path) => path.endsWith("/package.json"));
-      for (const path of [posix.join(folder, "package.json"), ...manifests]) await this.#scripts(path, names);
-    } else if (/^g?make$/.test(name)) {
-      const given = valueAfter(/^(?:-f|--file)$/);
-      const targets = operands.filter((word) => word !== given && !/^\d+$/.test(word));
-      for (const file of given ? [given] : ["GNUmakefile", "makefile", "Makefile"]) {
-        await this.#targets(posix.join(folder, file), targets);
-      }
-    } else if (SHELL.test(name) && /^-\w*c$/.test(args[0] ?? "")) {
-      await this.line(args[1] ?? "", start, isCheck);
-    } else if (/^(?:uv|poetry|pipenv|bundle)$/.test(name) && operands[1]) {
-      await this.#command(operands[1], args.slice(args.indexOf(operands[1]) + 1), start, isCheck);
-    } else {
-      const isInterpreted = SHELL.test(name) || (INTERPRETER.test(name) && !args.some((arg) => RUNS_NO_FILE.test(arg)));
-      const file = isInterpreted ? operands[0] : program.includes("/") ? program : undefined;
-      if (file) await this.#program(posix.join(start, file), start, isCheck);
-      if (name === "test" || ![name, ...args].some((word) => TEST_RUNNER.test(word))) return;
-      const paths = operands.filter((word) => PATH.test(word)).map((word) => word.replace(/\.\.\.$/, ""));
-      this.reach.paths.push(...paths.map((path) => posix.join(start, path, ".").replace(/^\.$/, "**")));
-    }
+    if (RUNS_SCRIPTS.test(name) || words[0] === "--run") return this.#scriptRunner(call);
+    if (/^g?make$/.test(name)) return this.#make(call);
+    if (SHELL.test(name) && /^-\w*c$/.test(args[0] ?? "")) return this.line(args[1] ?? "", start, isCheck);
+    if (/^(?:uv|poetry|pipenv|bundle)$/.test(name) && operands[1])
+      return this.#command(operands[1], args.slice(args.indexOf(operands[1]) + 1), start, isCheck);
+    const file = fileRunBy(program, args, call);
+    if (file) await this.#program(posix.join(start, file), start, isCheck);
+    if (name === "test" || ![name, ...args].some((word) => TEST_RUNNER.test(word))) return;
+    const paths = operands.filter((word) => PATH.test(word)).map((word) => word.replace(/\.\.\.$/, ""));
+    this.reach.paths.push(...paths.map((path) => posix.join(start, path, ".").replace(/^\.$/, "**")));
+  }
+
+  async #scriptRunner({ name, words, operands, folder }: Call): Promise<void> {
+    const everywhere = [name, ...words].some((word) => EVERY_PACKAGE.test(word));
+    const names = operands.map((word) => (word === "t" ? "test" : word.replace(/^npm(?::| run )/, "")));
+    const others = everywhere ? this.#files.all.flatMap(({ before }) => before ?? []) : [];
+    const manifests = others.filter((path) => path.endsWith("/package.json"));
+    for (const path of [posix.join(folder, "package.json"), ...manifests]) await this.#scripts(path, names);
+  }
+
+  async #make({ operands, folder, valueAfter }: Call): Promise<void> {
+    const given = valueAfter(/^(?:-f|--file)$/);
+    const targets = operands.filter((word) => word !== given && !/^\d+$/.test(word));
+    for (const file of given ? [given] : ["GNUmakefile", "makefile", "Makefile"])
+      await this.#targets(posix.join(folder, file), targets);
   }
 
   async #scripts(path: string, wanted: string[]): Promise<void> {
@@ -150,6 +146,22 @@ class Walk {
     this.reach.programs.add(path);
     if (isShell) await this.line(text, folder);
   }
+}
+
+type Call = ReturnType<typeof callOf>;
+
+/** A program's arguments, sorted. `folder` is where its flags have it work. */
+function callOf(program: string, args: string[], start: string) {
+  const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : arg));
+  const valueAfter = (flag: RegExp) => words.find((_, at) => flag.test(words[at - 1] ?? ""));
+  const folder = posix.join(start, valueAfter(FOLDER_FLAG) ?? ".");
+  const operands = words.filter((word, at) => !/^-|=/.test(word) && !FOLDER_FLAG.test(words[at - 1] ?? ""));
+  return { name: posix.basename(program), words, operands, folder, valueAfter };
+}
+
+function fileRunBy(program: string, args: string[], { name, operands }: Call): string | undefined {
+  if (SHELL.test(name) || (INTERPRETER.test(name) && !args.some((arg) => RUNS_NO_FILE.test(arg)))) return operands[0];
+  return program.includes("/") ? program : undefined;
 }
 
 /** Records a name, and says whether it is new. */

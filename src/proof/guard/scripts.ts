@@ -89,5 +89,6 @@ export function onlyAdds(before: string[], after: string[]): boolean {
 }
 
 function verbFor(before: unknown, after: unknown): string {
-  return before === undefined ? "adds" : after === undefined ? "removes" : "edits";
+  if (before === undefined) return "adds";
+  return after === undefined ? "removes" : "edits";
 }

@@ -73,6 +73,7 @@ export function readTests(path: string | null, text: string): TestFile {
   const source = new Source(text, language.syntax);
   const blocks = language.blocks(source);
   markSkips(source, blocks, language);
+  markEarlyReturns(source, blocks);
   const fileSkip = language.skipsFile?.(source);
   const cases = casesOf(source, blocks, path, fileSkip);
   if (cases.length === 0) {
@@ -106,6 +107,9 @@ function markSkips(source: Source, blocks: Block[], { skipCall }: Language): voi
     const lead = source.code.slice(block.body, index) + source.at(index, /.{0,200}/y);
     block.skip = CONDITION.test(lead) ? "partly" : "outright";
   }
+}
+
+function markEarlyReturns(source: Source, blocks: Block[]): void {
   for (const block of blocks) {
     const early = block.kind === "case" && source.at(block.body, RETURNS_AT_ONCE);
     if (early && block.body + early[0].length <= block.end) block.skip = "outright";

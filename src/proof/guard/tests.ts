@@ -99,27 +99,28 @@ function lossOf(test: TestCase, file: Compared, { successors, goneModules, rewri
   const next = successors.get(test);
   if (test.loads) return next || goneModules.has(test.loads) ? null : "removes";
   if (test.skip && test.body.names.size === 0) return null;
-  if (!next) {
-    // A script that now declares its cases has lost none, and a case that only held others was none.
-    const isRegrouped = test.whole
-      ? file.now.cases.some(({ body }) => body.names.size > 0)
-      : test.parent && !test.body.asserts;
-    return isRegrouped || rewritten.has(keyOf(test)) ? null : "removes";
-  }
+  if (!next) return isRegrouped(test, file) || rewritten.has(keyOf(test)) ? null : "removes";
   if (next.skip && next.skip !== test.skip && test.skip !== "outright") return "skips";
   return !next.parent && isGutted(test.body, next.body) ? "guts" : null;
+}
+
+/** A script that now declares its cases has lost none, and a case that only held others was none. */
+function isRegrouped(test: TestCase, { now }: Compared): boolean {
+  return test.whole ? now.cases.some(({ body }) => body.names.size > 0) : test.parent && !test.body.asserts;
+}
+
+/** Where no case can be read, the file's name is all there is to go by. */
+function lostByName(path: string, after: string | null, asked: Asked): Finding[] {
+  const isLost = isNamedAsTest(path) && (after === null || !(isNamedAsTest(after) || mayHoldTests(after)));
+  return isLost && !asked.file(after === null ? "remove" : "move", path)
+    ? [weakened(path, `deletes the test file ${path}`)]
+    : [];
 }
 
 function lostCases(file: Compared, fates: Fates, asked: Asked): Finding[] {
   const { before: path, after, old, now } = file;
   if (path === null) return [];
-  // Where no case can be read, the file's name is all there is to go by.
-  if (old.cases.length === 0) {
-    const isLost = isNamedAsTest(path) && (after === null || !(isNamedAsTest(after) || mayHoldTests(after)));
-    return isLost && !asked.file(after === null ? "remove" : "move", path)
-      ? [weakened(path, `deletes the test file ${path}`)]
-      : [];
-  }
+  if (old.cases.length === 0) return lostByName(path, after, asked);
   const siblings = old.cases.map(({ groups, name }) => [...groups, name].join(" "));
   const lost: Record<Loss, TestCase[]> = { removes: [], guts: [], skips: [] };
   for (const test of old.cases) {

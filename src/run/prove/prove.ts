@@ -8,6 +8,7 @@ import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { treeOf } from "../../git/objects.ts";
 import { requireRecentGit } from "../../git/repository.ts";
+import { termsOf } from "../../hosts/boundary.ts";
 import { describeHindrance, together } from "../../hosts/hindrance.ts";
 import type { CheckOrder } from "../../hosts/job-host.ts";
 import { SETUP_LABEL } from "../../hosts/job-host.ts";
@@ -58,7 +59,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const config = await bare.lend(base, { user: "", disposable: true }, async ({ worktree }) =>
       loadConfig(worktree.path),
     );
-    const check = await checkerFor(workspace, config, shared, options);
+    const check = await checkerFor(workspace, config, termsOf(config), shared, options);
     const checks = [...new Set([...config.checks, ...config.final_checks])].map(plainCommand);
     options.onProgress?.("running the checks");
     const watch = watchOptions(config, { cover: files });

@@ -56,7 +56,8 @@ async function targetOf(git: Git): Promise<string> {
     if (!commit) continue;
     // The change must not choose its own base, so `target` is read from the usual branch.
     const { target } = parseConfig(decode((await fileAt(git, commit, CONFIG_FILE)) ?? new Uint8Array()).text);
-    return !target ? name : (await resolve(git, target)) ? target : `origin/${target}`;
+    if (!target) return name;
+    return (await resolve(git, target)) ? target : `origin/${target}`;
   }
   const branches = (await git.text(["for-each-ref", "--format=%(refname:short)", "refs/heads"])).split("\n");
   if (branches.length === 1 && branches[0] && branches[0] === (await currentBranch(git))) return branches[0];

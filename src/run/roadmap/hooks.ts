@@ -5,6 +5,7 @@ import { PawlError } from "../../errors.ts";
 import { GUARDING_HOOKS, type Habits, installedHooks } from "../../git/repository.ts";
 import { Worktree } from "../../git/worktree.ts";
 import { removeWorktreeFolder } from "../../git/worktree-folders.ts";
+import { termsOf } from "../../hosts/boundary.ts";
 import { commandSettings, runSetup } from "../../hosts/commands.ts";
 import { runHooks } from "../../hosts/hooks.ts";
 import { copyInto, lacksHooks } from "../../hosts/setup.ts";
@@ -50,7 +51,7 @@ async function judge(
   const { root } = workspace.repository;
   const config = loadConfig(root);
   const owner = { tag: `${workspace.tag}/job`, record() {} };
-  const site = { ...(await commandSettings(workspace, config)), worktree, owner };
+  const site = { ...(await commandSettings(workspace, config, termsOf(config))), worktree, owner };
   const commit = async (): Promise<{ message: string } | { fault: string }> => {
     if (lacksHooks(root, worktree.path, habits.hooksPath))
       return {

@@ -7,6 +7,7 @@ import { readHabits } from "../../git/repository.ts";
 import type { Task } from "../../store/tasks.ts";
 import { some } from "../../text/phrases.ts";
 import { checkAlone } from "../lone-checks.ts";
+import { termsFor } from "../preflight.ts";
 import { configFor } from "../settings-source.ts";
 import { storeAndMove } from "./commit.ts";
 import type { Target } from "./roadmap.ts";
@@ -36,7 +37,12 @@ export async function pullTarget({ workspace, branch }: Target, task: Task, sign
   }
   const { config } = await configFor(workspace, task);
   const run = async (checks: string[]) => {
-    const results = await checkAlone(workspace, config, { base: ours, head: to, checks, signal });
+    const results = await checkAlone(workspace, config, termsFor(config, task), {
+      base: ours,
+      head: to,
+      checks,
+      signal,
+    });
     return failedLabels(results).length > 0 ? results : null;
   };
   const result = await moveTarget(repository, {

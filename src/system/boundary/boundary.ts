@@ -5,6 +5,7 @@ import { pathWithin, readIfPresent, withoutLinks } from "../files.ts";
 import type { Access, Confinement, Sandbox } from "../sandbox.ts";
 import { credentialPaths, dockerSockets, publicAmongCredentials } from "./credentials.ts";
 import { type LinkedProgram, linkedPrograms, linkPrograms, programsOfProject } from "./programs.ts";
+import { withOwnPython } from "./python.ts";
 import { ensureTempFolder, neededFromTmp, ownRuntimeFolder, scriptsNamedBy } from "./temp.ts";
 import {
   cachesOf,
@@ -14,8 +15,9 @@ import {
   registriesOf,
   tryToMake,
   USES_NETRC,
+  withJavasHome,
 } from "./toolchains.ts";
-import { nameMatcher, pathsIn, redirector, sortVariables, withOwnPython } from "./variables.ts";
+import { nameMatcher, pathsIn, redirector, sortVariables } from "./variables.ts";
 
 /** All that a program is started with, as far as what it can reach goes. */
 export interface JobReach {
@@ -181,7 +183,8 @@ export class Boundary {
     // No job has the key.
     if (this.#options.signsEverywhere) add("GIT_CONFIG_PARAMETERS", " ", "'commit.gpgsign=false' 'tag.gpgsign=false'");
     add("MISE_TRUSTED_CONFIG_PATHS", delimiter, path);
-    return { ...withOwnPython(env, path), TMPDIR: temp, PWD: path, ...(number && { PAWL_SLOT: String(number) }) };
+    const forTools = withJavasHome(withOwnPython(env, path, temp));
+    return { ...forTools, TMPDIR: temp, PWD: path, ...(number && { PAWL_SLOT: String(number) }) };
   }
 
   #rulesForHome(): Rule[] {

@@ -1,5 +1,5 @@
 // Which of the user's files a command may not read.
-import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { homeOf, xdgFolder } from "../environment.ts";
 import { pathWithin } from "../files.ts";
@@ -90,25 +90,36 @@ export function dockerSockets(env: NodeJS.ProcessEnv): string[] {
   ];
 }
 
-/** A folder that is open to others keeps all but the credentials that lie directly in it. So does a toolchain's. */
+/**
+ * A folder that is open to others keeps all but the credentials in it. A toolchain's is full of code that speaks of
+ * tokens, so only its settings are looked at. In any other, every file is, whatever it is called.
+ */
 function credentialsAt(path: string, isNeeded: boolean): string[] {
-  const isPrivate = (each: string) => !isNeeded && ((statsOf(each)?.mode ?? 0o777) & 0o044) === 0;
-  if (isPrivate(path) || (!isNeeded && CREDENTIAL_FILE.test(basename(path)))) return [path];
-  const files = statsOf(path)?.isDirectory()
-    ? [...entriesOf(path).slice(0, MOST_LOOKED_AT), ...innerSettings(path)]
-    : [path];
-  const found = files.filter(
-    (file) => isCredentialFile(file) || (statsOf(file)?.isFile() && !CODE.test(file) && isPrivate(file)),
-  );
+  if (isNeeded) return usualSettings(path).filter(isCredentialFile);
+  const isPrivate = (each: string) => ((statsOf(each)?.mode ?? 0o777) & 0o044) === 0;
+  const isSecret = (each: string) => isPrivate(each) || CREDENTIAL_FILE.test(basename(each));
+  if (isSecret(path)) return [path];
+  const found = nearestFiles(path).filter((file) => isSecret(file) || holdsLogin(file));
   // Each costs a mount.
-  return found.length > MOST_HIDDEN_APART && !isNeeded ? [path] : found;
+  return found.length > MOST_HIDDEN_APART ? [path] : found;
 }
 
-function innerSettings(folder: string): string[] {
-  const inner = entriesOf(folder).filter((path) =>
-    /^(?:config|auth|accounts?|profiles?|contexts?|credentials?|tokens?)$/.test(basename(path)),
+function usualSettings(path: string): string[] {
+  const inner = entriesOf(path).filter((each) =>
+    /^(?:config|auth|accounts?|profiles?|contexts?|credentials?|tokens?)$/.test(basename(each)),
   );
-  return inner.flatMap((path) => entriesOf(path).slice(0, MOST_LOOKED_AT));
+  return [path, ...[path, ...inner].flatMap((folder) => entriesOf(folder).slice(0, MOST_LOOKED_AT))];
+}
+
+/** The files at a path, from the top down, as far as there is time to look. Links to folders are not followed. */
+function nearestFiles(top: string): string[] {
+  const paths = [top];
+  for (const path of paths) {
+    if (paths.length > MOST_LOOKED_AT) break;
+    if (path === top || attempt(() => lstatSync(path))?.isDirectory())
+      paths.push(...entriesOf(path).slice(0, MOST_LOOKED_AT));
+  }
+  return [...new Set([...paths, ...usualSettings(top)])].filter((path) => statsOf(path)?.isFile());
 }
 
 export function holdsLogin(file: string): boolean {

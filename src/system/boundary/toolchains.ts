@@ -1,5 +1,6 @@
 // Where each toolchain keeps what it downloads, and how it finds its package registry.
 import { existsSync, mkdirSync } from "node:fs";
+import { userInfo } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { parseEnv } from "node:util";
 import { homeOf, xdgFolder } from "../environment.ts";
@@ -118,6 +119,21 @@ export function cachesOf(given: NodeJS.ProcessEnv): string[] {
     ],
     ...[".gem/ruby", join(data, "gem/ruby"), ".pub-cache/hosted", ".hex/packages", ".konan"],
   ].map((path) => fromHome(env, path));
+}
+
+/** Java takes its home from the account and not from HOME, under which its caches are open. The user's own flag wins. */
+export function withJavasHome(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (!env.HOME || env.HOME === accountsHome() || !findProgram("java", env)) return env;
+  return { ...env, JAVA_TOOL_OPTIONS: `-Duser.home="${env.HOME}" ${env.JAVA_TOOL_OPTIONS ?? ""}`.trim() };
+}
+
+function accountsHome(): string | null {
+  try {
+    return userInfo().homedir;
+  } catch {
+    // A container may run as a user that has no account.
+    return null;
+  }
 }
 
 /** `go env -w` keeps its settings in a file, which variables outrank. */

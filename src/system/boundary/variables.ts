@@ -1,5 +1,4 @@
 // Which of the user's variables a job gets.
-import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import picomatch from "picomatch";
 import { homeOf } from "../environment.ts";
@@ -116,34 +115,4 @@ export function redirector(env: NodeJS.ProcessEnv, checkouts: string[]): (worktr
     });
     return { ...env, ...Object.fromEntries(changed) };
   };
-}
-
-/** Has Python use the worktree's own virtualenv. Without one, its sources outrank an editable install in a shared one. */
-export function withOwnPython(env: NodeJS.ProcessEnv, worktree: string): NodeJS.ProcessEnv {
-  const has = (name: string) => existsSync(join(worktree, name));
-  const venv = join(worktree, ".venv");
-  const PATH = [join(venv, "bin"), env.PATH].filter(Boolean).join(delimiter);
-  if (has(".venv")) return { ...env, PATH, VIRTUAL_ENV: venv };
-  const projects = pythonProjects(worktree).filter((folder) => !existsSync(join(folder, ".venv")));
-  if (projects.length === 0) return { ...env, PATH };
-  const sources = projects.map((folder) => (existsSync(join(folder, "src")) ? join(folder, "src") : folder));
-  return {
-    ...env,
-    PATH,
-    PYTHONPATH: [...new Set([...sources, ...(env.PYTHONPATH?.split(delimiter) ?? [])])].join(delimiter),
-  };
-}
-
-const HOLDS_NO_PROJECT =
-  /^(?:\.|(?:node_modules|vendor|target|build|dist|tests?|docs?|examples?|fixtures|templates?)$)/;
-
-/** At the top, or as in `backend/` and `packages/api/`. */
-function pythonProjects(folder: string, depth = 2): string[] {
-  const entries = readdirSync(folder, { withFileTypes: true });
-  const isProject = entries.some(({ name }) => name === "pyproject.toml" || name === "setup.py");
-  const inner = depth === 0 ? [] : entries.filter((entry) => entry.isDirectory() && !HOLDS_NO_PROJECT.test(entry.name));
-  return [
-    ...(isProject ? [folder] : []),
-    ...inner.flatMap(({ name }) => pythonProjects(join(folder, name), depth - 1)),
-  ];
 }

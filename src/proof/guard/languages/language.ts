@@ -39,5 +39,6 @@ export interface Language {
 export const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?)\//;
 
 export function skipBy(text: string, outright: RegExp, partly: RegExp): Skip | undefined {
-  return outright.test(text) ? "outright" : partly.test(text) ? "partly" : undefined;
+  if (outright.test(text)) return "outright";
+  return partly.test(text) ? "partly" : undefined;
 }

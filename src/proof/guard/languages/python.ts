@@ -16,21 +16,29 @@ function blocks(source: Source): Block[] {
     if (at) continue;
     const start = decorated;
     decorated = undefined;
-    const afterName = index + head.length;
-    const signature = source.code[afterName] === "(" ? source.pastBracket(afterName) : afterName;
-    const body = signature + (source.at(signature, /[^:\n]*:/y)?.[0].length ?? 0);
+    const body = bodyAfter(source, index + head.length);
     const end = source.endOfIndented(index, indent.length);
-    const isTest = keyword === "def" ? name.startsWith("test") : COLLECTED.test(source.code.slice(index, body));
-    if (keyword === "def" || !isTest) unseenUntil = end;
-    if (!isTest) continue;
+    const kind = kindOf(keyword, name, source.code.slice(index, body));
+    if (kind !== "group") unseenUntil = end;
+    if (!kind) continue;
     const skip = skipBy(
       source.code.slice(start, index),
       /@[\w.]*\bskip\b/,
       /(?:@[\w.]*|\bmark\.)(?:skip|xfail|expectedFailure)/,
     );
-    found.push({ kind: keyword === "def" ? "case" : "group", name, start, body, end, table: [start, index], skip });
+    found.push({ kind, name, start, body, end, table: [start, index], skip });
   }
   return found;
+}
+
+function bodyAfter(source: Source, afterName: number): number {
+  const signature = source.code[afterName] === "(" ? source.pastBracket(afterName) : afterName;
+  return signature + (source.at(signature, /[^:\n]*:/y)?.[0].length ?? 0);
+}
+
+function kindOf(keyword: string | undefined, name: string, heading: string): Block["kind"] | null {
+  if (keyword === "def") return name.startsWith("test") ? "case" : null;
+  return COLLECTED.test(heading) ? "group" : null;
 }
 
 export const python: Language = {
