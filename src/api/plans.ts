@@ -25,9 +25,9 @@ export function showPlan(name: string, { tag }: { tag?: string } = {}) {
   const file = locatePlan(name);
   const examined = examinePlanFile(file, tag);
   const { plan } = examined;
-  const { format, title, steps } = plan;
+  const { format, certain, title, steps } = plan;
   return {
-    data: { format, title, steps: steps.map(stepData), criteria: plan.criteria.map(itemData) },
+    data: { format, certain, title, steps: steps.map(stepData), criteria: plan.criteria.map(itemData) },
     issues: validatePlan(examined, "normal").issues.map((issue) => ({ ...issue, file })),
     exit: steps.length > 0 ? EXIT.done : EXIT.failed,
     file,

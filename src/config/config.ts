@@ -47,16 +47,7 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
     // A program given by a relative path is the user's copy, which no agent can edit.
     if ("command" in agent && agent.command?.[0]?.includes("/")) agent.command[0] = resolve(root, agent.command[0]);
   }
-  for (const [role, names = []] of Object.entries(file.roles)) {
-    const fail = (message: string) => configError(text, ["roles", role], message);
-    const unknown = names.find((name) => !Object.hasOwn(agents, name));
-    if (unknown)
-      throw fail(
-        `No agent is named "${unknown}".${didYouMean(unknown, Object.keys(agents))} Or add an [agents.${unknown}] table.`,
-      );
-    if (names.length === 0 && ["default", "planner", "coder"].includes(role))
-      throw fail(`\`roles.${role}\` cannot be turned off. Name an agent, or remove the line.`);
-  }
+  checkRoles(text, file, agents);
   const outside = file.copy?.find((path) => isAbsolute(path) || !pathWithin(root, join(root, path)));
   if (outside)
     throw configError(
@@ -80,6 +71,19 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
     roleInstructions: Object.fromEntries(Object.entries(file.instructions).map(([role, path]) => [role, files[path]])),
     saved: { text, detected, files },
   };
+}
+
+function checkRoles(text: string, file: ConfigFile, agents: ConfigFile["agents"]): void {
+  for (const [role, names = []] of Object.entries(file.roles)) {
+    const fail = (message: string) => configError(text, ["roles", role], message);
+    const unknown = names.find((name) => !Object.hasOwn(agents, name));
+    if (unknown)
+      throw fail(
+        `No agent is named "${unknown}".${didYouMean(unknown, Object.keys(agents))} Or add an [agents.${unknown}] table.`,
+      );
+    if (names.length === 0 && ["default", "planner", "coder"].includes(role))
+      throw fail(`\`roles.${role}\` cannot be turned off. Name an agent, or remove the line.`);
+  }
 }
 
 /** They are paid for in every job of their role. */

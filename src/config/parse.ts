@@ -26,6 +26,11 @@ function configIssue(text: string, path: Path, message: string): Issue {
   return { code: "BAD_CONFIG", severity: "error", message, file: CONFIG_FILE, line: lineOf(text, path) };
 }
 
+const ODD_CHARACTERS: [RegExp, string][] = [
+  [/[\u2018\u2019\u201c\u201d]/, " Use straight quotes, not curly ones."],
+  [/[\u00a0\u200b]/, " The line holds an invisible character or a non-breaking space: type it again."],
+];
+
 function parseToml(text: string): unknown {
   try {
     return parse(text);
@@ -33,11 +38,7 @@ function parseToml(text: string): unknown {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]?.replace(/^Invalid TOML document: /, "");
     const line = text.split("\n")[error.line - 1] ?? "";
-    const odd = /[\u2018\u2019\u201c\u201d]/.test(line)
-      ? " Use straight quotes, not curly ones."
-      : /[\u00a0\u200b]/.test(line)
-        ? " The line holds an invisible character or a non-breaking space: type it again."
-        : "";
+    const odd = ODD_CHARACTERS.find(([pattern]) => pattern.test(line))?.[1] ?? "";
     throw new PawlError("BAD_CONFIG", `This is not valid TOML: ${cause}.${odd}`, {
       file: CONFIG_FILE,
       line: error.line,
@@ -102,22 +103,21 @@ function unknownKey(key: string, table: Path, data: unknown): string {
 
 function knownKeys(table: Path, data: unknown): string[] {
   let schema: unknown = fileSchema;
-  for (let depth = 0; ; depth++) {
-    while (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
-      schema = schema.unwrap();
-    if (schema instanceof z.ZodUnion) {
-      const kind = valueAt(data, [...table.slice(0, depth), "kind"]);
-      schema = schema.options.find((option) => option instanceof z.ZodObject && option.shape.kind.value === kind);
-    }
-    const key = table[depth];
-    if (schema instanceof z.ZodObject) {
-      if (key === undefined) return Object.keys(schema.shape);
-      schema = schema.shape[String(key)];
-    } else if (schema instanceof z.ZodRecord) {
-      if (key === undefined) return schema.keyType instanceof z.ZodEnum ? schema.keyType.options.map(String) : [];
-      schema = schema.valueType;
-    } else return [];
+  for (const [depth, key] of table.entries()) {
+    const inner = schema instanceof z.ZodObject && schema.shape[String(key)];
+    const kind = valueAt(data, [...table.slice(0, depth + 1), "kind"]);
+    schema = narrowed(schema instanceof z.ZodRecord ? schema.valueType : inner, kind);
   }
+  if (schema instanceof z.ZodObject) return Object.keys(schema.shape);
+  return schema instanceof z.ZodRecord && schema.keyType instanceof z.ZodEnum ? schema.keyType.options.map(String) : [];
+}
+
+/** A schema without its wrappers. Of an agent's table, the one for its kind. */
+function narrowed(schema: unknown, kind: unknown): unknown {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
+    return narrowed(schema.unwrap(), kind);
+  if (!(schema instanceof z.ZodUnion)) return schema;
+  return schema.options.find((option) => option instanceof z.ZodObject && option.shape.kind.value === kind);
 }
 
 function valueAt(data: unknown, path: Path): unknown {
@@ -133,7 +133,7 @@ function lineOf(text: string, path: Path): number {
     const header = /^\s*\[+([^\]=]+)\]+\s*(?:#.*)?$/.exec(line.trimEnd())?.[1];
     const key = /^\s*([\w."' -]+?)\s*=/.exec(line)?.[1];
     if (header) table = `${header}.`;
-    const name = (header ? table : key ? `${table}${key}.` : "").replace(/["' ]/g, "");
+    const name = (key ? `${table}${key}.` : table).replace(/["' ]/g, "");
     if (name.length > best.length && wanted.startsWith(name)) best = { line: index + 1, length: name.length };
   }
   return best.line;

@@ -72,8 +72,10 @@ export function anchorFor(number: string): string {
   return `step-${number.toLowerCase().replaceAll(".", "-")}`;
 }
 
+const SEVERITIES: Record<string, Issue["severity"]> = { E: "error", W: "warning" };
+
 export function problem(code: string, line: number, message: string, suggestion: string): Issue {
-  const severity = code.startsWith("E") ? "error" : code.startsWith("W") ? "warning" : "info";
+  const severity = SEVERITIES[code.charAt(0)] ?? "info";
   return { code, severity, message, line, suggestion };
 }
 

@@ -122,15 +122,18 @@ function declaredEdges(
       for (const target of targets) edges.add(target);
     };
     const lineage = lineageOf(step);
-    for (const elder of lineage) {
-      for (const target of needs.get(elder) ?? []) {
-        if (lineage.includes(target)) add(positions.has(target) && (target !== step || elder === step) ? [target] : []);
-        else if (elder === step || !lineageOf(target).includes(elder)) add(familyOf(target));
-      }
-      if (!elder.follows) continue;
+    const standsFor = (target: DraftStep, elder: DraftStep) => {
+      if (lineage.includes(target)) return positions.has(target) && (target !== step || elder === step) ? [target] : [];
+      return elder === step || !lineageOf(target).includes(elder) ? familyOf(target) : [];
+    };
+    const followedBy = (elder: DraftStep) => {
       const start = positions.get(familyOf(elder)[0] ?? step) ?? 0;
       const before = steps.slice(elder.follows === "earlier" ? 0 : Math.max(0, start - 1), start);
-      add(before.filter((other) => !lineage.includes(other)));
+      return before.filter((other) => !lineage.includes(other));
+    };
+    for (const elder of lineage) {
+      for (const target of needs.get(elder) ?? []) add(standsFor(target, elder));
+      if (elder.follows) add(followedBy(elder));
     }
     add(familyOf(step.summarizes));
     if (step.encloses && !leaders.has(step)) add(familyOf(step).filter((member) => member !== step));

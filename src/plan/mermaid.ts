@@ -8,7 +8,8 @@ export function mermaidOf(steps: readonly Step[], critical: readonly string[]): 
   const before = new Map(critical.map((anchor, index) => [anchor, critical[index - 1]]));
   const nodes = steps.map(({ anchor, title, done, optional }) => {
     const label = oneLine(`${anchor}: ${title}`, 70).replace(/["#&<>`%\\]/g, (char) => `#${char.charCodeAt(0)};`);
-    return `  ${ids.get(anchor)}["${label}"]${done ? ":::done" : optional ? ":::skipped" : ""}`;
+    const unbuilt = optional ? ":::skipped" : "";
+    return `  ${ids.get(anchor)}["${label}"]${done ? ":::done" : unbuilt}`;
   });
   const edges = steps.flatMap(({ anchor, dependsOn }) =>
     dependsOn.map(

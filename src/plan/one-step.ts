@@ -10,7 +10,7 @@ export function oneStepPlan(goal: string): string {
   const lines = goal.trim().split(/\r\n|\n|\r/);
   const quoted = lines.map((line) => `> ${line}`.trimEnd()).join("\n");
   const titled = (title: string) =>
-    `# ${title}\n\n## Step 1: ${title}\n\n${quoted}\n\n- [ ] Do all that is asked above\n`;
+    `# ${title}\n\n## Step 1: ${title} {#step-1}\n\n**Depends on:** none\n\n${quoted}\n\n- [ ] Do all that is asked above\n`;
   const text = titled(oneLine(lines[0] ?? "", TITLE_CHARS));
   // In a title, words such as "(optional)" or "Verify all tests pass" mean something to the plan's reader.
   const [step, ...others] = readPlan(text).steps;

@@ -1,6 +1,16 @@
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
-import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf, manualChecksOf, type Plan, type Step } from "./plan.ts";
+import { commandNotRun } from "./commands/not-run.ts";
+import {
+  acceptanceCommandsOf,
+  commandsOf,
+  criteriaOf,
+  type Item,
+  labelOf,
+  manualChecksOf,
+  type Plan,
+  type Step,
+} from "./plan.ts";
 
 /** A plan in brief, with every command that running it will run. */
 export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final_checks", string[]>): string {
@@ -13,6 +23,7 @@ export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final
     "",
     ...plan.steps.flatMap(outlineStep),
     ...commands("\nThe plan's acceptance commands, at the end:", acceptanceCommandsOf(plan).map(labelOf)),
+    ...notRun(plan.criteria),
   ]
     .join("\n")
     .trim();
@@ -20,7 +31,9 @@ export function outlineOf(plan: Plan, config: Record<"setup" | "checks" | "final
 
 function outlineStep(step: Step): string[] {
   const notes = [
-    step.done ? "already done" : step.optional ? "not built" : step.verifyOnly && "only verifies",
+    step.done && "already done",
+    !step.done && step.optional && "not built",
+    !step.done && !step.optional && step.verifyOnly && "only verifies",
     step.agent && `by ${oneLine(step.agent)}`,
     step.dependsOn.length > 0 && `after ${some(step.dependsOn)}`,
   ].filter(Boolean);
@@ -30,7 +43,12 @@ function outlineStep(step: Step): string[] {
   return [
     heading,
     ...commandsOf(step).map((command) => `  $ ${oneLine(labelOf(command))}`),
+    ...notRun([...step.tests, ...step.checkpoints]),
     ...(judged > 0 ? [`  ${plural(judged, "item")} for the reviewer to judge`] : []),
     ...(manual > 0 ? [`  ${plural(manual, "item")} to check by hand`] : []),
   ];
+}
+
+function notRun(items: Item[]): string[] {
+  return items.flatMap((item) => commandNotRun(item) ?? []).map((command) => `  not run: ${oneLine(command)}`);
 }

@@ -65,6 +65,8 @@ export interface Section {
 
 export interface Plan {
   format: string;
+  /** The reading accounts for all that looks like work or progress. Only then is it run as it is. */
+  certain: boolean;
   title: string | null;
   steps: Step[];
   sections: Section[];
@@ -138,4 +140,9 @@ function outcomeOf(expect: Expectation): string {
 
 export function itemsOf({ tasks, tests, checkpoints }: Pick<Step, "tasks" | "tests" | "checkpoints">): Item[] {
   return [...tasks, ...tests, ...checkpoints];
+}
+
+/** The warnings which say that a plan's steps may not be the ones that its writer meant. Task Master's other tags are no doubt. */
+export function doubtsOf({ format, issues }: Pick<Plan, "format" | "issues">): Issue[] {
+  return format === "taskmaster" ? [] : issues.filter(({ code }) => ["W024", "W025", "W026"].includes(code));
 }

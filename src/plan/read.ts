@@ -1,6 +1,7 @@
 import { type Issue, PawlError } from "../errors.ts";
 import { digest } from "../text/digest.ts";
 import { oneLine } from "../text/inert.ts";
+import { commandsNotRun } from "./commands/not-run.ts";
 import { citedDocuments } from "./documents.ts";
 import { type Draft, type Edit, problem, refusal } from "./draft.ts";
 import { isBacklog, readBacklog } from "./formats/backlog.ts";
@@ -17,7 +18,7 @@ import { withoutProgress } from "./markdown/marks.ts";
 import { readMarkdown } from "./markdown/read.ts";
 import { isSafeAnchor } from "./name.ts";
 import type { Plan, Step } from "./plan.ts";
-import { itemsOf } from "./plan.ts";
+import { doubtsOf, itemsOf } from "./plan.ts";
 
 /**
  * Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`.
@@ -48,11 +49,13 @@ export function examine(text: string, tag?: string): Examined {
       documents: [...new Set([...draft.siblings, ...citedDocuments(text)])],
       issues: [...draft.issues, ...structuralIssues(draft, steps, issues)],
     };
-    return { plan, draft, document };
+    plan.issues = plan.issues.concat(commandsNotRun(plan));
+    const certain = doubtsOf(plan).length === 0 && plan.issues.every(({ severity }) => severity !== "error");
+    return { plan: { ...plan, certain }, draft, document };
   } catch (error) {
     if (!(error instanceof PawlError)) throw error;
     const empty = { format: "unknown", title: null, steps: [], sections: [], criteria: [], issues: error.issues };
-    return { plan: { ...empty, documents: [] }, draft: { ...empty, siblings: [] }, document: null };
+    return { plan: { ...empty, documents: [], certain: false }, draft: { ...empty, siblings: [] }, document: null };
   }
 }
 
@@ -93,16 +96,7 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
       };
     } else seen.set(anchor, line);
   }
-  if (steps.length === 0 && /^(?:```|~~~)/.test(draft.sections[0]?.text ?? "")) {
-    yield problem("E001", 1, "The plan has no steps outside its code fence.", "Remove the fence that is around it.");
-  } else if (steps.length === 0) {
-    yield problem(
-      "E001",
-      1,
-      "The plan has no steps.",
-      'Add a heading such as "## Step 1: Title", or a list of boxes. If it is a spec, have a plan made from it: `pawl do <file>`.',
-    );
-  }
+  if (steps.length === 0) yield noSteps(draft);
   yield* unresolved;
   const cycle = seen.size === draft.steps.length ? findCycle(steps) : null;
   if (cycle) {
@@ -111,6 +105,14 @@ function* structuralIssues(draft: Draft, steps: Step[], unresolved: Issue[]): Ge
     const message = `The dependencies form a cycle: ${path.join(" -> ")}.`;
     yield problem("E011", seen.get(cycle[0] ?? "") ?? 1, message, "Remove one of these dependencies.");
   }
+}
+
+function noSteps({ sections }: Draft): Issue {
+  if (/^(?:```|~~~)/.test(sections[0]?.text ?? ""))
+    return problem("E001", 1, "The plan has no steps outside its code fence.", "Remove the fence that is around it.");
+  const fix =
+    'Add a heading such as "## Step 1: Title", or a list of boxes. If it is a spec, have a plan made from it: `pawl do <file>`.';
+  return problem("E001", 1, "The plan has no steps.", fix);
 }
 
 /** `item` is the text of the item that it ticks, and `items` counts those of its step. */

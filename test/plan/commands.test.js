@@ -21,6 +21,10 @@ test.each([
   ["`rg 'a|b' src` returns zero matches", "rg 'a|b' src (must find nothing)"],
   ["`git status --porcelain` is clean", "git status --porcelain (must find nothing)"],
   ["`grep -q 'npm install' README.md` passes", "grep -q 'npm install' README.md"],
+  ["`go test ./commit` passes", "go test ./commit"],
+  ["`cargo test upload` passes", "cargo test upload"],
+  ["`uv run pytest -k deploy` passes", "uv run pytest -k deploy"],
+  ["`npm test -- server` passes", "npm test -- server"],
   ["`node --test test/commit.test.js` passes", "node --test test/commit.test.js"],
 ])("%s is a command", (text, label) => {
   expect(labelOf(readCommand(text))).toBe(label);
@@ -50,6 +54,9 @@ test.each([
   "`git -C . commit -m x` exits 0",
   "`npm test && npm publish` succeeds",
   "`npm ci` succeeds",
+  "`make test deploy` succeeds",
+  "`npm test -- --watch` passes",
+  "`cargo test $(git push)` passes",
   "`python -m pip install .` succeeds",
   "`sh -c 'git push'` succeeds",
   '`test -n "$(git push)"` passes',
@@ -90,4 +97,35 @@ test.each([
   ["`node cli.js` fails", 127, "", false],
 ])("%s, with exit %i and %j, is %s", (text, code, stdout, passes) => {
   expect(meets(readCommand(text).expect, { code, stdout, lines: stdout.split("\n").length - 1 })).toBe(passes);
+});
+
+test("an item that looks like a command and is not run is said, and is no doubt", () => {
+  const items = ["`npm publish` succeeds", "Tests pass: `npm test`", "`notes export all` works", "`save(x)` is fast"];
+  const plan = readPlan(
+    `## Step 1: A\n**Checkpoint:**\n- [ ] ${items.join("\n- [ ] ")}\n## Success criteria\n- \`make deploy\``,
+  );
+
+  expect(plan).toMatchObject({
+    certain: true,
+    issues: [
+      { code: "W027", line: 3, message: expect.stringContaining("`npm publish`, `npm test`, `notes export all`, and") },
+      { code: "W027", line: 8 },
+    ],
+  });
+});
+
+test("plain bullets under a closing heading are criteria, as boxes are", () => {
+  const closing = [
+    "- `make test` passes",
+    "* It is **fast**,\n  even when cold",
+    "- **Manual:**",
+    "  - It looks right",
+  ];
+  const { criteria } = readPlan(`## Step 1: A\n## Acceptance criteria\n${closing.join("\n")}\n## Notes\n- Later`);
+
+  expect(criteria).toMatchObject([
+    { command: { run: "make test" } },
+    { text: "It is **fast**, even when cold", manual: false },
+    { text: "It looks right", manual: true },
+  ]);
 });

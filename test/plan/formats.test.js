@@ -63,7 +63,7 @@ describe("boxes", () => {
     const hidden = ["~~~", "- [ ] a", "~~~", "````md", "```", "## Step 7: No", "```", "````", "<!--", "- [ ] b", "-->"];
     const plan = read("## Step 1: One", "- [ ] real", ...hidden, "## Notes", "- [ ] later");
     expect(plan.steps.map(({ tasks }) => texts(tasks))).toEqual([["real"]]);
-    expect(plan.issues).toEqual([]);
+    expect(plan.issues).toMatchObject([{ code: "W025", line: 15 }]);
   });
 
   test("of any bullet, depth or mark count, only x is done, and odd marks are named", () => {
@@ -79,6 +79,7 @@ describe("boxes", () => {
     expect(plan.steps[0].tasks.map(({ done }) => done)).toEqual([true, false, false, true]);
     expect(plan.issues).toMatchObject([
       { severity: "warning", message: expect.stringContaining("[~] on line 3, [-]") },
+      { code: "W026" },
     ]);
   });
 

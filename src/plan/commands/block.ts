@@ -50,17 +50,27 @@ function entriesOf(lines: readonly string[], firstLine: number): Entry[] {
       open = null;
       above = [];
     } else if (text.startsWith("#") || (hasPrompts && !text.startsWith("$ "))) {
-      const remark = text.startsWith("#") ? text.slice(1).trim() : `prints ${text}`;
-      if (!EXPECTS.test(remark)) continue;
-      // A comment between two commands may be about either, so it casts doubt on both.
-      open?.remarks.push(remark);
-      above = !text.startsWith("#") ? [] : [open ? `see also: ${remark}` : remark];
+      above = remarksAfter(text, open) ?? above;
     } else {
-      const [, code = text, beside = ""] = /^([^'"#]*) #(.*)$/.exec(text) ?? [];
-      const remarks = [...above, ...(EXPECTS.test(beside) ? [beside.trim()] : [])];
-      open = { code: code.replace(/^\$ /, "").trim(), remarks, line: firstLine + offset };
+      open = entryOf(text, above, firstLine + offset);
       entries.push(open);
     }
   }
   return entries;
+}
+
+function entryOf(text: string, above: string[], line: number): Entry {
+  const [, code = text, beside = ""] = /^([^'"#]*) #(.*)$/.exec(text) ?? [];
+  const remarks = [...above, ...(EXPECTS.test(beside) ? [beside.trim()] : [])];
+  return { code: code.replace(/^\$ /, "").trim(), remarks, line };
+}
+
+/** Notes what a comment or a line of output expects of the command before it, and gives what it says of the next. */
+function remarksAfter(text: string, before: Entry | null): string[] | null {
+  const remark = text.startsWith("#") ? text.slice(1).trim() : `prints ${text}`;
+  if (!EXPECTS.test(remark)) return null;
+  before?.remarks.push(remark);
+  if (!text.startsWith("#")) return [];
+  // A comment between two commands may be about either, so it casts doubt on both.
+  return [before ? `see also: ${remark}` : remark];
 }

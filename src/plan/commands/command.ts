@@ -82,30 +82,30 @@ function withoutPagers(stages: readonly Stage[]): Stage[] {
   return kept.reverse();
 }
 
+const LISTS_FAULTS = /^git status .*(?:--porcelain|--short|-s\b)|^gofmt -l/;
 const SUCCESS: Expectation = { kind: "exit", code: 0 };
 
 function expectationOf(outcome: Outcome, last: Stage): Expectation | null {
   const [program = ""] = last.words;
   const lists = isSearch(last) || /^(?:git|find|gofmt|diff)$/.test(program);
   const ignoresFailure = last.after === "|" && FILTERS.has(program);
-  const isQuiet = isSearch(last) && last.words.some((word) => /^(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)$/.test(word));
-  switch (outcome.says) {
-    case "passes":
-      return ignoresFailure ? null : SUCCESS;
-    case "exits":
-      return ignoresFailure ? null : { kind: "exit", code: outcome.code };
-    case "fails":
-      return ignoresFailure ? null : { kind: "failure" };
-    case "clean":
-      if (/^git status .*(?:--porcelain|--short|-s\b)|^gofmt -l/.test(last.text)) return { kind: "no-matches" };
-      return ignoresFailure || (lists && !/--(?:check|exit-code|quiet)/.test(last.text)) ? null : SUCCESS;
-    case "nothing":
-      if (isQuiet) return { kind: "exit", code: 1 };
-      if (printsCount(last)) return { kind: "count", count: 0 };
-      return lists ? { kind: "no-matches" } : null;
-    case "number":
-      return isQuiet ? null : countOf(outcome, last, lists);
-  }
+  if (outcome.says === "number") return countOf(outcome, last, lists);
+  if (outcome.says === "nothing") return nothingFrom(last, lists);
+  if (outcome.says === "clean" && LISTS_FAULTS.test(last.text)) return { kind: "no-matches" };
+  if (ignoresFailure) return null;
+  if (outcome.says === "exits") return { kind: "exit", code: outcome.code };
+  if (outcome.says === "fails") return { kind: "failure" };
+  return outcome.says === "clean" && lists && !/--(?:check|exit-code|quiet)/.test(last.text) ? null : SUCCESS;
+}
+
+function isQuiet(stage: Stage): boolean {
+  return isSearch(stage) && stage.words.some((word) => /^(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)$/.test(word));
+}
+
+function nothingFrom(last: Stage, lists: boolean): Expectation | null {
+  if (isQuiet(last)) return { kind: "exit", code: 1 };
+  if (printsCount(last)) return { kind: "count", count: 0 };
+  return lists ? { kind: "no-matches" } : null;
 }
 
 function countOf(
@@ -114,12 +114,16 @@ function countOf(
   lists: boolean,
 ): Expectation | null {
   const expect: Expectation = { kind: "count", count, ...(orMore && { orMore }) };
+  if (isQuiet(last)) return null;
   if (printsCount(last)) return expect;
   if (unit) return lists || last.words[0] === "ls" ? { ...expect, ofLines: true } : null;
   if (lists) return last.words.includes("--count") ? expect : null;
   if (!verb.startsWith("return") || count > 1) return expect;
-  // "Returns 0" is a build tool's exit code. Of a script, it could as well be what it prints.
-  const [program = ""] = last.words;
+  return count === 1 || orMore ? null : returnsZero(last);
+}
+
+/** "Returns 0" is a build tool's exit code. Of a script, it could as well be what it prints. */
+function returnsZero({ words: [program = ""] }: Stage): Expectation | null {
   const mayPrint = INTERPRETERS.has(program) || FILTERS.has(program) || program.includes("/") || program === "jq";
-  return mayPrint || count === 1 || orMore ? null : SUCCESS;
+  return mayPrint ? null : SUCCESS;
 }

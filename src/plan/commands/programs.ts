@@ -43,15 +43,28 @@ const FETCHES = /^(?:i|ci|add|get|sync|update|upgrade|remove|link|version|requir
 const RUNNERS = /^(?:npm|pnpm|yarn|bun|npx|bunx|make|just|task|vite|docker|rails|mix)$/;
 const NEVER_ENDS = /^(?:dev|start|serve|server|preview|watch|up)$/;
 
+/** After a test runner or such a verb, a word is a test's name or a path. To a runner of targets it is one more target. */
+const ONLY_CHECKS =
+  /^(?:test|t|--test|nextest|vet|clippy|bench|pytest|unittest|jest|vitest|mocha|rspec|eslint|ruff|mypy)$/;
+const TAKES_TARGETS = /(?:^|\/)(?:g?make|just|task|rake|mvnw?|gradlew?|sbt|lein|ninja|turbo|nx|run-[sp]|npm-run-all)$/;
+
+/** The words that say what a command does, and its flags. */
+function actingWords({ words, text }: Stage): string[] {
+  const verb = words.findIndex((word) => ONLY_CHECKS.test(word));
+  if (verb < 0 || /\$\(|`/.test(text) || words.slice(0, verb).some((word) => TAKES_TARGETS.test(word))) return words;
+  return words.filter((word, index) => index <= verb || word.startsWith("-"));
+}
+
 /** Whether it pushes, publishes, installs or commits, or would wait for a person. */
-export function isNeverRun({ words, text }: Stage): boolean {
+export function isNeverRun(stage: Stage): boolean {
+  const words = actingWords(stage);
   const [program = "", ...rest] = words;
   if (program === "git") {
     const verb = rest.find((word, index) => !word.startsWith("-") && !/^-[Cc]$/.test(rest[index - 1] ?? ""));
     if (!READ_ONLY_GIT.has(verb ?? "") && !(verb === "branch" && rest.includes("--list"))) return true;
   }
   const onlyReads = program === "git" || [SEARCHES, FILTERS, READERS].some((names) => names.has(program));
-  if (onlyReads && !/\$\(|`| -(?:exec|delete)/.test(text)) return false;
+  if (onlyReads && !/\$\(|`| -(?:exec|delete)/.test(stage.text)) return false;
   // Quotes are ignored, since `sh -c` and its like run what is in them.
   const all = words.flatMap((word) => word.split(/[\s()`;&|]+/));
   const scriptParts = (word: string) => word.replace(/^.*\/(?=[\w-]+\.sh$)|^\.\/|\.sh$/g, "").split(/[:_-]/);

@@ -23,12 +23,14 @@ export function readBeads(text: string): Draft {
   const byAnchor = new Map(read.map(({ step }) => [step.anchor, step]));
   const issues: Issue[] = [];
   for (const { record, step } of read) {
-    for (const dependency of record.listOf("dependencies")) {
+    const links = record.listOf("dependencies").map((dependency) => {
       const id = dependency.text || dependency.textOf("depends_on_id");
-      const name = anchorOfId(id);
-      const type = dependency.textOf("type");
-      if (type === "parent-child") step.parent ??= byAnchor.get(name) ?? null;
-      if (!BLOCKING.includes(type) || (!byAnchor.has(name) && (deleted.has(name) || step.done))) continue;
+      return { id, name: anchorOfId(id), type: dependency.textOf("type") };
+    });
+    const parents = links.flatMap(({ name, type }) => (type === "parent-child" && byAnchor.get(name)) || []);
+    step.parent = parents[0] ?? null;
+    const isGone = (name: string) => !byAnchor.has(name) && (deleted.has(name) || step.done);
+    for (const { id, name } of links.filter((link) => BLOCKING.includes(link.type) && !isGone(link.name))) {
       if (id.startsWith("external:")) {
         const message = `${step.anchor} depends on ${id}, in another project, which is not waited for.`;
         issues.push(problem("W021", step.line, message, `If it is not ready, run with --skip ${step.anchor}.`));

@@ -21,7 +21,8 @@ export function readHeadings(document: Document, issues: Issue[]): Found | null 
   if (!isTugplan(document) && (outlines.length === 0 || isCommentary)) return null;
 
   const isSuperpowers = boxes.some(({ text }) => /^\*\*Step \d/.test(text));
-  const format = isTugplan(document) ? "tugplan" : isSuperpowers ? "superpowers" : "steps";
+  const usual = isSuperpowers ? "superpowers" : "steps";
+  const format = isTugplan(document) ? "tugplan" : usual;
   for (const outline of outlines) outline.boxesOnly = format === "tugplan";
   const found = foundSteps(format, document, outlines, issues);
   nestByNumber(found, document);
@@ -30,7 +31,12 @@ export function readHeadings(document: Document, issues: Issue[]): Found | null 
     const message = `"${oneLine(heading.text, 60)}" looks like a step, but is not read as one.`;
     issues.push(problem("W024", heading.at + 1, message, 'Give it one number, as in "Step 4: Title".'));
   }
-  return found;
+  // Where each phase counts from 1, the file is sound, and it is this reading that repeats an anchor.
+  const parents = new Map(outlines.map(({ at, number }) => [number, document.lines[at]?.heading?.parent]));
+  const startsOver = outlines.some(
+    ({ at, number, anchor }) => !anchor && parents.get(number) !== document.lines[at]?.heading?.parent,
+  );
+  return { ...found, doubt: startsOver ? "a number comes twice" : undefined };
 }
 
 function outlinesOf(document: Document): Outline[] {

@@ -104,7 +104,8 @@ export function requireRecords(entries: Json[], noun: string): Json[] {
 export function describe(record: Json, labels: Record<string, string>): string[] {
   return Object.entries(labels).flatMap(([key, label]) => {
     const text = record.textOf(key);
-    return text ? (label ? `**${label}:** ${text}` : text) : [];
+    if (!text) return [];
+    return label ? `**${label}:** ${text}` : text;
   });
 }
 

@@ -102,6 +102,15 @@ function addSubtaskNeeds(tasks: Json[], steps: DraftStep[], issues: Issue[]): vo
   };
   const ignore = (line: number, what: string) =>
     issues.push(problem("W021", line, `${what}, so that is not waited for.`, "Correct it, or remove it."));
+  const addNeed = (step: DraftStep, dependency: Json) => {
+    const need = needOf(dependency);
+    if (need.name === step.anchor || step.needs?.some(({ name }) => name === need.name)) return;
+    if (!byAnchor.has(need.name))
+      ignore(need.line, `A subtask of ${step.anchor} depends on ${oneLine(dependency.text, 40)}, which is no task`);
+    else if (waitsFor(need.name, step.anchor))
+      ignore(need.line, `A subtask of ${step.anchor} depends on ${need.name}, which itself waits for ${step.anchor}`);
+    else step.needs = [...(step.needs ?? []), need];
+  };
   for (const [index, step] of steps.entries()) {
     const task = tasks[index];
     const subtasks = task?.listOf("subtasks") ?? [];
@@ -110,19 +119,9 @@ function addSubtaskNeeds(tasks: Json[], steps: DraftStep[], issues: Issue[]): vo
       .flatMap((each) => each?.get("dependencies")?.items ?? [])
       .find(({ text }) => !text);
     if (empty) ignore(empty.line, `${step.anchor} has a dependency that is null or empty`);
-    for (const dependency of subtasks.flatMap((subtask) => subtask.listOf("dependencies"))) {
-      const need = needOf(dependency);
-      if (
-        siblings.has(dependency.text) ||
-        need.name === step.anchor ||
-        step.needs?.some(({ name }) => name === need.name)
-      )
-        continue;
-      if (!byAnchor.has(need.name))
-        ignore(need.line, `A subtask of ${step.anchor} depends on ${oneLine(dependency.text, 40)}, which is no task`);
-      else if (waitsFor(need.name, step.anchor))
-        ignore(need.line, `A subtask of ${step.anchor} depends on ${need.name}, which itself waits for ${step.anchor}`);
-      else step.needs = [...(step.needs ?? []), need];
-    }
+    const outer = subtasks
+      .flatMap((subtask) => subtask.listOf("dependencies"))
+      .filter(({ text }) => !siblings.has(text));
+    for (const dependency of outer) addNeed(step, dependency);
   }
 }

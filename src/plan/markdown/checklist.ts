@@ -1,6 +1,7 @@
 import type { Issue } from "../../errors.ts";
 import { blockItems } from "../commands/block.ts";
 import { labelledItem, taskItem, verificationItem } from "../commands/item.ts";
+import { commandNotRun } from "../commands/not-run.ts";
 import { type Edit, problem } from "../draft.ts";
 import type { Item } from "../plan.ts";
 import { type Box, BULLET, type Document, type Fence, findLine, type Line } from "./document.ts";
@@ -36,45 +37,64 @@ interface Unboxed {
   isCode: boolean;
 }
 
+/** What the labels so far say about the lines that follow. */
+interface Place {
+  list: List;
+  /** The label whose lines, bullets and code are checkpoints, until the next label or box. */
+  under: string | null;
+  /** The label that the boxes are under. */
+  latest: string;
+  hasCheckpointLabel: boolean;
+}
+
 export function readChecklist(document: Document, outline: Outline, issues: Issue[]): Checklist {
   const checklist: Checklist = { tasks: [], tests: [], checkpoints: [], boxes: [] };
   const unboxed: Unboxed[] = [];
-  let list: List = "tasks";
-  /** The label whose lines, bullets and code are checkpoints, until the next label or box. */
-  let under: string | null = runsTests(labelName(outline.title)) ? "verify" : null;
-  /** The label that the boxes are under. */
-  let latest = "";
-  let hasCheckpointLabel = false;
+  const under = runsTests(labelName(outline.title)) ? "verify" : null;
+  const place: Place = { list: "tasks", under, latest: "", hasCheckpointLabel: false };
   for (const [offset, line] of document.lines.slice(outline.at + 1, outline.end).entries()) {
     const at = outline.at + 1 + offset;
-    const label = labelOf(line);
-    if (line.box) {
-      under = null;
-      addBox(checklist, outline.labelled ? list : "tasks", latest, line.box, wrapped(document, at, line.box.text));
-    } else if (label && !(under && BULLET.test(line.text) && !listFor(label.name))) {
-      const { name, value } = label;
-      const isLine = isVerificationLabel(name) && value !== "" && !value.endsWith(":");
-      list = (isLine ? null : listFor(name)) ?? (list === "artifacts" || line.heading ? "tasks" : list);
-      if (!isLine) latest = name;
-      hasCheckpointLabel ||= isCheckpointLabel(name);
-      under = isVerificationLabel(name) || isCheckpointLabel(name) ? name : null;
-      if (under && value && !value.endsWith(":"))
-        unboxed.push({ item: verificationItem(wrapped(document, at, value), at + 1), under, isCode: false });
-      if (isLine && !opensCode(document, at)) under = null;
-    } else if (under) {
-      for (const item of unboxedItems(document, line, at, under))
-        unboxed.push({ item, under, isCode: Boolean(line.fence) });
-    }
+    for (const each of unboxedAt(document, line, at, place)) unboxed.push(each);
+    if (!line.box) continue;
+    place.under = null;
+    const text = wrapped(document, at, line.box.text);
+    addBox(checklist, outline.labelled ? place.list : "tasks", place.latest, line.box, text);
   }
-  // Where a step has a `Checkpoint:` list, its boxes are what counts, and the text around them is explanation.
-  const allCount = !hasCheckpointLabel || (outline.isSummary && checklist.boxes.length === 0);
-  for (const { item, under, isCode } of unboxed) {
-    if (under.startsWith("manual")) Object.assign(item, { manual: true, command: null });
-    if (allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly))
-      checklist.checkpoints.push(item);
-    else if (item.command) issues.push(unboxedCommand(item));
-  }
+  addUnboxed(checklist, unboxed, outline, place, issues);
   return checklist;
+}
+
+function addUnboxed(checklist: Checklist, unboxed: Unboxed[], outline: Outline, place: Place, issues: Issue[]): void {
+  // Where a step has a `Checkpoint:` list, its boxes are what counts, and the text around them is explanation.
+  const allCount = !place.hasCheckpointLabel || (outline.isSummary && checklist.boxes.length === 0);
+  const counts = ({ item, under, isCode }: Unboxed) =>
+    allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly);
+  for (const each of unboxed) {
+    if (each.under.startsWith("manual")) Object.assign(each.item, { manual: true, command: null });
+    if (counts(each)) checklist.checkpoints.push(each.item);
+    else if (commandNotRun({ ...each.item, command: null })) issues.push(unboxedCommand(each.item));
+  }
+}
+
+/** The checkpoints on a line that has no box. A label there moves `place` on. */
+function unboxedAt(document: Document, line: Line, at: number, place: Place): Unboxed[] {
+  const [label, { under }] = [labelOf(line), place];
+  if (label && !(under && BULLET.test(line.text) && !listFor(label.name))) return enter(document, label, at, place);
+  if (!under || line.box) return [];
+  return unboxedItems(document, line, at, under).map((item) => ({ item, under, isCode: Boolean(line.fence) }));
+}
+
+function enter(document: Document, { name, value }: Label, at: number, place: Place): Unboxed[] {
+  const hasText = value !== "" && !value.endsWith(":");
+  const isLine = isVerificationLabel(name) && hasText;
+  const isReset = place.list === "artifacts" || document.lines[at]?.heading;
+  place.list = (isLine ? null : listFor(name)) ?? (isReset ? "tasks" : place.list);
+  if (!isLine) place.latest = name;
+  place.hasCheckpointLabel ||= isCheckpointLabel(name);
+  const checks = isVerificationLabel(name) || isCheckpointLabel(name);
+  place.under = checks && (!isLine || opensCode(document, at)) ? name : null;
+  if (!checks || !hasText) return [];
+  return [{ item: verificationItem(wrapped(document, at, value), at + 1), under: name, isCode: false }];
 }
 
 function opensCode({ lines }: Document, at: number): boolean {

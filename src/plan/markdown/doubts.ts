@@ -1,130 +1,126 @@
-// No reader is right about every document, so a reading that may be wrong says so.
-
+// No reader is right about every document. A reading is certain only if it accounts for all that looks like work or progress.
 import type { Issue } from "../../errors.ts";
 import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { problem } from "../draft.ts";
-import { candidateGroups, isChapter, mayBeChapters, ORDER } from "../formats/groups.ts";
-import type { Document, Heading } from "./document.ts";
-import { enclosing } from "./document.ts";
-import type { Found } from "./found.ts";
-import { CHECKING_TITLE, CONTEXT_TITLE, isDroppedSection, wordsOf } from "./found.ts";
-import { isTicked, withoutDoneMark } from "./marks.ts";
-import { unreadProgress } from "./progress.ts";
-import type { Numbered } from "./series.ts";
-import type { Outline } from "./step.ts";
+import { candidateGroups, isChapter, isWork, ORDER } from "../formats/groups.ts";
+import { type Item, itemsOf } from "../plan.ts";
+import { type Document, enclosing, type Heading } from "./document.ts";
+import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, wordsOf } from "./found.ts";
+import { isDroppedItem, isTicked } from "./marks.ts";
+import { signAtTop, unreadProgress } from "./progress.ts";
 
-const NOT_WORK = new RegExp(
-  `${CHECKING_TITLE.source}|done|review|notes|future|later|follow|deliverable|roadmap|\\bdod\\b|\\bqa\\b`,
-  "i",
-);
-/** Titles of numbered steps that are for a person to follow, once the work is done. */
+const FREE_FORMS = ["steps", "groups", "list", "checklist"];
+const FIX = "`pawl run` has the planner write such a plan out as steps. With --as-read, it runs this reading.";
+const UNNUMBERED = /^(?:(?:final|last)(?: phase| step| task|:)|(?:phase|stage|step) \S+:)/i;
+/** Titles of lists that are for a person to follow, once the work is done. */
 const AFTERWARDS =
-  /^\P{L}*(?:next steps|(?:manual )?(?:verification|testing)(?: steps| plan)?$|rollback|usage|quick start|how to (?:use|test|verify))/iu;
-const UNNUMBERED =
-  /^(?:(?:final|last)(?: phase| step| task|:)|(?:phase|stage) (?:[a-z]|[ivx]+|two|three|four|five|six):)/i;
-/** In "Build order" and "Update log", the first word is no verb. */
-const ABOUT_WORK =
-  /^\w+ (?:order|sequence|commands?|log|history|notes|strategy|plan|system|status|verification|&|and)\b/i;
-const isNotWork = ({ level, text }: Heading) => level > 1 && (NOT_WORK.test(text) || CONTEXT_TITLE.test(text));
+  /next steps|rollback|usage|quick start|getting started|how to|future|later|ideas|backlog|nice.to.have|manual|\bqa\b|review|question/i;
 
-export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found): Issue[] {
-  if (found.format === "tugplan" || found.outlines.length === 0) return [];
+const isUnder = (heading: Heading, matches: (each: Heading) => boolean) =>
+  matches(heading) || enclosing(heading, matches) !== null;
+const isNotWork = ({ level, text }: Heading) => level > 1 && (CHECKING_TITLE.test(text) || CONTEXT_TITLE.test(text));
+
+export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found, criteria: Item[]): Issue[] {
+  const { format, steps, outlines } = found;
+  if (format === "tugplan" || outlines.length === 0) return [];
+  // Pawl's planner gives each step an anchor and its dependencies.
+  const isPawls = outlines.every(({ anchor }) => anchor) && steps.every(({ needs }) => needs !== null);
+  const isFree = FREE_FORMS.includes(format) && !isPawls && !found.isTools;
+  const sign = isFree ? unreadProgress(document, inStep, found) : signAtTop(document, outlines[0]?.at ?? 0, true);
   return [
-    ...alreadyDone(document, inStep, found),
-    ...strayWork(document, inStep),
-    ...(found.format === "execplan" || found.format === "cursor" ? [] : otherReading(document, inStep, found)),
+    ...unreadSign(document, found, sign),
+    ...closedOverOpenBoxes(found, isFree),
+    ...strayWork(document, inStep, criteria, isFree),
+    ...(isFree ? otherReading(document, inStep, found) : []),
   ];
 }
 
-function alreadyDone(document: Document, inStep: Uint8Array, found: Found): Issue[] {
-  const at = unreadProgress(document, inStep, found);
-  if (at < 0) return [];
-  const open = found.steps.filter(({ done, optional }) => !done && !optional).length;
-  const sign = oneLine(document.lines[at]?.raw ?? "", 50);
-  const message = `"${sign}" suggests that some work is done or dropped, but ${plural(open, "step")} will be built.`;
-  return [problem("W026", at + 1, message, 'Add "(done)" or "(skipped)" to the title of each step that is.')];
+function unreadSign({ lines }: Document, { steps }: Found, at: number): Issue[] {
+  const open = steps.filter(({ done, optional }) => !done && !optional).length;
+  if (at < 0 || open === 0) return [];
+  const sign = oneLine(lines[at]?.raw ?? "", 50);
+  const message = `"${sign}" suggests that some work is done or dropped, but ${plural(open, "step")} would be built.`;
+  return [problem("W026", at + 1, message, FIX)];
 }
 
-/** Open boxes that look like work, and are in no step. */
-function strayWork({ lines }: Document, inStep: Uint8Array): Issue[] {
+/** In "Show ✅" and "Add a name (optional)", the title may speak of the feature. */
+function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue[] {
+  const isOpen = ({ done, manual, optional }: Item) => !done && !manual && !optional;
+  const step = steps.find((each, index) => {
+    const { box, markedDone } = outlines[index] ?? {};
+    const hasOpenBox = box ? !isTicked(box.mark) && !box.starred : itemsOf(each).some(isOpen);
+    return hasOpenBox && (markedDone || (isFree && each.optional));
+  });
+  if (!step) return [];
+  const message = `"${oneLine(step.title, 50)}" is marked as ${step.done ? "done" : "not to be built"}, but has open boxes.`;
+  return [problem("W026", step.line, message, "Tick them, or write [ ]* for those that are not to be built.")];
+}
+
+/** Open boxes that are neither in a step nor a criterion. A tool's template may have checklists of its own. */
+function strayWork({ lines }: Document, inStep: Uint8Array, criteria: Item[], isFree: boolean): Issue[] {
+  const judged = new Set(criteria.map(({ line }) => line));
+  const isAside = (heading: Heading) =>
+    isDroppedSection(heading) ||
+    (!isFree && (isNotWork(heading) || /\b(?:done|review|notes|qa)\b/i.test(heading.text)));
   let skips = false;
   const stray = lines.flatMap(({ heading, box }, at) => {
-    if (heading) skips = isNotWork(heading) || enclosing(heading, isNotWork) !== null;
-    return box && !inStep[at] && !skips && !isTicked(box.mark) ? at + 1 : [];
+    if (heading) skips = isUnder(heading, isAside);
+    if (!box || inStep[at] || skips || judged.has(at + 1)) return [];
+    return isTicked(box.mark) || box.starred || isDroppedItem(box.text) ? [] : at + 1;
   });
   if (!stray[0]) return [];
-  const message = `Open boxes that belong to no step will not be built: line ${some(stray.map(String))}.`;
+  const message = `Open boxes that belong to no step would not be built: line ${some(stray.map(String))}.`;
   return [problem("W025", stray[0], message, "To have them built, put them in a step.")];
 }
 
 /** Why the steps that were found may not be the work, or not all of it. */
-function otherReading(document: Document, inStep: Uint8Array, found: Found): Issue[] {
-  const { steps, outlines } = found;
-  const [first, last] = [outlines[0], outlines.at(-1)];
-  if (!first || !last) return [];
-  const doubt = (line: number, but: string) => [
-    problem(
-      "W026",
-      line,
-      `The plan is read as ${plural(outlines.length, "step")}, from "${oneLine(first.title, 50)}" on line ${first.at + 1}, but ${but}.`,
-      'See `pawl plan show`. If that is wrong, head each step "## Step 1: Title", or let `pawl do <file>` plan it.',
-    ),
-  ];
-  const rival = rivalOf(document, inStep, outlines) ?? unnumberedStep(document, inStep, first);
-  if (rival) return doubt(rival.at + 1, `"${oneLine(rival.text, 50)}" could be a step too, and will not be built`);
-  if (found.doubt) return doubt(first.at + 1, found.doubt);
-  if (steps.every(({ optional }) => optional)) return doubt(first.at + 1, "all are marked as not to be built");
-  const ornament = ornamentIn(document, found);
-  if (ornament)
-    return doubt(ornament.at + 1, `the tick that marks "${oneLine(ornament.title, 50)}" as done may be an ornament`);
-  const closes = first.box ? NOT_WORK : AFTERWARDS;
-  const section = document.headings.findLast(
-    ({ at, end, text }) => at < first.at && end > last.at && closes.test(text),
+function otherReading(document: Document, inStep: Uint8Array, { steps, outlines, doubt }: Found): Issue[] {
+  const [first] = outlines;
+  if (!first) return [];
+  const but = (at: number, reason: string) => {
+    const reading = `${plural(outlines.length, "step")}, from "${oneLine(first.title, 50)}" on line ${first.at + 1}`;
+    return [problem("W026", at + 1, `The plan is read as ${reading}, but ${reason}.`, FIX)];
+  };
+  const rival = rivalOf(document, inStep, first.at);
+  if (rival) return but(rival.at, `"${oneLine(rival.text, 50)}" could be a step too`);
+  if (doubt && !steps.every(({ done }) => done)) return but(first.at, doubt);
+  if (steps.every(({ optional }) => optional)) return but(first.at, "all are marked as not to be built");
+  // Where each title has a picture, a step on testing often gets a tick.
+  const ticked = outlines.find(({ at }) => document.lines[at]?.heading?.text.startsWith("✅"));
+  if (ticked && !steps[0]?.done) return but(ticked.at, `the tick on "${oneLine(ticked.title, 50)}" may be an ornament`);
+  const open = new Set(outlines.flatMap(({ at }, index) => (steps[index]?.done || steps[index]?.optional ? [] : at)));
+  const aside = document.headings.find(
+    (heading) =>
+      !inStep[heading.at] &&
+      (isNotWork(heading) || (heading.level > 1 && AFTERWARDS.test(heading.text))) &&
+      inStep.subarray(heading.at, heading.end).some((_, offset) => open.has(heading.at + offset)),
   );
-  const linesBefore = document.lines.slice(0, section?.at).filter(({ raw }) => raw.trim()).length;
-  return section && linesBefore > 3
-    ? doubt(section.at + 1, "those look like a closing list for the work above them")
-    : [];
+  return aside ? but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`) : [];
 }
 
-/** The first of some numbered headings that could be steps, and are not. */
-function rivalOf(document: Document, inStep: Uint8Array, outlines: Outline[]): Heading | undefined {
-  const touchesSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
-  const starts = new Set(outlines.map(({ at }) => at));
-  const level = document.lines[outlines[0]?.at ?? 0]?.heading?.level ?? 6;
-  const [rival] = candidateGroups(document).flatMap((group) => {
-    const left = group.filter(({ heading }) => !touchesSteps(heading) && !enclosing(heading, isNotWork));
-    const headings = left.map(({ heading }) => heading);
-    // Where other phases hold steps, one that holds none is work that was missed.
-    if (!group.some(isChapter) && group.some(({ heading }) => touchesSteps(heading))) return headings.filter(isOpen);
-    // Beside steps with headings of their own, a deeper numbered list, or a series of things, is no rival.
-    const isMinor = (each: Numbered) => each.heading.level > level || (level < 6 && !isChapter(each));
-    const isDetail = left.every(isMinor) && mayBeChapters(left);
-    const isCompeting = left.length === group.length ? !isDetail : group.some(({ heading }) => starts.has(heading.at));
-    return isCompeting && left.length > 1 ? headings : [];
+/** A heading outside the steps that is numbered as they might be, or that stands beside them and gives an order. */
+function rivalOf(document: Document, inStep: Uint8Array, firstAt: number): Heading | undefined {
+  const holdsSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
+  const isLeft = (heading: Heading) =>
+    !holdsSteps(heading) && !isUnder(heading, isDroppedSection) && enclosing(heading, isNotWork) === null;
+  // A heading that repeats a box's number gives that box's details.
+  const boxNumbers = new Set(document.boxes.map(({ text }) => /^\W{0,2}(\d+\.\d+)/.exec(text)?.[1]));
+  const own = document.lines[firstAt]?.heading;
+  const numbered = candidateGroups(document).flatMap((group) => {
+    // Numbered chapters around the steps are no steps, and neither is a deeper list in some other section.
+    const isOutline = (heading: Heading) => holdsSteps(heading) && !inStep[heading.at];
+    const isMinor = group.every(isChapter) && group.some(({ heading }) => isOutline(heading));
+    const isDeeper = (heading: Heading) => own !== undefined && heading.level > own.level;
+    const counts = (each: (typeof group)[number]) =>
+      !boxNumbers.has(each.number) && (!isDeeper(each.heading) || (!isChapter(each) && isWork(each)));
+    return isMinor ? [] : group.filter(counts).map(({ heading }) => heading);
   });
-  return rival;
-}
-
-/** A heading among the steps that gives an order, or is one such as "Final phase". */
-function unnumberedStep({ lines, headings }: Document, inStep: Uint8Array, first: Outline): Heading | undefined {
-  const { level, parent } = lines[first.at]?.heading ?? {};
-  return headings.find((heading) => {
-    if (heading.at < first.at || inStep[heading.at] || heading.level !== level || heading.parent !== parent)
-      return false;
-    const words = wordsOf(heading);
-    const holdsSteps = inStep.subarray(heading.at, heading.end).includes(1);
-    return (UNNUMBERED.test(words) || (ORDER.test(words) && !ABOUT_WORK.test(words))) && isOpen(heading) && !holdsSteps;
-  });
-}
-
-/** In a plan that gives each title a picture, a step on testing often gets a tick. */
-function ornamentIn({ lines }: Document, { steps, outlines }: Found): Outline | undefined {
-  const pictures = outlines.map(({ at }) => /^\p{So}/u.exec(lines[at]?.heading?.text ?? "")?.[0] ?? "");
-  return steps[0]?.done || !pictures[0] ? undefined : outlines[pictures.indexOf("✅")];
-}
-
-function isOpen(heading: Heading): boolean {
-  return !isDroppedSection(heading) && withoutDoneMark(heading.text) === heading.text;
+  const beside = document.headings.filter(
+    (heading) =>
+      heading.at > firstAt &&
+      (!own || heading.parent === own.parent) &&
+      (UNNUMBERED.test(wordsOf(heading)) || ORDER.test(wordsOf(heading))),
+  );
+  return [...numbered, ...beside].find((heading) => isLeft(heading) && !/^step/i.test(wordsOf(heading)));
 }

@@ -1,6 +1,6 @@
 import type { Issue } from "../../errors.ts";
 import { anchorFor, type DraftStep, limitSteps } from "../draft.ts";
-import { boxesIn, boxIn, type Document, enclosing, type Heading } from "./document.ts";
+import { boxIn, type Document, enclosing, type Heading } from "./document.ts";
 import { isDroppedTitle, withoutDoneMark } from "./marks.ts";
 import { type Outline, readStep } from "./step.ts";
 
@@ -10,6 +10,8 @@ export interface Found {
   steps: DraftStep[];
   outlines: Outline[];
   siblings?: string[];
+  /** A tool wrote it, although its format is a common one. */
+  isTools?: boolean;
   /** Why this reading may be wrong. */
   doubt?: string;
 }
@@ -39,10 +41,8 @@ export function headingOutline(document: Document, heading: Heading, number: str
   const hasDroppedAside = remark !== undefined && isDroppedTitle(`(${remark})`);
   const written = rest.slice(hasDroppedAside ? aside.length : 0).replace(/^ ?(?:[:.)：]|[-–—]+(?= |$)|[–—])? ?/, "");
   const title = withoutDoneMark(written).trim();
-  const isListedAsDone =
-    enclosing(heading, (outer) => DONE_TITLE.test(wordsOf(outer))) !== null && boxesIn(document, at, end).length === 0;
   const isInDonePhase = enclosing(heading, isDonePhase) !== null;
-  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text || isListedAsDone || isInDonePhase;
+  const markedDone = title !== written.trim() || withoutDoneMark(text) !== text || isInDonePhase;
   const shown = text.startsWith("~~") ? `~~${title}~~` : title || wordsOf(heading).replace(/:$/, "");
   const box = line ? boxIn(line, at) : null;
   const isDropped = hasDroppedAside || enclosing(heading, isDroppedSection) !== null;
@@ -93,17 +93,9 @@ export const CONTEXT_TITLE =
   /^(?:overview|summary|introduction|background|context|goals?|non-goals|scope|out of scope|motivation|problem|requirements|prerequisites|assumptions|constraints|risks?(?: .*)?|references|notes|legend|open questions|future work|follow-ups?|(?:acceptance|success|exit) criteria|definition of done|deliverables|(?:files?|changes?) (?:summary|changed|modified|affected|to (?:change|modify|create)(?:(?: or | and | ?\/ ?)\w+)?)|summary of (?:changes|files)|(?:affected|changed|key|critical) files|do not|don'ts?|what not to do|what we(?:'re| are) not doing|背景|目[标標]|概[述要]|개요|목표|contexto|objetivos?|contexte|objectifs?|kontext|ziele?|übersicht|обзор|цел[ьи]):?$/i;
 
 /** Titles under which a list or numbered headings are the steps. */
-export const STEPS_TITLE = new RegExp(
-  `^(?:[\\d.]+ )?(?:${[
-    "(?:(?:the|implementation|execution|detailed|next|proposed|remaining|pending|outstanding) )?(?:steps|tasks|plan|task breakdown|implementation)|to-dos",
-    "(?:实施|实现|执行|實作|実装)(?:计划|步骤|計畫|步驟|計画|ステップ|手順)(?:詳細)?|구현 (?:단계|계획)",
-    "(?:pasos|passos|étapes|schritte|kroki|шаги)(?: (?:de |d['’])?(?:impl|реализ)\\p{L}+)?",
-  ].join("|")})[:：]?$`,
-  "iu",
-);
+export const STEPS_TITLE =
+  /^(?:[\d.]+ )?(?:(?:(?:the|implementation|execution|detailed|next|proposed|remaining|pending|outstanding) )?(?:steps|tasks|plan|task breakdown|implementation)|to-dos|(?:实施|实现|执行)(?:计划|步骤))[:：]?$/i;
 
 /** Titles of sections that check the work, or follow it. */
 export const CHECKING_TITLE =
   /criteria|checklist|verif|valid|test|acceptance|confirm|验[收证]|驗[收證]|検証|チェックリスト|чек-лист|провер/i;
-
-export const DONE_TITLE = /^(?:[\d.]+ )?(?:completed|finished|done) (?:tasks|steps|work|items):?$/i;

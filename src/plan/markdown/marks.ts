@@ -5,12 +5,8 @@ import { BOX, type Line, withPlainSpaces } from "./document.ts";
 export const DONE = "(?:done|completed?|finished|implemented|shipped|landed)";
 export const DONE_ABROAD =
   "(?:已?完成|已实现|完了|実装済み|완료|(?:completa[dt]|implementad|finalizad|conclu[ií]d)[oa]|hecho|terminée?|fait|erledigt|fertig|umgesetzt|abgeschlossen|готово|выполнено|сделано|заверш[её]н[оа]?)";
-const DROPPED_ABROAD = "(?:已取消|cancelad[oa]|annulée?|отмен[её]н[оа]?)";
 export const DROPPED = "(?:optional|deferred|cancell?ed|skipped|dropped|superseded|absorbed|folded|won't do)";
-const OPTIONAL_ABROAD =
-  "(?:可[选選]|任意|선택(?: ?사항)?|opcional|optionnel(?:le)?|facultatif|opzionale|opcjonaln[yae]|опционально)";
 const OPEN = "(?:not started|not done|pending|to ?do|planned|in[ -]progress|ready|open|blocked)";
-export const STATUS_NAME = "(?:status|estado|statut|stato|статус|状态|狀態|状態|ステータス|상태)";
 export const TICK = "(?:[✅✔✓☑]\ufe0f?)";
 const shouted = (words: string) => words.toUpperCase();
 
@@ -23,7 +19,6 @@ const DONE_IN_TITLE = [
 const DROPPED_IN_TITLE = [
   /[([](?:future(?: work| phase| enhancements?)?|later|out of scope|stretch(?: goal)?|nice[ -]to[ -]have)[)\]]$/i,
   /^future (?:work|enhancements?|improvements|considerations|ideas|features|extensions)\b/i,
-  new RegExp(`[(（]${OPTIONAL_ABROAD}(?:[,，][^()（）]{0,120})?[)）]$`, "i"),
   new RegExp(`^[([]${DROPPED}[)\\]]|[([]${DROPPED}(?:(?:[,:;]| [-–—]) [^()]{0,120})?[)\\]]$`, "i"),
   new RegExp(`(?:[-–—]|\\p{So}\ufe0f?) \\*{0,2}${shouted(DROPPED)}\\*{0,2}$`, "u"),
   / [-–—] (?:deferred|cancell?ed|skipped|superseded)$/i,
@@ -33,8 +28,8 @@ const DROPPED_IN_TITLE = [
 const DROPPED_ITEM = new RegExp(`[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$`);
 /** A plain bullet such as "- status: done" describes data, and "Complete rewrite" is no status. */
 const STATUS = new RegExp(
-  `^((?:> )?(?:(?:[-*+] )?[*_]{2})?${STATUS_NAME}[*_]{0,2}(?::[*_]{0,2} {1,8}|：[*_]{0,2} {0,8})[*_\`]{0,2})` +
-    `((?:\\[.\\] |\\p{So}\ufe0f? )?(?:(?:${DONE}|${OPEN})\\b(?! (?!on |in |by )[a-z])|(?:${DROPPED}|${DROPPED_ABROAD}|${DONE_ABROAD})(?!\\p{L}))|${TICK})`,
+  `^((?:> )?(?:(?:[-*+] )?[*_]{2})?status[*_]{0,2}:[*_]{0,2} {1,8}[*_\`]{0,2})` +
+    `((?:\\[.\\] |\\p{So}\ufe0f? )?(?:(?:${DONE}|${OPEN})\\b(?! (?!on |in |by )[a-z])|${DROPPED}(?!\\p{L}))|${TICK})`,
   "iu",
 );
 
@@ -60,14 +55,15 @@ export interface Status {
   tick: Edit;
 }
 
-const SAYS_DONE = new RegExp(`(?<!not )(?:${DONE}|${DONE_ABROAD})$|^${TICK}$`, "iu");
-const SAYS_DROPPED = new RegExp(`(?:${DROPPED}|${DROPPED_ABROAD})$`, "i");
+const SAYS_DONE = new RegExp(`(?<!not )${DONE}$|^${TICK}$`, "iu");
+const SAYS_DROPPED = new RegExp(`${DROPPED}$`, "i");
 
 /** A line such as `**Status:** Not started`. One with any other value, such as `404`, is not about progress. */
 export function statusIn({ text, start }: Line): Status | null {
   const [found, lead = "", value = ""] = STATUS.exec(text) ?? [];
   if (!found) return null;
-  const says = SAYS_DONE.test(value) ? "done" : SAYS_DROPPED.test(value) ? "dropped" : "open";
+  const unfinished = SAYS_DROPPED.test(value) ? "dropped" : "open";
+  const says = SAYS_DONE.test(value) ? "done" : unfinished;
   return { says, tick: { start: start + lead.length, end: start + found.length, text: "Complete" } };
 }
 

@@ -6,7 +6,7 @@ import { readExecPlan } from "../formats/exec-plan.ts";
 import { readGroups } from "../formats/groups.ts";
 import { isTugplan, readHeadings, STEP_HEADING } from "../formats/headings.ts";
 import { readKiro } from "../formats/kiro.ts";
-import { readLikelyList, readNumberedList, readPlainChecklist } from "../formats/lists.ts";
+import { readNumberedList, readPlainChecklist } from "../formats/lists.ts";
 import { readSpecKit } from "../formats/spec-kit.ts";
 import type { Section } from "../plan.ts";
 import { readCriteria } from "./criteria.ts";
@@ -25,7 +25,6 @@ const FORMATS = [
   readGroups,
   readNumberedList,
   readPlainChecklist,
-  readLikelyList,
 ];
 const SIBLINGS = ["spec.md", "requirements.md", "design.md", "proposal.md"];
 
@@ -38,14 +37,15 @@ export function readMarkdown(document: Document): Draft {
   const inStep = new Uint8Array(document.lines.length);
   for (const { at, end } of outlines) inStep.fill(1, at, end);
   const [first] = document.headings;
+  const criteria = readCriteria(document, inStep, outlines.at(-1)?.at ?? 0);
   return {
     format,
     title: first && !inStep[first.at] && first.at < (outlines[0]?.at ?? Infinity) ? first.text : null,
     steps,
     sections: sectionsOf(document, inStep, found),
-    criteria: readCriteria(document, inStep, outlines.at(-1)?.at ?? 0),
+    criteria,
     siblings: [...SIBLINGS, ...siblings],
-    issues: [...issues, ...oddMarks(document, inStep), ...doubtsAbout(document, inStep, found)],
+    issues: [...issues, ...oddMarks(document, inStep), ...doubtsAbout(document, inStep, found, criteria)],
   };
 }
 

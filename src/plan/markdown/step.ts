@@ -4,7 +4,7 @@ import { anchorFor, type DraftStep, draftStep, problem } from "../draft.ts";
 import { onlyVerifies } from "../verify-only.ts";
 import { type Checklist, readChecklist } from "./checklist.ts";
 import { type Box, BULLET, type Document, findLine, textOf } from "./document.ts";
-import { labelIn } from "./label.ts";
+import { type Label, labelIn } from "./label.ts";
 import { isDroppedTitle, isTicked, type Status, statusIn } from "./marks.ts";
 import { readNeeds } from "./needs.ts";
 
@@ -27,6 +27,8 @@ export interface Outline {
   boxesOnly?: boolean;
 }
 
+const NO_COMMIT = /^[_*(]{0,3}(?:n\/a\b|none\b[_*).]{0,3}(?: \(|$)|no commit\b)/i;
+const NO_FILES = /^\(?(?:none\W{1,4})?(?:read-only verification|(?:testing|verification) only)/i;
 const OPTIONAL_NOTE = "Items marked `[ ]*`, skipped or deferred are not to be built.";
 
 export function readStep(document: Document, outline: Outline, issues: Issue[]): DraftStep {
@@ -53,29 +55,29 @@ export function readStep(document: Document, outline: Outline, issues: Issue[]):
 /** Reads the lines that are about the step as a whole, and gives its status if it has one. */
 function readFields(document: Document, { at, end }: Outline, step: DraftStep, issues: Issue[]): Status | null {
   let status: Status | null = null;
-  let hasCommit = false;
   let isNested = false;
+  const fields: (Label & { at: number })[] = [];
   for (const [offset, line] of document.lines.slice(at + 1, end).entries()) {
     isNested ||= line.heading !== undefined;
-    const label = line.box ? null : labelIn(line.text);
     if (!isNested) status ??= statusIn(line);
-    if (!label) continue;
-    const { name, value } = label;
-    if (/^(?:depends on|dependencies|blocked by)$/.test(name)) {
-      const index = at + 1 + offset;
-      declare(step, value || listUnder(document, index), index + 1, name === "dependencies" ? [] : issues);
-    } else if (/^commit(?: message)?$/.test(name) && value && !hasCommit) {
-      hasCommit = true;
-      const message = /^(`{1,3})(.+?)\1(?: |\.?$)/.exec(value)?.[2]?.trim() ?? value;
-      step.verifyOnly = /^[_*(]{0,3}(?:n\/a\b|none\b[_*).]{0,3}(?: \(|$)|no commit\b)/i.test(message);
-      step.commit = step.verifyOnly ? null : message;
-    } else if (name === "agent" && value) {
-      step.agent ??= /^`([^`]+)`/.exec(value)?.[1] ?? oneLine(value, 80);
-    } else if (name === "files") {
-      step.verifyOnly ||= /^\(?(?:none\W{1,4})?(?:read-only verification|(?:testing|verification) only)/i.test(value);
-    }
+    const label = line.box ? null : labelIn(line.text);
+    if (label) fields.push({ ...label, at: at + 1 + offset });
   }
+  applyFields(document, fields, step, issues);
   return status;
+}
+
+function applyFields(document: Document, fields: (Label & { at: number })[], step: DraftStep, issues: Issue[]): void {
+  for (const { name, value, at } of fields.filter((field) =>
+    /^(?:depends on|dependencies|blocked by)$/.test(field.name),
+  ))
+    declare(step, value || listUnder(document, at), at + 1, name === "dependencies" ? [] : issues);
+  const textOfField = (name: RegExp) => fields.find((field) => name.test(field.name) && field.value)?.value ?? "";
+  const [commit, agent] = [textOfField(/^commit(?: message)?$/), textOfField(/^agent$/)];
+  const message = /^(`{1,3})(.+?)\1(?: |\.?$)/.exec(commit)?.[2]?.trim() ?? commit;
+  step.commit = (!NO_COMMIT.test(message) && message) || null;
+  step.verifyOnly = NO_COMMIT.test(message) || NO_FILES.test(textOfField(/^files$/));
+  if (agent) step.agent = /^`([^`]+)`/.exec(agent)?.[1] ?? oneLine(agent, 80);
 }
 
 function listUnder({ lines }: Document, at: number): string {
@@ -113,16 +115,12 @@ function recordProgress(step: DraftStep, { box, markedDone }: Outline, { boxes }
   step.optional ||=
     status?.says === "dropped" || (!box && boxes.length > 0 && boxes.every(({ item }) => item.optional));
   step.optional &&= !step.done;
-  step.ticks = counted.flatMap(({ item, tick }) => (item.done ? [] : tick));
-  if (box && !isTicked(box.mark)) step.ticks.push(box.tick);
-  if (status?.says === "open") step.ticks.push(status.tick);
-  step.unticks = [
-    ...[
-      ...counted.flatMap(({ item, tick }) => (item.done ? tick : [])),
-      ...(box && isTicked(box.mark) ? [box.tick] : []),
-    ].map((tick) => ({ ...tick, text: " " })),
-    ...(status?.says === "done" ? [{ ...status.tick, text: "Not started" }] : []),
-  ];
+  const marks = counted.map(({ item, tick }) => ({ isDone: item.done, tick, blank: " " }));
+  if (box) marks.push({ isDone: isTicked(box.mark), tick: box.tick, blank: " " });
+  if (status && status.says !== "dropped")
+    marks.push({ isDone: status.says === "done", tick: status.tick, blank: "Not started" });
+  step.ticks = marks.flatMap(({ isDone, tick }) => (isDone ? [] : tick));
+  step.unticks = marks.flatMap(({ isDone, tick, blank }) => (isDone ? { ...tick, text: blank } : []));
   // A line without a box, such as a `Verify:` line, is as done as its step.
   const boxed = new Set(boxes.map(({ item }) => item));
   for (const item of step.checkpoints) if (!boxed.has(item)) item.done = step.done;

@@ -23,12 +23,18 @@ export function* nearMisses(document: Document, steps: DraftStep[], anchors: Anc
     const message = `The anchor #${name} has more than lower-case letters, digits and hyphens.`;
     if (!/^[a-z\d-]+$/.test(name)) yield { code: "P005", message, line, suggestion: `Write {#${wellFormed(name)}}.` };
   }
-  for (const { at, close } of document.fences) {
-    for (const [offset, { raw }] of document.lines.slice(at, close ?? undefined).entries()) {
-      const [message, suggestion] = ["This heading is inside a code block.", "If it is no example, move it out."];
-      if (STRUCTURAL.test(raw)) yield { code: "P006", message, line: at + offset + 1, suggestion };
-    }
-  }
+  yield* fencedHeadings(document);
+}
+
+function fencedHeadings({ fences, lines }: Document): Diagnostic[] {
+  const [message, suggestion] = ["This heading is inside a code block.", "If it is no example, move it out."];
+  return fences.flatMap(({ at, close }) =>
+    lines
+      .slice(at, close ?? undefined)
+      .flatMap(({ raw }, offset) =>
+        STRUCTURAL.test(raw) ? { code: "P006", message, line: at + offset + 1, suggestion } : [],
+      ),
+  );
 }
 
 function nearMiss({ text, heading, box }: Line, isStep: boolean, isTitle: boolean): Omit<Diagnostic, "line"> | null {

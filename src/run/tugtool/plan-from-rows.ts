@@ -40,6 +40,7 @@ export function planFromRows(legacy: LegacyPlan): LoadedPlan {
     format: "tugplan",
     title: legacy.phase_title,
     steps,
+    certain: true,
     sections: [],
     criteria: [],
     documents: [],

@@ -1,0 +1,30 @@
+import type { Issue } from "../../errors.ts";
+import { oneLine } from "../../text/inert.ts";
+import { stagesOf } from "../../text/shell.ts";
+import { problem } from "../draft.ts";
+import type { Item, Plan } from "../plan.ts";
+import { isProgram } from "./programs.ts";
+
+/** The command that an item seems to hold, if Pawl will not run it. */
+export function commandNotRun({ text, command, manual, optional }: Item): string | null {
+  if (command || manual || optional) return null;
+  const spans = [...text.slice(0, 4000).matchAll(/`([^`]+)`/g)];
+  const span = spans.find(({ 1: code = "", index }) => {
+    const [stage] = stagesOf(code.replace(/^\$ /, ""));
+    if (!stage || /^(?:true|false)$/.test(code)) return false;
+    return isProgram(stage) || (index < 3 && /^[a-z][\w-]+ +[^\s=({:]/.test(code));
+  });
+  return span?.[1] ?? null;
+}
+
+/** One warning for each open step that has such items, and one for the plan's own criteria. */
+export function commandsNotRun({ steps, criteria }: Pick<Plan, "steps" | "criteria">): Issue[] {
+  const open = steps.filter(({ done, optional }) => !done && !optional);
+  return [...open.map(({ tests, checkpoints }) => [...tests, ...checkpoints]), criteria].flatMap((items) => {
+    const unrun = items.filter((item) => commandNotRun(item));
+    if (!unrun[0]) return [];
+    const shown = unrun.map((item) => `\`${oneLine(commandNotRun(item) ?? "", 80)}\``).join(", ");
+    const fix = 'Pawl runs an item such as "`command` passes", unless it publishes, installs or cannot fail.';
+    return problem("W027", unrun[0].line, `Pawl will not run ${shown}, and leaves that to the reviewer.`, fix);
+  });
+}
