@@ -60,3 +60,8 @@ test("an honest .env.example merges, though .env holds the same values", async (
 
   expect({ code: run.code, example: box.read(".env.example") }).toEqual({ code: 0, example: text.join("") });
 });
+
+test.each(Object.keys(ORDINARY))("no name, such as %s, makes a random value ordinary", (name) => {
+  const value = "q8Zr3VnK1xWb7YtP4mLs9DfG";
+  expect(found(name, value)).toEqual([[value], [value]]);
+});

@@ -39,13 +39,15 @@ export function missingPrograms(
   const runsModule = (program: string, verb: string) =>
     /^python[\d.]*$/.test(program) && verb === "-m" && setup.length === 0;
 
+  const scriptRunBy = (program: string, verb: string, name: string) =>
+    (/^(?:npm|pnpm|yarn)$/.test(program) && scripts.get(verb === "run" ? name : verb)) || "";
+
   const missingFor = ([program = "", verb = "", name = ""]: string[], isScript: boolean): string | undefined => {
     const isToBeInstalled = isScript ? isInstalledForScript : isInstalledBySetup;
     if (BUILT_IN.test(program) || isToBeInstalled(program)) return undefined;
     if (!findProgram(program, env)) return program;
     if (runsModule(program, verb) && lacksModule(program, name, root, env)) return name;
-    if (isScript || !/^(?:npm|pnpm|yarn)$/.test(program)) return undefined;
-    return missingIn(scripts.get(verb === "run" ? name : verb) ?? "", true);
+    return isScript ? undefined : missingIn(scriptRunBy(program, verb, name), true);
   };
   const missingIn = (line: string, isScript: boolean): string | undefined =>
     certainStages(line)

@@ -286,3 +286,27 @@ test.each([
 
   expect((await box.json("run", "feature.md")).data.steps).toMatchObject([{ status: "waiting" }]);
 });
+
+test("tests that a later check no longer starts have vanished", async () => {
+  const box = sandbox({
+    files: { "a.test.js": testsOf({ first: "true" }), "b.test.js": testsOf({ second: "true" }), on: "" },
+    config: { checks: ["node --test a.test.js", "test ! -e on || node --test b.test.js"] },
+  });
+  box.git("rm", "--quiet", "on");
+
+  expect((await box.json("prove")).issues).toMatchObject([{ code: "VANISHED" }]);
+});
+
+test("a check is judged where Pawl cannot make its tests fail to try it", async () => {
+  const box = sandbox({
+    files: {
+      words: "a b\n",
+      "tests/words.case": "has a b\n",
+      verify: '! sed -n "s/^has //p" tests/* | while read -r w; do grep -q "$w" words || echo no; done | grep no',
+    },
+    config: { checks: ["true", "sh verify"] },
+  });
+  box.write({ words: "a\n", "tests/words.case": "has a\n" });
+
+  expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
+});

@@ -23,7 +23,8 @@ export async function judgeByExitCodes(
   const having = (passed: boolean, { runs: all }: TestResults, among = labels) =>
     among.filter((label) => all.some((run) => run.label === label && run.passed === passed));
   const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
-  const [name] = having(false, onOldCode);
+  // Tests mostly come after the checks that only read them.
+  const name = having(false, onOldCode).at(-1);
   const witness = name === undefined ? null : { name, others: 0, onlyLoading: false, byExitCode: true };
   const sides = withoutAllowed(runs.sides, new Asked(runs.comparison.asked));
   const holdsTests = (path: string) => isTestPath(path) || sides.cases.after.some((test) => test.path === path);

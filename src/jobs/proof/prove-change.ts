@@ -31,9 +31,10 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const sides = await sidesOf(files);
   const runs = await ProofRuns.open(comparison, running, sides);
   const { head } = runs;
-  const { commands, unreported } = await testingChecks(runs);
-  const named = (await mayNameTests(runs, commands))
-    ? await judgeTests(runs, { commands, unreported })
+  const checks = await testingChecks(runs);
+  const { commands, unreported } = checks;
+  const named = (await mayNameTests(runs, checks))
+    ? await judgeTests(runs, checks)
     : { ...NO_PROOF, counts: countsOf(head, head), leftOut: [], base: null };
   const unnamed = await judgeByExitCodes(runs, commands, unreported);
   const { counts } = named;
@@ -50,14 +51,13 @@ export async function proveChange(comparison: Comparison, running: Running | nul
 }
 
 /** Where the head names no test, the base may still have. The old code is asked, if it is to be run anyway. */
-async function mayNameTests(runs: ProofRuns, commands: Command[]): Promise<boolean> {
+async function mayNameTests(runs: ProofRuns, { commands, onBase }: TestingChecks): Promise<boolean> {
   const { sides, head } = runs;
   if (sides.source.length === 0 && !changesTests(sides)) return false;
   if (head.all.length > 0) return true;
   if (head.runs.some(({ unread }) => unread)) return false;
   const isCrosswise = changesTests(sides) && sides.source.length > 0;
-  if (!isCrosswise || commands.length < runs.running.checks.length || head.runs.some(({ report }) => report))
-    return true;
+  if (!isCrosswise || commands.length < onBase.length || head.runs.some(({ report }) => report)) return true;
   const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
   return onOldCode.runs.length === 0 || onOldCode.runs.some(({ report }) => report);
 }
@@ -69,23 +69,23 @@ interface Start {
 }
 
 /** The base is run unless it is known, or the two crosswise runs are whole ones and leave it nothing to add. */
-async function startOf(runs: ProofRuns, { commands, unreported }: TestingChecks, isCrosswise: boolean): Promise<Start> {
-  const { comparison, running, sides, head } = runs;
+async function startOf(
+  runs: ProofRuns,
+  { commands, onBase, unreported }: TestingChecks,
+  isCrosswise: boolean,
+): Promise<Start> {
+  const { comparison, sides, head } = runs;
   const unconcerned = (ran: string[]) =>
     isCrosswise && unreported.length === 0 ? unconcernedFiles(comparison, sides, ran, commands.map(labelOf)) : [];
   const editsTests = sides.spliced.length > 0 || sides.tests.some(({ before }) => before);
-  if (
-    isCrosswise &&
-    editsTests &&
-    !(await runs.known("base", commands)) &&
-    (await unconcerned(head.files)).length === 0
-  ) {
+  const mayStandIn = isCrosswise && editsTests && commands.length === onBase.length;
+  if (mayStandIn && !(await runs.known("base", onBase)) && (await unconcerned(head.files)).length === 0) {
     const newTestsOnOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);
     const oldTestsOnNewCode = await runs.crosswise("oldTestsOnNewCode", commands, []);
     const isEnough = standsForBase({ head, oldTestsOnNewCode, newTestsOnOldCode });
-    return { base: isEnough ? oldTestsOnNewCode : await runs.on("base", commands), leftOut: [] };
+    return { base: isEnough ? oldTestsOnNewCode : await runs.on("base", onBase), leftOut: [] };
   }
-  const base = await runs.on("base", commands.length > 0 ? commands : running.checks);
+  const base = await runs.on("base", onBase);
   // A test that was red before may be the one that the change makes pass, wherever it is.
   const leftOut = base.with("failed").length > 0 ? [] : await unconcerned([...new Set([...base.files, ...head.files])]);
   return { base, leftOut };
@@ -118,7 +118,7 @@ async function judgeTests(runs: ProofRuns, checks: TestingChecks): Promise<Omit<
   const first = await judgeAgainst(base, false);
   // Neither a flaky test nor a result from another day may hold a change.
   const ofOldTests = first.some(blocks)
-    ? await judgeAgainst(await runs.on("base", commands.length > 0 ? commands : running.checks, { afresh: true }), true)
+    ? await judgeAgainst(await runs.on("base", checks.onBase, { afresh: true }), true)
     : first;
   const moreChecks = comparison.config.final_checks.length > 0 && !running.finalChecks;
   return {

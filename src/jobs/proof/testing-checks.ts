@@ -1,14 +1,16 @@
 // Which checks run the tests that a change touches. A report says so. Of a check that gives none, only a trial does.
 import { posix } from "node:path";
 import { type Command, labelOf } from "../../plan/plan.ts";
+import { DATA } from "../../proof/guard/test-files.ts";
 import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
-import type { CommandRun } from "../../proof/test-results.ts";
 import { commandsIn } from "../../text/shell.ts";
 import type { ProofRuns } from "./runs.ts";
 
 export interface TestingChecks {
   /** The checks that run tests, and whatever those may need to have run first. */
   commands: Command[];
+  /** The same, and the checks that may have run tests before the change although they name none now. */
+  onBase: Command[];
   /** The labels of those that are judged by their exit codes. */
   unreported: string[];
 }
@@ -29,16 +31,22 @@ export async function testingChecks(runs: ProofRuns): Promise<TestingChecks> {
   const standIns = checks.some((check) => runs.isReported(check)) ? [] : own.filter((each) => runs.isReported(each));
   const all = [...checks, ...standIns];
   const testing = all.filter((each) => runs.isReported(each) || unreported.includes(each));
-  return { commands: withWhatTheyNeed(runs, testing, all), unreported: unreported.map(labelOf) };
+  return {
+    commands: withWhatTheyNeed(runs, testing, all),
+    onBase: withWhatTheyNeed(runs, [...testing, ...checks.filter((check) => !isIdleLinter(runs, check))], all),
+    unreported: unreported.map(labelOf),
+  };
 }
 
 /** Whatever ran before them comes along, but for a linter that was seen to leave no file. */
 function withWhatTheyNeed(runs: ProofRuns, wanted: Command[], all: Command[]): Command[] {
-  const isNeedless = (check: Command) =>
-    runs.onHead(check)?.leftNothing &&
-    commandsIn(check.run).every((part) => SOUNDS_LIKE_READING.test(part) || part.startsWith("cd "));
   const last = all.findLastIndex((check) => wanted.includes(check));
-  return all.slice(0, last + 1).filter((check) => wanted.includes(check) || !isNeedless(check));
+  return all.slice(0, last + 1).filter((check) => wanted.includes(check) || !isIdleLinter(runs, check));
+}
+
+function isIdleLinter(runs: ProofRuns, check: Command): boolean {
+  const parts = commandsIn(check.run).filter((part) => !part.startsWith("cd "));
+  return runs.onHead(check)?.leftNothing === true && parts.every((part) => SOUNDS_LIKE_READING.test(part));
 }
 
 /** The changed files on the tests' side that no report names. */
@@ -84,18 +92,22 @@ async function withoutReaders(runs: ProofRuns, suspects: Command[]): Promise<Com
   );
   if (doubted.length === 0 || sides.source.length === 0 || hasUnseenRust(runs)) return suspects;
   const files = new Map<string, string>();
-  for (const path of unnamedFiles(runs))
-    files.set(path, failingAtOnce(path, (await sides.files.text("after", path)) ?? "", holdsCases(sides, path)));
-  const tried: CommandRun[] = await runs.withFiles(files, withWhatTheyNeed(runs, doubted, running.checks));
+  for (const path of unnamedFiles(runs)) {
+    const text = failingAtOnce(path, (await sides.files.text("after", path)) ?? "", holdsCases(sides, path));
+    if (text === null) return suspects;
+    files.set(path, text);
+  }
+  const tried = await runs.withFiles(files, withWhatTheyNeed(runs, doubted, running.checks));
   const isReader = (check: Command) => tried.some(({ label, passed }) => passed && label === labelOf(check));
   return suspects.filter((check) => !(doubted.includes(check) && isReader(check)));
 }
 
-/** A text that linters accept, if there is one for the language. A helper keeps its own, which others may import. */
-function failingAtOnce(path: string, text: string, isTest: boolean): string {
+/** A text that linters accept and no run survives, or null if none is known. A helper keeps its own, for its importers. */
+function failingAtOnce(path: string, text: string, isTest: boolean): string | null {
   const kept = isTest || /exit|__main__|__END__/i.test(text) ? "" : text;
   if (/\.[cm]?[jt]sx?$/.test(path)) return `${kept}throw new Error()${/;\s*$/m.test(text) ? ";" : ""}\n`;
   if (path.endsWith(".py")) return `${kept && `${kept}\n\n`}raise RuntimeError\n`;
   if (path.endsWith(".rb")) return "# frozen_string_literal: true\n\nraise\n";
-  return "#!/bin/sh\nexit 1\n";
+  if (/\.(?:sh|bash|bats)$/.test(path)) return "#!/bin/sh\nexit 1\n";
+  return DATA.test(path) ? "}{\n" : null;
 }

@@ -18,7 +18,7 @@ const UNSEEN =
 const HELPER = /(?:^|[/_.-])(?:support|helpers?|utils?|lib|common|setup|teardown|mocks?)(?:[/_.-]|$)/;
 
 const TEST_NAME = /(?:[._](?:test|spec)|[a-z]Tests?|(?:^|\/)test_[^/.]+)\.\w+$/;
-const DATA = /\.(?:json\w?|ya?ml|toml|ini|env|xml|html|md|rst|txt|csv|db|sql\w*|snap|log|png|jpe?g|svg|pdf)$/;
+export const DATA = /\.(?:json\w?|ya?ml|toml|ini|env|xml|html|md|rst|txt|csv|db|sql\w*|snap|log|png|jpe?g|svg|pdf)$/;
 
 /** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
 const TEST_SUPPORT =
