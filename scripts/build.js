@@ -30,7 +30,7 @@ const withoutProfiler = {
 
 rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts" },
+  entryPoints: { main: "src/cli/main.ts", background: "src/cli/background.ts", index: "src/index.ts" },
   // Every chunk lies directly in this folder, as src/system/installation.ts expects.
   outdir: "dist",
   bundle: true,

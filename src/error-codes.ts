@@ -22,6 +22,7 @@ export const ERROR_CODES = {
     CANNOT_STOP: "The board stops only a run of the `pawl` command on this machine",
     PORT_IN_USE: "The board cannot listen on that port. Give another, or none",
     NO_CHANGE: "`pawl diff` found no change. This is not an error",
+    DIFF_CUT: "A warning that the patch is too large to show whole. It names the files that are left out",
     NO_TEXT: "The command needs your words as an argument",
     EDITOR_FAILED: "`$EDITOR` failed, so the plan was not approved",
     REPORT_UNWRITABLE: "The report cannot be written there. Give another path with `--out`",

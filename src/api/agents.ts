@@ -3,9 +3,8 @@ import { loadConfig } from "../config/config.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { usageError } from "../errors.ts";
 import { ROLES } from "../roles/roles.ts";
-import { setAvailable, setUnavailable } from "../store/availability.ts";
+import { absences, setAvailable, setUnavailable } from "../store/availability.ts";
 import { didYouMean } from "../text/nearest.ts";
-import { unavailableAgents } from "./status.ts";
 
 interface Flags {
   unavailable?: string | true;
@@ -39,7 +38,9 @@ export function agents(
     setUnavailable(workspace.db, { agent: name, until, reason });
   }
 
-  const away = new Map(unavailableAgents(workspace).map((absence) => [absence.agent, absence]));
+  const away = new Map(
+    (workspace.hasStore ? absences(workspace.db, clock.now()) : []).map((absence) => [absence.agent, absence]),
+  );
   const whyNot = (agent: (typeof config.agents)[string]) => whyMissing(agent, env, root);
   const { roles } = chooseRoster(config, whyNot, { agentless: true });
   const list = Object.entries(config.agents)

@@ -1,25 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { findEntry } from "../roadmap/board.ts";
+import { preflight } from "../run/preflight.ts";
 import { WHOLE_ROADMAP } from "../run/pull/background-run.ts";
-import type { Wishes } from "../run/pull/start.ts";
-import { carryOn, isUnderWay, startRoadmap, startTask } from "../run/pull/start.ts";
+import { isUnderWay, resume, startRoadmap } from "../run/pull/start.ts";
+import { claim } from "../run/roadmap/claim.ts";
+import type { Purpose } from "../store/background-runs.ts";
 import { findBackgroundRun } from "../store/background-runs.ts";
+import { unfinished } from "../store/tasks.ts";
 import type { Call } from "./connection.ts";
 import { finished } from "./pull-work.ts";
 
-/** Starts a plan, a task or an item in a process that outlives this one. Gives the task's name, or why there is no need. */
-export async function startInBackground({ caller, roadmap }: Call, subject: string, wishes: Wishes) {
-  const driver = await startTask(caller(), roadmap, subject, wishes);
-  return driver?.task.name ?? finished(roadmap, await roadmap.read(), subject);
+/** Makes the task for a roadmap item, so that it can be run. Says so if the item is done, and does nothing for any other name. */
+export async function claimItem({ roadmap }: Call, name: string, pulled: boolean) {
+  if (!findEntry(await roadmap.read(), name)) return null;
+  const { workspace } = roadmap.requireTarget();
+  const settings = await preflight(workspace, { task: unfinished(workspace.findTask(name)), amendment: { pulled } });
+  return (await claim(roadmap, name, settings)) ? null : finished(roadmap, await roadmap.read(), name);
 }
 
 /** Gives false if Pawl is working through the roadmap already. */
-export function startRoadmapInBackground({ caller, roadmap }: Call, wishes: Wishes): Promise<boolean> {
+export function startRoadmapInBackground({ caller, roadmap }: Call, wishes: Omit<Purpose, "do">): Promise<boolean> {
   return startRoadmap(caller(), roadmap, wishes);
 }
 
 /** Sets a background run going again, after a decision. Gives whether Pawl's own agents have the task. */
-export function resumeInBackground({ caller }: Call, task: string): boolean {
-  return carryOn(caller(), caller().workspace.driverFor(task))?.pulled === false;
+export function resumeInBackground({ caller }: Call, task: string): Promise<boolean> {
+  return resume(caller(), caller().workspace.driverFor(task));
 }
 
 /** Waits a while for the run of one task, or of any, to stop. Gives whether it still goes on. */

@@ -2,11 +2,12 @@ import { spawnSync } from "node:child_process";
 import type { Driver } from "../engine/driver.ts";
 import { requireStep } from "../engine/steps.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
-import { diff } from "../git/objects.ts";
+import { readPatch } from "../git/patches.ts";
 import { originOf } from "../jobs/check.ts";
-import { noticeMerge } from "../run/notice-merge.ts";
+import { traitsOf } from "../machines/added-steps.ts";
+import { reconcile } from "../run/reconcile.ts";
 import { learnSecrets } from "../run/secrets.ts";
-import { listEvents } from "../store/events.ts";
+import { eventsOfType } from "../store/events.ts";
 import { listSteps } from "../store/steps.ts";
 import { changeOf, ticksOf } from "./patches.ts";
 import type { DiffData } from "./shapes.ts";
@@ -14,11 +15,10 @@ import type { DiffData } from "./shapes.ts";
 /** A task's whole change, or one step's, without the plan's ticks. A step that has not landed gives its latest work. */
 export async function diffOfTask(workspace: Workspace, task: TaskRef, step?: string): Promise<DiffData> {
   const driver = workspace.driverFor(task);
-  await Promise.all([learnSecrets(workspace), noticeMerge(workspace, driver)]);
+  await Promise.all([learnSecrets(workspace), reconcile(workspace, driver)]);
   const { base, head } = await rangeOf(workspace, driver, step);
-  const read = (options: string[]) => diff(workspace.repository.git, base, head, ticksOf(driver.task), options);
-  const [patch, names] = await Promise.all([read([]), read(["--name-only", "-z"])]);
-  return { base, head, files: names.split("\0").filter(Boolean), patch: patch && `${workspace.redact(patch)}\n` };
+  const { patch, files, leftOut } = await readPatch(workspace.repository.git, base, head, ticksOf(driver.task));
+  return { base, head, files, left_out: leftOut, patch: patch && `${workspace.redact(patch)}\n` };
 }
 
 async function rangeOf(workspace: Workspace, driver: Driver, anchor: string | undefined) {
@@ -34,11 +34,12 @@ async function rangeOf(workspace: Workspace, driver: Driver, anchor: string | un
 async function startOf({ repository: { git } }: Workspace, { db, taskId, task }: Driver): Promise<string> {
   const fork = await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip]);
   if (fork && fork !== task.record.tip) return fork;
-  const merges = new Map(listSteps(db, taskId).map(({ anchor, spec }) => [anchor, spec.added?.merge]));
-  const takenIn = listEvents(db, taskId, { types: ["ADVANCED", "LANDED"] }).map(
-    ({ step, data }) => data.merged ?? merges.get(step ?? ""),
-  );
-  return String(takenIn.findLast(Boolean) ?? task.base);
+  const merges = new Map(listSteps(db, taskId).map(({ anchor, spec }) => [anchor, traitsOf(spec).merge]));
+  const takenIn = [
+    ...eventsOfType(db, taskId, "ADVANCED").map(({ id, data }) => ({ id, commit: data.merged })),
+    ...eventsOfType(db, taskId, "LANDED").map(({ id, step }) => ({ id, commit: merges.get(step ?? "") })),
+  ];
+  return takenIn.sort((a, b) => a.id - b.id).findLast(({ commit }) => commit)?.commit ?? task.base;
 }
 
 /** Shows text through the pager that git would use, and returns when the person leaves it. False if there is none. */

@@ -7,14 +7,13 @@ import { chooseTarget } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
 import { issueUrl, readIssue, taskOfIssue } from "../run/issue.ts";
 import { isOver, type Task } from "../store/tasks.ts";
+import type { Flags } from "./carry-on.ts";
+import { amendmentOf, type TaskRun } from "./carry-on.ts";
 import { doGoal, startGoal } from "./do.ts";
 import type { DryRun } from "./dry-run.ts";
 import { followEach, hasOpenPullRequest } from "./follow.ts";
-import { followOf, type Observer, type TaskRun } from "./foreground.ts";
 import { type Attempt, attempt, type ManyRuns, manyRuns } from "./many.ts";
-import type { RunFlags } from "./shapes.ts";
 
-type Flags = RunFlags & Observer;
 type Source = Awaited<ReturnType<typeof sourceOf>>;
 
 /** `pawl do`, whose goal is some words, an issue, or each issue with a label. */
@@ -49,7 +48,7 @@ async function doLabel(workspace: Workspace, label: string, flags: Flags): Promi
   if (!label) throw usageError("The label is empty. Name one, as in `pawl do --label pawl`.");
   const stray = (["name", "image", "skip", "dryRun"] as const).find((flag) => flags[flag]);
   if (stray) throw usageError(`--${stray.replace("R", "-r")} is for one task. Use it with --issue, and not --label.`);
-  const isFollowed = followOf(flags) !== undefined;
+  const isFollowed = amendmentOf(flags).follow !== undefined;
   const source = await sourceOf(workspace, flags);
   const urls = await source.forge.labelled(source.home, label);
   const isDue = (task: Task | undefined) => !task || !hasEnded(task.state) || (isFollowed && !isOver(task));

@@ -12,19 +12,13 @@ import type { IssueGoal } from "../run/issue.ts";
 import { uncommittedNotice } from "../run/notices.ts";
 import { rulesOf } from "../run/preflight.ts";
 import { unfinished } from "../store/tasks.ts";
+import type { Flags, TaskRun } from "./carry-on.ts";
+import { carryOn, requireTaskName, settingsFor, taskRun } from "./carry-on.ts";
 import type { DryRun } from "./dry-run.ts";
 import { dryRun } from "./dry-run.ts";
-import type { Observer, TaskRun } from "./foreground.ts";
-import { requireTaskName, runInForeground, settingsFor } from "./foreground.ts";
-import type { RunFlags } from "./shapes.ts";
-import { status } from "./status.ts";
 
 /** Refines a goal, plans it, and runs the plan. */
-export async function doGoal(
-  workspace: Workspace,
-  words: string,
-  flags: RunFlags & Observer,
-): Promise<TaskRun | DryRun> {
+export async function doGoal(workspace: Workspace, words: string, flags: Flags): Promise<TaskRun | DryRun> {
   const spec = specIn(workspace, words.trim());
   const goal = spec?.goal ?? words.trim();
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
@@ -42,7 +36,7 @@ interface Wanted extends Partial<IssueGoal> {
 export async function startGoal(
   workspace: Workspace,
   { goal, issue, document = "", ...wanted }: Wanted,
-  flags: RunFlags & Observer,
+  flags: Flags,
 ): Promise<TaskRun | DryRun> {
   if (flags.quick && flags.planOnly)
     throw usageError("A quick task has no plan to stop at. Drop --quick or --plan-only.");
@@ -70,9 +64,8 @@ export async function startGoal(
     inputs: settings.inputs,
     rules: rulesOf(settings, flags),
   });
-  if (flags.planOnly && !isPlanning(driver.task.state))
-    return { kind: "task", taskId: driver.taskId, data: status(workspace, driver.taskId) };
-  return runInForeground(workspace, driver, settings, flags, { notices });
+  if (flags.planOnly && !isPlanning(driver.task.state)) return taskRun(workspace, driver);
+  return carryOn(workspace, driver, settings, flags, { notices });
 }
 
 /** A goal is in every planning prompt, and is paid for in each. */

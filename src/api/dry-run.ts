@@ -8,7 +8,7 @@ import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf } from "../plan/p
 import { ROLES } from "../roles/roles.ts";
 import type { RunSettings } from "../run/preflight.ts";
 import { progressOf } from "../store/progress.ts";
-import { noticesOf } from "./foreground.ts";
+import { noticesOf } from "./carry-on.ts";
 import type { RunFlags } from "./shapes.ts";
 
 export type DryRun = Awaited<ReturnType<typeof dryRun>>;

@@ -2,11 +2,9 @@ import type { Workspace } from "../engine/workspace.ts";
 import { PawlError, usageError } from "../errors.ts";
 import { isOver, type Task, unfinished } from "../store/tasks.ts";
 import { shellWord } from "../text/phrases.ts";
-import { type Observer, runInForeground, settingsFor, type TaskRun } from "./foreground.ts";
+import type { Flags } from "./carry-on.ts";
+import { carryOn, settingsFor, type TaskRun } from "./carry-on.ts";
 import { attempt, type ManyRuns, manyRuns, sharedLimits } from "./many.ts";
-import type { RunFlags } from "./shapes.ts";
-
-type Flags = RunFlags & Observer;
 
 /** Sees a task's pull request through CI and review, or with `all` every one that is open. */
 export async function follow(workspace: Workspace, ref: string | undefined, flags: Flags): Promise<TaskRun | ManyRuns> {
@@ -14,7 +12,7 @@ export async function follow(workspace: Workspace, ref: string | undefined, flag
     throw usageError("Give a task's name, as in `pawl follow feature`, or else --all.");
   if (!ref) return manyRuns(await followEach(workspace, workspace.tasks().filter(hasOpenPullRequest), flags), flags);
   const { task } = workspace.driverFor(ref);
-  if (!task.record.pullRequest && !task.rules.follow) {
+  if (!task.record.pullRequest && !task.record.intent.follow) {
     const fix = isOver(task) ? "" : ` Open one with \`pawl run ${shellWord(task.name)} --pr --follow\`.`;
     throw new PawlError("NO_PULL_REQUEST", `${task.name} has no pull request.${fix}`);
   }
@@ -32,8 +30,10 @@ export function followEach(workspace: Workspace, tasks: Task[], flags: Flags) {
 }
 
 async function followOne(workspace: Workspace, task: Task, given: Flags, limits = {}): Promise<TaskRun> {
-  const flags = { ...given, pr: true, follow: true };
+  // Whether to merge is kept from the last run, unless the flag is given.
+  const merge = given.merge ?? (!given.resetFlags && task.record.intent.follow?.merge);
+  const flags = { ...given, merge, pr: true, follow: true };
   const settings = await settingsFor(workspace, flags, { task: unfinished(task), agentless: isOver(task) });
   // The plan is not read again: by now the user's copy may be a colleague's, or gone.
-  return runInForeground(workspace, workspace.driverFor(task.id), settings, flags, { ...limits, planFile: null });
+  return carryOn(workspace, workspace.driverFor(task.id), settings, flags, { ...limits, planFile: null });
 }

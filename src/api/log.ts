@@ -3,16 +3,11 @@ import { follow } from "../engine/follow.ts";
 import { requireStep } from "../engine/steps.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import type { EventFilter, LoggedEvent } from "../store/events.ts";
-import { listEvents } from "../store/events.ts";
-import type { Job } from "../store/jobs.ts";
-import { listJobs } from "../store/jobs.ts";
+import { lastEventId, listEvents } from "../store/events.ts";
 import type { EventData } from "./shapes.ts";
 
-export function log(workspace: Workspace, task: TaskRef, { step }: { step?: string } = {}) {
-  const driver = workspace.driverFor(task);
-  const filter = filterFor(driver, { step });
-  const jobs = listJobs(driver.db, driver.taskId).filter((job) => step === undefined || job.step === filter.step);
-  return { events: listEvents(driver.db, driver.taskId, filter).map(eventData), jobs: jobs.map(jobData) };
+export function latestEventId(workspace: Workspace): number {
+  return workspace.hasStore ? lastEventId(workspace.db) : 0;
 }
 
 /** Oldest first. */
@@ -38,15 +33,4 @@ function filterFor(driver: Driver, filter: EventFilter): EventFilter {
 
 export function eventData({ at, jobId, ...event }: LoggedEvent): EventData {
   return { at: new Date(at).toISOString(), ...event, job: jobId };
-}
-
-function jobData({ id, step, kind, status, agent, inputTokens, outputTokens, costUsd }: Job) {
-  return {
-    id,
-    step,
-    kind,
-    status,
-    agent,
-    usage: { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd },
-  };
 }

@@ -1,16 +1,18 @@
 import { loadConfig } from "../config/config.ts";
 import { JobLimit } from "../engine/job-limit.ts";
 import type { Workspace } from "../engine/workspace.ts";
+import type { ExitCode } from "../errors.ts";
 import { EXIT, type Issue, PawlError } from "../errors.ts";
 import { CheckGate } from "../hosts/check-gate.ts";
-import { type Observer, type TaskRun, wasInterrupted } from "./foreground.ts";
+import { type Observer, type TaskRun, wasInterrupted } from "./carry-on.ts";
 import type { Result, RunFlags, TaskData } from "./shapes.ts";
+import type { TaskView } from "./view.ts";
 
 // For commands that run several tasks which have nothing to do with each other.
 
 export interface ManyRuns extends Result<{ tasks: TaskData[] }> {
   kind: "tasks";
-  taskIds: number[];
+  views: TaskView[];
 }
 
 export type Attempt = TaskRun | { kind: "failed"; issues: Issue[] };
@@ -38,16 +40,15 @@ export function sharedLimits({ repository }: Workspace, { jobs }: RunFlags) {
 /** A later run of a task stands for the earlier ones. A failure outranks a decision. */
 export function manyRuns(attempts: Attempt[], observer: Observer): ManyRuns {
   const runs = [
-    ...new Map(attempts.flatMap((run) => (run.kind === "task" ? [[run.taskId, run] as const] : []))).values(),
+    ...new Map(attempts.flatMap((run) => (run.kind === "task" ? [[run.view.id, run] as const] : []))).values(),
   ];
   const issues = [...new Map(attempts.flatMap((run) => run.issues ?? []).map((each) => [each.message, each])).values()];
-  const exit = wasInterrupted(observer)
-    ? EXIT.interrupted
-    : issues.some(({ severity }) => severity === "error")
-      ? EXIT.failed
-      : runs.some((run) => run.exit === EXIT.decision)
-        ? EXIT.decision
-        : EXIT.done;
+  const exit = wasInterrupted(observer) ? EXIT.interrupted : exitOf(runs, issues);
   const data = { tasks: runs.map((run) => run.data) };
-  return { kind: "tasks", taskIds: runs.map(({ taskId }) => taskId), data, issues, exit };
+  return { kind: "tasks", views: runs.map(({ view }) => view), data, issues, exit };
+}
+
+function exitOf(runs: TaskRun[], issues: Issue[]): ExitCode {
+  if (issues.some(({ severity }) => severity === "error")) return EXIT.failed;
+  return runs.some(({ exit }) => exit === EXIT.decision) ? EXIT.decision : EXIT.done;
 }

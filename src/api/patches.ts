@@ -1,8 +1,8 @@
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
-import { diff } from "../git/objects.ts";
-import { patchesOfCommits } from "../git/patches.ts";
+import { patchesOfCommits, readPatch } from "../git/patches.ts";
 import { originOf } from "../jobs/check.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { inert } from "../text/inert.ts";
@@ -31,18 +31,27 @@ export function gardenerChange({ record: { garden } }: Task): Change | null {
 export async function patchOf(workspace: Workspace, task: Task, change: Change): Promise<string | null> {
   try {
     const from = change.step ? await originOf(workspace, change.step, change) : change.base;
-    return cleaned(workspace, await diff(workspace.repository.git, from, change.commit, ticksOf(task)));
+    const { patch, leftOut } = await readPatch(workspace.repository.git, from, change.commit, ticksOf(task));
+    const stubs = leftOut.map((path) => `diff --git a/${path} b/${path}\n@@ This change is too large to show @@`);
+    return cleaned(workspace, [patch, ...stubs].filter(Boolean).join("\n"));
   } catch (error) {
     if (error instanceof PawlError && error.code === "GIT_FAILED") return null;
     throw error;
   }
 }
 
+/** The patch of a step's latest work, or with null the gardener's, and the commit that names it. Null if there is none. */
+export function patchFor(workspace: Workspace, taskId: number, anchor: string | null) {
+  const driver = workspace.driverFor(taskId);
+  const change = anchor === null ? gardenerChange(driver.task) : changeOf(driver.step(anchor));
+  return change && { commit: change.commit, read: () => patchOf(workspace, driver.task, change) };
+}
+
 /** Like `patchOf`, in the order given, and with one git process for many changes. */
 export async function* patchesOf(workspace: Workspace, task: Task, changes: Change[]) {
   for (let start = 0; start < changes.length; start += BATCH) {
     const batch = changes.slice(start, start + BATCH);
-    const ordinary = batch.filter(({ step }) => !step?.spec.added?.merge).map(({ commit }) => commit);
+    const ordinary = batch.filter(({ step }) => !(step && traitsOf(step.spec).merge)).map(({ commit }) => commit);
     const known = await patchesOfCommits(workspace.repository.git, ordinary, ticksOf(task));
     for (const change of batch) {
       const patch = known.get(change.commit);

@@ -1,7 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { loadConfig } from "../config/config.ts";
-import type { Workspace } from "../engine/workspace.ts";
+import type { TaskRef, Workspace } from "../engine/workspace.ts";
 import { codeOf, EXIT, PawlError, usageError } from "../errors.ts";
 import { isPlanning } from "../machines/states.ts";
 import { decode } from "../plan/encoding.ts";
@@ -11,14 +11,11 @@ import { asTaskName, taskNameOf } from "../plan/name.ts";
 import { outlineOf } from "../plan/outline.ts";
 import type { Item, Step } from "../plan/plan.ts";
 import { labelOf } from "../plan/plan.ts";
-import { readPlan } from "../plan/read.ts";
 import skeleton from "../plan/skeleton.md";
 import { validatePlan } from "../plan/validate.ts";
-import { currentTagOf, errorsOf, examinePlanFile, locatePlan, readRunnablePlan } from "../plan-files/read.ts";
-import type { Task } from "../store/tasks.ts";
+import { currentTagOf, examinePlanFile, locatePlan, readRunnablePlan } from "../plan-files/read.ts";
 import { planTextOf } from "../store/tasks.ts";
 import { readIfPresent } from "../system/files.ts";
-import { bullets } from "../text/markdown.ts";
 
 /** How a plan is read. It succeeds on any plan that has steps, and lists what is wrong under `issues`. */
 export function showPlan(name: string, { tag }: { tag?: string } = {}) {
@@ -109,16 +106,27 @@ function pathFor(given: string): string {
 }
 
 /** A task's plan. Until it is approved that is its file, which a person may edit at any time. */
-export function planText({ db }: Workspace, task: Task): string {
+export function planText(workspace: Workspace, ref: TaskRef): string {
+  const { db, task } = workspace.driverFor(ref);
   if (!isPlanning(task.state)) return planTextOf(db, task.id);
   return task.record.planning?.drafts ? decode(readIfPresent(task.plan.file) ?? new Uint8Array()).text : "";
 }
 
-/** Every command that running a plan would run, or else why it cannot run. */
-export function outlinePlan({ repository }: Workspace, text: string): string {
-  const plan = readPlan(text);
-  const errors = errorsOf(plan).map(({ line, message }) => `${line ? `Line ${line}: ` : ""}${message}`);
-  return errors.length > 0
-    ? `The plan cannot run as it stands:\n${bullets(errors)}`
-    : outlineOf(plan, loadConfig(repository.root));
+/** Opens the plan that waits for approval in the person's editor, and returns when they close it. */
+export function editPlan(workspace: Workspace, ref: TaskRef): void {
+  const { env } = workspace;
+  const { task } = workspace.driverFor(ref);
+  if (task.state !== "approving.waiting")
+    throw new PawlError("NO_DECISION", `${task.name} has no plan that waits for approval.`);
+  const editor = env.VISUAL || env.EDITOR || "vi";
+  // As git does it: the variable may hold arguments, and the path stays one word.
+  const { status: code } = spawnSync("/bin/sh", ["-c", `${editor} "$1"`, editor, task.plan.file], {
+    stdio: "inherit",
+    env,
+  });
+  if (code !== 0)
+    throw new PawlError(
+      "EDITOR_FAILED",
+      `The editor (${editor}) failed, so the plan was not approved. Set EDITOR, or edit ${task.plan.file} yourself.`,
+    );
 }

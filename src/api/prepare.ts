@@ -5,29 +5,23 @@ import { itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/bo
 import { requireSlug } from "../roadmap/layout.ts";
 import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../run/roadmap/prepare.ts";
 import type { Roadmap } from "../run/roadmap/roadmap.ts";
-import type { Decision } from "../store/decisions.ts";
-import { progressOf } from "../store/progress.ts";
-import type { Observer } from "./foreground.ts";
-import { exitOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
+import type { Flags } from "./carry-on.ts";
+import { exitOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
 import type { ItemData } from "./roadmap.ts";
 import { itemResult } from "./roadmap.ts";
-import type { Result, RunFlags } from "./shapes.ts";
-import { taskData } from "./status.ts";
+import type { Result } from "./shapes.ts";
+import { type DecisionView, taskData, viewOf } from "./view.ts";
 
 export type Preparation = { kind: "preparation" } & Result<object> &
   (
     | { outcome: "nothing-left" }
     | { outcome: "prepared"; item: ItemData & { plan: string } }
     /** Its agents stopped short, for a person or at an interruption. */
-    | { outcome: "stopped"; item: ItemData; decisions: Decision[] }
+    | { outcome: "stopped"; item: ItemData; decisions: DecisionView[] }
   );
 
 /** Has an item's missing documents written, and marks it ready. By default, the first pending item's. */
-export async function prepare(
-  roadmap: Roadmap,
-  slug: string | undefined,
-  flags: RunFlags & Observer,
-): Promise<Preparation> {
+export async function prepare(roadmap: Roadmap, slug: string | undefined, flags: Flags): Promise<Preparation> {
   const kind = "preparation";
   if (slug !== undefined) requireSlug(slug);
   const board = await roadmap.read();
@@ -41,15 +35,15 @@ export async function prepare(
     const result = itemResult(roadmap, requireEntry(await roadmap.read(), entry.slug));
     return { kind, outcome: "prepared", item: result.data, ...result };
   }
-  const progress = progressOf(stopped.db, stopped.taskId);
-  const exit = exitOf(progress, wasInterrupted(flags));
+  const view = viewOf(roadmap.requireTarget().workspace, stopped.taskId);
+  const exit = exitOf(view, wasInterrupted(flags));
   if (exit === EXIT.failed) throw new PawlError("ABANDONED", `${entry.slug} was abandoned before it was prepared.`);
   const item = itemData(entry);
-  const data = { ...item, decisions: taskData(stopped, progress).decisions };
-  return { kind, outcome: "stopped", item, decisions: progress.decisions, data, exit };
+  const data = { ...item, decisions: taskData(view).decisions };
+  return { kind, outcome: "stopped", item, decisions: view.decisions, data, exit };
 }
 
-async function draft(roadmap: Roadmap, entry: Entry, flags: RunFlags & Observer): Promise<Driver | null> {
+async function draft(roadmap: Roadmap, entry: Entry, flags: Flags): Promise<Driver | null> {
   if (roadmap.target instanceof PawlError) {
     const fix = `Write ${(await missingDocuments(roadmap, entry.slug)).join(" and ")} yourself, or let an agent do it:`;
     throw new PawlError("NOT_PREPARED", `${fix} that needs git. ${roadmap.target.message}`);

@@ -4,8 +4,8 @@ import { PawlError } from "../errors.ts";
 import type { Entry } from "../roadmap/board.ts";
 import { findEntry, itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
 import { planPath, requireSlug } from "../roadmap/layout.ts";
+import { preflight } from "../run/preflight.ts";
 import { raiseFailure } from "../run/pull/ensure-runner.ts";
-import { preflightOf } from "../run/pull/preflight.ts";
 import { isUnderWay } from "../run/pull/start.ts";
 import { taskOf } from "../run/roadmap/item-task.ts";
 import { markPrepared, missingDocuments, needsDocuments } from "../run/roadmap/prepare.ts";
@@ -56,7 +56,7 @@ async function drafting({ roadmap, caller: callerOf, signal }: Call, { slug }: E
   const caller = callerOf();
   const { workspace } = roadmap.requireTarget();
   raiseFailure(workspace, slug);
-  const pulled = await preflightOf(workspace, { pulled: false }).then(
+  const pulled = await preflight(workspace).then(
     () => false,
     (error: unknown) => (error instanceof PawlError && error.code === "NO_AGENT") || Promise.reject(error),
   );

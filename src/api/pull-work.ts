@@ -13,6 +13,7 @@ import { openDecisions } from "../store/decisions.ts";
 import type { PulledJob } from "../store/pulled-jobs.ts";
 import { partOfPulledJob } from "../store/pulled-jobs.ts";
 import { findTask } from "../store/tasks.ts";
+import { decisionView } from "../store/view/view.ts";
 import type { Call } from "./connection.ts";
 
 /** What a caller gets when it asks for work. */
@@ -51,7 +52,9 @@ export function noJobFree(caller: Caller, tasks: [string, Activity][]) {
     held: caller.held().map(({ id }) => id),
     decisions: tasks.flatMap(([name]) => {
       const task = findTask(db, name);
-      return task ? openDecisions(db, task.id).map((decision) => ({ ...decision, task: name })) : [];
+      return task
+        ? openDecisions(db, task.id).map((decision) => ({ ...decisionView(name, decision), task: name }))
+        : [];
     }),
     unavailable: absences(db, clock.now()).map(({ agent, until }) => ({ agent, until: new Date(until).toISOString() })),
   };

@@ -1,31 +1,29 @@
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { EventType } from "../machines/effects.ts";
-import { hasEnded } from "../machines/states.ts";
-import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
 import { inDependencyOrder } from "../plan/graph.ts";
 import type { RoleWork } from "../roles/roles.ts";
 import { isRole, ROLE_TABLE } from "../roles/roles.ts";
+import { reconcile } from "../run/reconcile.ts";
 import { learnSecrets } from "../run/secrets.ts";
-import { type Account, accountOf, type StepAccount } from "../store/account.ts";
 import { type CheckRun, listCheckRuns } from "../store/check-runs.ts";
 import { type LoggedEvent, listEvents } from "../store/events.ts";
 import { type Job, listJobs } from "../store/jobs.ts";
-import { isRunning } from "../store/lock.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { type FileChange, filesOf } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
 import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
-import { noticeMerges } from "./status.ts";
+import { planText } from "./plans.ts";
+import { type StepView, type TaskView, viewOf } from "./view.ts";
 
 export interface Diff extends Pick<Change, "base" | "commit"> {
   /** Null if git no longer has the commit. */
   files: FileChange[] | null;
 }
 
-export interface StepReport extends StepAccount {
+export interface StepReport extends StepView {
   dependsOn: string[];
-  record: StepRecord;
   jobs: Job[];
   history: LoggedEvent[];
   /** The checks that let it land, on the tree that the branch moved to. Steps that land together share that tree. */
@@ -39,7 +37,7 @@ export interface StepReport extends StepAccount {
 export type ReportedJob = Job & { does: RoleWork | null };
 
 /** All that a report shows, redacted. */
-export interface ReportData extends Omit<Account, "steps"> {
+export interface ReportData extends TaskView {
   steps: StepReport[];
   /** The anchors, each after those that it depends on. */
   order: string[];
@@ -49,7 +47,8 @@ export interface ReportData extends Omit<Account, "steps"> {
   /** The latest run of each check on the branch's tip. */
   tipRuns: CheckRun[];
   gardenerDiff: Diff | null;
-  running: boolean;
+  /** The plan, while it waits for approval. */
+  draft: string;
   lastEventAt: number;
   writtenAt: number;
 }
@@ -101,17 +100,18 @@ export async function reportDataOf(
   ref: TaskRef,
   known: KnownDiffs = new Map(),
 ): Promise<ReportData> {
-  const { taskId } = workspace.driverFor(ref);
-  await Promise.all([learnSecrets(workspace), noticeMerges(workspace, taskId)]);
+  const driver = workspace.driverFor(ref);
+  const { taskId } = driver;
+  await Promise.all([learnSecrets(workspace), reconcile(workspace, driver)]);
   const { db, clock, redact } = workspace;
-  const { account, stored, jobs, runs, events } = db.read(() => ({
-    account: accountOf(db, taskId),
+  const { task, view, stored, jobs, runs, events } = db.read(() => ({
+    task: driver.task,
+    view: viewOf(workspace, taskId),
     stored: new Map(listSteps(db, taskId).map((step) => [step.anchor, step])),
     jobs: listJobs(db, taskId),
     runs: listCheckRuns(db, taskId),
     events: listEvents(db, taskId, { types: [...HISTORY, "ADVANCED"] }),
   }));
-  const { task } = account.progress;
   const landedAt = landingTips(events);
   const trees = await treesOf(workspace, [...new Set([task.record.tip, ...landedAt.values()])]);
   const diffs = await diffsOf(workspace, task, [...stored.values()], known);
@@ -119,7 +119,7 @@ export async function reportDataOf(
   const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
   const runsOn = byKey(runs, "tree");
   const runsAt = (commit = "") => runsOn(trees.get(commit) ?? "");
-  const steps = account.steps.map((step): StepReport => {
+  const steps = view.steps.map((step): StepReport => {
     const { anchor } = step;
     const own = stored.get(anchor);
     // The first pass is what let it land. The same tree may be checked again later, as the task's final one.
@@ -128,7 +128,6 @@ export async function reportDataOf(
     return {
       ...step,
       dependsOn: own ? dependenciesOf(own, stored) : [],
-      record: own?.record ?? NEW_STEP,
       jobs: jobsOf(anchor),
       history: historyOf(anchor),
       proof,
@@ -137,14 +136,14 @@ export async function reportDataOf(
     };
   });
   const report: ReportData = {
-    ...account,
+    ...view,
     steps,
     order: inDependencyOrder(steps).map(({ anchor }) => anchor),
     jobs: jobs.map((job) => ({ ...job, does: isRole(job.kind) ? ROLE_TABLE[job.kind].does : null })),
     history: historyOf(null),
     tipRuns: latest(runsAt(task.record.tip)),
     gardenerDiff: diffs.get(null) ?? null,
-    running: !hasEnded(task.state) && isRunning(db, taskId),
+    draft: view.phase === "approving" ? planText(workspace, taskId) : "",
     lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
     writtenAt: clock.now(),
   };
@@ -170,9 +169,9 @@ async function diffsOf(
 
 /** A revision names no dependency, and waits for all before it. So it is drawn after those that nothing else follows. */
 function dependenciesOf({ spec, position }: StoredStep, steps: Map<string, StoredStep>): string[] {
-  if (spec.added?.kind !== "revise") return spec.dependsOn;
+  if (traitsOf(spec).kind !== "revise") return spec.dependsOn;
   const before = [...steps.values()].filter((step) => step.position < position);
-  const previous = before.findLast((step) => step.spec.added?.kind === "revise");
+  const previous = before.findLast((step) => traitsOf(step.spec).kind === "revise");
   const needed = new Set(before.flatMap((step) => step.spec.dependsOn));
   return previous ? [previous.anchor] : before.flatMap(({ anchor }) => (needed.has(anchor) ? [] : anchor));
 }
@@ -207,3 +206,5 @@ function byKey<Item, Key extends keyof Item>(items: Item[], key: Key): (value: I
   for (const item of items) if (!groups.get(item[key])?.push(item)) groups.set(item[key], [item]);
   return (value) => groups.get(value) ?? [];
 }
+
+export type { RoleWork };

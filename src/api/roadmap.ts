@@ -41,3 +41,6 @@ export async function nextItem(roadmap: Roadmap, { claim }: { claim?: boolean })
 export function itemResult({ warnings }: Roadmap, entry: Entry) {
   return { data: { ...itemData(entry), plan: planPath(entry.slug) }, issues: warnings };
 }
+
+export type { ItemState } from "../roadmap/items.ts";
+export type { Roadmap };

@@ -15,13 +15,13 @@ import { outcomesOf } from "../run/roadmap/outcome.ts";
 import { warnOfReadyPlans } from "../run/roadmap/prepare.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
 import { agendaOf, RoadmapRun } from "../run/roadmap/run-all.ts";
-import type { Observer } from "./foreground.ts";
-import { announce, noticesOf, observedBy, settingsFor, wasInterrupted } from "./foreground.ts";
+import type { Flags } from "./carry-on.ts";
+import { announce, noticesOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
 import type { RunFlags } from "./shapes.ts";
-import { taskData } from "./status.ts";
+import { taskData } from "./view.ts";
 
 /** Works through the roadmap, merging each task here, or through a pull request. */
-export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
+export async function runAll(workspace: Workspace, flags: Flags) {
   const stray = (["skip", "fresh", "name"] as const).find((flag) => flags[flag]);
   if (stray)
     throw usageError(`--${stray} is for one task, and --all merges every item. Name the task in place of --all.`);
@@ -38,15 +38,16 @@ export async function runAll(workspace: Workspace, flags: RunFlags & Observer) {
   const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, ...observedBy(flags) });
   await run.run();
   const outcomes = outcomesOf(roadmap, before, await roadmap.read(), run.failures);
-  const items = outcomes.map(({ entry, outcome, progress }) => ({
+  const items = outcomes.map(({ entry, outcome, view }) => ({
     ...itemData(entry),
     outcome,
-    task: progress && taskData(workspace, progress),
+    task: view && taskData(view),
   }));
   return {
     kind: "roadmap" as const,
     data: { target: branch, items },
     outcomes,
+    carryOn: `pawl run --all${settings.intent.follow ? ` --pr${settings.intent.follow.merge ? " --merge" : ""}` : ""}`,
     exit: exitOf(outcomes, wasInterrupted(flags)),
     issues: [...new Set([...notices, ...roadmap.warnings]), ...outcomes.flatMap(errorsOf)],
   };
@@ -88,3 +89,5 @@ function dryRun(roadmap: Roadmap, board: Board, { config }: RunSettings, { yes }
   const data = { dry_run: true, order: rounds, items: board.entries.map(itemData) };
   return { kind: "roadmap-dry-run" as const, data, outlines };
 }
+
+export type { ItemOutcome };

@@ -13,22 +13,19 @@ import { documentsOf } from "../plan-files/place.ts";
 import { currentTagOf, planHintFor, readPlanFile, readRunnablePlan } from "../plan-files/read.ts";
 import { isSlug, planPath } from "../roadmap/layout.ts";
 import { nameForPlan, taskForPlan } from "../run/create.ts";
-import { noticeMerge } from "../run/notice-merge.ts";
 import { uncommittedNotice } from "../run/notices.ts";
 import { rulesOf } from "../run/preflight.ts";
+import { reconcile } from "../run/reconcile.ts";
 import { isForItem } from "../run/roadmap/item-task.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
 import { findTask, isOver, planTextOf, unfinished } from "../store/tasks.ts";
 import { didYouMean } from "../text/nearest.ts";
+import type { Flags, TaskRun } from "./carry-on.ts";
+import { carryOn, requireTaskName, settingsFor } from "./carry-on.ts";
 import type { DryRun } from "./dry-run.ts";
 import { dryRun } from "./dry-run.ts";
-import type { Observer, TaskRun } from "./foreground.ts";
-import { requireTaskName, runInForeground, settingsFor } from "./foreground.ts";
 import type { Preparation } from "./prepare.ts";
 import { prepare } from "./prepare.ts";
-import type { RunFlags } from "./shapes.ts";
-
-type Flags = RunFlags & Observer;
 
 /** Starts a plan, or carries on with a task. */
 export async function run(
@@ -44,12 +41,21 @@ export async function run(
   // On another branch, the plan of a task that is under way may be an older version, or missing.
   const isElsewhere = owner && !(await isUsersCopy(workspace.repository, workspace.driverFor(owner.id), file));
   if (isFile && !isElsewhere) return runPlan(workspace, file, subject, flags);
-  const task = owner ?? (workspace.hasStore ? findTask(workspace.db, subject) : null);
-  if (!task) throw notFound(workspace, subject);
+  const found = owner ?? (workspace.hasStore ? findTask(workspace.db, subject) : null);
+  if (!found) throw notFound(workspace, subject);
+  await reconcile(workspace, workspace.driverFor(found.id));
+  return runTaskAgain(workspace, workspace.driverFor(found.id), flags);
+}
+
+async function runTaskAgain(
+  workspace: Workspace,
+  driver: Driver,
+  flags: Flags,
+): Promise<TaskRun | DryRun | Preparation> {
+  const { task } = driver;
   // A roadmap item's task that is still planning only prepares it. Another task builds it, once its dependencies merge.
-  if (isForItem(task) && isPlanning(task.state) && !flags.dryRun)
+  if (isForItem(task) && isPlanning(task.state) && !flags.dryRun && !flags.caller)
     return prepare(await Roadmap.open(workspace), task.name, flags);
-  const driver = new Driver(workspace, task.id);
   const hasCopy = existsSync(task.plan.file) && (await isUsersCopy(workspace.repository, driver, task.plan.file));
   // The file of a task that is over may hold the next plan by now.
   const hasNewPlan =
@@ -57,7 +63,7 @@ export async function run(
   if (flags.fresh || hasNewPlan)
     return runPlan(workspace, task.plan.file, task.plan.path, { ...flags, name: task.name, tag: task.plan.tag });
   const settings = await settingsFor(workspace, flags, { task: unfinished(task), agentless: hasEnded(task.state) });
-  if (!flags.dryRun) return runInForeground(workspace, driver, settings, flags);
+  if (!flags.dryRun) return carryOn(workspace, driver, settings, flags);
   const plan = hasCopy
     ? readRunnablePlan(task.plan.file, task.plan.path, task.plan.tag).plan
     : readPlan(planTextOf(driver.db, task.id), task.plan.tag);
@@ -72,7 +78,7 @@ async function runPlan(workspace: Workspace, file: string, shownAs: string, flag
   const name =
     flags.name === undefined ? nameForPlan(workspace, file, plan.steps[0]?.tag) : requireTaskName(flags.name);
   const named = workspace.hasStore ? findTask(workspace.db, name) : null;
-  if (named) await noticeMerge(workspace, workspace.driverFor(named.id));
+  if (named) await reconcile(workspace, workspace.driverFor(named.id));
   const owner = named?.plan.file === realpathSync(file) ? workspace.driverFor(named.id).task : null;
   const anchors = plan.steps.map(({ anchor }) => anchor);
   // A task may have steps that Pawl added, so it checks the names itself.
@@ -80,8 +86,7 @@ async function runPlan(workspace: Workspace, file: string, shownAs: string, flag
   const settings = await settingsFor(workspace, flags, { task: flags.fresh ? null : unfinished(owner) });
   if (flags.dryRun) return dryRun(workspace, settings, name, plan, flags);
   // A plan that Pawl drafted, and that waits for approval, is still that task's.
-  if (owner && isPlanning(owner.state))
-    return runInForeground(workspace, new Driver(workspace, owner.id), settings, flags);
+  if (owner && isPlanning(owner.state)) return carryOn(workspace, new Driver(workspace, owner.id), settings, flags);
 
   const creation = {
     name,
@@ -94,7 +99,7 @@ async function runPlan(workspace: Workspace, file: string, shownAs: string, flag
   const { path } = driver.task.plan;
   const given = [path, ...documentsOf(workspace.repository.root, driver.task.plan, plan)];
   const notices = [...plan.issues, ...(isNew ? await uncommittedNotice(workspace, settings, given) : [])];
-  return runInForeground(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices });
+  return carryOn(workspace, driver, settings, flags, { planFile: isNew ? null : file, notices });
 }
 
 function notFound(workspace: Workspace, subject: string): PawlError {

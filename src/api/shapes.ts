@@ -22,6 +22,8 @@ export interface RunFlags {
   yes?: boolean;
   dryRun?: boolean;
   temporal?: string;
+  /** Forget what earlier runs were given of `jobs`, `merge`, `pr`, `follow`, `agent` and `temporal`. */
+  resetFlags?: boolean;
   /** For `run`. */
   name?: string;
   tag?: string;
@@ -38,6 +40,16 @@ export interface RunFlags {
 export interface TaskData {
   name: string;
   state: string;
+  standing:
+    | "merged"
+    | "complete"
+    | "abandoned"
+    | "needs-you"
+    | "running"
+    | "waiting"
+    | "in-review"
+    | "claimed"
+    | "stopped";
   branch: string;
   target: string;
   merged: boolean;
@@ -54,6 +66,8 @@ export interface TaskData {
   /** The address of the issue that the goal came from. */
   issue: string | null;
   plan: string;
+  /** What a green outcome does not vouch for, with what matters most first. */
+  caveats: { kind: string; step: string | null; text: string }[];
   steps: {
     anchor: string;
     title: string;
@@ -124,6 +138,25 @@ export interface EventData {
   data: Record<string, unknown>;
 }
 
+export interface LogData {
+  events: EventData[];
+  jobs: {
+    id: number;
+    step: string | null;
+    kind: string;
+    status: string;
+    agent: string | null;
+    usage: { input_tokens: number; output_tokens: number; cost_usd: number | null };
+  }[];
+}
+
+export interface CheckpointData {
+  id: number;
+  at: string;
+  label: string;
+  commit: string;
+}
+
 export interface PlanData {
   format: string;
   title: string | null;
@@ -138,7 +171,7 @@ export interface PlanData {
 }
 
 export interface UndoData extends TaskData {
-  /** The steps that are now skipped, and those that land again. */
+  /** The steps that leave the branch, and those that land again. */
   undone: string[];
   replayed: string[];
   /** The history stays as it is, and added steps revert the commits. */
@@ -152,6 +185,8 @@ export interface DiffData {
   head: string;
   files: string[];
   patch: string;
+  /** Those of `files` for which the patch had no room. */
+  left_out: string[];
 }
 
 /** `name` is a path, a branch or a ref. */

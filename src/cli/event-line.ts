@@ -1,4 +1,4 @@
-import type { LoggedEvent } from "../store/events.ts";
+import type { LoggedEvent } from "../api/view.ts";
 import { styleOf } from "../text/events.ts";
 import { oneLine } from "../text/inert.ts";
 import { clockTime } from "../text/phrases.ts";

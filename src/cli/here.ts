@@ -1,5 +1,5 @@
+import type { Workspace } from "../api/view.ts";
 import { openWorkspace } from "../api/workspace.ts";
-import type { Workspace } from "../engine/workspace.ts";
 
 /** The repository that the command was typed in. Its store is closed when the process ends. */
 export function here(): Workspace {

@@ -7,8 +7,8 @@ import { failure, printReply } from "./reply.ts";
 /** Agents call `state` and `status` all the time, so those two start without the code of the others. */
 async function commandsFor(first: string | undefined) {
   if (first === "state") return { "": [(await import("./commands/state.ts")).defineState] };
-  if (first === "status") return { "": [(await import("./commands/status.ts")).defineStatus] };
-  return (await import("./command-list.ts")).COMMANDS;
+  if (first === "status") return { "": [(await import("./show/status.ts")).defineStatus] };
+  return (await import("./command-list.ts")).HEADINGS;
 }
 
 const EPILOGUE = `

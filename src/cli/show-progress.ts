@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Observer } from "../api/foreground.ts";
+import type { Observer } from "../api/carry-on.ts";
 import { followEvents } from "../api/log.ts";
 import type { Result } from "../api/shapes.ts";
-import { currentJobs, needsDecision } from "../api/status.ts";
-import type { Workspace } from "../engine/workspace.ts";
+import type { Workspace } from "../api/view.ts";
+import { viewOf } from "../api/view.ts";
 import type { Issue } from "../errors.ts";
 import { isProgress } from "../text/events.ts";
 import { loadUi } from "../tui/load.ts";
 import { eventLine } from "./event-line.ts";
 import { interruptible } from "./interrupt.ts";
-import { print } from "./paint.ts";
+import { paint, print } from "./paint.ts";
 import { describeIssue } from "./reply.ts";
 import { wantsUi } from "./terminal.ts";
 
@@ -20,8 +20,12 @@ const DOUBT_SECONDS = 10;
 
 export interface Showing {
   json?: boolean;
-  plain?: boolean;
-  planOnly?: boolean;
+  plain?: unknown;
+  planOnly?: unknown;
+}
+
+export function sayProgress(message: string): void {
+  print(process.stderr, paint("dim", `${message}…`));
 }
 
 /** Shows progress while `work` runs tasks. The issues that were printed at the start are not printed again. */
@@ -73,8 +77,8 @@ async function ui(
 ): Promise<View> {
   const Ui = await loadUi();
   const shown: number[] = [];
-  const isAsking = () => shown.some((id) => needsDecision(workspace, id));
-  const isWorking = () => shown.some((id) => currentJobs(workspace, id).some(({ status }) => status === "running"));
+  const isAsking = () => shown.some((id) => viewOf(workspace, id).decisions.length > 0);
+  const isWorking = () => shown.some((id) => viewOf(workspace, id).jobs.some(({ status }) => status === "running"));
   let screen: InstanceType<typeof Ui> | undefined;
   let notices: Issue[] = [];
   let hasLeft = false;
@@ -93,7 +97,7 @@ async function ui(
     onTask({ id }) {
       shown.push(id);
       if (screen) return;
-      screen = new Ui(workspace, { taskIds: () => shown, isRunning: () => true }, quit);
+      screen = new Ui(workspace, () => shown, quit);
       screen.repeat(notices.map(({ message }) => message));
     },
     linger: () => !planOnly && isAsking(),

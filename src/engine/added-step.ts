@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { AddedStep } from "../machines/effects.ts";
 import { type Command, commandsOf, labelOf, newStep, plainCommand } from "../plan/plan.ts";
 import type { StepSpec } from "../store/steps.ts";
@@ -32,23 +33,13 @@ export async function ownCommands(
   { repository, driver, config }: { repository: Repository; driver: Driver; config: Config },
   spec: StepSpec,
 ): Promise<Command[]> {
-  if (!spec.added) return commandsOf(spec);
+  if (traitsOf(spec).isPlanned) return commandsOf(spec);
   const { checks } = await checksOfTarget(repository, driver.task.target, config);
   return commandsOf(spec).filter((command) => isFromPlan(spec, command) || checks.includes(command.run));
 }
 
 /** Only a command that the plan gave can be disputed. */
-export function isFromPlan({ added }: StepSpec, command: Command): boolean {
-  return !added || added.criteria?.includes(labelOf(command)) === true;
-}
-
-export function mayBeEmpty({ added }: StepSpec): boolean {
-  return Boolean(
-    added?.merge || added?.reverts || added?.criteria || added?.kind === "proof" || added?.kind === "comments",
-  );
-}
-
-/** Whether its words are a person's, or carry out what a person asked for. */
-export function isAskedFor({ added }: StepSpec): boolean {
-  return added?.kind === "revise" || added?.kind === "revert";
+export function isFromPlan(spec: StepSpec, command: Command): boolean {
+  const { isPlanned, criteria } = traitsOf(spec);
+  return isPlanned || criteria.includes(labelOf(command));
 }

@@ -1,10 +1,10 @@
 import { PawlError } from "../errors.ts";
-import { checkoutOf, type Moved, moveBranch, tipOf, undoHalfMove } from "../git/branches.ts";
+import { type Moved, moveBranch, tipOf, undoHalfMove } from "../git/branches.ts";
 import { isAncestor } from "../git/objects.ts";
-import { rescueRef, setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import { findJob } from "../store/jobs.ts";
 import { withLock } from "../store/lock.ts";
+import { nextRequest } from "../store/requests.ts";
 import { type Outcome, setOnTask } from "../store/tasks.ts";
 import type { Driver } from "./driver.ts";
 
@@ -22,7 +22,7 @@ export async function move(
 ): Promise<Moved | null> {
   const { db, taskId, clock } = driver;
   const isCurrent = db.write(() => {
-    if (driver.task.request || outcomes.some(({ job }) => job !== null && findJob(db, job)?.status !== "running"))
+    if (nextRequest(db, taskId) || outcomes.some(({ job }) => job !== null && findJob(db, job)?.status !== "running"))
       return false;
     setOnTask(db, taskId, "move", { branch, from, to, at: clock.now(), outcomes });
     return true;
@@ -90,31 +90,9 @@ function conclude(driver: Driver, outcomes: Outcome[]): void {
   });
 }
 
-/** Takes the branch back to a commit, after putting what it holds on a rescue ref. */
-export async function rewindBranch(repository: Repository, driver: Driver, commit: string): Promise<void> {
-  const { name, branch } = driver.task;
-  const at = await tipOf(repository.git, branch);
-  if (at === commit) return;
-  await requireNotCheckedOut(repository, branch);
-  if (at) noteRescue(driver, await setRef(repository.git, rescueRef(name, at), at), null, "what was on the branch");
-  const { moved } = await moveBranch(repository, branch, at, commit);
-  if (!moved)
-    throw new PawlError("BRANCH_BLOCKED", `${branch} moved while Pawl was taking it back. Run the same command again.`);
-}
-
 export function noteRescue(driver: Driver, ref: string, step: string | null, what: string): void {
   driver.log({ type: "rescue", step, message: `${what} is kept on ${ref}`, data: { ref } });
 }
 
 /** The lock that makes one queue of all that moves a repository's target branches. */
 export const TARGET_LOCK = "target";
-
-export async function requireNotCheckedOut(repository: Repository, branch: string): Promise<void> {
-  const checkout = await checkoutOf(repository, branch);
-  if (checkout) {
-    throw new PawlError(
-      "BRANCH_BLOCKED",
-      `${branch} is checked out in ${checkout}, so Pawl cannot take it back. Switch to another branch there, then run the same command.`,
-    );
-  }
-}

@@ -1,4 +1,5 @@
 import { invariant } from "../errors.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import { decideStep, decideTask } from "../machines/decide.ts";
 import type { AddedStep, Effect } from "../machines/effects.ts";
 import { codersFor } from "../machines/rules.ts";
@@ -10,11 +11,13 @@ import { closeDecisions, openDecision } from "../store/decisions.ts";
 import { type Entry, lastMachineEventId, logEvent } from "../store/events.ts";
 import { cancelJobOf, closeJob, findJob, type Job, type JobStatus, queueJob } from "../store/jobs.ts";
 import { addRestorePoint } from "../store/restore-points.ts";
+import type { StoredStep } from "../store/steps.ts";
 import { findStep, getStep, hasOpenSteps, lastPosition, linkSteps, putStep, saveStep } from "../store/steps.ts";
 import { getTask, type Outcome, savePosition } from "../store/tasks.ts";
+import { undoneSteps } from "../store/undone.ts";
 import type { Clock } from "../system/clock.ts";
 import { mapStrings, type Redact } from "../text/redact.ts";
-import { addedStepSpec, mayBeEmpty } from "./added-step.ts";
+import { addedStepSpec } from "./added-step.ts";
 import { narrateStep, narrateTask } from "./narrate.ts";
 
 /** Added steps come after the plan's own, however the plan grows. */
@@ -61,7 +64,9 @@ export class Driver {
   toTask(event: TaskEvent, jobId: number | null = null): boolean {
     return this.db.write(() => {
       const before = this.task;
-      const after = decideTask(before, { rules: before.rules }, event);
+      const mayWantStep = event.type === "VERIFIED" || event.type === "DIVERGED";
+      const undone = mayWantStep ? undoneSteps(this.db, this.taskId).map(({ step }) => step.anchor) : [];
+      const after = decideTask(before, { rules: before.rules, undone }, event);
       if (!after) return false;
       savePosition(this.db, this.taskId, after.state, after.record, this.clock.now());
       this.#record(null, jobId, event, before.state, after, narrateTask(event, after));
@@ -78,13 +83,14 @@ export class Driver {
       const given = {
         rules: { ...rules, coders: codersFor(rules, before.spec.agent) },
         verifyOnly: before.spec.verifyOnly,
-        mayBeEmpty: mayBeEmpty(before.spec),
+        mayBeEmpty: traitsOf(before.spec).mayBeEmpty,
         hasCriteria: criteriaOf(before.spec).length > 0,
       };
       const after = decideStep(before, given, event);
       if (!after) return false;
       saveStep(this.db, this.taskId, before, after.state, after.record, this.clock.now());
       this.#record(anchor, jobId, event, before.state, after, narrateStep(event, after));
+      if (event.type === "LANDED") this.#finishUndo(before);
       this.#moveOnIfStepsFinished();
       return true;
     });
@@ -141,6 +147,13 @@ export class Driver {
     });
   }
 
+  /** Adds a step that a person asks for, and gives its anchor. */
+  addStep(step: AddedStep): string {
+    const anchor = this.#freeAnchor(step);
+    invariant(this.toTask({ type: "REVISE", step }), "the task takes another step");
+    return anchor;
+  }
+
   addRestorePoint(label: string): void {
     addRestorePoint(this.db, this.taskId, label, this.clock.now());
   }
@@ -180,11 +193,22 @@ export class Driver {
     }
   }
 
-  #addStep(step: AddedStep): void {
+  #finishUndo({ spec }: StoredStep): void {
+    const { reverts } = traitsOf(spec);
+    const undone = reverts && findStep(this.db, this.taskId, reverts.anchor);
+    if (undone?.record.completion)
+      this.toStep(undone.anchor, { type: "UNDO", commit: undone.record.completion.commit });
+  }
+
+  #freeAnchor({ kind }: AddedStep): string {
     let number = 1;
-    while (findStep(this.db, this.taskId, `${step.kind}-${number}`)) number++;
+    while (findStep(this.db, this.taskId, `${kind}-${number}`)) number++;
+    return `${kind}-${number}`;
+  }
+
+  #addStep(step: AddedStep): void {
     const position = Math.max(FIRST_ADDED_POSITION, lastPosition(this.db, this.taskId) + 1);
-    const spec = addedStepSpec(step, `${step.kind}-${number}`);
+    const spec = addedStepSpec(step, this.#freeAnchor(step));
     putStep(this.db, this.taskId, spec, position, 1);
     linkSteps(this.db, this.taskId);
     this.log({ type: "note", step: spec.anchor, message: `added: ${spec.title}` });

@@ -1,6 +1,7 @@
 import type { Job } from "../store/jobs.ts";
 import type { Outcome } from "../store/tasks.ts";
 import type { Share } from "./budget.ts";
+import type { History } from "./history.ts";
 
 export type Report =
   /** A job that is left without an outcome is queued again. */
@@ -18,10 +19,5 @@ export interface Executor {
   run(jobs: readonly [Job, ...Job[]], signal: AbortSignal, share: Share): Promise<Report>;
   /** Whether a job that a dead runner handed out is still going on elsewhere, so that `run` can pick it up. */
   resumes(job: Job): boolean;
-  /** Takes the branch back to an earlier commit, keeping later work on a ref. */
-  rewind(commit: string): Promise<void>;
-  /** Takes a step and its dependants off the branch, and ends the request for that. */
-  undo(step: string): Promise<void>;
+  history: History;
 }
-
-export type GoingBack = Pick<Executor, "rewind" | "undo">;

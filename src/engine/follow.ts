@@ -10,14 +10,18 @@ export function follow(
   filter: EventFilter = {},
 ): () => void {
   let after = filter.after ?? lastEventId(db);
-  const poll = () => {
+  const newEvents = () => {
     try {
-      for (const event of listEvents(db, taskId, { ...filter, after })) {
-        after = event.id;
-        onEvent(event);
-      }
+      return listEvents(db, taskId, { ...filter, after });
     } catch {
       // Whatever is wrong with the store, those who write to it say so. A follower must not crash them first.
+      return [];
+    }
+  };
+  const poll = () => {
+    for (const event of newEvents()) {
+      after = event.id;
+      onEvent(event);
     }
   };
   const timer = setInterval(poll, POLL_MS);

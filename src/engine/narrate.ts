@@ -1,5 +1,6 @@
 import type { Position } from "../machines/decide.ts";
 import type { Settlement } from "../machines/effects.ts";
+import type { Intent } from "../machines/intent.ts";
 import type { StepState, TaskState } from "../machines/states.ts";
 import type { StepEvent, StepRecord } from "../machines/step-context.ts";
 import type { TaskEvent, TaskRecord } from "../machines/task-context.ts";
@@ -45,6 +46,8 @@ export function narrateStep(event: StepEvent, { state, record }: Position<StepSt
       return "skipped";
     case "UNDO":
       return "undone";
+    case "REINSTATE":
+      return "completed again, as its code is on the branch or the target";
     case "REPLAY":
       return `${short(event.work.commit)} is to land with no agent`;
     case "RESET":
@@ -103,8 +106,14 @@ export function narrateTask(event: TaskEvent, { state, record }: Position<TaskSt
       return `the gardener's commit landed as ${short(event.commit ?? "")}`;
     case "BOUNCED":
       return `the gardener's commit was dropped: ${event.setback.summary}`;
+    case "AMEND":
+      return describeIntent(event.intent);
     case "DELIVER":
-      return { keep: "to stay on its branch", merge: "to be merged", pr: "to become a pull request" }[event.delivery];
+      return "to be delivered";
+    case "UNMERGED":
+      return "no longer merged, as the target has lost its work";
+    case "EDITED":
+      return "the plan was edited, so it needs your approval as it is now";
     case "DELIVERED":
       if (state === "following.watching") return "checked, and ready to be pushed";
       return event.merged ? "merged" : event.pullRequest ? `pull request: ${event.pullRequest}` : "complete";
@@ -131,6 +140,17 @@ export function narrateTask(event: TaskEvent, { state, record }: Position<TaskSt
     default:
       return narrateSettlement(event);
   }
+}
+
+function describeIntent({ delivery, follow, agent, jobs, temporal }: Intent): string {
+  const ending = { keep: "to stay on its branch", merge: "to be merged", pr: "to become a pull request" }[delivery];
+  const rest = [
+    follow && "followed",
+    agent && `by ${agent}`,
+    jobs && `${jobs} at a time`,
+    temporal && `on ${temporal}`,
+  ];
+  return [ending, ...rest].filter(Boolean).join(", ");
 }
 
 function narrateReview({ verdict, fault }: Reviewed): string {

@@ -1,3 +1,4 @@
+import { traitsOf } from "../machines/added-steps.ts";
 import { isFinished, isPlanning, phaseOf } from "../machines/states.ts";
 import { planFor } from "../machines/task-context.ts";
 import { chainLengths } from "../plan/graph.ts";
@@ -9,6 +10,7 @@ import { hasOpenSteps, linkSteps, listSteps, putStep, removeStep, type StoredSte
 import { type PlanFile, savePlanText, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
+import { withdrawMerge } from "./intent.ts";
 import { tickOf } from "./plan-ticks.ts";
 
 const GROWN = "done already, so new items are neither built nor ticked";
@@ -23,7 +25,7 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
   const plan = planFor(driver.task.record, loaded.plan);
   return driver.together(() => {
     const stored = new Map(
-      listSteps(db, taskId).flatMap((step) => (step.spec.added ? [] : [[step.anchor, step] as const])),
+      listSteps(db, taskId).flatMap((step) => (traitsOf(step.spec).isPlanned ? [[step.anchor, step] as const] : [])),
     );
     const isFirst = stored.size === 0;
     const chains = chainLengths(plan.steps);
@@ -81,7 +83,9 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
 function reopenIfNeeded(driver: Driver): void {
   const { state } = driver.task;
   const isPast = !isPlanning(state) && phaseOf(state) !== "executing" && state !== "created";
-  if (isPast && hasOpenSteps(driver.db, driver.taskId)) driver.toTask({ type: "REOPEN" });
+  if (!isPast || !hasOpenSteps(driver.db, driver.taskId)) return;
+  withdrawMerge(driver);
+  driver.toTask({ type: "REOPEN" });
 }
 
 function keeps({ state, spec }: StoredStep, step: Step): boolean {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Repository } from "../git/repository.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import { decode } from "../plan/encoding.ts";
 import { itemsOf } from "../plan/plan.ts";
 import type { Tick } from "../plan/read.ts";
@@ -13,7 +14,7 @@ import { isUsersCopy } from "./users-copy.ts";
 
 /** The completed steps that the plan has boxes for. */
 export function completedTicks({ db, taskId }: Driver): Tick[] {
-  return listSteps(db, taskId, "completed").flatMap(({ spec }) => (spec.added ? [] : tickOf(spec)));
+  return listSteps(db, taskId, "completed").flatMap(({ spec }) => (traitsOf(spec).isPlanned ? tickOf(spec) : []));
 }
 
 /** Writes progress into the user's copy of a plan that the branch does not carry. */
@@ -26,7 +27,8 @@ export async function tickInPlace(repository: Repository, driver: Driver, steps:
 
 /** What may be ticked for a step: the boxes that it had when it was built. */
 export function tickOf(spec: StepSpec): Tick {
-  if (spec.added?.reverts) return { ...spec.added.reverts, clears: true };
+  const { reverts } = traitsOf(spec);
+  if (reverts) return { ...reverts, clears: true };
   return {
     anchor: spec.anchor,
     title: spec.title,

@@ -1,12 +1,13 @@
 import type { Roster } from "../agents/roster.ts";
 import { hasEnded } from "../machines/states.ts";
 import { findJob, type Job, openJobs, setWaiting } from "../store/jobs.ts";
-import { carryOutRequest } from "./abandon-restore.ts";
+import { nextRequest } from "../store/requests.ts";
 import { Budget, type Limits } from "./budget.ts";
 import { AgentChooser } from "./choose-agent.ts";
 import type { Driver } from "./driver.ts";
 import type { Executor, Report } from "./executor.ts";
 import type { JobLimit } from "./job-limit.ts";
+import { carryOutRequests } from "./requests.ts";
 import { countsTowardLimit, schedule } from "./scheduler.ts";
 
 export interface RunnerOptions {
@@ -62,10 +63,8 @@ export class Runner {
     try {
       this.#resume();
       while (!signal.aborted && !this.#failure) {
-        if (driver.task.request) {
-          await this.#stopAll();
-          await carryOutRequest(driver, executor);
-        }
+        if (nextRequest(driver.db, driver.taskId))
+          await carryOutRequests(driver, executor.history, () => this.#stopAll());
         if (until?.()) break;
         driver.markSeen();
         const { wakeAt, crowded } = this.#tick();

@@ -1,19 +1,17 @@
-import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
-import { rescueRef, setRef, workRef } from "../git/refs.ts";
-import { type Repository, readHabits } from "../git/repository.ts";
-import { revertStep } from "../machines/added-steps.ts";
-import type { Work } from "../machines/step-context.ts";
-import { listEvents } from "../store/events.ts";
+import { PawlError } from "../errors.ts";
+import { revertStep, traitsOf } from "../machines/added-steps.ts";
+import { isFinished } from "../machines/states.ts";
+import { eventsOfType, lastEventId } from "../store/events.ts";
+import type { Changed } from "../store/requests.ts";
 import { dropRestorePointsAfter, listRestorePoints, type RestorePoint } from "../store/restore-points.ts";
 import { linkSteps, listSteps, removeStep, type StoredStep, withDependants } from "../store/steps.ts";
-import { setOnTask } from "../store/tasks.ts";
-import { noteRescue, rewindBranch } from "./branch.ts";
+import { type Undone, undoneSteps } from "../store/undone.ts";
+import { carryOnCommand } from "../text/commands.ts";
+import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
+import type { History, Landed } from "./history.ts";
 import { untickInPlace } from "./plan-ticks.ts";
-
-/** A step with the commit that it has on the branch. */
-type Landed = StoredStep & { commit: string };
+import { requireStep } from "./steps.ts";
 
 /** Where the branch goes back to, and the steps that then land again. */
 interface Rewrite {
@@ -21,29 +19,58 @@ interface Rewrite {
   replayed: Landed[];
 }
 
+export async function requireUndoable(driver: Driver, history: History, given: string): Promise<void> {
+  const { db, taskId, task } = driver;
+  const { anchor, state, spec, record } = driver.step(requireStep(driver, given));
+  const [name, { merge, reverts }] = [shellWord(task.name), traitsOf(spec)];
+  const refuse = (why: string) => new PawlError("CANNOT_UNDO", why);
+  const byRevising = `To have its work taken out: pawl revise ${name} "…"`;
+  if (task.state === "abandoned") throw refuse(`${task.name} was abandoned, so nothing on its branch will be merged.`);
+  if (state === "skipped")
+    throw refuse(`${anchor} is skipped already. To build it: pawl retry ${name} --step ${anchor}`);
+  if (reverts)
+    throw refuse(`${anchor} is itself an undo. To take it back: pawl retry ${name} --step ${reverts.anchor}`);
+  if (state !== "completed" && !record.isReplayed)
+    throw refuse(`${anchor} has not landed. To leave it out: pawl run ${name} --skip ${anchor}`);
+  if (merge || (record.completion?.how === "declared" && !record.completion.commit))
+    throw refuse(`${anchor} has no commit of its own. ${byRevising}`);
+  if (undoneSteps(db, taskId).some(({ step }) => step.anchor === anchor))
+    throw refuse(`${anchor} is being undone already. To carry on: ${carryOnCommand(task)}`);
+  if (record.completion?.commit && (await history.isOnTarget(record.completion.commit)))
+    throw refuse(`${anchor} is on ${task.target} already. Use \`git revert\` there. ${byRevising}`);
+  if (await history.hasStrayed())
+    throw refuse(`${task.branch} has a commit that Pawl did not put there. Settle that first: ${carryOnCommand(task)}`);
+}
+
 /**
- * Takes a step and those that depend on it off the branch, and ends the request for that. It only ever moves the branch
- * back, to a tree that was checked. What is to go forward again is left in the landing queue, which checks it.
+ * Takes a step and those that depend on it off the branch. Gives what then tells the store. It only ever moves the
+ * branch back, to a tree that was checked. What is to go forward again is left in the landing queue, which checks it.
  */
-export async function undoStep(repository: Repository, driver: Driver, anchor: string): Promise<void> {
+export async function planUndo(driver: Driver, history: History, anchor: string): Promise<() => Partial<Changed>> {
   const { db, taskId } = driver;
   const steps = listSteps(db, taskId);
-  const undone = withDependants(steps, [anchor]).filter(({ state }) => state !== "skipped");
-  const landings = new Map(listEvents(db, taskId, { types: ["LANDED"] }).map(({ step, id }) => [step, id]));
+  const already = new Set(undoneSteps(db, taskId).map(({ step }) => step.anchor));
+  const undone = withDependants(steps, [requireStep(driver, anchor)]).filter(
+    (step) => step.state !== "skipped" && !already.has(step.anchor),
+  );
+  const landings = new Map(eventsOfType(db, taskId, "LANDED").map(({ step, id }) => [step, id]));
   const landedAt = (step: StoredStep) => landings.get(step.anchor) ?? 0;
   const landed = withCommits(undone).sort((a, b) => landedAt(b) - landedAt(a));
   const oldest = landed.at(-1);
-  const rewrite = oldest && (await planRewrite(repository, driver, withCommits(steps), landed, landedAt(oldest)));
-  const apply = rewrite ? await rewind(repository, driver, rewrite) : await revert(repository, driver, landed);
-
-  untickInPlace(driver, new Set([...undone, ...(rewrite?.replayed ?? [])].map((step) => step.anchor)));
-  driver.together(() => {
-    for (const { anchor: each, record } of undone)
-      driver.toStep(each, { type: "UNDO", commit: record.completion?.commit ?? null });
-    apply();
+  const rewrite = oldest && (await planRewrite(driver, history, withCommits(steps), landed, landedAt(oldest)));
+  const apply = rewrite ? await rewind(driver, history, rewrite, landedAt) : await revert(driver, history, landed);
+  // A step that is to be reverted stays completed until its revert lands.
+  const gone = undone.filter(({ record }) => rewrite || !record.completion?.commit);
+  untickInPlace(driver, new Set([...gone, ...(rewrite?.replayed ?? [])].map((step) => step.anchor)));
+  return () => {
+    for (const { anchor: each, record } of gone) {
+      const commit = record.completion?.commit ?? (record.isReplayed ? record.work?.commit : null);
+      driver.toStep(each, { type: "UNDO", commit: commit ?? null });
+    }
+    const changed = apply();
     linkSteps(db, taskId);
-    setOnTask(db, taskId, "request", null);
-  });
+    return { ...changed, undone: undone.map((step) => step.anchor) };
+  };
 }
 
 function withCommits(steps: StoredStep[]): Landed[] {
@@ -52,75 +79,85 @@ function withCommits(steps: StoredStep[]): Landed[] {
   );
 }
 
-/** Null if the history must stay: it was pushed, or holds a commit that Pawl could not make again, such as a person's. */
+/** Null if the history must stay: others have it, or it holds a commit that Pawl could not make again, such as a person's. */
 async function planRewrite(
-  { git }: Repository,
-  { db, taskId, task: { record } }: Driver,
+  { db, taskId }: Driver,
+  history: History,
   all: Landed[],
   undone: Landed[],
   firstLanding: number,
 ): Promise<Rewrite | null> {
   const point = listRestorePoints(db, taskId).findLast(({ eventId }) => eventId < firstLanding);
-  if (!point || record.pullRequest || !(await isAncestor(git, point.record.tip, record.tip))) return null;
-  const later = (await git.text(["rev-list", "--reverse", `${point.record.tip}..${record.tip}`])).split("\n");
-  const own = all.filter(({ spec, record }) => record.completion?.how === "landed" && !spec.added?.merge);
+  const later = point && (await history.rewritableSince(point.record.tip));
+  if (!later?.[0] || !point || (await history.isOnTarget(later[0]))) return null;
+  const own = all.filter(({ spec, record }) => record.completion?.how === "landed" && !traitsOf(spec).merge);
   const stepOf = new Map(own.map((step) => [step.commit, step]));
   // The gardener's commits are dropped, since they describe the undone work too. It writes them anew at the end.
-  const gardened = listEvents(db, taskId, { types: ["LANDED"] }).flatMap(({ step, data }) => (step ? [] : data.commit));
+  const gardened = eventsOfType(db, taskId, "LANDED").flatMap(({ step, data }) => (step ? [] : data.commit));
   const isKnown = later.every((commit) => stepOf.has(commit) || gardened.includes(commit));
   if (!isKnown || !undone.every(({ commit }) => later.includes(commit))) return null;
-  if (await git.text(["for-each-ref", "--count=1", `--contains=${later[0]}`, "refs/remotes"])) return null;
   const kept = later.filter((commit) => !undone.some((step) => step.commit === commit));
   return { point, replayed: kept.flatMap((commit) => stepOf.get(commit) ?? []) };
 }
 
-/** Moves the branch back. Gives what the store must then be told. */
-async function rewind(repository: Repository, driver: Driver, { point, replayed }: Rewrite): Promise<() => void> {
+async function rewind(
+  driver: Driver,
+  history: History,
+  { point, replayed }: Rewrite,
+  landedAt: (step: StoredStep) => number,
+): Promise<() => Partial<Changed>> {
   const { db, taskId } = driver;
-  const { git } = repository;
-  const works = new Map<string, Work>();
-  for (const { anchor, commit, record } of replayed) {
-    const base = await git.text(["rev-parse", `${commit}^`]);
-    works.set(anchor, { base, commit, tree: await treeOf(git, commit), files: record.work?.files ?? [] });
-  }
+  const replays = await Promise.all(replayed.map(async (step) => ({ step, work: await history.workOf(step) })));
   const { tip, checkedTip, red, baselined } = point.record;
-  await rewindBranch(repository, driver, tip);
+  const refs = await history.rewind(tip);
   return () => {
-    for (const [anchor, work] of works) driver.toStep(anchor, { type: "REPLAY", work });
+    for (const { step, work } of replays)
+      driver.toStep(step.anchor, { type: "REPLAY", work, order: step.record.landingOrder ?? landedAt(step) });
     // A merge of the target that is under way has the old tip as a parent. Delivery asks for it again.
     for (const { anchor, spec, state } of listSteps(db, taskId)) {
-      if (!spec.added?.merge || state === "completed") continue;
+      if (!traitsOf(spec).merge || state === "completed") continue;
       driver.toStep(anchor, { type: "RESET" });
       removeStep(db, taskId, anchor);
     }
     const record = { ...driver.task.record, tip, checkedTip, red, baselined, review: null, garden: null };
     driver.toTask({ type: "RESTORE", record });
     dropRestorePointsAfter(db, taskId, point.id);
+    return { replayed: replayed.map(({ anchor }) => anchor), refs };
   };
 }
 
-/** Makes the opposite of each commit, newest first. Gives what adds the steps that land them. */
-async function revert(repository: Repository, driver: Driver, landed: Landed[]): Promise<() => void> {
-  const { git } = repository;
-  const { name } = driver.task;
-  const { conventional } = await readHabits(repository);
-  const reverts: { step: Landed; work: Work }[] = [];
-  for (const step of landed) {
-    const { anchor, commit: base, spec, record } = step;
-    const subject = defaultSubject(`Undo ${spec.title || anchor}`, "revert", conventional);
-    const message = commitMessage(`${subject}\n\nThis reverts commit ${base}.`, name, null);
-    const tree = await treeOf(git, `${base}^`);
-    const commit = await commitTree(git, { tree, parents: [base], message });
-    await setRef(git, workRef(name, `revert-${anchor}-0`), commit);
-    noteRescue(driver, await setRef(git, rescueRef(name, base), base), anchor, "what was undone");
-    const files = record.work?.files ?? (await git.list(["diff", "--name-only", "-z", base, commit]));
-    reverts.push({ step, work: { base, commit, tree, files } });
-  }
+/** Makes the opposite of each commit, newest first, for added steps to land. */
+async function revert(driver: Driver, history: History, landed: Landed[]): Promise<() => Partial<Changed>> {
+  const opposites = await Promise.all(landed.map(async (step) => ({ step, ...(await history.oppositeOf(step)) })));
   return () => {
-    for (const { step, work } of reverts) {
-      driver.toTask({ type: "REVISE", step: revertStep(step.spec, step.commit, work.files) });
-      const added = listSteps(driver.db, driver.taskId, "pending").at(-1);
-      if (added) driver.toStep(added.anchor, { type: "REPLAY", work });
-    }
+    const added = opposites.map(({ step, work }) => {
+      const anchor = driver.addStep(revertStep(step.spec, step.commit, work.files));
+      driver.toStep(anchor, { type: "REPLAY", work, order: lastEventId(driver.db) });
+      return anchor;
+    });
+    return { added, refs: opposites.map(({ ref }) => ref) };
   };
+}
+
+/** An undone step is skipped exactly while neither the branch nor the target has its code, however they came by it. */
+export async function reconcileUndone(driver: Driver, history: History): Promise<void> {
+  const { db, taskId } = driver;
+  for (const undone of undoneSteps(db, taskId)) {
+    const { step, commit } = undone;
+    const { tip } = driver.task.record;
+    const isThere = await hasCodeOf(history, undone);
+    driver.together(() => {
+      const isCurrent = driver.task.record.tip === tip && driver.step(step.anchor).state === step.state;
+      if (!isCurrent || isThere === (step.state === "completed")) return;
+      driver.toStep(step.anchor, isThere ? { type: "REINSTATE" } : { type: "UNDO", commit });
+    });
+  }
+}
+
+async function hasCodeOf(history: History, { commit, revert }: Undone): Promise<boolean> {
+  if (!commit) return false;
+  const isReverted = revert !== undefined && isFinished(revert.state);
+  if (!isReverted && (await history.isOnBranch(commit))) return true;
+  const opposite = revert?.record.completion?.commit;
+  return (await history.isOnTarget(commit)) && !(opposite && (await history.isOnTarget(opposite)));
 }

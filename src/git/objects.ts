@@ -100,7 +100,7 @@ export async function withScratchIndex<T>(use: (env: { GIT_INDEX_FILE: string })
   }
 }
 
-const MAX_DIFF_BYTES = 32 << 20;
+export const MAX_DIFF_BYTES = 32 << 20;
 
 /** The patch between two commits or trees, whatever the user's diff settings are. */
 export function diff(
@@ -117,6 +117,9 @@ export function diff(
     "--src-prefix=a/",
     "--dst-prefix=b/",
     "--find-renames",
+    "--no-relative",
+    "--ignore-submodules=none",
+    "--submodule=short",
   ];
   const paths = except.map((path) => `:(top,literal,exclude)${path}`);
   return git.text(["diff", ...plain, ...options, from, to, "--", ":/", ...paths], { maxBytes: MAX_DIFF_BYTES });

@@ -15,6 +15,7 @@ import { grouped } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import { forkPoint } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
+import { describeUndone } from "./undone.ts";
 
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
   role: Role;
@@ -31,7 +32,7 @@ export async function runAgent(
   const { driver, config, host, job, handle, redact, hideKeys } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
-  const said = [...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
+  const said = [...describeUndone(context), ...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
   const instructions = config.roleInstructions[briefing.role] ?? "";
   const prompt = hideKeys(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }));
   const attempt = briefing.attempt ?? 1;

@@ -1,6 +1,7 @@
 import type { CheckResult } from "../checks/result.ts";
 import { Git } from "../git/git.ts";
 import { diff } from "../git/objects.ts";
+import { readPatch } from "../git/patches.ts";
 import type { Planning } from "../machines/task-context.ts";
 import { documentsOf } from "../plan-files/place.ts";
 import type { Finding } from "../proof/finding.ts";
@@ -11,6 +12,7 @@ import { bullets, fenced } from "../text/markdown.ts";
 import type { JobServices } from "./context.ts";
 
 const DIFF_CHARS = 100_000;
+const MOST_NAMES = 500;
 
 /** The plan's path, if its ticks are in the commits. They are no part of any change. */
 export function tickedPlan({ driver }: JobServices): string[] {
@@ -34,7 +36,9 @@ export async function describeChange(services: JobServices, from: string, to: st
   // One huge file must not crowd out those after it, so git is told to take it for a binary one.
   const brief = new Git(git.cwd, git.env, [`core.bigFileThreshold=${10 * DIFF_CHARS}`], git.objects);
   const names = (await diff(git, from, to, tickedPlan(services), ["--name-only", "-z"])).split("\0").filter(Boolean);
-  const files = (await diff(brief, from, to, tickedPlan(services))).split(/^(?=diff --git )/m).filter(Boolean);
+  const files = (await readPatch(brief, from, to, tickedPlan(services))).patch
+    .split(/^(?=diff --git )/m)
+    .filter(Boolean);
   const shown = new Set<string>();
   let room = DIFF_CHARS;
   for (const file of files.toSorted((a, b) => a.length - b.length)) {
@@ -46,7 +50,9 @@ export async function describeChange(services: JobServices, from: string, to: st
   return [
     shown.size > 0 && fenced(files.filter((file) => shown.has(file)).join(""), "diff"),
     left.length > 0 &&
-      `These files changed too much to show here. Read them in the worktree:\n\n${clip(bullets(left), 8000)}`,
+      `These files changed too much to show here. Read them in the worktree:\n\n${bullets(left.slice(0, MOST_NAMES))}`,
+    left.length > MOST_NAMES &&
+      `So did ${left.length - MOST_NAMES} more. \`git diff --stat ${from} ${to}\` lists them all.`,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -64,7 +70,8 @@ export function describeChecks(results: readonly CheckResult[]): string {
 export function describeDocuments(services: JobServices): string {
   const { plan } = services.driver.task;
   const documents = documentsOf(services.repository.root, plan, services.plan());
-  return bullets([`\`${plan.path}\` is the whole plan`, ...documents.slice(0, 20).map((path) => `\`${path}\``)]);
+  const whole = plan.fingerprint ? [`\`${plan.path}\` is the whole plan`] : [];
+  return bullets([...whole, ...documents.slice(0, 20).map((path) => `\`${path}\``)]);
 }
 
 /** What running showed, for a reviewer. What blocks has been put right or approved by now. */

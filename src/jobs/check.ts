@@ -7,6 +7,7 @@ import { checksOfTarget } from "../engine/target-checks.ts";
 import { invariant } from "../errors.ts";
 import { mergeTrees } from "../git/objects.ts";
 import { filesWithMarkers, MARKERS_FIX, speaksOfConflicts } from "../hosts/markers.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
@@ -23,6 +24,7 @@ import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
 import { proveChange } from "./proof/prove-change.ts";
 import { type CheckVerdict, describeRewrite, verdictsOf } from "./proof/verdict.ts";
 import { secretsInCommit, secretsToRemove } from "./secrets/in-task.ts";
+import { undoneCodeIn } from "./undone.ts";
 
 export interface Checked {
   results: CheckResult[];
@@ -121,13 +123,12 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   const own = await ownCommands(context, step.spec);
   const [commands, tolerated] = checksFor(context, own, work.base === tip ? red : redAtStart);
   const contested = disputes.map(({ command }) => command);
-  // A repair may be of what fails only in a new worktree.
-  const fresh = step.spec.added?.kind === "repair";
+  const fresh = traitsOf(step.spec).needsNewWorktree;
   const { results, failures } = await runChecks(context, work, commands, [...tolerated, ...contested], fresh);
   const disputed = failedLabels(results).filter((label) => contested.includes(label));
   const passed = own.filter((command) => passedLabels(results).includes(labelOf(command)));
   const proof = await proveStep(context, step, work, failures.length === 0 ? passed : null);
-  const setback = setbackOf(failures, proof, isVetted(context, step));
+  const setback = setbackOf(failures, proof, isVetted(context, step)) ?? (await undoneCodeIn(context, step, work));
   return ended(context, { type: "CHECKED", setback, disputed, proof });
 }
 
@@ -155,9 +156,9 @@ function setbackOf(failures: CheckResult[], proof: Proof, mayAllow: boolean): Se
 async function proveStep(context: JobContext, step: StoredStep, work: Work, own: Command[] | null): Promise<Proof> {
   if (work.commit === work.base) return NO_PROOF;
   const asked = isVetted(context, step) ? [step.spec] : [];
-  const config = step.spec.added ? await withTargetChecks(context) : context.config;
+  const config = !traitsOf(step.spec).isPlanned ? await withTargetChecks(context) : context.config;
   const comparison = comparisonOf({ ...context, config }, await originOf(context, step, work), work.commit, asked);
-  const merge = step.spec.added?.merge;
+  const merge = traitsOf(step.spec).merge;
   const secrets = await secretsInCommit(context, work.commit, merge ? [work.base, merge] : [work.base]);
   const proof = await proveChange(comparison, own && !merge ? runningIn(context, own) : null);
   return { ...proof, findings: [...secrets, ...proof.findings] };
@@ -175,5 +176,6 @@ export async function originOf(
   { spec }: StoredStep,
   work: Pick<Work, "base">,
 ): Promise<string> {
-  return spec.added?.merge ? (await mergeTrees(repository.git, work.base, spec.added.merge)).tree : work.base;
+  const { merge } = traitsOf(spec);
+  return merge ? (await mergeTrees(repository.git, work.base, merge)).tree : work.base;
 }

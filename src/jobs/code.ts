@@ -6,6 +6,7 @@ import { invariant } from "../errors.ts";
 import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import type { Edit, WorkReport } from "../hosts/job-host.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
 import { allowAdvice, describeLeftOut, summaryOfWork } from "../machines/step-context.ts";
@@ -105,7 +106,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
 /** Only while a small goal's step is all that there is. */
 function mayGoToPlanning({ driver }: JobContext, { spec }: StoredStep): boolean {
   const { planning, tip } = driver.task.record;
-  const isFirstWork = tip === driver.task.base && !spec.added;
+  const isFirstWork = tip === driver.task.base && traitsOf(spec).isPlanned;
   return planning?.size === "small" && isFirstWork && listSteps(driver.db, driver.taskId).length === 1;
 }
 
@@ -154,11 +155,17 @@ function editFor(context: JobContext, step: StoredStep): Edit {
   const { driver, habits, job } = context;
   const { anchor, spec, record } = step;
   const { name, branch, plan, record: task } = driver.task;
-  const merge = spec.added?.merge ?? null;
-  const type = spec.verifyOnly ? "test" : merge ? "chore" : spec.added || /^fix\b/i.test(spec.title) ? "fix" : "feat";
+  const merge = traitsOf(spec).merge;
+  const type = spec.verifyOnly
+    ? "test"
+    : merge
+      ? "chore"
+      : !traitsOf(spec).isPlanned || /^fix\b/i.test(spec.title)
+        ? "fix"
+        : "feat";
   const ticks = merge
     ? completedTicks(driver)
-    : [spec.added?.reverts ? tickOf(spec) : { anchor, title: spec.title, tag: spec.tag }];
+    : [traitsOf(spec).reverts ? tickOf(spec) : { anchor, title: spec.title, tag: spec.tag }];
   return {
     previous: record.work,
     leftOut: record.coder?.leftOut,
@@ -169,7 +176,7 @@ function editFor(context: JobContext, step: StoredStep): Edit {
     docsOnly: false,
     branch,
     asked: isVetted(context, step) ? [mapStrings({ title: spec.title, body: spec.body }, context.hideKeys)] : [],
-    isRepair: spec.added !== undefined,
+    isRepair: !traitsOf(spec).isPlanned,
     ref: workRef(name, `${anchor}-${job.id}`),
   };
 }

@@ -1,17 +1,21 @@
 import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
+import { GitHistory } from "../engine/history.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { moveTarget } from "../engine/target-gate.ts";
+import { reconcileUndone } from "../engine/undo-step.ts";
 import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
 import { installedHooks } from "../git/repository.ts";
 import { mergeWithTicks } from "../hosts/merge-ticks.ts";
+import { traitsOf } from "../machines/added-steps.ts";
+import type { Risk } from "../machines/task-context.ts";
 import { proofStep, repairStep } from "../machines/task-context.ts";
 import type { Command } from "../plan/plan.ts";
 import { messagesOf } from "../proof/finding.ts";
-import { listEvents } from "../store/events.ts";
+import { eventsOfType } from "../store/events.ts";
 import { withLock } from "../store/lock.ts";
 import { findStep, listSteps } from "../store/steps.ts";
 import { some } from "../text/phrases.ts";
@@ -22,13 +26,13 @@ import { deliverPullRequest } from "./pull-request.ts";
 import { secretsInTask } from "./secrets/in-task.ts";
 
 const MAX_ROUNDS = 5;
-const BRINGS_BACK = "Merging brings that back";
 
 /** Hands a task over, as was asked. Its tip has just passed every check. */
 export async function deliver(context: JobContext): Promise<Report> {
   const { driver, repository, handle } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
-  const { delivery } = driver.task.record;
+  await reconcileUndone(driver, new GitHistory(repository, driver));
+  const { delivery, follow } = driver.task.record.intent;
   // No coder is asked: one more commit would leave the secret in the branch's history.
   const secrets = messagesOf(await secretsInTask(context));
   if (secrets.length > 0) {
@@ -48,7 +52,7 @@ export async function deliver(context: JobContext): Promise<Report> {
       return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
     case "pr":
       // Whatever follows a pull request also opens it and pushes to it, since it knows what others have done there.
-      if (driver.task.rules.follow) return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
+      if (follow) return ended(context, { type: "DELIVERED", merged: false, pullRequest: null });
       return ended(context, await deliverPullRequest(context));
     case "merge":
       return withLock(driver.db, TARGET_LOCK, () => merge(context), handle.signal);
@@ -59,14 +63,14 @@ export async function deliver(context: JobContext): Promise<Report> {
 async function merge(context: JobContext): Promise<Report> {
   const { driver, repository, config, job } = context;
   const { target } = driver.task;
-  const blocked = (why: string) =>
-    ended(context, { type: "BLOCKED", obstacle: `the merge into ${target} waits: ${why}` });
+  const blocked = (why: string, risk?: Risk) =>
+    ended(context, { type: "BLOCKED", obstacle: `the merge into ${target} waits: ${why}`, risk });
   const merged = { type: "DELIVERED", merged: true, pullRequest: null } as const;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const from = await tipOf(repository.git, target);
     if (!from) return blocked("that branch no longer exists; create it again");
     const dropped = await droppedFrom(context, from);
-    if (dropped) return blocked(dropped);
+    if (dropped) return blocked(dropped, "dropped-commits");
     if (!(await isAncestor(repository.git, from, driver.task.record.tip))) {
       if (await isMergedInto(repository.git, driver.task.record.tip, from, driver.task.plan.path))
         return ended(context, merged);
@@ -111,8 +115,8 @@ async function droppedFrom({ driver, repository }: JobContext, theirs: string): 
     task: { base, record },
   } = driver;
   const mergedIn = [
-    ...listEvents(db, taskId, { types: ["ADVANCED"] }).flatMap(({ data }) => (data.merged ? String(data.merged) : [])),
-    ...listSteps(db, taskId, "completed").flatMap(({ spec }) => spec.added?.merge ?? []),
+    ...eventsOfType(db, taskId, "ADVANCED").flatMap(({ data }) => data.merged ?? []),
+    ...listSteps(db, taskId, "completed").flatMap(({ spec }) => traitsOf(spec).merge ?? []),
   ];
   // A commit that was only rebased has its like on the target.
   const log = ["log", "--format=%h %s", "--no-show-signature", "--cherry-pick", "--left-only", "--no-merges"];
@@ -122,8 +126,8 @@ async function droppedFrom({ driver, repository }: JobContext, theirs: string): 
       lines.push(...(await repository.git.text([...log, `${seen}...${theirs}`])).split("\n"));
   }
   const lost = [...new Set(lines)].filter(Boolean);
-  if (lost.length === 0 || (record.insisted && record.obstacle.includes(BRINGS_BACK))) return null;
-  return `it no longer has ${some(lost, 3)}, which the task was built on. ${BRINGS_BACK}; retry to merge all the same`;
+  if (lost.length === 0 || record.consent === "dropped-commits") return null;
+  return `it no longer has ${some(lost, 3)}, which the task was built on. Merging brings that back; retry to merge all the same`;
 }
 
 /** Merges the target into the task's branch and checks the result. Gives a report if the task cannot go on to merge. */

@@ -1,5 +1,5 @@
-import { goingBackIn } from "../engine/abandon-restore.ts";
 import type { Executor, Report } from "../engine/executor.ts";
+import { GitHistory } from "../engine/history.ts";
 import { invariant } from "../errors.ts";
 import type { JobKind } from "../machines/effects.ts";
 import { isPlanning } from "../machines/states.ts";
@@ -72,6 +72,6 @@ export function createExecutor(services: JobServices): Executor {
       }
     },
     resumes: (job) => job.kind !== "land" && (services.host.resumes?.(job) ?? false),
-    ...goingBackIn(services.repository, driver),
+    history: new GitHistory(services.repository, driver),
   };
 }

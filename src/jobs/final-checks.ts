@@ -3,6 +3,7 @@ import { checksOfTarget } from "../engine/target-checks.ts";
 import { tipOf } from "../git/branches.ts";
 import { isAncestor } from "../git/objects.ts";
 import { SETUP_LABEL } from "../hosts/job-host.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
@@ -37,7 +38,7 @@ export async function runFinalChecks(
   const criteria = acceptanceCommandsOf(context.plan()).filter(besides([...disputed, ...checks]));
   const binding = [...checks, ...criteria.map(labelOf)];
   const own = steps
-    .flatMap(({ spec }) => (spec.added ? [] : commandsOf(spec)))
+    .flatMap(({ spec }) => (traitsOf(spec).isPlanned ? commandsOf(spec) : []))
     .filter(besides([...disputed, ...binding]));
   const commands = [...checks.map(plainCommand), ...criteria, ...own];
   const { results, failures } = await runChecks(context, at, commands, own.map(labelOf), true);
@@ -60,7 +61,7 @@ export async function runFinalChecks(
 /** A tree that is to merge gets the target's checks too, once it holds the target, whose files they may need. */
 async function checksOn({ driver, repository, config }: JobContext, commit: string): Promise<string[]> {
   const { target, record } = driver.task;
-  const theirs = record.delivery === "merge" && (await tipOf(repository.git, target));
+  const theirs = record.intent.delivery === "merge" && (await tipOf(repository.git, target));
   if (theirs && (await isAncestor(repository.git, theirs, commit)))
     return (await checksOfTarget(repository, target, config)).checks;
   return [...config.checks, ...config.final_checks];

@@ -7,6 +7,7 @@ import { invariant } from "../errors.ts";
 import type { Git } from "../git/git.ts";
 import { commitTree, isAncestor, readCommit, treeOf } from "../git/objects.ts";
 import { mergeWithTicks } from "../hosts/merge-ticks.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import { type Command, labelOf } from "../plan/plan.ts";
@@ -53,7 +54,7 @@ async function waitingFor(services: JobServices, job: Job): Promise<Waiting> {
   invariant(record.work, "a step that lands has work");
   const waived = upheldCommands(record);
   const commands = (await ownCommands(services, spec)).filter((command) => !waived.includes(labelOf(command)));
-  return { job, work: record.work, merge: spec.added?.merge ?? null, commands, ticks: [tickOf(spec)] };
+  return { job, work: record.work, merge: traitsOf(spec).merge, commands, ticks: [tickOf(spec)] };
 }
 
 /** Replays the commits onto the tip, checks the top, and moves the branch once. `red` leaves several unjudged. */

@@ -7,7 +7,7 @@ import { reasonsOf } from "../machines/verdict.ts";
 import { decode } from "../plan/encoding.ts";
 import { oneStepPlan } from "../plan/one-step.ts";
 import { outlineOf } from "../plan/outline.ts";
-import { readPlan } from "../plan/read.ts";
+import { fingerprint, readPlan } from "../plan/read.ts";
 import { errorsOf, readRunnablePlan } from "../plan-files/read.ts";
 import { pathWithin, readIfPresent, writeAtomically } from "../system/files.ts";
 import { bullets, fenced } from "../text/markdown.ts";
@@ -91,7 +91,8 @@ export async function outline(context: JobContext): Promise<Report> {
 function saveDraft(context: JobContext, text: string): Report {
   const { driver, config, repository } = context;
   const { file } = driver.task.plan;
-  writeAtomically(file, text.endsWith("\n") ? text : `${text}\n`);
+  const saved = text.endsWith("\n") ? text : `${text}\n`;
+  writeAtomically(file, saved);
   const plan = planFor(driver.task.record, readPlan(text));
   const ticked = plan.steps
     .filter(({ done }) => done)
@@ -100,6 +101,7 @@ function saveDraft(context: JobContext, text: string): Report {
   return ended(context, {
     type: "DRAFTED",
     problems,
+    fingerprint: fingerprint(saved),
     outline: `The plan is in ${pathWithin(repository.root, file) ?? file}.\n\n${outlineOf(plan, config)}`,
   });
 }

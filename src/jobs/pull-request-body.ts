@@ -1,8 +1,8 @@
 import { fileAt } from "../git/objects.ts";
 import { goalOf } from "../plan/context.ts";
 import { decode } from "../plan/encoding.ts";
-import { accountOf } from "../store/account.ts";
 import { planTextOf } from "../store/tasks.ts";
+import { taskViewOf } from "../store/view/view.ts";
 import { clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets, fenced, literal } from "../text/markdown.ts";
@@ -48,40 +48,40 @@ function quoted(text: string): string {
 }
 
 async function accountText(services: JobServices): Promise<string> {
-  const { db, taskId } = services.driver;
-  const { account, goal, wholePlan } = await publishable(services, {
-    account: accountOf(db, taskId),
+  const { db, taskId, clock } = services.driver;
+  const { view, goal, wholePlan } = await publishable(services, {
+    view: taskViewOf(db, taskId, clock.now()),
     goal: goalOf(services.plan(), LONG_CHARS),
     wholePlan: planTextOf(db, taskId),
   });
-  const { progress, steps, criteria, notes, manual, flaky } = account;
-  const { review, garden, tip, planning } = progress.task.record;
-  const evidence = steps.map(({ anchor, title, commit, statusLabel, summary, findings, passed, broken, judged }) =>
+  const { steps, criteria, caveats, review, gardening, tip, planning } = view;
+  const evidence = steps.map(({ anchor, title, commit, label, summary, passed }) =>
     [
-      `**${anchor}** ${literal(title)}${commit ? ` (${short(commit)})` : ""}: ${statusLabel}`,
+      `**${anchor}** ${literal(title)}${commit ? ` (${short(commit)})` : ""}: ${label}`,
       ...(summary ? [`- ${literal(summary)}`] : []),
-      ...findings.map(({ kind, message }) => `- ${kind}: ${literal(message)}`),
-      ...broken.map((label) => `- **broken**, as it fails on the final tree: \`${oneLine(label)}\``),
-      ...passed.map((label) => `- passed: \`${oneLine(label)}\``),
-      ...judged.map((criterion) => `- judged, not proven: ${literal(criterion)}`),
+      ...passed.map((command) => `- passed: \`${oneLine(command)}\``),
     ].join("\n"),
   );
+  // The refs of work that did not land are on this machine alone.
+  const notVouchedFor = caveats
+    .filter(({ kind }) => kind !== "rescued")
+    .map(({ title, meaning, items }) => {
+      const lines = items.map(({ step, text }) => literal(step ? `${step}: ${text}` : text));
+      return `**${title}.** ${meaning}.\n\n${clip(bullets(lines), SHORT_CHARS)}`;
+    });
   const rows = criteria.map(({ status, text, step }) => `| ${status} | ${literal(text)} | ${step ?? "the plan"} |`);
-  const list = (items: string[]) => clip(bullets(items.map(literal)), SHORT_CHARS);
-  const asked = quoted(planning?.goal ?? (goal || progress.task.title));
+  const asked = quoted(planning?.goal ?? (goal || view.heading));
   // A squash may copy the body into a commit, where a code block does not keep "Fixes #1" from closing an issue.
   const planText = clip(wholePlan, LONG_CHARS).replace(/#(?=\d)/g, "#\u200b");
   const parts = {
     "What was asked": planning?.issue ? `Closes ${planning.issue.reference}\n\n${asked}` : asked,
+    "Look at this first": clip(notVouchedFor.join("\n\n"), LONG_CHARS),
     Criteria:
       rows.length > 0 && clip(["| Status | Criterion | From |", "|---|---|---|", ...rows].join("\n"), LONG_CHARS),
     Evidence: `Pawl ran the checks on ${tip}.\n\n${clip(bullets(evidence), LONG_CHARS)}`,
-    "Check by hand": list(manual.map(({ step, text }) => `${step ?? "the plan"}: ${text}`)),
-    "Not seen": list(notes),
-    "Flaky checks": list(flaky),
-    "Final review": review?.summary && quoted(review.summary),
-    Documentation: garden?.outcome === "landed" && garden.summary && quoted(garden.summary),
-    Cost: describeSpending(progress.spending),
+    "Final review": review.verdict?.summary && quoted(review.verdict.summary),
+    Documentation: gardening.state === "landed" && gardening.summary && quoted(gardening.summary),
+    Cost: describeSpending(view.spending),
     Plan: `<details><summary>The plan</summary>\n\n${fenced(planText, "markdown")}\n\n</details>`,
   };
   const sections = Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}\n` : []));

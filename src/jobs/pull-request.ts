@@ -1,7 +1,7 @@
 import { type Forge, ForgeError, type PullRequest } from "../forge/forge.ts";
 import { openForge } from "../forge/open.ts";
 import { findHome, forkOwner, push, pushRemote } from "../forge/remotes.ts";
-import type { TaskEvent } from "../machines/task-context.ts";
+import type { Risk, TaskEvent } from "../machines/task-context.ts";
 import { messagesOf } from "../proof/finding.ts";
 import { oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
@@ -23,8 +23,8 @@ export async function deliverPullRequest(context: JobContext): Promise<TaskEvent
   }
 }
 
-export function blockedBy({ redact }: JobContext, why: string): TaskEvent {
-  return { type: "BLOCKED", obstacle: `the pull request waits: ${oneLine(redact(why), 500)}` };
+export function blockedBy({ redact }: JobContext, why: string, risk?: Risk): TaskEvent {
+  return { type: "BLOCKED", obstacle: `the pull request waits: ${oneLine(redact(why), 500)}`, risk };
 }
 
 /** Pushes the task's tip, unless that would publish a secret. */

@@ -1,6 +1,7 @@
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import { treeOf } from "../git/objects.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { Coder } from "../machines/step-context.ts";
 import { describeLeftOut, summaryOfWork } from "../machines/step-context.ts";
 import type { Verdict } from "../machines/verdict.ts";
@@ -9,7 +10,7 @@ import { contextFor, goalOf } from "../plan/context.ts";
 import { criteriaOf } from "../plan/plan.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
 import { listEvents } from "../store/events.ts";
-import { listSteps, type StoredStep } from "../store/steps.ts";
+import { listAddedSteps, listSteps, type StoredStep } from "../store/steps.ts";
 import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
@@ -36,7 +37,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
   const { spec, record } = step;
   const { work } = record;
   invariant(work, "a step that is reviewed has work");
-  const isEmpty = work.files.length === 0 && !spec.added?.merge;
+  const isEmpty = work.files.length === 0 && !traitsOf(spec).merge;
   const conflict = await conflictWithTip(context, step);
   if (conflict) return ended(context, { type: "BOUNCED", setback: conflict });
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
@@ -58,8 +59,7 @@ export async function review(context: JobContext, step: StoredStep): Promise<Rep
       refused: bullets(record.coder?.refused ?? []),
       leftOut: bullets(record.coder?.leftOut?.map(describeLeftOut) ?? []),
       ...describeLastRound(context, step),
-      // These are posted as the replies, so they are a part of the work.
-      ...(spec.added?.kind === "comments" && { answer: summaryOfWork(record) }),
+      ...(traitsOf(spec).replies && { answer: summaryOfWork(record) }),
       empty: isEmpty && !spec.verifyOnly ? "The coder changed no file." : "",
       diff: !isEmpty
         ? await describeChange(context, await originOf(context, step, work), work.commit)
@@ -83,9 +83,7 @@ function describeLastRound({ driver }: JobServices, { anchor }: StoredStep): Rec
 export async function finalReview(context: JobContext): Promise<Report> {
   const { driver, repository } = context;
   const { record } = driver.task;
-  const revisions = listSteps(driver.db, driver.taskId, "completed").filter(
-    ({ spec }) => spec.added?.kind === "review",
-  );
+  const revisions = listAddedSteps(driver.db, driver.taskId, "review").filter(({ state }) => state === "completed");
   return runReview(context, {
     role: "final-reviewer",
     attempt: revisions.length + 1,
@@ -117,9 +115,7 @@ export async function describeWholeChange(services: JobServices): Promise<Record
           : summaryOfWork(step);
     return oneLine(`${anchor}, "${spec.title}". ${note}`, 400);
   });
-  const revisions = listSteps(driver.db, driver.taskId, "completed").filter(
-    ({ spec }) => spec.added?.kind === "revise",
-  );
+  const revisions = listAddedSteps(driver.db, driver.taskId, "revise").filter(({ state }) => state === "completed");
   return {
     goal: [
       record.planning && describeGoal(record.planning),

@@ -1,6 +1,6 @@
 import { evidenceOf, failedLabels } from "../checks/result.ts";
-import { rewindBranch } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
+import { GitHistory } from "../engine/history.ts";
 import { invariant } from "../errors.ts";
 import { holdsWorkOf } from "../git/history.ts";
 import { treeOf } from "../git/objects.ts";
@@ -52,6 +52,6 @@ export async function adopt(context: JobContext): Promise<Report> {
 }
 
 export async function undo(context: JobContext): Promise<Report> {
-  await rewindBranch(context.repository, context.driver, context.driver.task.record.tip);
+  await new GitHistory(context.repository, context.driver).rewind(context.driver.task.record.tip);
   return ended(context, { type: "UNDONE" });
 }

@@ -1,35 +1,39 @@
 import { resolve } from "node:path";
-import * as decisions from "../api/decisions.ts";
-import { doAny } from "../api/do-issue.ts";
-import { follow } from "../api/follow.ts";
-import type { Observer } from "../api/foreground.ts";
-import { eventData, followEvents } from "../api/log.ts";
-import { merge } from "../api/merge.ts";
+import { type Command, type Context, perform, unknownFlag } from "../api/command.ts";
+import { COMMANDS } from "../api/commands.ts";
+import { eventData, followEvents, latestEventId } from "../api/log.ts";
 import { showPlan } from "../api/plans.ts";
-import { prove } from "../api/prove.ts";
-import * as restoring from "../api/restore.ts";
-import { run } from "../api/run.ts";
-import { runAll } from "../api/run-all.ts";
-import type { EventData, PlanData, ProveData, Result, RunFlags, TaskData } from "../api/shapes.ts";
-import { noticeMerges, status, statusOfAll } from "../api/status.ts";
+import type {
+  CheckpointData,
+  CleanData,
+  DiffData,
+  EventData,
+  LogData,
+  PlanData,
+  ProveData,
+  Result,
+  RunFlags,
+  TaskData,
+  UndoData,
+} from "../api/shapes.ts";
+import type { Workspace } from "../api/view.ts";
 import { openWorkspace } from "../api/workspace.ts";
-import type { Workspace } from "../engine/workspace.ts";
 import type { ErrorCode } from "../error-codes.ts";
-import { asPawlError, EXIT, PawlError } from "../errors.ts";
-import type { Option } from "../machines/effects.ts";
-import { lastEventId } from "../store/events.ts";
+import { asPawlError, EXIT, PawlError, usageError } from "../errors.ts";
 
 export interface Watching {
   /** Aborting ends the running jobs, and the call gives the task as it then stands. The same call carries on. */
   signal?: AbortSignal;
-  /** Gets each event that `pawl log` will show. */
-  onEvent?(event: EventData): void;
+  /** Gets each event that `pawl log` will show. If it throws, the run is interrupted and the call throws that error. */
+  onEvent?(event: EventData): unknown;
 }
 
+type OfStep = { step?: string };
 /** The words are optional, and `step` picks one of several decisions. */
-type Settle = (task: string, text?: string | { step?: string }, flags?: { step?: string }) => Promise<TaskData>;
-
+type Settle = (task: string, text?: string | OfStep, flags?: OfStep) => Promise<TaskData>;
 type ProveFlags = { base?: string; mayWeaken?: string[]; signal?: AbortSignal };
+type CleanFlags = { dryRun?: boolean; all?: boolean };
+type WithRefs = TaskData & { refs: string[] };
 
 /**
  * A repository. Each method takes its command's arguments and then its flags, and gives that command's JSON `data`.
@@ -40,17 +44,25 @@ export interface Pawl {
   run(planOrTask: string | undefined, flags: RunFlags & Watching): Promise<object>;
   do(goal: string | undefined, flags?: RunFlags & Watching & { dryRun?: false; label?: undefined }): Promise<TaskData>;
   do(goal: string | undefined, flags: RunFlags & Watching): Promise<object>;
+  merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
+  follow(task: string, flags?: Pick<RunFlags, "merge" | "once" | "agent" | "temporal"> & Watching): Promise<TaskData>;
+  prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
+  prove(flags: ProveFlags): Promise<ProveData>;
   status(task: string): Promise<TaskData>;
   status(): Promise<{ tasks: TaskData[] }>;
   approve: Settle;
   retry: Settle;
   answer: Settle;
-  tell(task: string, text: string, flags?: { step?: string }): Promise<TaskData>;
-  abandon(task: string, text?: string): Promise<TaskData & { refs: string[] }>;
-  merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
-  follow(task: string, flags?: Pick<RunFlags, "merge" | "once" | "agent" | "temporal"> & Watching): Promise<TaskData>;
-  prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
-  prove(flags: ProveFlags): Promise<ProveData>;
+  tell(task: string, text: string, flags?: OfStep): Promise<TaskData>;
+  revise(task: string, text: string): Promise<TaskData & { step: string }>;
+  undo(task: string, flags: { step: string; signal?: AbortSignal }): Promise<UndoData>;
+  abandon(task: string, text?: string): Promise<WithRefs>;
+  checkpoints(task: string): Promise<{ checkpoints: CheckpointData[] }>;
+  restore(task: string, id: number | string): Promise<WithRefs>;
+  diff(task: string, flags?: OfStep): Promise<DiffData>;
+  log(task: string, flags?: OfStep): Promise<LogData>;
+  report(task: string, flags?: { out?: string }): Promise<TaskData & { file: string }>;
+  clean(task?: string | CleanFlags, flags?: CleanFlags): Promise<CleanData>;
   /** Interrupts any run, waits for it to stop, and closes the store. */
   close(): Promise<void>;
 }
@@ -62,62 +74,24 @@ export async function open({
   cwd?: string;
   env?: Record<string, string | undefined>;
 } = {}): Promise<Pawl> {
-  const workspace = await explained(() => openWorkspace(resolve(cwd), env));
+  const workspace = await (async () => openWorkspace(resolve(cwd), env))().catch(explain);
   const closing = new AbortController();
   const calls = new Set<Promise<unknown>>();
-  const call = <Data>(work: () => Data | Promise<Data>): Promise<Data> => {
-    const done = explained(work).finally(() => calls.delete(done));
-    calls.add(done);
-    return done;
+  const methodFor =
+    (command: Command<never>) =>
+    (...given: unknown[]) => {
+      const done: Promise<unknown> = call(command, given, workspace, closing.signal).finally(() => calls.delete(done));
+      calls.add(done);
+      return done;
+    };
+  const offered = COMMANDS.filter(({ group }) => group !== "internal");
+  const methods = Object.fromEntries(offered.map((command) => [command.name, methodFor(command)]));
+  const close = async () => {
+    closing.abort();
+    await Promise.allSettled(calls);
+    workspace.close();
   };
-  const running =
-    <Subject>(
-      command: (workspace: Workspace, subject: Subject, flags: RunFlags & Observer) => Promise<Result<object>>,
-    ) =>
-    (subject: Subject, { signal, onEvent, ...flags }: RunFlags & Watching = {}) =>
-      call(async () => {
-        const { onTask, stop } = listen(workspace, onEvent);
-        const either = AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
-        return dataOf(await command(workspace, subject, { ...flags, signal: either, onTask }).finally(stop));
-      });
-  const settle =
-    (option: Option): Settle =>
-    (task, text, flags) =>
-      call(
-        () =>
-          decisions.decide(workspace, task, { ...(typeof text === "string" ? { text } : text), ...flags, option }).data,
-      );
-  return {
-    run: running<string | undefined>((workspace, subject, flags) =>
-      flags.all && !subject ? runAll(workspace, flags) : run(workspace, subject, flags),
-    ) as Pawl["run"],
-    do: running(doAny) as Pawl["do"],
-    follow: running(follow) as Pawl["follow"],
-    merge: running(merge) as Pawl["merge"],
-    status: ((task?: string) =>
-      call(async () => {
-        await noticeMerges(workspace, task);
-        return task === undefined ? statusOfAll(workspace) : status(workspace, task);
-      })) as Pawl["status"],
-    approve: settle("approve"),
-    retry: settle("retry"),
-    answer: settle("answer"),
-    tell: (task, text, { step } = {}) => call(() => decisions.tell(workspace, task, text, step)),
-    abandon: (task, text) => call(() => restoring.abandon(workspace, task, text)),
-    prove: (ref?: string | ProveFlags, flags?: ProveFlags) =>
-      call(async () => {
-        const { base, mayWeaken, signal } = (typeof ref === "object" ? ref : flags) ?? {};
-        const either = AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
-        return dataOf(
-          await prove(workspace, typeof ref === "string" ? ref : undefined, { base, mayWeaken, signal: either }),
-        );
-      }),
-    async close() {
-      closing.abort();
-      await Promise.allSettled(calls);
-      workspace.close();
-    },
-  };
+  return { ...methods, close } as Pawl;
 }
 
 /** How Pawl reads a plan. It needs no repository. */
@@ -125,16 +99,57 @@ export function readPlan(path: string): PlanData {
   return dataOf(showPlan(path));
 }
 
+async function call(command: Command<never>, given: unknown[], workspace: Workspace, closing: AbortSignal) {
+  const { signal, onEvent, input } = inputOf(command, given);
+  const listener = listen(workspace, onEvent);
+  const context: Context = {
+    workspace,
+    signal: AbortSignal.any([closing, listener.failed, ...(signal ? [signal] : [])]),
+    onTask: listener.onTask,
+    drawReport: async (report) => (await import("../web/report/page.ts")).reportPage(report),
+  };
+  return dataOf(await perform(command, input, context).catch(explain).finally(listener.stop));
+}
+
+/** The flags are the last thing given, and optional arguments before them may be left out. */
+function inputOf(
+  { name, args, flags }: Command<never>,
+  given: unknown[],
+): Watching & { input: Record<string, unknown> } {
+  const values = given.slice(0, given.findLastIndex((value) => value !== undefined) + 1);
+  const hasFlags = typeof values.at(-1) === "object";
+  const { signal, onEvent, ...named } = ((hasFlags && values.pop()) || {}) as Watching & Record<string, unknown>;
+  const unknown = Object.keys(named).find((key) => !Object.hasOwn(flags, key) || flags[key]?.internal);
+  if (unknown !== undefined) throw unknownFlag(name, unknown, flags);
+  const names = Object.keys(args);
+  if (values.length > names.length)
+    throw usageError(`${name} takes ${names.join(", ")}, and then its flags as an object.`);
+  return { signal, onEvent, input: { ...named, ...Object.fromEntries(names.map((each, at) => [each, values[at]])) } };
+}
+
+/** `stop` throws whatever `onEvent` did. */
 function listen(workspace: Workspace, onEvent: Watching["onEvent"]) {
   // Taken now, so that the events which make a new task are heard too.
-  const after = workspace.hasStore ? lastEventId(workspace.db) : 0;
+  const after = latestEventId(workspace);
+  const failure = new AbortController();
   const stops: (() => void)[] = [];
+  const pending = new Set<Promise<unknown>>();
+  const hear = (event: EventData) => {
+    const heard: Promise<unknown> = (async () => failure.signal.aborted || onEvent?.(event))()
+      .catch((error) => failure.abort(error))
+      .finally(() => pending.delete(heard));
+    pending.add(heard);
+  };
   return {
+    failed: failure.signal,
     onTask({ id }: { id: number }) {
-      if (onEvent) stops.push(followEvents(workspace, id, (event) => onEvent(eventData(event)), { after }));
+      if (onEvent) stops.push(followEvents(workspace, id, (event) => hear(eventData(event)), { after }));
     },
-    stop() {
+    async stop() {
       for (const stop of stops) stop();
+      // What has failed by now is thrown. A listener that is still at work may be waiting for this very call.
+      await Promise.race([Promise.all(pending), new Promise(setImmediate)]);
+      failure.signal.throwIfAborted();
     },
   };
 }
@@ -145,10 +160,6 @@ function dataOf<Data>({ data, exit, issues = [] }: Result<Data>): Data {
   throw new PawlError(code as ErrorCode, message, { exit, issues });
 }
 
-async function explained<T>(work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw asPawlError(error);
-  }
+function explain(error: unknown): never {
+  throw asPawlError(error);
 }

@@ -3,6 +3,42 @@ import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import type { AddedStep } from "./effects.ts";
 
+/** What is stored of why Pawl added a step. `criteria` are the labels of the plan's commands that it must make pass. */
+export type Added = Pick<AddedStep, "reverts" | "kind" | "merge"> & { criteria?: string[] };
+
+interface Traits {
+  /** It comes from the plan, which has boxes for it. */
+  isPlanned: boolean;
+  /** Its words are a person's, or carry out what a person asked for. */
+  isAskedFor: boolean;
+  /** It may complete with no file changed, since its result is judged again afterwards. */
+  mayBeEmpty: boolean;
+  /** It may mend what fails only in a new worktree, so it is checked in one. */
+  needsNewWorktree: boolean;
+  /** What its coder says is posted as a reply, and so is reviewed too. */
+  replies: boolean;
+}
+
+/** How each kind of step differs from the others. */
+const KINDS: Record<AddedStep["kind"] | "planned", Partial<Traits>> = {
+  planned: { isPlanned: true },
+  repair: { needsNewWorktree: true },
+  review: {},
+  sync: {},
+  proof: { mayBeEmpty: true },
+  revise: { isAskedFor: true },
+  revert: { isAskedFor: true, mayBeEmpty: true },
+  ci: {},
+  comments: { mayBeEmpty: true, replies: true },
+};
+
+export function traitsOf({ added }: { added?: Added }) {
+  const { kind = "planned", merge = null, reverts, criteria = [] } = added ?? {};
+  const { isPlanned = false, isAskedFor = false, needsNewWorktree = false, replies = false } = KINDS[kind];
+  const mayBeEmpty = Boolean(KINDS[kind].mayBeEmpty || merge || criteria.length > 0);
+  return { kind, merge, reverts, criteria, isPlanned, isAskedFor, mayBeEmpty, needsNewWorktree, replies };
+}
+
 /** The step that `pawl revise` adds. */
 export function revisionStep(words: string): AddedStep {
   const [firstLine = ""] = words.split("\n");
@@ -22,6 +58,6 @@ export function revertStep({ anchor, title, tag }: Step, commit: string, files: 
     brief,
     checks: [],
     merge: null,
-    reverts: { anchor, title, tag },
+    reverts: { anchor, title, tag, commit },
   };
 }

@@ -1,12 +1,3 @@
-/** What `follow` was asked to do. */
-export interface Follow {
-  /** Stop after one round, or as soon as there is only waiting to do. */
-  once: boolean;
-  merge: boolean;
-  /** How many steps a pull request may call for before a person is asked. */
-  rounds: number;
-}
-
 /** A reply that is due once the step for its comments is pushed. */
 export interface OwedReply {
   /** It is hidden in the reply, so that one which was posted just before a crash is found, and not posted again. */

@@ -1,5 +1,4 @@
 import type { Role } from "../roles/roles.ts";
-import type { Follow } from "./following.ts";
 
 /** The user's settings, as far as the machines need them. They are stored with the task each time it is run. */
 export interface Rules {
@@ -24,10 +23,8 @@ export interface Rules {
   hindrance?: string;
   /** The run stops once there is a plan, so it has no checks to try. */
   planOnly?: boolean;
-  /** The address that `--temporal` gave, for the command that carries on. */
-  temporal?: string;
-  /** Set if the task's pull request is to be followed. */
-  follow?: Follow;
+  /** How many steps a pull request may call for before a person is asked. */
+  followRounds: number;
 }
 
 /** The rules of a task that nobody has run yet. */
@@ -36,6 +33,7 @@ export const DEFAULT_RULES: Rules = {
   attempts: 5,
   stepMs: 180 * 60_000,
   revisions: 3,
+  followRounds: 0,
   coders: [],
   off: [],
   askQuestions: true,

@@ -42,6 +42,10 @@ export function isFinished(state: StepState): boolean {
   return state === "completed" || state === "skipped";
 }
 
+export function isUnderWay(state: StepState): boolean {
+  return state !== "pending" && !isFinished(state);
+}
+
 /** Unlike `includes` on a list of strings, it has the compiler check each name. */
 export function isOneOf<Name extends string>(name: Name, ...names: NoInfer<Name>[]): boolean {
   return names.includes(name);

@@ -84,8 +84,10 @@ export interface StepRecord {
   completion: Completion | null;
   /** Its work was on the branch before, or reverts some that was. It lands after the steps that it depends on. */
   isReplayed?: boolean;
+  /** Its place among the steps that land again. */
+  landingOrder?: number;
   /** A person has undone it, and it has not been completed since. `commit` is what it had landed as. */
-  undone?: { commit: string | null };
+  undone?: { commit: string | null; was?: Omit<StepRecord, "undone"> };
 }
 
 export interface Completion {
@@ -124,8 +126,10 @@ export type StepEvent =
   | { type: "START" }
   | { type: "SKIP" }
   | { type: "UNDO"; commit: string | null }
+  /** It was undone, and its code is on the branch or on the target all the same. */
+  | { type: "REINSTATE" }
   /** This commit is to land with no agent, unless it conflicts or fails the checks. */
-  | { type: "REPLAY"; work: Work }
+  | { type: "REPLAY"; work: Work; order: number }
   | Coded
   /** A coder was stopped through no fault of its own. The next one carries on from its work. */
   | { type: "SAVED"; work: Work; conflicted: boolean }
@@ -167,6 +171,21 @@ export const NEW_STEP: StepRecord = {
 };
 
 type Update = Partial<StepRecord>;
+
+/** A step at its beginning. Its attempts still count. */
+export function restarted({ attempts }: StepRecord): Update {
+  return { ...NEW_STEP, attempts, isReplayed: undefined, landingOrder: undefined };
+}
+
+/** What a completed step was is kept, in case its code comes back. */
+export function afterUndo({ given: _, undone, ...step }: StepContext, commit: string | null): Update {
+  return { ...restarted(step), undone: { commit, was: step.completion ? step : undone?.was } };
+}
+
+export function reinstated({ undone }: StepContext): Update {
+  const completion: Completion = { how: "landed", commit: undone?.commit ?? null, passed: [], reason: null };
+  return { completion, ...undone?.was, undone: undefined };
+}
 
 /** New work voids whatever was said of the old. */
 export function afterCoding(step: StepContext, event: Coded): Update {

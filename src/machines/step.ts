@@ -4,6 +4,7 @@ import { DEFAULT_RULES, MAX_REASKS } from "./rules.ts";
 import { circling, isApprovable } from "./setback.ts";
 import {
   afterCoding,
+  afterUndo,
   isDueToEscalate,
   limitReached,
   NEW_STEP,
@@ -13,7 +14,9 @@ import {
   objection,
   questionOf,
   recordFailure,
+  reinstated,
   renewed,
+  restarted,
   type StepContext,
   type StepEvent,
 } from "./step-context.ts";
@@ -61,24 +64,18 @@ export const stepMachine = setup({
   initial: "pending",
   on: {
     SKIP: ".skipped",
-    UNDO: {
-      target: ".skipped",
-      actions: assign(({ context: { attempts }, event: { commit } }) => ({
-        ...NEW_STEP,
-        attempts,
-        undone: { commit },
-      })),
-    },
+    UNDO: { target: ".skipped", actions: assign(({ context, event }) => afterUndo(context, event.commit)) },
     REPLAY: {
       target: ".landing",
-      actions: assign(({ context, event: { work } }) => ({
+      actions: assign(({ context, event: { work, order } }) => ({
         ...renewed(context, undefined),
         work,
         completion: null,
         isReplayed: true,
+        landingOrder: order,
       })),
     },
-    RESET: { target: ".pending", actions: assign(({ context }) => ({ ...NEW_STEP, attempts: context.attempts })) },
+    RESET: { target: ".pending", actions: assign(({ context }) => restarted(context)) },
   },
   states: {
     pending: {
@@ -236,7 +233,9 @@ export const stepMachine = setup({
       },
     },
 
-    skipped: { on: { SKIP: {} } },
+    skipped: {
+      on: { SKIP: {}, REINSTATE: { target: "completed", actions: assign(({ context }) => reinstated(context)) } },
+    },
     /** A declaration may be corrected, as when its commit is found. What Pawl landed may not. */
     completed: {
       on: {

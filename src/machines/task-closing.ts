@@ -76,13 +76,13 @@ export const gardening = taskSetup.createStateConfig({
   },
 });
 
-export const noteDelivery = taskSetup.assign(({ event }) => ("delivery" in event ? { delivery: event.delivery } : {}));
-
 export const noteDelivered = taskSetup.assign(({ context, event }) =>
   event.type === "DELIVERED"
     ? { merged: event.merged, pullRequest: event.pullRequest ?? context.pullRequest, settledTip: context.tip }
     : {},
 );
+
+export const noteConsent = taskSetup.assign(({ context }) => ({ consent: context.risk }));
 
 const noteFinalRun = taskSetup.assign(({ event }) => ("final" in event ? { final: event.final } : {}));
 
@@ -102,7 +102,7 @@ export const finalizing = taskSetup.createStateConfig({
     delivering: {
       entry: [job("deliver"), taskSetup.assign(({ context }) => ({ freshTip: context.tip }))],
       on: {
-        DELIVER: { target: "checking", actions: noteDelivery },
+        DELIVER: "checking",
         DELIVERED: [
           { guard: "followed", target: "#task.following", actions: noteDelivered },
           { target: "#task.complete", actions: noteDelivered },
@@ -110,7 +110,9 @@ export const finalizing = taskSetup.createStateConfig({
         BLOCKED: {
           target: "waiting",
           actions: taskSetup.assign(({ event }) =>
-            "obstacle" in event ? { obstacle: event.obstacle, weakened: event.weakened, insisted: false } : {},
+            "obstacle" in event
+              ? { obstacle: event.obstacle, weakened: event.weakened, risk: event.risk, consent: undefined }
+              : {},
           ),
         },
         DIVERGED: {
@@ -129,8 +131,8 @@ export const finalizing = taskSetup.createStateConfig({
           })),
         },
         DELIVERED: { target: "#task.complete", actions: noteDelivered },
-        RETRY: { target: "checking", actions: taskSetup.assign({ insisted: true }) },
-        DELIVER: { target: "checking", actions: noteDelivery },
+        RETRY: { target: "checking", actions: noteConsent },
+        DELIVER: "checking",
       },
     },
   },

@@ -5,6 +5,7 @@ import { plural, short, some } from "../text/phrases.ts";
 import type { Ceremony } from "./ceremony.ts";
 import type { AddedStep, Asking, Settlement } from "./effects.ts";
 import type { Following } from "./following.ts";
+import { type Intent, NO_INTENT } from "./intent.ts";
 import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
@@ -12,7 +13,8 @@ import { type Reviewed, reasonsOf, type Verdict } from "./verdict.ts";
 
 export type PauseReason = "budget" | "agents" | "program" | "boundary";
 
-export type Delivery = "keep" | "merge" | "pr";
+/** What a delivery would cost, and so needs a person's word. */
+export type Risk = "dropped-commits" | "rewritten-branch";
 
 /** The issue that a goal was taken from. */
 export interface Origin {
@@ -43,6 +45,8 @@ export interface Planning extends Ceremony {
   critique: Verdict | null;
   /** The last valid draft in brief, with every command that it will run. */
   outline: string;
+  /** Of the text that the outline was made from. */
+  fingerprint?: string;
   /** Why this plan needs a person, even under `--yes`. */
   doubt: string;
   drafts: number;
@@ -92,10 +96,11 @@ export interface TaskRecord {
   /** A person has said to go on in spite of what the boundary keeps from the checks. */
   acceptsBoundary?: boolean;
   renewedAt: { costUsd: number; tokens: number };
-  delivery: Delivery;
+  intent: Intent;
+  /** Why the delivery waits. A retry is consent to its `risk`, if it has one. */
   obstacle: string;
-  /** A person has said to deliver in spite of that obstacle. */
-  insisted: boolean;
+  risk?: Risk;
+  consent?: Risk;
   /** The findings that block the whole change, if they are the obstacle, and those that a person has accepted. */
   weakened?: string[];
   accepted?: string[];
@@ -104,14 +109,16 @@ export interface TaskRecord {
   following?: Following;
 }
 
-export type TaskContext = TaskRecord & { given: { rules: Rules } };
+export type TaskContext = TaskRecord & { given: { rules: Rules; undone?: string[] } };
 
 export type TaskEvent =
   | { type: "PLAN_GIVEN"; vetted?: boolean }
   | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean; issue?: Origin }
   | { type: "REFINED"; summary: string; questions: string[]; size?: Size }
   | { type: "REPORTED"; summary: string; needsResearch?: boolean }
-  | { type: "DRAFTED"; problems: string[]; outline: string }
+  | { type: "DRAFTED"; problems: string[]; outline: string; fingerprint?: string }
+  /** A person has edited the plan that waits for their approval. */
+  | { type: "EDITED"; outline: string; fingerprint: string }
   | { type: "LOADED"; problems: string[]; steps?: number }
   /** The coder of a small goal found that it needs a plan. */
   | { type: "TOO_LARGE"; findings: string }
@@ -132,9 +139,13 @@ export type TaskEvent =
   | { type: "GARDENED"; summary: string; work: Work | null }
   | { type: "LANDED"; commit: string | null; passed: string[] }
   | { type: "BOUNCED"; setback: Setback }
-  | { type: "DELIVER"; delivery: Delivery }
+  | { type: "AMEND"; intent: Intent }
+  /** Finished work is to be delivered as the intent now says. */
+  | { type: "DELIVER" }
+  /** The target no longer has the work. */
+  | { type: "UNMERGED" }
   | { type: "DELIVERED"; merged: boolean; pullRequest: string | null }
-  | { type: "BLOCKED"; obstacle: string; weakened?: string[] }
+  | { type: "BLOCKED"; obstacle: string; risk?: Risk; weakened?: string[] }
   /** The branch needs another step before it can be merged. `news` holds only once that step is added. */
   | { type: "DIVERGED"; step: AddedStep; news?: Partial<Following> }
   | { type: "FOLLOW" }
@@ -167,9 +178,8 @@ export function newTask(base: string): TaskRecord {
     garden: null,
     pause: null,
     renewedAt: { costUsd: 0, tokens: 0 },
-    delivery: "keep",
+    intent: NO_INTENT,
     obstacle: "",
-    insisted: false,
     merged: false,
     pullRequest: null,
   };
@@ -202,6 +212,11 @@ export function lacksBaseline({ baselined, given }: TaskContext): boolean {
   return given.rules.checks.some((check) => !baselined.includes(check));
 }
 
+/** The steps that a person has undone, if a repair of the plan's own commands might only build them again. */
+export function undoneInTheWay({ wanted, given }: TaskContext): string[] {
+  return wanted?.criteria?.length ? (given.undone ?? []) : [];
+}
+
 export function repairStep(failed: string[], evidence: string, criteria?: Command[]): AddedStep {
   const brief = `These checks fail on the branch, and the task cannot go on until they pass. Fix the cause.\n\n${evidence}`;
   return {
@@ -232,6 +247,13 @@ function planning(task: TaskContext): Planning {
   return task.planning ?? NEW_PLANNING;
 }
 
+function whyReviewWaits(review: Verdict | null, added: number): string {
+  if (!review) return "the final reviewer gave no verdict";
+  if (review.verdict === "revise")
+    return `the final reviewer still asks for changes after ${plural(added, "added step")}`;
+  return `the final reviewer asks for a person${review.summary ? `: ${review.summary}` : ""}`;
+}
+
 /** Every decision that a task can wait on, by its kind. */
 export const QUESTIONS = {
   question: (task) => ({
@@ -256,17 +278,16 @@ export const QUESTIONS = {
     detail: stray?.evidence || "Approve to have that commit checked and adopted. Retry to move it to a rescue ref.",
     options: ["approve", "retry"],
   }),
-  revisions: ({ wanted, added }) => ({
-    message: `another step is needed (${wanted?.title}), but ${plural(added, "step")} added already is the limit`,
-    detail: wanted?.brief ?? "",
-    options: ["retry"],
-  }),
+  revisions: (task) => {
+    const { wanted, added } = task;
+    const undone = some(undoneInTheWay(task));
+    const message = undone
+      ? `the plan's acceptance commands fail, and you undid ${undone}. Take them out of the plan, or bring that back with retry --step. A plain retry has a coder try without it`
+      : `another step is needed (${wanted?.title}), but ${plural(added, "step")} added already is the limit`;
+    return { message, detail: wanted?.brief ?? "", options: ["retry"] };
+  },
   "final-review": ({ review, reviewFault, added }) => ({
-    message: !review
-      ? "the final reviewer gave no verdict"
-      : review.verdict === "revise"
-        ? `the final reviewer still asks for changes after ${plural(added, "added step")}`
-        : `the final reviewer asks for a person${review.summary ? `: ${review.summary}` : ""}`,
+    message: whyReviewWaits(review, added),
     detail: review ? reasonsOf(review) : reviewFault,
     options: ["approve", "retry"],
   }),

@@ -107,7 +107,14 @@ export const executing = taskSetup.createStateConfig({
     },
 
     /** Someone else moved the branch. */
-    strayed: { entry: ask("stray"), on: { APPROVE: "adopting", RETRY: "undoing" } },
+    strayed: {
+      entry: ask("stray"),
+      on: {
+        APPROVE: "adopting",
+        RETRY: "undoing",
+        DELIVERED: { target: "#task.complete", actions: taskSetup.assign({ merged: true, stray: null }) },
+      },
+    },
     adopting: {
       entry: job("adopt"),
       on: {

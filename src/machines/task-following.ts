@@ -1,7 +1,7 @@
 import { plural } from "../text/phrases.ts";
 import { job } from "./effects.ts";
 import { type Following, NEW_FOLLOWING } from "./following.ts";
-import { noteDelivered, noteDelivery } from "./task-closing.ts";
+import { noteConsent, noteDelivered } from "./task-closing.ts";
 import type { TaskEvent } from "./task-context.ts";
 import { addStepForPerson } from "./task-executing.ts";
 import { ask, taskSetup } from "./task-setup.ts";
@@ -19,7 +19,7 @@ const noteLook = [
   taskSetup.assign(({ context, event }) => ({
     pullRequest: (event.type === "LOOKED" && event.opened) || context.pullRequest,
     // A person's word to adopt a rewritten branch holds for that one alone.
-    insisted: context.insisted && !(event.type === "LOOKED" && event.news.pushed),
+    consent: event.type === "LOOKED" && event.news.pushed ? undefined : context.consent,
   })),
 ];
 
@@ -41,12 +41,13 @@ const noteObstacle = taskSetup.assign(({ context, event }) => ({
       : event.type === "BLOCKED"
         ? event.obstacle
         : "",
-  insisted: false,
+  risk: event.type === "BLOCKED" ? event.risk : undefined,
+  consent: undefined,
 }));
 
 const renew = [
   update(() => ({ rounds: 0, hadRound: false, idleSince: null, downSince: null, queued: null })),
-  taskSetup.assign({ insisted: true }),
+  noteConsent,
 ];
 
 /** Sees a pull request through CI and review. What it calls for is a step like any other, and leads back here. */
@@ -82,8 +83,9 @@ export const following = taskSetup.createStateConfig({
   on: {
     DELIVERED: { target: "#task.complete", actions: noteDelivered },
     DELIVER: [
-      { guard: "undelivered", target: "#task.finalizing", actions: noteDelivery },
-      { target: "#task.complete", actions: noteDelivery },
+      { guard: "stillFollowed" },
+      { guard: "undelivered", target: "#task.finalizing" },
+      { target: "#task.complete" },
     ],
   },
 });

@@ -16,7 +16,16 @@ function noted(planning: Planning, event: TaskEvent): Partial<Planning> {
     case "DRAFTED":
       return event.problems.length > 0
         ? { drafts: planning.drafts + 1, feedback: bullets(event.problems), invalidDrafts: planning.invalidDrafts + 1 }
-        : { drafts: planning.drafts + 1, feedback: "", doubt: "", invalidDrafts: 0, outline: event.outline };
+        : {
+            drafts: planning.drafts + 1,
+            feedback: "",
+            doubt: "",
+            invalidDrafts: 0,
+            outline: event.outline,
+            fingerprint: event.fingerprint,
+          };
+    case "EDITED":
+      return { outline: event.outline, fingerprint: event.fingerprint };
     case "LOADED":
       return { feedback: bullets(event.problems), doubt: "the plan's file has errors" };
     case "REVIEWED": {
@@ -167,6 +176,7 @@ export const approving = taskSetup.createStateConfig({
           actions: taskSetup.assign(({ event }) => ({ vetted: !("unattended" in event && event.unattended) })),
         },
         RETRY: { target: "#task.planning.designing", actions: note },
+        EDITED: { target: "waiting", reenter: true, actions: note },
       },
     },
     loading: {

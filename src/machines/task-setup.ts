@@ -3,7 +3,7 @@ import type { Role } from "../roles/roles.ts";
 import { isLeftOut } from "./ceremony.ts";
 import { derive, effect } from "./effects.ts";
 import { MAX_REASKS } from "./rules.ts";
-import { lacksBaseline, QUESTIONS, type TaskContext, type TaskEvent } from "./task-context.ts";
+import { lacksBaseline, QUESTIONS, type TaskContext, type TaskEvent, undoneInTheWay } from "./task-context.ts";
 import type { Verdict } from "./verdict.ts";
 
 /** The guards and actions that the parts of the task machine share. */
@@ -20,16 +20,16 @@ export const taskSetup = setup({
     verdict: ({ event }, verdict: Verdict["verdict"]) =>
       event.type === "REVIEWED" && event.verdict?.verdict === verdict,
     mayAskAgain: ({ context, event }) => event.type === "REVIEWED" && !event.verdict && context.reasks < MAX_REASKS,
-    mayAddStep: ({ context }) => context.added < context.given.rules.revisions,
+    mayAddStep: ({ context }) => context.added < context.given.rules.revisions && undoneInTheWay(context).length === 0,
     lacksBaseline: ({ context }) => lacksBaseline(context),
     unchecked: ({ context }) => context.tip !== context.checkedTip,
     stillRed: ({ context }) => context.red.some((check) => context.given.rules.checks.includes(check)),
     // A pull request has people for its final review, so each later step needs only its own.
-    settled: ({ context: { tip, settledTip, following, given } }) =>
-      tip === settledTip || Boolean(following && given.rules.follow && !given.rules.off.includes("reviewer")),
+    settled: ({ context: { tip, settledTip, following, intent, given } }) =>
+      tip === settledTip || Boolean(following && intent.follow && !given.rules.off.includes("reviewer")),
     followed: ({ context, event }) =>
-      Boolean(context.given.rules.follow) && !context.merged && !(event.type === "DELIVERED" && event.merged),
-    mayStartRound: ({ context }) => (context.following?.rounds ?? 0) < (context.given.rules.follow?.rounds ?? 0),
+      Boolean(context.intent.follow) && !context.merged && !(event.type === "DELIVERED" && event.merged),
+    mayStartRound: ({ context }) => (context.following?.rounds ?? 0) < context.given.rules.followRounds,
     failed: ({ event }) => event.type === "VERIFIED" && event.failed.length > 0,
     regressed: ({ context, event }) =>
       event.type === "VERIFIED" && event.failed.some((check) => !context.red.includes(check)),
@@ -47,7 +47,8 @@ export const taskSetup = setup({
       event.type === "REVIEWED" && event.verdict?.verdict === "revise" && context.added < context.given.rules.revisions,
     onlyLacksVerdict: ({ context, event }) => !context.review && !("text" in event && event.text),
     changedDocs: ({ event }) => event.type === "GARDENED" && (event.work?.files.length ?? 0) > 0,
-    undelivered: ({ context, event }) => event.type === "DELIVER" && event.delivery !== "keep" && !context.merged,
+    undelivered: ({ context }) => context.intent.delivery !== "keep" && !context.merged,
+    stillFollowed: ({ context }) => context.intent.follow !== undefined,
     unmerged: ({ context }) => !context.merged,
   },
 });

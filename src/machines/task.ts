@@ -1,6 +1,7 @@
-import { assign } from "xstate";
+import { assign, not } from "xstate";
+import { amended } from "./intent.ts";
 import { DEFAULT_RULES } from "./rules.ts";
-import { finalizing, finalReviewing, gardening, noteDelivery } from "./task-closing.ts";
+import { finalizing, finalReviewing, gardening } from "./task-closing.ts";
 import { newTask } from "./task-context.ts";
 import { addAskedStep, executing } from "./task-executing.ts";
 import { following } from "./task-following.ts";
@@ -34,11 +35,15 @@ export const taskMachine = taskSetup.createMachine({
     following,
     complete: {
       on: {
-        DELIVER: { guard: "undelivered", target: "finalizing", actions: noteDelivery },
+        DELIVER: { guard: "undelivered", target: "finalizing" },
+        UNMERGED: {
+          guard: not("unmerged"),
+          actions: assign(({ context }) => ({ merged: false, intent: amended(context.intent, { delivery: "keep" }) })),
+        },
         DELIVERED: { actions: assign(({ event }) => ({ merged: event.merged })) },
       },
     },
-    abandoned: { on: { ABANDON: {}, REOPEN: {}, REVISE: {}, DECLARED: {}, STRAYED: {}, DELIVER: {}, PAUSE: {} } },
+    abandoned: { on: { ABANDON: {}, REOPEN: {}, REVISE: {}, DECLARED: {}, STRAYED: {}, AMEND: {}, PAUSE: {} } },
   },
   on: {
     ADVANCED: {
@@ -63,7 +68,7 @@ export const taskMachine = taskSetup.createMachine({
     TOO_LARGE: { guard: "small", target: ".planning", actions: noteTooLarge },
     REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
     REVISE: { guard: "unmerged", target: ".executing", actions: addAskedStep },
-    DELIVER: { guard: "unmerged", actions: noteDelivery },
+    AMEND: { guard: "unmerged", actions: assign(({ event }) => ({ intent: event.intent })) },
     PAUSE: {
       actions: [
         assign(({ event }) => ({ pause: event.reason })),
@@ -96,11 +101,11 @@ export const taskMachine = taskSetup.createMachine({
     RESTORE: {
       guard: "unmerged",
       target: ".executing",
-      actions: assign(({ context: { pause, renewedAt, delivery, pullRequest, following }, event }) => ({
+      actions: assign(({ context: { pause, renewedAt, intent, pullRequest, following }, event }) => ({
         ...event.record,
         pause,
         renewedAt,
-        delivery,
+        intent,
         pullRequest,
         // The step that the replies were to speak of may be gone. Their comments are then open again.
         following: following && { ...following, owed: [] },

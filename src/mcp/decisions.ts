@@ -1,11 +1,11 @@
-import type { Decision } from "../store/decisions.ts";
+import type { DecisionView } from "../api/view.ts";
 import { clip } from "../text/clip.ts";
 
 export const ASK_THE_USER = "Ask the user, and pass on what they say with decide. Do not decide for them.";
 
 const MOST_DECISIONS = 10;
 
-export function decisionsData(decisions: (Decision & { task: string })[]) {
+export function decisionsData(decisions: (DecisionView & { task: string })[]) {
   return decisions.slice(0, MOST_DECISIONS).map(({ id, task, step, kind, message, detail, options }) => ({
     id,
     task,

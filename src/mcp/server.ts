@@ -2,6 +2,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
+import { COMMANDS } from "../api/commands.ts";
 import type { Call } from "../api/connection.ts";
 import { Connection } from "../api/connection.ts";
 import { PawlError } from "../errors.ts";
@@ -10,7 +11,7 @@ import { didYouMean } from "../text/nearest.ts";
 import { readArguments, schemaOf } from "./arguments.ts";
 import { replyOf } from "./reply.ts";
 import type { Answer } from "./tool.ts";
-import { cleanTool, getDiff, reviseTool, undoTool } from "./tools/changes.ts";
+import { getDiff, toolFor } from "./tools/changes.ts";
 import { nextPrepare } from "./tools/preparing.ts";
 import { markAgentUnavailable, markPhase } from "./tools/reporting.ts";
 import { addItemTool, listRoadmap, setDependenciesTool } from "./tools/roadmap.ts";
@@ -28,15 +29,13 @@ const TOOLS = [
   startRun,
   getStatus,
   decideTool,
-  reviseTool,
-  undoTool,
   getDiff,
-  cleanTool,
+  ...COMMANDS.flatMap(toolFor),
 ];
 
 const INSTRUCTIONS = `Pawl takes a roadmap or a plan to proven, merged code. To do the work yourself, call next_work, \
 carry out the job in its worktree, report it with mark_phase, and repeat. Pawl runs the checks, commits and merges: \
-never commit, or edit the roadmap's marks. To have Pawl's own agents do it, call start_run. Each reply says what to \
+never commit, or edit the roadmap's marks. To have Pawl's own agents do it, call start_run. For one change, give start_run a goal. Each reply says what to \
 call next.`;
 
 /** Every call is answered within 20 s, with room for a slow machine. */

@@ -52,3 +52,8 @@ export function countsOf(base: TestResults, head: TestResults, pathAfter = (path
     ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped"), added }
     : null;
 }
+
+/** Whether what fails without the change shows only that something was added, and not that it works. */
+export function isWeak(proof: Proof | null): boolean {
+  return proof?.witness?.onlyLoading === true;
+}

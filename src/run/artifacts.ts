@@ -1,5 +1,5 @@
 import type { Driver } from "../engine/driver.ts";
-import { listEvents } from "../store/events.ts";
+import { eventsOfType } from "../store/events.ts";
 
 /** A note that a step's owner keeps, such as a strategy or a verdict. It is a line of the audit trail, and is kept whole. */
 export interface Artifact {
@@ -13,10 +13,10 @@ export function logArtifact(driver: Driver, anchor: string, { kind, summary }: A
 
 /** Oldest first. Those of a step that has left the plan are still here. */
 export function listArtifacts({ db, taskId }: Driver, step?: string): (Artifact & { anchor: string; at: number })[] {
-  return listEvents(db, taskId, { step, types: ["artifact"] }).map((event) => ({
+  return eventsOfType(db, taskId, "artifact", step).map((event) => ({
     anchor: event.step ?? "",
-    kind: String(event.data.kind),
-    summary: String(event.data.summary),
+    kind: event.data.kind,
+    summary: event.data.summary,
     at: event.at,
   }));
 }

@@ -20,10 +20,10 @@ import { saveInputs } from "../store/inputs.ts";
 import type { LegacyPlan } from "../store/legacy.ts";
 import { withLock } from "../store/lock.ts";
 import { listSteps } from "../store/steps.ts";
-import { findTask, insertTask, type PlanFile, type Task } from "../store/tasks.ts";
+import { findTask, getTask, insertTask, isOver, type PlanFile, type Task } from "../store/tasks.ts";
 import { reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
-import { noticeMerge } from "./notice-merge.ts";
+import { reconcile } from "./reconcile.ts";
 import { adoptLegacyState, adoptLegacyWork, legacyStateOf } from "./tugtool/adopt-state.ts";
 
 export interface Creation {
@@ -57,7 +57,7 @@ export async function taskForPlan(
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
   if (existing) {
     const driver = new Driver(workspace, existing.id);
-    await noticeMerge(workspace, driver);
+    await reconcile(workspace, driver);
     const { state, record, plan } = driver.task;
     const isSamePlan = plan.fingerprint === fingerprint(loaded.text);
     const isOver = record.merged || state === "abandoned";
@@ -130,9 +130,12 @@ export async function taskForGoal(
 ): Promise<Driver> {
   const { repository } = workspace;
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
-  if (existing && existing.record.planning?.goal === goal && existing.state !== "abandoned")
-    return new Driver(workspace, existing.id);
-  if (existing && existing.state !== "abandoned") throw nameInUse(existing);
+  if (existing) await reconcile(workspace, new Driver(workspace, existing.id));
+  const task = existing && getTask(workspace.db, existing.id);
+  // Words that were carried out once ask for the same again. But a run that was killed after its merge has yet to end.
+  const isDone = task?.state === "abandoned" || (task?.record.merged && !task.runner && !issue);
+  if (task && !isDone && task.record.planning?.goal === goal) return new Driver(workspace, task.id);
+  if (task && !isOver(task)) throw nameInUse(task);
   let file = planFile ?? join(draftsFolder(repository), `${name}.md`);
   // An earlier task's plan is never written over.
   for (let number = 2; !planFile && existsSync(file); number++)
@@ -157,7 +160,7 @@ export function nameInUse({ name, plan, state }: Task): PawlError {
 
 type Beginning = (base: string) => Promise<{ place: Omit<PlanFile, "fingerprint">; begin(driver: Driver): void }>;
 
-async function create(
+export async function create(
   workspace: Workspace,
   name: string,
   replaced: Task | null,

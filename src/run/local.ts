@@ -1,12 +1,14 @@
 import { basename } from "node:path";
 import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import type { Config } from "../config/config.ts";
-import { carryOutRequest, goingBackIn } from "../engine/abandon-restore.ts";
 import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import { confirmTip } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
+import { GitHistory } from "../engine/history.ts";
+import { amend } from "../engine/intent.ts";
 import { JobLimit } from "../engine/job-limit.ts";
 import { completedTicks, tickInPlace } from "../engine/plan-ticks.ts";
+import { carryOutRequests } from "../engine/requests.ts";
 import { Runner, type RunnerOptions } from "../engine/runner.ts";
 import { asRunner, needsRunnerAgain } from "../engine/runner-lock.ts";
 import { skipSteps } from "../engine/steps.ts";
@@ -19,23 +21,23 @@ import { LocalJobHost, type LocalOptions } from "../hosts/local-job-host.ts";
 import type { Pool } from "../hosts/pool.ts";
 import type { Copy } from "../hosts/setup.ts";
 import { createExecutor } from "../jobs/executor.ts";
-import { hasEnded, isOneOf, isPlanning, phaseOf } from "../machines/states.ts";
-import { type Delivery, lacksBaseline, planFor } from "../machines/task-context.ts";
+import { traitsOf } from "../machines/added-steps.ts";
+import { hasEnded, isOneOf, isPlanning } from "../machines/states.ts";
+import { lacksBaseline, planFor } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, labelOf, type Plan } from "../plan/plan.ts";
 import { readPlan } from "../plan/read.ts";
 import { saveInputs } from "../store/inputs.ts";
 import { listSteps } from "../store/steps.ts";
+import type { Task } from "../store/tasks.ts";
 import { planTextOf, setOnTask } from "../store/tasks.ts";
-import { noticeMerge } from "./notice-merge.ts";
 import { startNotifying } from "./notify.ts";
 import { rereadPlan, uncommittedCopies } from "./plan-source.ts";
 import { type Approvals, type RunSettings, rulesOf, termsFor, usesWorkers } from "./preflight.ts";
+import { reconcile } from "./reconcile.ts";
 import { markMerged } from "./roadmap/marks.ts";
 import { openPool, tidyUp } from "./worktrees.ts";
 
 export interface RunOptions extends Approvals, Pick<RunnerOptions, "signal" | "linger" | "until" | "leaves"> {
-  /** What becomes of the complete task. If it is not given, what was last asked for stands. */
-  delivery?: Delivery;
   skip?: string[];
   /** The user's copy of the plan, if it may have moved. Null if it is not to be read again. */
   planFile?: string | null;
@@ -53,9 +55,10 @@ export async function runTask(
   settings: RunSettings,
   options: RunOptions,
 ): Promise<void> {
+  await runWithLock(workspace, driver, settings, options);
   // Whoever changes a task while its lock is held leaves the work to the holder, even one that is only tidying up.
-  do await runWithLock(workspace, driver, settings, options);
-  while (!options.signal.aborted && !options.until?.() && needsRunnerAgain(driver));
+  while (!options.signal.aborted && !options.until?.() && needsRunnerAgain(driver))
+    await runWithLock(workspace, driver, { ...settings, amendment: {} }, options);
 }
 
 function runWithLock(workspace: Workspace, driver: Driver, settings: RunSettings, options: RunOptions): Promise<void> {
@@ -87,8 +90,8 @@ async function bringUpToDate(
 ): Promise<void> {
   const { repository } = workspace;
   const { db, taskId } = driver;
-  if (driver.task.request) await carryOutRequest(driver, goingBackIn(repository, driver));
-  await noticeMerge(workspace, driver);
+  await reconcile(workspace, driver);
+  await carryOutRequests(driver, new GitHistory(repository, driver));
   const { state, record, plan } = driver.task;
   if (state === "abandoned" || record.merged) return;
   const rules = { ...rulesOf(settings, options), missingPrograms: unplannedPrograms(workspace, driver, settings) };
@@ -104,18 +107,30 @@ async function bringUpToDate(
   driver.together(() => {
     if (!isPlanning(state)) skipSteps(driver, options.skip ?? []);
     for (const anchor of needless) driver.toStep(anchor, { type: "SKIP" });
-    const isPastBaseline = isOneOf(driver.task.state, "executing.building", "executing.verifying");
-    if (isPastBaseline && lacksBaseline({ ...record, given: { rules } })) driver.toTask({ type: "REOPEN" });
-    if (state === "refining.waiting" && !rules.askQuestions) driver.toTask({ type: "APPROVE", unattended: true });
-    if (state === "approving.waiting" && !rules.askApproval && !record.planning?.doubt)
-      driver.toTask({ type: "APPROVE", unattended: true });
-    const { delivery = record.delivery } = options;
-    const isDue = state === "finalizing.waiting" || (state === "complete" && options.delivery && delivery !== "keep");
-    if (rules.follow) driver.toTask({ type: "FOLLOW" });
-    const stopsFollowing = phaseOf(state) === "following" && !rules.follow && options.delivery;
-    if (isDue || stopsFollowing || delivery !== record.delivery) driver.toTask({ type: "DELIVER", delivery });
+    if (mustReopen(driver)) driver.toTask({ type: "REOPEN" });
+    if (mayGoOnUnattended(driver.task)) driver.toTask({ type: "APPROVE", unattended: true });
+    amend(driver, settings.amendment);
+    if (driver.task.state === "finalizing.waiting") driver.toTask({ type: "DELIVER" });
+    if (driver.task.record.intent.follow) driver.toTask({ type: "FOLLOW" });
   });
   if (!isPlanning(state)) await confirmTip(repository, driver);
+}
+
+/** Whether the settings have a check with no baseline, or the plan has lost the commands that a repair waits for. */
+function mustReopen(driver: Driver): boolean {
+  const { state, record, rules } = driver.task;
+  const unmet = state === "executing.waiting" ? record.wanted?.criteria : undefined;
+  if (unmet?.length) return unmet.some((command) => !acceptanceLabels(driver).includes(labelOf(command)));
+  return isOneOf(state, "executing.building", "executing.verifying") && lacksBaseline({ ...record, given: { rules } });
+}
+
+function mayGoOnUnattended({ state, rules, record }: Task): boolean {
+  if (state === "refining.waiting") return !rules.askQuestions;
+  return state === "approving.waiting" && !rules.askApproval && !record.planning?.doubt;
+}
+
+function acceptanceLabels({ db, taskId }: Driver): string[] {
+  return acceptanceCommandsOf(readPlan(planTextOf(db, taskId))).map(labelOf);
 }
 
 /** The open repairs whose commands have all left the settings and the plan. */
@@ -123,8 +138,8 @@ async function needlessRepairs({ repository }: Workspace, driver: Driver, { conf
   const { db, taskId } = driver;
   const needless: string[] = [];
   for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
-    if (spec.added?.kind !== "repair") continue;
-    const wanted = acceptanceCommandsOf(readPlan(planTextOf(db, taskId))).map(labelOf);
+    if (traitsOf(spec).kind !== "repair") continue;
+    const wanted = acceptanceLabels(driver);
     const own = await ownCommands({ repository, driver, config }, spec);
     if (own.every((command) => isFromPlan(spec, command) && !wanted.includes(labelOf(command)))) needless.push(anchor);
   }

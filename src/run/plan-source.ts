@@ -8,6 +8,7 @@ import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { literal } from "../git/worktree.ts";
 import type { Copy } from "../hosts/setup.ts";
+import { traitsOf } from "../machines/added-steps.ts";
 import type { Plan } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
 import { filesOfPlan } from "../plan-files/folder.ts";
@@ -68,7 +69,8 @@ export async function rereadPlan(repository: Repository, driver: Driver, file: s
 function isReadAnotherWay({ db, taskId }: Driver, { text, plan }: LoadedPlan): boolean {
   const titles = new Map(plan.steps.map(({ anchor, title }) => [anchor, title]));
   const lacksOne = listSteps(db, taskId, "completed").some(
-    ({ anchor, spec, record }) => record.completion?.commit && !spec.added && titles.get(anchor) !== spec.title,
+    ({ anchor, spec, record }) =>
+      record.completion?.commit && traitsOf(spec).isPlanned && titles.get(anchor) !== spec.title,
   );
   return lacksOne && fingerprint(planTextOf(db, taskId)) === fingerprint(text);
 }

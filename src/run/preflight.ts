@@ -5,11 +5,12 @@ import type { Config } from "../config/config.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import { requireLinkSettings } from "../config/temporal.ts";
 import type { Workspace } from "../engine/workspace.ts";
+import { usageError } from "../errors.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
 import { type BoundaryTerms, termsOf } from "../hosts/boundary.ts";
 import { type Copy, isVirtualenv } from "../hosts/setup.ts";
 import { copyPaths } from "../jobs/secrets/known.ts";
-import type { Follow } from "../machines/following.ts";
+import { type Amendment, amended, type Intent, NO_INTENT } from "../machines/intent.ts";
 import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
 import type { Inputs } from "../store/inputs.ts";
@@ -26,46 +27,60 @@ export interface RunSettings {
   /** The user's `copy` files. */
   copies: Copy[];
   warnings: string[];
-  /** The server's address, if it was given in place of the one in the settings. */
-  temporal?: string;
-  /** How the task's pull request is to be followed, if it is. */
-  follow?: Omit<Follow, "rounds">;
+  /** What the flags say of how the task is to be run, and what that makes of its stored intent. */
+  amendment: Amendment;
+  intent: Intent;
 }
 
-export interface PreflightOptions extends RosterOptions {
+export interface PreflightOptions extends Pick<RosterOptions, "agentless"> {
   /** The task that carries on, if it is not a new one. */
   task?: Task | null;
   /** Changes the settings before they are used. */
   adjust?(config: Config): Config;
-  /** The Temporal server's address, in place of the one in the settings. */
-  temporal?: string;
-  /** Why an agent cannot be used. By default, what this machine lacks, unless agents are to run on workers. */
-  whyNot?(agent: AgentConfig): string | null;
+  amendment?: Amendment;
+  /** No agent will be started, so none has to be installed. */
+  startsNoAgent?: boolean;
 }
 
 export async function preflight(workspace: Workspace, options: PreflightOptions = {}): Promise<RunSettings> {
   const { repository, env } = workspace;
   const { git, root } = repository;
-  const { adjust = (config) => config, temporal: address } = options;
-  const { inputs, notice, ...source } = await configFor(workspace, options.task);
-  const config = adjust(source.config);
-  if (address !== undefined) config.temporal = { ...config.temporal, address };
-  const { whyNot = (agent) => (usesWorkers(config) ? null : whyMissing(agent, env, root)) } = options;
-  // Whoever says which agents can be used has them run elsewhere than on workers.
-  if (usesWorkers(config) && !options.agentless && !options.whyNot) requireLinkSettings(config, root, env);
+  const { task, amendment = {}, agentless, adjust = (config) => config } = options;
+  const intent = amended(task?.record.intent ?? NO_INTENT, amendment);
+  const { inputs, notice, ...source } = await configFor(workspace, task);
+  const config = adjust(withIntent(source.config, intent));
+  const startsNoAgent = options.startsNoAgent || intent.pulled;
+  const whyNot = (agent: AgentConfig) => (startsNoAgent || usesWorkers(config) ? null : whyMissing(agent, env, root));
+  if (usesWorkers(config) && !agentless && !startsNoAgent) requireLinkSettings(config, root, env);
+  if (task && intent.agent && !amendment.agent && !Object.hasOwn(config.agents, intent.agent)) {
+    const fix = "Name another with --agent, or give --reset-flags.";
+    throw usageError(`${task.name} was run with --agent ${intent.agent}, which is no longer defined. ${fix}`);
+  }
   await requireRecentGit(git);
   const [habits, { copies, notCopied }] = await Promise.all([
     readHabits(repository),
     prepareCopies(workspace, config),
     requireIdentity(git),
   ]);
-  const roster = chooseRoster(config, whyNot, options);
+  const roster = chooseRoster(config, whyNot, { agent: intent.agent, agentless });
   if (habits.sign) await requireSigner(git);
 
   const warnings = [...(notice ? [notice] : []), ...roster.missing];
   if (config.checks.length === 0)
     warnings.push("no checks were found, so only the plan's own commands can prove a step; set `checks` in pawl.toml");
-  return { config, inputs, roster, habits, copies, warnings: [...warnings, ...notCopied], temporal: address };
+  return { config, inputs, roster, habits, copies, warnings: [...warnings, ...notCopied], amendment, intent };
+}
+
+function withIntent(given: Config, { jobs = given.jobs, temporal: address, pulled }: Intent): Config {
+  const config = { ...(pulled ? withCaller(given) : given), jobs };
+  return address === undefined ? config : { ...config, temporal: { ...config.temporal, address } };
+}
+
+/** Where the settings name no agent, a pulled job is for whoever calls. */
+export function withCaller(config: Config): Config {
+  if (config.roles.default || config.configured.length > 0) return config;
+  const agents: Config["agents"] = { ...config.agents, caller: { kind: "command", command: ["caller"] } };
+  return { ...config, agents, roles: { ...config.roles, default: ["caller"] } };
 }
 
 /** What each worktree is to be given. From now on, the secrets in those files are hidden. */
@@ -105,7 +120,7 @@ export interface Approvals {
 }
 
 export function rulesOf(
-  { config, roster, temporal, follow }: Pick<RunSettings, "config" | "roster" | "temporal" | "follow">,
+  { config, roster }: Pick<RunSettings, "config" | "roster">,
   { yes = false, planOnly = false, skipApproval = yes }: Approvals,
 ): Rules {
   const { checks, limits } = config;
@@ -121,7 +136,6 @@ export function rulesOf(
     askQuestions: !yes,
     askApproval: !skipApproval || planOnly,
     planOnly,
-    temporal,
-    follow: follow && { ...follow, rounds: limits.follow_rounds },
+    followRounds: limits.follow_rounds,
   };
 }

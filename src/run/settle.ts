@@ -1,4 +1,5 @@
 import type { Driver } from "../engine/driver.ts";
+import { withdrawMerge } from "../engine/intent.ts";
 import { requireStep } from "../engine/steps.ts";
 import { PawlError, usageError } from "../errors.ts";
 import type { Option, Settlement } from "../machines/effects.ts";
@@ -8,8 +9,9 @@ import { type Decision, openDecisions } from "../store/decisions.ts";
 import { addInstruction } from "../store/instructions.ts";
 import { openJobs, setWaiting } from "../store/jobs.ts";
 import { spendingOf } from "../store/spending.ts";
-import { linkSteps, listSteps, type StoredStep, withDependants } from "../store/steps.ts";
-import { setOnTask } from "../store/tasks.ts";
+import { linkSteps, type StoredStep, withDependants } from "../store/steps.ts";
+import { isOver, setOnTask } from "../store/tasks.ts";
+import { type Undone, undoneSteps } from "../store/undone.ts";
 import { commandFor, reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 
@@ -44,28 +46,37 @@ function tryBaseAgain(driver: Driver, acceptsBoundary: boolean): void {
   driver.toTask({ type: "UNPAUSE", acceptsBoundary });
 }
 
-/** Has a skipped step built after all. False if the step is not a skipped one. */
-export function unskip(driver: Driver, step: string): boolean {
+/** Has a step that is skipped, or is being undone, be a part of the task after all. False for any other. */
+export function bringBack(driver: Driver, step: string): boolean {
+  const { db, taskId } = driver;
   return driver.together(() => {
-    const anchor = requireStep(driver, step);
-    const { state, record } = driver.task;
-    const wanted = driver.step(anchor);
-    if (record.merged || state === "abandoned") return false;
-    if (wanted.state !== "skipped") return wanted.state === "pending" && wanted.record.undone !== undefined;
-    for (const each of [anchor, ...undoneWith(driver, wanted)]) driver.toStep(each, { type: "RESET" });
-    linkSteps(driver.db, driver.taskId);
-    if (phaseOf(state) !== "executing") driver.toTask({ type: "REOPEN" });
+    const wanted = driver.step(requireStep(driver, step));
+    const undone = undoneSteps(db, taskId);
+    if (isOver(driver.task)) return false;
+    if (wanted.state !== "skipped" && !undone.some((each) => each.step.anchor === wanted.anchor))
+      return wanted.state === "pending" && wanted.record.undone !== undefined;
+    withdrawMerge(driver);
+    for (const anchor of comingBack(undone, wanted)) {
+      const revert = undone.find((each) => each.step.anchor === anchor)?.revert;
+      if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
+      else driver.toStep(anchor, { type: "RESET" });
+    }
+    linkSteps(db, taskId);
+    if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
+      driver.toTask({ type: "REOPEN" });
     return true;
   });
 }
 
-/** The undone steps that come back with one: those that it needs, and those that were undone because they need it. */
-function undoneWith({ db, taskId }: Driver, wanted: StoredStep): string[] {
-  const undone = listSteps(db, taskId, "skipped").filter(({ record }) => record.undone);
-  const anchors = new Set(withDependants(undone, [wanted.anchor]).map(({ anchor }) => anchor));
-  for (const anchor of anchors)
-    for (const needed of undone.find((step) => step.anchor === anchor)?.spec.dependsOn ?? []) anchors.add(needed);
-  return undone.flatMap(({ anchor }) => (anchors.has(anchor) && anchor !== wanted.anchor ? anchor : []));
+/** A step, with the undone steps that it needs and those that were undone because they need it. */
+function comingBack(undone: Undone[], wanted: StoredStep): Set<string> {
+  const steps = [wanted, ...undone.map(({ step }) => step)];
+  const anchors = new Set(withDependants(steps, [wanted.anchor]).map(({ anchor }) => anchor));
+  for (const anchor of anchors) {
+    const needs = steps.find((step) => step.anchor === anchor)?.spec.dependsOn ?? [];
+    for (const step of steps) if (needs.includes(step.anchor)) anchors.add(step.anchor);
+  }
+  return anchors;
 }
 
 /** Gives every later job of a task, or of one step, an instruction. */
@@ -92,6 +103,8 @@ function pick(driver: Driver, { option, step, id }: Settling): Decision {
   // The task's own decisions have no step to name them by, so they come first.
   const own = open.filter((decision) => decision.step === null && decision.options.includes(option));
   const [decision, ...others] = own.length > 0 ? own.slice(0, 1) : open;
+  if (!decision && id !== undefined && openDecisions(driver.db, driver.taskId).length > 0)
+    throw new PawlError("NO_DECISION", `That decision is no longer open. Look at what ${name} asks now.`);
   if (!decision) {
     const isDone = driver.task.state === "complete" || (anchor && driver.step(anchor).state === "completed");
     const next = isDone ? reviseHint(name) : `See \`pawl status ${shellWord(name)}\`.`;

@@ -1,12 +1,10 @@
 import type { ErrorCode } from "../error-codes.ts";
-import type { Delivery } from "../machines/task-context.ts";
 import type { Database } from "./database.ts";
 
 /** What a detached runner is for. If it is `pulled`, callers do its agents' jobs. */
 export interface Purpose {
   do: "run" | "prepare" | "all";
   pulled: boolean;
-  delivery?: Delivery;
   yes?: boolean;
 }
 
@@ -22,7 +20,8 @@ export interface BackgroundRun {
 
 type Row = Omit<BackgroundRun, "purpose" | "failure"> & { purpose: string; failure: string | null };
 
-const SELECT = "SELECT name, purpose, process, wanted_by AS wantedBy, wanted_at AS wantedAt, failure FROM errands";
+const SELECT =
+  "SELECT name, purpose, process, wanted_by AS wantedBy, wanted_at AS wantedAt, failure FROM background_runs";
 
 function parse(row: Row): BackgroundRun {
   return { ...row, purpose: JSON.parse(row.purpose), failure: JSON.parse(row.failure ?? "null") };
@@ -38,25 +37,26 @@ export function listBackgroundRuns(db: Database): BackgroundRun[] {
 }
 
 export function saveBackgroundRun(db: Database, name: string, purpose: Purpose, process: string): void {
-  const sql = `INSERT INTO errands (name, purpose, process) VALUES (?1, ?2, ?3)
+  const sql = `INSERT INTO background_runs (name, purpose, process) VALUES (?1, ?2, ?3)
     ON CONFLICT DO UPDATE SET purpose = ?2, process = ?3, is_due = 0, failure = NULL`;
   db.run(sql, name, JSON.stringify(purpose), process);
 }
 
 export function setDue(db: Database, name: string): void {
-  db.run("UPDATE errands SET is_due = 1 WHERE name = ?", name);
+  db.run("UPDATE background_runs SET is_due = 1 WHERE name = ?", name);
 }
 
 /** Lets go of a background run, unless another round of it is due. Gives whether one is. */
 export function endRound(db: Database, name: string): boolean {
-  const sql = "UPDATE errands SET process = iif(is_due, process, NULL), is_due = 0 WHERE name = ? RETURNING process";
+  const sql =
+    "UPDATE background_runs SET process = iif(is_due, process, NULL), is_due = 0 WHERE name = ? RETURNING process";
   return db.write(() => typeof db.value<string | null>(sql, name) === "string");
 }
 
 export function setWanted(db: Database, name: string, caller: string, at: number): void {
-  db.jot(() => db.run("UPDATE errands SET wanted_by = ?, wanted_at = ? WHERE name = ?", caller, at, name));
+  db.jot(() => db.run("UPDATE background_runs SET wanted_by = ?, wanted_at = ? WHERE name = ?", caller, at, name));
 }
 
 export function setFailure(db: Database, name: string, failure: BackgroundRun["failure"]): void {
-  db.run("UPDATE errands SET failure = ? WHERE name = ?", failure && JSON.stringify(failure), name);
+  db.run("UPDATE background_runs SET failure = ? WHERE name = ?", failure && JSON.stringify(failure), name);
 }

@@ -1,6 +1,8 @@
 import type { EventType } from "../machines/effects.ts";
 import type { Phase, TaskState } from "../machines/states.ts";
 import { phaseOf } from "../machines/states.ts";
+import type { StepEvent } from "../machines/step-context.ts";
+import type { TaskEvent } from "../machines/task-context.ts";
 import type { Database } from "./database.ts";
 
 /** A line of the audit trail. */
@@ -18,6 +20,19 @@ export interface LoggedEvent extends Entry {
   at: number;
   /** The task's top-level state afterwards. */
   state: Phase;
+}
+
+/** What the entries that Pawl reads back hold. A machine's event holds its own fields. */
+type Data<Type extends EventType> = Omit<Extract<StepEvent | TaskEvent | ReadBack, { type: Type }>, "type">;
+type ReadBack =
+  | { type: "rescue"; ref: string }
+  | { type: "note"; cleaned?: string[] }
+  | { type: "warning"; unconfined?: string }
+  | { type: "artifact"; kind: string; summary: string };
+
+/** A task's events of one type, with their fields. Oldest first. */
+export function eventsOfType<Type extends EventType>(db: Database, taskId: number, type: Type, step?: string) {
+  return listEvents(db, taskId, { types: [type], step }).map((event) => ({ ...event, data: event.data as Data<Type> }));
 }
 
 export function logEvent(

@@ -77,7 +77,7 @@ export function setPlace(db: Database, id: number, place: string): void {
 
 /** Notes that a worker's update has been taken in. False if it had been already. */
 export function recordUpdate(db: Database, id: number, source: string, number: number): boolean {
-  const sql = "INSERT INTO bulletins VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET number = ?3 WHERE number < ?3";
+  const sql = "INSERT INTO worker_updates VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET number = ?3 WHERE number < ?3";
   return db.run(sql, id, source, number).changes > 0;
 }
 

@@ -4,9 +4,10 @@ import { PawlError } from "../errors.ts";
 import { Database } from "./database.ts";
 import initial from "./migrations/001-initial.sql";
 import taskInputs from "./migrations/002-task-inputs.sql";
+import intentAndRequests from "./migrations/003-intent-and-requests.sql";
 
 /** Entry N takes the schema from version N to N + 1. A released entry never changes. */
-export const MIGRATIONS: readonly string[] = [initial, taskInputs];
+export const MIGRATIONS: readonly string[] = [initial, taskInputs, intentAndRequests];
 
 export function storePath(gitDir: string): string {
   return join(gitDir, "pawl", "state.db");

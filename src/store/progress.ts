@@ -24,7 +24,7 @@ export interface Progress {
   /** It is complete or abandoned. */
   hasEnded: boolean;
   steps: StepProgress[];
-  counts: Record<StepStatus | "total" | "proven", number>;
+  counts: Record<StepStatus | "total", number>;
   decisions: Decision[];
   spending: Spending;
   /** The jobs that ran on a worker, or with a calling agent. */
@@ -37,14 +37,13 @@ const STEPS = `
     'proven', json(iif(proven, 'true', 'false')), 'attempts', attempts, 'commit', commit_id))
   FROM (SELECT * FROM steps WHERE task_id = ? ORDER BY position)`;
 
-/** Where a task stands. Every count that Pawl shows comes from here. */
+/** Where a task stands. Every count in its view comes from here. */
 export function progressOf(db: Database, taskId: number): Progress {
   return db.read(() => {
     const task = getTask(db, taskId);
     const steps: StepProgress[] = JSON.parse(db.value<string>(STEPS, taskId) ?? "[]");
     const counts = {
       total: steps.length,
-      proven: 0,
       pending: 0,
       claimed: 0,
       in_progress: 0,
@@ -52,10 +51,7 @@ export function progressOf(db: Database, taskId: number): Progress {
       skipped: 0,
       completed: 0,
     };
-    for (const { status, proven } of steps) {
-      counts[status]++;
-      if (proven) counts.proven++;
-    }
+    for (const { status } of steps) counts[status]++;
     const decisions = openDecisions(db, taskId);
     const spending = spendingOf(db, taskId);
     return {

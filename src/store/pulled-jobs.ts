@@ -20,8 +20,8 @@ export interface PulledJob {
 }
 
 const SELECT = `SELECT job_id AS id, task_id AS taskId, tasks.name AS task, step, kind AS role, agent, status, worktree,
-  handouts.state, caller, taken_at AS takenAt, taken_at + lease_ms AS expiresAt, handouts.ended_at AS reportedAt
-  FROM handouts JOIN jobs ON jobs.id = job_id JOIN tasks ON tasks.id = task_id`;
+  pulled_jobs.state, caller, taken_at AS takenAt, taken_at + lease_ms AS expiresAt, pulled_jobs.ended_at AS reportedAt
+  FROM pulled_jobs JOIN jobs ON jobs.id = job_id JOIN tasks ON tasks.id = task_id`;
 
 export function findPulledJob(db: Database, id: number): PulledJob | undefined {
   return db.get<PulledJob>(`${SELECT} WHERE job_id = ?`, id);
@@ -34,41 +34,41 @@ export function openPulledJobs(db: Database): PulledJob[] {
 
 /** What a caller last reported for a task. */
 export function lastReported(db: Database, task: string, caller: string): PulledJob | undefined {
-  const sql = `${SELECT} WHERE tasks.name = ? AND caller = ? AND handouts.state = 'reported' ORDER BY taken_at DESC`;
+  const sql = `${SELECT} WHERE tasks.name = ? AND caller = ? AND pulled_jobs.state = 'reported' ORDER BY taken_at DESC`;
   return db.get<PulledJob>(sql, task, caller);
 }
 
 export function offer(db: Database, id: number, worktree: string, leaseMs: number, brief: object): void {
-  const sql = "INSERT INTO handouts (job_id, worktree, state, lease_ms, brief) VALUES (?, ?, 'offered', ?, ?)";
+  const sql = "INSERT INTO pulled_jobs (job_id, worktree, state, lease_ms, brief) VALUES (?, ?, 'offered', ?, ?)";
   db.run(sql, id, worktree, Math.round(leaseMs), JSON.stringify(brief));
 }
 
 /** Takes an offer back, unless a caller has taken it. */
 export function withdraw(db: Database, id: number): boolean {
-  return db.run("DELETE FROM handouts WHERE job_id = ? AND state = 'offered'", id).changes > 0;
+  return db.run("DELETE FROM pulled_jobs WHERE job_id = ? AND state = 'offered'", id).changes > 0;
 }
 
 export function setTaken(db: Database, id: number, caller: string, at: number): void {
-  db.run("UPDATE handouts SET state = 'taken', caller = ?, taken_at = ? WHERE job_id = ?", caller, at, id);
+  db.run("UPDATE pulled_jobs SET state = 'taken', caller = ?, taken_at = ? WHERE job_id = ?", caller, at, id);
 }
 
 export function setReported(db: Database, id: number, result: object, at: number): void {
-  const sql = "UPDATE handouts SET state = 'reported', result = ?, ended_at = ? WHERE job_id = ?";
+  const sql = "UPDATE pulled_jobs SET state = 'reported', result = ?, ended_at = ? WHERE job_id = ?";
   db.run(sql, JSON.stringify(result), at, id);
 }
 
 /** Ends a lease, unless its job has been reported. */
 export function setLost(db: Database, id: number): void {
-  db.run("UPDATE handouts SET state = 'lost' WHERE job_id = ? AND state = 'taken'", id);
+  db.run("UPDATE pulled_jobs SET state = 'lost' WHERE job_id = ? AND state = 'taken'", id);
 }
 
 export function partOfPulledJob<Part>(db: Database, id: number, column: "brief" | "result"): Part {
-  return JSON.parse(db.value<string>(`SELECT ${column} FROM handouts WHERE job_id = ?`, id) ?? "null");
+  return JSON.parse(db.value<string>(`SELECT ${column} FROM pulled_jobs WHERE job_id = ?`, id) ?? "null");
 }
 
 /** The audit trail has each prompt, so a closed job needs no copy. */
 export function forgetClosedBriefs(db: Database): void {
-  db.run(`UPDATE handouts SET brief = NULL
+  db.run(`UPDATE pulled_jobs SET brief = NULL
     WHERE brief IS NOT NULL AND (SELECT status FROM jobs WHERE id = job_id) <> 'running'`);
 }
 
@@ -81,7 +81,7 @@ export function guestStateOf(db: Database, taskId: number, worktree: string): Gu
 
 /** How many worktrees callers have ever failed to give back. It never goes down. */
 export function countForfeits(db: Database): number {
-  const sql = `SELECT count(*) FROM handouts JOIN jobs ON jobs.id = job_id
+  const sql = `SELECT count(*) FROM pulled_jobs JOIN jobs ON jobs.id = job_id
     WHERE state IN ('taken', 'lost') AND status <> 'running'`;
   return db.value<number>(sql) ?? 0;
 }

@@ -1,4 +1,5 @@
 import { invariant } from "../errors.ts";
+import type { Added } from "../machines/added-steps.ts";
 import type { AddedStep } from "../machines/effects.ts";
 import type { StepState } from "../machines/states.ts";
 import { isFinished, type StepStatus, statusOf } from "../machines/states.ts";
@@ -8,7 +9,7 @@ import type { Database } from "./database.ts";
 
 /** A step as the plan gives it. One that Pawl added says why. */
 export type StepSpec = Step & {
-  added?: Pick<AddedStep, "reverts" | "kind" | "merge"> & { criteria?: string[] };
+  added?: Added;
   /** The items that it had when it was completed, if the plan has given it more since. */
   built?: string[];
 };
@@ -48,6 +49,12 @@ export function listSteps(db: Database, taskId: number, status?: StepStatus): St
     ? db.all<Row>(`${SELECT} WHERE task_id = ? AND status = ? ORDER BY position`, taskId, status)
     : db.all<Row>(`${SELECT} WHERE task_id = ? ORDER BY position`, taskId);
   return rows.map(parse);
+}
+
+/** The steps of one kind that Pawl added, oldest first. */
+export function listAddedSteps(db: Database, taskId: number, kind: AddedStep["kind"]): StoredStep[] {
+  const sql = `${SELECT} WHERE task_id = ?1 AND anchor GLOB ?3 AND spec ->> '$.added.kind' = ?2 ORDER BY position`;
+  return db.all<Row>(sql, taskId, kind, `${kind}-*`).map(parse);
 }
 
 /** The steps that completed last, oldest first. */
@@ -102,6 +109,7 @@ export function removeStep(db: Database, taskId: number, anchor: string): void {
 /**
  * Rebuilds the dependencies from the steps' own text. Whatever waits for a skipped step waits for what that one would
  * have. Pending steps also wait for any unfinished added step, but a person's revision waits for all before it.
+ * Among steps that land again, an added one keeps its place, since it builds on all that had landed before it.
  */
 export function linkSteps(db: Database, taskId: number): void {
   db.run("DELETE FROM dependencies WHERE task_id = ?", taskId);
@@ -133,6 +141,14 @@ export function linkSteps(db: Database, taskId: number): void {
        WHERE task_id = ?1 AND status = 'pending' AND spec ->> '$.added.kind' = 'revise')
      INSERT OR IGNORE INTO dependencies SELECT ?1, revisions.anchor, steps.anchor FROM revisions, steps
      WHERE task_id = ?1 AND steps.position < revisions.position AND status NOT IN ('completed', 'skipped')`,
+    taskId,
+  );
+  db.run(
+    `WITH replayed AS MATERIALIZED (
+       SELECT anchor, record ->> '$.landingOrder' AS turn, spec -> '$.added' IS NOT NULL AS isAdded
+       FROM steps JOIN step_details USING (task_id, anchor) WHERE task_id = ?1 AND status IN ('in_progress', 'waiting'))
+     INSERT OR IGNORE INTO dependencies SELECT ?1, later.anchor, earlier.anchor FROM replayed AS later, replayed AS earlier
+     WHERE earlier.turn < later.turn AND (earlier.isAdded OR later.isAdded)`,
     taskId,
   );
   db.run(

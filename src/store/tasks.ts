@@ -45,9 +45,6 @@ export interface Move {
   outcomes: Outcome[];
 }
 
-export type Request =
-  { type: "abandon"; text?: string } | { type: "restore"; checkpoint: number } | { type: "undo"; step: string };
-
 export interface Task {
   id: number;
   name: string;
@@ -61,15 +58,14 @@ export interface Task {
   plan: PlanFile;
   runner: RunnerId | null;
   move: Move | null;
-  request: Request | null;
   createdAt: number;
   updatedAt: number;
 }
 
-const JSON_COLUMNS = ["record", "rules", "plan", "runner", "move", "request"] as const;
+const JSON_COLUMNS = ["record", "rules", "plan", "runner", "move"] as const;
 type Row = Omit<Task, (typeof JSON_COLUMNS)[number]> & Record<(typeof JSON_COLUMNS)[number], string | null>;
 
-const SELECT = `SELECT id, name, state, record, rules, title, branch, target, base, plan, runner, move, request,
+const SELECT = `SELECT id, name, state, record, rules, title, branch, target, base, plan, runner, move,
   created_at AS createdAt, updated_at AS updatedAt FROM tasks`;
 
 function parse(row: Row): Task {
@@ -98,7 +94,7 @@ export function unknownTask(name: string, known: string[]): PawlError {
   return usageError(`There is no task named "${name}".${hint}`, "TASK_NOT_FOUND");
 }
 
-type NewTask = Omit<Task, "id" | "runner" | "move" | "request" | "updatedAt">;
+type NewTask = Omit<Task, "id" | "runner" | "move" | "updatedAt">;
 
 /** The task of this name keeps its history, and gives up the name. */
 export function freeName(db: Database, name: string): void {
@@ -127,7 +123,7 @@ export function savePosition(db: Database, id: number, state: TaskState, record:
   db.run("UPDATE tasks SET state = ?, record = ?, updated_at = ? WHERE id = ?", state, JSON.stringify(record), at, id);
 }
 
-type Setting = "rules" | "plan" | "runner" | "move" | "request";
+type Setting = "rules" | "plan" | "runner" | "move";
 
 export function setOnTask<Column extends Setting>(db: Database, id: number, column: Column, value: Task[Column]): void {
   db.run(`UPDATE tasks SET ${column} = ? WHERE id = ?`, value === null ? null : JSON.stringify(value), id);

@@ -1,11 +1,10 @@
 import type { Option } from "../machines/effects.ts";
-import type { TaskRecord } from "../machines/task-context.ts";
+import type { Intent } from "../machines/intent.ts";
 import { shellWord } from "./phrases.ts";
 
 interface Task {
   name: string;
-  record: Pick<TaskRecord, "delivery">;
-  rules: { temporal?: string; follow?: { merge: boolean } };
+  record: { intent: Intent };
 }
 
 interface Decision {
@@ -20,20 +19,11 @@ export function commandFor(task: string, { step, kind }: Decision, option: Optio
   return `pawl ${option} ${shellWord(task)}${step ? ` --step ${step}` : ""}${text}`;
 }
 
-/** The command that carries a task on to the end that was last asked for. */
-export function carryOnCommand({ name, record, rules }: Task, delivery = record.delivery): string {
-  if (rules.follow && delivery === "pr")
-    return `pawl follow ${shellWord(name)}${rules.follow.merge ? " --merge" : ""}${temporalFlag(rules)}`;
-  return `pawl run ${shellWord(name)}${delivery === "keep" ? "" : ` --${delivery}`}${temporalFlag(rules)}`;
-}
-
-export function mergeCommand({ name, rules }: Task): string {
-  return `pawl merge ${shellWord(name)}${temporalFlag(rules)}`;
-}
-
-/** Without it, a run that was on workers would carry on here. */
-export function temporalFlag({ temporal }: { temporal?: string }): string {
-  return temporal ? ` --temporal ${shellWord(temporal)}` : "";
+/** The command that carries a task on. It names what the task is to end in, which is stored in any case. */
+export function carryOnCommand({ name, record: { intent } }: Task, delivery = intent.delivery): string {
+  if (intent.follow && delivery === "pr")
+    return `pawl follow ${shellWord(name)}${intent.follow.merge ? " --merge" : ""}`;
+  return `pawl run ${shellWord(name)}${delivery === "keep" ? "" : ` --${delivery}`}`;
 }
 
 /** For whatever refuses a task or a step because it is done. */

@@ -18,6 +18,7 @@ const QUIET = new Set<EventType>([
   "HEARTBEAT",
   "PAUSE",
   "BLOCKED",
+  "AMEND",
   "DELIVER",
   "SKIP",
   "RESTED",
@@ -32,6 +33,6 @@ export function isProgress({ type, data, message }: Event): boolean {
 export function styleOf({ type, data }: Event): Colour | null {
   if (type === "LANDED" || type === "DELIVERED") return "green";
   if (type === "decision" || type === "warning" || type === "rescue" || data.flaky) return "yellow";
-  if (data.passed === false || data.setback) return "red";
+  if (data.passed === false || data.setback || data.error) return "red";
   return type === "tool" || type === "text" ? "dim" : null;
 }

@@ -1,6 +1,5 @@
-import { liveOutput } from "../api/status.ts";
-import type { Verdict } from "../machines/verdict.ts";
-import type { LoggedEvent } from "../store/events.ts";
+import type { LoggedEvent, Verdict } from "../api/view.ts";
+import { liveOutput } from "../api/view.ts";
 import { isProgress, styleOf } from "../text/events.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
@@ -10,6 +9,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 const OUTPUT_LINES = 3;
 const NAMES_A_FAILURE = /^\s*(?:not ok\b|[✖✗×] |(?:--- )?FAIL|panic:|E {3})|(?:Error|error|ERROR)\b\S*:? +\w/;
+const LEADS: Partial<Record<LoggedEvent["type"], string>> = { decision: "needs you: ", tool: "▸ " };
 const UNDER_THE_MESSAGE: Row = [[" ".repeat(9)], ["│ ", "dim"]];
 
 /** An event with the gist of what came with it. Among a whole task's events, steps' agents are not overheard. */
@@ -20,8 +20,8 @@ export function describeEvent(event: LoggedEvent, wholeTask: boolean): Line[] {
   const lead: Row = [[`${clockTime(event.at)} `, "dim"]];
   if (wholeTask && step) lead.push([`${oneLine(step, 20).padEnd(7)} `, "cyan"]);
   if (type === "text") return [{ lead, text: typeof data.text === "string" ? data.text : message }];
-  const tone = type === "prompt" ? "bold" : data.error ? "red" : styleOf(event);
-  const text = type === "decision" ? `needs you: ${message}` : type === "tool" ? `▸ ${message}` : message;
+  const tone = type === "prompt" ? "bold" : styleOf(event);
+  const text = `${LEADS[type] ?? ""}${message}`;
   const details = wholeTask && step ? [] : linesOf(detailOf(event), () => "dim", UNDER_THE_MESSAGE);
   return [{ lead, text, tone }, ...details];
 }
@@ -36,7 +36,7 @@ function detailOf({ type, data }: LoggedEvent): string {
 }
 
 /** The command that a step's job is running, or with null the task's own, and what it has printed so far. */
-export function liveLines({ workspace, jobs, running }: Snapshot, step: string | null): Line[] {
+export function liveLines({ workspace, view: { jobs, running } }: Snapshot, step: string | null): Line[] {
   const job = jobs.find((open) => open.step === step);
   const live = running && job && liveOutput(workspace, job);
   return live ? [{ text: `$ ${live.label}`, tone: "bold" }, ...linesOf(live.output.trimEnd(), () => "dim")] : [];

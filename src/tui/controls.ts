@@ -1,12 +1,11 @@
 import type { Key } from "node:readline";
-import { decide, editPlan, tell } from "../api/decisions.ts";
-import { abandon } from "../api/restore.ts";
-import { revise, undo } from "../api/revise.ts";
+import { type Command, perform } from "../api/command.ts";
+import { abandon } from "../api/commands/abandon.ts";
+import { COMMANDS, commandNamed } from "../api/commands.ts";
+import { editPlan } from "../api/plans.ts";
+import type { DecisionView, Option } from "../api/view.ts";
+import { currentView } from "../api/view.ts";
 import { messageOf } from "../errors.ts";
-import type { Option } from "../machines/effects.ts";
-import type { Decision } from "../store/decisions.ts";
-import { carryOnCommand } from "../text/commands.ts";
-import { some } from "../text/phrases.ts";
 import { type Binding, lookingKeys } from "./keys.ts";
 import { Prompt } from "./prompt.ts";
 import type { Session } from "./session.ts";
@@ -19,14 +18,13 @@ export interface Host {
   lend(use: () => void): void;
 }
 
-const DONE: Record<Option, string> = { approve: "Approved.", retry: "To be tried again.", answer: "Answered." };
-
 /** Turns keys into changes of the view, and into events for the store. */
 export class Controls {
   /** Settles once whatever a key began has ended. */
-  pending: Promise<unknown> = Promise.resolve();
+  #pending: Promise<unknown> = Promise.resolve();
   readonly #session: Session;
   readonly #host: Host;
+  readonly #closing = new AbortController();
   readonly #offered = new Set<number>();
   /** What is being pasted. It is never taken for keys. */
   #pasted: string | null = null;
@@ -38,9 +36,9 @@ export class Controls {
 
   /** A question opens its own prompt, once, so that the first letters of an answer are not taken for keys. */
   offerToAnswer(): void {
-    const { snapshot, prompt, isConfirming } = this.#session;
+    const { snapshot, prompt, confirming } = this.#session;
     const decision = snapshot?.decision;
-    if (!decision?.options.includes("answer") || prompt || isConfirming || this.#offered.has(decision.id)) return;
+    if (!decision?.options.includes("answer") || prompt || confirming || this.#offered.has(decision.id)) return;
     this.#offered.add(decision.id);
     if (snapshot) this.#askFor(snapshot, decision, "answer", "Your answer");
   }
@@ -71,7 +69,7 @@ export class Controls {
     const answer = () => this.#askFor(snapshot, decision, "answer", "Your answer");
     const retry = () =>
       this.#askFor(snapshot, decision, "retry", isPlan ? "What should change" : "Any guidance", !isPlan);
-    const canMove = snapshot.progress.decisions.length > 1 || (step !== null && step !== snapshot.step?.anchor);
+    const canMove = snapshot.view.decisions.length > 1 || (step !== null && step !== snapshot.step?.anchor);
     return [
       options.includes("answer") && { shown: "enter", does: "answer", keys: { return: answer } },
       options.includes("approve") && {
@@ -80,7 +78,7 @@ export class Controls {
       },
       options.includes("retry") && { does: isPlan ? "send back" : "retry", keys: { r: retry } },
       isPlan && { does: "edit", keys: { e: () => this.#edit(snapshot) } },
-      this.#abandonKey(),
+      this.#keyFor(abandon, snapshot),
       canMove && { does: "next decision", keys: { n: () => this.#session.nextDecision() } },
     ].filter((binding) => binding !== false);
   }
@@ -91,108 +89,104 @@ export class Controls {
     const { snapshot } = session;
     const quit = { does: "quit", keys: { q: () => this.#host.quit("asked") } };
     if (!snapshot) return [quit];
-    const { progress, step } = snapshot;
-    const isLive = !progress.hasEnded;
-    const hasSteps = progress.steps.length > 0 && progress.phase !== "abandoned";
-    const mayUndo = step?.status === "completed" && !progress.task.record.merged && !session.isFollowing;
-    return [
-      ...lookingKeys(session, snapshot),
-      isLive && { does: "instruct", keys: { i: () => this.#instruct(snapshot) } },
-      hasSteps && { does: "revise", keys: { v: () => this.#revise(snapshot) } },
-      hasSteps && mayUndo && { does: "undo", keys: { u: () => this.#undo(snapshot, step.anchor) } },
-      isLive && !snapshot.decision && this.#abandonKey(),
-      quit,
-    ].filter((binding) => binding !== false);
+    // While a decision is in view, its own keys include the one that abandons the task.
+    const commands = COMMANDS.filter((command) => command !== abandon || !snapshot.decision);
+    const keys = commands.map((command) => this.#keyFor(command, snapshot));
+    return [...lookingKeys(session, snapshot), ...keys, quit].filter((binding) => binding !== false);
   }
 
-  #abandonKey(): Binding {
-    return { does: "abandon", keys: { x: () => Object.assign(this.#session, { isConfirming: true }) } };
+  /** Interrupts whatever a key began, and waits for it to end. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#pending;
+  }
+
+  /** A command's key, if it has one and is on offer. One that is about a step needs the person to have picked it. */
+  #keyFor(command: Command<never>, snapshot: Snapshot): Binding | false {
+    const session = this.#session;
+    const { view, step } = snapshot;
+    const { key, asks, confirm, isOffered, isOfferedOn } = command.control ?? {};
+    if (!key || !isOffered?.(view) || (isOfferedOn && (!step || session.isFollowing || !isOfferedOn(step))))
+      return false;
+    const act = (text?: string) =>
+      this.#perform(snapshot, command, { ...(isOfferedOn && { step: step?.anchor }), ...(text && { text }) });
+    const press = () => {
+      if (asks) session.prompt = new Prompt({ label: asks, submit: act });
+      else if (confirm) session.confirming = { question: confirm(view, step), does: key.does, act };
+      else act();
+    };
+    return { does: key.does, keys: { [key.name]: press } };
   }
 
   #act(key: Key): void {
     const session = this.#session;
-    const { prompt, snapshot } = session;
-    const isOwnName = key.name && !/^[a-z]$/.test(key.name);
-    const name = key.ctrl ? `ctrl-${key.name}` : key.name === "enter" ? "return" : isOwnName ? key.name : key.sequence;
+    const { prompt, confirming } = session;
+    const name = nameOf(key);
     if (name === "paste-end") {
       prompt?.insert(this.#pasted ?? "");
       this.#pasted = null;
     } else if (name === "ctrl-z") this.#host.lend(() => process.kill(0, "SIGTSTP"));
-    else if (session.isConfirming) {
-      session.isConfirming = false;
-      if (name === "y" && snapshot) this.#abandon(snapshot);
-    } else if (prompt && name === "escape") session.prompt = null;
-    else if (prompt && name === "return") {
+    else if (confirming) {
+      session.confirming = null;
+      if (name === "y") confirming.act();
+    } else if (prompt) this.#type(prompt, key, name);
+    else follow([...this.decisionKeys(), ...this.generalKeys()], name);
+  }
+
+  #type(prompt: Prompt, key: Key, name: string): void {
+    const session = this.#session;
+    if (name === "escape") session.prompt = null;
+    else if (name === "return") {
       if (!prompt.text && !prompt.asking.optional) return;
       prompt.asking.submit(prompt.text);
       session.prompt = null;
-    } else if (!prompt?.edit(key)) {
-      const bindings =
-        prompt && snapshot ? lookingKeys(session, snapshot) : [...this.decisionKeys(), ...this.generalKeys()];
-      bindings.find(({ keys }) => Object.hasOwn(keys, name ?? ""))?.keys[name ?? ""]?.();
-    }
+    } else if (!prompt.edit(key) && session.snapshot) follow(lookingKeys(session, session.snapshot), name);
   }
 
-  #askFor(snapshot: Snapshot, decision: Decision, option: Option, label: string, optional = false): void {
+  #askFor(snapshot: Snapshot, decision: DecisionView, option: Option, label: string, optional = false): void {
     const submit = (text: string) => this.#settle(snapshot, decision, option, text);
     this.#session.prompt = new Prompt({ label, decision: decision.id, optional, submit });
   }
 
-  #settle({ workspace, progress: { task } }: Snapshot, { id }: Decision, option: Option, text?: string): void {
-    decide(workspace, task.id, { id, option, text });
+  #settle(snapshot: Snapshot, { id }: DecisionView, option: Option, text?: string): void {
+    this.#perform(snapshot, commandNamed(option), { decision: id, text });
     this.#session.followTheWork();
-    this.#session.say(DONE[option], "green");
   }
 
-  #edit({ workspace, progress: { task } }: Snapshot): void {
-    this.#host.lend(() => editPlan(workspace, task.id));
+  #edit({ workspace, view }: Snapshot): void {
+    this.#host.lend(() => editPlan(workspace, view.id));
+    this.#inBackground(() => currentView(workspace, view.id));
     this.#session.panes.reset("right");
     this.#session.say("The commands shown are those of the plan as you left it. It is not approved yet.", null);
   }
 
-  #instruct({ workspace, progress: { task } }: Snapshot): void {
-    const submit = (text: string) => {
-      tell(workspace, task.id, text);
-      this.#session.say("Every agent that starts from now on will be told.", "green");
-    };
-    this.#session.prompt = new Prompt({ label: "An instruction for every agent that starts from now on", submit });
-  }
-
-  #revise({ workspace, progress: { task }, running }: Snapshot): void {
-    const submit = (text: string) =>
-      this.#inBackground(async () => {
-        const { name, steps } = await revise(workspace, task.id, text);
-        const next = running ? "" : ` To carry on: ${carryOnCommand({ ...task, name })}`;
-        this.#session.say(`Added ${steps.at(-1)?.anchor} to ${name}.${next}`, "green");
-      });
-    this.#session.prompt = new Prompt({ label: "What should change? It becomes a step", submit });
-  }
-
-  #undo({ workspace, progress: { task }, running }: Snapshot, anchor: string): void {
-    const submit = (text: string) =>
-      /^y(?:es)?$/i.test(text) &&
-      this.#inBackground(async () => {
-        const { undone, replayed, reverted } = await undo(workspace, task.id, anchor);
-        const toLand = reverted ? "the revert" : replayed.length > 0 && some(replayed);
-        const parts = [
-          `Undid ${some(undone)}.`,
-          toLand && `Still to land: ${toLand}.`,
-          !running && `To carry on: ${carryOnCommand(task)}`,
-        ];
-        this.#session.say(parts.filter(Boolean).join(" "), "green");
-      });
-    this.#session.prompt = new Prompt({ label: `Undo ${anchor} and the steps that depend on it? Type y`, submit });
-  }
-
-  #abandon({ workspace, progress: { task } }: Snapshot): void {
-    this.#inBackground(() => abandon(workspace, task.id));
+  #perform({ workspace, view: { name } }: Snapshot, command: Command<never>, input: object): void {
+    this.#inBackground(async () => {
+      const { said = "", view } = await perform(
+        command,
+        { task: name, ...input },
+        { workspace, signal: this.#closing.signal },
+      );
+      const next = command.carriesOn && view?.standing === "stopped" ? ` To carry on: ${view.carryOn}` : "";
+      this.#session.say(said.replaceAll("\n", " ") + next, "green");
+    });
   }
 
   #inBackground(work: () => Promise<unknown>): void {
-    this.pending = Promise.all([this.pending, work().catch((error) => this.#complain(error))]);
+    this.#pending = Promise.all([this.#pending, work().catch((error) => this.#complain(error))]);
   }
 
   #complain(error: unknown): void {
     this.#session.say(messageOf(error), "red");
   }
+}
+
+function nameOf({ name, ctrl, sequence = "" }: Key): string {
+  if (ctrl) return `ctrl-${name}`;
+  if (name === "enter") return "return";
+  return name && !/^[a-z]$/.test(name) ? name : sequence;
+}
+
+function follow(bindings: Binding[], name: string): void {
+  bindings.find(({ keys }) => Object.hasOwn(keys, name))?.keys[name]?.();
 }

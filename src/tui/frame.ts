@@ -27,11 +27,6 @@ const TYPING_KEYS = listed([
   { shown: "tab", does: "pane", keys: {} },
   { shown: "ctrl-c", does: "quit", keys: {} },
 ]);
-const CONFIRMING_KEYS = listed([
-  { shown: "y", does: "abandon it", keys: {} },
-  { shown: "n", does: "keep it", keys: {} },
-]);
-
 export function frameOf(session: Session, controls: Controls, { columns, rows }: typeof SMALLEST): Frame {
   const { snapshot, all, said, panes } = session;
   const width = columns - 2;
@@ -44,10 +39,7 @@ export function frameOf(session: Session, controls: Controls, { columns, rows }:
   const dialog = dialogOf(session, controls, snapshot, columns);
   const footerOf = () => [
     ...(said ? snapshot.type.rows([said], width).slice(0, MESSAGE_ROWS) : []),
-    ...flow(
-      session.isConfirming ? CONFIRMING_KEYS : session.prompt ? TYPING_KEYS : listed(controls.generalKeys()),
-      width,
-    ),
+    ...flow(keysOf(session, controls), width),
   ];
   const arrange = (footer: Row[]) =>
     panes.arrange(snapshot, columns, Math.max(3, rows - header.length - (dialog?.height ?? 0) - footer.length));
@@ -58,14 +50,21 @@ export function frameOf(session: Session, controls: Controls, { columns, rows }:
   return { ...empty, header, dialog, footer, panes: footer.length === guess.length ? arranged : arrange(footer) };
 }
 
+function keysOf({ confirming, prompt }: Session, controls: Controls): Row[] {
+  if (!confirming) return prompt ? TYPING_KEYS : listed(controls.generalKeys());
+  return listed([
+    { shown: "y", does: `${confirming.does} it`, keys: {} },
+    { shown: "n", does: "keep it", keys: {} },
+  ]);
+}
+
 function dialogOf(
-  { prompt, isConfirming }: Session,
+  { prompt, confirming }: Session,
   controls: Controls,
   snapshot: Snapshot,
   columns: number,
 ): Pane | null {
-  const { decision, progress, type } = snapshot;
-  const { name, branch } = progress.task;
+  const { decision, view, type } = snapshot;
   const width = columns - CHROME.columns;
   const wrapped = (text: string) => {
     const rows = type.rows([{ text }], width);
@@ -74,20 +73,19 @@ function dialogOf(
   };
   const box = (title: string, rows: Row[], note = "") =>
     paneOf([[type.phrase(title), "bold"]], rows, columns, { border: "urgent", note });
-  if (isConfirming)
-    return box(
-      `Abandon ${name}?`,
-      wrapped(`Its agents stop. What has landed stays on ${branch}, and other work is kept on a ref.`),
-    );
+  if (confirming) {
+    const [title = "", ...rest] = confirming.question.split(/(?<=\?) /);
+    return box(title, wrapped(rest.join(" ")));
+  }
   if (prompt && (!decision || prompt.asking.decision !== decision.id))
     return box(prompt.asking.label, [prompt.row(width)]);
   if (!decision) return null;
-  const { decisions } = progress;
+  const { decisions } = view;
   const controlRows: Row[] = prompt
     ? [[[`${prompt.asking.label} `, "bold"], ...prompt.row(width - prompt.asking.label.length - 1)]]
     : flow(listed(controls.decisionKeys()), width);
   return box(
-    `${decision.step ?? name} needs you`,
+    `${decision.step ?? view.name} needs you`,
     [...wrapped(decision.message), ...controlRows],
     decisions.length > 1 ? `${decisions.indexOf(decision) + 1} of ${decisions.length}` : "",
   );

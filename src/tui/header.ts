@@ -1,11 +1,7 @@
 import { events } from "../api/log.ts";
-import { unavailableAgents } from "../api/status.ts";
-import type { Phase } from "../machines/states.ts";
-import type { Progress } from "../store/progress.ts";
-import { carryOnCommand } from "../text/commands.ts";
+import type { Phase, Standing, TaskView } from "../api/view.ts";
 import { clockTime, dollars, plural, some } from "../text/phrases.ts";
 import type { Spending } from "../text/progress.ts";
-import { describePullRequest } from "../text/pull-request.ts";
 import { cut, type Row, type Span, spread, widthOf } from "./lines.ts";
 import { type Snapshot, stopwatch } from "./snapshot.ts";
 
@@ -22,6 +18,9 @@ const TITLES: Record<Phase, Span> = {
   abandoned: ["Abandoned", "red"],
 };
 
+/** These are shown in place of the phase, in which nothing is then going on. */
+const STANDINGS: Partial<Record<Standing, Span>> = { stopped: ["Stopped", "yellow"], waiting: ["Waiting", "yellow"] };
+
 const OWN_JOBS: Record<string, string> = {
   baseline: "running the checks before any work",
   verify: "checking the branch",
@@ -37,17 +36,24 @@ const DOT: Span = [" · ", "dim"];
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
 export function headerOf(snapshot: Snapshot, width: number): Row[] {
-  const { progress, workspace, now, type } = snapshot;
-  const { task, phase } = progress;
-  const [last] = events(workspace, task.id, { last: 1 });
-  const elapsed = stopwatch((isMoving(snapshot) ? now : Math.max(task.updatedAt, last?.at ?? 0)) - task.createdAt);
-  const title = task.title.toLowerCase().replaceAll(" ", "-") === task.name ? "" : type.phrase(task.title);
-  const name: Row = [TITLES[phase], DOT, [type.phrase(task.name), "bold"], [title && `  ${title}`, "dim"]];
-  const rows = [spread(name, [[elapsed], DOT, ...spendingRow(progress.spending)], width), progressRow(snapshot, width)];
-  const pull = describePullRequest(task.record);
-  const number = /\d+$/.exec(task.record.pullRequest ?? "")?.[0];
-  if (pull) rows.push(cut([[`Pull request${number ? ` #${number}` : ""}`, "bold"], DOT, [type.phrase(pull)]], width));
-  return [...rows, ...noticesOf(snapshot).map((text) => cut([[type.phrase(text), "yellow"]], width))];
+  const { view, workspace, now, type } = snapshot;
+  const { id, heading, phase, standing, pullRequest, createdAt, updatedAt } = view;
+  const [last] = events(workspace, id, { last: 1 });
+  const elapsed = stopwatch((isMoving(view) ? now : Math.max(updatedAt, last?.at ?? 0)) - createdAt);
+  const title = heading.toLowerCase().replaceAll(" ", "-") === view.name ? "" : type.phrase(heading);
+  const name: Row = [
+    STANDINGS[standing] ?? TITLES[phase],
+    DOT,
+    [type.phrase(view.name), "bold"],
+    [title && `  ${title}`, "dim"],
+  ];
+  const rows = [spread(name, [[elapsed], DOT, ...spendingRow(view.spending)], width), progressRow(snapshot, width)];
+  const number = /\d+$/.exec(pullRequest.url ?? "")?.[0];
+  if (pullRequest.summary)
+    rows.push(
+      cut([[`Pull request${number ? ` #${number}` : ""}`, "bold"], DOT, [type.phrase(pullRequest.summary)]], width),
+    );
+  return [...rows, ...noticesOf(view).map((text) => cut([[type.phrase(text), "yellow"]], width))];
 }
 
 function spendingRow({ inputTokens, outputTokens, billedUsd, estimatedUsd, unbilledTokens }: Spending): Row {
@@ -56,7 +62,7 @@ function spendingRow({ inputTokens, outputTokens, billedUsd, estimatedUsd, unbil
   return [[compact.format(inputTokens + outputTokens)], [" tokens", "dim"], DOT, [cost]];
 }
 
-function progressRow({ progress: { counts, task }, jobs, running, type }: Snapshot, width: number): Row {
+function progressRow({ view: { counts, jobs, running, merged, target }, type }: Snapshot, width: number): Row {
   const total = counts.total - counts.skipped;
   const own = running ? jobs.find(({ step, status }) => step === null && status === "running") : undefined;
   const underWay = counts.in_progress + counts.claimed;
@@ -65,7 +71,7 @@ function progressRow({ progress: { counts, task }, jobs, running, type }: Snapsh
     underWay > 0 && [`${underWay} under way`, "cyan"],
     counts.waiting > 0 && [`${counts.waiting} waiting`, "yellow"],
     own && [OWN_JOBS[own.kind] ?? `${own.kind} (${type.phrase(own.agent ?? "")})`, "cyan"],
-    task.record.merged && [`merged into ${type.phrase(task.target)}`, "green"],
+    merged && [`merged into ${type.phrase(target)}`, "green"],
   ];
   const right = notes.flatMap((note) => (note ? [DOT, note] : [])).slice(1);
   const barWidth = Math.max(8, Math.min(60, Math.floor(width * 0.35)));
@@ -81,35 +87,31 @@ function progressRow({ progress: { counts, task }, jobs, running, type }: Snapsh
 }
 
 /** Agents that drive themselves work without a runner. */
-function isMoving({ running, progress: { steps } }: Snapshot): boolean {
-  return running || steps.some(({ state }) => state === "claimed.idle" || state === "claimed.working");
+function isMoving({ running, standing }: TaskView): boolean {
+  return running || standing === "claimed";
 }
 
-function noticesOf(snapshot: Snapshot): string[] {
-  const {
-    workspace,
-    progress: { task, hasEnded },
-  } = snapshot;
-  if (hasEnded) return [];
-  const away = unavailableAgents(workspace).map(({ agent, until }) => `${agent} until ${clockTime(until)}`);
+function noticesOf(view: TaskView): string[] {
+  const away = view.unavailable.map(({ agent, until }) => `${agent} until ${clockTime(until)}`);
+  const caveats = view.caveats.map(({ title, items }) => `${title} (${items.length})`);
   return [
-    !isMoving(snapshot) && `Nothing is running this task. To carry on: ${carryOnCommand(task)}`,
-    task.record.red.length > 0 && `Red before any work, and must be green at the end: ${some(task.record.red)}`,
+    !view.hasEnded && !isMoving(view) && `Nothing is running this task. To carry on: ${view.carryOn}`,
+    caveats.length > 0 && caveats.join(" · "),
     away.length > 0 && `Unavailable: ${some(away)}`,
   ].filter((notice) => notice !== false);
 }
 
 /** Every task in a row, starting late enough to show the current one. */
-export function taskStrip(all: Progress[], { progress, type }: Snapshot, width: number): Row {
-  const items = all.map(({ task, phase, counts, decisions }): Row => {
+export function taskStrip(all: TaskView[], { view, type }: Snapshot, width: number): Row {
+  const items = all.map(({ id, name, phase, counts, decisions }): Row => {
     const symbol: Span =
       decisions.length > 0
         ? ["!", "yellow"]
         : [{ complete: "✓", abandoned: "✗" }[phase as string] ?? "▸", TITLES[phase][1]];
-    const label = `${type.phrase(task.name)} ${counts.completed}/${counts.total - counts.skipped}`;
-    return [symbol, task.id === progress.task.id ? [` [${label}]  `, "bold"] : [`  ${label}   `, "dim"]];
+    const label = `${type.phrase(name)} ${counts.completed}/${counts.total - counts.skipped}`;
+    return [symbol, id === view.id ? [` [${label}]  `, "bold"] : [`  ${label}   `, "dim"]];
   });
-  const current = all.findIndex(({ task }) => task.id === progress.task.id);
+  const current = all.findIndex(({ id }) => id === view.id);
   const total: Row = [[plural(all.length, "task"), "dim"]];
   let first = 0;
   while (first < current && widthOf(items.slice(first, current + 1).flat()) > width - widthOf(total) - 4) first++;

@@ -26,18 +26,18 @@ export function listed(bindings: Binding[]): Row[] {
 }
 
 /** The keys that only change what is shown. */
-export function lookingKeys(session: Session, { progress }: Snapshot): Binding[] {
+export function lookingKeys(session: Session, { view }: Snapshot): Binding[] {
   const { panes } = session;
   const move = (by: number) => () => (panes.isOnList ? session.selectStep(by) : panes.scroll(by));
   const [up, down, back, on] = [move(-1), move(1), move(-panes.pageRows), move(panes.pageRows)];
   const [start, end] = [move(Number.NEGATIVE_INFINITY), move(Number.POSITIVE_INFINITY)];
   const set = (change: Partial<typeof panes>) => () => Object.assign(panes, change);
   const [before, next] = [() => panes.turn(-1), () => panes.turn(1)];
-  const stepBack = panes.showsPlan
-    ? set({ showsPlan: false })
-    : panes.enlarged
-      ? set({ enlarged: false })
-      : () => session.followTheWork();
+  const stepBack = () => {
+    if (panes.showsPlan) panes.showsPlan = false;
+    else if (panes.enlarged) panes.enlarged = false;
+    else session.followTheWork();
+  };
   const bindings: (Binding | false)[] = [
     { shown: "↑↓", does: panes.isOnList ? "select" : "scroll", keys: { up, down, k: up, j: down } },
     { does: null, keys: { pageup: back, b: back, pagedown: on, space: on, home: start, g: start, end, G: end } },
@@ -51,7 +51,7 @@ export function lookingKeys(session: Session, { progress }: Snapshot): Binding[]
       keys: { z: set({ enlarged: !panes.enlarged }) },
     },
     { does: panes.showsPlan ? "close the plan" : "plan", keys: { p: set({ showsPlan: !panes.showsPlan }) } },
-    isClosing(progress) && {
+    isClosing(view) && {
       does: panes.showsSteps ? "verdict" : "steps",
       keys: { s: set({ showsSteps: !panes.showsSteps, showsPlan: false, focus: "left" }) },
     },

@@ -1,7 +1,5 @@
-import { atOneMoment, currentJobs, progressOfTask } from "../api/status.ts";
-import type { Workspace } from "../engine/workspace.ts";
-import type { Job } from "../store/jobs.ts";
-import type { Progress } from "../store/progress.ts";
+import type { TaskView, Workspace } from "../api/view.ts";
+import { currentView, viewOf } from "../api/view.ts";
 import { type Line, type Tone, Typesetter } from "./lines.ts";
 import { Panes } from "./panes.ts";
 import type { Prompt } from "./prompt.ts";
@@ -10,21 +8,21 @@ import { Sources } from "./sources.ts";
 
 const SAID_MS = 4000;
 
-/** The tasks to show, which may become more. */
-export interface Watched {
-  taskIds(): number[];
-  isRunning(taskId: number): boolean;
-}
+const RECONCILE_MS = 2000;
+
+/** The ids of the tasks to show, which may become more. */
+export type Watched = () => number[];
 
 /** What the person is looking at and typing. Whatever they have not picked follows the work. */
 export class Session {
   readonly panes = new Panes();
-  all: Progress[] = [];
+  all: TaskView[] = [];
   /** As it was last drawn, so that a key acts on what the person saw. Null while there is no task. */
   snapshot: Snapshot | null = null;
   prompt: Prompt | null = null;
-  /** The task is abandoned if the next key says yes. */
-  isConfirming = false;
+  /** What is done if the next key says yes. */
+  confirming: { question: string; does: string; act(): void } | null = null;
+  #reconcileAt = 0;
   #said: Line & { until: number } = { text: "", until: 0 };
   readonly #workspace: Workspace;
   readonly #watched: Watched;
@@ -51,48 +49,40 @@ export class Session {
 
   /** Reads the store again. */
   refresh(): void {
-    const ids = this.#watched.taskIds();
-    if (ids.length === 0) return;
-    const { clock } = this.#workspace;
-    const before = this.snapshot;
-    atOneMoment(this.#workspace, () => {
-      // A task that is merged changes no more.
-      const merged = new Map(this.all.filter(({ task }) => task.record.merged).map((each) => [each.task.id, each]));
-      this.all = ids.map((id) => merged.get(id) ?? progressOfTask(this.#workspace, id));
-      const progress = this.#currentTask();
-      if (!progress) return;
-      const { id } = progress.task;
-      const jobs = currentJobs(this.#workspace, id);
-      const running = !progress.hasEnded && this.#watched.isRunning(id);
-      const shared = { sources: this.#sources, type: this.#type, now: clock.now() };
-      this.snapshot = {
-        workspace: this.#workspace,
-        progress,
-        jobs,
-        running,
-        ...shared,
-        ...this.#aim(progress, jobs),
-      };
-    });
+    const workspace = this.#workspace;
+    const [before, now] = [this.snapshot, workspace.clock.now()];
+    // A merged task changes only by what people do in git, which is looked for in the one that is shown.
+    const merged = new Map(
+      this.all.filter((view) => view.merged && view !== before?.view).map((view) => [view.id, view]),
+    );
+    this.all = this.#watched().map((id) => merged.get(id) ?? viewOf(workspace, id));
+    const view = this.#currentTask();
+    if (!view) return;
+    this.snapshot = { workspace, view, sources: this.#sources, type: this.#type, now, ...this.#aim(view) };
+    if (now >= this.#reconcileAt) {
+      this.#reconcileAt = now + RECONCILE_MS;
+      // The next frame shows what it finds. What keeps it from looking is for a command to say.
+      currentView(workspace, view.id).catch(() => {});
+    }
     this.#noticeChanges(before);
   }
 
   selectStep(by: number): void {
-    const { progress, step } = this.snapshot ?? {};
-    if (!progress || !step) return;
-    const index = Math.max(0, Math.min(progress.steps.length - 1, progress.steps.indexOf(step) + by));
-    this.#picked = { task: progress.task.id, step: progress.steps[index]?.anchor };
+    const { view, step } = this.snapshot ?? {};
+    if (!view || !step) return;
+    const index = Math.max(0, Math.min(view.steps.length - 1, view.steps.indexOf(step) + by));
+    this.#picked = { task: view.id, step: view.steps[index]?.anchor };
   }
 
   nextTask(): void {
-    this.#picked = { task: after(this.all, this.snapshot?.progress)?.task.id };
+    this.#picked = { task: after(this.all, this.snapshot?.view)?.id };
   }
 
   nextDecision(): void {
-    const { progress, decision, step } = this.snapshot ?? {};
+    const { view, decision, step } = this.snapshot ?? {};
     const isInView = !decision?.step || decision.step === step?.anchor;
-    const next = isInView ? after(progress?.decisions ?? [], decision) : decision;
-    this.#picked = { task: progress?.task.id, step: next?.step ?? undefined, decision: next?.id };
+    const next = isInView ? after(view?.decisions ?? [], decision) : decision;
+    this.#picked = { task: view?.id, step: next?.step ?? undefined, decision: next?.id };
     this.panes.reset("right");
   }
 
@@ -104,20 +94,19 @@ export class Session {
     this.#picked = { task: this.#picked.task };
   }
 
-  #currentTask(): Progress | undefined {
+  #currentTask(): TaskView | undefined {
     const { all, snapshot } = this;
-    const shown = all.find(({ task }) => task.id === snapshot?.progress.task.id);
-    const isBusy = this.prompt !== null || this.isConfirming;
+    const shown = all.find(({ id }) => id === snapshot?.view.id);
+    const isBusy = this.prompt !== null || this.confirming !== null;
     const candidates = [...(shown ? [shown] : []), ...all.toReversed()];
-    const live = () => candidates.filter(({ task, hasEnded }) => !hasEnded && this.#watched.isRunning(task.id));
-    const picked = (isBusy ? shown : undefined) ?? all.find(({ task }) => task.id === this.#picked.task);
+    const picked = (isBusy ? shown : undefined) ?? all.find(({ id }) => id === this.#picked.task);
     if (picked || all.length === 1) return picked ?? all[0];
-    const running = live();
-    const isAsking = ({ decisions }: Progress) => decisions.length > 0;
+    const running = candidates.filter((each) => each.running);
+    const isAsking = ({ decisions }: TaskView) => decisions.length > 0;
     return running.find(isAsking) ?? running[0] ?? shown ?? candidates.find(isAsking) ?? candidates[0];
   }
 
-  #aim({ steps, decisions }: Progress, jobs: Job[]): Pick<Snapshot, "step" | "decision"> {
+  #aim({ steps, decisions, jobs }: TaskView): Pick<Snapshot, "step" | "decision"> {
     const wanted = this.prompt?.asking.decision ?? this.#picked.decision;
     const decision =
       decisions.find(({ id }) => id === wanted) ??
@@ -134,15 +123,15 @@ export class Session {
 
   #noticeChanges(before: Snapshot | null): void {
     if (!this.snapshot) return;
-    const { progress, decision, step } = this.snapshot;
+    const { view, decision, step } = this.snapshot;
     const settling = this.prompt?.asking.decision;
     if (settling !== undefined && settling !== decision?.id) {
       // It stays open for someone who is typing, or the rest of their words would be taken for keys.
       if (!this.prompt?.text) this.prompt = null;
       this.say("That decision was settled elsewhere.", "yellow");
     }
-    if (progress.hasEnded) this.isConfirming = false;
-    const hasMovedOn = before?.progress.task.id !== progress.task.id || before.progress.phase !== progress.phase;
+    if (view.hasEnded && !before?.view.hasEnded) this.confirming = null;
+    const hasMovedOn = before?.view.id !== view.id || before.view.phase !== view.phase;
     if (hasMovedOn) this.panes.showsSteps = false;
     const isNews = decision?.id !== before?.decision?.id && this.isFollowing;
     const isAboutThePlan = decision?.kind === "plan" || (decision && !step);

@@ -1,22 +1,15 @@
-import type { Workspace } from "../engine/workspace.ts";
-import type { Decision } from "../store/decisions.ts";
-import type { Job } from "../store/jobs.ts";
-import type { Progress, StepProgress } from "../store/progress.ts";
+import type { DecisionView, StepView, TaskView, Workspace } from "../api/view.ts";
 import type { Row, Typesetter } from "./lines.ts";
 import type { Sources } from "./sources.ts";
 
 /** One task at one moment, with what the person is looking at. Everything on the screen is drawn from it. */
 export interface Snapshot {
   workspace: Workspace;
-  progress: Progress;
-  /** Queued and running. */
-  jobs: Job[];
-  /** A runner is alive. */
-  running: boolean;
+  view: TaskView;
   now: number;
-  step: StepProgress | undefined;
+  step: StepView | undefined;
   /** The one that the keys settle. */
-  decision: Decision | undefined;
+  decision: DecisionView | undefined;
   sources: Sources;
   type: Typesetter;
 }

@@ -1,10 +1,8 @@
 import { events } from "../api/log.ts";
-import { type Change, patchOf } from "../api/patches.ts";
-import { outlinePlan, planText } from "../api/plans.ts";
-import type { Workspace } from "../engine/workspace.ts";
+import { patchFor } from "../api/patches.ts";
+import { planText } from "../api/plans.ts";
+import type { Phase, Workspace } from "../api/view.ts";
 import { messageOf } from "../errors.ts";
-import type { Phase } from "../machines/states.ts";
-import type { Task } from "../store/tasks.ts";
 import { describeEvent } from "./activity.ts";
 import { aside, type Line, linesOf, type Tone } from "./lines.ts";
 
@@ -17,7 +15,6 @@ export class Sources {
   readonly #onLoaded: () => void;
   #feed = { key: "", after: 0, lines: [] as Line[] };
   #patch = { commit: "", lines: [] as Line[] };
-  #outline: { plan: string | null; text: string } = { plan: null, text: "" };
 
   constructor(workspace: Workspace, onLoaded: () => void) {
     this.#workspace = workspace;
@@ -40,11 +37,15 @@ export class Sources {
     return feed.lines;
   }
 
-  diff(task: Task, change: Change): Line[] {
+  /** A step's latest work, or with null the gardener's. Null if it has changed nothing. */
+  diff(taskId: number, step: string | null): Line[] | null {
+    const change = patchFor(this.#workspace, taskId, step);
+    if (!change) return null;
     if (this.#patch.commit === change.commit) return this.#patch.lines;
     const loading = { commit: change.commit, lines: [aside("Reading the diff…")] };
     this.#patch = loading;
-    patchOf(this.#workspace, task, change)
+    change
+      .read()
       .then((patch) => (patch === null ? [aside("Git no longer has this commit.")] : patchLines(patch)))
       .catch((error: unknown) => [aside(messageOf(error))])
       .then((lines) => {
@@ -54,23 +55,8 @@ export class Sources {
     return loading.lines;
   }
 
-  plan(task: Task): string {
-    return planText(this.#workspace, task);
-  }
-
-  /** Every command that approving the plan's file, as it now stands, would run. */
-  outline(task: Task): string {
-    const text = this.plan(task);
-    if (this.#outline.plan !== text) this.#outline = { plan: text, text: this.#outlineOf(text) };
-    return this.#outline.text;
-  }
-
-  #outlineOf(text: string): string {
-    try {
-      return outlinePlan(this.#workspace, text);
-    } catch (error) {
-      return messageOf(error);
-    }
+  plan(taskId: number): string {
+    return planText(this.#workspace, taskId);
   }
 }
 

@@ -1,24 +1,12 @@
-import { changeOf } from "../api/patches.ts";
-import { checkResults, evidenceOfStep, stepDetails } from "../api/status.ts";
-import type { StepStatus } from "../machines/states.ts";
-import type { CheckRun } from "../store/check-runs.ts";
-import type { StepProgress } from "../store/progress.ts";
-import type { StoredStep } from "../store/steps.ts";
+import type { CheckRun, StepView } from "../api/view.ts";
+import { stepDetails } from "../api/view.ts";
 import { describeCounts } from "../text/evidence.ts";
+import { LOOKS } from "../text/looks.ts";
 import { duration, short, some } from "../text/phrases.ts";
-import { labelOfStep } from "../text/progress.ts";
 import { liveLines } from "./activity.ts";
 import { aside, type Line, linesOf, markdownTone, pad, paragraphs, type Row, type Span, spread } from "./lines.ts";
 import { type Page, type Snapshot, stopwatch } from "./snapshot.ts";
 
-const SYMBOLS: Record<StepStatus, Span> = {
-  pending: ["·", "dim"],
-  claimed: ["▸", "cyan"],
-  in_progress: ["▸", "cyan"],
-  waiting: ["!", "yellow"],
-  skipped: ["-", "dim"],
-  completed: ["✓", "green"],
-};
 const WIDEST_ANCHOR = 16;
 /** How much of a running check's output is shown under a step's activity. */
 const LIVE_LINES = 8;
@@ -26,7 +14,7 @@ const LIVE_LINES = 8;
 const ROOM_FOR = { agent: 48, word: 72, time: 84 };
 
 export function stepList(snapshot: Snapshot): Page {
-  const { steps } = snapshot.progress;
+  const { steps } = snapshot.view;
   const longest = steps.reduce((most, { anchor }) => Math.max(most, anchor.length), 0);
   const anchorWidth = Math.min(longest, WIDEST_ANCHOR);
   return {
@@ -39,55 +27,51 @@ export function stepList(snapshot: Snapshot): Page {
   };
 }
 
-function stepRow(snapshot: Snapshot, step: StepProgress, anchorWidth: number, width: number): Row {
-  const { jobs, running, now, type } = snapshot;
-  const { anchor, title, status, state, attempts, proven } = step;
-  const { coder, claim, completion } = detailsOf(snapshot, anchor).record;
+function stepRow(snapshot: Snapshot, step: StepView, anchorWidth: number, width: number): Row {
+  const { view, now, type } = snapshot;
+  const { jobs, running } = view;
+  const { anchor, title, status, look, attempt, owner, coder } = step;
   const job = jobs.find((open) => open.step === anchor);
   const isSelected = step === snapshot.step;
-  const [symbol, statusTone] = SYMBOLS[status];
-  const tone = status === "completed" && !proven ? "yellow" : statusTone;
-  const statusLabel = labelOfStep(step, completion?.how === "landed").replace("landed ", "");
-  const doing = status === "waiting" ? "needs you" : job && !running ? "stopped" : statusLabel;
-  const attempt = attempts + (state === "building.implementing" ? 1 : 0);
-  const isRoomy = width >= ROOM_FOR.word;
+  const { symbol, colour: tone } = LOOKS[look];
+  const doing = look === "weak" ? look : step.label;
+  const quiet = status === "skipped" ? "dim" : null;
   const left: Row = [
     [isSelected ? "› " : "  ", "bold"],
     [`${symbol} `, tone],
     ...pad([[anchor, isSelected ? "bold" : "dim"]], anchorWidth),
     ["  "],
-    [type.phrase(title), isSelected ? "bold" : status === "skipped" ? "dim" : null],
+    [type.phrase(title), isSelected ? "bold" : quiet],
   ];
   const right: Row = [
     ...pad([[doing, tone]], 10),
-    ...pad([[type.phrase(job?.agent ?? claim?.owner ?? coder?.agent ?? ""), "dim"]], 9),
+    ...pad([[type.phrase(job?.agent ?? owner ?? coder ?? ""), "dim"]], 9),
     [" "],
-    ...pad(
-      [[attempt > 0 ? `${isRoomy ? "attempt " : "#"}${attempt}` : "", attempt > 1 ? "yellow" : "dim"]],
-      isRoomy ? 10 : 3,
-    ),
+    ...attemptCell(attempt, width >= ROOM_FOR.word),
   ];
   if (width >= ROOM_FOR.time)
     right.push([(running && job?.startedAt ? stopwatch(now - job.startedAt) : "").padStart(5), "dim"]);
   return width < ROOM_FOR.agent ? spread(left, [[doing, tone]], width) : spread(left, right, width);
 }
 
+function attemptCell(attempt: number, isRoomy: boolean): Row {
+  const text = `${isRoomy ? "attempt " : "#"}${attempt}`;
+  return pad([[attempt > 0 ? text : "", attempt > 1 ? "yellow" : "dim"]], isRoomy ? 10 : 3);
+}
+
 /** What can be seen of the selected step. */
-export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
-  const { progress, sources, type } = snapshot;
+export function stepPages(snapshot: Snapshot, step: StepView): Page[] {
+  const { view, sources, type } = snapshot;
   const page = (title: string, lines: () => Line[], follows = false): Page => ({
     title,
     subject: step.anchor,
     follows,
     rows: (width) => type.rows(lines(), width),
   });
-  const diff = () => {
-    const change = changeOf(detailsOf(snapshot, step.anchor));
-    return change ? sources.diff(progress.task, change) : [aside("It has committed no change.")];
-  };
+  const diff = () => sources.diff(view.id, step.anchor) ?? [aside("It has committed no change.")];
   const live = liveLines(snapshot, step.anchor);
   const activity = () => {
-    const lines = sources.activity(progress.task.id, { step: step.anchor });
+    const lines = sources.activity(view.id, { step: step.anchor });
     return lines.length > 0
       ? [...lines, ...live.slice(0, 1), ...live.slice(1).slice(-LIVE_LINES)]
       : notStarted(snapshot, step);
@@ -99,48 +83,40 @@ export function stepPages(snapshot: Snapshot, step: StepProgress): Page[] {
   ];
 }
 
-function notStarted(snapshot: Snapshot, step: StepProgress): Line[] {
-  const { progress } = snapshot;
-  const { spec } = detailsOf(snapshot, step.anchor);
-  const open = progress.steps.filter(({ status }) => status !== "completed" && status !== "skipped");
+function notStarted(snapshot: Snapshot, step: StepView): Line[] {
+  const { view } = snapshot;
+  const spec = stepDetails(snapshot.workspace, view.id, step.anchor);
+  const open = view.steps.filter(({ status }) => status !== "completed" && status !== "skipped");
   const awaited = open.map(({ anchor }) => anchor).filter((anchor) => spec.dependsOn.includes(anchor));
   const why = awaited.length > 0 ? `It waits for ${some(awaited)}.` : "Pawl has not worked on it.";
   return paragraphs([aside(why)], linesOf(spec.body, markdownTone));
 }
 
-function checks(snapshot: Snapshot, { anchor, state }: StepProgress): Line[] {
-  const { record } = detailsOf(snapshot, anchor);
-  const { work } = record;
-  const runs = work ? checkResults(snapshot.workspace, snapshot.progress.task.id, work.tree) : [];
-  if (!work || runs.length === 0)
-    return [aside(state === "building.validating" ? "The checks are running…" : "No check has run on its work.")];
+function checks({ workspace, view }: Snapshot, step: StepView): Line[] {
+  const { checks: runs } = stepDetails(workspace, view.id, step.anchor);
+  const [first] = runs;
+  if (!first) return [aside(step.label === "checking" ? "The checks are running…" : "No check has run on its work.")];
   const failedFirst = runs.toSorted((a, b) => Number(a.passed) - Number(b.passed));
   return paragraphs(
-    [...failedFirst.map(checkLine), ...proofLines(record), aside(`On tree ${short(work.tree)}`)],
+    [...failedFirst.map(checkLine), ...proofLines(step), aside(`On tree ${short(first.tree)}`)],
     ...failedFirst.map(({ label, output }): Line[] =>
       output.trim() ? [{ text: `$ ${label}`, tone: "bold" }, ...linesOf(output)] : [],
     ),
   );
 }
 
-function proofLines(record: StoredStep["record"]): Line[] {
-  const { evidence, summary, findings } = evidenceOfStep(record);
-  const { counts, notes = [] } = record.proof ?? {};
+function proofLines({ look, summary, findings, tests: counts, notes }: StepView): Line[] {
+  const { symbol, colour } = LOOKS[look];
   return [
-    ...(summary
-      ? [{ lead: [evidence === "tested" ? ["✓ ", "green"] : ["· ", "dim"]], text: summary } satisfies Line]
-      : []),
+    ...(summary ? [{ lead: [[`${symbol} `, colour]], text: summary } satisfies Line] : []),
     ...findings.map(({ kind, message }): Line => ({ lead: [["! ", "yellow"]], text: `${kind}: ${message}` })),
     ...[...(counts ? [describeCounts(counts)] : []), ...notes].map((text) => aside(text)),
   ];
 }
 
 function checkLine({ label, passed, flaky, ending, durationMs }: CheckRun): Line {
-  const how = flaky ? "passed only on a second run" : passed ? "passed" : `failed (${ending})`;
-  const symbol: Span = passed ? ["✓ ", flaky ? "yellow" : "green"] : ["✗ ", "red"];
+  const [how, symbol]: [string, Span] = passed ? ["passed", ["✓ ", "green"]] : [`failed (${ending})`, ["✗ ", "red"]];
+  if (passed && flaky)
+    return { lead: [["✓ ", "yellow"]], text: `${label} passed only on a second run in ${duration(durationMs)}` };
   return { lead: [symbol], text: `${label} ${how} in ${duration(durationMs)}` };
-}
-
-function detailsOf({ workspace, progress }: Snapshot, anchor: string): StoredStep {
-  return stepDetails(workspace, progress.task.id, anchor);
 }

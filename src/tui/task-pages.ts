@@ -1,9 +1,5 @@
-import { gardenerChange } from "../api/patches.ts";
-import type { Phase } from "../machines/states.ts";
-import type { TaskRecord } from "../machines/task-context.ts";
-import type { Verdict } from "../machines/verdict.ts";
-import type { Decision } from "../store/decisions.ts";
-import { unfenced } from "../text/markdown.ts";
+import type { Caveat, DecisionView, Gardening, Phase, TaskView, Verdict } from "../api/view.ts";
+import { bullets, unfenced } from "../text/markdown.ts";
 import { liveLines } from "./activity.ts";
 import { aside, type Line, linesOf, markdownTone, paragraphs, type Span } from "./lines.ts";
 import type { Page, Snapshot } from "./snapshot.ts";
@@ -16,28 +12,29 @@ export interface Spread {
 }
 
 /** Whether the steps have given way to the verdict and the gardener's results. */
-export function isClosing({ phase, task: { record } }: Snapshot["progress"]): boolean {
+export function isClosing({ phase, review, gardening }: TaskView): boolean {
   if (phase === "finalReviewing" || phase === "gardening") return true;
-  const hasResults = Boolean(record.review || record.reviewOverridden || record.garden);
+  const hasResults = Boolean(review.verdict || review.isOverridden) || !["off", "none"].includes(gardening.state);
   return hasResults && (["finalizing", "following", "complete", "abandoned"] as Phase[]).includes(phase);
 }
 
 /** The panes follow the phase. `withSteps` brings the steps back after they have given way. */
 export function spreadOf(snapshot: Snapshot, withSteps: boolean): Spread {
-  const { progress, step, decision } = snapshot;
-  if (progress.steps.length === 0) return planning(snapshot);
+  const { view, step, decision } = snapshot;
+  if (view.steps.length === 0) return planning(snapshot);
   const isInView = decision?.detail.trim() && (decision.step === null || decision.step === step?.anchor);
   const asked = decision && isInView ? [decisionPage(snapshot, decision)] : [];
-  if (isClosing(progress) && !withSteps) {
-    const gardener = progress.phase === "finalReviewing" ? [] : [gardeningPage(snapshot), gardenerDiff(snapshot)];
+  const caveats = view.caveats.length > 0 ? [caveatsPage(snapshot)] : [];
+  if (isClosing(view) && !withSteps) {
+    const gardener = view.phase === "finalReviewing" ? [] : [gardeningPage(snapshot), gardenerDiff(snapshot)];
     const news = decision?.kind === "final-review" ? [] : asked;
-    return { left: verdictPage(snapshot), right: [...news, ...gardener, activity(snapshot, "Activity")] };
+    return { left: verdictPage(snapshot), right: [...news, ...gardener, activity(snapshot, "Activity"), ...caveats] };
   }
   const [ofStep, ofTask] = [step ? stepPages(snapshot, step) : [], activity(snapshot, "All")];
-  const isBetweenSteps = snapshot.jobs.some((job) => job.step === null) && step?.status === "pending";
+  const isBetweenSteps = view.jobs.some((job) => job.step === null) && step?.status === "pending";
   return {
     left: stepList(snapshot),
-    right: [...asked, ...(isBetweenSteps ? [ofTask, ...ofStep] : [...ofStep, ofTask])],
+    right: [...asked, ...(isBetweenSteps ? [ofTask, ...ofStep] : [...ofStep, ofTask]), ...caveats],
   };
 }
 
@@ -46,25 +43,32 @@ function page({ type }: Snapshot, title: string, lines: () => Line[], more: Part
 }
 
 function activity(snapshot: Snapshot, title: string, phase?: Phase): Page {
-  const events = () => snapshot.sources.activity(snapshot.progress.task.id, { phase });
+  const events = () => snapshot.sources.activity(snapshot.view.id, { phase });
   return page(snapshot, title, () => [...events(), ...liveLines(snapshot, null)], {
     follows: true,
   });
 }
 
-function decisionPage(snapshot: Snapshot, { step, kind, detail }: Decision): Page {
+function caveatsPage(snapshot: Snapshot): Page {
+  const linesFor = ({ title, meaning, items }: Caveat): Line[] => [
+    { text: `${title}: ${meaning}`, tone: "yellow" },
+    ...linesOf(bullets(items.map(({ step, text }) => (step ? `${step}: ${text}` : text)))),
+  ];
+  return page(snapshot, "Caveats", () => paragraphs(...snapshot.view.caveats.map(linesFor)));
+}
+
+function decisionPage(snapshot: Snapshot, { step, kind, detail }: DecisionView): Page {
   const lines = () => linesOf(unfenced(detail));
   return page(snapshot, kind === "question" ? "Questions" : "Decision", lines, { subject: step ?? undefined });
 }
 
 function planning(snapshot: Snapshot): Spread {
-  const { progress, decision, sources } = snapshot;
-  const { task } = progress;
-  const { critique, drafts = 0 } = task.record.planning ?? {};
-  const left = drafts > 0 ? planPage(snapshot) : page(snapshot, "Goal", () => goalLines(task.record));
+  const { view, decision } = snapshot;
+  const { critique, drafts = 0 } = view.planning ?? {};
+  const left = drafts > 0 ? planPage(snapshot) : page(snapshot, "Goal", () => goalLines(view));
   const critiqued = critique ? verdictLines(critique) : [];
   if (decision?.kind === "plan") {
-    const commands = () => linesOf(sources.outline(task), (line) => (line.startsWith("  $") ? "cyan" : null));
+    const commands = () => linesOf(decision.detail, (line) => (line.startsWith("  $") ? "cyan" : null));
     const title = critique ? "Commands and critique" : "Commands";
     return {
       left,
@@ -79,7 +83,7 @@ function planning(snapshot: Snapshot): Spread {
   return { left, right };
 }
 
-function goalLines({ planning }: TaskRecord): Line[] {
+function goalLines({ planning }: TaskView): Line[] {
   const section = (heading: string, text = ""): Line[] =>
     text ? [{ text: heading, tone: "bold" }, ...linesOf(text)] : [];
   return paragraphs(
@@ -93,7 +97,7 @@ function goalLines({ planning }: TaskRecord): Line[] {
 
 export function planPage(snapshot: Snapshot): Page {
   return page(snapshot, "Plan", () => {
-    const lines = linesOf(snapshot.sources.plan(snapshot.progress.task), markdownTone);
+    const lines = linesOf(snapshot.sources.plan(snapshot.view.id), markdownTone);
     return lines.length > 0 ? lines : [aside("There is no plan yet.")];
   });
 }
@@ -114,21 +118,19 @@ function verdictLines({ verdict, agent, summary, findings }: Verdict): Line[] {
 }
 
 export function verdictPage(snapshot: Snapshot): Page {
-  const { record, state, rules } = snapshot.progress.task;
-  const absent = rules.off.includes("final-reviewer")
-    ? "The final review is turned off."
-    : state === "finalReviewing.reviewing"
-      ? "The final reviewer is reading the whole change…"
-      : `There is no verdict${record.reviewFault && `: ${record.reviewFault}`}.`;
+  const { verdict, isOverridden, absence } = snapshot.view.review;
   return page(snapshot, "Final review", () =>
     paragraphs(
-      record.reviewOverridden && [{ lead: [["✓ ", "yellow"]], text: "Approved by a person", tone: "yellow" }],
-      record.review ? verdictLines(record.review) : [aside(absent)],
+      isOverridden && [{ lead: [["✓ ", "yellow"]], text: "Approved by a person", tone: "yellow" }],
+      verdict ? verdictLines(verdict) : [aside(absence)],
     ),
   );
 }
 
-const GARDEN_OUTCOMES: Record<NonNullable<TaskRecord["garden"]>["outcome"], [symbol: Span, text: string]> = {
+const GARDENING: Record<Exclude<Gardening["state"], "writing">, [symbol: Span, text: string]> = {
+  off: [["", "dim"], "The gardener is turned off."],
+  none: [["", "dim"], "The gardener did not run."],
+  landing: [["▸ ", "cyan"], "The gardener's commit is being checked"],
   landed: [["✓ ", "green"], "The gardener's commit landed"],
   unchanged: [["· ", null], "The gardener changed no document"],
   dropped: [["✗ ", "yellow"], "The gardener's commit was dropped"],
@@ -136,27 +138,21 @@ const GARDEN_OUTCOMES: Record<NonNullable<TaskRecord["garden"]>["outcome"], [sym
 };
 
 export function gardeningPage(snapshot: Snapshot): Page {
-  const { record, state, rules } = snapshot.progress.task;
-  if (state === "gardening.writing") return activity(snapshot, "Gardening", "gardening");
-  return page(snapshot, "Gardening", () => {
-    if (!record.garden)
-      return [aside(`The gardener ${rules.off.includes("gardener") ? "is turned off" : "did not run"}.`)];
-    const { outcome, summary, work } = record.garden;
-    const [symbol, text] =
-      state === "gardening.landing"
-        ? [["▸ ", "cyan"] as const, "The gardener's commit is being checked"]
-        : GARDEN_OUTCOMES[outcome];
-    return paragraphs(
+  const { state, summary, files } = snapshot.view.gardening;
+  if (state === "writing") return activity(snapshot, "Gardening", "gardening");
+  const [symbol, text] = GARDENING[state];
+  return page(snapshot, "Gardening", () =>
+    paragraphs(
       [{ lead: [symbol], text, tone: symbol[1] }, ...linesOf(summary)],
-      work?.files.map((file) => ({ lead: [["- ", "dim"]], text: file })),
-    );
-  });
+      files.map((file) => ({ lead: [["- ", "dim"]], text: file })),
+    ),
+  );
 }
 
 function gardenerDiff(snapshot: Snapshot): Page {
-  const { task } = snapshot.progress;
-  const change = gardenerChange(task);
-  return page(snapshot, "Diff", () =>
-    change ? snapshot.sources.diff(task, change) : [aside("No document has changed.")],
+  return page(
+    snapshot,
+    "Diff",
+    () => snapshot.sources.diff(snapshot.view.id, null) ?? [aside("No document has changed.")],
   );
 }

@@ -1,6 +1,6 @@
 import type { Key } from "node:readline";
 import { type Instance, render, renderToString } from "ink";
-import type { Workspace } from "../engine/workspace.ts";
+import type { Workspace } from "../api/view.ts";
 import { messageOf } from "../errors.ts";
 import { Controls, type Host } from "./controls.ts";
 import { closingFrame, frameOf } from "./frame.ts";
@@ -56,10 +56,10 @@ export class Ui {
     clearTimeout(this.#timer);
     this.#screen.close();
     this.#ink?.unmount();
-    await this.#controls.pending;
+    await this.#controls.close();
     this.#refresh();
     const { snapshot } = this.#session;
-    if (!snapshot?.progress.hasEnded || !isClosing(snapshot.progress)) return;
+    if (!snapshot?.view.hasEnded || !isClosing(snapshot.view)) return;
     const { columns } = this.#screen.size;
     const text = renderToString(<FrameView frame={closingFrame(snapshot, columns)} />, { columns });
     process.stdout.write(`${withoutColourIfUnwanted(text)}\n`);

@@ -3,6 +3,7 @@ import { hasEnded } from "../../src/machines/states.ts";
 import { lastEventId, listEvents } from "../../src/store/events.ts";
 import { openJobs } from "../../src/store/jobs.ts";
 import { progressOf } from "../../src/store/progress.ts";
+import { nextRequest, resultOfRequest } from "../../src/store/requests.ts";
 
 const isFinished = ({ status }) => status === "completed" || status === "skipped";
 
@@ -13,6 +14,8 @@ export class Auditor {
   #attempts = new Map();
   #added = 0;
   #rounds = 0;
+  /** The requests that have no result yet, by id. */
+  asked = new Map();
 
   constructor(driver, world, seen, trace) {
     Object.assign(this, { driver, world, seen, trace });
@@ -28,6 +31,7 @@ export class Auditor {
     this.#after = events.at(-1).id;
     this.#checkBranch(progress);
     this.#checkOwners(progress);
+    this.#checkRequests(events);
   }
 
   /** The runner has returned by itself, so either the task is over or it is plain what it waits for. */
@@ -35,9 +39,15 @@ export class Auditor {
     const { task, decisions, steps } = progressOf(this.driver.db, this.driver.taskId);
     const isClaimed = steps.some(({ state }) => state.startsWith("claimed"));
     assert(
-      hasEnded(task.state) || task.request || decisions.length > 0 || isClaimed || task.state === "following.resting",
+      hasEnded(task.state) ||
+        nextRequest(this.driver.db, task.id) ||
+        decisions.length > 0 ||
+        isClaimed ||
+        task.state === "following.resting",
       `the run stops in ${task.state} and asks nobody`,
     );
+    if (!nextRequest(this.driver.db, task.id))
+      for (const id of this.asked.keys()) assert(resultOfRequest(this.driver.db, id), "a request has vanished");
     if (hasEnded(task.state))
       assert.deepEqual([decisions, openJobs(this.driver.db, task.id)], [[], []], "an ended task has loose ends");
   }
@@ -46,11 +56,11 @@ export class Auditor {
     this.trace?.(`${step ?? "task"} ${type} ${message}${data.to ? ` → ${data.to}` : ""}`);
     this.seen.events++;
     if (data.to) this.seen.states.add(`${step ? "step" : "task"}.${data.to}`);
-    if (["RETRY", "ANSWER", "RESET"].includes(type) && step) this.#attempts.delete(step);
+    if (["RETRY", "ANSWER", "RESET", "UNDO", "REPLAY"].includes(type) && step) this.#attempts.delete(step);
     if (["RETRY", "RESTORE"].includes(type) && !step) this.#added = 0;
     if (type === "RETRY" && data.from === "following.waiting") this.#rounds = 0;
     if (type === "DIVERGED" && data.from === "following.watching" && data.to !== "following.waiting") {
-      assert(++this.#rounds <= rules.follow.rounds, "a pull request gets more rounds than its limit");
+      assert(++this.#rounds <= rules.followRounds, "a pull request gets more rounds than its limit");
       this.#added = 0;
     }
     if (type === "CODED") {
@@ -58,8 +68,8 @@ export class Auditor {
       this.world.latest.set(step, data.work.commit);
       assert(this.#attempts.get(step) <= rules.attempts, `${step} gets more attempts than its limit`);
     }
-    if (type === "RESET") this.world.latest.delete(step);
-    if (message.startsWith("added:") && !step.startsWith("revise-"))
+    if (["RESET", "UNDO", "REPLAY"].includes(type)) this.world.latest.delete(step);
+    if (message.startsWith("added:") && !/^rev(?:ise|ert)-/.test(step))
       assert(++this.#added <= Math.max(rules.revisions, 1), "more steps are added than the limit allows");
     if (type === "VERIFIED" && data.from === "executing.adopting" && data.to !== "executing.strayed") {
       this.world.branch.push({ commit: this.world.stray, steps: [] });
@@ -78,12 +88,34 @@ export class Auditor {
     assert.equal(counts.completed, steps.filter(({ state }) => state === "completed").length);
     assert.equal(spending.billedUsd, world.spentUsd, "cost was lost or rewound");
     for (const { anchor, proven, commit, status } of steps) {
-      assert(!proven || world.green.has(commit), `${anchor} is shown as proven, and no check passed on it`);
+      assert(
+        !proven || world.green.has(commit.split("/")[0]),
+        `${anchor} is shown as proven, and no check passed on it`,
+      );
       if (status !== "completed" && world.latest.has(anchor))
         assert.equal(driver.step(anchor).record.work?.commit, world.latest.get(anchor), `${anchor} lost its work`);
     }
     if (task.state === "complete")
       assert(steps.every(isFinished) && world.green.has(world.tip), "the task is complete, and its work is not");
+  }
+
+  /** A request that is said to be done has left its event, and none is refused for a fault of Pawl's. */
+  #checkRequests(events) {
+    const { db, taskId } = this.driver;
+    const marks = { abandon: ["ABANDON"], restore: ["RESTORE"], revise: ["REVISE"], undo: ["UNDO", "REPLAY"] };
+    for (const [id, { type }] of this.asked) {
+      const result = resultOfRequest(db, id);
+      if (!result) continue;
+      this.asked.delete(id);
+      assert.notEqual(result.refused?.code, "INTERNAL", result.refused?.message);
+      if (result.refused) continue;
+      this.seen.requests[type] = (this.seen.requests[type] ?? 0) + 1;
+      const wasAbandoned = type === "abandon" && listEvents(db, taskId, { types: ["ABANDON"] }).length > 0;
+      assert(
+        wasAbandoned || events.some((event) => marks[type].includes(event.type)),
+        `a ${type} is done, and did nothing`,
+      );
+    }
   }
 
   /** A step under way has exactly one job, or else one decision. No other step has either. */

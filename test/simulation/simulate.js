@@ -1,18 +1,20 @@
 import assert from "node:assert/strict";
 import { Driver } from "../../src/engine/driver.ts";
+import { amend } from "../../src/engine/intent.ts";
 import { JobLimit } from "../../src/engine/job-limit.ts";
 import { importPlan } from "../../src/engine/plan-import.ts";
 import { Runner } from "../../src/engine/runner.ts";
-import { revisionStep } from "../../src/machines/added-steps.ts";
+import { reconcileUndone } from "../../src/engine/undo-step.ts";
 import { hasEnded, isPlanning } from "../../src/machines/states.ts";
 import { newTask } from "../../src/machines/task-context.ts";
 import { ROLES } from "../../src/roles/roles.ts";
-import { settle } from "../../src/run/settle.ts";
+import { bringBack, settle } from "../../src/run/settle.ts";
 import { openDecisions } from "../../src/store/decisions.ts";
 import { openStore } from "../../src/store/open.ts";
+import { addRequest, nextRequest } from "../../src/store/requests.ts";
 import { listRestorePoints } from "../../src/store/restore-points.ts";
-import { nextReadyStep } from "../../src/store/steps.ts";
-import { insertTask, setOnTask } from "../../src/store/tasks.ts";
+import { listSteps, nextReadyStep } from "../../src/store/steps.ts";
+import { insertTask } from "../../src/store/tasks.ts";
 import { Auditor } from "./auditor.js";
 import { createRandom, SimulatedClock } from "./time.js";
 import { World } from "./world.js";
@@ -24,7 +26,7 @@ const PLACE = { file: "plan.md", path: "plan.md", ticks: "branch" };
 
 /** Runs seeds one after another. Each depends on its number alone. Gives counts of what happened. */
 export async function simulate(from, count, { trace } = {}) {
-  const seen = { events: 0, kills: 0, endings: {}, states: new Set() };
+  const seen = { events: 0, kills: 0, endings: {}, requests: {}, states: new Set() };
   let db;
   for (let seed = from; seed < from + count; seed++) {
     if ((seed - from) % 100 === 0) {
@@ -84,7 +86,7 @@ class Night {
       off,
       askQuestions: attended,
       askApproval: attended,
-      follow: random.chance(0.2) ? { once: true, merge: true, rounds: random.between(0, 3) } : undefined,
+      followRounds: random.between(0, 3),
     };
     const fields = {
       name: `seed-${seed}`,
@@ -126,6 +128,7 @@ class Night {
       seen,
       unrest: random.pick([0, 0.03, 0.15]),
       patience: random.between(0, 8),
+      afterthoughts: random.pick([0, 0, 1, 3]),
     });
     this.auditor = new Auditor(driver, world, seen, trace);
     // A commit that was adopted in this same moment must be on the branch before the branch goes back.
@@ -140,13 +143,16 @@ class Night {
       driver.toTask({ type: "PLAN_GIVEN" });
       driver.addRestorePoint("the start");
     }
-    if (driver.task.rules.follow) driver.toTask({ type: "DELIVER", delivery: "pr" });
-    else if (random.chance(0.7)) driver.toTask({ type: "DELIVER", delivery: "merge" });
+    if (random.chance(0.2)) amend(driver, { delivery: "pr", follow: { once: true, merge: true } });
+    else if (random.chance(0.7)) amend(driver, { delivery: "merge" });
     for (let runs = 0; ; runs++) {
       assert(runs < 500, "the task never ends");
       if ((await this.#run()) !== "returned") continue;
       this.auditor.atRest();
-      if (hasEnded(driver.task.state) && !driver.task.request) break;
+      // People also change work that is finished.
+      if (this.afterthoughts-- > 0 && !driver.task.record.merged) this.#requests();
+      if (nextRequest(driver.db, driver.taskId)) continue;
+      if (hasEnded(driver.task.state)) break;
       if (!this.#decide()) this.clock.skip(3 * HOUR);
       driver.toTask({ type: "FOLLOW" });
     }
@@ -159,6 +165,7 @@ class Night {
     const { driver, world, roster, limits, clock, random } = this;
     const interrupt = new AbortController();
     let outcome;
+    await reconcileUndone(driver, world.history);
     new Runner({
       driver,
       executor: world,
@@ -184,24 +191,31 @@ class Night {
       if (outcome?.error) throw outcome.error;
       if (outcome) return outcome.how;
       assert(moments < MAX_MOMENTS, "a run goes on without end");
-      if (random.chance(this.unrest)) {
-        const happening = random.pick(["kill", "kill", "interrupt", "decide", "claim", "request", "revise"]);
-        if (happening === "kill") {
-          clock.skip(random.between(0, 2) * HOUR);
-          this.#orphans.push(...world.running);
-          world.running.clear();
-          this.seen.kills++;
-          return "killed";
-        }
-        if (happening === "interrupt") interrupt.abort();
-        if (happening === "decide") this.#decide();
-        if (happening === "claim") this.#claim();
-        if (happening === "revise" && random.chance(0.3)) this.#revise();
-        if (happening === "request" && random.chance(0.4)) this.#request();
-        this.auditor.check();
-      }
+      if (random.chance(this.unrest) && this.#disturb(interrupt) === "kill") return "killed";
       if (!clock.advance()) await new Promise(setImmediate);
     }
+  }
+
+  #disturb(interrupt) {
+    const { world, clock, random } = this;
+    const happenings = {
+      kill: () => {
+        clock.skip(random.between(0, 2) * HOUR);
+        this.#orphans.push(...world.running);
+        world.running.clear();
+        this.seen.kills++;
+      },
+      interrupt: () => interrupt.abort(),
+      decide: () => this.#decide(),
+      claim: () => this.#claim(),
+      request: () => random.chance(0.6) && this.#requests(),
+      bringBack: () => random.chance(0.3) && this.#bringBack(),
+      push: () => Object.assign(world, { pushed: world.branch.length }),
+    };
+    const happening = random.pick(["kill", ...Object.keys(happenings)]);
+    happenings[happening]();
+    this.auditor.check();
+    return happening;
   }
 
   /** A dead runner's checks and reviews come back green, after their jobs have gone to the next runner. */
@@ -220,7 +234,7 @@ class Night {
     const decision = random.pick(openDecisions(driver.db, driver.taskId));
     if (!decision) return false;
     if (this.patience-- <= 0) {
-      setOnTask(driver.db, driver.taskId, "request", { type: "abandon" });
+      this.#ask({ type: "abandon" });
       return true;
     }
     // People also try what is not on offer, and that must be refused.
@@ -263,17 +277,27 @@ class Night {
     });
   }
 
-  #revise() {
-    const { driver } = this;
-    if (!isPlanning(driver.task.state) && !driver.task.move)
-      driver.toTask({ type: "REVISE", step: revisionStep("One more thing") });
+  #bringBack() {
+    const { driver, random } = this;
+    const step = random.pick(listSteps(driver.db, driver.taskId));
+    if (step) bringBack(driver, step.anchor);
   }
 
-  #request() {
+  /** Several people ask at once, for whatever they like. */
+  #requests() {
     const { driver, random } = this;
-    const checkpoint = !isPlanning(driver.task.state) && random.pick(listRestorePoints(driver.db, driver.taskId));
-    const request =
-      checkpoint && random.chance(0.8) ? { type: "restore", checkpoint: checkpoint.id } : { type: "abandon" };
-    setOnTask(driver.db, driver.taskId, "request", request);
+    const { db, taskId } = driver;
+    for (let count = random.pick([1, 1, 2, 3]); count > 0; count--) {
+      const step = random.pick(listSteps(db, taskId, "completed"))?.anchor;
+      const checkpoint = !isPlanning(driver.task.state) && random.pick(listRestorePoints(db, taskId))?.id;
+      const revise = { type: "revise", text: `Change ${random.between(1, 1000)}` };
+      const undo = step ? { type: "undo", step } : revise;
+      const restore = checkpoint ? { type: "restore", checkpoint } : revise;
+      this.#ask(random.chance(0.08) ? { type: "abandon" } : random.pick([revise, undo, undo, restore]));
+    }
+  }
+
+  #ask(request) {
+    this.auditor.asked.set(addRequest(this.driver.db, this.driver.taskId, request), request);
   }
 }

@@ -3,10 +3,11 @@ import { STORED_STATES } from "../support/states.js";
 import { simulate } from "./simulate.js";
 
 test("the promises hold after every event of 500 simulated nights, which reach every state", async () => {
-  const { states, endings, kills } = await simulate(1, 500);
+  const { states, endings, kills, requests } = await simulate(1, 500);
 
   expect(STORED_STATES.filter((state) => !states.has(state))).toEqual([]);
   expect(Object.keys(endings).sort()).toEqual(["abandoned", "complete", "merged"]);
+  expect(Object.keys(requests).sort()).toEqual(["abandon", "restore", "revise", "undo"]);
   expect(kills).toBeGreaterThan(100);
 });
 

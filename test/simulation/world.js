@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { isRole } from "../../src/roles/roles.ts";
+import { nextRequest } from "../../src/store/requests.ts";
 import { addUsage } from "../../src/store/spending.ts";
 
 const MINUTE = 60_000;
 const CHECK = "test";
+
+const commitsOf = ({ commit, steps }) => (steps.length > 0 ? steps.map((step) => `${commit}/${step}`) : commit);
 
 /**
  * Stands in for git, the checks and the agents. It knows the truth of every commit, which Pawl only hears of through
@@ -19,6 +22,8 @@ export class World {
   /** The tips on which every check was seen to pass. */
   green = new Set();
   running = new Set();
+  /** How many entries of the branch a person has pushed. */
+  pushed = 0;
   spentUsd = 0;
   #ids = 0;
 
@@ -30,8 +35,14 @@ export class World {
     return this.branch.at(-1).commit;
   }
 
+  /** The steps whose code is on the branch. */
   get landed() {
-    return this.branch.flatMap(({ steps }) => steps);
+    const steps = new Set();
+    for (const entry of this.branch) {
+      for (const step of entry.steps) steps.add(step);
+      for (const step of entry.reverted ?? []) steps.delete(step);
+    }
+    return [...steps];
   }
 
   goesWrong(weight = 1) {
@@ -42,10 +53,31 @@ export class World {
     return false;
   }
 
-  async rewind(commit) {
-    assert.equal(this.running.size, 0, "the branch goes back while a job runs");
-    this.beforeRewind();
-    this.branch.length = this.branch.findLastIndex((entry) => entry.commit === commit) + 1;
+  /** What the engine asks of git. A step's commit is the tip's name and its own. */
+  history = {
+    isOnBranch: async (commit) => this.commitsOnBranch.includes(commit),
+    isOnTarget: async () => false,
+    hasStrayed: async () => false,
+    requireNotCheckedOut: async () => {},
+    rewritableSince: async (base) => {
+      const at = this.branch.findLastIndex(({ commit }) => commit === base);
+      return at < 0 || this.pushed > at + 1 ? null : this.branch.slice(at + 1).flatMap(commitsOf);
+    },
+    workOf: async ({ record }) => record.work,
+    oppositeOf: async ({ commit }) => ({
+      work: this.#commit(commit, { checked: true, verdict: "approve" }),
+      ref: "ref",
+    }),
+    rewind: async (commit) => {
+      assert.equal(this.running.size, 0, "the branch goes back while a job runs");
+      this.beforeRewind();
+      this.branch.length = this.branch.findLastIndex((entry) => entry.commit === commit) + 1;
+      return [];
+    },
+  };
+
+  get commitsOnBranch() {
+    return this.branch.flatMap(commitsOf);
   }
 
   async run(jobs, signal) {
@@ -67,6 +99,9 @@ export class World {
       const until = this.random.pick([null, this.clock.now() + this.random.between(-5, 300) * MINUTE]);
       if (this.goesWrong(0.15)) return { kind: "unavailable", until, reason: "usage limit" };
     }
+    // As a real move of the target is, a delivery is refused while a request is open.
+    if (["deliver", "follow"].includes(job.kind) && nextRequest(this.driver.db, job.taskId))
+      return { kind: "outcomes", outcomes: [] };
     if (job.kind === "land") return this.#land(jobs, signal);
     return { kind: "outcomes", outcomes: [{ job: job.id, event: this.#result(job, started) }] };
   }
@@ -158,7 +193,7 @@ export class World {
           return { type: "BLOCKED", obstacle: "an obstacle", weakened: random.pick([[], ["deletes a test"]]) };
         if (this.goesWrong(0.5))
           return { type: "DIVERGED", step: { kind: "sync", title: "Merge", brief: "", checks: [], merge: "theirs" } };
-        return { type: "DELIVERED", merged: this.driver.task.record.delivery === "merge", pullRequest: null };
+        return { type: "DELIVERED", merged: this.driver.task.record.intent.delivery === "merge", pullRequest: null };
       case "follow":
         assert(this.green.has(tip), "a tip is pushed on which the checks have not passed");
         return random.pick([
@@ -208,7 +243,7 @@ export class World {
   /** As a real landing does, it moves the branch only if its jobs still stand and nothing is asked of the runner. */
   #land(jobs, signal) {
     const { driver } = this;
-    if (signal.aborted || driver.task.request) return { kind: "outcomes", outcomes: [] };
+    if (signal.aborted || nextRequest(driver.db, driver.taskId)) return { kind: "outcomes", outcomes: [] };
     if (this.goesWrong(0.1)) {
       this.stray = `stray${++this.#ids}`;
       driver.toTask({ type: "STRAYED", commit: this.stray });
@@ -223,13 +258,15 @@ export class World {
         job: job.id,
         event: kind
           ? { type: "BOUNCED", setback: { kind, summary: kind, evidence: "" } }
-          : { type: "LANDED", commit, passed },
+          : { type: "LANDED", commit: job.step ? `${commit}/${job.step}` : commit, passed },
       };
     });
     const landing = jobs.filter((_, index) => outcomes[index].event.type === "LANDED");
     if (landing.length === 0) return { kind: "outcomes", outcomes };
     if (driver.finish([{ job: null, event: { type: "ADVANCED", tip: commit, passed } }, ...outcomes])) {
-      this.branch.push({ commit, steps: landing.flatMap(({ step }) => step ?? []) });
+      const steps = landing.flatMap(({ step }) => step ?? []);
+      const reverted = steps.flatMap((step) => driver.step(step).spec.added?.reverts?.anchor ?? []);
+      this.branch.push({ commit, steps, reverted });
       if (passed.length > 0) this.green.add(commit);
     }
     return { kind: "outcomes", outcomes: [] };
@@ -237,13 +274,21 @@ export class World {
 
   #mayLand(anchor) {
     const { spec, record } = this.driver.step(anchor);
+    const earlier = this.driver.db.all(
+      "SELECT anchor FROM steps WHERE task_id = ? AND status = 'in_progress'",
+      this.driver.taskId,
+    );
+    const overtaken = earlier
+      .map((each) => this.driver.step(each.anchor))
+      .filter((step) => step.record.landingOrder < record.landingOrder);
+    assert(!spec.added || overtaken.length === 0, `${anchor} lands again before a step that it followed`);
     const truth = this.commits.get(record.work.commit);
     const overrides = truth.approvedDespite ?? [];
     assert(truth.checked && !truth.red && !truth.fault, `${anchor} lands without green checks`);
     assert(!truth.weakens || overrides.includes("guard"), `${anchor} lands although it weakens the checks`);
     if (overrides.some((kind) => kind !== "guard") || (spec.verifyOnly && truth.empty)) return;
     const isReviewed = !this.driver.task.rules.off.includes("reviewer");
-    if (truth.empty && !spec.added?.merge && spec.added?.kind !== "comments")
+    if (truth.empty && !spec.added?.merge && !["comments", "revert"].includes(spec.added?.kind))
       assert.equal(truth.verdict, "already-done", `${anchor} completes with an empty change`);
     else if (isReviewed)
       assert.match(truth.verdict ?? "", /approve|already-done/, `${anchor} lands without an approval of this change`);

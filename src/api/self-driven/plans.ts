@@ -109,3 +109,6 @@ export async function importStore(workspace: Workspace, file: string | undefined
   const issues = imported.flatMap(({ driver }) => (driver ? importWarnings({ driver }) : []));
   return { data: { source, plans }, issues };
 }
+
+export type { PlanState } from "../../run/self-driven/plan-data.ts";
+export type { ListedStep, StepGroups } from "../../store/claims.ts";

@@ -103,3 +103,5 @@ export async function resetStep(workspace: Workspace, plan: string, step: string
   const open = await openTask(workspace, plan);
   return resultAbout(open, { anchor: reset(open.driver, step), reset: true });
 }
+
+export type { Completed } from "../../run/self-driven/complete.ts";

@@ -1,5 +1,5 @@
 import { Argument, type CommandUnknownOpts } from "@commander-js/extra-typings";
-import { status, tasks } from "../../api/status.ts";
+import { tasks, viewOf } from "../../api/view.ts";
 import { PawlError } from "../../errors.ts";
 import { here } from "../here.ts";
 import { examples, type Program, replying } from "../reply.ts";
@@ -72,7 +72,7 @@ function candidates(command: CommandUnknownOpts, before: string[], typed: string
   if (inner) return candidates(inner, before.slice(before.indexOf(inner.name()) + 1), typed);
   const flag = takingValue(before.at(-1));
   if (flag?.long === "--step" || flag?.long === "--skip")
-    return orNone(() => status(here(), operands[0] ?? "").steps.map(({ anchor }) => anchor));
+    return orNone(() => viewOf(here(), operands[0] ?? "").steps.map(({ anchor }) => anchor));
   if (flag) return flag.argChoices ?? [];
   const help = command.createHelp();
   if (typed.startsWith("-"))

@@ -1,9 +1,8 @@
-import type { Observer } from "../../api/foreground.ts";
+import type { Observer } from "../../api/carry-on.ts";
 import { prepare } from "../../api/prepare.ts";
+import type { ItemState, Roadmap } from "../../api/roadmap.ts";
 import { add, findItem, listItems, nextItem, openProjectRoadmap, orderAfter } from "../../api/roadmap.ts";
 import { usageError } from "../../errors.ts";
-import type { ItemState } from "../../roadmap/items.ts";
-import type { Roadmap } from "../../run/roadmap/roadmap.ts";
 import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";

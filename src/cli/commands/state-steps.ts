@@ -1,5 +1,6 @@
 import { text as readAll } from "node:stream/consumers";
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
+import type { Completed } from "../../api/self-driven/steps.ts";
 import {
   addArtifact,
   claimStep,
@@ -10,7 +11,6 @@ import {
   updateItems,
 } from "../../api/self-driven/steps.ts";
 import { usageError } from "../../errors.ts";
-import type { Completed } from "../../run/self-driven/complete.ts";
 import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, shellWord, short } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";

@@ -1,4 +1,5 @@
 import { Option } from "@commander-js/extra-typings";
+import type { ListedStep, PlanState, StepGroups } from "../../api/self-driven/plans.ts";
 import {
   importStore,
   initPlan,
@@ -8,8 +9,6 @@ import {
   showState,
 } from "../../api/self-driven/plans.ts";
 import { resetStep } from "../../api/self-driven/steps.ts";
-import type { PlanState } from "../../run/self-driven/plan-data.ts";
-import type { ListedStep, StepGroups } from "../../store/claims.ts";
 import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, short, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";

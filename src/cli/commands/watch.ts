@@ -1,21 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { status } from "../../api/commands/status.ts";
 import { events, followEvents } from "../../api/log.ts";
-import { learnSecrets } from "../../api/secrets.ts";
-import { hasRunner, progressOfTask, tasks } from "../../api/status.ts";
-import type { Workspace } from "../../engine/workspace.ts";
+import type { LoggedEvent, Workspace } from "../../api/view.ts";
+import { hasRunner, tasks, viewOf } from "../../api/view.ts";
+import { learnSecrets } from "../../api/workspace.ts";
 import { EXIT } from "../../errors.ts";
-import type { LoggedEvent } from "../../store/events.ts";
 import { isProgress } from "../../text/events.ts";
 import { loadUi } from "../../tui/load.ts";
+import { typed } from "../define.ts";
 import { eventLine } from "../event-line.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { print } from "../paint.ts";
 import type { Program } from "../reply.ts";
 import { examples, replying } from "../reply.ts";
+import { showStatus } from "../show/status.ts";
 import { PLAIN } from "../show-progress.ts";
 import { wantsUi } from "../terminal.ts";
-import { statusReply } from "./status.ts";
 
 const POLL_MS = 200;
 
@@ -35,13 +36,16 @@ export function defineWatch(program: Program): void {
       replying(async (task, _, command) => {
         const flags = command.optsWithGlobals();
         const workspace = here();
-        const name = task === undefined ? undefined : progressOfTask(workspace, task).task.name;
+        const name = task === undefined ? undefined : viewOf(workspace, task).name;
         const interrupted = await interruptible(async (signal, interrupt) => {
           if (wantsUi(flags)) await showUi(workspace, name, signal, interrupt);
           else await printLines(workspace, name, flags.json ? process.stderr : process.stdout, signal);
           return signal.aborted;
         });
-        return { ...(await statusReply(workspace, name)), exit: interrupted ? EXIT.interrupted : EXIT.done };
+        return {
+          ...(await showStatus.reply(typed(status, workspace, { ...flags, task: name }))),
+          exit: interrupted ? EXIT.interrupted : EXIT.done,
+        };
       }),
     );
 }
@@ -55,7 +59,7 @@ async function showUi(workspace: Workspace, only: string | undefined, signal: Ab
   const [Ui] = await Promise.all([loadUi(), learnSecrets(workspace)]);
   const taskIds = () => watched(workspace, only).map(({ id }) => id);
   let hasLeft = false;
-  const ui = new Ui(workspace, { taskIds, isRunning: (id) => hasRunner(workspace, id) }, (how) => {
+  const ui = new Ui(workspace, taskIds, (how) => {
     hasLeft = true;
     if (how === "interrupted") interrupt();
   });

@@ -5,13 +5,12 @@ import { holdsWorkOf } from "../../git/history.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
 import { commitTree, isAncestor, mergeTrees } from "../../git/objects.ts";
 import { forgeRef, rescueRef, setRef } from "../../git/refs.ts";
+import type { Risk } from "../../machines/task-context.ts";
 import { short, some } from "../../text/phrases.ts";
 import { ended, NOTHING } from "../context.ts";
 import { catchUp } from "../deliver.ts";
 import { blockedBy, pushTask, updateBody } from "../pull-request.ts";
 import { AGAIN, fetchBase, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
-
-const REWRITTEN = "someone rewrote its branch";
 
 /** Pushes what Pawl has, or takes in what a person pushed. Null if the pull request is at the task's tip already. */
 export async function alignBranch(look: Look): Promise<Next | null> {
@@ -40,14 +39,17 @@ export async function alignBranch(look: Look): Promise<Next | null> {
     }
     return AGAIN;
   }
-  const blocked = (why: string) => ended(look, blockedBy(look, why));
+  const blocked = (why: string, risk?: Risk) => ended(look, blockedBy(look, why, risk));
   if (theirs === pushed)
     return blocked(
       `${branch} lacks commits that were pushed, and Pawl never force-pushes. Push it yourself, and retry`,
     );
-  const mayLoseWork = record.insisted && record.obstacle.includes(REWRITTEN);
+  const mayLoseWork = record.consent === "rewritten-branch";
   if (wasRewritten && !mayLoseWork && !(await holdsWorkOf(git, theirs, pushed)))
-    return blocked(`${REWRITTEN}, and ${short(theirs)} lacks work that Pawl pushed. Retry to adopt it all the same`);
+    return blocked(
+      `someone rewrote its branch, and ${short(theirs)} lacks work that Pawl pushed. Retry to adopt it all the same`,
+      "rewritten-branch",
+    );
   if (await isAncestor(git, tip, theirs)) return adopt(look, theirs, theirs);
   if (tip !== pushed && !(await holdsWorkOf(git, theirs, tip))) return mergeIn(look, theirs);
   noteRescue(driver, await setRef(git, rescueRef(name, tip), tip), null, "the branch from before it was rewritten");

@@ -3,6 +3,7 @@ import { confirmTip } from "../../engine/branch.ts";
 import type { Report } from "../../engine/executor.ts";
 import { type Forge, ForgeError } from "../../forge/forge.ts";
 import { Trust } from "../../forge/trust.ts";
+import { nextRequest } from "../../store/requests.ts";
 import { oneLine } from "../../text/inert.ts";
 import { duration, short } from "../../text/phrases.ts";
 import { ended, type JobContext, NOTHING } from "../context.ts";
@@ -48,7 +49,7 @@ export async function follow(context: JobContext): Promise<Report> {
       const why = `it has waited ${duration(limitMs)} for ${waitingFor}, which is the limit (limits.follow_hours)`;
       return ended(context, blockedBy(context, why));
     }
-    if (driver.task.rules.follow?.once !== false) return ended(context, { type: "RESTED" });
+    if (driver.task.record.intent.follow?.once !== false) return ended(context, { type: "RESTED" });
     quickLooks = 0;
     await sleep(Math.min(FIRST_PAUSE_MS * 2 ** pauses++, config.github.poll_seconds * 1000), null, handle);
   }
@@ -94,7 +95,7 @@ async function act(look: Look): Promise<Next> {
     note(look, { queued: pull.head });
     return waitFor("the merge queue");
   }
-  const { once = true, merge = false } = driver.task.rules.follow ?? {};
+  const { once = true, merge = false } = driver.task.record.intent.follow ?? {};
   const mayWork = !(once && followingOf(look).hadRound);
   const work =
     mayWork &&
@@ -115,6 +116,7 @@ async function mergeIt(look: Look): Promise<Next> {
   const { forge, pull, config } = look;
   if (followingOf(look).queued === pull.head)
     return ended(look, blockedBy(look, "it was taken out of the merge queue; retry to queue it again"));
+  if (nextRequest(look.driver.db, look.driver.taskId)) return NOTHING;
   await forge.merge(pull, config.github.merge_method);
   return AGAIN;
 }

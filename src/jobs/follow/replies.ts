@@ -1,3 +1,4 @@
+import { traitsOf } from "../../machines/added-steps.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
 import { oneLine } from "../../text/inert.ts";
 import { literal } from "../../text/markdown.ts";
@@ -19,7 +20,7 @@ export async function postReplies(look: Look): Promise<void> {
   const { driver, forge, pull } = look;
   const { owed, settled } = followingOf(look);
   if (owed.length === 0) return;
-  const step = listSteps(driver.db, driver.taskId).findLast(({ spec }) => spec.added?.kind === "comments");
+  const step = listSteps(driver.db, driver.taskId).findLast(({ spec }) => traitsOf(spec).kind === "comments");
   for (const [index, { key, thread, url }] of owed.entries()) {
     const comments = thread ? pull.threads.find(({ id }) => id === thread)?.comments : pull.comments;
     if (!comments || comments.some(({ body }) => keyIn(body) === key)) continue;

@@ -1,5 +1,5 @@
 import { failedLabels } from "../../checks/result.ts";
-import { isAskedFor } from "../../engine/added-step.ts";
+import { traitsOf } from "../../machines/added-steps.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { type Finding, lineToAllow } from "../../proof/finding.ts";
 import { blocks } from "../../proof/proof.ts";
@@ -27,7 +27,8 @@ export function comparisonOf(services: JobServices, base: string, head: string, 
 
 /** Whether a person handed this step over or approved it. Only such a step can allow a removal. */
 export function isVetted({ driver }: JobServices, { spec }: StoredStep): boolean {
-  return isAskedFor(spec) || (driver.task.record.vetted && !spec.added);
+  const { isAskedFor, isPlanned } = traitsOf(spec);
+  return isAskedFor || (driver.task.record.vetted && isPlanned);
 }
 
 /** Has the job's host make the proof's runs. They are expected to fail, so they are logged apart from the checks. */
@@ -64,7 +65,7 @@ export function runningIn(context: JobContext, own: Command[] = []): Running {
 export async function proveTask(context: JobContext): Promise<{ findings: Finding[]; isAllLanded: boolean }> {
   const { driver, config } = context;
   const { db, taskId } = driver;
-  const { tip, delivery, accepted = [] } = driver.task.record;
+  const { tip, intent, accepted = [] } = driver.task.record;
   const happened = (type: "DECLARED" | "STRAYED") => listEvents(db, taskId, { types: [type], last: 1 }).length > 0;
   const isDeclared = happened("DECLARED");
   const isAllLanded = !isDeclared && !happened("STRAYED");
@@ -74,7 +75,7 @@ export async function proveTask(context: JobContext): Promise<{ findings: Findin
     config.final_checks.length === 0 &&
     steps.filter(({ record }) => record.completion?.commit).length < 2;
   const wasProven = listEvents(db, taskId, { types: ["proof"], last: 1 })[0]?.data.tip === tip;
-  if (wasProven || isOneChange || (isDeclared ? delivery === "keep" : !config.proof))
+  if (wasProven || isOneChange || (isDeclared ? intent.delivery === "keep" : !config.proof))
     return { findings: [], isAllLanded };
 
   const approved = steps.flatMap(

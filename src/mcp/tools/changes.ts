@@ -1,76 +1,84 @@
 import * as z from "zod";
 import { resumeInBackground } from "../../api/background.ts";
-import { clean } from "../../api/clean.ts";
+import { type Command, type Done, type Field, perform } from "../../api/command.ts";
+import { diff } from "../../api/commands/diff.ts";
 import type { Call } from "../../api/connection.ts";
-import { diffOfTask } from "../../api/diff.ts";
-import { revise, undo } from "../../api/revise.ts";
-import { fileSize, plural, some } from "../../text/phrases.ts";
+import { plural } from "../../text/phrases.ts";
 import { cursor } from "../arguments.ts";
-import { pageOf, tool } from "../tool.ts";
+import { type Answer, pageOf, type Tool, tool } from "../tool.ts";
 
 const PATCH_CHARS = 40_000;
 
-function nextFor(call: Call, task: string): string {
-  return `Call ${resumeInBackground(call, task) ? "get_status" : "start_run"} with task "${task}".`;
+const SCHEMAS: Record<Field["kind"], z.ZodType> = {
+  text: z.string(),
+  words: z.string(),
+  flag: z.boolean(),
+  count: z.int().min(1),
+  list: z.array(z.string()),
+};
+
+/** Carries a command out for a caller, who waits for no run. */
+export async function performFor<Gives extends Done>(
+  call: Call,
+  command: Command<never, Gives>,
+  input: Record<string, unknown>,
+) {
+  const caller = call.caller();
+  const done = await perform(command, input, { workspace: caller.workspace, signal: call.signal, caller });
+  call.roadmap.warnOf(done.issues?.filter(({ severity }) => severity === "warning") ?? []);
+  return done;
 }
 
-export const reviseTool = tool({
-  name: "revise",
-  description: "Add a step that makes a change which the user asks for. A merged task gets a follow-up task.",
-  input: z.object({ task: z.string(), text: z.string().describe("The user's own words") }),
-  async run({ task, text }, call) {
-    const { name, steps } = await revise(call.caller().workspace, task, text);
-    const step = steps.at(-1)?.anchor;
-    return {
-      status: "OK",
-      message: `Added ${step} to ${name}.`,
-      next: nextFor(call, name),
-      data: { task: name, step },
-    };
-  },
-});
+/** What a command said, and what to call next. A task that had a run in the background carries on there. */
+export async function answerWith(
+  call: Call,
+  { carriesOn }: Command<never>,
+  { said = "", view, data }: Done,
+): Promise<Answer> {
+  // A task's own fields are for get_status.
+  const own = Object.entries(data).filter(
+    ([key]) => !view || ["step", "undone", "replayed", "reverted", "refs"].includes(key),
+  );
+  const paged = Object.fromEntries(own.map(([key, value]) => [key, Array.isArray(value) ? pageOf(value).page : value]));
+  if (!view) return { status: "OK", message: said, data: paged };
+  const isResumed = carriesOn && (await resumeInBackground(call, view.name));
+  const next = isResumed
+    ? `Call get_status with task "${view.name}".`
+    : `Call start_run with task "${view.name}", or next_work.`;
+  return { status: "OK", message: said, next: carriesOn && next, data: { task: view.name, ...paged } };
+}
 
-export const undoTool = tool({
-  name: "undo",
-  description: "Take a landed step, and those that depend on it, off an unmerged branch. Only if the user asks.",
-  input: z.object({ task: z.string(), step: z.string() }),
-  async run({ task, step }, call) {
-    const { name, undone, replayed, reverted, refs } = await undo(call.caller().workspace, task, step);
-    const message = `Undid ${some(undone)}. The next run ${reverted ? "lands the revert" : "replays and checks the rest"}.`;
-    return { status: "OK", message, next: nextFor(call, name), data: { task: name, undone, replayed, reverted, refs } };
-  },
-});
+/** The tool for a command of the table. Its arguments are the command's, in snake case. */
+export function toolFor(command: Command<never>): Tool[] {
+  const { name, tool: description, args, flags } = command;
+  const fields = Object.entries({ ...args, ...flags }).filter(([, field]) => !field.internal && !field.forPeople);
+  const snake = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  const shape = fields.map(([key, { kind, required, help }]) => {
+    const schema = help ? SCHEMAS[kind].describe(help) : SCHEMAS[kind];
+    return [snake(key), required || kind === "words" ? schema : schema.optional()];
+  });
+  const run = async (input: Record<string, unknown>, call: Call) => {
+    const given = Object.fromEntries(fields.map(([key]) => [key, input[snake(key)]]));
+    return answerWith(call, command, await performFor(call, command, given));
+  };
+  return description ? [{ name, description, input: z.object(Object.fromEntries(shape)), run }] : [];
+}
 
 export const getDiff = tool({
   name: "get_diff",
   description: "Read a task's change, or one step's, as a patch.",
   input: z.object({ task: z.string(), step: z.string().optional(), cursor }),
   readOnly: true,
-  async run({ task, step, cursor = 0 }, call) {
-    const { patch: whole, files, ...range } = await diffOfTask(call.caller().workspace, task, step);
+  async run({ cursor = 0, ...input }, call) {
+    const { patch: whole, ...rest } = (await performFor(call, diff, input)).data;
     const end = cursor + PATCH_CHARS;
     const [patch, next_cursor] = [whole.slice(cursor, end), end < whole.length ? end : null];
     return {
       status: "OK",
-      message: `${plural(files.length, "file")} changed.`,
+      message: `${plural(rest.files.length, "file")} changed.`,
       next: next_cursor ? `For the rest, call get_diff with cursor ${next_cursor}.` : undefined,
-      data: { ...range, files, patch, next_cursor },
+      data: { ...rest, patch, next_cursor },
       attachment: patch,
-    };
-  },
-});
-
-export const cleanTool = tool({
-  name: "clean",
-  description: "Remove the worktrees, merged branches and refs of ended tasks. Work that never landed is kept.",
-  input: z.object({ dry_run: z.boolean().optional() }),
-  async run({ dry_run: dryRun }, call) {
-    const { removed, kept, bytes } = await clean(call.caller().workspace, undefined, { dryRun });
-    const what = `${plural(removed.length, "item")} (${fileSize(bytes)})`;
-    return {
-      status: "OK",
-      message: `${dryRun ? "Would remove" : "Removed"} ${what}, and keep ${kept.length}.`,
-      data: { removed: pageOf(removed).page, kept: pageOf(kept).page, bytes },
     };
   },
 });

@@ -24,7 +24,8 @@ export const markPhase = tool({
   }),
   run(input, call) {
     const { givenBack, ...data } = reportJob(call, input);
-    const what = data.repeat ? "had been reported already" : givenBack ? "is given back" : "is reported";
+    const news = givenBack ? "is given back" : "is reported";
+    const what = data.repeat ? "had been reported already" : news;
     return { status: "OK", message: `Job ${data.reported.id} ${what}.`, next: "Call next_work.", data };
   },
 });

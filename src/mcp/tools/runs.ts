@@ -1,42 +1,46 @@
 import * as z from "zod";
-import {
-  awaitBackground,
-  resumeInBackground,
-  startInBackground,
-  startRoadmapInBackground,
-} from "../../api/background.ts";
-import { decide } from "../../api/decisions.ts";
-import { abandon } from "../../api/restore.ts";
-import { noticeMerges, progressOfTask, taskData, tasks } from "../../api/status.ts";
-import type { Workspace } from "../../engine/workspace.ts";
-import type { Progress } from "../../store/progress.ts";
-import { plural } from "../../text/phrases.ts";
+import { awaitBackground, claimItem, startRoadmapInBackground } from "../../api/background.ts";
+import { commandNamed } from "../../api/commands.ts";
+import { currentView, currentViews, type TaskView, taskData } from "../../api/view.ts";
+import { invalidArgument } from "../../errors.ts";
+import { describeCaveats } from "../../text/caveats.ts";
 import { cursor } from "../arguments.ts";
 import { ASK_THE_USER, decisionsData, describeDecisions } from "../decisions.ts";
 import { type Answer, pageOf, tool } from "../tool.ts";
+import { answerWith, performFor } from "./changes.ts";
 import { answerTo } from "./work.ts";
+
+const ASK_AGAIN = "Call get_status again, with wait_seconds 15.";
 
 export const startRun = tool({
   name: "start_run",
   description:
     "Start or carry on a run in the background, with Pawl's own agents. It outlives this session. Follow it with get_status.",
   input: z.object({
-    task: z.string().optional().describe("A plan file, a task or a roadmap item. Without it, the whole roadmap"),
+    task: z
+      .string()
+      .optional()
+      .describe("A plan file, a task or a roadmap item. Without it or goal, the whole roadmap"),
+    goal: z.string().optional().describe("In place of task: what the user wants, in a sentence"),
+    quick: z.boolean().optional().describe("With goal: it is a small change, for a coder and a reviewer alone"),
     merge: z.boolean().optional().describe("Merge it once it is complete. Roadmap items always are"),
     yes: z.boolean().optional().describe("Skip questions and the approval of plans, and prepare pending items"),
     by_caller: z.boolean().default(false).describe("Start no agent: you take the task's jobs with next_work"),
   }),
-  async run({ task, merge, yes, by_caller: pulled }, call) {
-    const wishes = { pulled, yes, delivery: merge ? ("merge" as const) : undefined };
-    if (task === undefined) {
-      const isNew = await startRoadmapInBackground(call, wishes);
+  async run({ task, goal, quick, merge, yes, by_caller: pulled }, call) {
+    if (goal === undefined ? quick : task !== undefined)
+      throw invalidArgument("Give either `task`, or `goal` with or without `quick`.");
+    if (task === undefined && goal === undefined) {
+      const isNew = await startRoadmapInBackground(call, { pulled, yes });
       const message = `Pawl is ${isNew ? "now" : "already"} working through the roadmap.`;
       return { status: "OK", message, next: "Call get_status.", data: { task: null } };
     }
-    const name = await startInBackground(call, task, wishes);
-    if (typeof name !== "string") return answerTo(name);
-    const next = pulled ? `Call next_work with slug "${name}".` : `Call get_status with task "${name}".`;
-    return { status: "OK", message: `${name} is running.`, next, data: { task: name } };
+    const finished = task !== undefined && (await claimItem(call, task, pulled));
+    if (finished) return answerTo(finished);
+    const [name, subject] = goal === undefined ? ["run", { task }] : ["do", { text: goal, quick }];
+    const { view, said = "" } = await performFor(call, commandNamed(name), { ...subject, merge, yes, pulled });
+    const next = pulled ? `Call next_work with slug "${view?.name}".` : `Call get_status with task "${view?.name}".`;
+    return { status: "OK", message: said, next, data: { task: view?.name } };
   },
 });
 
@@ -53,50 +57,57 @@ export const getStatus = tool({
     const { workspace } = call.caller();
     if (task === undefined && !workspace.hasStore)
       return { status: "OK", message: "No task has been run here.", data: { tasks: [] } };
-    await noticeMerges(workspace, task);
     const running = await awaitBackground(call, task, wait_seconds * 1000);
     return task === undefined
-      ? everyTask(workspace, running, cursor)
-      : oneTask(workspace, progressOfTask(workspace, task), running, cursor);
+      ? everyTask(await currentViews(workspace), running, cursor)
+      : oneTask(await currentView(workspace, task), running, cursor);
   },
 });
 
-function oneTask(workspace: Workspace, now: Progress, running: boolean, cursor?: number): Answer {
-  const { task, counts } = now;
-  const { steps, criteria, remote_jobs: _, ...data } = taskData(workspace, now);
+function oneTask(view: TaskView, running: boolean, cursor?: number): Answer {
+  const { steps, criteria, caveats, remote_jobs: _, ...data } = taskData(view);
   const { page, total, next_cursor } = pageOf(steps, cursor);
-  const onPage = criteria.filter(({ step }) => step === null || page.some(({ anchor }) => anchor === step));
-  const decisions = decisionsData(now.decisions.map((decision) => ({ ...decision, task: task.name })));
-  const headline = `${describeTask(now)}, with ${counts.completed} of ${plural(total - counts.skipped, "step")} done.`;
-  const idle = now.hasEnded ? undefined : "Nothing is running it. Call start_run, or next_work.";
+  const isOnPage = ({ step }: { step: string | null }) => step === null || page.some(({ anchor }) => anchor === step);
+  const decisions = decisionsData(view.decisions.map((decision) => ({ ...decision, task: view.name })));
+  const idle = view.hasEnded ? undefined : "Nothing is running it. Call start_run, or next_work.";
+  const next = running ? ASK_AGAIN : idle;
   return {
-    status: task.state === "complete" && !running ? "COMPLETE" : "OK",
-    message: [headline, ...describeDecisions(decisions)].join("\n"),
-    next: decisions.length > 0 ? ASK_THE_USER : running ? "Call get_status again, with wait_seconds 15." : idle,
-    data: { ...data, steps: page, criteria: onPage, decisions, running, total, next_cursor },
+    status: view.phase === "complete" && !running ? "COMPLETE" : "OK",
+    message: [
+      view.headline,
+      ...describeCaveats(view.caveats).map((row) => row.join(": ")),
+      ...describeDecisions(decisions),
+    ].join("\n"),
+    next: decisions.length > 0 ? ASK_THE_USER : next,
+    data: {
+      ...data,
+      steps: page,
+      criteria: criteria.filter(isOnPage),
+      caveats: caveats.filter(isOnPage),
+      decisions,
+      running,
+      total,
+      next_cursor,
+    },
   };
 }
 
-function everyTask(workspace: Workspace, running: boolean, cursor?: number): Answer {
-  const { page, ...paging } = pageOf(tasks(workspace).reverse(), cursor);
-  const shown = page.map(({ id }) => progressOfTask(workspace, id));
-  const brief = shown.map(({ task, phase, decisions }) => ({
-    name: task.name,
+function everyTask(views: TaskView[], running: boolean, cursor?: number): Answer {
+  const { page, ...paging } = pageOf(views.toReversed(), cursor);
+  const tasks = page.map(({ name, phase, merged, decisions }) => ({
+    name,
     state: phase,
-    merged: task.record.merged,
+    merged,
     open_decisions: decisions.length,
   }));
-  const lines = shown.map((each) => `${describeTask(each)}${each.decisions.length > 0 ? ", and needs a person" : ""}.`);
   return {
     status: "OK",
-    message: [running ? "A run is going on." : "Nothing is running.", ...lines].join("\n"),
-    next: running ? "Call get_status again, with wait_seconds 15." : "For more, call get_status with a task.",
-    data: { tasks: brief, running, ...paging },
+    message: [running ? "A run is going on." : "Nothing is running.", ...page.map(({ headline }) => headline)].join(
+      "\n",
+    ),
+    next: running ? ASK_AGAIN : "For more, call get_status with a task.",
+    data: { tasks, running, ...paging },
   };
-}
-
-function describeTask({ task: { name, record, target }, phase }: Progress): string {
-  return `${name} is ${record.merged ? `merged into ${target}` : phase}`;
 }
 
 export const decideTool = tool({
@@ -109,22 +120,10 @@ export const decideTool = tool({
     text: z.string().optional().describe("The user's answer, or guidance for the next try"),
     decision: z.int().optional().describe("The decision's id, so that a repeated call settles no other"),
   }),
-  async run({ task, option, text, decision: id }, call) {
-    const { workspace } = call.caller();
-    if (option === "abandon") {
-      const { name, branch } = await abandon(workspace, task, text);
-      return { status: "OK", message: `${name} is abandoned. What had landed is on ${branch}.` };
-    }
-    const {
-      decision: settled,
-      data: { name },
-    } = decide(workspace, task, { option, text, id });
-    const isInBackground = resumeInBackground(call, name);
-    return {
-      status: "OK",
-      message: `Decision ${settled?.id} of ${name} is settled.`,
-      next: isInBackground ? `Call get_status with task "${name}".` : "Call next_work, or start_run.",
-      data: { task: name, decision: settled?.id },
-    };
+  async run({ option, decision, ...input }, call) {
+    const command = commandNamed(option);
+    const done = await performFor(call, command, { ...input, ...("decision" in command.flags && { decision }) });
+    const answer = await answerWith(call, command, done);
+    return { ...answer, data: { ...answer.data, ...("decision" in done && { decision: done.decision }) } };
   },
 });

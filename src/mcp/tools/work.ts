@@ -68,7 +68,8 @@ function waiting({ tasks, held, unavailable, ...offer }: Extract<Offer, { kind: 
 }
 
 function completed({ slug, merged, archive, isDone, target, branch }: Extract<Offer, { kind: "finished" }>): Answer {
-  const unarchived = merged ? `merged into ${target}` : isDone ? "done" : `complete on ${branch}, and not merged`;
+  const unmerged = isDone ? "done" : `complete on ${branch}, and not merged`;
+  const unarchived = merged ? `merged into ${target}` : unmerged;
   return {
     status: "COMPLETE",
     message: `${slug} is ${archive ? `done, and archived in ${archive}` : unarchived}.`,

@@ -1,18 +1,19 @@
 import type { Workspace } from "../../engine/workspace.ts";
-import { messageOf, PawlError } from "../../errors.ts";
+import { invariant, messageOf, PawlError } from "../../errors.ts";
+import { isOneOf, phaseOf } from "../../machines/states.ts";
 import { requireEntry } from "../../roadmap/board.ts";
 import { endRound, findBackgroundRun, type Purpose, setFailure } from "../../store/background-runs.ts";
 import { openJobs } from "../../store/jobs.ts";
 import { findPulledJob, withdraw } from "../../store/pulled-jobs.ts";
-import { findTask } from "../../store/tasks.ts";
+import { findTask, unfinished } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
 import { type RunOptions, runTask } from "../local.ts";
+import { preflight } from "../preflight.ts";
 import { itemUnderWay } from "../roadmap/item-task.ts";
 import { prepareItem } from "../roadmap/prepare.ts";
 import { Roadmap } from "../roadmap/roadmap.ts";
 import { RoadmapRun } from "../roadmap/run-all.ts";
 import { PullJobHost } from "./job-host.ts";
-import { preflightOf } from "./preflight.ts";
 
 /** The name of the background run that works through the whole roadmap. No task can have it. */
 export const WHOLE_ROADMAP = "*";
@@ -24,24 +25,23 @@ export async function runInBackground(workspace: Workspace, name: string, signal
   const { db } = workspace;
   // Whoever starts this process stores the background run in a transaction that may still be open.
   const backgroundRun = db.write(() => findBackgroundRun(db, name));
-  if (!backgroundRun) throw new PawlError("USAGE", "Only `pawl mcp` starts this command.");
-  try {
-    do await carryOut(workspace, name, backgroundRun.purpose, signal);
-    while (!signal.aborted && endRound(db, name));
-  } catch (error) {
-    const code = error instanceof PawlError ? error.code : "INTERNAL";
-    if (code !== "TASK_RUNNING") setFailure(db, name, { code, message: workspace.redact(messageOf(error)) });
-  }
+  invariant(backgroundRun, `the background run ${name} is stored`);
+  do {
+    try {
+      await carryOut(workspace, name, backgroundRun.purpose, signal);
+    } catch (error) {
+      const code = error instanceof PawlError ? error.code : "INTERNAL";
+      if (code !== "TASK_RUNNING") return setFailure(db, name, { code, message: workspace.redact(messageOf(error)) });
+    }
+  } while (!signal.aborted && endRound(db, name));
 }
 
 async function carryOut(workspace: Workspace, name: string, purpose: Purpose, signal: AbortSignal): Promise<void> {
-  const settings = await preflightOf(
-    workspace,
-    purpose,
-    purpose.do === "run" ? workspace.findTask(name) : itemUnderWay(workspace),
-  );
-  const { delivery, yes } = purpose;
-  const options: RunOptions = { signal, delivery, yes, ...(purpose.pulled && pulling(workspace, name)) };
+  const { pulled, yes } = purpose;
+  const task = purpose.do === "run" ? workspace.findTask(name) : itemUnderWay(workspace);
+  const agentless = purpose.do === "run" && isOneOf(phaseOf(task?.state ?? "complete"), "finalizing", "complete");
+  const settings = await preflight(workspace, { task: unfinished(task), amendment: { pulled }, agentless });
+  const options: RunOptions = { signal, yes, ...(pulled && pulling(workspace, name)) };
   if (purpose.do === "run") return runTask(workspace, workspace.driverFor(name), settings, options);
   const roadmap = await Roadmap.open(workspace);
   if (purpose.do === "prepare")

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { join } from "node:path";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError, usageError } from "../../errors.ts";
 import { absences } from "../../store/availability.ts";
@@ -12,7 +13,7 @@ import {
   setReported,
   setTaken,
 } from "../../store/pulled-jobs.ts";
-import { PAWL_COMMAND } from "../../system/installation.ts";
+import { DIST } from "../../system/installation.ts";
 import { isAlive, processName } from "../../system/processes.ts";
 import { mapStrings } from "../../text/redact.ts";
 
@@ -78,11 +79,16 @@ export class Caller {
   /** Has a detached runner carry out a background run, unless one is at it already. Gives whether it started one. */
   send(name: string, purpose: Purpose): boolean {
     const { db, clock, repository, env } = this.workspace;
-    const [program, ...args] = [...PAWL_COMMAND, "errand"];
+    const program = process.execPath;
     return db.write(() => {
       const isDue = !isAlive(findBackgroundRun(db, name)?.process ?? null);
       if (isDue) {
-        const child = spawn(program, [...args, name], { cwd: repository.root, env, detached: true, stdio: "ignore" });
+        const child = spawn(program, [join(DIST, "background.js"), name], {
+          cwd: repository.root,
+          env,
+          detached: true,
+          stdio: "ignore",
+        });
         child.on("error", () => {}).unref();
         if (child.pid === undefined) throw new PawlError("NO_RUNNER", `${program} could not be started. Try again.`);
         saveBackgroundRun(db, name, purpose, processName(child.pid));

@@ -1,3 +1,5 @@
+import type { Driver } from "../../engine/driver.ts";
+import { amend } from "../../engine/intent.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { hasEnded, isPlanning } from "../../machines/states.ts";
@@ -28,11 +30,14 @@ export type Activity =
 /** How often a caller renews its interest in a task's jobs. */
 const RENEW_MS = 2000;
 
-/** A roadmap item is always merged. Any other task keeps what was asked for when it was started. */
-export function purposeFor({ db }: Workspace, task: Task, pulled: boolean): Purpose {
-  if (isForItem(task))
-    return isPlanning(task.state) ? { do: "prepare", pulled } : { do: "run", pulled, delivery: "merge" };
-  return { ...findBackgroundRun(db, task.name)?.purpose, do: "run", pulled };
+/** Starts a detached runner for a task. A roadmap item that is built this way is always merged. */
+export function startRunner(caller: Caller, driver: Driver, how: Omit<Purpose, "do">): void {
+  const { task } = driver;
+  const prepares = isForItem(task) && isPlanning(task.state);
+  if (isForItem(task) && !prepares && !task.move && task.record.intent.delivery === "keep")
+    amend(driver, { delivery: "merge" });
+  const earlier = findBackgroundRun(driver.db, task.name)?.purpose;
+  caller.send(task.name, { do: prepares ? "prepare" : "run", pulled: how.pulled, yes: how.yes ?? earlier?.yes });
 }
 
 /** Throws what stopped a background run's last runner, once. The call after that tries again. */
@@ -44,7 +49,7 @@ export function raiseFailure({ db }: Workspace, name: string): void {
 }
 
 /** Sees that a task which can move has a runner. `starts` counts those of one call, so that it cannot start many. */
-export function ensureRunner(caller: Caller, name: string, starts: Map<string, number>, pulled = true): Activity {
+export function ensureRunner(caller: Caller, name: string, starts: Map<string, number>): Activity {
   const { workspace } = caller;
   const { db, clock } = workspace;
   const backgroundRun = findBackgroundRun(db, name);
@@ -62,8 +67,8 @@ export function ensureRunner(caller: Caller, name: string, starts: Map<string, n
   const count = starts.get(name) ?? 0;
   if (needsPerson(workspace, task) || count >= 2) return "stuck";
   starts.set(name, count + 1);
-  caller.send(name, purposeFor(workspace, task, pulled));
-  return pulled ? activityOf(workspace, task) : "elsewhere";
+  startRunner(caller, workspace.driverFor(task.id), { pulled: true });
+  return activityOf(workspace, task);
 }
 
 function activityOf({ db }: Workspace, task: Task): Activity {

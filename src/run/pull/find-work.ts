@@ -5,8 +5,9 @@ import { type Board, findEntry, nothingToStart, requireEntry, requireRoadmap } f
 import { requireSlug } from "../../roadmap/layout.ts";
 import { listBackgroundRuns } from "../../store/background-runs.ts";
 import type { PulledJob } from "../../store/pulled-jobs.ts";
-import { findTask, isOver } from "../../store/tasks.ts";
+import { findTask, isOver, unfinished } from "../../store/tasks.ts";
 import type { RunSettings } from "../preflight.ts";
+import { preflight } from "../preflight.ts";
 import { claim } from "../roadmap/claim.ts";
 import { isForItem, itemUnderWay, taskOf } from "../roadmap/item-task.ts";
 import { writeMarks } from "../roadmap/marks.ts";
@@ -14,7 +15,6 @@ import type { Roadmap } from "../roadmap/roadmap.ts";
 import { agendaOf } from "../roadmap/run-all.ts";
 import type { Caller } from "./caller.ts";
 import { type Activity, ensureRunner } from "./ensure-runner.ts";
-import { preflightOf } from "./preflight.ts";
 
 const POLL_MS = 50;
 /** How long a call waits for Pawl's own work on a task, and for other agents' work. */
@@ -118,7 +118,10 @@ export class Search {
     });
     for (const name of slug === undefined ? unclaimed : isOpen ? [slug] : []) {
       if (this.#tried.has(name) || this.#failures.has(name)) continue;
-      this.#settings ??= await preflightOf(caller.workspace, { pulled: true }, itemUnderWay(caller.workspace));
+      this.#settings ??= await preflight(caller.workspace, {
+        task: unfinished(itemUnderWay(caller.workspace)),
+        amendment: { pulled: true },
+      });
       if (active >= this.#settings.config.jobs) return false;
       this.#tried.add(name);
       const claimed = await claim(roadmap, name, this.#settings, signal).catch((error) => this.#fail(name, error));

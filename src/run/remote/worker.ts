@@ -19,7 +19,7 @@ export interface WorkerOptions {
 /** Does coordinators' jobs in this clone until `signal` is aborted. Gives how many it finished. */
 export async function runWorker(workspace: Workspace, options: WorkerOptions): Promise<number> {
   const { name, address, signal, say } = options;
-  const { config, habits } = await preflight(workspace, { agentless: true, temporal: address });
+  const { config, habits } = await preflight(workspace, { agentless: true, amendment: { temporal: address } });
   const slots = { steps: options.jobs ?? config.jobs, landing: 1 };
   const unlock = tryLock(workspace.db, "worker");
   if (!unlock) {

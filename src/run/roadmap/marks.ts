@@ -29,7 +29,7 @@ export async function writeMarks(roadmap: Roadmap): Promise<void> {
     if (state === "done" && task?.record.following) await pullTarget(roadmap.requireTarget(), task, roadmap.signal);
   }
   // A mark reaches the forge in the next pull request. Two that held different marks would conflict.
-  if (workspace.tasks().some((task) => isForItem(task) && !isOver(task) && task.rules.follow)) return;
+  if (workspace.tasks().some((task) => isForItem(task) && !isOver(task) && task.record.intent.follow)) return;
   // What is finished is marked first, so that the history reads in the order that things happened.
   for (const { slug, state } of lagging.toSorted((a, b) => Number(b.state === "done") - Number(a.state === "done"))) {
     if (!(await write(roadmap, slug, state))) return;

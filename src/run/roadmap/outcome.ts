@@ -1,6 +1,6 @@
 import type { PawlError } from "../../errors.ts";
 import type { Board, Entry } from "../../roadmap/board.ts";
-import { type Progress, progressOf } from "../../store/progress.ts";
+import { type TaskView, taskViewOf } from "../../store/view/view.ts";
 import { taskOf } from "./item-task.ts";
 import type { Roadmap } from "./roadmap.ts";
 
@@ -21,7 +21,7 @@ export type Outcome =
 export interface ItemOutcome {
   entry: Entry;
   outcome: Outcome;
-  progress: Progress | null;
+  view: TaskView | null;
   failure: PawlError | undefined;
 }
 
@@ -36,17 +36,18 @@ export function outcomesOf(
   return after.entries.map((entry) => {
     const { slug, state, unmet } = entry;
     const task = wereDone.has(slug) ? null : taskOf(roadmap, slug);
-    const progress = task && progressOf(roadmap.requireTarget().workspace.db, task.id);
+    const { db, clock } = roadmap.requireTarget().workspace;
+    const view = task && taskViewOf(db, task.id, clock.now());
     const failure = failures.get(slug);
     const outcome = (): Outcome => {
       if (state === "done") return task?.record.merged ? "merged" : "done";
       if (failure) return "failed";
       if (state === "pending" && task?.state === "abandoned") return "abandoned";
-      if (progress?.decisions.length) return "needs_person";
+      if (view?.decisions.length) return "needs_person";
       if (task?.state === "following.resting") return "in_review";
       if (unmet.length > 0) return "blocked";
       return state === "pending" ? "not_prepared" : "unfinished";
     };
-    return { entry, outcome: outcome(), progress, failure };
+    return { entry, outcome: outcome(), view, failure };
   });
 }

@@ -4,6 +4,7 @@ import { JobLimit } from "../../engine/job-limit.ts";
 import { needsRunnerAgain } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
 import { CheckGate } from "../../hosts/check-gate.ts";
+import type { Amendment, Intent } from "../../machines/intent.ts";
 import { type Board, type Entry, startable } from "../../roadmap/board.ts";
 import { openDecisions } from "../../store/decisions.ts";
 import { isRunning } from "../../store/lock.ts";
@@ -77,7 +78,7 @@ export class RoadmapRun {
         if (!this.#hasNews) await Promise.race([...this.#running.values(), sleep(POLL_MS)]);
       }
       // A merged item only warns if the target cannot follow it, and the run must not end well on that.
-      if (this.settings.follow && this.failures.size === 0 && !signal.aborted)
+      if (this.settings.intent.follow && this.failures.size === 0 && !signal.aborted)
         await roadmap.exclusively(() => writeMarks(roadmap), signal);
     } catch (error) {
       this.#crash(error);
@@ -117,11 +118,10 @@ export class RoadmapRun {
       if (!claimed) continue;
       const { driver, isNew } = claimed;
       this.#show(driver);
-      const delivery = settings.follow ? "pr" : "merge";
-      const run = { ...this.#shared, delivery, planFile: isNew ? null : undefined } as const;
+      const run = { ...this.#shared, planFile: isNew ? null : undefined };
       this.#start(
         slug,
-        runTask(workspace, driver, settings, run).then(() => driver),
+        runTask(workspace, driver, { ...settings, amendment: forItems(settings.intent) }, run).then(() => driver),
       );
     }
   }
@@ -158,6 +158,11 @@ export class RoadmapRun {
   #crash(error: unknown): void {
     if (!this.#shared.signal.aborted) this.#crashed.abort(error);
   }
+}
+
+/** Every item is run as the whole roadmap is, and ends in a merge: here, or of its pull request. */
+function forItems(intent: Intent): Amendment {
+  return { ...intent, reset: true, asSeen: false, delivery: intent.follow ? "pr" : "merge" };
 }
 
 function waitsForPerson(driver: Driver | null): boolean {

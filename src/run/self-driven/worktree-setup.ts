@@ -71,7 +71,11 @@ async function create(open: OpenTask, signal: AbortSignal): Promise<SetUp> {
   const { workspace, driver } = open;
   const { repository } = workspace;
   const { name, branch, target } = driver.task;
-  const { config, habits, copies: configured } = await preflight(workspace, { agentless: true, task: driver.task });
+  const {
+    config,
+    habits,
+    copies: configured,
+  } = await preflight(workspace, { agentless: true, task: driver.task, amendment: { reset: true } });
   const tip = await freeBranch(open);
   const documents = await uncommittedCopies(repository, driver.task, readPlan(planTextOf(driver.db, driver.taskId)));
   const slot: Slot = { number: 0, path: newWorktreePath(repository, name), setup: null };

@@ -1,6 +1,5 @@
 import { type Content, html, type Markup } from "../report/html.ts";
 import { documentOf } from "../report/page.ts";
-import type { Action } from "./actions.ts";
 import boardStyle from "./board.css";
 
 interface Page {
@@ -19,7 +18,7 @@ export function pathOfTask(home: string, task: string): string {
 }
 
 /** `confirm` is a question that the person must say yes to first. */
-export function button(action: Action, label: string, { primary = false, confirm = "" } = {}): Markup {
+export function button(action: string, label: string, { primary = false, confirm = "" } = {}): Markup {
   return html`<button name="action" value="${action}" ${primary && html`class="primary"`} ${confirm && html`data-confirm="${confirm}"`}>${label}</button>`;
 }
 

@@ -1,18 +1,19 @@
 import { readFileSync } from "node:fs";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { glanceAt, jobsNow, repositoryName, storeVersion } from "../../api/board.ts";
+import { jobsNow, repositoryName, storeVersion } from "../../api/board.ts";
 import type { Call } from "../../api/connection.ts";
 import { diffOfTask } from "../../api/diff.ts";
 import { type KnownDiffs, type ReportData, reportDataOf } from "../../api/report-data.ts";
 import { listItems } from "../../api/roadmap.ts";
-import { learnSecrets } from "../../api/secrets.ts";
-import { noticeMerges, tasks } from "../../api/status.ts";
-import type { Workspace } from "../../engine/workspace.ts";
+import type { Workspace } from "../../api/view.ts";
+import { currentView, currentViews, viewOf } from "../../api/view.ts";
+import { learnSecrets } from "../../api/workspace.ts";
 import { asPawlError, EXIT, usageError } from "../../errors.ts";
 import { digest } from "../../text/digest.ts";
 import { inert } from "../../text/inert.ts";
 import { filesOf } from "../../text/patch.ts";
+import { mapStrings } from "../../text/redact.ts";
 import { diffOf } from "../report/evidence.ts";
 import { type Content, html } from "../report/html.ts";
 import { stepBody } from "../report/steps.ts";
@@ -36,7 +37,7 @@ const MOST_FORM_BYTES = 1 << 20;
 export function routesOf({ workspace, begin, home }: Board): Hono {
   const version = () => storeVersion(workspace);
   const period = () => Math.floor(workspace.clock.now() / REREAD_MS);
-  let lastPeriod = period();
+  const reconciledIn = new Map<string, number>();
   const reportOf = reportReader(workspace, version);
   const repository = repositoryName(workspace);
   const taskOf = ({ req }: Context) => req.param("task") ?? "";
@@ -54,13 +55,13 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
   };
 
   const overview = async () => {
-    await Promise.all([learnSecrets(workspace), noticeMerges(workspace)]);
+    const [views] = await Promise.all([currentViews(workspace), learnSecrets(workspace)]);
     const { roadmap } = await begin();
     const items = (await roadmap.read()).exists ? (await listItems(roadmap)).data.items : [];
     return homeView(
       home,
       repository,
-      tasks(workspace).map(({ name }) => glanceAt(workspace, name)),
+      views.map((view) => mapStrings({ ...view, steps: [], criteria: [], caveats: [] }, workspace.redact)),
       items,
     );
   };
@@ -72,9 +73,10 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
     )
     .get("/tasks/:task", async (context) => {
       const task = taskOf(context);
-      if (lastPeriod !== period()) await noticeMerges(workspace, task);
-      lastPeriod = period();
-      const view = async () => taskView(home, await reportOf(task), glanceAt(workspace, task));
+      if (reconciledIn.get(task) !== period() || !context.req.header("If-None-Match"))
+        await currentView(workspace, task);
+      reconciledIn.set(task, period());
+      const view = async () => taskView(home, await reportOf(task));
       return part(context, version(), view, task);
     })
     .get("/tasks/:task/now", (context) => {
@@ -83,16 +85,17 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
     })
     .get("/tasks/:task/steps/:step", async (context) => {
       const report = await reportOf(taskOf(context));
-      const { steps, progress } = report;
-      const step = steps.find(({ anchor }) => anchor === context.req.param("step"));
+      const step = report.steps.find(({ anchor }) => anchor === context.req.param("step"));
       if (!step) throw usageError("That step is no longer in the plan.", "STEP_NOT_FOUND");
-      const view = html`${stepBody(step, !progress.task.rules.off.includes("reviewer"))}${stepControls(report, step)}`;
+      const view = html`${stepBody(step, report)}${stepControls(report, step)}`;
       return part(context, view.text, () => view);
     })
     .get("/tasks/:task/diff", (context) =>
-      part(context, glanceAt(workspace, taskOf(context)).progress.task.record.tip, async () => {
-        const { base, head, patch } = await diffOfTask(workspace, taskOf(context));
-        return diffOf({ base, commit: head, files: filesOf(inert(patch.replaceAll("\r", "")), WHOLE_DIFF_CHARS) });
+      part(context, viewOf(workspace, taskOf(context)).tip, async () => {
+        const { base, head, patch, left_out } = await diffOfTask(workspace, taskOf(context));
+        const files = filesOf(inert(patch.replaceAll("\r", "")), WHOLE_DIFF_CHARS);
+        const cut = left_out.length > 0 && html`<p class="card wary">Too large to show: ${left_out.join(", ")}</p>`;
+        return [cut, diffOf({ base, commit: head, files })];
       }),
     )
     .post("/actions", bodyLimit({ maxSize: MOST_FORM_BYTES }), async ({ req, json }) =>
@@ -100,10 +103,9 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
     )
     .onError((thrown, { text }) => {
       const { message, exit, code } = asPawlError(thrown);
-      return text(
-        workspace.redact(message),
-        code === "INTERNAL" ? 500 : code.endsWith("NOT_FOUND") ? 404 : exit === EXIT.usage ? 400 : 409,
-      );
+      if (code === "INTERNAL") return text(workspace.redact(message), 500);
+      if (code.endsWith("NOT_FOUND")) return text(workspace.redact(message), 404);
+      return text(workspace.redact(message), exit === EXIT.usage ? 400 : 409);
     });
 }
 

@@ -1,5 +1,5 @@
 import type { ReportData } from "../../api/report-data.ts";
-import type { Criterion } from "../../store/evidence.ts";
+import type { Criterion } from "../../api/view.ts";
 import { CRITERION_WORDS, describeCriteria } from "../../text/evidence.ts";
 import { badge, prose, type Tone } from "./evidence.ts";
 import { type Content, html } from "./html.ts";

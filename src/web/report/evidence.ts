@@ -1,8 +1,5 @@
 import type { Diff } from "../../api/report-data.ts";
-import type { Verdict } from "../../machines/verdict.ts";
-import type { Finding } from "../../proof/finding.ts";
-import type { CheckRun } from "../../store/check-runs.ts";
-import type { LoggedEvent } from "../../store/events.ts";
+import type { CheckRun, LoggedEvent, Verdict } from "../../api/view.ts";
 import { clip } from "../../text/clip.ts";
 import { styleOf } from "../../text/events.ts";
 import { bullets } from "../../text/markdown.ts";
@@ -32,10 +29,6 @@ export function prose(text: string): Content {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
 }
 
-export function findingOf({ kind, message }: Finding): Markup {
-  return html`${badge("wary", kind)} ${prose(message)}`;
-}
-
 export function verdictOf({ verdict, agent, summary, findings }: Verdict): Markup {
   const tone = verdict === "approve" || verdict === "already-done" ? "good" : "wary";
   return html`<p>${badge(tone, verdict)} <span class="muted">by ${agent}</span></p>
@@ -47,7 +40,8 @@ export function checksOf(runs: CheckRun[]): Markup {
 }
 
 function checkOf({ label, passed, flaky, ending, output, durationMs, tree }: CheckRun): Markup {
-  const symbol = flaky ? badge("wary", "flaky") : passed ? badge("good", "passed") : badge("bad", "failed");
+  const steady = passed ? badge("good", "passed") : badge("bad", "failed");
+  const symbol = flaky ? badge("wary", "flaky") : steady;
   const shown = clip(output.trimEnd(), passed && !flaky ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
   return html`<details class="check"><summary>${symbol} <code class="grows">${label}</code>
     <span class="muted">${!passed && `${ending} · `}${duration(durationMs)} · tree <code title="${tree}">${short(tree)}</code></span>

@@ -33,7 +33,7 @@ export function languageOf(path: string): string | null {
 
 /** Lines of a patch that have the same sign, in syntax colours. highlight.js escapes the text. */
 export function highlighted(lines: string[], language: string): Markup {
-  const sign = lines[0]?.[0] === "+" ? "+" : lines[0]?.[0] === "-" ? "-" : " ";
+  const sign = /^[+-]/.exec(lines[0] ?? "")?.[0] ?? " ";
   const code = inert(lines.map((line) => line.slice(1)).join("\n"));
   const { value } = hljs.highlight(code, { language, ignoreIllegals: true });
   return new Markup(sign + value.replaceAll("\n", `\n${sign}`));

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { ReportData, StepReport } from "../../api/report-data.ts";
-import type { Decision } from "../../store/decisions.ts";
+import type { DecisionView } from "../../api/view.ts";
 import { short } from "../../text/phrases.ts";
 import { criteriaSection } from "./criteria.ts";
 import { historyOf } from "./evidence.ts";
@@ -62,7 +62,7 @@ const dateTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeSty
 /** What the board puts among the sections. The report has commands in place of buttons, and holds every step's body. */
 export interface Live {
   next: Content;
-  settle(decision: Decision): Content;
+  settle(decision: DecisionView): Content;
   afterDecisions: Content;
   beforeSteps: Content;
   stepBody(step: StepReport): Content;
@@ -90,13 +90,12 @@ export function documentOf({
 
 /** What needs a person comes first, and the evidence after it. */
 export function taskSections(report: ReportData, live?: Live): Markup {
-  const { progress, steps, history } = report;
-  const isReviewed = !progress.task.rules.off.includes("reviewer");
-  const bodyOf = live?.stepBody ?? ((step) => stepBody(step, isReviewed, steps.length <= MOST_COLOURED));
+  const { steps, history } = report;
+  const bodyOf = live?.stepBody ?? ((step) => stepBody(step, report, steps.length <= MOST_COLOURED));
   const hasSteps = steps.length > 0;
   const graph = hasSteps && graphSection(report);
-  return html`${outcomeSection(report, live?.next)} ${decisionsSection(report, live?.settle)} ${live?.afterDecisions}
-    ${live && graph}    ${criteriaSection(report)} ${byHandSection(report)} ${caveatsSection(report)}
+  return html`${outcomeSection(report, live?.next)} ${decisionsSection(report, live?.settle)} ${caveatsSection(report)} ${live?.afterDecisions}
+    ${live && graph} ${criteriaSection(report)} ${byHandSection(report)}
     ${!live && graph} ${timelineSection(report)} ${closingSection(report)}
     ${live?.beforeSteps} ${hasSteps && stepsSection(steps, bodyOf)}
     <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section>`;
@@ -104,7 +103,7 @@ export function taskSections(report: ReportData, live?: Live): Markup {
 
 /** One page that needs nothing else. */
 export function reportPage(report: ReportData): string {
-  const { name, branch, target, base, createdAt } = report.progress.task;
+  const { name, branch, target, base, createdAt } = report;
   const head = html`<meta http-equiv="Content-Security-Policy" content="${POLICY}">`;
   const body = html`<header><b>Pawl report</b> <span class="grows"><code>${branch}</code> from <code>${target}</code> at <code>${short(base)}</code></span>
       <span>Started ${dateTime.format(createdAt)}</span></header>

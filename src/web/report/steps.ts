@@ -1,38 +1,16 @@
-import type { StepReport } from "../../api/report-data.ts";
-import type { StepAccount } from "../../store/account.ts";
-import type { Job } from "../../store/jobs.ts";
+import type { ReportData, StepReport } from "../../api/report-data.ts";
+import type { Caveat, Job, StepView } from "../../api/view.ts";
 import { describeCounts } from "../../text/evidence.ts";
+import { LOOKS } from "../../text/looks.ts";
 import { dollars, duration, plural, short } from "../../text/phrases.ts";
-import {
-  badge,
-  checksOf,
-  diffOf,
-  findingOf,
-  historyOf,
-  list,
-  prose,
-  sizeOf,
-  type Tone,
-  verdictOf,
-} from "./evidence.ts";
+import { badge, checksOf, diffOf, historyOf, list, prose, sizeOf, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
 
 /** Up to this many steps need no filter. */
 const FEW = 10;
 
-export interface Look {
-  tone: Tone;
-  symbol: string;
-  label: string;
-}
-
-/** How a step's state is shown, everywhere on the page. Only a proven step is green. */
-export function lookOf({ status, proven, statusLabel }: StepAccount): Look {
-  if (status === "completed") return { tone: proven ? "good" : "unproven", symbol: "✓", label: statusLabel };
-  if (status === "waiting") return { tone: "wary", symbol: "!", label: "needs you" };
-  if (status === "pending" || status === "skipped")
-    return { tone: "idle", symbol: status === "pending" ? "·" : "–", label: status };
-  return { tone: "busy", symbol: "▸", label: statusLabel };
+export function lookOf({ look, label }: StepView) {
+  return { ...LOOKS[look], label };
 }
 
 /** With a prefix, no anchor can be taken for a section's id. */
@@ -65,12 +43,12 @@ function stepOf(step: StepReport, body: Content): Markup {
     <div class="body">${body}</div></details>`;
 }
 
-export function stepBody(step: StepReport, isReviewed: boolean, isColoured = true): Markup {
-  const { status, jobs, diff, record, history, proof, runs } = step;
+export function stepBody(step: StepReport, report: ReportData, isColoured = true): Markup {
+  const { status, jobs, diff, verdict, history, proof, runs } = step;
   const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
   return html`${factsOf(step, usageOf(jobs))}
-    <div class="columns"><div>${evidenceOf(step, isReviewed)}</div>
-    <div>${part("Verdict", record.verdict && verdictOf(record.verdict))}</div></div>
+    <div class="columns"><div>${evidenceOf(step, report)}</div>
+    <div>${part("Verdict", verdict && verdictOf(verdict))}</div></div>
     ${part("Checks on the tree that landed", proof.length > 0 && checksOf(proof))}
     ${part(proof.length > 0 ? "Earlier checks" : "Checks", runs.length > 0 && checksOf(runs))}
     ${part("Attempts", history.length > 0 && historyOf(history))}
@@ -89,14 +67,14 @@ function usageOf(jobs: Job[]) {
 }
 
 function factsOf(
-  { commit, coders, dependsOn, record }: StepReport,
+  { commit, coders, dependsOn, owner }: StepReport,
   { tokens, cost, ms }: ReturnType<typeof usageOf>,
 ): Markup {
   const spent = tokens > 0 ? `${cost || "an unknown price"} for ${plural(tokens, "token")}` : cost;
   const facts: Record<string, Content> = {
     Commit: commit && html`<code title="${commit}">${short(commit)}</code>`,
     Coder: coders.map(({ agent, costUsd }) => (costUsd ? `${agent} (${dollars(costUsd)})` : agent)).join(", "),
-    Owner: record.claim?.owner,
+    Owner: owner,
     Time: ms > 0 && duration(ms),
     Cost: spent || (ms > 0 && "none reported"),
     After: dependsOn.length > 0 && dependsOn.map((anchor, index) => [index > 0 && ", ", linkTo(anchor)]),
@@ -109,45 +87,32 @@ function factsOf(
 
 /** On whose word the step is done. */
 function evidenceOf(
-  {
-    status,
-    statusLabel,
-    evidence,
-    summary,
-    findings,
-    passed,
-    broken,
-    judged,
-    disputed,
-    overridden,
-    record,
-  }: StepReport,
-  isReviewed: boolean,
+  { anchor, status, label, evidence, summary, reason, tests, passed }: StepReport,
+  { caveats }: ReportData,
 ) {
-  if (status !== "completed") {
-    const why =
-      status === "skipped"
-        ? `It was ${record.undone ? "undone" : "skipped"}.`
-        : (record.setback?.summary ?? "It has not landed.");
-    return html`<h3>Nothing is proven</h3><p>${why}</p>`;
-  }
-  const code = (text: string) => html`<code>${text}</code>`;
-  const group = (heading: string, note: string, items: Content[]) =>
-    items.length > 0 && html`<h3>${heading} <small>${note}</small></h3>${list(items)}`;
-  const unproven =
-    statusLabel === "declared"
-      ? `It was marked as done, and Pawl did not build or check it.${record.completion?.reason ? ` The reason given: ${record.completion.reason}` : ""}`
-      : "No check ran on it.";
-  const counts = record.proof?.counts;
+  if (status !== "completed")
+    return html`<h3>Not done</h3><p>${status === "skipped" ? `It was ${label}.` : (reason ?? "It has not landed.")}</p>`;
+  const group = (heading: string, note: string, items: string[]) =>
+    items.length > 0 && html`<h3>${heading} <small>${note}</small></h3>${list(items.map(prose))}`;
+  const own = caveats.filter(({ kind }) => !["weak", "declared", "unchecked"].includes(kind));
   return [
-    evidence === "tested" || evidence === "checked"
-      ? html`<h3>${evidence === "tested" ? "Tested" : "Checked"} <small>${counts && describeCounts(counts)}</small></h3><p>${prose(summary ?? "")}</p>`
-      : html`<h3>Nothing is proven</h3><p>${unproven}</p>`,
-    group("Proven", "by commands that Pawl ran", passed.map(code)),
-    group("Broken", "on the final tree", broken.map(code)),
-    group("Noticed", "in the change", findings.map(findingOf)),
-    group("Only judged", isReviewed ? "on a reviewer's word" : "and nobody reviewed it", judged.map(prose)),
-    group("Disputed", "and found wrong by the reviewer", disputed.map(code)),
-    group("Overridden", "by a person", overridden),
+    html`<h3>${label.replace(/^./, (letter) => letter.toUpperCase())} <small>${tests && describeCounts(tests)}</small></h3>
+      <p>${prose(summary ?? "")}${evidence === "declared" && reason && `. The reason given: ${reason}`}</p>`,
+    group(
+      "Passed",
+      "Commands that Pawl ran",
+      passed.map((command) => `\`${command}\``),
+    ),
+    own.map((caveat) => group(caveat.title, caveat.meaning, itemsByStep(caveat).get(anchor) ?? [])),
   ];
+}
+
+const indexes = new WeakMap<Caveat, Map<string | null, string[]>>();
+
+/** A page of a thousand steps cannot search every caveat for each. */
+function itemsByStep(caveat: Caveat): Map<string | null, string[]> {
+  const index = indexes.get(caveat) ?? new Map<string | null, string[]>();
+  if (index.size === 0) for (const { step, text } of caveat.items) index.set(step, [...(index.get(step) ?? []), text]);
+  indexes.set(caveat, index);
+  return index;
 }

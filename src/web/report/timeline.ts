@@ -1,5 +1,4 @@
-import type { ReportData, ReportedJob } from "../../api/report-data.ts";
-import type { RoleWork } from "../../roles/roles.ts";
+import type { ReportData, ReportedJob, RoleWork } from "../../api/report-data.ts";
 import { clockTime, duration } from "../../text/phrases.ts";
 
 import { html, type Markup } from "./html.ts";

@@ -1,0 +1,120 @@
+import { whoPays } from "../agents/billing.ts";
+import type { Driver } from "../engine/driver.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import type { ExitCode, Issue } from "../errors.ts";
+import { EXIT, usageError } from "../errors.ts";
+import type { Amendment, Intent } from "../machines/intent.ts";
+import { asTaskName } from "../plan/name.ts";
+import type { RunOptions } from "../run/local.ts";
+import { runTask } from "../run/local.ts";
+import { namedAgentNotices } from "../run/notices.ts";
+import type { PreflightOptions, RunSettings } from "../run/preflight.ts";
+import { preflight, usesWorkers } from "../run/preflight.ts";
+import { runDetached } from "../run/pull/start.ts";
+import type { Context, Done } from "./command.ts";
+import type { RunFlags, TaskData } from "./shapes.ts";
+import { type TaskView, taskData, viewOf } from "./view.ts";
+
+export type Observer = Omit<Context, "workspace">;
+
+/** What a command that runs tasks was given. */
+export type Flags = RunFlags & Observer & Pick<Intent, "asSeen" | "pulled">;
+
+export interface TaskRun extends Done<TaskData> {
+  kind: "task";
+  view: TaskView;
+}
+
+/** What the flags say of how a task is to be run. A roadmap's pull requests move it on only if they are followed. */
+export function amendmentOf(flags: Flags): Amendment {
+  const { pr, follow, all, once = false, merge = false, agent, jobs, temporal, asSeen, resetFlags: reset } = flags;
+  const isFollowed = pr && (follow || all);
+  if (follow && !pr) throw usageError("--follow needs --pr, as only a pull request can be followed.");
+  if (once && !isFollowed) throw usageError("--once needs --pr and --follow.");
+  if (merge && pr && !isFollowed) throw usageError("--merge cannot be used with --pr, unless --follow is given too.");
+  // Whoever waits for a run has Pawl's own agents do it.
+  const rest = { agent, jobs, temporal, reset, pulled: flags.caller ? flags.pulled : false };
+  if (pr) return { ...rest, delivery: "pr", follow: isFollowed ? { once, merge } : undefined };
+  return merge ? { ...rest, delivery: "merge", asSeen } : rest;
+}
+
+export async function settingsFor(
+  workspace: Workspace,
+  flags: Flags,
+  options: PreflightOptions = {},
+): Promise<RunSettings> {
+  return preflight(workspace, { amendment: amendmentOf(flags), ...options });
+}
+
+/** What to know of the settings before anything is spent. Workers pay with keys of their own. */
+export function noticesOf({ env }: Workspace, { warnings, roster, config }: RunSettings): Issue[] {
+  const names = usesWorkers(config) ? [] : [...new Set(Object.values(roster.roles).flat())];
+  return [
+    ...warnings.map((message): Issue => ({ code: "SETTINGS", severity: "warning", message })),
+    ...whoPays(names, config.agents, env).map((message): Issue => ({ code: "BILLING", severity: "info", message })),
+  ];
+}
+
+/** The warnings which say that a plan's steps may not be the ones that its writer meant. */
+const DOUBTS = ["W024", "W025", "W026"];
+
+export async function announce(flags: Flags, notices: Issue[], isNewPlan: boolean): Promise<void> {
+  flags.onNotices?.([...notices]);
+  if (isNewPlan && !flags.yes && notices.some(({ code }) => DOUBTS.includes(code))) await flags.onDoubt?.();
+}
+
+export function wasInterrupted({ signal, hasLeft }: Observer): boolean {
+  return signal.aborted && !hasLeft?.();
+}
+
+/** The part of a run's options that comes from its observer. */
+export function observedBy({ signal, linger, onTask }: Observer) {
+  return { signal, linger, onTask: ({ task: { id, name } }: Driver) => onTask?.({ id, name }) };
+}
+
+/**
+ * Carries a task on, for every face. It runs until the task ends, needs a person or is interrupted: here, or for a face
+ * that does not wait, in a process of its own.
+ */
+export async function carryOn(
+  workspace: Workspace,
+  driver: Driver,
+  settings: RunSettings,
+  flags: Flags,
+  { notices = [], ...options }: Partial<RunOptions> & { notices?: Issue[] } = {},
+): Promise<TaskRun> {
+  const { skip, yes, planOnly, caller } = flags;
+  const { onTask, ...observed } = observedBy(flags);
+  const issues = [...noticesOf(workspace, settings), ...namedAgentNotices(workspace, driver, settings), ...notices];
+  if (caller) await runDetached(caller, driver, settings.amendment, yes);
+  else {
+    await announce(flags, issues, !options.planFile);
+    onTask(driver);
+    await runTask(workspace, driver, settings, { skip, yes, planOnly, ...observed, ...options });
+  }
+  const run = taskRun(workspace, driver);
+  if (run.view.phase === "abandoned") {
+    const abandoned: Issue = { code: "ABANDONED", severity: "error", message: `${run.view.name} was abandoned.` };
+    return { ...run, exit: EXIT.failed, issues: [...issues, abandoned] };
+  }
+  return { ...run, issues, exit: caller ? EXIT.done : exitOf(run.view, wasInterrupted(flags), planOnly) };
+}
+
+export function taskRun(workspace: Workspace, { taskId }: Driver): TaskRun {
+  const view = viewOf(workspace, taskId);
+  return { kind: "task", view, data: taskData(view), said: view.hasEnded ? view.headline : `${view.name} is running.` };
+}
+
+export function exitOf({ phase, standing }: TaskView, interrupted: boolean, planOnly = false): ExitCode {
+  if (phase === "complete" || standing === "in-review") return EXIT.done;
+  if (phase === "abandoned") return EXIT.failed;
+  if (interrupted) return EXIT.interrupted;
+  return planOnly && phase === "approving" ? EXIT.done : EXIT.decision;
+}
+
+export function requireTaskName(name: string): string {
+  if (name && name === asTaskName(name)) return name;
+  throw usageError(
+    `"${name}" cannot be a task's name. Use letters, digits and hyphens, as in --name ${asTaskName(name) || "my-task"}.`,
+  );
+}

@@ -1,0 +1,59 @@
+import type { Option } from "../../machines/effects.ts";
+import { readRunnablePlan } from "../../plan-files/read.ts";
+import { bringBack, settle } from "../../run/settle.ts";
+import { about, type Context, command, type InputOf, TASK, taskNamed } from "../command.ts";
+
+const SHARED = {
+  group: "steer",
+  args: { ...TASK, text: { kind: "words" } },
+  flags: {
+    step: { kind: "text", help: "which step, if several are waiting" },
+    // So that a face which is out of date settles no decision but the one that it shows.
+    decision: { kind: "count", internal: true },
+  },
+  carriesOn: true,
+} as const;
+
+const DONE: Record<Option, string> = { approve: "Approved", retry: "To be tried again", answer: "Answered" };
+
+export const approve = command({
+  ...SHARED,
+  name: "approve",
+  summary: "accept a plan, or override a review or the guard on tests",
+  examples: ["pawl approve feature", "pawl approve feature --step step-3"],
+  handle: (input, context) => decide("approve", input, context),
+});
+
+export const retry = command({
+  ...SHARED,
+  name: "retry",
+  summary: "try again with renewed limits, or send a plan back",
+  examples: ['pawl retry feature --step step-3 "the fixture is in test/data"'],
+  control: {
+    label: () => "Build this step after all",
+    isOffered: ({ merged, phase }) => !merged && phase !== "abandoned",
+    isOfferedOn: ({ status }) => status === "skipped",
+  },
+  handle: (input, context) => decide("retry", input, context),
+});
+
+export const answer = command({
+  ...SHARED,
+  name: "answer",
+  summary: "answer an agent's question",
+  examples: ['pawl answer feature "per API key, 100 a minute"'],
+  handle: (input, context) => decide("answer", input, context),
+});
+
+async function decide(option: Option, input: InputOf<typeof SHARED.args & typeof SHARED.flags>, context: Context) {
+  const { task, text, step, decision: id } = input;
+  const driver = await taskNamed(context, task);
+  const { name, state, plan } = driver.task;
+  // It may have been edited since it was drafted.
+  if (option === "approve" && state === "approving.waiting") readRunnablePlan(plan.file, plan.path);
+  if (option === "retry" && step && bringBack(driver, step))
+    return about(context, driver, `To be built after all: ${step}.`);
+  const decision = settle(driver, { option, text, step, id });
+  const subject = decision.step ?? (decision.kind === "plan" ? "the plan" : name);
+  return { ...about(context, driver, `${DONE[option]}: ${subject}.`), decision: decision.id };
+}

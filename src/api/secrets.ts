@@ -1,1 +1,0 @@
-export { learnSecrets } from "../run/secrets.ts";

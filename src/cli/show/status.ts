@@ -1,0 +1,25 @@
+import { status } from "../../api/commands/status.ts";
+import type { TaskView } from "../../api/view.ts";
+import { define, type Given, type Show } from "../define.ts";
+import { table } from "../paint.ts";
+import type { Program } from "../reply.ts";
+import { summaryOf } from "../summary.ts";
+
+export const showStatus: Show<Given<typeof status>> = {
+  async reply({ perform, input }) {
+    const result = await perform();
+    const { view, views } = result;
+    const all = () => table(views.map(rowOf)) || "No task has been run here. Start one with `pawl run <plan file>`.";
+    return { data: input.json ? result.data : {}, text: () => (view ? summaryOf(view) : all()) };
+  },
+};
+
+export function defineStatus(program: Program): void {
+  define(program, status, showStatus);
+}
+
+function rowOf({ name, standing, phase, hasEnded, counts }: TaskView): string[] {
+  const steps = `${counts.completed}/${counts.total - counts.skipped} steps`;
+  if (hasEnded) return [name, standing, steps];
+  return [name, phase, steps, standing === "needs-you" ? `needs you: pawl status ${name}` : standing.replace("-", " ")];
+}

@@ -1,0 +1,115 @@
+import { PawlError } from "../errors.ts";
+import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
+import { isMergedInto } from "../git/merged.ts";
+import { commitMessage, defaultSubject } from "../git/message.ts";
+import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { rescueRef, setRef, workRef } from "../git/refs.ts";
+import { type Repository, readHabits } from "../git/repository.ts";
+import type { Work } from "../machines/step-context.ts";
+import type { StoredStep } from "../store/steps.ts";
+import { noteRescue } from "./branch.ts";
+import type { Driver } from "./driver.ts";
+
+/** A step with the commit that it has on the branch. */
+export type Landed = StoredStep & { commit: string };
+
+/** All that undoing and restoring need of git, for one task. */
+export interface History {
+  isOnBranch(commit: string): Promise<boolean>;
+  /** By a merge, a squash or a rebase. */
+  isOnTarget(commit: string): Promise<boolean>;
+  /** Whether the branch has a commit that Pawl did not put there. */
+  hasStrayed(): Promise<boolean>;
+  /** The branch's commits after `base`, oldest first. Null if they must stay, as when they were pushed. */
+  rewritableSince(base: string): Promise<string[] | null>;
+  /** A step's commit, as work that can land again. */
+  workOf(step: Landed): Promise<Work>;
+  /** The opposite of a step's commit, and the ref that keeps the commit itself. */
+  oppositeOf(step: Landed): Promise<{ work: Work; ref: string }>;
+  requireNotCheckedOut(): Promise<void>;
+  /** Takes the branch back to a commit. Gives the refs that keep what it held. */
+  rewind(commit: string): Promise<string[]>;
+}
+
+export class GitHistory implements History {
+  constructor(
+    private readonly repository: Repository,
+    private readonly driver: Driver,
+  ) {}
+
+  isOnBranch(commit: string): Promise<boolean> {
+    return isAncestor(this.repository.git, commit, this.driver.task.record.tip);
+  }
+
+  async isOnTarget(commit: string): Promise<boolean> {
+    const { git } = this.repository;
+    const { target, plan } = this.driver.task;
+    const at = await tipOf(git, target);
+    return at !== null && isMergedInto(git, commit, at, plan.path);
+  }
+
+  async hasStrayed(): Promise<boolean> {
+    const { git } = this.repository;
+    const at = await tipOf(git, this.driver.task.branch);
+    const { record, move } = this.driver.task;
+    return at !== null && !move && !(await isAncestor(git, at, record.tip));
+  }
+
+  async rewritableSince(base: string): Promise<string[] | null> {
+    const { git } = this.repository;
+    const { tip, pullRequest } = this.driver.task.record;
+    if (pullRequest || !(await isAncestor(git, base, tip))) return null;
+    const later = (await git.text(["rev-list", "--reverse", `${base}..${tip}`])).split("\n");
+    const isPushed =
+      later[0] && (await git.text(["for-each-ref", "--count=1", `--contains=${later[0]}`, "refs/remotes"]));
+    return isPushed ? null : later;
+  }
+
+  async workOf({ commit, record }: Landed): Promise<Work> {
+    const { git } = this.repository;
+    const base = await git.text(["rev-parse", `${commit}^`]);
+    const files = record.work?.files ?? (await git.list(["diff", "--name-only", "-z", base, commit]));
+    return { base, commit, tree: await treeOf(git, commit), files };
+  }
+
+  async oppositeOf(step: Landed): Promise<{ work: Work; ref: string }> {
+    const { git } = this.repository;
+    const { name } = this.driver.task;
+    const { anchor, commit: base, spec } = step;
+    const { conventional } = await readHabits(this.repository);
+    const subject = defaultSubject(`Undo ${spec.title || anchor}`, "revert", conventional);
+    const message = commitMessage(`${subject}\n\nThis reverts commit ${base}.`, name, null);
+    const tree = await treeOf(git, `${base}^`);
+    const commit = await commitTree(git, { tree, parents: [base], message });
+    await setRef(git, workRef(name, `revert-${anchor}-0`), commit);
+    const { files } = await this.workOf(step);
+    return { work: { base, commit, tree, files }, ref: await this.#keep(base, anchor, "what was undone") };
+  }
+
+  async requireNotCheckedOut(): Promise<void> {
+    const { branch } = this.driver.task;
+    const checkout = await checkoutOf(this.repository, branch);
+    if (!checkout) return;
+    const fix = "Switch to another branch there, then run the same command.";
+    throw new PawlError(
+      "BRANCH_BLOCKED",
+      `${branch} is checked out in ${checkout}, so Pawl cannot take it back. ${fix}`,
+    );
+  }
+
+  async rewind(commit: string): Promise<string[]> {
+    const { branch } = this.driver.task;
+    const at = await tipOf(this.repository.git, branch);
+    if (at === commit) return [];
+    await this.requireNotCheckedOut();
+    const refs = at ? [await this.#keep(at, null, "what was on the branch")] : [];
+    if ((await moveBranch(this.repository, branch, at, commit)).moved) return refs;
+    throw new PawlError("BRANCH_BLOCKED", `${branch} moved while Pawl was taking it back. Run the same command again.`);
+  }
+
+  async #keep(commit: string, step: string | null, what: string): Promise<string> {
+    const ref = await setRef(this.repository.git, rescueRef(this.driver.task.name, commit), commit);
+    noteRescue(this.driver, ref, step, what);
+    return ref;
+  }
+}

@@ -1,0 +1,32 @@
+export type Delivery = "keep" | "merge" | "pr";
+
+/** How a task is to be run. It is stored with the task, so every face carries the task on in the same way. */
+export interface Intent {
+  /** What becomes of the complete task. */
+  delivery: Delivery;
+  /** The merge was asked for of finished work, and covers no later change that a person makes. */
+  asSeen?: boolean;
+  /** Set if the pull request is to be followed. `once` stops after one round, or when there is only waiting to do. */
+  follow?: { merge: boolean; once: boolean };
+  /** The one agent for every role. */
+  agent?: string;
+  jobs?: number;
+  /** The address of the Temporal server whose workers do the jobs. */
+  temporal?: string;
+  /** A calling agent does the agents' jobs, over MCP. */
+  pulled?: boolean;
+}
+
+/** What a command's flags say. Whatever they leave out stays as it was, unless `reset` is set. */
+export type Amendment = Partial<Intent> & { reset?: boolean };
+
+export const NO_INTENT: Intent = { delivery: "keep" };
+
+/** A new delivery replaces all that belonged to the old one. */
+export function amended(intent: Intent, { reset, ...given }: Amendment): Intent {
+  const { asSeen: _, follow: __, ...lasting } = intent;
+  const kept = given.delivery ? lasting : intent;
+  const changes = Object.entries(given).filter(([, value]) => value !== undefined);
+  const all = Object.entries({ ...(reset ? NO_INTENT : kept), ...Object.fromEntries(changes) });
+  return { ...NO_INTENT, ...Object.fromEntries(all.filter(([, value]) => value !== false)) };
+}
