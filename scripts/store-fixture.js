@@ -54,7 +54,7 @@ esac`;
 
 const box = new Sandbox();
 box.git("init", "--quiet", "--initial-branch", "main");
-box.script("stand-in", `exec ${box.agent({ coder: CODER }).command[0]}`);
+box.script("stand-in", `OUT=${box.out} exec ${box.agent({ coder: CODER }).command[0]}`);
 box.commit({ "feature.md": planOf([], [1], [1], [2, 3]), "pawl.toml": SETTINGS }, "Start");
 const run = box.start(["run", "feature.md", "--merge"]);
 await box.signal("working");
