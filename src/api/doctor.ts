@@ -79,11 +79,21 @@ export async function examine(
     await look("checks", () => {
       const missing = usesWorkers(config) ? [] : missingPrograms(config, repository.root, env);
       if (missing.length > 0) throw new PawlError("NO_PROGRAM", describeMissing(missing));
-      return config.checks.join(", ") || { warn: "none were found; set `checks` in pawl.toml" };
+      if (config.checks.length === 0)
+        return { warn: "none were found; run `pawl init --try`, or set `checks` in pawl.toml" };
+      return describeCommands(config, "checks");
+    });
+    await look("setup", () => {
+      const [missing] = usesWorkers(config) ? [] : missingInSetup(config, repository.root, env);
+      if (!missing) return describeCommands(config, "setup");
+      throw new PawlError(
+        "NO_PROGRAM",
+        `\`${missing.check}\` needs ${missing.program}, which is not installed. Install it, or change \`setup\` in pawl.toml`,
+      );
     });
     let names: string[] = [];
     await look("agents", () => {
-      const { roles, missing } = chooseRoster(config, (agent) => whyMissing(agent, env, repository.root));
+      const { roles, missing } = rosterOrWarning(config, (agent) => whyMissing(agent, env, repository.root), call);
       names = [...new Set(Object.values(roles).flat())];
       if (missing.length > 0) return { warn: missing.join("; ") };
       return `${names.join(", ")}${call ? "" : " (`pawl doctor --call` tries each with one real call)"}`;
@@ -101,6 +111,30 @@ export async function examine(
   }
   await look("store", () => examineStore(storePath(repository.commonDir)));
   return findings;
+}
+
+/** A guess has not been run, so it is no pass. */
+function describeCommands(config: Config, key: "checks" | "setup"): string | { warn: string } {
+  const commands = config[key].join(", ");
+  if (!commands) return "none";
+  return config.guessed[key]
+    ? { warn: `${commands} (guessed; \`pawl init --try\` runs them and keeps what passes)` }
+    : commands;
+}
+
+/** Only its first command is judged, since that may install what the later ones need. */
+function missingInSetup({ setup }: Config, root: string, env: NodeJS.ProcessEnv) {
+  return missingPrograms({ checks: setup.slice(0, 1), final_checks: [], setup: ["true"] }, root, env);
+}
+
+/** `pawl prove` needs only checks, so with those the lack of an agent is no failure. */
+function rosterOrWarning(config: Config, whyNot: Parameters<typeof chooseRoster>[1], call = false) {
+  try {
+    return chooseRoster(config, whyNot);
+  } catch (error) {
+    if (!(error instanceof PawlError) || call || config.checks.length === 0) throw error;
+    return { roles: {} as Record<string, string[]>, missing: [`${error.message} \`pawl prove\` works without one`] };
+  }
 }
 
 async function callAgent(name: string, config: Config, env: NodeJS.ProcessEnv, signal: AbortSignal) {

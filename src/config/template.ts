@@ -1,11 +1,11 @@
+import { listLine } from "./write-commands.ts";
+
 /** A commented `pawl.toml`. What was not found stays a comment, so that Pawl goes on looking for it. */
 export function configTemplate(
   found: Record<"checks" | "setup" | "copy" | "agents" | "suggestions", string[]>,
 ): string {
   const line = (key: string, values: string[], example: string) =>
-    values.length > 0
-      ? `${key} = [${values.map((value) => JSON.stringify(value)).join(", ")}]`
-      : `# ${key} = ["${example}"]`;
+    values.length > 0 ? listLine(key, values) : `# ${key} = ["${example}"]`;
   const suggested =
     found.suggestions.length > 0
       ? `\n# Your CI also runs these. Add any that a step should pass.${found.suggestions.map((run) => `\n#   ${JSON.stringify(run)}`).join("")}`

@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import { KnownRuns } from "../checks/known-runs.ts";
-import { failedLabels } from "../checks/result.ts";
+import { missingPrograms } from "../checks/missing-program.ts";
+import { briefEvidenceOf, type CheckResult, failedLabels, failedTests } from "../checks/result.ts";
 import type { Report } from "../engine/executor.ts";
 import { havePassed } from "../engine/target-gate.ts";
 import { treeOf } from "../git/objects.ts";
@@ -8,14 +10,19 @@ import { SETUP_LABEL } from "../hosts/job-host.ts";
 import { setupError } from "../hosts/local-job-host.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { NO_TESTS_SEEN } from "../proof/proof.ts";
+import type { TestResult } from "../proof/test-results.ts";
 import { planPath } from "../roadmap/layout.ts";
-import { listTasks, setOnTask } from "../store/tasks.ts";
+import { listTasks, planTextOf, setOnTask } from "../store/tasks.ts";
 import { some } from "../text/phrases.ts";
+import { commandsIn } from "../text/shell.ts";
 import { runChecks } from "./check.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 
 /** What is outside the tree, such as a tool or a database, may have changed since an older run. */
 const RECENT_MS = 60 * 60_000;
+const CODE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|sh|php|exs?|lua|go|rs|java|kt|scala|swift|dart|zig|hs|cs|c|cc|cpp)$/;
+const SETTINGS = /(?:^|\/)(?:\.|setup\.py$|[^/]*\.config\.)/;
+const TRY = "`pawl init --try` looks for commands that work.";
 
 /** Finds out which checks are red before any work. One that was added to pawl.toml later starts from the last checked tip. */
 export async function baseline(context: JobContext): Promise<Report> {
@@ -42,7 +49,7 @@ export async function baseline(context: JobContext): Promise<Report> {
 
 /**
  * Runs the checks before any work, and gives those that are red. It gives null if the boundary may be the cause, or
- * refused them a folder: no agent could mend that, so a person is asked first.
+ * refused them a folder, or a red check may be a wrong guess: no agent could mend that, so a person is asked first.
  */
 export async function tryBase(context: JobContext, checks: string[]): Promise<string[] | null> {
   const { driver, repository, job } = context;
@@ -50,7 +57,7 @@ export async function tryBase(context: JobContext, checks: string[]): Promise<st
   const at = { commit, tree: await treeOf(repository.git, commit), isBase: true };
   const { results } = await runChecks(context, at, checks.map(plainCommand));
   const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
-  if (setup) throw setupError(setup.output);
+  if (setup) throw setupError(`${setup.output}${context.config.guessed.setup ? `\n\nPawl guessed it. ${TRY}` : ""}`);
   const failed = failedLabels(results);
   const hindrance = together(results.map((result) => result.hindrance));
   const advice = describeHindrance(hindrance);
@@ -59,15 +66,49 @@ export async function tryBase(context: JobContext, checks: string[]): Promise<st
       "if a red check passes in your checkout, it may need a variable or a folder: see `env` and `writable` in pawl.toml";
     driver.log({ type: "note", jobId: job.id, message });
   }
-  if (!advice) return failed;
-  if (acceptsBoundary || (failed.length === 0 && hindrance.refused.length === 0)) {
-    driver.log({ type: "warning", jobId: job.id, message: advice });
+  const guesses = acceptsBoundary ? [] : await doubtfulGuesses(context, results);
+  const isHindered = advice && !acceptsBoundary && (failed.length > 0 || hindrance.refused.length > 0);
+  if (!isHindered && guesses.length === 0) {
+    if (advice) driver.log({ type: "warning", jobId: job.id, message: advice });
     return failed;
   }
   const red = failed.length > 0 ? `${some(failed.map((check) => `\`${check}\``))} failed before any work. ` : "";
-  const message = `${red}${advice}\nThen run the same command. Or approve, to go on without`;
+  const message =
+    guesses.length > 0
+      ? describeGuesses(guesses, advice)
+      : `${red}${advice}\nThen run the same command. Or approve, to go on without`;
   setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, hindrance: message });
   return null;
+}
+
+/** The detected checks that are red and name no failing test, unless making them pass may be a part of the work. */
+async function doubtfulGuesses({ driver, config, repository, env }: JobContext, results: CheckResult[]) {
+  const red = config.guessed.checks ? results.filter(({ passed }) => !passed) : [];
+  if (red.length === 0) return [];
+  const { checkedTip, planning } = driver.task.record;
+  const files = await repository.git.list(["ls-tree", "-r", "-z", "--name-only", checkedTip]);
+  if (!files.some((path) => CODE.test(path) && !SETTINGS.test(path))) return [];
+  const plan = `${planning?.goal ?? ""}\n${planTextOf(driver.db, driver.taskId)}`;
+  // A program that is not installed has a question of its own.
+  const lacking = missingPrograms(config, repository.root, env).map(({ check }) => check);
+  // A test file that does not load names no test, but the plan may speak of it.
+  const isNamed = ({ titles, file }: TestResult) => titles.length > 0 || plan.includes(basename(file ?? "\0"));
+  return red.filter(({ label, report }) => {
+    const isPlanned = plan.includes(commandsIn(label).at(-1) ?? label);
+    return !isPlanned && !lacking.includes(label) && !failedTests({ report }).some(isNamed);
+  });
+}
+
+function describeGuesses(guesses: CheckResult[], advice: string): string {
+  const checks = some(guesses.map(({ label }) => `\`${label}\``));
+  return [
+    `Pawl guessed ${checks}, which failed before any work and named no failing test.`,
+    briefEvidenceOf(guesses),
+    advice,
+    `${TRY} Or set \`checks\` in pawl.toml. Then run the same command. Or approve, to have the task make it pass`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /**

@@ -26,6 +26,8 @@ const result = z.object({
   questions: lines,
   findings: lines,
   upheld: lines,
+  setup: lines,
+  checks: lines,
   disputes: z.array(z.object({ command: z.string(), reason: prose })).catch([]),
 });
 

@@ -55,6 +55,8 @@ export const ROLE_TABLE = {
     result: z.object({
       summary: z.string().describe("Your report, as Markdown"),
       research: z.boolean().optional().describe("False if the planner needs no facts from outside the code"),
+      setup: list(z.string(), "Only where your prompt asks for it"),
+      checks: list(z.string(), "Only where your prompt asks for them"),
     }),
     edits: "nothing",
     does: "explore",

@@ -58,7 +58,8 @@ export async function loneWorktree(repository: Repository) {
   return { slot, notices, shared };
 }
 
-export async function checkerFor(
+/** A host for jobs that are no task's, and the handle for them. */
+export async function loneHost(
   workspace: Workspace,
   config: Config,
   terms: BoundaryTerms,
@@ -74,7 +75,7 @@ export async function checkerFor(
     task: "prove",
     pool,
     checkGate: new CheckGate(workspace.repository.commonDir, config.check_jobs),
-    silenceMs: 0,
+    silenceMs: config.limits.silence_minutes * 60_000,
   });
   const handle: JobHandle = {
     id: 0,
@@ -84,6 +85,11 @@ export async function checkerFor(
     onUsage: () => true,
     onPlace() {},
   };
+  return { host, handle };
+}
+
+export async function checkerFor(...where: Parameters<typeof loneHost>) {
+  const { host, handle } = await loneHost(...where);
   return (
     commit: string,
     commands: Command[],

@@ -4,7 +4,7 @@ import { KnownRuns } from "../../checks/known-runs.ts";
 import type { CheckResult } from "../../checks/result.ts";
 import { failedLabels } from "../../checks/result.ts";
 import { loadConfig } from "../../config/config.ts";
-import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
+import { CONFIG_FILE } from "../../config/parse.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { treeOf } from "../../git/objects.ts";
 import { requireRecentGit } from "../../git/repository.ts";
@@ -95,7 +95,6 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
           },
     );
     const secrets = await (await openGate(workspace, config)).judge([head], [base]);
-    const given = parseConfig(config.saved.text);
     const isIgnored = existsSync(join(repository.root, CONFIG_FILE)) && !existsSync(join(slot.path, CONFIG_FILE));
     const notes = [
       ...proof.notes,
@@ -115,7 +114,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
       checks: results,
       redOnBase,
       guessed: red.filter((label) =>
-        label === SETUP_LABEL ? !given.setup : !given.checks && config.checks.includes(label),
+        label === SETUP_LABEL ? config.guessed.setup : config.guessed.checks && config.checks.includes(label),
       ),
       proof: { ...proof, findings: [...secrets, ...proof.findings], notes },
     };

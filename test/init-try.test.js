@@ -1,0 +1,143 @@
+import { describe, expect, test } from "vitest";
+import { withCommands } from "../src/config/write-commands.ts";
+import { planOf, sandbox } from "./support/sandbox.js";
+
+const TEST =
+  'const sum = require("./out/sum.js"); require("node:test")("adds", () => require("node:assert").equal(sum(1, 2), 3));';
+/** Its tests need a build that nothing announces. */
+const FILES = {
+  ".gitignore": "out/\n",
+  Makefile: "test:\n\tnode --test\n",
+  "CONTRIBUTING.md": "Run build.sh first.\n",
+  "build.sh": "mkdir -p out && cp sum.js out/",
+  "sum.js": "module.exports = (a, b) => a + b;",
+  "sum.test.js": TEST,
+};
+const GOOD = { setup: ["sh build.sh"], checks: ["make test"] };
+const proposing = (...rounds) => ({
+  explorer: `case $PAWL_ATTEMPT in\n${rounds.map((each, at) => `${at + 1}) result '${JSON.stringify(each)}';;`).join("\n")}\nesac`,
+});
+const repository = (files, agent) => sandbox({ files: { ...FILES, ...files }, agent, tools: ["make"] });
+const WORKING = { Makefile: "test:\n\tsh build.sh && node --test\n" };
+
+describe("init --try", () => {
+  test("writes a guess that passes, and calls no agent", async () => {
+    const box = repository(WORKING);
+
+    const { code, data } = await box.json("init", "--try");
+
+    expect({ code, data }).toMatchObject({ code: 0, data: { created: true, trials: [{ fault: "", tests: 1 }] } });
+    expect(box.read("pawl.toml")).toContain('\nchecks = ["make test"]');
+    expect(box.git("status", "--short")).toBe("?? pawl.toml");
+  });
+
+  test("writes nothing if the guess fails and there is no agent", async () => {
+    const box = repository();
+
+    const { code, stdout } = await box.pawl("init", "--try");
+
+    expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringContaining("out/sum.js") });
+    expect(box.read("pawl.toml")).toBeNull();
+  });
+
+  test("asks before it spends, then tries each proposal, and keeps the rest of the settings", async () => {
+    const box = repository({}, proposing({ checks: ["true"] }, { checks: ["make test || true"] }, GOOD));
+    const before = box.read("pawl.toml");
+
+    expect(await box.pawl("init", "--try")).toMatchObject({ code: 3, stderr: expect.stringContaining("--try --yes") });
+    expect(box.calls()).toEqual([]);
+
+    expect(await box.json("init", "--try", "--yes")).toMatchObject({ code: 0, data: GOOD });
+    expect(box.prompt("explorer", "", 3)).toMatch(
+      /CONTRIBUTING\.md.*out\/sum\.js.*not seen to run a test.*hide a failure/s,
+    );
+    expect(box.read("pawl.toml")).toBe(`setup = ["sh build.sh"]\nchecks = ["make test"]\n${before}`);
+  });
+
+  test("gives up after three rounds", async () => {
+    const box = repository({}, proposing({ checks: ["false"] }, { checks: ["git push"] }, { checks: ["true"] }, GOOD));
+    const before = box.read("pawl.toml");
+
+    expect((await box.pawl("init", "--try", "--yes")).code).toBe(1);
+    expect(box.calls()).toHaveLength(3);
+    expect(box.read("pawl.toml")).toBe(before);
+  });
+
+  test.each([
+    ["runs tests without a report", { "sum.test.sh": "true" }, "sh sum.test.sh", 0],
+    ["runs none of the tests", { "sum.test.sh": "true" }, "true", 1],
+    ["runs none, where there are none", {}, "true", 0],
+  ])("a check that %s", async (_, files, check, code) => {
+    expect((await sandbox({ files, config: { checks: [check] } }).pawl("init", "--try")).code).toBe(code);
+  });
+
+  test("a list that is replaced stays as a comment, and a table's key is left alone", () => {
+    const text = '# Mine\r\nchecks = [\r\n  "a]", # slow\r\n]\r\n[agents.x]\r\nsetup = 1\r\n';
+
+    expect(withCommands(text, { setup: [], checks: ["b"] })).toBe(
+      'setup = []\r\n# Mine\r\n# checks = [\r\n#   "a]", # slow\r\n# ]\r\nchecks = ["b"]\r\n[agents.x]\r\nsetup = 1\r\n',
+    );
+  });
+});
+
+describe("a detected check that is red before any work", () => {
+  const BROKEN = { Makefile: "test:\n\techo no such table; test -f step-1.txt\n", "feature.md": planOf([]) };
+
+  test("is asked about before any agent is paid, and `approve` goes on", async () => {
+    const box = repository(BROKEN, {});
+
+    const { code, stdout } = await box.pawl("run", "feature.md");
+
+    expect({ code, calls: box.calls() }).toEqual({ code: 3, calls: [] });
+    expect(stdout).toMatch(/guessed `make test`.*no such table.*pawl init --try.*pawl approve feature/s);
+    await box.pawl("approve", "feature");
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  });
+
+  test("is asked about before a goal is refined, and other settings end the question", async () => {
+    const box = repository({}, {});
+    expect({ code: (await box.pawl("do", "--quick", "add a file")).code, calls: box.calls() }).toEqual({
+      code: 3,
+      calls: [],
+    });
+
+    box.configure(GOOD);
+    expect((await box.pawl("do", "--quick", "add a file")).code).toBe(0);
+  });
+
+  test.each([
+    ["the plan names it", () => repository({ ...BROKEN, "feature.md": planOf({ title: "Mend `make test`" }) }, {})],
+    ["there is no code yet", () => sandbox({ files: BROKEN, agent: {}, tools: ["make"] })],
+    [
+      "it names a failing test",
+      () => {
+        const red = 'require("node:test")("is built", () => require("node:fs").statSync("step-1.txt"));';
+        return repository({ "feature.md": planOf([]), "sum.test.js": red }, {});
+      },
+    ],
+  ])("is not asked about if %s", async (_, make) => {
+    expect((await make().pawl("run", "feature.md")).code).toBe(0);
+  });
+});
+
+test("doctor says which commands are guesses, and needs no agent where `prove` would work", async () => {
+  const box = repository({ "pawl.toml": 'setup = ["sh build.sh"]\n' });
+
+  const { code, data } = await box.json("doctor");
+
+  expect(code).toBe(0);
+  expect(data.checks).toEqual(
+    expect.arrayContaining([
+      { name: "checks", status: "warn", message: expect.stringMatching(/^make test \(guessed/) },
+      { name: "setup", status: "pass", message: "sh build.sh" },
+      { name: "agents", status: "warn", message: expect.stringContaining("`pawl prove` works without one") },
+    ]),
+  );
+});
+
+test("doctor fails if the setup's program is not installed", async () => {
+  const { code, data } = await repository({ "pawl.toml": 'setup = ["fetchit all"]\n' }).json("doctor");
+
+  expect(code).toBe(1);
+  expect(data.checks).toContainEqual({ name: "setup", status: "fail", message: expect.stringContaining("fetchit") });
+});
