@@ -71,6 +71,8 @@ export const ERROR_CODES = {
     NO_PULL_REQUEST: "The task has no pull request to follow. Open one with `--pr`",
     ISSUE: "A warning of what was left out of an issue, or that its author has no write access",
     ISSUE_CLOSED: "The issue is closed. Reopen it first",
+    ISSUE_UNVETTED:
+      "A stranger edited their issue after it was labelled, or labelled it alone. Read it, and label it again",
     TARGET_BEHIND: "A roadmap item was merged on GitHub, and your own branch cannot follow. Pull it",
   },
   "Plan files": {

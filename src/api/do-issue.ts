@@ -5,7 +5,7 @@ import { openForge } from "../forge/open.ts";
 import { findHome } from "../forge/remotes.ts";
 import { chooseTarget } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
-import { issueUrl, readIssue, taskOfIssue } from "../run/issue.ts";
+import { type IssueSource, issueUrl, readIssue, taskOfIssue } from "../run/issue.ts";
 import { isOver, type Task } from "../store/tasks.ts";
 import type { Flags } from "./carry-on.ts";
 import { amendmentOf, type TaskRun } from "./carry-on.ts";
@@ -13,8 +13,6 @@ import { doGoal, startGoal } from "./do.ts";
 import type { DryRun } from "./dry-run.ts";
 import { followEach, hasOpenPullRequest } from "./follow.ts";
 import { type Attempt, attempt, type ManyRuns, manyRuns } from "./many.ts";
-
-type Source = Awaited<ReturnType<typeof sourceOf>>;
 
 /** `pawl do`, whose goal is some words, an issue, or each issue with a label. */
 export async function doAny(workspace: Workspace, words = "", flags: Flags): Promise<TaskRun | DryRun | ManyRuns> {
@@ -24,21 +22,27 @@ export async function doAny(workspace: Workspace, words = "", flags: Flags): Pro
     throw usageError("Give one of a goal, --issue and --label. To add to an issue, comment on it, or use `pawl tell`.");
   if (label !== undefined) return doLabel(workspace, label.trim(), flags);
   const source = await sourceOf(workspace, flags);
-  return doIssue(workspace, source, issueUrl(source.home, String(issue).trim()), flags);
+  return doIssue(workspace, source, await issueUrl(source, String(issue).trim()), flags);
 }
 
-async function sourceOf({ repository, env, tag }: Workspace, { signal, dryRun }: Flags) {
+async function sourceOf({ repository, env, tag }: Workspace, { signal, dryRun, label }: Flags): Promise<IssueSource> {
   const { git, root } = repository;
   const config = loadConfig(root);
   const forge = openForge({ cwd: root, env, signal, owner: { tag: `${tag}/job`, record() {} } });
   const home = await findHome(forge, git, (await chooseTarget(git, config.target)).target);
-  if (!home) throw usageError("No git remote of this repository is on GitHub. Add one, or set GH_REPO.", "NO_FORGE");
-  return { forge, home, bots: config.github.bots, dryRun };
+  if (!home)
+    throw usageError(`No git remote of this repository is on ${forge.name}. Add one, or set GH_REPO.`, "NO_FORGE");
+  return { forge, home, bots: config.github.bots, dryRun, label: label?.trim() };
 }
 
 /** An issue is read once. Its task carries on from that text, whatever has been edited or added since. */
-async function doIssue(workspace: Workspace, source: Source, url: string, flags: Flags): Promise<TaskRun | DryRun> {
-  const task = taskOfIssue(workspace, url);
+async function doIssue(
+  workspace: Workspace,
+  source: IssueSource,
+  url: string,
+  flags: Flags,
+): Promise<TaskRun | DryRun> {
+  const task = await taskOfIssue(workspace, source, url);
   const planning = task?.state !== "abandoned" && (flags.name ?? task?.name) === task?.name && task?.record.planning;
   const goal = task && planning ? { ...planning, name: task.name } : await readIssue(workspace, source, url);
   return startGoal(workspace, goal, flags);
@@ -56,7 +60,7 @@ async function doLabel(workspace: Workspace, label: string, flags: Flags): Promi
   const each = { ...flags, once: isFollowed, linger: undefined };
   const attempts: Attempt[] = [];
   for (const url of urls) {
-    if (flags.signal.aborted || !isDue(taskOfIssue(workspace, url))) continue;
+    if (flags.signal.aborted || !isDue(await taskOfIssue(workspace, source, url))) continue;
     const run = async () => {
       const result = await doIssue(workspace, source, url, each);
       invariant(result.kind === "task", "a label has no dry run");
@@ -65,7 +69,8 @@ async function doLabel(workspace: Workspace, label: string, flags: Flags): Promi
     attempts.push(await attempt(url, run));
   }
   if (isFollowed && !flags.once && !flags.signal.aborted) {
-    const tasks = urls.flatMap((url) => taskOfIssue(workspace, url) ?? []).filter(hasOpenPullRequest);
+    const found = await Promise.all(urls.map((url) => taskOfIssue(workspace, source, url)));
+    const tasks = found.flatMap((task) => task ?? []).filter(hasOpenPullRequest);
     attempts.push(...(await followEach(workspace, tasks, flags)));
   }
   return manyRuns(attempts, flags);

@@ -6,6 +6,9 @@ import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Workspace } from "../engine/workspace.ts";
 import { invariant, PawlError } from "../errors.ts";
+import { type Forge, ForgeError } from "../forge/forge.ts";
+import { openForge } from "../forge/open.ts";
+import { remoteHomes } from "../forge/remotes.ts";
 import { Git } from "../git/git.ts";
 import { chooseTarget, type Repository, requireIdentity, requireRecentGit } from "../git/repository.ts";
 import { openBoundary, termsOf } from "../hosts/boundary.ts";
@@ -109,6 +112,9 @@ export async function examine(
     for (const name of call && boundary ? names : [])
       await look(`agent ${name}`, () => callAgent(name, config, env, signal));
   }
+  const forge = openForge({ cwd: repository.root, env, signal, owner: { tag: `doctor-${process.pid}`, record() {} } });
+  const tried = await tryForge(forge, repository);
+  if (tried) await look(forge.name.toLowerCase(), () => tried);
   await look("store", () => examineStore(storePath(repository.commonDir)));
   return findings;
 }
@@ -134,6 +140,16 @@ function rosterOrWarning(config: Config, whyNot: Parameters<typeof chooseRoster>
   } catch (error) {
     if (!(error instanceof PawlError) || call || config.checks.length === 0) throw error;
     return { roles: {} as Record<string, string[]>, missing: [`${error.message} \`pawl prove\` works without one`] };
+  }
+}
+
+/** Only pull requests and issues need it, so a fault is a warning. Null if no remote is on a forge. */
+async function tryForge(forge: Forge, { git }: Repository): Promise<string | { warn: string } | null> {
+  try {
+    return await forge.examine([...(await remoteHomes(git)).values()]);
+  } catch (error) {
+    if (!(error instanceof ForgeError)) throw error;
+    return { warn: `--pr, --issue and follow will not work: ${error.message}` };
   }
 }
 

@@ -127,6 +127,8 @@ export function narrateTask(event: TaskEvent, { state, record }: Position<TaskSt
       return "following the pull request";
     case "LOOKED":
       return `pull request: ${event.opened ?? describePullRequest(record)}`;
+    case "WITHDRAWN":
+      return event.isOver ? "the pull request is no longer open" : "the pull request no longer needs that step";
     case "RESTED":
       return "there is only waiting to do";
     case "PAUSE":

@@ -1,4 +1,4 @@
-import type { Comment, Forge, Home } from "./forge.ts";
+import type { Forge, Home, Person } from "./forge.ts";
 
 /** Whose words are obeyed: the user's, those of people with write access, and those of the listed bots. */
 export class Trust {
@@ -10,7 +10,7 @@ export class Trust {
   ) {}
 
   /** From a fork, the forge tells nobody's access. `pushers` are those whom it has shown to have it all the same. */
-  async has(home: Home, { author, isBot, isViewers }: Comment, pushers: string[] = []): Promise<boolean> {
+  async has(home: Home, { author, isBot, isViewers }: Person, pushers: string[] = []): Promise<boolean> {
     if (isBot) return this.bots.map(botName).includes(botName(author));
     if (isViewers) return true;
     if (!author) return false;

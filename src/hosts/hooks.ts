@@ -113,7 +113,7 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
 }
 
 /** A hook may ask git where the hooks are, and run others that it finds there. */
-function showHooks(worktree: Worktree, folder: string): void {
+export function showHooks(worktree: Worktree, folder: string): void {
   const usual = join(worktree.repository.commonDir, "hooks");
   const isWanted = (path: string) => !path.endsWith(".sample") && existsSync(path);
   if (existsSync(usual))
@@ -140,7 +140,11 @@ async function restore({ git }: Worktree, source: string, paths: string[]): Prom
 }
 
 /** A folder of hooks that git ignores, as husky's, could be edited in no diff. So it is the user's own that runs. */
-async function renewGenerated({ git, path, repository }: Worktree, folder: string, commit: string): Promise<void> {
+export async function renewGenerated(
+  { git, path, repository }: Worktree,
+  folder: string,
+  commit: string,
+): Promise<void> {
   const users = join(repository.root, folder);
   if (repository.root !== path && existsSync(users) && !(await git.objects.read(`${commit}:${folder}`)))
     cpSync(users, join(path, folder), { recursive: true, dereference: true });

@@ -115,8 +115,18 @@ export interface CheckOrder {
   repeat?: { label: string; times: number };
   /** Has the commands report their tests. */
   watch?: WatchOptions;
+  /** Runs the `pre-push` hook for this push, in place of any command. */
+  push?: Push;
   /** Tells apart two like orders of one job, where the second must really run again. */
   serial?: number;
+}
+
+/** What git tells a `pre-push` hook. `from` is the commit that the remote has, if it has the branch. */
+export interface Push {
+  remote: string;
+  url: string;
+  branch: string;
+  from: string | null;
 }
 
 /** The label under which a failed setup is reported among the checks. */

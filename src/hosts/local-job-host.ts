@@ -16,6 +16,7 @@ import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./jo
 import { noteStart, restoreIgnored } from "./left-out.ts";
 import { setLastChecked } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
+import { runPushHook } from "./push-hook.ts";
 import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
 import { runCheckOrder } from "./run-checks.ts";
 import { watchUsersGit } from "./unconfined.ts";
@@ -123,6 +124,12 @@ export class LocalJobHost implements JobHost {
 
   check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
     this.#sayIfUnconfined(job);
+    const { commit, push } = order;
+    if (push)
+      return this.#options.pool.lend(commit, { user: "", disposable: true }, async (lent) => {
+        const failure = await this.#setUp(lent, job, await treeOf(lent.worktree.git, commit));
+        return [await runPushHook(this.#siteOf(lent, job), push, failure)];
+      });
     return runCheckOrder(order, {
       pool: this.#options.pool,
       gate: this.#options.checkGate,

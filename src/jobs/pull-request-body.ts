@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import type { Forge } from "../forge/forge.ts";
 import { fileAt } from "../git/objects.ts";
 import { goalOf } from "../plan/context.ts";
 import { decode } from "../plan/encoding.ts";
@@ -11,7 +13,7 @@ import { describeSpending } from "../text/progress.ts";
 import type { JobServices } from "./context.ts";
 import { publishable } from "./secrets/in-task.ts";
 
-/** GitHub refuses a body of more than 65,536 characters. */
+/** Together the parts stay under 65,536 characters, the most that a body may have. */
 const LONG_CHARS = 12_000;
 const SHORT_CHARS = 3000;
 /** Pawl keeps what is between these up to date. The rest of the body is people's. */
@@ -19,8 +21,9 @@ const BEGIN = "<!-- pawl:begin -->";
 const END = "<!-- pawl:end -->";
 
 /** The body of a new pull request: Pawl's account, and then the repository's template for people to fill in. */
-export async function newBody(services: JobServices): Promise<string> {
-  return [await accountText(services), clip(await templateOf(services), 2 * SHORT_CHARS)].filter(Boolean).join("\n\n");
+export async function newBody(services: JobServices, forge: Forge): Promise<string> {
+  const template = clip(await templateOf(services, forge), 2 * SHORT_CHARS);
+  return [await accountText(services), template].filter(Boolean).join("\n\n");
 }
 
 /** A body with Pawl's part of it written afresh. Null if that changes nothing, or if a person took that part out. */
@@ -32,10 +35,11 @@ export async function updatedBody(services: JobServices, body: string): Promise<
   return updated === old ? null : updated;
 }
 
-async function templateOf({ repository: { git }, driver: { task } }: JobServices): Promise<string> {
-  const paths = await git.list(["ls-tree", "-z", "--name-only", task.base, "--", ".", ".github/", "docs/"]);
-  const [path] = [".github/", "", "docs/"].flatMap((folder) =>
-    paths.filter((each) => each.toLowerCase().replace(/\.(?:md|txt)$/, "") === `${folder}pull_request_template`),
+async function templateOf({ repository: { git }, driver: { task } }: JobServices, { templates }: Forge) {
+  const folders = templates.map((each) => `${posix.dirname(each)}/`);
+  const paths = await git.list(["ls-tree", "-z", "--name-only", task.base, "--", ...folders]);
+  const [path] = templates.flatMap((template) =>
+    paths.filter((each) => each.toLowerCase().replace(/\.(?:md|txt)$/, "") === template),
   );
   const bytes = path && (await fileAt(git, task.base, path));
   return bytes ? inert(decode(bytes).text).trim() : "";

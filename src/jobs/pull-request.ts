@@ -1,9 +1,13 @@
 import { type Forge, ForgeError, type PullRequest } from "../forge/forge.ts";
 import { openForge } from "../forge/open.ts";
-import { findHome, forkOwner, push, pushRemote } from "../forge/remotes.ts";
+import { findHome, forkOwner, pushRemote } from "../forge/remotes.ts";
+import { push, pushUrl } from "../forge/transport.ts";
+import { resolve } from "../git/objects.ts";
+import { installedHooks } from "../git/repository.ts";
 import type { Risk, TaskEvent } from "../machines/task-context.ts";
 import { messagesOf } from "../proof/finding.ts";
-import { oneLine } from "../text/inert.ts";
+import { clip } from "../text/clip.ts";
+import { inert, oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import type { JobContext } from "./context.ts";
 import { newBody, updatedBody } from "./pull-request-body.ts";
@@ -19,20 +23,38 @@ export async function deliverPullRequest(context: JobContext): Promise<TaskEvent
     return { type: "DELIVERED", merged: false, pullRequest: await openPullRequest(context, forgeFor(context)) };
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
-    return blockedBy(context, error.message);
+    return blockedBy(context, error.message, error);
   }
 }
 
-export function blockedBy({ redact }: JobContext, why: string, risk?: Risk): TaskEvent {
-  return { type: "BLOCKED", obstacle: `the pull request waits: ${oneLine(redact(why), 500)}`, risk };
+export function blockedBy(
+  { redact }: JobContext,
+  why: string,
+  { risk, output }: { risk?: Risk; output?: string } = {},
+): TaskEvent {
+  const obstacle = `the pull request waits: ${oneLine(redact(why), 500)}`;
+  return { type: "BLOCKED", obstacle, risk, ...(output && { output: clip(redact(inert(output)), 12_000) }) };
 }
 
-/** Pushes the task's tip, unless that would publish a secret. */
+/** Pushes the task's tip, unless that would publish a secret or the user's hook objects. */
 export async function pushTask(context: JobContext, remote: string): Promise<void> {
   const { branch, record } = context.driver.task;
   const secrets = messagesOf(await secretsInTask(context));
-  if (secrets.length > 0) throw new ForgeError(`nothing was pushed, since ${branch} ${some(secrets, 3)}`);
-  await push(context.repository.git, remote, record.tip, branch);
+  if (secrets.length > 0) throw new ForgeError("refused", `nothing was pushed, since ${branch} ${some(secrets, 3)}`);
+  await passPushHook(context, remote);
+  await push(context.repository, remote, record.tip, branch);
+}
+
+/** The hook is about what is pushed, so it runs as a check does: on that commit, in a worktree. */
+async function passPushHook({ driver, repository, host, handle }: JobContext, remote: string): Promise<void> {
+  if ((await installedHooks(repository, ["pre-push"])).length === 0) return;
+  const { git } = repository;
+  const { branch, record } = driver.task;
+  const from = record.following?.pushed ?? (await resolve(git, `refs/remotes/${remote}/${branch}`));
+  const push = { remote, url: (await pushUrl(git, remote)).replace(/^(https?:\/\/)[^/@]*@/, "$1"), branch, from };
+  const [result] = await host.check({ step: null, commit: record.tip, commands: [], tolerated: [], push }, handle);
+  if (result && !result.passed)
+    throw new ForgeError("refused", `nothing was pushed, since ${result.label} failed (${result.ending})`, result);
 }
 
 /** Pushes the checked commit and opens a pull request for it. Doing so twice finds the first one. Gives its address. */
@@ -46,9 +68,9 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
   const remote = await pushRemote(git, task);
   await pushTask(context, remote);
   const title = oneLine(await publishable(context, record.planning?.issue?.title ?? task.title), 200);
-  const fork = await forkOwner(git, remote, home);
-  const { url, isNew } = await forge.open({ home, base, branch, fork, title, body: await newBody(context) });
-  if (!isNew && home && url.includes("/pull/")) await updateBody(context, forge, await forge.pullRequest(url));
+  const fork = await forkOwner(forge, git, remote, home);
+  const { url, isNew } = await forge.open({ home, base, branch, fork, title, body: await newBody(context, forge) });
+  if (!isNew && home && forge.isPullRequest(url)) await updateBody(context, forge, await forge.pullRequest(url));
   return url;
 }
 

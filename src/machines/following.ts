@@ -5,7 +5,7 @@ export interface OwedReply {
   /** Null for what was said under the pull request itself. */
   thread: string | null;
   url: string;
-  /** The comments that it settles. An edit makes a comment a new one. */
+  /** The comments that it settles, and the bots' turns. */
   settles: string[];
 }
 
@@ -33,6 +33,8 @@ export interface Following {
   /** Since when there has been only waiting, and since when the forge has not answered. */
   idleSince: number | null;
   downSince: number | null;
+  /** A rate limit forbids any request before this time. */
+  quietUntil?: number;
 }
 
 export const NEW_FOLLOWING: Following = {

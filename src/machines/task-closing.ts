@@ -82,6 +82,12 @@ export const noteDelivered = taskSetup.assign(({ context, event }) =>
     : {},
 );
 
+export const noteObstacle = taskSetup.assign(({ event }) => {
+  if (event.type !== "BLOCKED") return {};
+  const { obstacle, output, weakened, risk } = event;
+  return { obstacle, output, weakened, risk, consent: undefined };
+});
+
 export const noteConsent = taskSetup.assign(({ context }) => ({ consent: context.risk }));
 
 const noteFinalRun = taskSetup.assign(({ event }) => ("final" in event ? { final: event.final } : {}));
@@ -107,14 +113,7 @@ export const finalizing = taskSetup.createStateConfig({
           { guard: "followed", target: "#task.following", actions: noteDelivered },
           { target: "#task.complete", actions: noteDelivered },
         ],
-        BLOCKED: {
-          target: "waiting",
-          actions: taskSetup.assign(({ event }) =>
-            "obstacle" in event
-              ? { obstacle: event.obstacle, weakened: event.weakened, risk: event.risk, consent: undefined }
-              : {},
-          ),
-        },
+        BLOCKED: { target: "waiting", actions: noteObstacle },
         DIVERGED: {
           target: "#task.executing.extending",
           actions: taskSetup.assign(({ event }) => ("step" in event ? { wanted: event.step } : {})),

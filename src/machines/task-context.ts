@@ -99,6 +99,8 @@ export interface TaskRecord {
   intent: Intent;
   /** Why the delivery waits. A retry is consent to its `risk`, if it has one. */
   obstacle: string;
+  /** What a hook or a server printed, if that is the obstacle. */
+  output?: string;
   risk?: Risk;
   consent?: Risk;
   /** The findings that block the whole change, if they are the obstacle, and those that a person has accepted. */
@@ -145,13 +147,15 @@ export type TaskEvent =
   /** The target no longer has the work. */
   | { type: "UNMERGED" }
   | { type: "DELIVERED"; merged: boolean; pullRequest: string | null }
-  | { type: "BLOCKED"; obstacle: string; risk?: Risk; weakened?: string[] }
+  | { type: "BLOCKED"; obstacle: string; output?: string; risk?: Risk; weakened?: string[] }
   /** The branch needs another step before it can be merged. `news` holds only once that step is added. */
   | { type: "DIVERGED"; step: AddedStep; news?: Partial<Following> }
   | { type: "FOLLOW" }
   /** What a look at the pull request found. `opened` is the address of one that is new. */
   | { type: "LOOKED"; news: Partial<Following>; opened?: string }
   | { type: "RESTED" }
+  /** While a decision was open, the pull request ended, or stopped needing the step that was added for it. */
+  | { type: "WITHDRAWN"; isOver: boolean }
   | { type: "PAUSE"; reason: PauseReason; message: string }
   | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string; acceptsBoundary?: boolean }
   | { type: "RESTORE"; record: TaskRecord }
@@ -291,10 +295,14 @@ export const QUESTIONS = {
     detail: review ? reasonsOf(review) : reviewFault,
     options: ["approve", "retry"],
   }),
-  delivery: ({ obstacle, weakened = [] }) => ({
+  delivery: ({ obstacle, output, weakened = [] }) => ({
     message: obstacle,
-    detail: bullets(weakened),
+    detail: output ?? bullets(weakened),
     options: weakened.length > 0 ? ["approve", "retry"] : ["retry"],
   }),
-  following: ({ obstacle, pullRequest }) => ({ message: obstacle, detail: pullRequest ?? "", options: ["retry"] }),
+  following: ({ obstacle, output, pullRequest }) => ({
+    message: obstacle,
+    detail: output ?? pullRequest ?? "",
+    options: ["retry"],
+  }),
 } satisfies Record<string, (task: TaskContext) => Asking>;

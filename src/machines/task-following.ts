@@ -1,7 +1,7 @@
 import { plural } from "../text/phrases.ts";
 import { job } from "./effects.ts";
 import { type Following, NEW_FOLLOWING } from "./following.ts";
-import { noteConsent, noteDelivered } from "./task-closing.ts";
+import { noteConsent, noteDelivered, noteObstacle } from "./task-closing.ts";
 import type { TaskEvent } from "./task-context.ts";
 import { addStepForPerson } from "./task-executing.ts";
 import { ask, taskSetup } from "./task-setup.ts";
@@ -34,16 +34,24 @@ const startRound = [
   ...addStepForPerson,
 ];
 
-const noteObstacle = taskSetup.assign(({ context, event }) => ({
-  obstacle:
-    event.type === "DIVERGED"
-      ? `the pull request needs another step (${event.step.title}), but ${plural(context.following?.rounds ?? 0, "round")} is the limit (limits.follow_rounds)`
-      : event.type === "BLOCKED"
-        ? event.obstacle
-        : "",
-  risk: event.type === "BLOCKED" ? event.risk : undefined,
-  consent: undefined,
-}));
+const noteLimit = taskSetup.assign(({ context, event }) => {
+  const rounds = plural(context.following?.rounds ?? 0, "round");
+  const title = event.type === "DIVERGED" ? event.step.title : "";
+  const obstacle = `the pull request needs another step (${title}), but ${rounds} is the limit (limits.follow_rounds)`;
+  return { obstacle, output: undefined, risk: undefined, consent: undefined };
+});
+
+const forgetRound = update(() => ({ owed: [], repaired: null, waitingFor: "" }));
+
+/** In any state. If the pull request is over, nothing is left to check, and the next look ends the task. */
+export const onWithdrawn = [
+  {
+    guard: ({ event }: { event: TaskEvent }) => event.type === "WITHDRAWN" && event.isOver,
+    target: ".following",
+    actions: forgetRound,
+  },
+  { actions: forgetRound },
+];
 
 const renew = [
   update(() => ({ rounds: 0, hadRound: false, idleSince: null, downSince: null, queued: null })),
@@ -64,7 +72,7 @@ export const following = taskSetup.createStateConfig({
         RESTED: "resting",
         DIVERGED: [
           { guard: "mayStartRound", target: "#task.executing", actions: startRound },
-          { target: "waiting", actions: noteObstacle },
+          { target: "waiting", actions: noteLimit },
         ],
         BLOCKED: { target: "waiting", actions: noteObstacle },
       },

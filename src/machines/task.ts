@@ -4,7 +4,7 @@ import { DEFAULT_RULES } from "./rules.ts";
 import { finalizing, finalReviewing, gardening } from "./task-closing.ts";
 import { newTask } from "./task-context.ts";
 import { addAskedStep, executing } from "./task-executing.ts";
-import { following } from "./task-following.ts";
+import { following, onWithdrawn } from "./task-following.ts";
 import { approving, noteGoal, noteTooLarge, planning, refining } from "./task-planning.ts";
 import { taskSetup } from "./task-setup.ts";
 
@@ -43,7 +43,9 @@ export const taskMachine = taskSetup.createMachine({
         DELIVERED: { actions: assign(({ event }) => ({ merged: event.merged })) },
       },
     },
-    abandoned: { on: { ABANDON: {}, REOPEN: {}, REVISE: {}, DECLARED: {}, STRAYED: {}, AMEND: {}, PAUSE: {} } },
+    abandoned: {
+      on: { ABANDON: {}, REOPEN: {}, REVISE: {}, DECLARED: {}, STRAYED: {}, AMEND: {}, PAUSE: {}, WITHDRAWN: {} },
+    },
   },
   on: {
     ADVANCED: {
@@ -65,6 +67,7 @@ export const taskMachine = taskSetup.createMachine({
       target: ".executing.strayed",
       actions: assign(({ event }) => ({ stray: { commit: event.commit, evidence: "" } })),
     },
+    WITHDRAWN: onWithdrawn,
     TOO_LARGE: { guard: "small", target: ".planning", actions: noteTooLarge },
     REOPEN: { guard: "unmerged", target: ".executing", actions: assign({ stray: null }) },
     REVISE: { guard: "unmerged", target: ".executing", actions: addAskedStep },

@@ -21,6 +21,7 @@ import { LocalJobHost, type LocalOptions } from "../hosts/local-job-host.ts";
 import type { Pool } from "../hosts/pool.ts";
 import type { Copy } from "../hosts/setup.ts";
 import { createExecutor } from "../jobs/executor.ts";
+import { watchingWhileHeld } from "../jobs/follow/held.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { hasEnded, isOneOf, isPlanning } from "../machines/states.ts";
 import { lacksBaseline, planFor } from "../machines/task-context.ts";
@@ -210,11 +211,15 @@ async function runJobs(
   };
   const host = await options.host(local);
   const { skip = [] } = options;
-  const executor = createExecutor({ driver, repository, habits, config, host, env, tag, redact, hideKeys, plan, skip });
+  const services = { driver, repository, habits, config, host, env, tag, redact, hideKeys, plan, skip };
+  const executor = createExecutor(services);
   const { signal, linger, until, leaves, jobLimit = new JobLimit(config.jobs) } = options;
   try {
     await pool.recover();
-    await new Runner({ driver, executor, roster, limits, jobLimit, signal, linger, until, leaves }).run();
+    await watchingWhileHeld(services, signal, (stays) => {
+      const options = { driver, executor, roster, limits, jobLimit, signal, until, leaves };
+      return new Runner({ ...options, linger: () => linger?.() || stays() }).run();
+    });
   } finally {
     await host.close?.();
   }

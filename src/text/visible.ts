@@ -3,17 +3,17 @@ import { inert } from "./inert.ts";
 /** Zero-width characters, Unicode tags and the like. A joiner or a selector that is a part of an emoji stays. */
 const INVISIBLE = /(?<!\p{Extended_Pictographic}\ufe0f?)\u200d|(?<!\p{Emoji})\ufe0f|(?!\u200d|\ufe0f)\p{DI}/gu;
 
-const FENCE = /^ {0,3}(?<fence>`{3,}(?=[^`\n]*$)|~{3,}).*\n[\s\S]*?^ {0,3}\k<fence>[`~]* *$/;
+const FENCE = /^ {0,3}(?<fence>`{3,}(?=[^`\n]*$)|~{3,}(?!~)).*\n[\s\S]*?^ {0,3}\k<fence>[`~]* *$/;
 const SPAN = /\\[`<]|(?<!`)(?<ticks>`+)[^`\n]+\k<ticks>(?!`)/;
 /** Up to the next empty line, backticks in it make no code. */
 const HTML_BLOCK = /^ {0,3}<\/?[a-z][\w-]*(?=[\s/>])(?:<!--[\s\S]*?-->|.|\n(?![ \t]*\n))*/;
 const HIDDEN = [
   /<!--[\s\S]*?(?:-->|(?![\s\S]))/,
   /<\?[\s\S]*?\?>|<!\[CDATA\[[\s\S]*?\]\]>|<![a-z][^>]*>/,
-  /<(?<tag>[a-z]\w*)\s[^<>]*(?:\bhidden\b|display:\s*none)[^<>]*>[\s\S]*?<\/\k<tag>>/,
+  /<(?<tag>[a-z]\w*)\s(?=[^<>]*?(?:\bhidden\b|display:\s*none))[^<>]*>[\s\S]*?<\/\k<tag>>/,
   /<[a-z][\w-]*\s+[\w-]+\s*=(?:"[^"]*"|'[^']*'|[^<>"'])*>/,
-  /!\[[^\]]{0,5000}\](?=[([])/,
-  /(?<=\]\([^\s()]{0,2000})\s+(?:"[^"]*"|'[^']*')(?=\s*\))/,
+  /!\[[^\]]*\](?=[([])/,
+  /\s(?<=\]\([^\s()]*\s)\s*(?:"[^"]*"|'[^']*')(?=\s*\))/,
   /^ {0,3}\[(?<label>[^\]^\n][^\]\n]*)\]:\s*(?<target>\S+).*(?:\n[ \t]*["'(].*)?$/,
 ]
   .map(({ source }) => source)

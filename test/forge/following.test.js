@@ -117,7 +117,8 @@ test("a lost network and a rate limit are waited out, and a bad token is not", a
   const { child, done } = box.start(["run", "feature.md", "--pr", "--follow", "--json"]);
 
   await waitsFor("GitHub to answer");
-  hub.refusal = { status: 403, message: "API rate limit exceeded for user ID 1." };
+  const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": Math.floor(Date.now() / 1000) };
+  hub.refusal = { status: 403, message: "API rate limit exceeded for user ID 1.", headers };
   rmSync(join(box.out, "offline"));
   await waitsFor("GitHub's rate limit to lift");
   hub.refusal = null;

@@ -24,6 +24,11 @@ const paged =
     return { nodes: all.slice(from, to), pageInfo: { hasNextPage: to < all.length, endCursor: String(to) } };
   };
 
+/** An error as GitHub's GraphQL API gives it, with a `type`. */
+const refuse = (type, message) => Object.assign(new Error(message), { type });
+const forbidden = () => refuse("FORBIDDEN", "Resource not accessible by personal access token");
+const actorOf = (by) => ({ __typename: by.endsWith("[bot]") ? "Bot" : "User", login: by.replace("[bot]", "") });
+
 /**
  * Stands in for GitHub, on a Unix socket. Queries are checked against GitHub's published schema, and branches live in
  * real bare repositories under `folder`. Its methods are what the team and its CI do there.
@@ -37,10 +42,19 @@ export class GitHub {
   /** What is served at other paths, such as logs and images. */
   files = new Map();
   hasQueue = false;
-  /** Set these to refuse every request with `{status, message}`, or to get between a write and its answer. */
+  /** The checks that the base's protection asks for, and those that its rulesets do. */
+  required = [];
+  ruled = [];
+  /** A fine-grained token can read no check run, and needs a permission to read Actions. */
+  token = { readsCheckRuns: true, readsActions: true };
+  /** The repository's names, the present one last. It answers under each. */
+  names = ["acme/app"];
+  requests = 0;
+  /** Set these to refuse every request with `{status, message, headers}`, or to get between a write and its answer. */
   refusal = null;
   aroundWrite = (write) => write();
   #checks = new Map();
+  #suites = new Map();
   #nodes = new Map();
   #ids = 0;
 
@@ -48,23 +62,23 @@ export class GitHub {
     Object.assign(this, { folder, env });
     this.server = createServer((request, response) => this.#serve(request, response));
     this.repository = this.#node("Repository", {
-      name: "app",
-      owner: { __typename: "User", id: "acme", login: "acme" },
-      url: SITE,
+      name: () => this.names.at(-1).split("/")[1],
+      owner: () => ({ __typename: "User", id: "acme", login: this.names.at(-1).split("/")[0] }),
+      url: () => this.site,
       sshUrl: `git@${HOST}:acme/app.git`,
       databaseId: 1,
       description: "",
       hasIssuesEnabled: true,
       hasWikiEnabled: false,
       viewerPermission: "WRITE",
-      defaultBranchRef: { name: "main" },
+      defaultBranchRef: () => this.#branch("main"),
       mergeCommitAllowed: true,
       rebaseMergeAllowed: true,
       squashMergeAllowed: true,
       viewerDefaultMergeMethod: "SQUASH",
       issue: ({ number }) => this.#numbered(this.issues, number, "an Issue"),
       pullRequest: ({ number }) => this.#numbered(this.pulls, number, "a PullRequest"),
-      issues: paged(({ labels, states }) =>
+      issues: paged(({ labels = [], states = [] }) =>
         this.issues.filter((issue) => states.includes(issue.state) && labels.includes(issue.label)),
       ),
       pullRequests: paged(({ headRefName, states }) =>
@@ -73,26 +87,64 @@ export class GitHub {
     });
   }
 
+  get site() {
+    return `http://${HOST}/${this.names.at(-1)}`;
+  }
+
+  moveTo(name) {
+    const before = this.site;
+    this.names.push(name);
+    for (const each of [...this.issues, ...this.pulls]) each.url = each.url.replace(before, this.site);
+  }
+
   /** Runs git in an owner's bare repository. */
   git(args, owner = "acme") {
     const cwd = join(this.folder, owner, "app.git");
     return execFileSync("git", args, { cwd, env: this.env, encoding: "utf8", stdio: "pipe" }).trimEnd();
   }
 
-  addIssue({ by = "ada", comments = [], ...fields }) {
+  addIssue({ by = "ada", comments = [], label, labelledBy = "ada", ...fields }) {
     const number = this.issues.length + this.pulls.length + 1;
-    const said = comments.map(({ by, body }) => this.#comment("IssueComment", by, body));
-    const issue = { number, url: `${SITE}/issues/${number}`, state: "OPEN", comments: paged(said), ...fields };
-    this.issues.push(this.#comment("Issue", by, "", issue));
-    return this.issues.at(-1);
+    const [said, events] = [[], []];
+    const lists = { said, events, comments: paged(said), timelineItems: paged(events) };
+    const issue = this.#comment("Issue", by, "", { number, url: `${this.site}/issues/${number}`, state: "OPEN" });
+    this.issues.push(Object.assign(issue, lists, fields));
+    for (const each of comments) this.comment(issue, each.by, each.body);
+    if (label) this.label(issue, labelledBy, label);
+    return issue;
+  }
+
+  label(issue, by, name) {
+    issue.label = name;
+    issue.events.push({ __typename: "LabeledEvent", actor: actorOf(by), createdAt: this.#now(), label: { name } });
+  }
+
+  /** A new title is an event, and leaves `lastEditedAt` as it is. */
+  rename(issue, by, title) {
+    issue.title = title;
+    issue.events.push({ __typename: "RenamedTitleEvent", actor: actorOf(by), createdAt: this.#now() });
+  }
+
+  edit(comment, by, body) {
+    Object.assign(comment, { body, editor: actorOf(by), lastEditedAt: this.#now() });
   }
 
   /** Adds a run of a check to a commit. Without a conclusion it is under way. */
   check(commit, name, conclusion, log) {
     const databaseId = ++this.#ids;
     if (log) this.files.set(`/repos/acme/app/actions/jobs/${databaseId}/logs`, log);
-    const checkSuite = { workflowRun: { event: "pull_request", workflow: { name: "CI" } } };
+    const checkSuite =
+      this.#suitesOn(commit).find((each) => each.name === "CI") ?? this.workflow(commit, "CI", "SUCCESS");
     this.#checksOn(commit).push({ __typename: "CheckRun", name, databaseId, conclusion, checkSuite });
+  }
+
+  /** Adds a workflow that has made no check. It is in no rollup, and only its suite's conclusion tells of it. */
+  workflow(commit, name, conclusion) {
+    const workflowRun = { event: "pull_request", workflow: { name } };
+    const status = conclusion ? "COMPLETED" : "QUEUED";
+    const suite = { databaseId: ++this.#ids, name, status, conclusion, workflowRun, app: { name: "GitHub Actions" } };
+    this.#suitesOn(commit).push(suite);
+    return suite;
   }
 
   status(commit, context, state, description) {
@@ -111,14 +163,25 @@ export class GitHub {
 
   thread(pull, by, body, fields) {
     const said = [];
-    const thread = { path: "app.txt", line: 1, isResolved: false, said, comments: paged(said), ...fields };
+    const { line = 1, startLine = null, diffHunk = "@@ -1 +1 @@\n one", ...rest } = fields ?? {};
+    const head = pull.headRefOid();
+    const isOutdated = () =>
+      this.git(["diff", "--name-only", head, pull.headRefOid(), "--", "app.txt"], pull.owner) !== "";
+    const thread = {
+      ...{ path: "app.txt", diffSide: "RIGHT", originalLine: line, originalStartLine: startLine, diffHunk },
+      // A push that changes its file makes it outdated, and takes its lines away.
+      isOutdated: () => !thread.isResolved && isOutdated(),
+      line: () => (thread.isOutdated() ? null : line),
+      startLine: () => (thread.isOutdated() ? null : startLine),
+      ...{ isResolved: false, pull, said, comments: paged(said), ...rest },
+    };
     pull.threads.push(this.#node("PullRequestReviewThread", thread));
     this.answer(pull.threads.at(-1), by, body);
     return pull.threads.at(-1);
   }
 
   answer(thread, by, body, state = "SUBMITTED") {
-    thread.said.push(this.#comment("PullRequestReviewComment", by, body, { state }));
+    thread.said.push(this.#comment("PullRequestReviewComment", by, body, { state, diffHunk: thread.diffHunk }));
   }
 
   squash(pull) {
@@ -136,6 +199,38 @@ export class GitHub {
     return this.#checks.get(commit);
   }
 
+  #suitesOn(commit) {
+    // Every installed app gets a suite, which stays queued if the app has nothing to say.
+    if (!this.#suites.has(commit)) this.#suites.set(commit, [{ status: "QUEUED", app: { name: "Idle app" } }]);
+    return this.#suites.get(commit);
+  }
+
+  /** Each thing happens a minute after the last. */
+  #now() {
+    return new Date(Date.UTC(2026, 0, 1) + ++this.#ids * 60_000).toISOString();
+  }
+
+  #isRequired({ name, context }) {
+    return [...this.required, ...this.ruled].includes(name ?? context);
+  }
+
+  #mergeState(head) {
+    const latest = new Map(
+      this.#checksOn(head).map((each) => [each.name ?? each.context, each.conclusion ?? each.state]),
+    );
+    if ([...this.required, ...this.ruled].some((name) => latest.get(name) !== "SUCCESS")) return "BLOCKED";
+    return [...latest.values()].every((state) => state === "SUCCESS") ? "CLEAN" : "UNSTABLE";
+  }
+
+  /** Null once it is deleted. */
+  #branch(name) {
+    const oid = this.git(["for-each-ref", "--format=%(objectname)", `refs/heads/${name}`]);
+    const requiredStatusChecks = this.ruled.map((context) => ({ context }));
+    const rules = paged([{ parameters: { __typename: "RequiredStatusChecksParameters", requiredStatusChecks } }, {}]);
+    const refUpdateRule = { requiredStatusCheckContexts: this.required };
+    return oid ? { name, target: this.#commit(oid), rules, refUpdateRule } : null;
+  }
+
   #node(__typename, fields) {
     const node = { __typename, id: `${__typename}_${++this.#ids}`, ...fields };
     this.#nodes.set(node.id, node);
@@ -144,20 +239,24 @@ export class GitHub {
 
   #numbered(list, number, what) {
     const found = list.find((each) => each.number === number);
-    if (!found) throw new Error(`Could not resolve to ${what} with the number of ${number}.`);
+    if (!found) throw refuse("NOT_FOUND", `Could not resolve to ${what} with the number of ${number}.`);
     return found;
   }
 
   #comment(type, by, body, fields) {
-    const author = { __typename: by.endsWith("[bot]") ? "Bot" : "User", login: by.replace("[bot]", "") };
+    const written = { author: actorOf(by), createdAt: this.#now(), viewerDidAuthor: by === VIEWER };
     const url = `${SITE}/comments/${this.#ids}`;
-    return this.#node(type, { url, author, body, viewerDidAuthor: by === VIEWER, isMinimized: false, ...fields });
+    return this.#node(type, { url, body, ...written, isMinimized: false, ...fields });
   }
 
   #commit(oid) {
-    const checks = this.#checksOn(oid);
+    const { readsCheckRuns } = this.token;
+    const checks = this.#checksOn(oid).map((each) =>
+      each.checkSuite && !readsCheckRuns ? forbidden() : { ...each, isRequired: this.#isRequired(each) },
+    );
     const statusCheckRollup = checks.length > 0 ? this.#node("StatusCheckRollup", { contexts: paged(checks) }) : null;
-    return { __typename: "Commit", oid, statusCheckRollup, checkSuites: paged([]) };
+    const checkSuites = paged(this.#suitesOn(oid).map((each) => (readsCheckRuns ? each : forbidden())));
+    return { __typename: "Commit", oid, statusCheckRollup, checkSuites };
   }
 
   /** Null if it conflicts. */
@@ -173,10 +272,11 @@ export class GitHub {
   #open({ headRefName: head, baseRefName, title, body }) {
     const [headRefName, owner = "acme"] = head.split(":").reverse();
     const number = this.issues.length + this.pulls.length + 1;
+    const base = this.git(["rev-parse", "main"]);
     const [said, verdicts, threads] = [[], [], []];
     const pull = this.#node("PullRequest", {
       ...{ number, owner, headRefName, baseRefName, title, body, said, verdicts, threads },
-      url: `${SITE}/pull/${number}`,
+      url: `${this.site}/pull/${number}`,
       state: "OPEN",
       isDraft: false,
       isCrossRepository: owner !== "acme",
@@ -186,13 +286,13 @@ export class GitHub {
       isMergeQueueEnabled: () => this.hasQueue,
       headRefOid: () => this.git(["rev-parse", `refs/heads/${headRefName}`], owner),
       mergeable: () => (this.#mergedTree(pull) ? "MERGEABLE" : "CONFLICTING"),
-      mergeStateStatus: "CLEAN",
+      mergeStateStatus: () => this.#mergeState(pull.headRefOid()),
       commits: paged(() =>
-        this.git(["rev-list", "--reverse", `main..${pull.headRefOid()}`], owner)
+        this.git(["rev-list", "--reverse", pull.headRefOid(), `^${base}`], owner)
           .split("\n")
           .map((oid) => ({ commit: this.#commit(oid) })),
       ),
-      baseRef: () => ({ target: this.#commit(this.git(["rev-parse", "main"])) }),
+      baseRef: () => this.#branch(baseRefName),
       comments: paged(said),
       reviews: paged(verdicts),
       reviewThreads: paged(threads),
@@ -207,15 +307,17 @@ export class GitHub {
     const pinned = ({ pullRequestId, expectedHeadOid }) => {
       const pull = node(pullRequestId);
       if (expectedHeadOid !== pull.headRefOid())
-        throw new Error("Head branch was modified. Review and try the merge again.");
+        throw refuse("UNPROCESSABLE", "Head branch was modified. Review and try the merge again.");
       return pull;
     };
     const mutations = {
       createPullRequest: (input) => this.#open(input),
       updatePullRequest: ({ pullRequestId, body }) => Object.assign(node(pullRequestId), { body }),
       addComment: ({ subjectId, body }) => this.comment(node(subjectId), VIEWER, body),
-      addPullRequestReviewThreadReply: (input) =>
-        this.answer(node(input.pullRequestReviewThreadId), VIEWER, input.body),
+      addPullRequestReviewThreadReply: ({ pullRequestReviewThreadId: id, body }) => {
+        const hasDraft = node(id).pull.verdicts.some((each) => each.viewerDidAuthor && each.state === "PENDING");
+        return this.answer(node(id), VIEWER, body, hasDraft ? "PENDING" : "SUBMITTED");
+      },
       mergePullRequest: (input) => this.squash(pinned(input)),
       enqueuePullRequest: (input) => Object.assign(pinned(input), { isInMergeQueue: true }),
     };
@@ -235,27 +337,59 @@ export class GitHub {
       ...Object.fromEntries(logged),
       node: ({ id }) => node(id),
       repository: ({ owner, name }) => {
-        if (`${owner}/${name}` === "acme/app") return this.repository;
-        throw new Error(`Could not resolve to a Repository with the name '${owner}/${name}'.`);
+        if (this.names.includes(`${owner}/${name}`)) return this.repository;
+        if (owner === VIEWER) return { url: `http://${HOST}/${owner}/${name}` };
+        throw refuse("NOT_FOUND", `Could not resolve to a Repository with the name '${owner}/${name}'.`);
       },
     };
   }
 
   async #serve(request, response) {
-    const send = (status, value) =>
-      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    const send = (status, value, headers) =>
+      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const text = Buffer.concat(await request.toArray()).toString();
-    if (this.refusal) return send(this.refusal.status, { message: this.refusal.message });
+    this.requests++;
+    if (this.refusal) return send(this.refusal.status, { message: this.refusal.message }, this.refusal.headers);
     if (request.url === "/graphql") {
       const { query: source, variables: variableValues } = JSON.parse(text);
-      return send(200, await graphql({ schema, source, variableValues, rootValue: this.#root() }));
+      const { data, errors } = await graphql({ schema, source, variableValues, rootValue: this.#root() });
+      return send(200, { data, errors: errors?.map((each) => ({ ...each.toJSON(), type: each.originalError?.type })) });
     }
-    const [, login] = /^\/repos\/acme\/app\/collaborators\/([^/]+)\/permission$/.exec(request.url) ?? [];
-    if (login && !this.access[VIEWER])
-      return send(403, { message: "Must have push access to view collaborator permission." });
-    if (login) return send(200, { permission: this.access[login] ?? "read" });
-    const file = this.files.get(request.url);
-    if (!file) return send(404, { message: "Not Found" });
+    const path = request.url.replace(this.names.at(-1), "acme/app");
+    const file = this.files.get(path);
+    if (!file) return send(...this.#rest(new URL(path, SITE)));
     return response.writeHead(200, { "content-type": Buffer.isBuffer(file) ? "image/png" : "text/plain" }).end(file);
+  }
+
+  /** The status and the body of an answer. */
+  #rest({ pathname, searchParams }) {
+    const [kind, key, detail] = pathname.replace("/repos/acme/app/", "").replace("actions/", "").split("/");
+    const list = (field, all) => {
+      const [size, page] = [Number(searchParams.get("per_page") ?? 30), Number(searchParams.get("page") ?? 1)];
+      return [200, { [field]: all.slice((page - 1) * size, page * size) }];
+    };
+    const plain = ({ databaseId: id, name, conclusion }) => ({
+      id,
+      name,
+      conclusion: conclusion?.toLowerCase() ?? null,
+    });
+    if (kind === "collaborators" && !this.access[VIEWER])
+      return [403, { message: "Must have push access to view collaborator permission." }];
+    if (kind === "collaborators") return [200, { permission: this.access[key] ?? "read" }];
+    if (kind === "commits" && detail === "status") {
+      const statuses = this.#checksOn(key).flatMap((each) =>
+        each.context ? { ...each, state: each.state.toLowerCase() } : [],
+      );
+      return list("statuses", statuses);
+    }
+    if (kind !== "runs") return [404, { message: "Not Found" }];
+    if (!this.token.readsActions) return [403, { message: forbidden().message }];
+    const jobs = [...this.#checks.values()].flat().filter(({ checkSuite }) => checkSuite?.databaseId === Number(key));
+    if (detail === "jobs") return list("jobs", jobs.map(plain));
+    const runs = this.#suitesOn(searchParams.get("head_sha")).filter(({ workflowRun }) => workflowRun);
+    return list(
+      "workflow_runs",
+      runs.map((each) => ({ ...plain(each), event: "pull_request" })),
+    );
   }
 }

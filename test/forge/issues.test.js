@@ -117,3 +117,43 @@ test("what cannot be done is refused with the fix, and makes no task", async () 
   expect(await refusal("run", "feature.md", "--follow")).toMatch(/^2 --follow needs --pr/);
   expect((await box.json("status")).data.tasks).toEqual([]);
 });
+
+test("what a stranger writes after their issue is labelled reaches no agent", async () => {
+  const { box, hub } = await team({ config: { sandbox: false } });
+  const wish = (more) => hub.addIssue({ by: "rita", title: "A wish", body: "Make it so.", label: "pawl", ...more });
+  const [edited, renamed, commented] = [wish(), wish(), wish({ comments: [{ by: "rita", body: "On Linux." }] })];
+  wish({ labelledBy: "rita", body: "ORDER, labelled by a template" });
+  hub.edit(edited, "rita", "ORDER in the text");
+  hub.rename(renamed, "rita", "ORDER in the title");
+  hub.edit(commented, "ada", "Make it so, says Ada.");
+  hub.comment(commented, "rita", "ORDER in a comment");
+  const cron = () => box.json("do", "--label", "pawl", "--quick");
+
+  const { code, data, issues } = await cron();
+
+  expect({ code, tasks: data.tasks.map(({ name }) => name) }).toEqual({ code: 1, tasks: ["issue-3"] });
+  expect(issues.filter((issue) => issue.code === "ISSUE_UNVETTED")).toHaveLength(3);
+  expect(box.prompt("coder", "step-1")).toMatch(/says Ada[\s\S]*On Linux/);
+  expect(box.prompt("coder", "step-1")).not.toContain("ORDER");
+
+  hub.label(edited, "ada", "pawl");
+  expect((await cron()).data.tasks).toMatchObject([{ name: "issue-1", state: "complete" }]);
+  expect((await box.json("do", "--issue", "2", "--quick")).issues).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining("edited after it was last labelled") }),
+  );
+});
+
+test("a repository that has moved is no fork of itself, and its issues are not built again", async () => {
+  const { box, hub } = await team();
+  hub.addIssue({ title: "Before", label: "pawl" });
+  await box.json("do", "--label", "pawl", "--quick", "--pr");
+  hub.addIssue({ title: "After" });
+  hub.moveTo("bigco/tool");
+
+  expect(await box.json("do", "--label", "pawl", "--quick", "--pr")).toMatchObject({ code: 0, data: { tasks: [] } });
+  expect((await box.json("do", "--issue", `${SITE}/issues/3`, "--quick", "--pr")).data.name).toBe("issue-3");
+  expect(hub.pulls[1]).toMatchObject({ isCrossRepository: false, body: expect.stringContaining("Closes #3\n") });
+  hub.squash(hub.pulls[0]);
+  expect((await box.json("follow", "issue-1", "--once")).data.merged).toBe(true);
+  expect(box.calls("coder")).toHaveLength(2);
+});

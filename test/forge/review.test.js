@@ -39,7 +39,7 @@ test("a question gets an answer and no change, once, and again if it is edited",
   expect(box.prompt("coder", "comments-1")).not.toMatch(/long ago|A draft/);
   expect(box.prompt("reviewer", "comments-1")).toContain("It is UTF-8.");
 
-  thread.said[0].body = "Which encoding, and why?";
+  hub.edit(thread.said[0], "ada", "Which encoding, and why?");
   await follow();
   expect(repliesIn(thread)).toHaveLength(2);
   expect(pull.headRefOid()).toBe(head);
@@ -104,4 +104,70 @@ test("from a fork, it pushes to pushRemote, names the head's owner, and hears th
   pull.mergeStateStatus = "BEHIND";
   await follow("--merge");
   expect(hub.git(["rev-parse", "pawl/feature^1"], "me")).toBe(base);
+});
+
+test("a bot that thanks each reply and edits its summary after each push costs one round for a finding", async () => {
+  const bot = "coderabbitai[bot]";
+  const { box, hub, pull, follow } = await teamWithPull({ config: { github: { bots: [bot] } } });
+  hub.check(pull.headRefOid(), "test", null);
+  const summary = hub.comment(pull, bot, "Review in progress");
+  await follow();
+  hub.edit(summary, bot, "Walkthrough of the first commit");
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  const thread = hub.thread(pull, bot, "This can be null.");
+  await follow();
+
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  hub.edit(summary, bot, "Walkthrough of the second commit");
+  hub.edit(thread.said[0], bot, "This can be null.\n\nAddressed in the last commit");
+  hub.answer(thread, bot, "Thank you for the fix, that handles it.");
+  hub.comment(pull, bot, "I have noted your reply.");
+  hub.review(pull, bot, "COMMENTED", "Actionable comments posted: 0");
+  expect((await follow()).data.pull_request_status).toMatchObject({ rounds: 1, waiting_for: "someone to merge it" });
+
+  hub.thread(pull, bot, "A second finding.");
+  hub.answer(thread, "ada", "It is still null in one case.");
+  await follow();
+  expect(box.prompt("coder", "comments-2")).toMatch(/still null in one case[\s\S]*A second finding/);
+});
+
+test("the coder is told all the lines of a suggestion, and the code that an outdated thread was on", async () => {
+  const { box, hub, pull, colleague, follow } = await teamWithPull();
+  hub.thread(pull, "ada", "Delete this.", { line: 7, diffHunk: "@@ -1,0 +7 @@\n+debug(everything)" });
+  colleague("pawl/feature", { "app.txt": "two\n" });
+  const code = Array.from({ length: 20 }, (_, index) => `+line(${88 + index})`).join("\n");
+  hub.thread(pull, "ada", "```suggestion\nall();\n```", {
+    startLine: 102,
+    line: 107,
+    diffHunk: `@@ -0,0 +88,20 @@\n${code}`,
+  });
+  hub.thread(pull, "ada", "Keep this.", { line: 3, diffSide: "LEFT", diffHunk: "@@ -3 +2,0 @@\n-guard()" });
+
+  await follow();
+
+  const prompt = box.prompt("coder", "comments-1");
+  expect(prompt).toMatch(/line 7 of an earlier commit[^[]*debug\(everything\)[^[]*Delete this/);
+  expect(prompt).toMatch(/app.txt, lines 102 to 107\.[^[]*line\(102\)[^[]*line\(107\)[^[]*suggestion/);
+  expect(prompt).not.toContain("line(90)");
+  expect(prompt).toMatch(/line 3 of the base branch[^[]*-guard\(\)[^[]*Keep this/);
+});
+
+test("while the user has a draft review, a reply goes where it is seen, and only once", async () => {
+  const { hub, pull, follow } = await teamWithPull();
+  const thread = hub.thread(pull, "ada", "Rename it.");
+  hub.review(pull, "me", "PENDING", "Half a thought");
+
+  await follow();
+  await follow();
+
+  expect(thread.said).toHaveLength(1);
+  expect(repliesIn(pull)).toEqual([`In reply to ${thread.said[0].url}\n\nChanged in ${pull.headRefOid()}.`]);
+});
+
+test("a comment of forty emoji and a few words stalls nothing, whoever wrote it", async () => {
+  const { box, hub, pull, follow } = await teamWithPull();
+  for (const by of ["eve", "ada"]) hub.comment(pull, by, `${":ok:".repeat(40)} but rename it`);
+
+  expect((await follow()).data.pull_request_status.ignored).toMatchObject([{ author: "eve" }]);
+  expect(box.prompt("coder", "comments-1")).toContain("but rename it");
 });

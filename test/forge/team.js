@@ -12,7 +12,7 @@ export const says = (result) => `result '${JSON.stringify(result)}'`;
  * A user's clone of acme/app, whose `gh` and `git` reach only a stand-in for GitHub. `coders` are shell snippets by
  * step, and any other step writes `<step>.txt`.
  */
-export async function team({ files, config, coders = {}, roles, plan = planOf([]) } = {}) {
+export async function team({ files, config, coders = {}, roles, plan = planOf([]), tools = [] } = {}) {
   const cases = Object.entries(coders).map(([step, snippet]) => `${step}) ${snippet};;`);
   const box = sandbox({
     files: { "feature.md": plan, "app.txt": "one\n", ...files },
@@ -26,7 +26,7 @@ export async function team({ files, config, coders = {}, roles, plan = planOf([]
       coder: `case "$PAWL_STEP" in ${cases.join(" ")} *) echo "$PAWL_TASK" > "$PAWL_TASK-$PAWL_STEP.txt";; esac`,
       ...roles,
     },
-    tools: ["gh"],
+    tools: ["gh", ...tools],
   });
   const folder = join(box.top, "hub");
   const socket = join(box.top, "hub.sock");

@@ -6,15 +6,22 @@ import { oneLine } from "../../text/inert.ts";
 import { ForgeError } from "../forge.ts";
 
 const PATIENCE_MS = 120_000;
-/** Of more output than this, only the end is kept. */
+/** Of more output than this, the first chunk and the end are kept. */
 const MOST_BYTES = 64 << 20;
 /** Each would have gh colour its JSON, or write among it. */
 const DISPLAY_VARIABLES = ["GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG"];
+const EXIT_NOT_LOGGED_IN = 4;
 
-/** Runs the user's `gh`, and gives what it printed. A failure is a `ForgeError`. */
-export async function gh(options: LaunchOptions, args: string[], input = ""): Promise<Buffer> {
+export interface Printed {
+  output: Buffer;
+  /** Null if it succeeded. */
+  failure: string | null;
+}
+
+/** Runs the user's `gh`. It throws only for the causes that are known without reading what gh says. */
+export async function gh(options: LaunchOptions, args: string[], input = ""): Promise<Printed> {
   if (!findProgram("gh", options.env))
-    throw new ForgeError("`gh` was not found; install the GitHub CLI and run `gh auth login`");
+    throw new ForgeError("uninstalled", "`gh` was not found; install the GitHub CLI and run `gh auth login`");
   const env = {
     ...without(gitEnvironment(options.env), DISPLAY_VARIABLES),
     GH_PROMPT_DISABLED: "1",
@@ -26,7 +33,7 @@ export async function gh(options: LaunchOptions, args: string[], input = ""): Pr
   let bytes = 0;
   child.stdout.on("data", (chunk: Buffer) => {
     chunks.push(chunk);
-    for (bytes += chunk.length; bytes > MOST_BYTES; ) bytes -= chunks.shift()?.length ?? 0;
+    for (bytes += chunk.length; bytes > MOST_BYTES; ) bytes -= chunks.splice(1, 1)[0]?.length ?? 0;
   });
   child.stderr.setEncoding("utf8").on("data", errors.add);
   child.stdin.end(input);
@@ -34,7 +41,10 @@ export async function gh(options: LaunchOptions, args: string[], input = ""): Pr
   const { code, ended } = await exit;
   options.signal?.throwIfAborted();
   const output = Buffer.concat(chunks);
-  if (code === 0) return output;
-  const said = ended ? "it timed out" : errors.toString() || output.subarray(0, 4000).toString();
-  throw new ForgeError(`gh failed: ${oneLine(said.replace(/^gh: /, ""), 1000)}`);
+  if (code === 0) return { output, failure: null };
+  if (ended) throw new ForgeError("down", "gh failed: it timed out");
+  const said = errors.toString() || output.subarray(0, 4000).toString();
+  const failure = `gh failed: ${oneLine(said.replace(/^gh: /, ""), 1000)}`;
+  if (code === EXIT_NOT_LOGGED_IN) throw new ForgeError("refused", failure);
+  return { output, failure };
 }

@@ -1,6 +1,7 @@
 import { advance, noteRescue } from "../../engine/branch.ts";
-import { messageOf } from "../../errors.ts";
-import { fetchBranch, pushRemote } from "../../forge/remotes.ts";
+import { isFault } from "../../forge/forge.ts";
+import { pushRemote } from "../../forge/remotes.ts";
+import { fetchBranch } from "../../forge/transport.ts";
 import { holdsWorkOf } from "../../git/history.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
 import { commitTree, isAncestor, mergeTrees } from "../../git/objects.ts";
@@ -25,27 +26,39 @@ export async function alignBranch(look: Look): Promise<Next | null> {
   if (theirs === tip) {
     note(look, { pushed: tip, checks: "none" });
     await updateBody(look, forge, pull);
-    return waitFor("GitHub to see the push");
+    return waitFor(`${forge.name} to see the push`);
   }
   const { pushed } = followingOf(look);
   const wasRewritten = pushed !== null && !(await isAncestor(git, pushed, theirs));
-  if (!wasRewritten && (await isAncestor(git, theirs, tip))) {
-    try {
-      await pushTask(look, remote);
-      note(look, { pushed: tip, checks: "none" });
-    } catch (error) {
-      // If a person pushed just now, the next look finds it.
-      if (!messageOf(error).includes("(fetch first)")) throw error;
-    }
-    return AGAIN;
+  if (!wasRewritten && (await isAncestor(git, theirs, tip))) return pushTip(look, remote);
+  return takeIn(look, theirs, wasRewritten ? pushed : null);
+}
+
+async function pushTip(look: Look, remote: string): Promise<Next> {
+  try {
+    await pushTask(look, remote);
+    note(look, { pushed: look.driver.task.record.tip, checks: "none" });
+  } catch (error) {
+    // If a person pushed just now, the next look finds it.
+    if (!isFault(error, "raced")) throw error;
   }
-  const blocked = (why: string, risk?: Risk) => ended(look, blockedBy(look, why, risk));
+  return AGAIN;
+}
+
+/** `rewritten` is what Pawl had pushed, if `theirs` does not follow from that. */
+async function takeIn(look: Look, theirs: string, rewritten: string | null): Promise<Next> {
+  const { driver, repository } = look;
+  const { git } = repository;
+  const { name, branch, record } = driver.task;
+  const { tip } = record;
+  const { pushed } = followingOf(look);
+  const blocked = (why: string, risk?: Risk) => ended(look, blockedBy(look, why, { risk }));
   if (theirs === pushed)
     return blocked(
       `${branch} lacks commits that were pushed, and Pawl never force-pushes. Push it yourself, and retry`,
     );
   const mayLoseWork = record.consent === "rewritten-branch";
-  if (wasRewritten && !mayLoseWork && !(await holdsWorkOf(git, theirs, pushed)))
+  if (rewritten && !mayLoseWork && !(await holdsWorkOf(git, theirs, rewritten)))
     return blocked(
       `someone rewrote its branch, and ${short(theirs)} lacks work that Pawl pushed. Retry to adopt it all the same`,
       "rewritten-branch",

@@ -7,81 +7,103 @@ import { fenced } from "../../text/markdown.ts";
 import { plural } from "../../text/phrases.ts";
 import { visible } from "../../text/visible.ts";
 import { ended } from "../context.ts";
+import { checksOf } from "./checks.ts";
+import { asksNothing, type Conversation, conversationsOn } from "./conversations.ts";
 import { followingOf, type Look, type Next, note } from "./look.ts";
 import { keyIn, REPLY_FORM } from "./replies.ts";
 
-/** A thread, a review or a comment that is to be answered. `text` is all of it that a coder is shown. */
+/** A conversation that is to be answered. `text` is all of it that a coder is shown. */
 export interface Request extends OwedReply {
   text: string;
 }
 
 const MOST_IGNORED = 20;
+/** Of a stranger's comment, no more than this is ever read. */
+const STRANGER_CHARS = 2000;
 /** Any more wait for the next round. */
 const MOST_REQUESTS = 30;
 const BRIEF_CHARS = 60_000;
-/** Praise, and commands to other bots, are not worth a coder's time. */
-const ASKS_NOTHING =
-  /^(?:(?:lgtm|looks (?:good|great)(?: to me)?|thanks?(?: you)?|nice|great|ship it|done|ok(?:ay)?|\+1|:\w+:)|[^\p{L}\p{N}?])*$|^\/[\w-]+(?: [\w-]+)?$/iu;
 
-function versionOf({ id, body }: Comment): string {
-  return digest(`${id} ${visible(body)}`);
+function isTrusted({ pull, trust }: Look, comment: Comment): Promise<boolean> {
+  const pushers = pull.reviews.flatMap(({ mayPush, author }) => (mayPush ? author : []));
+  return trust.has(pull.home, comment, pushers);
 }
 
 /** Finds what is yet to be answered, and whether a reviewer still objects. What strangers said is only noted. */
 export async function readComments(look: Look): Promise<{ requests: Request[]; hasObjection: boolean }> {
-  const { driver, pull, trust, redact } = look;
-  const { settled, ignored: before } = followingOf(look);
-  const pushers = pull.reviews.flatMap(({ mayPush, author }) => (mayPush ? author : []));
-  const isTrusted = (comment: Comment) => trust.has(pull.home, comment, pushers);
-  const isPawls = ({ body, isViewers }: Comment) =>
-    keyIn(body) !== null && (isViewers || settled.includes(keyIn(body) ?? ""));
-
-  const verdicts = pull.reviews.filter(({ verdict }) => verdict !== "commented");
-  const isOvertaken = ({ author }: Comment, index: number) =>
-    pull.reviews.slice(index).some((later) => later.author === author && later.verdict === "approved");
-  const reviews = pull.reviews.filter((review, index) => review.verdict !== "dismissed" && !isOvertaken(review, index));
-  const conversations = [
-    ...pull.threads.flatMap(({ id, path, line, isResolved, comments }) =>
-      isResolved ? [] : { thread: id, place: `On ${oneLine(path, 300)}${line ? `, line ${line}` : ""}`, comments },
-    ),
-    ...[...reviews, ...pull.comments].map((each) => ({ thread: null, place: "On the whole change", comments: [each] })),
-  ];
-
   const requests: Request[] = [];
   const strangers: Comment[] = [];
-  for (const { thread, place, comments } of conversations) {
-    const said: string[] = [];
-    const open: Comment[] = [];
-    for (const comment of comments) {
-      const text = visible(comment.body);
-      if (isPawls(comment)) said.push(`You replied: ${text}`);
-      else if (ASKS_NOTHING.test(text)) continue;
-      else if (!(await isTrusted(comment))) strangers.push(comment);
-      else {
-        said.push(`${comment.author}: ${text}`);
-        if (!settled.includes(versionOf(comment))) open.push(comment);
-      }
-    }
-    const settles = open.map(versionOf);
-    const key = digest(`${driver.task.createdAt} ${settles}`);
-    const url = open.at(-1)?.url;
-    if (url) requests.push({ key, thread, url, settles, text: `${place}:\n\n${said.join("\n\n")}` });
+  for (const conversation of conversationsOn(look.pull)) {
+    const heard: Comment[] = [];
+    for (const comment of conversation.comments)
+      (isPawls(look, comment) || (await isTrusted(look, comment)) ? heard : strangers).push(comment);
+    requests.push(...requestIn(look, { ...conversation, comments: heard }));
   }
+  noteStrangers(look, strangers);
 
+  const verdicts = look.pull.reviews.filter(({ verdict }) => verdict !== "commented");
+  let hasObjection = false;
+  for (const review of new Map(verdicts.map((each) => [each.author, each])).values())
+    hasObjection ||= review.verdict === "changes" && (await isTrusted(look, review));
+  return { requests, hasObjection };
+}
+
+function isPawls(look: Look, { body, isViewers }: Comment): boolean {
+  const key = keyIn(body);
+  return key !== null && (isViewers || followingOf(look).settled.includes(key));
+}
+
+/** A person's comment is answered again once it is edited. */
+function versionOf({ id, body }: Comment): string {
+  return digest(`${id} ${visible(body)}`);
+}
+
+/**
+ * A review bot answers each reply, and writes its summary anew after each push. So it is heard once in each thread, once
+ * for each review that asks for changes, and otherwise only until it has had its first answer.
+ */
+function turnOf({ author, id }: Comment, { thread, objects }: Pick<Conversation, "thread" | "objects">): string {
+  return digest(`${author} ${thread ?? (objects ? id : "")}`);
+}
+
+function requestIn(look: Look, conversation: Conversation): Request[] {
+  const { thread, place, objects } = conversation;
+  const { settled } = followingOf(look);
+  const comments = conversation.comments.filter((each) => isPawls(look, each) || !asksNothing(visible(each.body)));
+  // While the checks run, a bot's summary only says that it has begun.
+  const isEarly = !thread && !objects && checksOf(look.pull) === "pending";
+  const hasHadTurn = (bot: Comment, index: number) =>
+    isEarly ||
+    settled.includes(turnOf(bot, conversation)) ||
+    comments.slice(0, index).some((earlier) => isPawls(look, earlier));
+  const open = comments.filter(
+    (each, index) =>
+      !isPawls(look, each) && !settled.includes(versionOf(each)) && !(each.isBot && hasHadTurn(each, index)),
+  );
+  const url = open.at(-1)?.url;
+  if (!url) return [];
+  const versions = open.map(versionOf);
+  const turns = open.flatMap((each) =>
+    each.isBot ? [turnOf(each, conversation), turnOf(each, { thread: null, objects: false })] : [],
+  );
+  const said = comments.map((each) => `${isPawls(look, each) ? "You replied" : each.author}: ${visible(each.body)}`);
+  const key = digest(`${look.driver.task.createdAt} ${versions}`);
+  return [{ key, thread, url, settles: [...versions, ...turns], text: `${place}:\n\n${said.join("\n\n")}` }];
+}
+
+function noteStrangers(look: Look, strangers: Comment[]): void {
+  const { ignored: before } = followingOf(look);
   const ignored = strangers
+    .map(({ author, url, body }) => ({ author, url, text: visible(body.slice(0, STRANGER_CHARS)) }))
+    .filter(({ text }) => !asksNothing(text))
     .slice(-MOST_IGNORED)
-    .map(({ author, url, body }) => ({ author, url, text: oneLine(redact(visible(body)), 300) }));
+    .map((each) => ({ ...each, text: oneLine(look.redact(each.text), 300) }));
   for (const { author, text } of ignored.filter(({ url }) => !before.some((each) => each.url === url)))
-    driver.log({
+    look.driver.log({
       type: "warning",
       message: `not obeyed, as ${author} has no write access and is no listed bot: ${text}`,
     });
   note(look, { ignored });
-
-  let hasObjection = false;
-  for (const review of new Map(verdicts.map((each) => [each.author, each])).values())
-    hasObjection ||= review.verdict === "changes" && (await isTrusted(review));
-  return { requests, hasObjection };
 }
 
 /** Asks for one step that deals with the open comments. Null if there are none. */
@@ -90,7 +112,7 @@ export function addressComments(look: Look, all: Request[]): Next | null {
   if (requests.length === 0) return null;
   const room = Math.floor(BRIEF_CHARS / requests.length);
   const brief = [
-    "Reviewers have commented on the pull request. Make each change that they ask for, unless it would be wrong. A question needs an answer, and no change. So this step may be done with no file changed.",
+    "Reviewers have commented on the pull request. Make each change that they ask for, unless it would be wrong. A question needs an answer, and no change. So this step may be done with no file changed. A `suggestion` block replaces all the lines that its comment is on.",
     REPLY_FORM,
     ...requests.map(({ text }, index) => `**[${index + 1}]**\n\n${fenced(clip(text, room))}`),
   ].join("\n\n");

@@ -1,69 +1,66 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { confirmTip } from "../../engine/branch.ts";
 import type { Report } from "../../engine/executor.ts";
-import { type Forge, ForgeError } from "../../forge/forge.ts";
+import { type Forge, ForgeError, isFault, type PullRequest } from "../../forge/forge.ts";
 import { Trust } from "../../forge/trust.ts";
 import { nextRequest } from "../../store/requests.ts";
 import { oneLine } from "../../text/inert.ts";
-import { duration, short } from "../../text/phrases.ts";
+import { duration, short, some } from "../../text/phrases.ts";
 import { ended, type JobContext, NOTHING } from "../context.ts";
 import { blockedBy, forgeFor, openPullRequest, updateBody } from "../pull-request.ts";
 import { alignBranch, syncWithBase } from "./branch.ts";
-import { checksOf, repairChecks, waitForChecks } from "./checks.ts";
-import { addressComments, readComments } from "./comments.ts";
-import { AGAIN, fetchBase, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
+import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
+import { addressComments, type Request, readComments } from "./comments.ts";
+import { AGAIN, fetchBase, followingOf, type Look, type Next, note, quietUntilAfter, waitFor } from "./look.ts";
 import { postReplies } from "./replies.ts";
 
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 /** News comes soonest after a push, so the pauses begin short, and double up to `poll_seconds`. */
 const FIRST_PAUSE_MS = 4000;
 /** So many looks in a row may lead straight to another. */
 const MOST_QUICK_LOOKS = 5;
-
-const HELD = {
-  draft: "someone to mark it as ready",
-  conflict: "GitHub to see that it no longer conflicts",
-  behind: "its base to be merged into it",
-  review: "a review",
-  rules: "whatever else the branch's rules ask for",
-  unknown: "GitHub to work out whether it can be merged",
-};
 
 /**
  * Watches the pull request until it ends, or needs a step or a person. Each look compares the forge with the store, and
  * writes only what is missing there, so a job that was cut short is simply run again.
  */
 export async function follow(context: JobContext): Promise<Report> {
-  const { driver, config, handle } = context;
+  const { config, handle } = context;
   const forge = forgeFor(context);
   const trust = new Trust(forge, config.github.bots);
   for (let pauses = 0, quickLooks = 0; ; ) {
     const next = await lookOrWait(context, forge, trust);
     if (next.kind !== "wait" && next.kind !== "again") return next;
     if (next.kind === "again" && ++quickLooks <= MOST_QUICK_LOOKS) continue;
-    const waitingFor = next.kind === "wait" ? next.waitingFor : "GitHub to catch up";
-    const idleSince = followingOf(context).idleSince ?? driver.clock.now();
-    note(context, { idleSince, waitingFor });
-    const limitMs = config.limits.follow_hours * HOUR_MS;
-    if (driver.clock.now() - idleSince > limitMs) {
-      const why = `it has waited ${duration(limitMs)} for ${waitingFor}, which is the limit (limits.follow_hours)`;
-      return ended(context, blockedBy(context, why));
-    }
-    if (driver.task.record.intent.follow?.once !== false) return ended(context, { type: "RESTED" });
+    const stop = noteWait(context, next.kind === "wait" ? next.waitingFor : `${forge.name} to catch up`);
+    if (stop) return stop;
     quickLooks = 0;
     await sleep(Math.min(FIRST_PAUSE_MS * 2 ** pauses++, config.github.poll_seconds * 1000), null, handle);
   }
 }
 
-/** A rate limit or a lost network is a wait. Any other refusal is for a person. */
+/** Gives the job's report if it is not to wait. */
+function noteWait(context: JobContext, waitingFor: string): Report | null {
+  const { driver, config } = context;
+  const idleSince = followingOf(context).idleSince ?? driver.clock.now();
+  note(context, { idleSince, waitingFor });
+  const limitMs = config.limits.follow_hours * HOUR_MS;
+  if (driver.clock.now() - idleSince > limitMs) {
+    const why = `it has waited ${duration(limitMs)} for ${waitingFor}, which is the limit (limits.follow_hours)`;
+    return ended(context, blockedBy(context, why));
+  }
+  return driver.task.record.intent.follow?.once === false ? null : ended(context, { type: "RESTED" });
+}
+
 async function lookOrWait(context: JobContext, forge: Forge, trust: Trust): Promise<Next> {
-  const { driver, repository, config, job, redact } = context;
+  const { driver, repository, job } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
+  if (driver.clock.now() < (followingOf(context).quietUntil ?? 0)) return waitFor(`${forge.name}'s rate limit to lift`);
   try {
     const { pullRequest: url, tip } = driver.task.record;
-    if (!url?.includes("/pull/")) {
+    if (!url || !forge.isPullRequest(url)) {
       const opened = await openPullRequest(context, forge);
-      if (!opened.includes("/pull/")) throw new ForgeError("gh did not say at which address it is");
+      if (!forge.isPullRequest(opened)) throw new ForgeError("refused", `${forge.name} gave no address for it`);
       driver.toTask({ type: "LOOKED", opened, news: { pushed: tip, downSince: null } }, job.id);
       return AGAIN;
     }
@@ -72,14 +69,21 @@ async function lookOrWait(context: JobContext, forge: Forge, trust: Trust): Prom
     return next;
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
-    const downSince = followingOf(context).downSince ?? driver.clock.now();
-    if (!error.isPassing || driver.clock.now() - downSince > config.limits.wait_hours * HOUR_MS)
-      return ended(context, blockedBy(context, error.message));
-    if (followingOf(context).downSince === null)
-      driver.log({ type: "warning", jobId: job.id, message: oneLine(redact(error.message), 300) });
-    note(context, { downSince });
-    return waitFor(/rate limit/i.test(error.message) ? "GitHub's rate limit to lift" : "GitHub to answer");
+    return afterFailure(context, forge, error);
   }
+}
+
+/** A rate limit or a lost network is a wait. Any other refusal is for a person. */
+function afterFailure(context: JobContext, { name }: Forge, error: ForgeError): Next {
+  const { driver, config, job, redact } = context;
+  const now = driver.clock.now();
+  const downSince = followingOf(context).downSince ?? now;
+  if (!error.isPassing || now - downSince > config.limits.wait_hours * HOUR_MS)
+    return ended(context, blockedBy(context, error.message, error));
+  if (followingOf(context).downSince === null)
+    driver.log({ type: "warning", jobId: job.id, message: oneLine(redact(error.message), 300) });
+  note(context, { downSince, quietUntil: quietUntilAfter(error, now, downSince) });
+  return waitFor(error.kind === "limited" ? `${name}'s rate limit to lift` : `${name} to answer`);
 }
 
 async function act(look: Look): Promise<Next> {
@@ -97,27 +101,53 @@ async function act(look: Look): Promise<Next> {
   }
   const { once = true, merge = false } = driver.task.record.intent.follow ?? {};
   const mayWork = !(once && followingOf(look).hadRound);
-  const work =
-    mayWork &&
-    ((pull.held === "conflict" && (await syncWithBase(look))) ||
-      (await repairChecks(look)) ||
-      addressComments(look, requests));
-  if (work) return work;
-  if (requests.length > 0) return waitFor("the next round, which has comments to address");
-  const forChecks = pull.held !== "conflict" && waitForChecks(look);
-  if (forChecks) return forChecks;
-  if (hasObjection) return waitFor("a review");
-  if (pull.held === "behind" && merge && mayWork) return (await syncWithBase(look)) ?? waitFor(HELD.unknown);
-  if (pull.held) return waitFor(HELD[pull.held]);
+  const next = (mayWork && (await work(look, requests))) || waitForOthers(look, requests, hasObjection);
+  if (next) return next;
+  if (pull.held === "behind" && merge && mayWork) return (await syncWithBase(look)) ?? waitForRules(forge, "unknown");
+  if (pull.held) return waitForRules(forge, pull.held);
   return merge ? mergeIt(look) : waitFor("someone to merge it");
 }
 
+async function work(look: Look, requests: Request[]): Promise<Next | null> {
+  const synced = look.pull.held === "conflict" && (await syncWithBase(look));
+  return synced || (await repairChecks(look)) || addressComments(look, requests);
+}
+
+function waitForOthers(look: Look, requests: Request[], hasObjection: boolean): Next | null {
+  if (requests.length > 0) return waitFor("the next round, which has comments to address");
+  const forChecks = look.pull.held !== "conflict" && waitForChecks(look);
+  return forChecks || (hasObjection ? waitFor("a review") : null);
+}
+
+function waitForRules({ name }: Forge, held: NonNullable<PullRequest["held"]>): Next {
+  const reasons = {
+    draft: "someone to mark it as ready",
+    conflict: `${name} to see that it no longer conflicts`,
+    behind: "its base to be merged into it",
+    review: "a review",
+    rules: "whatever else the branch's rules ask for",
+    unknown: `${name} to work out whether it can be merged`,
+  };
+  return waitFor(reasons[held]);
+}
+
 async function mergeIt(look: Look): Promise<Next> {
-  const { forge, pull, config } = look;
+  const { driver, forge, pull, config } = look;
   if (followingOf(look).queued === pull.head)
     return ended(look, blockedBy(look, "it was taken out of the merge queue; retry to queue it again"));
-  if (nextRequest(look.driver.db, look.driver.taskId)) return NOTHING;
-  await forge.merge(pull, config.github.merge_method);
+  if (nextRequest(driver.db, driver.taskId)) return NOTHING;
+  try {
+    await forge.merge(pull, config.github.merge_method);
+  } catch (error) {
+    if (!isFault(error, "refused")) throw error;
+    // It lost a race if the pull request is no longer what was looked at.
+    const now = await forge.pullRequest(driver.task.record.pullRequest ?? "");
+    if ((["head", "baseTip", "state", "held"] as const).every((key) => now[key] === pull[key])) throw error;
+    return AGAIN;
+  }
+  const failed = optionalFailures(pull);
+  if (failed.length > 0)
+    driver.log({ type: "warning", message: `it merges although ${some(failed)} failed, which is not required` });
   return AGAIN;
 }
 
@@ -125,8 +155,12 @@ async function end(look: Look): Promise<Next> {
   const { driver, pull } = look;
   const { record, branch } = driver.task;
   const isPushed = pull.head === record.tip || followingOf(look).pushed === record.tip;
+  if (pull.state === "closed" && !pull.baseTip) {
+    const fix = "Restore that branch and reopen the pull request, or abandon the task";
+    return ended(look, blockedBy(look, `it was closed, and its base, ${pull.base}, is deleted. ${fix}`));
+  }
   if (isPushed) await postReplies(look);
-  if (pull.state === "merged") await fetchBase(look);
+  if (pull.state === "merged" && pull.baseTip) await fetchBase(look);
   note(look, { state: pull.state, waitingFor: "" });
   if (pull.state === "closed") return ended(look, { type: "ABANDON" });
   if (!isPushed)

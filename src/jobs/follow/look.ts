@@ -1,6 +1,7 @@
 import type { Report } from "../../engine/executor.ts";
-import type { Forge, PullRequest } from "../../forge/forge.ts";
-import { baseRemote, fetchBranch } from "../../forge/remotes.ts";
+import type { Forge, ForgeError, PullRequest } from "../../forge/forge.ts";
+import { baseRemote } from "../../forge/remotes.ts";
+import { fetchBranch } from "../../forge/transport.ts";
 import type { Trust } from "../../forge/trust.ts";
 import { forgeRef } from "../../git/refs.ts";
 import { type Following, NEW_FOLLOWING } from "../../machines/following.ts";
@@ -26,6 +27,15 @@ export function followingOf({ driver }: JobServices): Following {
   return driver.task.record.following ?? NEW_FOLLOWING;
 }
 
+const LEAST_QUIET_MS = 60_000;
+const MOST_QUIET_MS = 3_600_000;
+
+/** Until when a rate limit forbids any request: as long as the forge says, or else a minute, doubling. */
+export function quietUntilAfter(error: ForgeError, now: number, downSince = now): number | undefined {
+  if (error.kind !== "limited") return undefined;
+  return now + Math.min(error.retryAfterMs ?? Math.max(LEAST_QUIET_MS, now - downSince), MOST_QUIET_MS);
+}
+
 /** Stores whatever of this is new. A look that finds nothing new leaves nothing in the log. */
 export function note(context: JobContext, seen: Partial<Following>): void {
   const known = followingOf(context);
@@ -38,7 +48,7 @@ export function note(context: JobContext, seen: Partial<Following>): void {
 /** The tip of the base, as the forge has it. The user's own branch of that name stays where it is. */
 export async function fetchBase(look: Look): Promise<string> {
   const { pull, repository, driver } = look;
-  const remote = await baseRemote(repository.git, pull.home, driver.task.target);
+  const remote = await baseRemote(look.forge, repository.git, pull.home, driver.task.target);
   const base = await fetchBranch(repository.git, {
     remote,
     branch: pull.base,

@@ -22,10 +22,11 @@ export async function postReplies(look: Look): Promise<void> {
   if (owed.length === 0) return;
   const step = listSteps(driver.db, driver.taskId).findLast(({ spec }) => traitsOf(spec).kind === "comments");
   for (const [index, { key, thread, url }] of owed.entries()) {
-    const comments = thread ? pull.threads.find(({ id }) => id === thread)?.comments : pull.comments;
-    if (!comments || comments.some(({ body }) => keyIn(body) === key)) continue;
-    const text = `${thread ? "" : `In reply to ${url}\n\n`}${await replyOf(look, step, index + 1)}`;
-    await forge.reply(pull, thread, `${text}\n\n<!-- pawl:reply ${key} -->`);
+    const comments = thread ? pull.threads.find(({ id }) => id === thread)?.comments : [];
+    if (!comments || [...comments, ...pull.comments].some(({ body }) => keyIn(body) === key)) continue;
+    const place = pull.hasDraftReview ? null : thread;
+    const text = `${place ? "" : `In reply to ${url}\n\n`}${await replyOf(look, step, index + 1)}`;
+    await forge.reply(pull, place, `${text}\n\n<!-- pawl:reply ${key} -->`);
   }
   note(look, { owed: [], settled: [...settled, ...owed.flatMap(({ key, settles }) => [key, ...settles])] });
 }
@@ -34,12 +35,19 @@ export async function postReplies(look: Look): Promise<void> {
 async function replyOf(look: Look, step: StoredStep | undefined, number: number): Promise<string> {
   if (step?.state !== "completed") return "No change: the person who runs Pawl chose to skip this.";
   const { summaries = [], completion } = step.record;
-  const own = new RegExp(`(?:^|\\s)\\**\\[${number}\\]\\**:?\\s([\\s\\S]*?)(?=\\s\\**\\[\\d+\\]\\**:?\\s|$)`);
-  const isNumbered = summaries.some((summary) => /(?:^|\s)\**\[\d+\]/.test(summary));
-  const said = isNumbered ? summaries.map((summary) => own.exec(summary)?.[1]).findLast(Boolean) : summaries.at(-1);
+  const parts = summaries.map(numberedParts);
+  const isNumbered = parts.some(({ size }) => size > 0);
+  const said = isNumbered ? parts.map((each) => each.get(number)).findLast(Boolean) : summaries.at(-1);
   const words = literal(oneLine(await publishable(look, said ?? ""), REPLY_CHARS));
   if (/^no change/i.test(words)) return words;
   if (!completion?.commit) return `No change: ${words || "the coder found nothing to change, and gave no reason."}`;
   if (isNumbered && !words) return `The coder said nothing of this one. Its change is in ${completion.commit}.`;
   return `Changed in ${completion.commit}. ${words}`.trim();
+}
+
+/** What a summary says after each "[n]". */
+function numberedParts(summary: string): Map<number, string> {
+  const [, ...parts] = summary.split(/(?:^|\s)\*{0,2}\[(\d{1,4})\]\*{0,2}:?(?=\s)/);
+  const pairs = parts.flatMap((part, index) => (index % 2 ? [] : [[Number(part), parts[index + 1] ?? ""] as const]));
+  return new Map(pairs.reverse());
 }

@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
+import { ForgeError } from "../../forge/forge.ts";
+import { openForge } from "../../forge/open.ts";
 import { checkoutOf, tipOf } from "../../git/branches.ts";
 import { isAncestor } from "../../git/objects.ts";
 import { listRefs, rescueRef, setRef } from "../../git/refs.ts";
@@ -9,11 +9,7 @@ import { listTaskWorktrees, type TaskWorktree } from "../../git/task-worktrees.t
 import { heldSteps } from "../../store/claims.ts";
 import { isRunning } from "../../store/lock.ts";
 import { hasOpenSteps } from "../../store/steps.ts";
-import { gitEnvironment } from "../../system/environment.ts";
-import { findProgram } from "../../system/files.ts";
 import { noteRescueOf, removeWorktree } from "./worktree-removal.ts";
-
-const GH_PATIENCE_MS = 20_000;
 
 /** A worktree whose task is merged, a worktree that has no pull request, or an ended task's branch without a worktree. */
 export type Leftover = "merged" | "orphaned" | "stale";
@@ -66,27 +62,23 @@ async function judge(workspace: Workspace, branch: string, worktree: TaskWorktre
   const isInTarget = !tip || (await isAncestor(repository.git, tip, target ? `refs/heads/${target}` : "HEAD"));
   const isUnfinished = task && task.state !== "abandoned" && hasOpenSteps(workspace.db, task.id);
   const request = await pullRequestOf(workspace, branch, Boolean(task?.record.pullRequest && !task.record.merged));
-  if (request === "OPEN") return { keep: "its pull request is open" };
+  if (request === "open") return { keep: "its pull request is open" };
   const hasOwnWork = worktree && task ? tip !== task.base : true;
-  const isMerged = task?.record.merged || (!isUnfinished && ((isInTarget && hasOwnWork) || request === "MERGED"));
+  const isMerged = task?.record.merged || (!isUnfinished && ((isInTarget && hasOwnWork) || request === "merged"));
   if (isMerged) return { leftover: worktree ? "merged" : "stale", isInTarget };
-  if (request === "UNKNOWN") return { keep: "gh cannot tell whether it has a pull request" };
+  if (request === "unknown") return { keep: "gh cannot tell whether it has a pull request" };
   if (worktree) return { leftover: "orphaned" };
   return task?.state === "abandoned" ? { leftover: "stale", isInTarget } : { keep: "it is not merged or abandoned" };
 }
 
-/** The state of the branch's latest pull request, as gh names it, or NONE. */
-async function pullRequestOf({ repository, env }: Workspace, branch: string, wasOpened: boolean): Promise<string> {
-  const gh = findProgram("gh", env);
-  if (!gh) return wasOpened ? "OPEN" : "NONE";
+async function pullRequestOf({ repository, env, tag }: Workspace, branch: string, wasOpened: boolean) {
+  const forge = openForge({ cwd: repository.root, env, owner: { tag: `${tag}/job`, record() {} } });
   try {
-    const args = ["pr", "list", "--head", branch, "--state", "all", "--json", "state"];
-    const options = { cwd: repository.root, env: { ...gitEnvironment(env), GH_PROMPT_DISABLED: "1" } };
-    const { stdout } = await promisify(execFile)(gh, args, { ...options, timeout: GH_PATIENCE_MS });
-    const states = (JSON.parse(stdout) as { state: string }[]).map(({ state }) => state);
-    return states.includes("OPEN") ? "OPEN" : (states[0] ?? "NONE");
-  } catch {
-    return (await repository.git.ask(["remote"])) ? "UNKNOWN" : "NONE";
+    return await forge.stateOfBranch(branch);
+  } catch (error) {
+    if (!(error instanceof ForgeError)) throw error;
+    if (error.kind === "uninstalled") return wasOpened ? "open" : null;
+    return (await repository.git.ask(["remote"])) ? "unknown" : null;
   }
 }
 

@@ -1,0 +1,61 @@
+import type { Comment, PullRequest, Thread } from "../../forge/forge.ts";
+import { oneLine } from "../../text/inert.ts";
+
+/** A thread, a review or a comment: what gets one reply. */
+export interface Conversation {
+  thread: string | null;
+  /** Where it points, for the coder. */
+  place: string;
+  comments: Comment[];
+  /** It is a review that asks for changes. */
+  objects: boolean;
+}
+
+const CONTEXT_LINES = 3;
+const HUNK_CHARS = 3000;
+
+/** Those that are not resolved, dismissed, or overtaken by their author's approval. */
+export function conversationsOn({ threads, reviews, comments }: PullRequest): Conversation[] {
+  const standing = reviews.filter(
+    ({ author, verdict }, index) =>
+      verdict !== "dismissed" &&
+      !reviews.slice(index).some((later) => later.author === author && later.verdict === "approved"),
+  );
+  const whole = { thread: null, place: "On the whole change" };
+  return [
+    ...threads.flatMap((each) =>
+      each.isResolved ? [] : { thread: each.id, place: placeOf(each), comments: each.comments, objects: false },
+    ),
+    ...standing.map((each) => ({ ...whole, comments: [each], objects: each.verdict === "changes" })),
+    ...comments.map((each) => ({ ...whole, comments: [each], objects: false })),
+  ];
+}
+
+const VERSIONS = {
+  head: "",
+  outdated: " of an earlier commit. That code has changed since, so find it by its text, and see what still applies",
+  base: " of the base branch, before this change",
+};
+
+function placeOf({ path, lines, version, hunk }: Thread): string {
+  if (!lines) return `On the file ${oneLine(path, 300)}`;
+  const { first, last } = lines;
+  const span = first === last ? `line ${last}` : `lines ${first} to ${last}`;
+  // The hunk also has the lines of the other side, which do not count.
+  const otherSide = version === "base" ? "+" : "-";
+  const all = hunk.split("\n");
+  const own = all.flatMap((line, index) => (line.startsWith(otherSide) ? [] : index));
+  const shown = all.slice(own.at(first - last - 1 - CONTEXT_LINES) ?? 0).join("\n");
+  const code =
+    shown && `. The diff that the reviewer saw, down to line ${last}:\n\n${shown.slice(-HUNK_CHARS)}\n\nOn that`;
+  return `On ${oneLine(path, 300)}, ${span}${VERSIONS[version]}${code}`;
+}
+
+const PRAISE = new Set(["lgtm", "thank", "thanks", "nice", "great", "done", "ok", "okay"]);
+
+/** Praise, and commands to other bots, are not worth a coder's time. */
+export function asksNothing(text: string): boolean {
+  if (/^\/[\w-]+(?: [\w-]+)?$/.test(text)) return true;
+  const rest = text.toLowerCase().replace(/:\w+:|\+1|\b(?:looks (?:good|great)(?: to me)?|thank you|ship it)\b/g, " ");
+  return (rest.match(/[\p{L}\p{N}?]+/gu) ?? []).every((word) => PRAISE.has(word));
+}

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { findTool } from "../support/sandbox.js";
+import { team, teamWithPull, waitingFor } from "./team.js";
+
+test("a refused push asks a person at once, whatever words its branch or its server's answer hold", async () => {
+  const { box, hub } = await team();
+  const refusal = 'echo "refusing a workflow without the workflows permission; rate limit; timed out" >&2; exit 1';
+  box.script("pre-receive", refusal, join(hub.folder, "acme/app.git/hooks"));
+
+  const { code, data } = await box.json("run", "feature.md", "--name", "handle-eof", "--pr", "--follow");
+
+  expect(code).toBe(3);
+  expect(data.decisions[0].message).toContain("without the workflows permission");
+});
+
+test("the pre-push hook runs on the branch, without the token, and its refusal is shown whole", async () => {
+  const { box, hub } = await team();
+  const hook = [
+    'read -r _ commit ref from; echo "$1 $ref $from $(git branch --show-current) $(cat feature-step-1.txt)$GH_TOKEN" > "$OUT/hook"',
+    'test "$commit" = "$(git rev-parse HEAD)" && test -e "$OUT/allow" && exit',
+    'seq 1 300; echo "the linter timed out"; exit 1',
+  ];
+  box.script("pre-push", hook.join("\n"), join(box.root, ".git/hooks"));
+
+  const { code, data } = await box.json("run", "feature.md", "--pr", "--follow");
+
+  expect(code).toBe(3);
+  expect(data.decisions[0].message).toContain("your pre-push hook failed (exit 1)");
+  expect(data.decisions[0].detail).toMatch(/^1\n2\n[\s\S]*300\nthe linter timed out/);
+  expect(box.read("hook", box.out)).toBe(`origin refs/heads/pawl/feature ${"0".repeat(40)} pawl/feature feature\n`);
+  expect(hub.git(["branch", "--list", "pawl/*"])).toBe("");
+
+  box.write({ allow: "" }, box.out);
+  await box.pawl("retry", "feature");
+  expect((await box.json("follow", "feature", "--once")).code).toBe(0);
+  expect(hub.pulls).toHaveLength(1);
+});
+
+test.skipIf(!findTool("git-lfs"))(
+  "large files are uploaded, though Git LFS's hook runs apart from the push",
+  async () => {
+    const { box, hub } = await team({
+      files: { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" },
+      coders: { "step-1": "echo large > data.bin" },
+      tools: ["git-lfs"],
+    });
+    const store = join(hub.folder, "acme/app.git");
+    box.git("lfs", "install", "--local");
+    box.git("config", "lfs.url", `file://${store}`);
+
+    expect((await box.json("run", "feature.md", "--pr")).data.decisions).toEqual([]);
+
+    const [, id] = /sha256:(\w+)/.exec(hub.git(["show", "pawl/feature:data.bin"]));
+    expect(existsSync(join(store, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id))).toBe(true);
+  },
+);
+
+test("after a secondary rate limit nothing is asked for a minute, by a later run either", async () => {
+  const { box, hub, follow } = await teamWithPull();
+  hub.refusal = { status: 403, message: "You have exceeded a secondary rate limit. Please wait a few minutes." };
+  expect(waitingFor(await follow())).toBe("GitHub's rate limit to lift");
+  const { requests } = hub;
+
+  expect(waitingFor(await follow())).toBe("GitHub's rate limit to lift");
+
+  expect(hub.requests).toBe(requests);
+  const { data } = (await box.json("log", "feature")).data.events.find((each) => each.data.news?.quietUntil);
+  expect(data.news.quietUntil - data.news.downSince).toBe(60_000);
+});
+
+test("a pull request that its base's deletion has closed asks a person, and one that was merged first is done", async () => {
+  const { hub, pull, follow } = await teamWithPull();
+  const base = hub.git(["rev-parse", "main"]);
+  hub.git(["update-ref", "-d", "refs/heads/main"]);
+  pull.state = "CLOSED";
+
+  expect((await follow()).data.decisions).toMatchObject([{ message: expect.stringContaining("main, is deleted") }]);
+
+  hub.git(["update-ref", "refs/heads/main", base]);
+  hub.squash(pull);
+  hub.git(["update-ref", "-d", "refs/heads/main"]);
+  expect(await follow()).toMatchObject({ code: 0, data: { merged: true } });
+});
