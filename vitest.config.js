@@ -13,6 +13,7 @@ const SLOW = ["clients", "failures", "forge", "install", "slow", "remote", "runn
 
 /** Whole runs that need only Node and git, and that would take `npm test` past five minutes. */
 const LONG = [
+  "account/*",
   "builtin/plan",
   "ceremony",
   "eval",

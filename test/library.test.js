@@ -47,3 +47,49 @@ test("a signal interrupts a run, and what the command fails at is an error with 
     issues: expect.arrayContaining([expect.objectContaining({ code: "ABANDONED" })]),
   });
 });
+
+test("a program can read, change and tidy up finished work", async () => {
+  const box = sandbox({ files: { "feature.md": planOf([], []) }, config: { checks: ["true"], jobs: 1 }, agent: {} });
+  const pawl = await openIn(box);
+  await pawl.run("feature.md");
+
+  expect(await pawl.undo("feature", { step: "1" })).toMatchObject({ undone: ["step-1"], replayed: ["step-2"] });
+  expect(await pawl.revise("feature", "One more")).toMatchObject({ step: "revise-1" });
+  expect((await pawl.diff("feature")).files).toEqual(["step-2.txt"]);
+  expect(await pawl.log("feature", { step: "2" })).toEqual((await box.json("log", "feature", "--step", "2")).data);
+  expect(box.read((await pawl.report("feature")).file, "/")).toContain("One more");
+  await pawl.restore("feature", (await pawl.checkpoints("feature")).checkpoints[0].id);
+  await pawl.abandon("feature");
+  expect(await pawl.clean({ dryRun: true, all: true })).toMatchObject({ dry_run: true, kept: [] });
+});
+
+test("a flag that is unknown or of the wrong kind is refused, and nothing runs", async () => {
+  const box = sandbox({ files: { "feature.md": planOf([]) }, config: { checks: ["true"] }, agent: {} });
+  const pawl = await openIn(box);
+
+  await expect(pawl.run("feature.md", { merge: true, dry_run: true })).rejects.toThrow('Did you mean "dryRun"');
+  await expect(pawl.run("feature.md", { merge: "no" })).rejects.toMatchObject({ code: "USAGE" });
+  await expect(pawl.run("feature.md", { skip: "step-1" })).rejects.toMatchObject({ code: "USAGE" });
+  expect(await pawl.status()).toEqual({ tasks: [] });
+});
+
+test.each([
+  [
+    "throws",
+    (error) => () => {
+      throw error;
+    },
+  ],
+  ["rejects", (error) => () => Promise.reject(error)],
+])("a listener that %s interrupts the run, and the call throws its error", async (_, listenerFor) => {
+  const box = sandbox({
+    files: { "feature.md": planOf([]) },
+    config: { checks: ["true"] },
+    agent: { coder: "sleep 60" },
+  });
+  const pawl = await openIn(box);
+  const error = new Error("mine");
+
+  await expect(pawl.run("feature.md", { merge: true, onEvent: listenerFor(error) })).rejects.toBe(error);
+  expect((await pawl.status("feature")).standing).toBe("stopped");
+});

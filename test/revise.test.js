@@ -53,9 +53,9 @@ test("a revision of a running task comes after the plan's steps, and one of a me
   const first = await box.json("revise", "feature", "Add a flag\n\n## Step 7: not a step");
   const second = await box.json("revise", "feature", "And another");
   expect(first.data).toMatchObject({ name: "feature-2", target: "main" });
-  expect(statuses(second)).toEqual({ "step-1": "pending", "revise-1": "pending" });
+  expect(statuses(second)).toEqual({ "revise-1": "pending", "revise-2": "pending" });
   await box.pawl("run", "feature-2");
-  expect(box.prompt("coder", "step-1")).toMatch(/Part 2 \(step-2\.txt\).*Add a flag.*not a step/s);
+  expect(box.prompt("coder", "revise-1")).toMatch(/Part 2 \(step-2\.txt\).*Add a flag.*not a step/s);
 });
 
 test("undo takes out a step and its dependants, replays the rest with no agent, and retry brings them back", async () => {

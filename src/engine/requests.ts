@@ -3,6 +3,7 @@ import { revisionStep } from "../machines/added-steps.ts";
 import { isPlanning, isUnderWay } from "../machines/states.ts";
 import { type Changed, closeRequest, NO_CHANGE, nextRequest, type Request } from "../store/requests.ts";
 import { listSteps } from "../store/steps.ts";
+import type { Task } from "../store/tasks.ts";
 import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import type { History } from "./history.ts";
@@ -10,67 +11,92 @@ import { withdrawMerge } from "./intent.ts";
 import { planRestore, requireRestorePoint } from "./restore.ts";
 import { planUndo, reconcileUndone, requireUndoable } from "./undo-step.ts";
 
+type GoingBack = Exclude<Request, { type: "revise" }>;
+
 /**
  * Carries out a task's open requests in order, and stores what came of each. The caller holds the task's lock. A request
  * stays open until all of it is stored, so a crash on the way repeats it.
  */
 export async function carryOutRequests(driver: Driver, history: History, stopJobs = async () => {}): Promise<void> {
-  const { db, taskId } = driver;
-  for (let next = nextRequest(db, taskId); next; next = nextRequest(db, taskId)) {
+  for (;;) {
+    const next = carryOutRevisions(driver);
+    if (!next) return;
     const { id, request } = next;
-    // An event now would cancel the job that is moving a branch, and the move would then count for nothing.
-    if (driver.task.move) return;
     try {
-      // What can be refused is, before any paid job is ended for it. A revision ends none.
+      // What can be refused is, before any paid job is ended for it.
       await requireAllowed(driver, history, request);
-      if (request.type !== "revise") await stopJobs().then(() => requireAllowed(driver, history, request));
-      const apply = await prepare(driver, history, request);
-      driver.together(() => {
-        withdrawMerge(driver);
-        closeRequest(db, id, { changed: { ...NO_CHANGE, ...apply() } });
-      });
-      await reconcileUndone(driver, history);
+      await stopJobs();
+      await requireAllowed(driver, history, request);
+      conclude(driver, id, await prepare(driver, history, request));
     } catch (thrown) {
-      const { code, message } = asPawlError(thrown);
-      if (code.startsWith("STORE")) throw thrown;
-      closeRequest(db, id, { refused: { code, message } });
+      refuse(driver, id, thrown);
     }
+    await reconcileUndone(driver, history);
   }
 }
 
-async function requireAllowed(driver: Driver, history: History, request: Request): Promise<void> {
-  const { name, state, record, target, plan } = driver.task;
-  if (record.merged) {
-    const fix = `To change it: pawl revise ${shellWord(name)} "…". To take it back, use \`git revert\`.`;
-    throw new PawlError("TASK_MERGED", `${name} is already merged into ${target}. ${fix}`);
-  }
-  if (request.type === "restore") {
-    requireRestorePoint(driver, request.checkpoint);
-    await history.requireNotCheckedOut();
-  }
-  if (request.type === "undo") await requireUndoable(driver, history, request.step);
-  if (request.type === "revise" && state === "abandoned") {
+/**
+ * Carries out the revisions at the head of the queue, which any process may do: they end no job and move no branch.
+ * Gives the request that comes next, if it can be carried out now.
+ */
+export function carryOutRevisions(driver: Driver): { id: number; request: GoingBack } | null {
+  const { db, taskId } = driver;
+  return db.write(() => {
+    // An event now would cancel the job that is moving a branch, and the move would then count for nothing.
+    for (let next = nextRequest(db, taskId); next && !driver.task.move; next = nextRequest(db, taskId)) {
+      const { id, request } = next;
+      if (request.type !== "revise") return { id, request };
+      const refusal = whyNoRevision(driver);
+      if (refusal) refuse(driver, id, refusal);
+      else conclude(driver, id, () => ({ added: [driver.addStep(revisionStep(request.text))] }));
+    }
+    return null;
+  });
+}
+
+function conclude(driver: Driver, id: number, apply: () => Partial<Changed>): void {
+  driver.together(() => {
+    withdrawMerge(driver);
+    closeRequest(driver.db, id, { changed: { ...NO_CHANGE, ...apply() } });
+  });
+}
+
+function refuse({ db }: Driver, id: number, thrown: unknown): void {
+  const { code, message } = asPawlError(thrown);
+  if (code.startsWith("STORE")) throw thrown;
+  closeRequest(db, id, { refused: { code, message } });
+}
+
+function alreadyMerged({ name, target }: Task): PawlError {
+  const fix = `To change it: pawl revise ${shellWord(name)} "…". To take it back, use \`git revert\`.`;
+  return new PawlError("TASK_MERGED", `${name} is already merged into ${target}. ${fix}`);
+}
+
+function whyNoRevision({ task }: Driver): PawlError | null {
+  const { name, state, record, plan } = task;
+  if (record.merged) return alreadyMerged(task);
+  if (state === "abandoned") {
     const fix = `To start again: pawl run ${shellWord(plan.path)} --fresh`;
-    throw new PawlError("TASK_ENDED", `${name} was abandoned, so it takes no more steps. ${fix}`);
+    return new PawlError("TASK_ENDED", `${name} was abandoned, so it takes no more steps. ${fix}`);
   }
-  if (request.type === "revise" && isPlanning(state)) {
-    const fix = `pawl ${state === "approving.waiting" ? "retry" : "tell"} ${shellWord(name)} "…"`;
-    throw new PawlError("NO_STEPS", `${name} has no steps yet. To change its plan: ${fix}`);
-  }
+  const fix = `pawl ${state === "approving.waiting" ? "retry" : "tell"} ${shellWord(name)} "…"`;
+  return isPlanning(state) ? new PawlError("NO_STEPS", `${name} has no steps yet. To change its plan: ${fix}`) : null;
+}
+
+async function requireAllowed(driver: Driver, history: History, request: GoingBack): Promise<void> {
+  if (driver.task.record.merged) throw alreadyMerged(driver.task);
+  if (request.type === "undo") await requireUndoable(driver, history, request.step);
+  if (request.type !== "restore") return;
+  requireRestorePoint(driver, request.checkpoint);
+  await history.requireNotCheckedOut();
 }
 
 /** Does what a request needs of git, and gives what then tells the store. */
-async function prepare(driver: Driver, history: History, request: Request): Promise<() => Partial<Changed>> {
-  switch (request.type) {
-    case "abandon":
-      return () => abandon(driver, request.text);
-    case "revise":
-      return () => ({ added: [driver.addStep(revisionStep(request.text))] });
-    case "restore":
-      return planRestore(driver, history, request.checkpoint);
-    case "undo":
-      return planUndo(driver, history, request.step);
-  }
+async function prepare(driver: Driver, history: History, request: GoingBack): Promise<() => Partial<Changed>> {
+  if (request.type === "abandon") return () => abandon(driver, request.text);
+  return request.type === "undo"
+    ? planUndo(driver, history, request.step)
+    : planRestore(driver, history, request.checkpoint);
 }
 
 function abandon(driver: Driver, reason: string | undefined): Partial<Changed> {

@@ -4,7 +4,9 @@ import { type Finding, quoted } from "./finding.ts";
 import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
+import type { Outcome } from "./test-results.ts";
 import { byFile, innermost, nameOf, type TestResult, type TestResults } from "./test-results.ts";
+import { weaknessOfFailure } from "./weakness.ts";
 
 /** The four ways to pair tests with code. */
 export interface Runs {
@@ -139,15 +141,17 @@ function finding(fate: Fate, file: string | null, tests: TestResult[]): Finding 
 
 /** The passing tests that fail without the change. Those that merely do not load without it show less. */
 export function witnessIn({ head, newTestsOnOldCode }: Pick<Runs, "head" | "newTestsOnOldCode">): Witness | null {
-  for (const outcome of ["failed", "broken"]) {
-    const [first, ...rest] = innermost(
-      head.with("passed").filter((test) => newTestsOnOldCode.outcomeOf(test) === outcome),
-    );
-    if (!first) continue;
-    if (outcome === "failed") return { name: nameOf(first), others: rest.length, onlyLoading: false };
-    return { name: first.file ?? nameOf(first), others: 0, onlyLoading: true };
+  const withOutcome = (wanted: Outcome) =>
+    innermost(head.with("passed").filter((test) => newTestsOnOldCode.outcomeOf(test) === wanted));
+  const failed = withOutcome("failed");
+  const telling = failed.filter((test) => !weaknessOfFailure(newTestsOnOldCode.find(test)?.message));
+  const [first, ...rest] = telling.length > 0 ? telling : failed;
+  if (first) {
+    const witness = { name: nameOf(first), others: rest.length, onlyLoading: false };
+    return telling.length > 0 ? witness : { ...witness, weakness: "missing-name" };
   }
-  return null;
+  const [broken] = withOutcome("broken");
+  return broken ? { name: broken.file ?? nameOf(broken), others: 0, onlyLoading: true } : null;
 }
 
 /** Finds that the new tests were seen to pass on the old code, all of them. */

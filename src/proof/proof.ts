@@ -22,6 +22,8 @@ export interface Witness {
   others: number;
   /** It fails only because its file does not load or compile, as when it imports something new. */
   onlyLoading: boolean;
+  /** It fails only for want of a name that the change adds, or it is a command that only looks at files. */
+  weakness?: "missing-name" | "only-looks";
   /** `name` is a check that gave no report. It fails with the new tests, and nothing says which of them, or why. */
   byExitCode?: boolean;
 }
@@ -54,6 +56,6 @@ export function countsOf(base: TestResults, head: TestResults, pathAfter = (path
 }
 
 /** Whether what fails without the change shows only that something was added, and not that it works. */
-export function isWeak(proof: Proof | null): boolean {
-  return proof?.witness?.onlyLoading === true;
+export function isWeak(proof: Pick<Proof, "witness"> | null): boolean {
+  return Boolean(proof?.witness?.onlyLoading || proof?.witness?.weakness);
 }

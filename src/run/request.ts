@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Driver } from "../engine/driver.ts";
 import { GitHistory } from "../engine/history.ts";
-import { carryOutRequests } from "../engine/requests.ts";
+import { carryOutRequests, carryOutRevisions } from "../engine/requests.ts";
 import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { codeOf, EXIT, PawlError } from "../errors.ts";
@@ -18,9 +18,10 @@ export async function ask(workspace: Workspace, driver: Driver, request: Request
   const { db, taskId } = driver;
   const id = addRequest(db, taskId, request);
   for (; ; await sleep(POLL_MS)) {
+    carryOutRevisions(driver);
     // After an abandon a runner tidies up and lets go, which is worth waiting for.
-    const isLeftToRunner = resultOfRequest(db, id) !== null && !hasEnded(driver.task.state);
-    if (!isLeftToRunner && !(await carryOutHere(workspace, driver))) continue;
+    const isOver = resultOfRequest(db, id) !== null && request.type !== "abandon";
+    if (!isOver && !(await carryOutHere(workspace, driver))) continue;
     const result = resultOfRequest(db, id);
     if (!result) continue;
     if ("changed" in result) return result.changed;

@@ -2,6 +2,11 @@ import type { Evidence, Proof } from "../proof/proof.ts";
 import { oneLine } from "./inert.ts";
 import { plural } from "./phrases.ts";
 
+const WEAKNESSES = {
+  "missing-name": ", but only because a name is missing",
+  "only-looks": ", but it only looks at files",
+};
+
 /** Evidence in words, such as "`slug joins spaces` fails without this change". */
 export function describeEvidence(evidence: Evidence, proof: Pick<Proof, "witness" | "counts"> | null): string {
   if (evidence === "declared") return "marked as done, and not checked by Pawl";
@@ -10,10 +15,11 @@ export function describeEvidence(evidence: Evidence, proof: Pick<Proof, "witness
     const tests = proof?.counts ? ` (${plural(proof.counts.passed, "test")})` : "";
     return `the checks pass${tests}, but no test was seen to fail without the change`;
   }
-  const { name, others, onlyLoading, byExitCode } = proof.witness;
+  const { name, others, onlyLoading, byExitCode, weakness } = proof.witness;
   if (byExitCode) return `\`${oneLine(name, 100)}\` fails without this change, going by its exit code alone`;
   const subject = `\`${oneLine(name, 100)}\`${others > 0 ? ` and ${plural(others, "other test")}` : ""}`;
-  return `${subject} ${onlyLoading ? "cannot load" : others > 0 ? "fail" : "fails"} without this change`;
+  if (onlyLoading) return `${subject} cannot load without this change`;
+  return `${subject} ${others > 0 ? "fail" : "fails"} without this change${weakness ? WEAKNESSES[weakness] : ""}`;
 }
 
 export function describeCounts({ passed, failed, skipped, added }: NonNullable<Proof["counts"]>): string {

@@ -6,10 +6,11 @@ import { ChangedFiles } from "../../proof/guard/change.ts";
 import { isNamedAsTest, mayHoldTests, type TestCase } from "../../proof/guard/test-files.ts";
 import { judgeLinterSettings } from "../../proof/linter-settings.ts";
 import { judgeNewFiles, judgeVanished } from "../../proof/not-run.ts";
-import { blocks, countsOf, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
+import { blocks, countsOf, isWeak, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
 import { lostCases, rewrittenCases } from "../../proof/rewritten.ts";
 import { changesTests, pathOf, sidesOf } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
+import { strongest, weaknessOfCommand } from "../../proof/weakness.ts";
 import { judgeByExitCodes } from "./by-exit-code.ts";
 import { type Comparison, guard, readAddedLines, readChange } from "./change.ts";
 import { unconcernedFiles } from "./crosswise-commits.ts";
@@ -43,7 +44,7 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const source = new Set(sides.source.map(pathOf));
   const unexecuted = judgeUnexecuted(new Map([...added].filter(([path]) => source.has(path))), head.runs);
   return {
-    witness: witness && !witness.onlyLoading ? witness : ((await commandWitness(runs)) ?? witness),
+    witness: witness && !isWeak({ witness }) ? witness : strongest([witness, await commandWitness(runs)]),
     findings: [...weakened, ...findings, ...unexecuted, ...suppressed],
     counts,
     notes: head.all.length === 0 && head.runs.length > 0 ? [NO_TESTS_SEEN] : [...runs.notes],
@@ -170,7 +171,11 @@ async function commandWitness(runs: ProofRuns): Promise<Witness | null> {
   const failed = (await runs.onOldCode([...builds, ...commands])).filter(
     ({ label, passed }) => !passed && labels.includes(label),
   );
-  const plain = failed.find(({ report }) => !report);
-  if (plain) return { name: plain.label, others: 0, onlyLoading: false };
-  return witnessIn({ head, newTestsOnOldCode: new TestResults(failed) });
+  const plain = failed
+    .filter(({ report }) => !report)
+    .map(({ label, output }): Witness => {
+      const weakness = weaknessOfCommand(commands[labels.indexOf(label)]?.run ?? label, output);
+      return { name: label, others: 0, onlyLoading: false, ...(weakness && { weakness }) };
+    });
+  return strongest([...plain, witnessIn({ head, newTestsOnOldCode: new TestResults(failed) })]);
 }

@@ -1,0 +1,111 @@
+import { expect, test } from "vitest";
+import { planOf, project } from "../support/sandbox.js";
+import { built, finished, push, statuses } from "./support.js";
+
+const WRITES = 'echo "$PAWL_STEP" > "$PAWL_STEP.txt"';
+
+test("a task is no longer merged once its target is reset, and merges again only when that is asked", async () => {
+  const box = project();
+  const before = box.git("rev-parse", "main");
+  await box.pawl("run", "feature.md", "--merge");
+  await box.pawl("clean");
+  box.git("reset", "--quiet", "--hard", before);
+
+  expect((await box.json("status", "feature")).data).toMatchObject({ state: "complete", merged: false });
+  expect((await box.json("run", "feature")).data.merged).toBe(false);
+  expect((await box.json("merge", "feature")).data.merged).toBe(true);
+  expect(built(box, "main")).toEqual(["step-1.txt"]);
+});
+
+test("a complete task whose branch has lost its work says so", async () => {
+  const box = await finished();
+  box.git("branch", "--force", "pawl/feature", "main");
+
+  expect((await box.json("status", "feature")).data).toMatchObject({
+    standing: "needs-you",
+    decisions: [{ kind: "stray" }],
+  });
+});
+
+test("the words of a merged task ask for the same work again", async () => {
+  const box = project({ coder: "echo more >> version.txt" });
+  const bump = () => box.json("do", "--quick", "bump the patch version", "--merge");
+
+  await bump();
+  expect((await bump()).data.merged).toBe(true);
+
+  expect(box.read("version.txt")).toBe("more\nmore\n");
+});
+
+test("a step that is on the target cannot be undone", async () => {
+  const box = await finished();
+  box.git("merge", "--quiet", "pawl/feature~2");
+
+  expect((await box.json("undo", "feature", "--step", "1")).issues).toMatchObject([{ code: "CANNOT_UNDO" }]);
+  expect((await box.json("undo", "feature", "--step", "2")).code).toBe(0);
+  await box.pawl("run", "feature", "--merge");
+  expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
+});
+
+test("an undone step is completed again once a person merges its code", async () => {
+  const box = await finished();
+  const old = box.git("rev-parse", "pawl/feature");
+  await box.pawl("undo", "feature", "--step", "3");
+  box.git("merge", "--quiet", old);
+
+  expect(statuses(await box.json("status", "feature"))["step-3"]).toBe("completed");
+});
+
+test("a restore to before a revert brings the step back, and one to before the step leaves it undone", async () => {
+  const box = await finished();
+  const { checkpoints } = (await box.json("checkpoints", "feature")).data;
+  push(box);
+  await box.pawl("undo", "feature", "--step", "2");
+
+  expect(statuses(await box.json("restore", "feature", String(checkpoints.at(-1).id)))["step-2"]).toBe("completed");
+  await box.pawl("undo", "feature", "--step", "2");
+  expect(statuses(await box.json("restore", "feature", String(checkpoints[0].id)))["step-2"]).toBe("skipped");
+  await box.pawl("run", "feature", "--merge");
+  expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
+});
+
+test("a step stays completed while its revert has not landed, and if that is skipped", async () => {
+  const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != step-2 ] || echo more >> step-1.txt` });
+  push(box);
+
+  const undo = await box.json("undo", "feature", "--step", "1");
+
+  expect([undo.code, statuses(undo)["step-1"]]).toEqual([3, "completed"]);
+  expect(statuses(await box.json("run", "feature", "--skip", "revert-1", "--merge"))["step-1"]).toBe("completed");
+  expect(built(box, "main")).toContain("step-1.txt");
+});
+
+test("agents are told of an undo, and a change that brings its code back is held", async () => {
+  const coder = `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo step-1 > step-1.txt`;
+  const box = await finished({ coder });
+  await box.pawl("undo", "feature", "--step", "1");
+  await box.pawl("revise", "feature", "Tidy up");
+
+  const { code, data } = await box.json("run", "feature", "--merge");
+
+  expect(box.prompt("coder", "revise-1")).toContain('I undid step-1, "Part 1", which changed step-1.txt');
+  expect({ code, decisions: data.decisions }).toMatchObject({
+    code: 3,
+    decisions: [{ step: "revise-1", kind: "guard" }],
+  });
+  expect(built(box, "main")).toEqual([]);
+});
+
+test("an acceptance command that needs an undone step goes to a person, and to no coder", async () => {
+  const steps = planOf([], []);
+  const box = await finished({ plan: `${steps}\n## Acceptance criteria\n\n- [ ] \`test -f step-1.txt\` passes\n` });
+  await box.pawl("undo", "feature", "--step", "1");
+  const calls = box.calls().length;
+
+  expect((await box.json("run", "feature", "--merge")).data.decisions[0].message).toContain("you undid step-1");
+  box.commit({ "feature.md": steps });
+
+  expect((await box.json("run", "feature")).data.merged).toBe(true);
+  expect(box.calls()).toHaveLength(calls);
+  expect(built(box, "main")).toEqual(["step-2.txt"]);
+});

@@ -1,0 +1,81 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { planOf, project, sandbox } from "../support/sandbox.js";
+import { resultOf } from "../views/scenario.js";
+import { boardOf, built, finished } from "./support.js";
+
+const ASKS_ONCE = `if [ $PAWL_ATTEMPT = 1 ]; then result '{"questions":["Which?"]}'; else echo a > a.txt; fi`;
+
+async function askedBySecondAgent() {
+  const box = project();
+  box.configure({ agents: { ...box.config.agents, second: box.agent({ coder: ASKS_ONCE }, "second") } });
+  box.commit({});
+  expect((await box.pawl("run", "feature.md", "--merge", "--agent", "second")).code).toBe(3);
+  return box;
+}
+
+test("a later run keeps the flags of the earlier one", async () => {
+  const box = await askedBySecondAgent();
+  await box.pawl("answer", "feature", "This");
+
+  expect((await box.json("run", "feature")).data.merged).toBe(true);
+  expect(new Set(box.calls().map(({ agent }) => agent))).toEqual(new Set(["second"]));
+});
+
+test("--reset-flags forgets them", async () => {
+  const box = await askedBySecondAgent();
+  await box.pawl("answer", "feature", "This");
+
+  expect((await box.json("run", "feature", "--reset-flags")).data).toMatchObject({ state: "complete", merged: false });
+  expect(box.calls("coder").at(-1).agent).toBe("stand-in");
+});
+
+test("the board carries a task on as it was started", async () => {
+  const box = await askedBySecondAgent();
+  const board = await boardOf(box);
+
+  await board.press({ action: "answer", task: "feature", text: "This" });
+
+  await board.rest("feature", "merged");
+  expect(new Set(box.calls().map(({ agent }) => agent))).toEqual(new Set(["second"]));
+});
+
+test("a merge that had to wait does not merge a later revision", async () => {
+  const box = await finished();
+  const board = await boardOf(box);
+  box.write({ "step-1.txt": "mine\n" });
+  await board.press({ action: "merge", task: "feature" });
+  await board.rest("feature", "needs-you");
+  box.git("clean", "--force", "--quiet");
+
+  await board.press({ action: "revise", task: "feature", text: "One more thing" });
+
+  expect(await board.rest("feature", "complete", "merged")).toMatchObject({ merged: false });
+  expect(built(box, "pawl/feature")).toContain("revise-1.txt");
+  expect(built(box, "main")).toEqual([]);
+});
+
+test("the board merges only the work that its page showed", async () => {
+  const box = await finished();
+  const board = await boardOf(box);
+  const [, tip] = /name="tip" value="(\w+)"/.exec(await board.page("feature"));
+  await box.pawl("revise", "feature", "One more thing");
+  await box.pawl("run", "feature");
+
+  expect((await board.press({ action: "merge", task: "feature", tip })).status).toBe(409);
+  expect(built(box, "main")).toEqual([]);
+});
+
+test("an approval is refused if the plan was edited after its page was drawn, and the page then lists the new commands", async () => {
+  const agent = { refiner: resultOf({ summary: "It", size: "medium" }), planner: resultOf({ plan: planOf([]) }) };
+  const box = sandbox({ config: { checks: ["true"] }, agent });
+  const { data } = await box.json("do", "greet", "--name", "feature");
+  const board = await boardOf(box);
+  writeFileSync(data.plan, planOf({ lines: ["**Checkpoint:**", "- [ ] `touch surprise` passes"] }));
+
+  const pressed = await board.press({ action: "approve", task: "feature", decision: data.decisions[0].id });
+
+  expect(pressed.status).toBe(409);
+  expect(await board.page("feature")).toContain("$ touch surprise");
+  expect(box.calls("coder")).toEqual([]);
+});

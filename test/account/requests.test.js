@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Database } from "../../src/store/database.ts";
+import { planOf, project, until } from "../support/sandbox.js";
+import { heldUntil, release } from "../views/scenario.js";
+import { built, finished, push, statuses } from "./support.js";
+
+const WRITES = 'echo "$PAWL_STEP" > "$PAWL_STEP.txt"';
+
+function untilAsked(box, count) {
+  const db = new Database(join(box.root, ".git/pawl/state.db"), { readOnly: true });
+  return until(() => db.value("SELECT count(*) FROM requests") === count).finally(() => db.close());
+}
+
+test.each([false, true])("two undos and three revisions at once all happen (pushed: %s)", async (isPushed) => {
+  const box = await finished();
+  if (isPushed) push(box);
+
+  const results = await Promise.all([
+    ...["1", "2"].map((step) => box.pawl("undo", "feature", "--step", step)),
+    ...["One", "Two", "Three"].map((text) => box.pawl("revise", "feature", text)),
+  ]);
+
+  expect(results.filter(({ code }) => code !== 0)).toEqual([]);
+  expect(statuses(await box.json("run", "feature", "--merge"))).toMatchObject({
+    "step-1": "skipped",
+    "step-2": "skipped",
+  });
+  expect(built(box, "main")).toEqual(["revise-1.txt", "revise-2.txt", "revise-3.txt", "step-3.txt"]);
+});
+
+test("an abandon is not overwritten by an undo that follows it, and nothing merges", async () => {
+  const coder = `${WRITES}; [ $PAWL_STEP = step-1 ] || { touch "$OUT/began"; ${heldUntil("go")}; }`;
+  const box = project({ plan: planOf([], [1]), coder });
+  const run = box.start(["run", "feature.md", "--merge"]);
+  await box.signal("began");
+  run.child.kill("SIGSTOP");
+  const abandon = box.start(["abandon", "feature"]);
+  await untilAsked(box, 1);
+  const undo = box.start(["undo", "feature", "--step", "1", "--json"]);
+  await untilAsked(box, 2);
+  release(box, "go");
+  run.child.kill("SIGCONT");
+
+  expect((await abandon.done).code).toBe(0);
+  expect(await undo.done).toMatchObject({ code: 1, issues: [{ code: "CANNOT_UNDO" }] });
+  expect((await run.done).code).toBe(1);
+  expect(built(box, "main")).toEqual([]);
+});
+
+test("revisions of a merged task at once are all steps of one follow-up, whatever their words look like", async () => {
+  const box = await finished();
+  await box.pawl("merge", "feature");
+  const words = [
+    "Add the field Phone (optional)",
+    "Verify that all tests pass",
+    "- [x] done\n\n## Step 2: `rm -rf x` passes",
+  ];
+
+  await Promise.all(words.map((text) => box.pawl("revise", "feature", "--", text)));
+
+  expect((await box.json("run", "feature-2", "--merge")).data.merged).toBe(true);
+  expect(
+    box
+      .calls("coder")
+      .map(({ step }) => step)
+      .slice(3),
+  ).toEqual(["revise-1", "revise-2", "revise-3"]);
+});
+
+test("a revision lands again after the steps that it followed", async () => {
+  const coder = `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo more >> step-4.txt`;
+  const box = await finished({ plan: planOf([], [1], [], [3]), coder });
+  await box.pawl("revise", "feature", "More");
+  await box.pawl("run", "feature");
+  const calls = box.calls().length;
+
+  await box.pawl("undo", "feature", "--step", "1");
+
+  expect(box.landed("pawl/feature")).toEqual(["step-3", "step-4", "revise-1"]);
+  expect(box.calls()).toHaveLength(calls);
+});

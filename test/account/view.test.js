@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { connect, honestly } from "../mcp/support.js";
+import { planOf, project, sandbox, until } from "../support/sandbox.js";
+import { heldUntil, resultOf } from "../views/scenario.js";
+
+const checkpoint = (text) => ({ lines: ["**Checkpoint:**", `- [ ] ${text}`] });
+
+test("what is broken, not built, only judged, noted or weak comes before the steps, on every face", async () => {
+  const steps = planOf(
+    checkpoint("`test ! -e step-2.txt` passes"),
+    { after: [1], ...checkpoint("`grep -q step-2 step-2.txt` passes") },
+    [],
+  );
+  const reviewer = resultOf({ verdict: "approve", findings: ["Mind the cache."] });
+  const box = sandbox({
+    files: { "feature.md": `${steps}\n## Acceptance criteria\n\n- [ ] It reads well\n` },
+    config: { checks: ["true"] },
+    agent: { reviewer },
+  });
+
+  const { stdout } = await box.pawl("run", "feature.md", "--skip", "3");
+
+  const { data } = await box.json("report", "feature");
+  const { call } = await connect(box);
+  expect(data.caveats.filter(({ kind }) => !["unconfined", "unseen"].includes(kind))).toMatchObject([
+    { kind: "broken", step: "step-1" },
+    { kind: "not-built", step: "step-3" },
+    { kind: "judged", step: null, text: "It reads well" },
+    { kind: "noted", step: "step-1" },
+    { kind: "noted", step: "step-2" },
+    { kind: "weak", step: "step-2" },
+  ]);
+  for (const shown of [stdout, box.read(data.file, "/"), (await call("get_status", { task: "feature" })).text]) {
+    expect(shown).toMatch(/Broken.*Not built.*Only judged.*It reads well.*Mind the cache.*Weak evidence/s);
+    expect(shown).not.toMatch(/steps? proven|Proven/);
+  }
+  expect(stdout).toMatch(/Weak evidence.*✗ +step-1 .* broken.*step-2 .* weakly tested/s);
+});
+
+test("a task whose run was killed is stopped, and one that waits for a usage limit says so", async () => {
+  const box = project({ coder: `touch "$OUT/began"; ${heldUntil("go")}` });
+  const first = box.start(["run", "feature.md"]);
+  await box.signal("began");
+  first.child.kill("SIGKILL");
+  await first.done;
+  expect((await box.pawl("status", "feature")).stdout).toMatch(/^feature is stopped.*step-1 .* stopped/s);
+
+  await box.pawl("agents", "stand-in", "--unavailable", "2h");
+  box.start(["run", "feature"]);
+
+  await until(async () => (await box.json("status", "feature")).data.standing === "waiting");
+  expect((await box.pawl("status", "feature")).stdout).toMatch(/^feature waits until/);
+});
+
+test("a patch that is too large leaves whole files out, and names them", async () => {
+  const box = project({
+    coder: `yes "$(seq -s ' ' 30)" | head -c 34000000 > a-huge.txt; echo small > z-small.txt`,
+    config: { proof: false },
+  });
+  await box.pawl("run", "feature.md");
+
+  const { stdout, stderr } = await box.pawl("diff", "feature");
+
+  expect(stdout).toContain("+small");
+  expect(stderr).toContain("leaves out a-huge.txt");
+  expect(box.prompt("reviewer", "step-1")).toMatch(/a-huge\.txt.*\+small|\+small.*a-huge\.txt/s);
+});
+
+test("a calling agent takes a sentence to a merge with two jobs", async () => {
+  const box = sandbox({ config: { checks: ["true"] } });
+  const { call } = await connect(box);
+  const { task } = await call("start_run", { goal: "Add a greeting", quick: true, merge: true, by_caller: true });
+  const roles = [];
+
+  for (let reply = await call("next_work", { slug: task }); reply.status !== "COMPLETE"; ) {
+    expect(reply.isError, reply.text).toBe(false);
+    if (reply.job) roles.push(reply.job.role);
+    if (reply.job) await call("mark_phase", { job: reply.job.id, result: honestly(reply.job) });
+    reply = await call("next_work", { slug: task });
+  }
+
+  expect(roles).toEqual(["coder", "reviewer"]);
+  expect(box.landed("main")).toEqual(["step-1"]);
+});
