@@ -169,7 +169,7 @@ test("a final review that asks for changes adds a step, a bounded number of time
   const run = await box.pawl("run", "feature");
   expect({ code: run.code, stdout: run.stdout }).toEqual({
     code: 0,
-    stdout: expect.stringMatching(/overridden by a person\nGardener +landed: Added a README/),
+    stdout: expect.stringMatching(/Overridden +the final review.*Gardener +landed: Added a README/s),
   });
 });
 

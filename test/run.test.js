@@ -129,7 +129,7 @@ test("a reviewer's findings go back to the coder, and the new change is reviewed
   expect(box.prompt("reviewer", "step-1", 2)).toMatch(
     /The name reads well[\s\S]*`test -e step-1.txt` passed[\s\S]*\+second/,
   );
-  expect(run.stdout).toMatch(/Proven +1 step.*\nCriteria.*\nJudged +1 criterion/);
+  expect(run.stdout).toMatch(/Only judged +step-1: The name reads well.*Criteria +1 proven, 1 judged/s);
   expect(run.stdout).toContain("pawl merge feature");
   expect(box.landed("main")).toEqual([]);
 

@@ -70,7 +70,9 @@ test("a restore to before a revert brings the step back, and one to before the s
 });
 
 test("a step stays completed while its revert has not landed, and if that is skipped", async () => {
-  const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != step-2 ] || echo more >> step-1.txt` });
+  const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo more >> step-1.txt` });
+  await box.pawl("revise", "feature", "More");
+  await box.pawl("run", "feature");
   push(box);
 
   const undo = await box.json("undo", "feature", "--step", "1");
