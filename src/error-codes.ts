@@ -79,6 +79,7 @@ export const ERROR_CODES = {
     PLAN_NOT_FOUND: "There is no plan at that path",
     PLAN_UNREADABLE: "The file is not text, or cannot be read",
     PLAN_TOO_LARGE: "The plan is over the limit of 20 MB",
+    PLAN_UNCERTAIN: "Pawl is not certain how to read the plan. Correct it, or run it with `--as-read`",
     PLAN_EXISTS: "`pawl plan new` never overwrites a file",
   },
   "The store": {

@@ -55,14 +55,6 @@ export function noticesOf({ env }: Workspace, { warnings, roster, config }: RunS
   ];
 }
 
-/** The warnings which say that a plan's steps may not be the ones that its writer meant. */
-const DOUBTS = ["W024", "W025", "W026"];
-
-export async function announce(flags: Flags, notices: Issue[], isNewPlan: boolean): Promise<void> {
-  flags.onNotices?.([...notices]);
-  if (isNewPlan && !flags.yes && notices.some(({ code }) => DOUBTS.includes(code))) await flags.onDoubt?.();
-}
-
 export function wasInterrupted({ signal, hasLeft }: Observer): boolean {
   return signal.aborted && !hasLeft?.();
 }
@@ -88,7 +80,7 @@ export async function carryOn(
   const issues = [...noticesOf(workspace, settings), ...namedAgentNotices(workspace, driver, settings), ...notices];
   if (caller) await runDetached(caller, driver, settings.amendment, yes);
   else {
-    await announce(flags, issues, !options.planFile);
+    flags.onNotices?.([...issues]);
     onTask(driver);
     await runTask(workspace, driver, settings, { skip, yes, planOnly, ...observed, ...options });
   }

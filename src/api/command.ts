@@ -48,8 +48,6 @@ export interface Context {
   caller?: Caller;
   /** What to know before anything is spent. These are among the result's issues too. */
   onNotices?(issues: Issue[]): void;
-  /** A plan that is about to start may have been misread, as the notices say. Nothing is spent until this settles. */
-  onDoubt?(): Promise<void>;
   /** Called once for each task, before any of its jobs starts. */
   onTask?(task: { id: number; name: string }): void;
   /** What a command that runs no task is doing. */

@@ -5,7 +5,7 @@ import { isLeftOut } from "../machines/ceremony.ts";
 import { outlineOf } from "../plan/outline.ts";
 import type { Plan } from "../plan/plan.ts";
 import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf } from "../plan/plan.ts";
-import { ROLES } from "../roles/roles.ts";
+import { ROLES, type Role } from "../roles/roles.ts";
 import type { RunSettings } from "../run/preflight.ts";
 import { progressOf } from "../store/progress.ts";
 import { noticesOf } from "./carry-on.ts";
@@ -36,7 +36,9 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
       optional: step.optional || status === "skipped" || skipped.includes(step.anchor),
     };
   });
-  const roles = ROLES.filter((role) => plan.steps.length === 0 || ROLES.indexOf(role) >= ROLES.indexOf("coder")).filter(
+  const isWrittenOut = plan.issues.some(({ code }) => code === "PLAN_UNCERTAIN");
+  const plans = (role: Role) => (isWrittenOut ? role === "planner" : plan.steps.length === 0);
+  const roles = ROLES.filter((role) => plans(role) || ROLES.indexOf(role) >= ROLES.indexOf("coder")).filter(
     (role) => !flags.quick || !isLeftOut(role, { off: [] }, { size: "small" }),
   );
   return {
@@ -61,7 +63,7 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
         criteria: criteriaOf(step),
       })),
     },
-    issues: [...noticesOf(workspace, settings), ...(plan.steps.length > 0 ? plan.issues : [])],
+    issues: [...noticesOf(workspace, settings), ...plan.issues.filter(({ code }) => code !== "E001")],
     /** Those that the task would use. */
     roles,
     outline: outlineOf({ ...plan, steps }, config),

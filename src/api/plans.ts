@@ -14,7 +14,7 @@ import { labelOf } from "../plan/plan.ts";
 import skeleton from "../plan/skeleton.md";
 import { validatePlan } from "../plan/validate.ts";
 import { currentTagOf, examinePlanFile, locatePlan, readRunnablePlan } from "../plan-files/read.ts";
-import { planTextOf } from "../store/tasks.ts";
+import { planTextOf, stepsFileOf } from "../store/tasks.ts";
 import { readIfPresent } from "../system/files.ts";
 
 /** How a plan is read. It succeeds on any plan that has steps, and lists what is wrong under `issues`. */
@@ -109,7 +109,7 @@ function pathFor(given: string): string {
 export function planText(workspace: Workspace, ref: TaskRef): string {
   const { db, task } = workspace.driverFor(ref);
   if (!isPlanning(task.state)) return planTextOf(db, task.id);
-  return task.record.planning?.drafts ? decode(readIfPresent(task.plan.file) ?? new Uint8Array()).text : "";
+  return task.record.planning?.drafts ? decode(readIfPresent(stepsFileOf(task)) ?? new Uint8Array()).text : "";
 }
 
 /** Opens the plan that waits for approval in the person's editor, and returns when they close it. */
@@ -120,13 +120,13 @@ export function editPlan(workspace: Workspace, ref: TaskRef): void {
     throw new PawlError("NO_DECISION", `${task.name} has no plan that waits for approval.`);
   const editor = env.VISUAL || env.EDITOR || "vi";
   // As git does it: the variable may hold arguments, and the path stays one word.
-  const { status: code } = spawnSync("/bin/sh", ["-c", `${editor} "$1"`, editor, task.plan.file], {
+  const { status: code } = spawnSync("/bin/sh", ["-c", `${editor} "$1"`, editor, stepsFileOf(task)], {
     stdio: "inherit",
     env,
   });
   if (code !== 0)
     throw new PawlError(
       "EDITOR_FAILED",
-      `The editor (${editor}) failed, so the plan was not approved. Set EDITOR, or edit ${task.plan.file} yourself.`,
+      `The editor (${editor}) failed, so the plan was not approved. Set EDITOR, or edit ${stepsFileOf(task)} yourself.`,
     );
 }

@@ -16,7 +16,7 @@ import { warnOfReadyPlans } from "../run/roadmap/prepare.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
 import { agendaOf, RoadmapRun } from "../run/roadmap/run-all.ts";
 import type { Flags } from "./carry-on.ts";
-import { announce, noticesOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
+import { noticesOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
 import type { RunFlags } from "./shapes.ts";
 import { taskData } from "./view.ts";
 
@@ -34,8 +34,8 @@ export async function runAll(workspace: Workspace, flags: Flags) {
   await warnOfReadyPlans(roadmap, before);
   const notices = [...noticesOf(workspace, settings), ...before.issues, ...roadmap.warnings];
   if (flags.dryRun) return { ...dryRun(roadmap, before, settings, flags), issues: notices };
-  await announce(flags, notices, true);
-  const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, ...observedBy(flags) });
+  flags.onNotices?.([...notices]);
+  const run = new RoadmapRun(roadmap, settings, { yes: flags.yes, asRead: flags.asRead, ...observedBy(flags) });
   await run.run();
   const outcomes = outcomesOf(roadmap, before, await roadmap.read(), run.failures);
   const items = outcomes.map(({ entry, outcome, view }) => ({

@@ -28,6 +28,8 @@ export interface RunFlags {
   name?: string;
   tag?: string;
   fresh?: boolean;
+  /** Run a reading that is not certain, and have no planner write the plan out. */
+  asRead?: boolean;
   all?: boolean;
   /** For `do`, which takes `name` too. */
   image?: string[];

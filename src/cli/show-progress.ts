@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Observer } from "../api/carry-on.ts";
 import { followEvents } from "../api/log.ts";
 import type { Result } from "../api/shapes.ts";
@@ -16,7 +15,6 @@ import { wantsUi } from "./terminal.ts";
 export const PLAIN = ["--plain", "print lines of progress, even on a terminal"] as const;
 
 /** The UI covers what was printed before it, so a person gets this long to read a doubt about their plan. */
-const DOUBT_SECONDS = 10;
 
 export interface Showing {
   json?: boolean;
@@ -89,10 +87,6 @@ async function ui(
   return {
     onNotices(issues) {
       notices = issues;
-    },
-    async onDoubt() {
-      print(process.stderr, `Starting in ${DOUBT_SECONDS} s. Press Ctrl-C to correct the plan first.`);
-      await sleep(DOUBT_SECONDS * 1000, null, { signal }).catch(() => {});
     },
     onTask({ id }) {
       shown.push(id);

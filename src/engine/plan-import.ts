@@ -5,6 +5,7 @@ import { chainLengths } from "../plan/graph.ts";
 import type { Step } from "../plan/plan.ts";
 import { itemsOf } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
+import { accountFor } from "../plan/written-out.ts";
 import type { LoadedPlan } from "../plan-files/read.ts";
 import { hasOpenSteps, linkSteps, listSteps, putStep, removeStep, type StoredStep } from "../store/steps.ts";
 import { type PlanFile, savePlanText, setOnTask } from "../store/tasks.ts";
@@ -22,7 +23,12 @@ const GROWN = "done already, so new items are neither built nor ticked";
 export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanFile, "fingerprint">): string[] {
   const { db, taskId } = driver;
   const { text } = loaded;
-  const plan = planFor(driver.task.record, loaded.plan);
+  const {
+    record,
+    plan: { draft },
+  } = driver.task;
+  const source = record.planning?.source;
+  const plan = planFor(record, source === undefined ? loaded.plan : accountFor(source, loaded.plan).plan);
   return driver.together(() => {
     const stored = new Map(
       listSteps(db, taskId).flatMap((step) => (traitsOf(step.spec).isPlanned ? [[step.anchor, step] as const] : [])),
@@ -63,7 +69,8 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
     savePlanText(db, taskId, plan.title ?? driver.task.name, text);
     setOnTask(db, taskId, "plan", {
       ...place,
-      fingerprint: fingerprint(text),
+      draft,
+      fingerprint: fingerprint(source ?? text),
       tag: plan.steps[0]?.tag,
       criteria: plan.criteria,
     });

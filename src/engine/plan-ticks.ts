@@ -33,14 +33,16 @@ export function tickOf(spec: StepSpec): Tick {
     anchor: spec.anchor,
     title: spec.title,
     tag: spec.tag,
+    boxes: spec.boxes,
     built: spec.built ?? itemsOf(spec).map(({ text }) => text),
   };
 }
 
 /** Takes the ticks of work that is being undone out of the user's copy, where they would read as somebody's word. */
-export function untickInPlace({ task: { plan } }: Driver, anchors: ReadonlySet<string>): void {
-  if (plan.ticks === "in-place" && anchors.size > 0)
-    editInPlace(plan.file, (text) => untickSteps(text, anchors, plan.tag));
+export function untickInPlace({ db, taskId, task: { plan } }: Driver, anchors: ReadonlySet<string>): void {
+  if (plan.ticks !== "in-place" || anchors.size === 0) return;
+  const steps = listSteps(db, taskId).flatMap(({ anchor, spec }) => (anchors.has(anchor) ? spec : []));
+  editInPlace(plan.file, (text) => untickSteps(text, steps));
 }
 
 function editInPlace(plan: string, edit: (text: string) => string): void {

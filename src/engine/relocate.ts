@@ -44,7 +44,7 @@ function relocate(db: Database, id: number, before: Location, here: Location): v
     return file;
   };
   const { plan, state, record, updatedAt } = getTask(db, id);
-  setOnTask(db, id, "plan", { ...plan, file: moved(plan.file) });
+  setOnTask(db, id, "plan", { ...plan, file: moved(plan.file), draft: plan.draft && moved(plan.draft) });
   const planning = record.planning && { ...record.planning, images: record.planning.images.map(moved) };
   savePosition(db, id, state, { ...record, planning }, updatedAt);
 }

@@ -20,6 +20,8 @@ import { describeUndone } from "./undone.ts";
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
   role: Role;
   values: Record<string, string>;
+  /** In place of the role's usual prompt. */
+  template?: string;
   /** What people have said to this role, beside the task's instructions. */
   guidance?: string[];
 }
@@ -27,14 +29,14 @@ export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
 /** Has the job's agent work in a role. Its prompt is logged, and whatever it says comes back inert and redacted. */
 export async function runAgent(
   context: JobContext,
-  { values, guidance = [], ...briefing }: Briefing,
+  { values, template, guidance = [], ...briefing }: Briefing,
 ): Promise<WorkReport> {
   const { driver, config, host, job, handle, redact, hideKeys } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
   const said = [...describeUndone(context), ...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
   const instructions = config.roleInstructions[briefing.role] ?? "";
-  const prompt = hideKeys(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }));
+  const prompt = hideKeys(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }, template));
   const attempt = briefing.attempt ?? 1;
   const message = `${job.kind} (${job.agent})${attempt > 1 ? `, attempt ${attempt}` : ""}`;
   driver.log({

@@ -163,9 +163,7 @@ function editFor(context: JobContext, step: StoredStep): Edit {
       : !traitsOf(spec).isPlanned || /^fix\b/i.test(spec.title)
         ? "fix"
         : "feat";
-  const ticks = merge
-    ? completedTicks(driver)
-    : [traitsOf(spec).reverts ? tickOf(spec) : { anchor, title: spec.title, tag: spec.tag }];
+  const ticks = merge ? completedTicks(driver) : [{ ...tickOf(spec), built: undefined }];
   return {
     previous: record.work,
     leftOut: record.coder?.leftOut,

@@ -7,20 +7,25 @@ import { reasonsOf } from "../machines/verdict.ts";
 import { decode } from "../plan/encoding.ts";
 import { oneStepPlan } from "../plan/one-step.ts";
 import { outlineOf } from "../plan/outline.ts";
+import { doubtsOf, type Plan } from "../plan/plan.ts";
 import { fingerprint, readPlan } from "../plan/read.ts";
 import { errorsOf, readRunnablePlan } from "../plan-files/read.ts";
+import writeOut from "../roles/prompts/planner-write-out.md";
+import { stepsFileOf, type Task } from "../store/tasks.ts";
 import { pathWithin, readIfPresent, writeAtomically } from "../system/files.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
 import { describeGoal } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
+import { describeSource, describeWrittenOut } from "./write-out.ts";
 
 const MAX_QUESTIONS = 3;
+const NO_DOUBT = { doubt: "", feedback: "" };
 
 function briefingFor({ driver }: JobContext) {
   const { planning, reasks } = driver.task.record;
   invariant(planning, "a task that plans has a goal");
-  const draft = decode(readIfPresent(driver.task.plan.file) ?? new Uint8Array()).text;
+  const draft = decode(readIfPresent(stepsFileOf(driver.task)) ?? new Uint8Array()).text;
   const { analysis, research, feedback, images, guidance } = planning;
   const values = {
     goal: describeGoal(planning),
@@ -66,11 +71,13 @@ export async function design(context: JobContext): Promise<Report> {
   const { planning, briefing } = briefingFor(context);
   const checks = bullets(config.checks.map((check) => `\`${check}\``));
   const attempt = planning.drafts + 1;
+  const { source } = planning;
   const { outcome } = await runAgent(context, {
     ...briefing,
     role: "planner",
     attempt,
-    values: { ...briefing.values, checks },
+    template: source === undefined ? undefined : writeOut,
+    values: { ...briefing.values, checks, ...(source !== undefined && describeSource(context.driver.task, source)) },
   });
   const stopped = stoppedReport(outcome);
   if (stopped) return stopped;
@@ -90,20 +97,31 @@ export async function outline(context: JobContext): Promise<Report> {
 /** Writes a plan to its file, whether or not it is valid. */
 function saveDraft(context: JobContext, text: string): Report {
   const { driver, config, repository } = context;
-  const { file } = driver.task.plan;
+  const file = stepsFileOf(driver.task);
   const saved = text.endsWith("\n") ? text : `${text}\n`;
   writeAtomically(file, saved);
   const plan = planFor(driver.task.record, readPlan(text));
+  const source = driver.task.record.planning?.source;
   const ticked = plan.steps
-    .filter(({ done }) => done)
+    .filter(({ done }) => done && source === undefined)
     .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);
-  const problems = [...errorsOf(plan).map(describeIssue), ...ticked];
-  return ended(context, {
-    type: "DRAFTED",
-    problems,
-    fingerprint: fingerprint(saved),
-    outline: `The plan is in ${pathWithin(repository.root, file) ?? file}.\n\n${outlineOf(plan, config)}`,
-  });
+  // Work that is in no step would be dropped without a word.
+  const dropped = doubtsOf(plan).filter(({ code }) => code !== "W026");
+  const problems = [...[...errorsOf(plan), ...dropped].map(describeIssue), ...ticked];
+  const { doubt, feedback } = source === undefined ? NO_DOUBT : describeWrittenOut(driver.task, source, plan);
+  const outline = describeDraft(repository.root, driver.task, plan, outlineOf(plan, config));
+  return ended(context, { type: "DRAFTED", problems, fingerprint: fingerprint(saved), outline, doubt, feedback });
+}
+
+/** What a person is shown of a draft. `shown` is its outline, or its errors. */
+export function describeDraft(root: string, task: Task, plan: Plan, shown: string): string {
+  const [file, source] = [stepsFileOf(task), task.record.planning?.source];
+  const where = pathWithin(root, file) ?? file;
+  if (source === undefined) return `The plan is in ${where}.\n\n${shown}`;
+  const { leftOut, progress } = describeWrittenOut(task, source, plan);
+  return [`The planner has written ${task.plan.path} out as steps, in ${where}.`, shown, leftOut, progress]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 export function critique(context: JobContext): Promise<Report> {
@@ -123,10 +141,16 @@ export async function load(context: JobContext): Promise<Report> {
   const { driver, job } = context;
   const { plan: place } = driver.task;
   try {
-    const loaded = readRunnablePlan(place.file, place.path);
+    const loaded = readRunnablePlan(stepsFileOf(driver.task), place.draft ?? place.path);
+    const source = driver.task.record.planning?.source;
     driver.db.write(() => {
       importPlan(driver, loaded, place);
       skipSteps(driver, context.skip);
+      if (source !== undefined) {
+        const { leftOut, progress } = describeWrittenOut(driver.task, source, loaded.plan);
+        for (const message of [leftOut, progress].filter(Boolean))
+          driver.log({ type: "warning", jobId: job.id, message });
+      }
       driver.finish([{ job: job.id, event: { type: "LOADED", problems: [], steps: loaded.plan.steps.length } }]);
       driver.addRestorePoint("the plan was approved");
     });

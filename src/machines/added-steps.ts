@@ -47,7 +47,7 @@ export function revisionStep(words: string): AddedStep {
 }
 
 /** The step that undoes another where history must stay. A coder reads it only if git's own revert cannot land. */
-export function revertStep({ anchor, title, tag }: Step, commit: string, files: string[]): AddedStep {
+export function revertStep({ anchor, title, tag, boxes }: Step, commit: string, files: string[]): AddedStep {
   const brief = [
     `A person has undone ${anchor}, "${title}". The opposite of its commit, ${commit}, is in your worktree. Make the rest of the branch work without that step, and do not build it again.`,
     `**May weaken:**\n${bullets(files.map((file) => `\`${file}\``))}`,
@@ -58,6 +58,6 @@ export function revertStep({ anchor, title, tag }: Step, commit: string, files: 
     brief,
     checks: [],
     merge: null,
-    reverts: { anchor, title, tag, commit },
+    reverts: { anchor, title, tag, boxes, commit },
   };
 }

@@ -55,7 +55,7 @@ export interface AddedStep {
   /** A commit of the target branch that it merges in. */
   merge: string | null;
   /** The step whose commit it takes out. */
-  reverts?: Pick<Step, "anchor" | "title" | "tag"> & { commit?: string };
+  reverts?: Pick<Step, "anchor" | "title" | "tag" | "boxes"> & { commit?: string };
 }
 
 /** What a transition asks for. The driver stores it in the same transaction as the new state. */

@@ -32,6 +32,8 @@ export interface Planning extends Ceremony {
   /** The person said that the goal is one step, so nothing waits for approval. */
   quick?: boolean;
   issue?: Origin;
+  /** The text of a plan whose reading was not certain. The planner only writes it out as steps. */
+  source?: string;
   images: string[];
   refined: string;
   questions: string[];
@@ -115,10 +117,10 @@ export type TaskContext = TaskRecord & { given: { rules: Rules; undone?: string[
 
 export type TaskEvent =
   | { type: "PLAN_GIVEN"; vetted?: boolean }
-  | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean; issue?: Origin }
+  | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean; issue?: Origin; source?: string }
   | { type: "REFINED"; summary: string; questions: string[]; size?: Size }
   | { type: "REPORTED"; summary: string; needsResearch?: boolean }
-  | { type: "DRAFTED"; problems: string[]; outline: string; fingerprint?: string }
+  | { type: "DRAFTED"; problems: string[]; doubt?: string; feedback?: string; outline: string; fingerprint?: string }
   /** A person has edited the plan that waits for their approval. */
   | { type: "EDITED"; outline: string; fingerprint: string }
   | { type: "LOADED"; problems: string[]; steps?: number }

@@ -5,7 +5,7 @@ import { NEW_PLANNING, type Planning, type TaskEvent } from "./task-context.ts";
 import { ask, taskSetup, whenOff } from "./task-setup.ts";
 import { reasonsOf } from "./verdict.ts";
 
-/** A goal that was one step has turned out to need more. */
+/** The planner alone makes the plan: of a goal that has turned out to need more than one step, or from a person's file. */
 const PLANNED = { size: "medium", quick: false } as const;
 
 /** Folds an event into what is known of the plan so far. */
@@ -18,8 +18,8 @@ function noted(planning: Planning, event: TaskEvent): Partial<Planning> {
         ? { drafts: planning.drafts + 1, feedback: bullets(event.problems), invalidDrafts: planning.invalidDrafts + 1 }
         : {
             drafts: planning.drafts + 1,
-            feedback: "",
-            doubt: "",
+            feedback: event.feedback ?? "",
+            doubt: event.doubt ?? "",
             invalidDrafts: 0,
             outline: event.outline,
             fingerprint: event.fingerprint,
@@ -74,9 +74,16 @@ const noteLoaded = update(({ size }, event) =>
 /** A quick goal that is the person's own words, and no issue's, may ask for what a plan that they hand over may. */
 export const noteGoal = taskSetup.assign(({ event }) => {
   if (event.type !== "GOAL_GIVEN") return {};
-  const { goal, images, issue, quick = false } = event;
+  const { goal, images, issue, source, quick = false } = event;
   return {
-    planning: { ...NEW_PLANNING, goal, images, issue, ...(quick && { quick, size: "small" as const }) },
+    planning: {
+      ...NEW_PLANNING,
+      goal,
+      images,
+      issue,
+      ...(quick && { quick, size: "small" as const }),
+      ...(source !== undefined && { source, ...PLANNED }),
+    },
     vetted: quick && !issue,
   };
 });

@@ -16,6 +16,7 @@ export const taskSetup = setup({
   guards: {
     off: ({ context }, role: Role) => isLeftOut(role, context.given.rules, context.planning),
     quick: ({ event }) => event.type === "GOAL_GIVEN" && event.quick === true,
+    writtenOut: ({ event }) => event.type === "GOAL_GIVEN" && event.source !== undefined,
     small: ({ context }) => context.planning?.size === "small",
     verdict: ({ event }, verdict: Verdict["verdict"]) =>
       event.type === "REVIEWED" && event.verdict?.verdict === verdict,

@@ -21,6 +21,7 @@ export const taskMachine = taskSetup.createMachine({
         PLAN_GIVEN: { target: "executing", actions: assign(({ event }) => ({ vetted: event.vetted ?? true })) },
         GOAL_GIVEN: [
           { guard: "quick", target: "planning.outlining", actions: noteGoal },
+          { guard: "writtenOut", target: "planning.designing", actions: noteGoal },
           { target: "refining", actions: noteGoal },
         ],
       },

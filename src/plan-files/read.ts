@@ -7,6 +7,7 @@ import { decode } from "../plan/encoding.ts";
 import { taskNameOf } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Examined, examine, readPlan } from "../plan/read.ts";
+import { needsWritingOut } from "../plan/written-out.ts";
 import { readIfPresent } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { filesOfPlan, isPlanPath, planBytes } from "./folder.ts";
@@ -116,6 +117,13 @@ export function readRunnablePlan(file: string, shownAs = file, tag?: string): Lo
   if (first && loaded.plan.steps.length === 0 && basename(file) !== "tasks.md")
     first.message += planHintFor(relative("", dirname(file)));
   return requireRunnable(loaded);
+}
+
+/** Reads a plan that is to be run, or else written out by the planner. A spec that has its tasks beside it is neither. */
+export function readStartablePlan(file: string, shownAs = file, tag?: string): LoadedPlan {
+  const loaded = readPlanFile(file, shownAs, tag);
+  const isSpec = loaded.plan.steps.length === 0 && basename(file) !== "tasks.md" && planHintFor(dirname(file)) !== "";
+  return loaded.plan.certain || (needsWritingOut(loaded) && !isSpec) ? loaded : readRunnablePlan(file, shownAs, tag);
 }
 
 export function requireRunnable(loaded: LoadedPlan): LoadedPlan {

@@ -48,6 +48,8 @@ export interface Step {
   checkpoints: Item[];
   /** The list of a Task Master file that it is in. Other lists may have steps just like it. */
   tag?: string;
+  /** In a plan that the planner wrote out, the names of the boxes in the user's file that it ticks. */
+  boxes?: string[];
   /** The step as Markdown, for the agents. */
   body: string;
 }

@@ -13,6 +13,7 @@ import { readRalph } from "./formats/ralph.ts";
 import { readTaskMaster } from "./formats/task-master.ts";
 import { findCycle } from "./graph.ts";
 import { link } from "./link.ts";
+import { markBoxes, withEdits } from "./markdown/boxes.ts";
 import { type Document, readDocument } from "./markdown/document.ts";
 import { withoutProgress } from "./markdown/marks.ts";
 import { readMarkdown } from "./markdown/read.ts";
@@ -119,7 +120,7 @@ function noSteps({ sections }: Draft): Issue {
 type Mark = Edit & Pick<Step, "anchor" | "title"> & { item: string | undefined; items: number };
 
 /** A step to tick. If it has more items than `built` lists, only those are ticked, and the step is not marked as done. */
-export type Tick = Pick<Step, "anchor" | "title" | "tag"> & {
+export type Tick = Pick<Step, "anchor" | "title" | "tag" | "boxes"> & {
   /** The step was undone, so its ticks are taken out. */
   clears?: boolean;
   built?: string[];
@@ -164,6 +165,7 @@ function openMarks(text: string, tag: string | undefined): Mark[] {
 
 /** Marks the steps with these anchors and titles as done, in the plan's own format, and changes nothing else. */
 export function tickSteps(text: string, done: readonly Tick[]): string {
+  if (done.some(({ boxes }) => boxes)) return markBoxes(text, boxesOf(done), "x");
   const ticks = new Map(done.map((step) => [step.anchor, step]));
   const left: Mark[] = [];
   let written = "";
@@ -181,12 +183,19 @@ export function tickSteps(text: string, done: readonly Tick[]): string {
   return written;
 }
 
-/** Takes back the marks of the steps with these anchors. */
-export function untickSteps(text: string, anchors: ReadonlySet<string>, tag?: string): string {
-  return examine(text, tag)
-    .draft.steps.flatMap(({ anchor, unticks }) => (anchors.has(anchor) ? unticks : []))
-    .sort((a, b) => b.start - a.start)
-    .reduce((edited, edit) => edited.slice(0, edit.start) + edit.text + edited.slice(edit.end), text);
+/** Takes back the marks of these steps. */
+export function untickSteps(text: string, steps: readonly Tick[]): string {
+  if (steps.some(({ boxes }) => boxes)) return markBoxes(text, boxesOf(steps), " ");
+  const anchors = new Set(steps.map(({ anchor }) => anchor));
+  const { draft } = examine(text, steps[0]?.tag);
+  return withEdits(
+    text,
+    draft.steps.flatMap(({ anchor, unticks }) => (anchors.has(anchor) ? unticks : [])),
+  );
+}
+
+function boxesOf(steps: readonly Tick[]): string[] {
+  return steps.flatMap(({ boxes = [] }) => boxes);
 }
 
 /** Equal for two plans, or two steps' bodies, that differ only in their ticks, statuses and line ends. */

@@ -5,7 +5,7 @@ import { tickSteps, untickSteps } from "./read.ts";
 /** A plan's bytes with these steps ticked, and no other byte changed. */
 export function ticked(bytes: Uint8Array, steps: readonly Tick[]): Buffer {
   const { text, encode } = decode(bytes);
-  const cleared = new Set(steps.flatMap(({ anchor, clears }) => (clears ? anchor : [])));
+  const cleared = steps.filter(({ clears }) => clears);
   const done = steps.filter(({ clears }) => !clears);
-  return Buffer.from(encode(tickSteps(cleared.size > 0 ? untickSteps(text, cleared, steps[0]?.tag) : text, done)));
+  return Buffer.from(encode(tickSteps(cleared.length > 0 ? untickSteps(text, cleared) : text, done)));
 }

@@ -8,13 +8,15 @@ import { PawlError, usageError } from "../errors.ts";
 import { currentBranch, moveBranch, tipOf } from "../git/branches.ts";
 import { isAncestor } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
-import { chooseTarget } from "../git/repository.ts";
+import { chooseTarget, type Repository } from "../git/repository.ts";
 import { DEFAULT_RULES, type Rules } from "../machines/rules.ts";
+import { isPlanning } from "../machines/states.ts";
 import { newTask, type Origin } from "../machines/task-context.ts";
 import { asTaskName, taskNameOf } from "../plan/name.ts";
 import { fingerprint } from "../plan/read.ts";
+import { needsWritingOut } from "../plan/written-out.ts";
 import { placeOf, placeOfDraft } from "../plan-files/place.ts";
-import { draftsFolder, type LoadedPlan, readRunnablePlan } from "../plan-files/read.ts";
+import { draftsFolder, type LoadedPlan, readPlanFile, requireRunnable } from "../plan-files/read.ts";
 import type { Inputs } from "../store/inputs.ts";
 import { saveInputs } from "../store/inputs.ts";
 import type { LegacyPlan } from "../store/legacy.ts";
@@ -24,6 +26,7 @@ import { findTask, getTask, insertTask, isOver, type PlanFile, type Task } from 
 import { reviseHint } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 import { reconcile } from "./reconcile.ts";
+import { ask } from "./request.ts";
 import { adoptLegacyState, adoptLegacyWork, legacyStateOf } from "./tugtool/adopt-state.ts";
 
 export interface Creation {
@@ -42,6 +45,8 @@ export interface Creation {
   legacy?: LegacyPlan;
   /** False for a plan that an agent wrote and no person approved. */
   vetted?: boolean;
+  /** Have the planner write out a plan whose reading is not certain. Otherwise it is taken as it is read. */
+  writesOut?: boolean;
 }
 
 /** The task that carries out a plan, made if there is none. A different plan under an ended task's name is a new task. */
@@ -55,27 +60,12 @@ export async function taskForPlan(
   const tag = loaded.plan.steps[0]?.tag;
   const name = creation.name ?? nameForPlan(workspace, file, tag);
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
-  if (existing) {
-    const driver = new Driver(workspace, existing.id);
-    await reconcile(workspace, driver);
-    const { state, record, plan } = driver.task;
-    const isSamePlan = plan.fingerprint === fingerprint(loaded.text);
-    const isOver = record.merged || state === "abandoned";
-    if (
-      creation.fresh
-        ? !(isOver || state === "complete")
-        : !isOver && !isSamePlan && isAnother(plan, await placeOf(repository, file, loaded.text, record.tip))
-    ) {
-      throw nameInUse(driver.task);
-    }
-    if (!creation.fresh && (!isOver || isSamePlan)) return { driver, isNew: false };
-    if (!record.merged) {
-      // The work behind these ticks stays on the old branch.
-      const built = listSteps(driver.db, driver.taskId, "completed").filter((step) => step.record.completion?.commit);
-      untickInPlace(driver, new Set(built.map(({ anchor }) => anchor)));
-    }
-  }
-  const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readRunnablePlan(file, file, tag) : loaded;
+  const driver = existing && new Driver(workspace, existing.id);
+  if (driver && (await carriesOn(workspace, driver, file, loaded, creation))) return { driver, isNew: false };
+  const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readPlanFile(file, file, tag) : loaded;
+  if (creation.writesOut && needsWritingOut(current))
+    return writeOut(workspace, name, existing, file, current.text, creation);
+  requireRunnable(current);
   const legacy = existing ? undefined : (creation.legacy ?? legacyStateOf(workspace, file));
   const created = await create(workspace, name, existing, creation, async (base) => {
     const place = await placeOf(repository, file, current.text, base);
@@ -91,6 +81,62 @@ export async function taskForPlan(
   });
   if (legacy && created.isNew) await adoptLegacyWork(workspace, created.driver);
   return created;
+}
+
+/** Whether the task of a plan's name is the one for it. If not, that task is readied for being replaced. */
+async function carriesOn(workspace: Workspace, driver: Driver, file: string, loaded: LoadedPlan, creation: Creation) {
+  await reconcile(workspace, driver);
+  const { state, record, plan } = driver.task;
+  const isSamePlan = plan.fingerprint === fingerprint(loaded.text);
+  const isOther = isAnother(plan, await placeOf(workspace.repository, file, loaded.text, record.tip));
+  // Nothing is built yet of a plan that is being written out, so an edit to the file, or --as-read, starts it again.
+  if (plan.draft && isPlanning(state) && !isOther && (record.planning?.source !== loaded.text || !creation.writesOut)) {
+    if (!creation.writesOut) requireRunnable(loaded);
+    await ask(workspace, driver, { type: "abandon", text: "its plan is read afresh" });
+    return false;
+  }
+  const hasEnded = isOver(driver.task);
+  if (creation.fresh ? !(hasEnded || state === "complete") : !hasEnded && !isSamePlan && isOther)
+    throw nameInUse(driver.task);
+  if (!creation.fresh && (!hasEnded || isSamePlan)) return true;
+  // The work behind these ticks stays on the old branch.
+  const built = listSteps(driver.db, driver.taskId, "completed").filter((step) => step.record.completion?.commit);
+  if (!record.merged) untickInPlace(driver, new Set(built.map(({ anchor }) => anchor)));
+  return false;
+}
+
+/** The planner is paid for every character. */
+const MOST_SOURCE_CHARS = 200_000;
+
+function writeOut(
+  workspace: Workspace,
+  name: string,
+  replaced: Task | null,
+  file: string,
+  source: string,
+  creation: Creation,
+) {
+  const { repository } = workspace;
+  if (source.length > MOST_SOURCE_CHARS)
+    throw new PawlError(
+      "PLAN_UNCERTAIN",
+      "Pawl is not certain how to read this plan, and a planner is given 200,000 characters at most. Split it, or see `pawl plan show` and run it with --as-read.",
+    );
+  return create(workspace, name, replaced, creation, async (base) => {
+    const place = { ...(await placeOf(repository, file, source, base)), draft: freeDraftFile(repository, name) };
+    const goal = `Build what is still open in ${place.path}.`;
+    return {
+      place: { ...place, fingerprint: fingerprint(source) },
+      begin: (driver) => void driver.toTask({ type: "GOAL_GIVEN", goal, images: [], source }),
+    };
+  });
+}
+
+/** An earlier task's plan is never written over. */
+function freeDraftFile(repository: Repository, name: string): string {
+  let file = join(draftsFolder(repository), `${name}.md`);
+  for (let number = 2; existsSync(file); number++) file = join(draftsFolder(repository), `${name}-${number}.md`);
+  return file;
 }
 
 /** The name of a plan's task. If another plan's task has it, the folders above the plan are put before it. Each Task Master tag is a task of its own. */
@@ -136,10 +182,7 @@ export async function taskForGoal(
   const isDone = task?.state === "abandoned" || (task?.record.merged && !task.runner && !issue);
   if (task && !isDone && task.record.planning?.goal === goal) return new Driver(workspace, task.id);
   if (task && !isOver(task)) throw nameInUse(task);
-  let file = planFile ?? join(draftsFolder(repository), `${name}.md`);
-  // An earlier task's plan is never written over.
-  for (let number = 2; !planFile && existsSync(file); number++)
-    file = join(draftsFolder(repository), `${name}-${number}.md`);
+  const file = planFile ?? freeDraftFile(repository, name);
   const { driver } = await create(workspace, name, existing, creation, async () => ({
     place: placeOfDraft(repository, file),
     begin: (created) => void created.toTask({ type: "GOAL_GIVEN", goal, images, quick, issue }),
@@ -196,7 +239,7 @@ export async function create(
       };
       const driver = new Driver(
         workspace,
-        insertTask(db, { ...fields, plan: { ...place, fingerprint: "" }, createdAt: clock.now() }),
+        insertTask(db, { ...fields, plan: { fingerprint: "", ...place }, createdAt: clock.now() }),
       );
       saveInputs(db, driver.taskId, { ...inputs, branch: inputs.branch || target });
       begin(driver);

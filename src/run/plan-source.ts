@@ -13,7 +13,7 @@ import type { Plan } from "../plan/plan.ts";
 import { fingerprint } from "../plan/read.ts";
 import { filesOfPlan } from "../plan-files/folder.ts";
 import { documentsOf, placeOf } from "../plan-files/place.ts";
-import { type LoadedPlan, readRunnablePlan } from "../plan-files/read.ts";
+import { type LoadedPlan, loadPlan, readPlanFile, readRunnablePlan, requireRunnable } from "../plan-files/read.ts";
 import { listSteps } from "../store/steps.ts";
 import { planTextOf, setOnTask, type Task } from "../store/tasks.ts";
 import { pathWithin } from "../system/files.ts";
@@ -46,8 +46,9 @@ export async function uncommittedCopies(
 export async function rereadPlan(repository: Repository, driver: Driver, file: string): Promise<string[]> {
   if (!existsSync(file) || !(await isUsersCopy(repository, driver, file))) return [];
   const { record, target, base } = driver.task;
-  const loaded = readRunnablePlan(file, pathWithin(repository.root, file) ?? file, driver.task.plan.tag);
-  if (isReadAnotherWay(driver, loaded)) {
+  const loaded = readPlanFile(file, pathWithin(repository.root, file) ?? file, driver.task.plan.tag);
+  const { draft } = driver.task.plan;
+  if (!draft && isReadAnotherWay(driver, loaded)) {
     const message =
       "this version of Pawl finds other steps in the plan, and the task keeps those that it began with. " +
       "To use the new ones, abandon it and run the plan with --fresh";
@@ -62,15 +63,31 @@ export async function rereadPlan(repository: Repository, driver: Driver, file: s
     place.ticks === "branch"
       ? (await fileAt(repository.git, record.tip, place.path)) !== null
       : (await placeIn(record.tip)).ticks === "branch";
-  return importPlan(driver, loaded, { ...place, ticks: isOnBranch ? "branch" : "in-place" });
+  const steps = draft ? writtenOut(driver, draft, loaded) : requireRunnable(loaded);
+  return importPlan(driver, steps, { ...place, ticks: isOnBranch ? "branch" : "in-place" });
 }
 
-/** Whether the text is the task's own, and yet lacks a step that was built from it. Importing it would build that again. */
+/** The steps of a plan that was written out are those of the planner's file, which a person may edit too. */
+function writtenOut(driver: Driver, draft: string, source: LoadedPlan): LoadedPlan {
+  const { path, fingerprint: known } = driver.task.plan;
+  if (fingerprint(source.text) !== known) {
+    const message = `${path} was edited after the planner wrote it out, and the steps have not changed with it. To change them, edit ${draft}`;
+    driver.log({ type: "warning", message });
+  }
+  return existsSync(draft) ? readRunnablePlan(draft) : loadPlan(planTextOf(driver.db, driver.taskId), draft);
+}
+
+/**
+ * Whether the text is the task's own, and yet lacks a step that was built from it, which importing would build again.
+ * A reading that is not certain may differ in no step.
+ */
 function isReadAnotherWay({ db, taskId }: Driver, { text, plan }: LoadedPlan): boolean {
-  const titles = new Map(plan.steps.map(({ anchor, title }) => [anchor, title]));
-  const lacksOne = listSteps(db, taskId, "completed").some(
-    ({ anchor, spec, record }) =>
-      record.completion?.commit && traitsOf(spec).isPlanned && titles.get(anchor) !== spec.title,
-  );
-  return lacksOne && fingerprint(planTextOf(db, taskId)) === fingerprint(text);
+  const read = new Map(plan.steps.map((step) => [step.anchor, step]));
+  const planned = listSteps(db, taskId).filter(({ spec }) => traitsOf(spec).isPlanned);
+  const differs = planned.some(({ anchor, spec, record }) => {
+    const step = read.get(anchor);
+    if (plan.certain) return record.completion?.commit && step?.title !== spec.title;
+    return step?.title !== spec.title || step.optional !== spec.optional || read.size !== planned.length;
+  });
+  return differs && fingerprint(planTextOf(db, taskId)) === fingerprint(text);
 }

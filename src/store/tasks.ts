@@ -18,10 +18,17 @@ export interface PlanFile {
   /** It was given from outside the repository, so it does not move with that. */
   isOutside?: true;
   fingerprint: string;
+  /** Where the planner has written it out as steps, if its reading was not certain. The steps are then that file's. */
+  draft?: string;
   /** The plan's own criteria, so that showing them needs no parse. A task of an older Pawl lacks them. */
   criteria?: Item[];
   /** Which list of a Task Master file. */
   tag?: string;
+}
+
+/** The file that a task's steps are read from, and that a person edits to change them. */
+export function stepsFileOf({ plan }: Task): string {
+  return plan.draft ?? plan.file;
 }
 
 export interface RunnerId extends ProcessId {

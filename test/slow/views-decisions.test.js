@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CODER, project as roadmap, states } from "../roadmap/support.js";
-import { DOUBTFUL_PLAN, planOf, sandbox, until } from "../support/sandbox.js";
+import { planOf, sandbox, until } from "../support/sandbox.js";
 import { lacksTmux } from "../support/terminal.js";
 import { heldUntil, release, resultOf, terminalFor } from "../views/scenario.js";
 
@@ -130,18 +130,6 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     expect(await terminal.press("x", "y").exitCode()).toBe(1);
     await terminal.sees("feature was abandoned");
     expect(box.refs("refs/pawl").some((ref) => box.files(ref).includes("draft.txt"))).toBe(true);
-  });
-
-  test("a doubt about the plan can be read, and the run stopped, before any agent starts", async () => {
-    const box = project({}, DOUBTFUL_PLAN);
-    const terminal = terminalFor(box).run("pawl run feature.md");
-    await terminal.sees("W024", "Starting in 10 s");
-    expect(await terminal.press("C-c").exitCode()).toBe(130);
-    expect(box.calls()).toEqual([]);
-
-    box.commit({ "feature.md": DOUBTFUL_PLAN.replace("Two", "2") });
-    expect(await terminal.run("pawl run feature.md").exitCode()).toBe(0);
-    expect(box.landed("pawl/feature")).toEqual(["step-1", "step-2"]);
   });
 
   test("a warning at the start stays in view until a key is pressed", async () => {

@@ -50,7 +50,8 @@ async function decide(option: Option, input: InputOf<typeof SHARED.args & typeof
   const driver = await taskNamed(context, task);
   const { name, state, plan } = driver.task;
   // It may have been edited since it was drafted.
-  if (option === "approve" && state === "approving.waiting") readRunnablePlan(plan.file, plan.path);
+  if (option === "approve" && state === "approving.waiting")
+    readRunnablePlan(plan.draft ?? plan.file, plan.draft ?? plan.path);
   if (option === "retry" && step && bringBack(driver, step))
     return about(context, driver, `To be built after all: ${step}.`);
   const decision = settle(driver, { option, text, step, id });

@@ -2,7 +2,7 @@ import type { Driver } from "../../engine/driver.ts";
 import { amend } from "../../engine/intent.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
-import { hasEnded, isPlanning } from "../../machines/states.ts";
+import { hasEnded } from "../../machines/states.ts";
 import { findBackgroundRun, type Purpose, setFailure, setWanted } from "../../store/background-runs.ts";
 import { openDecisions } from "../../store/decisions.ts";
 import { type Job, openJobs } from "../../store/jobs.ts";
@@ -11,7 +11,7 @@ import { findPulledJob } from "../../store/pulled-jobs.ts";
 import { nextReadyStep } from "../../store/steps.ts";
 import { findTask, isOver, type Task } from "../../store/tasks.ts";
 import { isAlive } from "../../system/processes.ts";
-import { isForItem } from "../roadmap/item-task.ts";
+import { isForItem, isPreparing } from "../roadmap/item-task.ts";
 import type { Caller } from "./caller.ts";
 
 /** What a task is doing, as far as a caller that wants its next job is concerned. */
@@ -33,7 +33,7 @@ const RENEW_MS = 2000;
 /** Starts a detached runner for a task. A roadmap item that is built this way is always merged. */
 export function startRunner(caller: Caller, driver: Driver, how: Omit<Purpose, "do">): void {
   const { task } = driver;
-  const prepares = isForItem(task) && isPlanning(task.state);
+  const prepares = isPreparing(task);
   if (isForItem(task) && !prepares && !task.move && task.record.intent.delivery === "keep")
     amend(driver, { delivery: "merge" });
   const earlier = findBackgroundRun(driver.db, task.name)?.purpose;

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PawlError } from "../../errors.ts";
-import { isPlanning } from "../../machines/states.ts";
 import { type Board, findEntry, nothingToStart, requireEntry, requireRoadmap } from "../../roadmap/board.ts";
 import { requireSlug } from "../../roadmap/layout.ts";
 import { listBackgroundRuns } from "../../store/background-runs.ts";
@@ -9,7 +8,7 @@ import { findTask, isOver, unfinished } from "../../store/tasks.ts";
 import type { RunSettings } from "../preflight.ts";
 import { preflight } from "../preflight.ts";
 import { claim } from "../roadmap/claim.ts";
-import { isForItem, itemUnderWay, taskOf } from "../roadmap/item-task.ts";
+import { isForItem, isPreparing, itemUnderWay, taskOf } from "../roadmap/item-task.ts";
 import { writeMarks } from "../roadmap/marks.ts";
 import type { Roadmap } from "../roadmap/roadmap.ts";
 import { agendaOf } from "../roadmap/run-all.ts";
@@ -87,7 +86,7 @@ export class Search {
       const task = findTask(caller.workspace.db, name);
       if (!task) return true;
       if (!isForItem(task)) return !entry;
-      return entry?.state === "pending" || isOver(task) || (entry?.state === "in_progress" && !isPlanning(task.state));
+      return entry?.state === "pending" || isOver(task) || (entry?.state === "in_progress" && !isPreparing(task));
     };
     const items = board.entries.filter((entry) => entry.state === "in_progress" && taskOf(roadmap, entry.slug));
     const names = new Set([...items.map((entry) => entry.slug), ...backgroundRuns.map(({ name }) => name)]);
@@ -114,7 +113,7 @@ export class Search {
     const isOpen = slug !== undefined && !hasTasks && (findEntry(board, slug)?.state ?? "done") !== "done";
     const unclaimed = agendaOf(roadmap, board).flatMap(({ slug: name }) => {
       const task = taskOf(roadmap, name);
-      return !task || isOver(task) || isPlanning(task.state) ? name : [];
+      return !task || isOver(task) || isPreparing(task) ? name : [];
     });
     for (const name of slug === undefined ? unclaimed : isOpen ? [slug] : []) {
       if (this.#tried.has(name) || this.#failures.has(name)) continue;
@@ -124,7 +123,7 @@ export class Search {
       });
       if (active >= this.#settings.config.jobs) return false;
       this.#tried.add(name);
-      const claimed = await claim(roadmap, name, this.#settings, signal).catch((error) => this.#fail(name, error));
+      const claimed = await claim(roadmap, name, this.#settings, { signal }).catch((error) => this.#fail(name, error));
       if (claimed && this.#ensureRunner(name) !== "none") return true;
     }
     return false;

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { Driver } from "../../engine/driver.ts";
 import { PawlError } from "../../errors.ts";
-import { isPlanning } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
 import {
   type Board,
@@ -16,7 +15,7 @@ import { draftedPlan } from "../../store/roadmap.ts";
 import { findTask, freeName, isOver } from "../../store/tasks.ts";
 import { nameInUse, taskForPlan } from "../create.ts";
 import { type RunSettings, rulesOf } from "../preflight.ts";
-import { taskOf } from "./item-task.ts";
+import { isPreparing, taskOf } from "./item-task.ts";
 import { mark, writeMarks } from "./marks.ts";
 import { endDrafting, missingDocuments, planOfItem } from "./prepare.ts";
 import type { Roadmap } from "./roadmap.ts";
@@ -57,7 +56,7 @@ export async function claim(
   roadmap: Roadmap,
   slug: string,
   settings: RunSettings,
-  signal?: AbortSignal,
+  { signal, asRead }: { signal?: AbortSignal; asRead?: boolean } = {},
 ): Promise<{ driver: Driver; isNew: boolean } | null> {
   const { workspace, branch } = roadmap.requireTarget();
   await endDrafting(roadmap, slug);
@@ -69,7 +68,7 @@ export async function claim(
     const earlier = findTask(workspace.db, slug);
     if (earlier && !isOver(earlier)) {
       if (!taskOf(roadmap, slug)) throw nameInUse(earlier);
-      if (!isPlanning(earlier.state)) return { driver: new Driver(workspace, earlier.id), isNew: false };
+      if (!isPreparing(earlier)) return { driver: new Driver(workspace, earlier.id), isNew: false };
     }
     await requireStartable(roadmap, board, entry);
     const file = join(roadmap.root, planPath(slug));
@@ -80,6 +79,7 @@ export async function claim(
       inputs: settings.inputs,
       rules: rulesOf(settings, {}),
       fresh: earlier !== null,
+      writesOut: !asRead,
       vetted: draftedPlan(workspace.db, slug) !== fingerprint(loaded.text),
     };
     // The mark is in the task's base, so that a lone task merges by a fast-forward. But beside an ended task, a mark

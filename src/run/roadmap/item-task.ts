@@ -20,6 +20,11 @@ export function isForItem({ name, plan }: Task): boolean {
   return plan.path === planPath(name) || plan.path === `${PLANS_FOLDER}/roadmap/${name}.md`;
 }
 
+/** Whether a task only drafts an item's documents. One that has the item's plan written out goes on to build it. */
+export function isPreparing(task: Task): boolean {
+  return isForItem(task) && isPlanning(task.state) && !task.plan.draft;
+}
+
 /**
  * The item's task that a run of the roadmap carries on from, whichever branch is checked out now: the latest that is
  * unfinished or, in a checkout without a roadmap, the latest of all.
@@ -42,7 +47,7 @@ export async function stateOf(roadmap: Roadmap, item: Item, owed: ItemState | un
   if (item.state === "done") return "done";
   const marked = owed ?? item.state;
   const task = taskOf(roadmap, item.slug);
-  if (!task || isPlanning(task.state)) return marked;
+  if (!task || isPreparing(task)) return marked;
   if (!isOver(task)) return "in_progress";
   if (!task.record.merged) return marked === "in_progress" ? "pending" : marked;
   const { target } = roadmap;

@@ -4,10 +4,11 @@ import { Driver } from "../../engine/driver.ts";
 import { asRunner } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
 import { describeGoal } from "../../jobs/briefing.ts";
-import { isPlanning, phaseOf } from "../../machines/states.ts";
+import { phaseOf } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
+import { needsWritingOut } from "../../plan/written-out.ts";
 import type { LoadedPlan } from "../../plan-files/read.ts";
-import { loadPlan, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
+import { loadPlan, readPlanFile, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
 import { type Board, type Entry, requireEntry } from "../../roadmap/board.ts";
 import { planPath, requirementsPath } from "../../roadmap/layout.ts";
 import { setDraftedPlan } from "../../store/roadmap.ts";
@@ -18,7 +19,7 @@ import { type RunSettings, rulesOf } from "../preflight.ts";
 import { ask } from "../request.ts";
 import { openPool } from "../worktrees.ts";
 import { change } from "./change.ts";
-import { draftFile, taskOf } from "./item-task.ts";
+import { draftFile, isPreparing, taskOf } from "./item-task.ts";
 import { mark, writeMarks } from "./marks.ts";
 import type { Roadmap } from "./roadmap.ts";
 import { isCheckedOut } from "./roadmap.ts";
@@ -35,9 +36,10 @@ export async function planOfItem(roadmap: Roadmap, slug: string): Promise<Loaded
   const [path, { target }] = [planPath(slug), roadmap];
   const loaded =
     target instanceof PawlError || (await isCheckedOut(target))
-      ? readRunnablePlan(join(roadmap.root, path), path)
-      : requireRunnable(loadPlan((await roadmap.text(path)) ?? "", path));
-  roadmap.warnOf(loaded.plan.issues);
+      ? readPlanFile(join(roadmap.root, path), path)
+      : loadPlan((await roadmap.text(path)) ?? "", path);
+  if (!needsWritingOut(loaded)) requireRunnable(loaded);
+  roadmap.warnOf(loaded.plan.issues.filter(({ severity }) => severity !== "error"));
   return loaded;
 }
 
@@ -78,7 +80,7 @@ export async function markPrepared(roadmap: Roadmap, slug: string): Promise<Entr
 /** Ends a task that is still drafting documents which the item has got in some other way. */
 export async function endDrafting(roadmap: Roadmap, slug: string): Promise<void> {
   const task = taskOf(roadmap, slug);
-  if (!task || !isPlanning(task.state) || (await missingDocuments(roadmap, slug)).length > 0) return;
+  if (!task || !isPreparing(task) || (await missingDocuments(roadmap, slug)).length > 0) return;
   const { workspace } = roadmap.requireTarget();
   await ask(workspace, new Driver(workspace, task.id), { type: "abandon", text: "the item has its documents" });
   freeName(workspace.db, slug);
@@ -136,7 +138,7 @@ async function draftingTask(
 ) {
   const { workspace, branch } = roadmap.requireTarget();
   const existing = taskOf(roadmap, slug);
-  if (existing && isPlanning(existing.state)) return new Driver(workspace, existing.id);
+  if (existing && isPreparing(existing)) return new Driver(workspace, existing.id);
   if (findTask(workspace.db, slug)?.record.merged) freeName(workspace.db, slug);
   const written = (await roadmap.text(requirementsPath(slug)))?.trim();
   const planned = (await missingDocuments(roadmap, slug)).includes(planPath(slug))

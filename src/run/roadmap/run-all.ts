@@ -20,6 +20,8 @@ import type { Roadmap } from "./roadmap.ts";
 const POLL_MS = 250;
 
 export interface RoadmapRunOptions extends Pick<RunOptions, "signal" | "linger" | "yes"> {
+  /** Run a plan whose reading is not certain as it is read. */
+  asRead?: boolean;
   /** Called once for each task, before any of its jobs starts. */
   onTask?(driver: Driver): void;
 }
@@ -112,8 +114,8 @@ export class RoadmapRun {
         continue;
       }
       // Items are claimed one by one, so that they start in the roadmap's order.
-      const claimed = await claim(roadmap, slug, settings, this.#shared.signal).catch((error: unknown) =>
-        this.#fail(slug, error),
+      const claimed = await claim(roadmap, slug, settings, { ...this.#shared, asRead: options.asRead }).catch(
+        (error: unknown) => this.#fail(slug, error),
       );
       if (!claimed) continue;
       const { driver, isNew } = claimed;

@@ -89,7 +89,7 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
       ...{ id, name, branch, target, base, createdAt, updatedAt, phase, hasEnded, counts, spending, placed },
       ...{ ...activity, standing, looks, criteria },
       heading: title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200),
-      planFile: plan.file,
+      planFile: plan.draft ?? plan.file,
       tip: record.tip,
       headline: headlineOf(progress, standing, activity),
       merged: record.merged,

@@ -1,0 +1,120 @@
+// A reading that is not certain is written out as steps by the planner. This checks what the planner gives.
+import { namedBoxes, plainWords } from "./markdown/boxes.ts";
+import { BULLET, type Document, enclosing, type Heading } from "./markdown/document.ts";
+import { isDroppedSection } from "./markdown/found.ts";
+import { isDroppedItem, isTicked, withoutProgress } from "./markdown/marks.ts";
+import { SAYS_OVER } from "./markdown/progress.ts";
+import { doubtsOf, itemsOf, type Plan } from "./plan.ts";
+import { examine, readPlan } from "./read.ts";
+
+/** Whether a planner could make steps of it. A repeated anchor or an unknown dependency may come of a wrong reading. */
+export function needsWritingOut({ text, plan }: { text: string; plan: Plan }): boolean {
+  const errors = plan.issues.filter(({ severity }) => severity === "error").map(({ code }) => code);
+  if (plan.steps.length > 0) return doubtsOf(plan).length > 0 && errors.every((code) => /^E0(?:06|10)$/.test(code));
+  return plan.format === "steps" && errors.join() === "E001" && !/^(?:```|~~~|$)/.test(text.trim());
+}
+
+/** Whether an edit has made a reading doubtful. Progress does not count, since a task knows its own. */
+export function hasBecomeDoubtful(before: string, after: string): boolean {
+  const isDoubtful = (text: string) => {
+    const bare = text.split(/\r\n|\n|\r/).map(withoutProgress);
+    return doubtsOf(readPlan(bare.join("\n"))).length > 0;
+  };
+  return doubtsOf(readPlan(after)).length > 0 && isDoubtful(after) && !isDoubtful(before);
+}
+
+/** What became of the open boxes of the user's file. */
+export interface Accounting {
+  /** The planner's plan, in which each step has the boxes that it ticks. */
+  plan: Plan;
+  /** The entries under "Left out". */
+  leftOut: string[];
+  /** The boxes that will not be built, although the file does not say so. */
+  unbuilt: { line: number; text: string; isListed: boolean }[];
+}
+
+/** Somewhere in the planner's plan that a box's text may have gone. */
+interface Home {
+  words: string;
+  /** The step whose landing ticks the box. */
+  anchor?: string;
+  isLeftOut?: boolean;
+}
+
+/** From the surest match to the loosest. A short text is found inside too many others. */
+const MATCHES: ((home: string, box: string) => boolean)[] = [
+  (home, box) => home === box,
+  (home, box) => box.includes(" ") && home.startsWith(`${box} `),
+  (home, box) => box.split(" ").length > 2 && ` ${home} `.includes(` ${box} `),
+];
+
+export function accountFor(source: string, written: Plan): Accounting {
+  const { document, plan: reading } = examine(source);
+  const open = namedBoxes(document?.boxes ?? []).filter(({ mark, text }) => !isTicked(mark) && plainWords(text));
+  const leftOut = leftOutOf(written);
+  const homeOf = assign(
+    open.map(({ name, text }) => ({ name, words: plainWords(text) })),
+    homesIn(written, leftOut),
+  );
+  const steps = written.steps.map((step) => {
+    const boxes = open.flatMap(({ name }) => (homeOf.get(name)?.anchor === step.anchor ? name : []));
+    return { ...step, boxes };
+  });
+  const unbuilt = open.flatMap(({ name, at, text, starred }) => {
+    const home = homeOf.get(name);
+    if (!document || (home && !home.isLeftOut) || starred || isDroppedItem(text)) return [];
+    const isListed = home !== undefined;
+    return isClosedInFile(document, reading, at, isListed) ? [] : { line: at + 1, text, isListed };
+  });
+  return { plan: { ...written, steps }, leftOut, unbuilt };
+}
+
+function leftOutOf({ sections }: Plan): string[] {
+  const lines = sections.flatMap(({ title, text }) => (/^left out\b/i.test(title) ? text.split("\n") : []));
+  return lines.flatMap((line) => (BULLET.test(line.trim()) ? line.trim().replace(BULLET, "") : []));
+}
+
+function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
+  const inSteps = steps.flatMap((step) => {
+    const isClosed = step.done || step.optional;
+    const places = [...itemsOf(step), { text: step.title, done: false, manual: false, optional: false }];
+    return places.map(({ text, done, manual, optional }) => {
+      const isLeftOut = isClosed || done || optional;
+      return { words: plainWords(text), isLeftOut, anchor: isLeftOut || manual ? undefined : step.anchor };
+    });
+  });
+  // An entry is a box's text, then a reason.
+  const entries = leftOut.flatMap((entry) => [entry, entry.split(/: | [-–—] | \(/)[0] ?? ""]);
+  return [
+    ...inSteps,
+    ...criteria.map(({ text }) => ({ words: plainWords(text) })),
+    ...[...new Set(entries)].map((entry) => ({ words: plainWords(entry), isLeftOut: true })),
+  ];
+}
+
+/** An item stands for one box, so two boxes with the same text need two items. One entry may leave out both. */
+function assign(boxes: { name: string; words: string }[], homes: Home[]): Map<string, Home> {
+  const homeOf = new Map<string, Home>();
+  const taken = new Set<Home>();
+  for (const matches of MATCHES)
+    for (const { name, words } of boxes.filter((box) => !homeOf.has(box.name))) {
+      const home = homes.find((each) => !taken.has(each) && matches(each.words, words));
+      if (home) homeOf.set(name, home);
+      if (home && !home.isLeftOut) taken.add(home);
+    }
+  return homeOf;
+}
+
+/** Whether the file marks a box as done or not to be built. A mere word in a heading counts if the planner agrees. */
+function isClosedInFile({ headings, lines }: Document, { steps }: Plan, at: number, isListed: boolean): boolean {
+  const section = headings.findLast((heading) => heading.at < at);
+  const closes = (heading: Heading) =>
+    isDroppedSection(heading) ||
+    steps.some(({ line, done, optional }) => line === heading.at + 1 && (done || optional)) ||
+    (isListed && REMARK.test(heading.text) && SAYS_OVER.test(REMARK.exec(heading.text)?.[0] ?? ""));
+  const isStruck = isListed && /^~~|✅$/.test(lines[at]?.box?.text ?? "");
+  return isStruck || (section !== undefined && (closes(section) || enclosing(section, closes) !== null));
+}
+
+/** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
+const REMARK = /[([（][^()]*[)\]）]\W*$| [-–—] .*|^\P{L}*\p{L}+(?: \p{L}+)?\P{L}*$/u;

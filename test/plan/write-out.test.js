@@ -1,0 +1,190 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { readPlan } from "../../src/plan/read.ts";
+import { accountFor } from "../../src/plan/written-out.ts";
+import { readResult } from "../../src/roles/results.ts";
+import { documentsOf, project as roadmap } from "../roadmap/support.js";
+import { PROJECT, sandbox } from "../support/sandbox.js";
+
+const SOURCE =
+  "# Notes\r\n\r\n## Step 1: Save\r\n- [ ] Write the **file**\r\n- [ ] Add tests\r\n\r\n## Step Two: Require login\r\n- [ ] Check the session\r\n- [ ] Add tests\r\n";
+const step = (number, title, ...tasks) =>
+  `### Step ${number}: ${title} {#step-${number}}\n**Depends on:** ${number > 1 ? `#step-${number - 1}` : "none"}\n${tasks.map((task) => `- [ ] ${task}\n`).join("")}\n`;
+const SAVE = step(1, "Save", "Write the file", "Add tests");
+const WHOLE = SAVE + step(2, "Require login", "Check the session", "Add tests");
+const PLANNER = { planner: 'cp "$OUT/plan.json" "$PAWL_RESULT"' };
+const answer = (box, plan) => box.write({ "plan.json": JSON.stringify({ plan }) }, box.out);
+
+function project(source = SOURCE, plan = WHOLE, { isCommitted = true } = {}) {
+  const config = { checks: ["true"], roles: { "final-reviewer": [], gardener: [] } };
+  const box = sandbox({ files: isCommitted ? { "feature.md": source } : {}, config, agent: PLANNER });
+  box.write({ "feature.md": source });
+  answer(box, plan);
+  return box;
+}
+const roles = (box) => box.calls().map(({ role }) => role);
+const ALL_TICKED = SOURCE.replaceAll("[ ]", "[x]");
+
+describe("a reading that is not certain", () => {
+  test("is written out by the planner alone, approved, built, and ticked in the user's file", async () => {
+    const box = project();
+    expect((await box.json("plan", "show", "feature.md")).data.certain).toBe(false);
+    expect((await box.pawl("run", "feature.md", "--dry-run")).stderr).toContain("the planner writes it out");
+
+    const asked = await box.pawl("run", "feature.md", "--merge");
+    expect({ code: asked.code, roles: roles(box) }).toEqual({ code: 3, roles: ["planner"] });
+    expect(asked.stdout).toMatch(/step-2 +Require login.*pawl approve feature/s);
+    expect(box.prompt("planner")).toMatch(/adding nothing.*Step Two: Require login.*looks like a step/s);
+    expect(box.git("status", "--short")).toBe("");
+
+    await box.pawl("approve", "feature");
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+    expect(box.landed("main")).toEqual(["step-1", "step-2"]);
+    expect(box.git("show", "main~1:feature.md").match(/\[.\]/g)).toEqual(["[x]", "[x]", "[ ]", "[ ]"]);
+    expect(box.read("feature.md")).toBe(ALL_TICKED);
+
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+    expect(box.calls("planner")).toHaveLength(1);
+  });
+
+  test("is ticked in place if it is not committed, and an undo takes the ticks back", async () => {
+    const box = project(SOURCE, WHOLE, { isCommitted: false });
+
+    expect((await box.pawl("run", "feature.md", "--yes")).code).toBe(0);
+    expect(box.read("feature.md")).toBe(ALL_TICKED);
+
+    await box.pawl("undo", "feature", "--step", "step-2");
+    expect(box.read("feature.md").match(/\[.\]/g)).toEqual(["[x]", "[x]", "[ ]", "[ ]"]);
+  });
+
+  test.each([
+    ["missing", SAVE, "in no step"],
+    ["left out", `${SAVE}### Left out\n- Check the session: it seems done\n- Add tests: so do they`, "left out"],
+  ])("needs a person, even with --yes, if an open box is %s", async (_, plan, said) => {
+    const box = project(SOURCE, plan);
+
+    const { code, stdout } = await box.pawl("run", "feature.md", "--yes");
+
+    expect({ code, roles: roles(box) }).toEqual({ code: 3, roles: ["planner"] });
+    expect(stdout).toMatch(new RegExp(`2 open boxes of feature.md.*Line 8, "Check the session", is ${said}`, "s"));
+    expect((await box.pawl("run", "feature.md", "--yes")).code).toBe(3);
+
+    answer(box, WHOLE);
+    await box.pawl("retry", "feature");
+    expect((await box.pawl("run", "feature", "--yes")).code).toBe(0);
+    expect(box.prompt("planner", "", 2)).toContain(`is ${said}`);
+  });
+
+  test("with no steps and no boxes, says where the progress is", async () => {
+    const source = "# To do\n\n## Saving\n\nKeep each note in a file.\n";
+    const box = project(source, step(1, "Saving", "Keep each note in a file"));
+
+    const { code, stderr } = await box.pawl("run", "feature.md", "--yes", "--merge");
+
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("only `pawl status feature` shows") });
+    expect(box.read("feature.md")).toBe(source);
+  });
+
+  test("builds nothing again if the file says that all is done", async () => {
+    const done = "### Step 1: Nothing is left to build (done) {#step-1}\n**Depends on:** none\n";
+    const box = project("# Notes\n\n> **ARCHIVED:** built in May.\n\n## Step 1: Save\n\nWrite it.\n", done);
+
+    expect({ code: (await box.pawl("run", "feature.md", "--yes")).code, roles: roles(box) }).toEqual({
+      code: 0,
+      roles: ["planner"],
+    });
+  });
+
+  test.each([
+    ["with --as-read", SOURCE, ["--as-read"], ["step-1"]],
+    ["once the file is corrected", SOURCE.replace("Two", "2"), [], ["step-1", "step-2"]],
+  ])("is run with no more planning %s", async (_, source, flags, landed) => {
+    const box = project();
+    await box.pawl("run", "feature.md");
+    box.commit({ "feature.md": source });
+
+    expect((await box.pawl("run", "feature.md", ...flags)).code).toBe(0);
+    expect(box.landed("pawl/feature")).toEqual(landed);
+    expect(box.calls("planner")).toHaveLength(1);
+  });
+
+  test("says that a later edit to the user's file changes no step, and takes one to the planner's", async () => {
+    const box = project();
+    const { data } = await box.json("run", "feature.md", "--yes");
+    box.write({ "feature.md": `${SOURCE}- [ ] Log out\r\n` });
+    box.write({ [data.plan]: WHOLE + step(3, "Log out", "Log out") }, "/");
+
+    const { code, stderr } = await box.pawl("run", "feature.md");
+
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("feature.md was edited after") });
+    expect(box.landed("pawl/feature")).toEqual(["step-1", "step-2", "step-3"]);
+  });
+
+  test("is refused if an edit to a task's plan brings it about", async () => {
+    const box = project(SOURCE.slice(0, SOURCE.indexOf("## Step Two")));
+    await box.pawl("run", "feature.md");
+    box.commit({ "feature.md": SOURCE });
+
+    expect(await box.json("run", "feature", "--merge")).toMatchObject({
+      code: 1,
+      issues: [{ code: "PLAN_UNCERTAIN" }, { code: "W024" }, { code: "W025" }],
+    });
+    expect(roles(box)).not.toContain("planner");
+  });
+
+  test("is written out for an item of the roadmap too", async () => {
+    const box = roadmap(["[.] notes"], {
+      agent: { ...PLANNER, coder: "ls > $PAWL_STEP.txt" },
+      files: documentsOf("notes", SOURCE),
+    });
+    answer(box, WHOLE);
+
+    expect({ code: (await box.pawl("run", "--all")).code, roles: roles(box) }).toEqual({ code: 3, roles: ["planner"] });
+    await box.pawl("approve", "notes");
+
+    expect((await box.pawl("run", "--all")).code).toBe(0);
+    expect(box.read("todos/notes/implementation-plan.md")).toBe(ALL_TICKED);
+  });
+});
+
+test.each([
+  ["a star", "## Step 2: Sync\n- [ ]* Push the notes", false, 0],
+  ["its section", "## Future work\n- [ ] Push the notes", false, 0],
+  ["a remark that the planner agrees with", "## Phase 2: Sync (COMPLETED in May)\n- [ ] Push the notes", true, 0],
+  ["only the planner", "## Step 2: Mark a note as done\n- [ ] Push the notes", true, 1],
+])("a box that is closed by %s", (_, section, isListed, unbuilt) => {
+  const written = readPlan(`${SAVE}${isListed ? "### Left out\n- Push the notes: done" : ""}`);
+
+  expect(accountFor(`## Step 1: Save\n- [ ] Write the file\n${section}`, written).unbuilt).toHaveLength(unbuilt);
+});
+
+describe("the example in a role's prompt", () => {
+  const folder = `${PROJECT}/src/roles/prompts`;
+  const examples = (language) =>
+    readdirSync(folder).flatMap((name) => {
+      const blocks = readFileSync(`${folder}/${name}`, "utf8").matchAll(
+        new RegExp(`\`\`\`${language}\n(.*?)\n\`\`\``, "gs"),
+      );
+      return [...blocks].map(([, text]) => [name, text]);
+    });
+
+  test.each(examples("markdown"))("%s is read as a certain plan, with all that it shows", (_, text) => {
+    const plan = readPlan(text.replace(/`a command[^`]*`/, "`make test`"));
+
+    expect(plan).toMatchObject({
+      certain: true,
+      issues: [],
+      criteria: [{ command: null }],
+      steps: [
+        { anchor: "step-1", dependsOn: [], tasks: [{ done: false }], checkpoints: [{ command: { run: "make test" } }] },
+      ],
+    });
+    expect(accountFor("- [ ] The text of another open box", plan).leftOut.length).toBe(
+      Number(text.includes("Left out")),
+    );
+  });
+
+  test.each(examples("json"))("%s is read as a result, with every field", (_, text) => {
+    expect(readResult(JSON.parse(text))).toMatchObject(JSON.parse(text));
+  });
+});
