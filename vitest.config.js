@@ -17,6 +17,7 @@ const LONG = [
   "builtin/plan",
   "ceremony",
   "eval",
+  "history",
   "lifecycle",
   "mcp/pulling",
   "proof/tasks",

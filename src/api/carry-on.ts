@@ -33,7 +33,7 @@ export function amendmentOf(flags: Flags): Amendment {
   if (once && !isFollowed) throw usageError("--once needs --pr and --follow.");
   if (merge && pr && !isFollowed) throw usageError("--merge cannot be used with --pr, unless --follow is given too.");
   // Whoever waits for a run has Pawl's own agents do it.
-  const rest = { agent, jobs, temporal, reset, pulled: flags.caller ? flags.pulled : false };
+  const rest = { agent, jobs, temporal, squash: flags.squash, reset, pulled: flags.caller ? flags.pulled : false };
   if (pr) return { ...rest, delivery: "pr", follow: isFollowed ? { once, merge } : undefined };
   return merge ? { ...rest, delivery: "merge", asSeen } : rest;
 }

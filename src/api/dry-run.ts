@@ -46,7 +46,7 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
     data: {
       name,
       dry_run: true,
-      branch: `pawl/${name}`,
+      branch: task?.branch ?? config.branch_prefix + name,
       target,
       jobs: config.jobs,
       setup: config.setup,

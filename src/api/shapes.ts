@@ -13,6 +13,8 @@ export interface Result<Data> {
 export interface RunFlags {
   jobs?: number;
   merge?: boolean;
+  /** When the task is merged, that makes one commit. */
+  squash?: boolean;
   pr?: boolean;
   /** With `pr`, see the pull request through. `merge` then merges it on the forge, and `once` stops after a round. */
   follow?: boolean;
@@ -22,7 +24,7 @@ export interface RunFlags {
   yes?: boolean;
   dryRun?: boolean;
   temporal?: string;
-  /** Forget what earlier runs were given of `jobs`, `merge`, `pr`, `follow`, `agent` and `temporal`. */
+  /** Forget what earlier runs were given of `jobs`, `merge`, `squash`, `pr`, `follow`, `agent` and `temporal`. */
   resetFlags?: boolean;
   /** For `run`. */
   name?: string;

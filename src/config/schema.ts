@@ -5,6 +5,11 @@ import { ROLES } from "../roles/roles.ts";
 
 const amount = z.number().positive();
 
+function isBranchPrefix(prefix: string): boolean {
+  const isName = (part: string) => /^[\p{L}\p{N}_][\p{L}\p{N}_.+@-]*$/u.test(part) && !part.endsWith(".lock");
+  return `${prefix}x`.split("/").every(isName) && !prefix.includes("..") && !prefix.startsWith("refs/");
+}
+
 export const fileSchema = z.strictObject({
   checks: texts.optional(),
   final_checks: texts.default([]),
@@ -21,6 +26,11 @@ export const fileSchema = z.strictObject({
   jobs: count.default(4),
   check_jobs: count.optional(),
   target: text.optional(),
+  branch_prefix: z
+    .string()
+    .refine(isBranchPrefix, 'must be how a branch\'s name may begin, such as "pawl/" or "ada/feature-"')
+    .default("pawl/"),
+  squash: z.boolean().default(false),
   /** A line for `sh`, or a program and its arguments. */
   notify: z.union([text, texts.min(1)]).optional(),
   limits: z

@@ -35,6 +35,10 @@ ${line("copy", found.copy, ".env")}
 # jobs = 4
 # check_jobs = 1
 
+# How a task's branch begins, and whether a task merges as one commit.
+# branch_prefix = "pawl/"
+# squash = true
+
 # Reaching a limit asks you.
 [limits]
 # attempts = 5       # coder runs on one step

@@ -38,8 +38,8 @@ export interface Forge {
   reply(pull: PullRequest, thread: string | null, body: string): Promise<void>;
   /** The end of what a failed check printed, as far as that can be had. */
   logOf(pull: PullRequest, check: Check): Promise<string>;
-  /** Merges, or joins the queue, unless the head is no longer `pull.head`. */
-  merge(pull: PullRequest, method?: MergeMethod): Promise<void>;
+  /** Merges, or joins the queue, unless the head is no longer `pull.head`. `body` is that of the merge's commit. */
+  merge(pull: PullRequest, method?: MergeMethod, body?: string): Promise<void>;
 }
 
 export interface Home {

@@ -52,29 +52,45 @@ export async function moveBranch(
   if (isBeingRebased(repository, branch))
     return { moved: false, obstacle: `${branch} is being rebased; finish or abort that` };
   const checkout = from && (await checkoutOf(repository, branch));
-  if (checkout && (await tipOf(git, branch)) !== from) return { moved: false, at: await tipOf(git, branch) };
-  const edited = checkout && from ? await editedAndReplaced(new Git(checkout, git.env), from, to) : [];
-  if (checkout && edited.length > 0)
+  if (from && checkout) return fastForward(repository, checkout, { branch, from, to });
+  const args = ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
+  const result = await git.attempt(args, { timeoutMs: LONGEST_MOVE_MS });
+  const at = result.code === 0 ? to : await tipOf(git, branch);
+  if (at === to) return { moved: true };
+  if (at !== from) return { moved: false, at };
+  throw git.failure(args, result);
+}
+
+type Move = Record<"branch" | "from" | "to", string>;
+
+async function fastForward(repository: Repository, checkout: string, { branch, from, to }: Move): Promise<Moved> {
+  const { git } = repository;
+  if ((await tipOf(git, branch)) !== from) return { moved: false, at: await tipOf(git, branch) };
+  const edited = await editedAndReplaced(new Git(checkout, git.env), from, to);
+  if (edited.length > 0)
     return {
       moved: false,
       obstacle: `this replaces the submodule ${some(edited)} in ${checkout}, which holds files that are not committed; move them out of it`,
       files: edited,
     };
-  const args = checkout
-    ? ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", to]
-    : ["update-ref", "-m", "pawl", `refs/heads/${branch}`, to, from ?? ""];
+  const args = [
+    "merge",
+    "--ff-only",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    "--no-verify-signatures",
+    "--quiet",
+    to,
+  ];
   const startedAt = Date.now();
-  const mover = checkout ? new Git(checkout, git.env, [await hooksForMove(repository, checkout)]) : git;
-  const result = await mover.attempt(args, { timeoutMs: LONGEST_MOVE_MS });
-  if (result.code === 0 && !checkout) return { moved: true };
+  const mover = new Git(checkout, git.env, [await hooksForMove(repository, checkout)]);
+  const { stderr } = await mover.attempt(args, { timeoutMs: LONGEST_MOVE_MS });
   const at = await tipOf(git, branch);
   if (at === to) return { moved: true };
   if (at !== from) return { moved: false, at };
-  if (!checkout) throw git.failure(args, result);
-  const files = result.stderr.match(/(?<=^\t).+/gm) ?? undefined;
-  if (!files && !REFUSED_AT_ONCE.test(result.stderr))
-    await undoHalfMove(repository, { branch, from, to, at: startedAt });
-  return { moved: false, obstacle: describeObstacle(checkout, branch, files, result.stderr), files };
+  const files = stderr.match(/(?<=^\t).+/gm) ?? undefined;
+  if (!files && !REFUSED_AT_ONCE.test(stderr)) await undoHalfMove(repository, { branch, from, to, at: startedAt });
+  return { moved: false, obstacle: describeObstacle(checkout, branch, files, stderr), files };
 }
 
 /**
@@ -125,10 +141,7 @@ function describeObstacle(checkout: string, branch: string, files: string[] | un
  * Clears up after a fast-forward that was cut short, so that it can be run again. It takes away only what that
  * fast-forward wrote: its locks, and files that hold the whole or the beginning of their new content.
  */
-export async function undoHalfMove(
-  repository: Repository,
-  move: { branch: string; from: string; to: string; at: number },
-): Promise<void> {
+export async function undoHalfMove(repository: Repository, move: Move & { at: number }): Promise<void> {
   const checkout = await checkoutOf(repository, move.branch);
   const gitDir = checkout && gitDirOf(checkout);
   const locks = gitDir ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitDir, `${name}.lock`)) : [];
@@ -146,7 +159,12 @@ export async function undoHalfMove(
     const { stdout: wanted } = await git.attempt(["cat-file", "--filters", `${move.to}:${path}`]);
     if (!content || wanted.subarray(0, content.length).equals(content)) written.push(path);
   }
-  if (written.length === 0) return;
+  if (written.length > 0) await takeBackFiles(git, written);
+}
+
+/** Puts files back as the checkout's HEAD has them. */
+async function takeBackFiles(git: Git, written: string[]): Promise<void> {
+  const checkout = git.cwd;
   const pathspecs = ["--pathspec-from-file=-", "--pathspec-file-nul"];
   const only = (paths: string[]) => ({ input: paths.join("\0"), env: { GIT_LITERAL_PATHSPECS: "1" } });
   for (const path of written) rmSync(join(checkout, path), { force: true });

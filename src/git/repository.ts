@@ -4,9 +4,11 @@ import { EXIT, PawlError } from "../errors.ts";
 import { pawlHome } from "../system/environment.ts";
 import { isExecutable, pathWithin, readIfPresent, withoutLinks } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
+import { oneLine } from "../text/inert.ts";
 import { currentBranch, tipOf } from "./branches.ts";
 import { Git } from "./git.ts";
 import type { Location } from "./locate.ts";
+import { CONVENTIONAL } from "./message.ts";
 import { commitTree } from "./objects.ts";
 
 export interface Repository extends Location {
@@ -32,9 +34,10 @@ export interface Habits {
   /** The user's own list of ignored files. */
   excludesFile: string;
   conventional: boolean;
+  /** The latest subjects in its log, as examples for agents. */
+  subjects: string[];
 }
 
-const CONVENTIONAL = /^[a-z]+(?:\([^)]*\))?!?: /;
 /** The roadmap's commits look conventional whatever the repository's habit is, and soon outnumber its own. */
 const NOT_ROADMAP = ["--invert-grep", "--extended-regexp", "--grep=^(roadmap\\(.*\\): |deps: .* dependencies.json$)"];
 
@@ -58,6 +61,7 @@ export async function readHabits({ git, root }: Repository): Promise<Habits> {
     sign: /^(?:true|yes|on|1)$/i.test(values.get("commit.gpgsign") ?? ""),
     hooksPath: isGenerated ? hooksPath : null,
     excludesFile: excludesFile ?? join(git.env.XDG_CONFIG_HOME || join(home, ".config"), "git", "ignore"),
+    subjects: recent.slice(0, 10).flatMap((subject) => oneLine(subject, 120) || []),
     conventional:
       recent.filter((subject) => CONVENTIONAL.test(subject)).length * 2 >= Math.max(recent.length, 1) ||
       linted.some((name) => existsSync(join(root, name))),

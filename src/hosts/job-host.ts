@@ -65,7 +65,7 @@ export interface Edit {
   /** A commit to merge in. */
   merge: string | null;
   message: string;
-  /** Whether the agent may replace the message, as it may once a hook has refused it. */
+  /** Whether the agent may replace the message's subject too. It may always give the body. */
   mayReword: boolean;
   /** The plan's path. Whatever the agent does to it, it is committed as `from` has it, with these steps ticked. */
   plan: { path: string; from: string; ticks: Tick[] } | null;

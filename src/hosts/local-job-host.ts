@@ -1,7 +1,7 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import type { CheckResult } from "../checks/result.ts";
 import { PawlError } from "../errors.ts";
-import { commitMessage } from "../git/message.ts";
+import { commitMessage, withOffered } from "../git/message.ts";
 import { treeOf } from "../git/objects.ts";
 import { enterThrowaway, leaveThrowaway } from "../git/throwaway.ts";
 import { readResult } from "../roles/results.ts";
@@ -94,13 +94,12 @@ export class LocalJobHost implements JobHost {
     job.signal.throwIfAborted();
     if (!edit) return { outcome, work: null, refusal: null };
     const { redact, task } = this.#options;
-    const reworded = outcome.kind === "finished" && edit.mayReword && readResult(outcome.result).commit_message;
+    const offered = outcome.kind === "finished" ? redact(readResult(outcome.result).commit_message) : "";
     const committed = await commitWork({
       lent,
       base,
       edit,
-      message:
-        outcome.kind === "finished" ? commitMessage(reworded ? redact(reworded) : edit.message, task, step) : null,
+      message: outcome.kind === "finished" ? commitMessage(withOffered(edit, offered), task, step) : null,
       site: this.#siteOf(lent, job),
       warn: (text) => job.onActivity({ type: "warning", text }),
     });

@@ -1,7 +1,7 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
-import type { WorkOrder, WorkReport } from "../hosts/job-host.ts";
+import type { Edit, WorkOrder, WorkReport } from "../hosts/job-host.ts";
 import { isLeftOut } from "../machines/ceremony.ts";
 import type { Reviewed, Verdict } from "../machines/verdict.ts";
 import { promptFor } from "../roles/prompt.ts";
@@ -53,6 +53,14 @@ export async function runAgent(
   // A plan is what later agents are asked to do, so it stays as it was written.
   const outcome = mapStrings(report.outcome, briefing.role === "planner" ? (text) => hideKeys(inert(text)) : clean);
   return { ...report, outcome, refusal: mapStrings(report.refusal, clean) };
+}
+
+/** Commits what `edit` lays out, under the user's hooks, with no agent. */
+export async function workWithoutAgent({ host, job, handle }: JobContext, base: string, edit: Edit) {
+  const noAgent = { role: "coder" as const, attempt: 1, agent: null, prompt: "", images: [], session: null, allow: [] };
+  const { work, refusal } = await host.work({ ...noAgent, step: job.step, base, edit }, handle);
+  invariant(work, "a report holds the work that it was to commit");
+  return { work, refusal };
 }
 
 /** The report for an agent that was stopped through no fault of its own, or null if it came to an end. */

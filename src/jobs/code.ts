@@ -3,12 +3,12 @@ import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
 import { completedTicks, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
-import { defaultSubject } from "../git/message.ts";
+import { partsOf, withOffered } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import type { Edit, WorkReport } from "../hosts/job-host.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
-import type { Work } from "../machines/step-context.ts";
+import type { Coder, Work } from "../machines/step-context.ts";
 import { allowAdvice, describeLeftOut, summaryOfWork } from "../machines/step-context.ts";
 import { contextFor } from "../plan/context.ts";
 import { labelOf } from "../plan/plan.ts";
@@ -20,12 +20,13 @@ import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
-import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
+import { resultOf, runAgent, stoppedReport, workWithoutAgent } from "./agent-job.ts";
 import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { imagesFor } from "./images.ts";
 import { isVetted } from "./proof/in-task.ts";
 import { isOutsideFiles } from "./secrets/in-task.ts";
+import { messageOfLastResort } from "./task-message.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
@@ -39,18 +40,22 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const startedAt = awakeNow();
   const own = await ownCommands(context, spec);
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
+  const edit = editFor(context, step);
   const report = await runAgent(context, {
     role: "coder",
     attempt: record.attempts + 1,
     session: record.coder?.agent === job.agent ? record.coder.session : null,
     images: imagesFor(context, spec.body, fromPlan),
     allow: [...new Set([...config.checks, ...config.final_checks, ...own.map(({ run }) => run), ...config.allow])],
-    edit: editFor(context, step),
+    edit,
     guidance: record.guidance,
     values: {
       ...describeOrigin(context),
       splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
+      subjects: bullets(context.habits.subjects),
+      fixedSubject: edit.mayReword ? "" : partsOf(edit.message).subject,
+      lastMessage: record.message ? fenced(record.message) : "",
       setback: record.setback && record.setback.kind !== "question" ? describeSetback(record.setback) : "",
       leftOut: bullets(record.coder?.leftOut?.map(describeLeftOut) ?? []),
       previous: await describePrevious(context, step),
@@ -62,7 +67,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       red: bullets(red.filter((check) => !own.map(labelOf).includes(check)).map((check) => `\`${check}\``)),
     },
   });
-  const { outcome, work, conflicts, leftOut = [] } = report;
+  const { outcome, work, conflicts } = report;
   invariant(work, "a coder's report holds its work");
   const conflicted = conflicts.length > 0;
   const stopped = stoppedReport(outcome);
@@ -73,34 +78,38 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const { summary, disputes, commit_message, size } = resultOf(outcome);
   if ((size === "large" || size === "medium") && mayGoToPlanning(context, step))
     return backToPlanning(context, step, work, summary);
-  const { refused = [], denied = [] } = outcome.kind === "finished" ? outcome : {};
-  if (refused.length > 0)
-    context.handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
-  // What an earlier attempt could not do may still be undone.
-  const allRefused = [...new Set([...(record.coder?.refused ?? []), ...refused])].slice(-MOST_REFUSALS);
-  // Ignored files were given back to this attempt, so its own report covers those.
-  const allLeftOut = [...(record.coder?.leftOut?.filter(({ isIgnored }) => !isIgnored) ?? []), ...leftOut].slice(
-    -MOST_REFUSALS,
-  );
   return ended(context, {
     type: "CODED",
     work,
     conflicted,
-    coder: {
-      agent: job.agent ?? "",
-      session: ("session" in outcome && outcome.session) || null,
-      summary,
-      ...(allRefused.length > 0 && { refused: allRefused, denied }),
-      ...(allLeftOut.length > 0 && { leftOut: allLeftOut }),
-    },
+    coder: coderOf(context, step, report, summary),
     elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
-    message: (editFor(context, step).mayReword && commit_message) || null,
+    message: commit_message.trim() ? withOffered(edit, commit_message) : null,
     disputes: disputes.flatMap(({ command, reason }) => {
       const meant = own.find((each) => isFromPlan(spec, each) && (each.run === command || labelOf(each) === command));
       return meant && !config.checks.includes(labelOf(meant)) ? { command: labelOf(meant), reason } : [];
     }),
     setback: setbackOf(report, record.work?.tree),
   });
+}
+
+/** Who the coder was, and what it and those before it could not do, since that may still be undone. */
+function coderOf({ job, handle }: JobContext, { record }: StoredStep, report: WorkReport, summary: string): Coder {
+  const { outcome, leftOut = [] } = report;
+  const { refused = [], denied = [] } = outcome.kind === "finished" ? outcome : {};
+  if (refused.length > 0)
+    handle.onActivity({ type: "warning", text: `the coder was not allowed to ${refused.join(", or ")}` });
+  const allRefused = [...new Set([...(record.coder?.refused ?? []), ...refused])].slice(-MOST_REFUSALS);
+  // Ignored files were given back to this attempt, so its own report covers those.
+  const earlier = record.coder?.leftOut?.filter(({ isIgnored }) => !isIgnored) ?? [];
+  const allLeftOut = [...earlier, ...leftOut].slice(-MOST_REFUSALS);
+  return {
+    agent: job.agent ?? "",
+    session: ("session" in outcome && outcome.session) || null,
+    summary,
+    ...(allRefused.length > 0 && { refused: allRefused, denied }),
+    ...(allLeftOut.length > 0 && { leftOut: allLeftOut }),
+  };
 }
 
 /** Only while a small goal's step is all that there is. */
@@ -126,19 +135,7 @@ function backToPlanning(context: JobContext, step: StoredStep, work: Work, summa
 
 /** Commits the ticks of a step that only verifies, so that it goes on to its checks like any other. */
 export async function tick(context: JobContext, step: StoredStep): Promise<Report> {
-  const order = {
-    step: step.anchor,
-    role: "coder" as const,
-    attempt: 1,
-    agent: null,
-    prompt: "",
-    images: [],
-    session: null,
-    allow: [],
-  };
-  const base = context.driver.task.record.tip;
-  const { work, refusal } = await context.host.work({ ...order, base, edit: editFor(context, step) }, context.handle);
-  invariant(work, "a tick's report holds its work");
+  const { work, refusal } = await workWithoutAgent(context, context.driver.task.record.tip, editFor(context, step));
   return ended(context, {
     type: "CODED",
     work,
@@ -152,24 +149,17 @@ export async function tick(context: JobContext, step: StoredStep): Promise<Repor
 }
 
 function editFor(context: JobContext, step: StoredStep): Edit {
-  const { driver, habits, job } = context;
+  const { driver, job } = context;
   const { anchor, spec, record } = step;
   const { name, branch, plan, record: task } = driver.task;
   const merge = traitsOf(spec).merge;
-  const type = spec.verifyOnly
-    ? "test"
-    : merge
-      ? "chore"
-      : !traitsOf(spec).isPlanned || /^fix\b/i.test(spec.title)
-        ? "fix"
-        : "feat";
   const ticks = merge ? completedTicks(driver) : [{ ...tickOf(spec), built: undefined }];
   return {
     previous: record.work,
     leftOut: record.coder?.leftOut,
     merge,
-    message: record.message ?? spec.commit ?? defaultSubject(spec.title || anchor, type, habits.conventional),
-    mayReword: record.setback?.kind === "hook" || Boolean(record.proof?.findings.some(isOutsideFiles)),
+    message: record.message ?? spec.commit ?? messageOfLastResort(context, step),
+    mayReword: !spec.commit || record.setback?.kind === "hook" || Boolean(record.proof?.findings.some(isOutsideFiles)),
     plan: plan.ticks === "branch" ? { path: plan.path, from: merge ?? task.tip, ticks } : null,
     docsOnly: false,
     branch,

@@ -18,12 +18,14 @@ import { messagesOf } from "../proof/finding.ts";
 import { eventsOfType } from "../store/events.ts";
 import { withLock } from "../store/lock.ts";
 import { findStep, listSteps } from "../store/steps.ts";
+import { inert } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { runFinalChecks } from "./final-checks.ts";
 import { proveTask } from "./proof/in-task.ts";
 import { deliverPullRequest } from "./pull-request.ts";
 import { secretsInTask } from "./secrets/in-task.ts";
+import { isSquashed, squash } from "./squash.ts";
 
 const MAX_ROUNDS = 5;
 
@@ -59,40 +61,56 @@ export async function deliver(context: JobContext): Promise<Report> {
   }
 }
 
-/** The target only ever fast-forwards, to the task's tip. */
+const MERGED = { type: "DELIVERED", merged: true, pullRequest: null } as const;
+
+function mergeWaits(context: JobContext, why: string, more: { risk?: Risk; output?: string } = {}): Report {
+  const obstacle = `the merge into ${context.driver.task.target} waits: ${why}`;
+  return ended(context, { type: "BLOCKED", obstacle, ...more });
+}
+
+/** The target only ever fast-forwards: to the task's tip, or to one commit with the same tree. */
 async function merge(context: JobContext): Promise<Report> {
-  const { driver, repository, config, job } = context;
-  const { target } = driver.task;
-  const blocked = (why: string, risk?: Risk) =>
-    ended(context, { type: "BLOCKED", obstacle: `the merge into ${target} waits: ${why}`, risk });
-  const merged = { type: "DELIVERED", merged: true, pullRequest: null } as const;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const from = await tipOf(repository.git, target);
-    if (!from) return blocked("that branch no longer exists; create it again");
-    const dropped = await droppedFrom(context, from);
-    if (dropped) return blocked(dropped, "dropped-commits");
-    if (!(await isAncestor(repository.git, from, driver.task.record.tip))) {
-      if (await isMergedInto(repository.git, driver.task.record.tip, from, driver.task.plan.path))
-        return ended(context, merged);
-      const stopped = await catchUp(context, from);
-      if (stopped) return stopped;
-    }
-    const { tip: to, final } = driver.task.record;
-    const result = await moveTarget(repository, {
-      target,
-      from,
-      to,
-      checking: { config, earlier: final, run: (checks) => repairIfRed(context, to, checks) },
-      move: () => move(repository, driver, target, from, to, [{ job: job.id, event: merged }]),
-    });
-    if (result?.moved) await noteSkippedHook(context);
-    if (!result || result.moved) return NOTHING;
-    if ("red" in result) return result.red;
-    if (!("obstacle" in result)) continue;
-    const { path } = driver.task.plan;
-    return blocked(`${result.obstacle}${result.files?.includes(path) ? `. Commit ${path}: it holds the ticks` : ""}`);
+    const from = await tipOf(context.repository.git, context.driver.task.target);
+    if (!from) return mergeWaits(context, "that branch no longer exists; create it again");
+    const report = (await takeInTarget(context, from)) ?? (await moveTargetFrom(context, from));
+    if (report) return report;
   }
-  return blocked(`it moved ${MAX_ROUNDS} times while the merge was being checked`);
+  return mergeWaits(context, `it moved ${MAX_ROUNDS} times while the merge was being checked`);
+}
+
+/** Null once the task's tip follows from the target's. */
+async function takeInTarget(context: JobContext, from: string): Promise<Report | null> {
+  const { git } = context.repository;
+  const { record, plan } = context.driver.task;
+  const dropped = await droppedFrom(context, from);
+  if (dropped) return mergeWaits(context, dropped, { risk: "dropped-commits" });
+  if (await isAncestor(git, from, record.tip)) return null;
+  return (await isMergedInto(git, record.tip, from, plan.path)) ? ended(context, MERGED) : catchUp(context, from);
+}
+
+/** Null if the target is no longer at `from`. */
+async function moveTargetFrom(context: JobContext, from: string): Promise<Report | null> {
+  const { driver, repository, config, job, redact } = context;
+  const { target, plan, record } = driver.task;
+  const to = isSquashed(context) ? await squash(context, from) : record.tip;
+  if (typeof to !== "string") {
+    const fix = "To keep the steps' commits, merge with --reset-flags, and without `squash` in pawl.toml";
+    return mergeWaits(context, `as one commit, ${to.summary}. ${fix}`, { output: redact(inert(to.evidence)) });
+  }
+  const result = await moveTarget(repository, {
+    target,
+    from,
+    to,
+    checking: { config, earlier: record.final, run: (checks) => repairIfRed(context, record.tip, checks) },
+    move: () => move(repository, driver, target, from, to, [{ job: job.id, event: MERGED }]),
+  });
+  if (result?.moved) await noteSkippedHook(context);
+  if (!result || result.moved) return NOTHING;
+  if ("red" in result) return result.red;
+  if (!("obstacle" in result)) return null;
+  const advice = result.files?.includes(plan.path) ? `. Commit ${plan.path}: it holds the ticks` : "";
+  return mergeWaits(context, result.obstacle + advice);
 }
 
 async function noteSkippedHook({ driver, repository }: JobContext): Promise<void> {

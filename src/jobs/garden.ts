@@ -3,6 +3,7 @@ import { defaultSubject } from "../git/message.ts";
 import { workRef } from "../git/refs.ts";
 import { messagesOf } from "../proof/finding.ts";
 import { ROLE_TABLE } from "../roles/roles.ts";
+import { bullets } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import { resultOf, runAgent, stoppedReport } from "./agent-job.ts";
 import { ended, type JobContext } from "./context.ts";
@@ -17,12 +18,12 @@ export async function garden(context: JobContext): Promise<Report> {
   const { name, plan, record } = driver.task;
   const { outcome, work, refusal } = await runAgent(context, {
     role: "gardener",
-    values: await describeWholeChange(context),
+    values: { ...(await describeWholeChange(context)), subjects: bullets(habits.subjects) },
     edit: {
       previous: null,
       merge: null,
       message: defaultSubject(`Update the docs for ${name}`, "docs", habits.conventional),
-      mayReword: false,
+      mayReword: true,
       plan: plan.ticks === "branch" ? { path: plan.path, from: record.tip, ticks: [] } : null,
       docsOnly: ROLE_TABLE.gardener.edits === "docs",
       branch: driver.task.branch,

@@ -2,6 +2,7 @@ import { type Forge, ForgeError, type PullRequest } from "../forge/forge.ts";
 import { openForge } from "../forge/open.ts";
 import { findHome, forkOwner, pushRemote } from "../forge/remotes.ts";
 import { push, pushUrl } from "../forge/transport.ts";
+import { partsOf } from "../git/message.ts";
 import { resolve } from "../git/objects.ts";
 import { installedHooks } from "../git/repository.ts";
 import type { Risk, TaskEvent } from "../machines/task-context.ts";
@@ -11,7 +12,11 @@ import { inert, oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import type { JobContext } from "./context.ts";
 import { newBody, updatedBody } from "./pull-request-body.ts";
-import { publishable, secretsInTask } from "./secrets/in-task.ts";
+import { secretsInTask } from "./secrets/in-task.ts";
+import { taskMessage } from "./task-message.ts";
+
+/** A forge takes no longer title. */
+const TITLE_CHARS = 255;
 
 export function forgeFor({ repository, env, handle: { owner, signal } }: JobContext): Forge {
   return openForge({ cwd: repository.root, env, owner, signal });
@@ -67,11 +72,17 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
   if (merged) return merged;
   const remote = await pushRemote(git, task);
   await pushTask(context, remote);
-  const title = oneLine(await publishable(context, record.planning?.issue?.title ?? task.title), 200);
+  const title = titleOf(partsOf(await taskMessage(context)).subject);
   const fork = await forkOwner(forge, git, remote, home);
   const { url, isNew } = await forge.open({ home, base, branch, fork, title, body: await newBody(context, forge) });
   if (!isNew && home && forge.isPullRequest(url)) await updateBody(context, forge, await forge.pullRequest(url));
   return url;
+}
+
+/** One that is too long ends after a whole word. The body has all of it. */
+function titleOf(subject: string): string {
+  if (subject.length <= TITLE_CHARS) return subject;
+  return oneLine(`${subject.slice(0, subject.lastIndexOf(" ", TITLE_CHARS - 2))} …`, TITLE_CHARS);
 }
 
 export async function updateBody(context: JobContext, forge: Forge, pull: PullRequest): Promise<void> {

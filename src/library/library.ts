@@ -44,8 +44,14 @@ export interface Pawl {
   run(planOrTask: string | undefined, flags: RunFlags & Watching): Promise<object>;
   do(goal: string | undefined, flags?: RunFlags & Watching & { dryRun?: false; label?: undefined }): Promise<TaskData>;
   do(goal: string | undefined, flags: RunFlags & Watching): Promise<object>;
-  merge(task: string, flags?: Pick<RunFlags, "pr" | "temporal"> & Watching): Promise<TaskData>;
-  follow(task: string, flags?: Pick<RunFlags, "merge" | "once" | "agent" | "temporal"> & Watching): Promise<TaskData>;
+  merge(
+    task: string,
+    flags?: Pick<RunFlags, "pr" | "squash" | "temporal" | "resetFlags"> & Watching,
+  ): Promise<TaskData>;
+  follow(
+    task: string,
+    flags?: Pick<RunFlags, "merge" | "squash" | "once" | "agent" | "temporal"> & Watching,
+  ): Promise<TaskData>;
   prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
   prove(flags: ProveFlags): Promise<ProveData>;
   status(task: string): Promise<TaskData>;

@@ -8,6 +8,8 @@ export interface Intent {
   asSeen?: boolean;
   /** Set if the pull request is to be followed. `once` stops after one round, or when there is only waiting to do. */
   follow?: { merge: boolean; once: boolean };
+  /** The task is merged as one commit. If this is not set, pawl.toml says. */
+  squash?: boolean;
   /** The one agent for every role. */
   agent?: string;
   jobs?: number;

@@ -86,7 +86,7 @@ export const ROLE_TABLE = {
       questions: list(z.string(), "Only if you cannot go on without a person"),
       disputes: list(z.object({ command: z.string(), reason: z.string() }), "Commands of the step that are wrong"),
       size: z.enum(SIZES).optional().describe("Only where your prompt offers it"),
-      commit_message: summary("Only after a hook refused the message"),
+      commit_message: summary("A subject, an empty line, and a body that says why"),
     }),
     edits: "anything",
     does: "build",
@@ -107,7 +107,10 @@ export const ROLE_TABLE = {
   },
   gardener: {
     prompt: gardener,
-    result: z.object({ summary: summary("Which documents you changed, and why") }),
+    result: z.object({
+      summary: summary("Which documents you changed, and why"),
+      commit_message: summary("A subject, an empty line, and a body that says why"),
+    }),
     edits: "docs",
     does: "document",
   },

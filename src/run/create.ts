@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { loadConfig } from "../config/config.ts";
 import { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { untickInPlace } from "../engine/plan-ticks.ts";
@@ -201,6 +202,11 @@ export function nameInUse({ name, plan, state }: Task): PawlError {
   );
 }
 
+/** A task keeps its branch, whatever `branch_prefix` becomes later. */
+export function newBranchFor({ repository }: Workspace, name: string): string {
+  return loadConfig(repository.root).branch_prefix + name;
+}
+
 type Beginning = (base: string) => Promise<{ place: Omit<PlanFile, "fingerprint">; begin(driver: Driver): void }>;
 
 export async function create(
@@ -213,7 +219,7 @@ export async function create(
   const { repository, clock } = workspace;
   const { target, base: targetTip } = await chooseTarget(repository.git, creation.target);
   const base = creation.forkedAt ?? targetTip;
-  const branch = `pawl/${name}`;
+  const branch = newBranchFor(workspace, name);
   if (target === branch)
     throw new PawlError(
       "ON_TASK_BRANCH",
@@ -225,7 +231,7 @@ export async function create(
   return withLock(db, "create", async () => {
     const rival = findTask(db, name);
     if (rival && rival.id !== replaced?.id) return { driver: new Driver(workspace, rival.id), isNew: false };
-    if (!creation.forkedAt) await resetBranch(workspace, name, base, replaced !== null);
+    if (!creation.forkedAt) await resetBranch(workspace, { name, branch, base }, replaced?.branch === branch);
     return db.write(() => {
       const fields = {
         name,
@@ -249,8 +255,8 @@ export async function create(
 }
 
 /** Frees a new task's branch. One that holds unmerged work is given up only if it was an ended task's, and is rescued. */
-async function resetBranch({ repository }: Workspace, name: string, base: string, wasPawls: boolean): Promise<void> {
-  const branch = `pawl/${name}`;
+async function resetBranch({ repository }: Workspace, task: Pick<Task, "name" | "branch" | "base">, wasPawls: boolean) {
+  const { name, branch, base } = task;
   const at = await tipOf(repository.git, branch);
   if (at === null || at === base) return;
   const inTheWay = new PawlError(

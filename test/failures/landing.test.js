@@ -210,8 +210,8 @@ test("a generated hooks folder is made by setup, or the run stops and says so", 
   expect(box.read("hook-ran", box.out)).toBe("");
 });
 
-test("default messages follow the repository's habit, and a coder may reword one that a hook refused", async () => {
-  const coder = `touch "$PAWL_STEP.txt"; result '{"commit_message":"feat(core): the second part"}'`;
+test("a coder writes the subject where the plan gives none, or a hook has refused the plan's", async () => {
+  const coder = `touch "$PAWL_STEP.txt"; result '{"commit_message":"feat(core): build '$PAWL_STEP'"}'`;
   const box = sandbox({ config: { checks: ["true"] }, agent: { coder } });
   box.commit(ONE_STEP, "docs: add a plan");
   box.commit({ "feature.md": planOf([], { after: [1], lines: ["**Commit:** `Second part`"] }) }, "docs: add a step");
@@ -224,8 +224,8 @@ test("default messages follow the repository's habit, and a coder may reword one
   await box.pawl("run", "feature.md");
 
   expect(box.git("log", "--format=%s", "main..pawl/feature").split("\n")).toEqual([
-    "feat(core): the second part",
-    "feat: part 1",
+    "feat(core): build step-2",
+    "feat(core): build step-1",
   ]);
 });
 

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, until } from "../support/sandbox.js";
-import { team, teamWithPull, waitingFor } from "./team.js";
+import { says, team, teamWithPull, waitingFor } from "./team.js";
 
 test("no checks, a cancelled one and one that is red on the base too are neither green nor repaired", async () => {
   const { box, hub, pull, colleague, follow } = await teamWithPull();
@@ -191,4 +191,19 @@ test("run --all --pr builds each item on the squashed ones that it waits for", a
   expect(box.read("todos/roadmap.md")).toContain("- [x] a\n- [x] b\n- [x] c");
   expect(box.git("diff", "--name-only", hub.git(["rev-parse", "main"]), "main")).toBe("todos/roadmap.md");
   expect(box.calls("coder")).toHaveLength(3);
+});
+
+test("a pull request has its coder's subject for a title, and --squash merges it with the task's message", async () => {
+  const { box, hub, follow } = await team({
+    config: { branch_prefix: "ada/", github: { merge_method: "merge" } },
+    coders: { "step-1": `touch a; ${says({ commit_message: "Keep the fragment\n\nLinks lost their anchors." })}` },
+  });
+  await box.json("run", "feature.md", "--pr");
+  const [pull] = hub.pulls;
+  expect(pull).toMatchObject({ title: "Keep the fragment", headRefName: "ada/feature" });
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+
+  expect((await follow("--merge", "--squash")).data.merged).toBe(true);
+
+  expect(pull.mergedWith).toMatchObject({ mergeMethod: "SQUASH", commitBody: "Links lost their anchors." });
 });

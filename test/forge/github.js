@@ -318,7 +318,7 @@ export class GitHub {
         const hasDraft = node(id).pull.verdicts.some((each) => each.viewerDidAuthor && each.state === "PENDING");
         return this.answer(node(id), VIEWER, body, hasDraft ? "PENDING" : "SUBMITTED");
       },
-      mergePullRequest: (input) => this.squash(pinned(input)),
+      mergePullRequest: (input) => this.squash(Object.assign(pinned(input), { mergedWith: input })),
       enqueuePullRequest: (input) => Object.assign(pinned(input), { isInMergeQueue: true }),
     };
     const logged = Object.entries(mutations).map(([name, mutate]) => [

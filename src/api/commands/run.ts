@@ -18,11 +18,13 @@ const temporal = {
   value: "address",
   help: "have workers do the jobs, through this Temporal server (host:port)",
 } as const;
+const squash = { kind: "flag", help: "when it is merged, make one commit of the whole task" } as const;
 const once = { kind: "flag", help: "act once on the pull request's CI and comments, without waiting" } as const;
 
 const RUN_FLAGS = {
   jobs: { kind: "count", value: "n", short: "j", help: "steps to work on at once" },
   merge: { kind: "flag", help: "merge the task once it is complete; with --follow, once GitHub allows it" },
+  squash,
   pr: { kind: "flag", help: "open a pull request through gh once it is complete" },
   follow: { kind: "flag", help: "with --pr: see the pull request through CI and review" },
   once,
@@ -87,6 +89,7 @@ export const follow = command({
   args: { task: { kind: "text" } },
   flags: {
     merge: { kind: "flag", help: "merge it once GitHub allows that" },
+    squash,
     once,
     all: { kind: "flag", help: "follow every task that has an open pull request" },
     agent,
@@ -104,7 +107,9 @@ export const merge = command({
   args: TASK,
   flags: {
     pr: { kind: "flag", help: "open a pull request through gh instead" },
+    squash,
     temporal,
+    resetFlags: RUN_FLAGS.resetFlags,
     // The branch's tip as a face showed it.
     tip: { kind: "text", internal: true },
   },

@@ -159,12 +159,12 @@ export class GitHub implements Forge {
     return [summary, failing.replace(/^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "")].filter(Boolean).join("\n");
   }
 
-  async merge(pull: PullRequest, method: MergeMethod = pull.usualMethod): Promise<void> {
+  async merge(pull: PullRequest, method: MergeMethod = pull.usualMethod, body?: string): Promise<void> {
     const api = this.#api(pull.home);
     const pinned = { pullRequestId: pull.id, expectedHeadOid: pull.head };
     await (pull.hasQueue
       ? api.mutate("enqueuePullRequest", pinned)
-      : api.mutate("mergePullRequest", { ...pinned, mergeMethod: method.toUpperCase() }));
+      : api.mutate("mergePullRequest", { ...pinned, mergeMethod: method.toUpperCase(), commitBody: body }));
   }
 
   #repository<Data>(home: Home, fields: string, shape: z.ZodType<Data>) {

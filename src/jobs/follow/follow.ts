@@ -3,11 +3,14 @@ import { confirmTip } from "../../engine/branch.ts";
 import type { Report } from "../../engine/executor.ts";
 import { type Forge, ForgeError, isFault, type PullRequest } from "../../forge/forge.ts";
 import { Trust } from "../../forge/trust.ts";
+import { partsOf } from "../../git/message.ts";
 import { nextRequest } from "../../store/requests.ts";
 import { oneLine } from "../../text/inert.ts";
 import { duration, short, some } from "../../text/phrases.ts";
 import { ended, type JobContext, NOTHING } from "../context.ts";
 import { blockedBy, forgeFor, openPullRequest, updateBody } from "../pull-request.ts";
+import { isSquashed } from "../squash.ts";
+import { taskMessage } from "../task-message.ts";
 import { alignBranch, syncWithBase } from "./branch.ts";
 import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
 import { addressComments, type Request, readComments } from "./comments.ts";
@@ -137,7 +140,8 @@ async function mergeIt(look: Look): Promise<Next> {
     return ended(look, blockedBy(look, "it was taken out of the merge queue; retry to queue it again"));
   if (nextRequest(driver.db, driver.taskId)) return NOTHING;
   try {
-    await forge.merge(pull, config.github.merge_method);
+    if (isSquashed(look)) await forge.merge(pull, "squash", partsOf(await taskMessage(look)).body);
+    else await forge.merge(pull, config.github.merge_method);
   } catch (error) {
     if (!isFault(error, "refused")) throw error;
     // It lost a race if the pull request is no longer what was looked at.

@@ -58,7 +58,7 @@ async function judge(
         fault: `A new worktree lacks the git hooks folder ${habits.hooksPath}. Have \`setup\` in pawl.toml make it.`,
       };
     await worktree.git.text(["read-tree", "--reset", "-u", tree]);
-    const draft = { message, branch: "pawl/roadmap", hooksFrom: await worktree.head(), asked: [] };
+    const draft = { message, branch: `${config.branch_prefix}roadmap`, hooksFrom: await worktree.head(), asked: [] };
     const verdict = (await runHooks(site, draft)) ?? { message };
     return "kind" in verdict ? { fault: `A git hook refused the commit: ${oneLine(verdict.evidence, 400)}` } : verdict;
   };

@@ -105,7 +105,7 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     }
     if (files.length === 0 && !staging.merge) return {};
     await requireReadyToCommit(open, git, habits);
-    const type = step.spec.verifyOnly ? "test" : "feat";
+    const type = step.spec.verifyOnly ? "test" : "chore";
     const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
     const whole = commitMessage(workspace.hideKeys(text), name, step.anchor);
     return { commit: await commitUnderHooks(open, staging, step, whole, habits), files };

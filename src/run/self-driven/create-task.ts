@@ -5,7 +5,7 @@ import { tipOf } from "../../git/branches.ts";
 import { chooseTarget } from "../../git/repository.ts";
 import { currentTagOf, type LoadedPlan, readRunnablePlan } from "../../plan-files/read.ts";
 import { findTask } from "../../store/tasks.ts";
-import { type Creation, nameForPlan, taskForPlan } from "../create.ts";
+import { type Creation, nameForPlan, newBranchFor, taskForPlan } from "../create.ts";
 
 /** Makes the task for a plan, as `pawl run` would. Of several processes that race to do so, one finds it new. */
 export async function createTask(workspace: Workspace, file: string, creation: Creation, given?: LoadedPlan) {
@@ -19,8 +19,9 @@ export async function createTask(workspace: Workspace, file: string, creation: C
 }
 
 /** Where a branch left the target, if it holds this task's commits although the store knows of no such task. */
-async function forkOfLostTask({ repository: { git } }: Workspace, name: string, target?: string) {
-  const tip = await tipOf(git, `pawl/${name}`);
+async function forkOfLostTask(workspace: Workspace, name: string, target?: string) {
+  const { git } = workspace.repository;
+  const tip = await tipOf(git, newBranchFor(workspace, name));
   if (!tip) return undefined;
   const { base } = await chooseTarget(git, target);
   const own = await git.text(["rev-list", "-1", "--fixed-strings", `--grep=Pawl-Task: ${name}`, `${base}..${tip}`]);

@@ -28,8 +28,8 @@ export async function cleanUp(workspace: Workspace, kinds: Leftover[], dryRun: b
   const { repository } = workspace;
   const cleaned: Cleaned = { removed: { merged: [], orphaned: [], stale: [] }, skipped: [], rescued: [] };
   const worktrees = new Map(listTaskWorktrees(repository).map((worktree) => [worktree.branch, worktree]));
-  const refs = kinds.includes("stale") ? await listRefs(repository.git, "refs/heads/pawl/") : [];
-  for (const branch of new Set([...worktrees.keys(), ...refs.map((ref) => ref.slice("refs/heads/".length))])) {
+  const branches = kinds.includes("stale") ? await ownBranches(workspace) : [];
+  for (const branch of new Set([...worktrees.keys(), ...branches])) {
     const worktree = worktrees.get(branch);
     const verdict = await judge(workspace, branch, worktree);
     if ("keep" in verdict) cleaned.skipped.push([branch, verdict.keep]);
@@ -47,6 +47,13 @@ export async function cleanUp(workspace: Workspace, kinds: Leftover[], dryRun: b
     }
   }
   return cleaned;
+}
+
+/** People's own branches may share a `branch_prefix`, so outside `pawl/` only those of known tasks count. */
+async function ownBranches(workspace: Workspace): Promise<string[]> {
+  const known = new Set(workspace.tasks().map(({ branch }) => branch));
+  const all = (await listRefs(workspace.repository.git, "refs/heads/")).map((ref) => ref.slice("refs/heads/".length));
+  return all.filter((branch) => branch.startsWith("pawl/") || known.has(branch));
 }
 
 async function judge(workspace: Workspace, branch: string, worktree: TaskWorktree | undefined): Promise<Verdict> {
@@ -84,7 +91,7 @@ async function pullRequestOf({ repository, env, tag }: Workspace, branch: string
 
 async function deleteBranch(workspace: Workspace, branch: string, { isInTarget = false }): Promise<string | null> {
   const { repository } = workspace;
-  const name = branch.slice("pawl/".length);
+  const name = workspace.tasks().findLast((task) => task.branch === branch)?.name ?? branch.replace(/^pawl\//, "");
   const tip = await tipOf(repository.git, branch);
   if (!tip || (await checkoutOf(repository, branch))) return null;
   const ref = isInTarget ? null : await setRef(repository.git, rescueRef(name, tip), tip);

@@ -1,0 +1,167 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { planOf, project } from "./support/sandbox.js";
+import { resultOf } from "./views/scenario.js";
+
+const WRITES = 'echo "$PAWL_ATTEMPT" > "$PAWL_STEP.txt"';
+const offers = (commit_message) => `${WRITES}\n${resultOf({ commit_message })}\n`;
+const byStep = (...snippets) =>
+  `case $PAWL_STEP in\n${snippets.map((each, index) => `step-${index + 1}) ${each};;\n`).join("")}esac`;
+const messageOf = (box, commit) => box.git("log", "-1", "--format=%B", commit);
+
+/** A project whose log has Conventional Commits. */
+function conventional(options) {
+  const box = project(options);
+  for (const subject of ["fix(url): keep the port", "feat: add joinURL"]) box.commit({}, subject);
+  return box;
+}
+
+describe("a commit's message", () => {
+  test("is the coder's, who is shown the log, with its own trailers beside Pawl's", async () => {
+    const why = "A fragment that followed the base was taken for a part of the path, so that links lost their anchors.";
+    const box = conventional({ coder: offers(`fix(url): keep a fragment\n\n${why}\n\nRefs: #12\nPawl-Step: forged`) });
+
+    await box.pawl("do", "--quick", "withBase gets it wrong", "--name", "base", "--merge");
+
+    expect(box.prompt("coder", "step-1")).toContain("- feat: add joinURL\n- fix(url): keep the port");
+    expect(messageOf(box, "main").split("\n")).toEqual([
+      "fix(url): keep a fragment",
+      "",
+      "A fragment that followed the base was taken for a part of the path, so",
+      "that links lost their anchors.",
+      "",
+      "Refs: #12",
+      "Pawl-Task: base",
+      "Pawl-Step: step-1",
+    ]);
+  });
+
+  test("has the plan's subject and the coder's body, which outlasts an attempt that gives none", async () => {
+    const box = project({
+      plan: planOf({ lines: ["**Commit:** `Add the part`"] }),
+      config: { checks: ["! grep -qx 1 step-1.txt"], limits: { attempts: 2 } },
+      coder: `if [ $PAWL_ATTEMPT = 1 ]; then ${offers("Mine\n\nIt was missing.")} else ${WRITES}; fi`,
+    });
+
+    await box.pawl("run", "feature.md", "--merge");
+
+    expect(messageOf(box, "main")).toMatch(/^Add the part\n\nIt was missing\.\n\nPawl-Task/);
+  });
+
+  test("that nobody wrote is not cut off, and claims no kind of change", async () => {
+    const long = `withBase and withoutBase get it wrong when a fragment follows${", and again".repeat(20)}`;
+    const box = conventional();
+
+    await box.pawl("do", "--quick", `${long}. Keep the fragment.`, "--merge");
+
+    expect(messageOf(box, "main")).toContain(`chore: ${long}\n\nKeep the fragment.\n\n`);
+  });
+});
+
+describe("--squash", () => {
+  const twoSteps = (options) =>
+    conventional({
+      plan: planOf([], [1]).replace("# Feature", "# Export orders"),
+      coder: byStep(offers("refactor!: split the writer\n\nTwo formats need it."), offers("feat: write CSV")),
+      ...options,
+    });
+
+  test("makes one commit of the checked tree, on a target that has moved, with one message", async () => {
+    const box = twoSteps();
+    await box.pawl("run", "feature.md");
+    const moved = box.commit({ "theirs.txt": "x" }, "fix: theirs");
+
+    expect((await box.json("merge", "feature", "--squash")).data.merged).toBe(true);
+
+    expect(box.git("log", "-1", "--format=%P %T", "main")).toBe(
+      `${moved} ${box.git("rev-parse", "pawl/feature^{tree}")}`,
+    );
+    expect(messageOf(box, "main").split("\n\n")).toEqual([
+      "feat: export orders",
+      "- refactor!: split the writer",
+      "  Two formats need it.",
+      "- feat: write CSV",
+      "BREAKING CHANGE: split the writer\nPawl-Task: feature\nPawl-Step: step-1\nPawl-Step: step-2",
+    ]);
+    expect(box.git("status", "--porcelain")).toBe("");
+    expect((await box.json("diff", "feature", "--step", "step-1")).data.patch).toContain("step-1.txt");
+
+    const squashed = box.git("rev-parse", "main");
+    expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
+    expect((await box.json("clean")).data.kept).toEqual([]);
+    expect(box.git("rev-parse", "main")).toBe(squashed);
+  });
+
+  test("is kept by the task, and passes the user's hooks, which cannot change the checked files", async () => {
+    const box = twoSteps();
+    await box.pawl("run", "feature.md", "--squash");
+    const hooks = join(box.root, ".git/hooks");
+    box.script(
+      "commit-msg",
+      'test -e "$OUT/ticket" || { echo "No ticket"; exit 1; }; sed -i "1s/$/ [T-1]/" "$1"',
+      hooks,
+    );
+    box.script("pre-commit", "echo unchecked > step-1.txt; git add step-1.txt", hooks);
+    const before = box.git("rev-parse", "main");
+
+    expect((await box.json("merge", "feature")).data.decisions).toMatchObject([{ detail: "No ticket\n" }]);
+    expect(box.git("rev-parse", "main")).toBe(before);
+
+    box.write({ ticket: "" }, box.out);
+    await box.pawl("merge", "feature");
+    expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat: export orders [T-1]");
+    expect(box.git("diff", "pawl/feature", "main")).toBe("");
+    expect(box.refs("refs/pawl/")).toEqual([]);
+  });
+
+  test.each(["prepared", "committed"])(
+    "from pawl.toml, killed once the target's move is %s, merges once",
+    async (when) => {
+      const box = twoSteps({ config: { squash: true } });
+      const before = box.git("rev-parse", "main");
+      const hook = `grep -q refs/heads/main && [ $1 = ${when} ] && mv "$OUT/pid" "$OUT/killed" || exit 0`;
+      const kill = `kill -9 "$(cat "$OUT/killed")"; [ $1 = committed ]`;
+      box.script("reference-transaction", `${hook}\n${kill}`, join(box.root, ".git/hooks"));
+      const { child, done } = box.start(["run", "feature.md", "--merge"]);
+      box.write({ pid: String(child.pid) }, box.out);
+      expect((await done).signal).toBe("SIGKILL");
+
+      expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
+
+      expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat: export orders");
+      expect(box.calls("coder")).toHaveLength(2);
+    },
+  );
+
+  test("does not get past a check that the target has gained", async () => {
+    const box = twoSteps({ config: { limits: { attempts: 1, revisions: 0 } } });
+    await box.pawl("run", "feature.md");
+    box.configure({ checks: ["test ! -e step-2.txt"] });
+    const before = box.commit({}, "chore: forbid it");
+
+    expect((await box.json("merge", "feature", "--squash")).code).toBe(3);
+    expect(box.git("rev-parse", "main")).toBe(before);
+  });
+});
+
+describe("branch_prefix", () => {
+  test("names a new task's branch, which the task keeps, and cleaning takes no branch of the user's", async () => {
+    const box = project({ config: { branch_prefix: "ada/" } });
+    box.git("branch", "ada/mine");
+    expect((await box.json("run", "feature.md", "--dry-run")).data.branch).toBe("ada/feature");
+    await box.pawl("run", "feature.md");
+    box.configure({ branch_prefix: "bot-" });
+
+    expect((await box.json("merge", "feature")).data).toMatchObject({ branch: "ada/feature", merged: true });
+    await box.pawl("worktree", "cleanup", "--stale");
+
+    expect(box.refs("refs/heads/")).toEqual(["refs/heads/ada/mine", "refs/heads/main"]);
+  });
+
+  test.each(["my tasks/", "-x/", "a//", "a..b/", "/a"])("%j is refused with an example", async (prefix) => {
+    const { code, issues } = await project({ config: { branch_prefix: prefix } }).json("run", "feature.md");
+
+    expect(code).not.toBe(0);
+    expect(issues[0].message).toMatch(/branch_prefix.*such as "pawl\/"/);
+  });
+});
