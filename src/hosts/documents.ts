@@ -52,7 +52,7 @@ export async function isPlanReworded({ git, path: root }: Worktree, commit: stri
 }
 
 /** What a plan says, apart from its ticks. */
-function wordingOf(plan: Uint8Array): string {
+export function wordingOf(plan: Uint8Array): string {
   return fingerprint(decode(plan).text);
 }
 

@@ -5,11 +5,12 @@ import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
-import { diff, mergeTrees, treeOf } from "../git/objects.ts";
+import { diff, fileAt, mergeTrees, treeOf } from "../git/objects.ts";
 import { bytesHeldOnlyBy, deleteRefs, listRefs, refFolder } from "../git/refs.ts";
 import { readHabits } from "../git/repository.ts";
 import { taskWorktree } from "../git/task-worktrees.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
+import { wordingOf } from "../hosts/documents.ts";
 import { hasEnded } from "../machines/states.ts";
 import { eventsOfType } from "../store/events.ts";
 import { isRunning } from "../store/lock.ts";
@@ -107,7 +108,7 @@ async function objectionToBranch({ repository }: Workspace, { task }: Driver, at
 
 /**
  * Whether a ref holds nothing but what landed. That must be so of each commit in its history that the tip lacks: it is
- * a step's last work, or merging it into the tip changes nothing.
+ * a step's last work, or merging it into the tip changes nothing but the plan's ticks.
  */
 function landedTest({ repository: { git } }: Workspace, { db, taskId, task }: Driver) {
   // The old commit of a replayed step also holds the work that was undone.
@@ -116,8 +117,14 @@ function landedTest({ repository: { git } }: Workspace, { db, taskId, task }: Dr
   );
   // An abandoned task's branch may go too, so there only what the target has counts.
   const tip = task.state === "abandoned" ? `refs/heads/${task.target}` : task.record.tip;
+  const rewordsPlan = async (commit: string): Promise<boolean> => {
+    const fork = (await git.ask(["merge-base", tip, commit])) ?? tip;
+    const [own, ...landed] = await Promise.all([commit, tip, fork].map((each) => fileAt(git, each, task.plan.path)));
+    return Boolean(own && !landed.some((plan) => plan && wordingOf(plan) === wordingOf(own)));
+  };
   const hasLanded = async (commit: string): Promise<boolean> => {
     if (task.state !== "abandoned" && trees.has(await treeOf(git, commit))) return true;
+    if (await rewordsPlan(commit)) return false;
     const merged = await mergeTrees(git, tip, commit).catch(() => null);
     const isClean = merged?.conflicts.every((path) => path === task.plan.path);
     return Boolean(merged && isClean && !(await diff(git, tip, merged.tree, [task.plan.path], ["--name-only"])));

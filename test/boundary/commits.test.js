@@ -52,15 +52,20 @@ test("hooks are on the task's branch, may stash as lint-staged does, and may rew
 test.each([
   ["committed", true],
   ["uncommitted", false],
-])("a coder's edit to the %s plan's own file is kept, and named to the reviewer", async (_, isCommitted) => {
-  const box = project({ coder: "echo 'Run it with npm start.' >> README.md; touch a" });
-  box[isCommitted ? "commit" : "write"]({ "README.md": "# App\n\n- [ ] Document it\n" });
+])(
+  "a coder's edit to the %s plan's own file outlasts `clean`, and is named to the reviewer",
+  async (_, isCommitted) => {
+    const box = project({ coder: "echo 'Run it with npm start.' >> README.md; touch a" });
+    box[isCommitted ? "commit" : "write"]({ "README.md": "# App\n\n- [ ] Document it\n" });
 
-  await box.pawl("run", "README.md");
+    await box.pawl("run", "README.md", "--merge");
+    const { data } = await box.json("clean");
 
-  expect(rescued(box)).toContain("+Run it with npm start.");
-  expect(box.prompt("reviewer", "step-1")).toMatch(/README.md: .*kept on refs\/pawl\/rescue/);
-});
+    expect(data.removed).toContainEqual(expect.objectContaining({ kind: "branch" }));
+    expect(rescued(box)).toContain("+Run it with npm start.");
+    expect(box.prompt("reviewer", "step-1")).toMatch(/README.md: .*kept on refs\/pawl\/rescue/);
+  },
+);
 
 test("a coder that only ticks its boxes leaves nothing to keep", async () => {
   const box = project({ coder: "sed -i 's/\\[ \\]/[x]/' feature.md; touch a" });
