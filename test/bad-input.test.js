@@ -39,7 +39,7 @@ test.each([
   ["broken TOML", toml('jobs = 2\nchecks = ["true"\ntarget = "x"'), 1, /^pawl.toml:\d: .*not valid TOML/],
   ["a coder that is turned off", toml("[roles]\ncoder = []"), 1, /cannot be turned off/],
   ["a copy from outside", toml('copy = ["../secret"]'), 1, /inside the repository/],
-  ["a plan without steps", plan("# Thoughts\n\nSome prose.\n"), 1, /^feature.md(:\d+)?: .*no steps/i],
+  ["an empty plan", plan("\n"), 1, /^feature.md(:\d+)?: .*no steps/i],
   ["an unknown dependency", plan(planOf([], [7])), 1, /^feature.md:\d+: .*step-7/],
   ["a cycle", plan(planOf([2], [1])), 1, /step-1 -> step-2 -> step-1/],
   [

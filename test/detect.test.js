@@ -37,6 +37,7 @@ test.each([
     files: { "pom.xml": "", mvnw: "", gradlew: "" },
     checks: ["./mvnw --batch-mode --quiet test"],
   },
+  { name: "Gradle without a wrapper", files: { "build.gradle.kts": "" }, checks: ["gradle --no-daemon test"] },
   {
     name: "a check target that starts the tests",
     files: { Makefile: "test: app\n\t./app\ncheck: app\n\t./test.sh\n" },

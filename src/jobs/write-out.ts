@@ -30,7 +30,7 @@ export function describeWrittenOut({ name, plan: { path } }: Task, source: strin
   );
   const boxes = unbuilt.length === 1 ? "1 open box" : `${unbuilt.length} open boxes`;
   return {
-    progress,
+    progress: open.length > 0 ? progress : `The planner finds nothing to build in ${path}.`,
     leftOut: leftOut.length > 0 ? `Left out:\n${bullets(leftOut.map((entry) => oneLine(entry, 300)))}` : "",
     doubt: unbuilt.length > 0 ? `${boxes} of ${path} would not be built` : "",
     feedback: bullets(lines),

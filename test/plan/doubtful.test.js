@@ -58,11 +58,14 @@ test.each([
   expect(issues).toMatchObject([{ code: "W026", line, message: expect.stringContaining("done or dropped") }]);
 });
 
-test.each(["Show ✅", "Add a name (optional)"])("the title %j above open boxes is a doubt", (title) => {
-  expect(said(read(`## Step 1: ${title}`, "- [ ] Write", "## Step 2: Load"))).toEqual([
-    expect.stringMatching(/open boxes/),
-  ]);
-});
+test.each(["Show ✅", "Add a name (optional)", "Reply\n**Status:** ✅ Approved"])(
+  "the title %j above open boxes is a doubt",
+  (title) => {
+    expect(said(read(`## Step 1: ${title}`, "- [ ] Write", "## Step 2: Load"))).toEqual([
+      expect.stringMatching(/open boxes/),
+    ]);
+  },
+);
 
 test.each([
   ["headings that repeat a box's number", ["## Group 1: Save", "- [ ] **1.1** Open", "## Details", "### 1.1: Add it"]],

@@ -85,8 +85,8 @@ describe("a reading that is not certain", () => {
     expect(box.read("feature.md")).toBe(source);
   });
 
-  test("builds nothing again if the file says that all is done", async () => {
-    const done = "### Step 1: Nothing is left to build (done) {#step-1}\n**Depends on:** none\n";
+  test.each(["done", "skipped"])("builds nothing if the planner finds that all is %s", async (word) => {
+    const done = `### Step 1: Nothing is left to build (${word}) {#step-1}\n`;
     const box = project("# Notes\n\n> **ARCHIVED:** built in May.\n\n## Step 1: Save\n\nWrite it.\n", done);
 
     expect({ code: (await box.pawl("run", "feature.md", "--yes")).code, roles: roles(box) }).toEqual({

@@ -48,7 +48,7 @@ test("an item that needs a person blocks only its dependants, within one limit o
 });
 
 test("a broken plan fails its own item, which is not claimed", async () => {
-  const box = project(["[.] a", "[.] b (after: gone)"], { files: documentsOf("a", "No steps here.\n"), agent: {} });
+  const box = project(["[.] a", "[.] b (after: gone)"], { files: documentsOf("a", planOf([1])), agent: {} });
 
   const run = await box.json("run", "--all");
 

@@ -57,6 +57,7 @@ async function tryFirst(yes: boolean, mayAsk: boolean): Promise<Reply> {
     ? [
         `These pass in a new worktree${tests > 0 ? `, with ${plural(tests, "test")}` : ""}, and are in ${data.path}.`,
         tableOf(data),
+        data.remark,
       ]
     : [fault, data.remark];
   const next = data.passed ? "Next: commit pawl.toml, then pawl run <plan file> --dry-run" : "";

@@ -36,7 +36,8 @@ export function go(project: Project): Toolchain | null {
 export function java({ has }: Project): Toolchain | null {
   const maven = has("mvnw") ? "./mvnw" : "mvn";
   if (has("pom.xml")) return { setup: [], checks: [`${maven} --batch-mode --quiet test`] };
-  return has("gradlew") ? { setup: [], checks: ["./gradlew --no-daemon test"] } : null;
+  if (!["gradlew", "build.gradle", "build.gradle.kts"].some(has)) return null;
+  return { setup: [], checks: [`${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon test`] };
 }
 
 /** Where there are both, `check` either runs the tests with what they need, or is a check of its own. */

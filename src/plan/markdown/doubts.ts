@@ -44,13 +44,13 @@ function unreadSign({ lines }: Document, { steps }: Found, at: number): Issue[] 
   return [problem("W026", at + 1, message, FIX)];
 }
 
-/** In "Show ✅" and "Add a name (optional)", the title may speak of the feature. */
+/** In "Show ✅" and "Add a name (optional)" the title may speak of the feature, and a status line may be an example. */
 function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue[] {
   const isOpen = ({ done, manual, optional }: Item) => !done && !manual && !optional;
   const step = steps.find((each, index) => {
-    const { box, markedDone } = outlines[index] ?? {};
+    const box = outlines[index]?.box;
     const hasOpenBox = box ? !isTicked(box.mark) && !box.starred : itemsOf(each).some(isOpen);
-    return hasOpenBox && (markedDone || (isFree && each.optional));
+    return hasOpenBox && (each.done || (isFree && each.optional));
   });
   if (!step) return [];
   const message = `"${oneLine(step.title, 50)}" is marked as ${step.done ? "done" : "not to be built"}, but has open boxes.`;

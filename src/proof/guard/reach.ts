@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
+import { commandsIn, wordsOf } from "../../text/shell.ts";
 import type { ChangedFiles } from "./change.ts";
 import { readMakefile } from "./makefile.ts";
 
@@ -70,7 +71,8 @@ class Walk {
 
   async line(text: string, start: string, isCheck = false): Promise<void> {
     let folder = start;
-    for (const command of commandsIn(text)) {
+    // What a subshell or a substitution runs is followed too.
+    for (const command of commandsIn(text.replace(/[()]/g, "\n")).map(wordsOf)) {
       const first = command.findIndex((word) => !WRAPPER.test(word));
       const [program = "", ...args] = first === -1 ? [] : command.slice(first);
       if (program === "cd") folder = posix.join(folder, args[0] ?? ".");
@@ -169,16 +171,6 @@ function note(found: Map<string, Set<string>>, path: string, name: string): bool
   const names = found.get(path) ?? new Set();
   found.set(path, names);
   return !names.has(name) && Boolean(names.add(name));
-}
-
-function commandsIn(text: string): string[][] {
-  const commands: string[][] = [[]];
-  const pattern = /#.*|([\n;&|()])|((?:"[^"]*"|'[^']*'|[^\s;&|()"'])+)/g;
-  for (const [, separator, word] of text.replaceAll("\\\n", " ").matchAll(pattern)) {
-    if (separator) commands.push([]);
-    if (word) commands.at(-1)?.push(word.replace(/["']/g, ""));
-  }
-  return commands.filter((words) => words.length > 0);
 }
 
 /** `tsc` takes a project's file or its folder. */

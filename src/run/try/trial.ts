@@ -39,8 +39,9 @@ export async function tryCommands(
   try {
     const tried = { ...config, setup, checks, laterSetup: undefined };
     const check = await checkerFor(workspace, tried, termsOf(config), shared, watching);
-    const how = { tolerated: checks, watch: watchOptions({ ...config, proof: true }) };
-    const run = (commit: string) => check(commit, checks.map(plainCommand), how);
+    const watch = watchOptions({ ...config, proof: true });
+    const run = (commit: string, tolerated: string[] = []) =>
+      check(commit, checks.map(plainCommand), { tolerated, watch });
     watching.onProgress?.(`trying ${checks.join(", ")}`);
     const results = await run(head);
     const fault = briefEvidenceOf(results) || hiddenFailure(results);
@@ -50,7 +51,7 @@ export async function tryCommands(
     if (files.length === 0) return ended("");
     // A runner that gives no report shows that it runs the tests by missing them.
     watching.onProgress?.("trying them without the test files");
-    const without = await run(await commitWithout(repository.git, head, files));
+    const without = await run(await commitWithout(repository.git, head, files), checks);
     const isBlind = without.every(({ passed }) => passed);
     return ended(isBlind ? `The checks pass, but were not seen to run a test, such as those in ${files[0]}.` : "");
   } finally {
