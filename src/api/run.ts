@@ -139,7 +139,10 @@ function planToShow(owner: Driver | null, going: Task | null, plan: Plan, { asRe
 function writingOutNotices(plan: Plan): Issue[] {
   const doubts = doubtsOf(plan).map(({ suggestion: _, ...doubt }) => doubt);
   const why = plan.steps.length > 0 ? "Pawl is not certain how to read the plan" : "Pawl finds no steps in the plan";
-  const otherwise = plan.steps.length > 0 ? " --as-read runs what `pawl plan show` shows." : "";
+  const otherwise =
+    plan.steps.length > 0
+      ? " --as-read runs what `pawl plan show` shows."
+      : " If it is a spec, use `pawl do <file>` instead.";
   const message = `${why}, so the planner writes it out as steps for you to approve.${otherwise}`;
   return [...doubts, { code: "PLAN_UNCERTAIN", severity: "warning", message }];
 }

@@ -106,7 +106,7 @@ function saveDraft(context: JobContext, text: string): Report {
     .filter(({ done }) => done && source === undefined)
     .map(({ anchor }) => `${anchor} is marked as done. Leave every box empty.`);
   // Work that is in no step would be dropped without a word.
-  const dropped = doubtsOf(plan).filter(({ code }) => code !== "W026" || source !== undefined);
+  const dropped = doubtsOf(plan).filter(({ code }) => code !== "W026");
   const problems = [...[...errorsOf(plan), ...dropped].map(describeIssue), ...ticked];
   const { doubt, feedback } = source === undefined ? NO_DOUBT : describeWrittenOut(driver.task, source, plan);
   const outline = describeDraft(repository.root, driver.task, plan, outlineOf(plan, config));

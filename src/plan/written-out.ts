@@ -70,14 +70,21 @@ export function accountFor(source: string, written: Plan): Accounting {
 }
 
 function leftOutOf({ sections }: Plan): string[] {
-  const lines = sections.flatMap(({ title, text }) => (/^left out\b/i.test(title) ? text.split("\n") : []));
-  return lines.flatMap((line) => (BULLET.test(line.trim()) ? line.trim().replace(BULLET, "") : []));
+  return sections.flatMap(({ title, text }) => (/^left out\b/i.test(title) ? bulletsIn(text) : []));
+}
+
+function bulletsIn(text: string): string[] {
+  return text.split("\n").flatMap((line) => (BULLET.test(line.trim()) ? line.trim().replace(BULLET, "") : []));
 }
 
 function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
   const inSteps = steps.flatMap((step) => {
     const isClosed = step.done || step.optional;
-    const places = [...itemsOf(step), { text: step.title, done: false, manual: false, optional: false }];
+    const unboxed = [step.title, ...bulletsIn(step.body).filter((text) => !text.startsWith("["))];
+    const places = [
+      ...itemsOf(step),
+      ...unboxed.map((text) => ({ text, done: false, manual: false, optional: false })),
+    ];
     return places.map(({ text, done, manual, optional }) => {
       const isLeftOut = isClosed || done || optional;
       return { words: plainWords(text), isLeftOut, anchor: isLeftOut || manual ? undefined : step.anchor };

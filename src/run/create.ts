@@ -178,6 +178,13 @@ export async function taskForGoal(
   const { repository } = workspace;
   const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
   if (existing) await reconcile(workspace, new Driver(workspace, existing.id));
+  // The same file is now a spec to plan from, and no plan to write out.
+  if (
+    existing &&
+    isPlanning(existing.state) &&
+    existing.record.planning?.source?.replace(/\r\n?/g, "\n").trim() === goal
+  )
+    await ask(workspace, new Driver(workspace, existing.id), { type: "abandon", text: "its file is a spec" });
   const task = existing && getTask(workspace.db, existing.id);
   // Words that were carried out once ask for the same again. But a run that was killed after its merge has yet to end.
   const isDone = task?.state === "abandoned" || (task?.record.merged && !task.runner && !issue);

@@ -234,7 +234,7 @@ describe("Backlog.md", () => {
   });
 });
 
-test("a spec has no steps, and the error offers `pawl do`, which takes its text as the goal", async () => {
+test("a spec has no steps, and `run` offers `pawl do`, which takes its text as the goal", async () => {
   const box = sandbox({ files: { "docs/notes.md": "# Notes\r\n\r\nPeople need to keep notes.\r\n" }, agent: {} });
   box.write({ "pawl.toml": box.read("pawl.toml").replaceAll("\n", "\r") });
 

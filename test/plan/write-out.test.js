@@ -59,7 +59,7 @@ describe("a reading that is not certain", () => {
 
   test.each([
     ["missing", SAVE, "in no step"],
-    ["left out", `${SAVE}### Left out\n- Check the session: it seems done\n- Add tests: so do they`, "left out"],
+    ["left out", `${SAVE}### Left out\n- Check the session: it seems done\n- [ ] Add tests: so do they`, "left out"],
   ])("needs a person, even with --yes, if an open box is %s", async (_, plan, said) => {
     const box = project(SOURCE, plan);
 

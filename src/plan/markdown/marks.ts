@@ -18,7 +18,7 @@ const DONE_IN_TITLE = [
 ];
 const DROPPED_IN_TITLE = [
   /[([](?:future(?: work| phase| enhancements?)?|later|out of scope|stretch(?: goal)?|nice[ -]to[ -]have)[)\]]$/i,
-  /^future (?:work|enhancements?|improvements|considerations|ideas|features|extensions)\b/i,
+  /^future (?:work|enhancements?|improvements|considerations|ideas|features|extensions)\b|^left out$/i,
   new RegExp(`^[([]${DROPPED}[)\\]]|[([]${DROPPED}(?:(?:[,:;]| [-–—]) [^()]{0,120})?[)\\]]$`, "i"),
   new RegExp(`(?:[-–—]|\\p{So}\ufe0f?) \\*{0,2}${shouted(DROPPED)}\\*{0,2}$`, "u"),
   / [-–—] (?:deferred|cancell?ed|skipped|superseded)$/i,
