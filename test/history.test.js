@@ -133,6 +133,23 @@ describe("--squash", () => {
     },
   );
 
+  test("makes one commit of each item of a roadmap", async () => {
+    const item = (slug) => ({
+      [`todos/${slug}/implementation-plan.md`]: planOf([], [1]).replace("# Feature", `# Build ${slug}`),
+      [`todos/${slug}/requirements.md`]: "It works.\n",
+    });
+    const box = project({
+      files: { "todos/roadmap.md": "# Roadmap\n\n- [.] a\n- [.] b\n", ...item("a"), ...item("b") },
+      coder: 'touch "$PAWL_TASK-$PAWL_STEP"',
+    });
+
+    expect((await box.json("run", "--all", "--squash")).code).toBe(0);
+
+    const subjects = box.git("log", "--format=%s", "main").split("\n");
+    expect(subjects.filter((each) => !each.startsWith("roadmap")).sort()).toEqual(["Build a", "Build b", "Start"]);
+    expect(box.read("todos/roadmap.md")).toContain("- [x] a\n- [x] b");
+  });
+
   test("does not get past a check that the target has gained", async () => {
     const box = twoSteps({ config: { limits: { attempts: 1, revisions: 0 } } });
     await box.pawl("run", "feature.md");

@@ -30,8 +30,7 @@ async function sourceOf({ repository, env, tag }: Workspace, { signal, dryRun, l
   const config = loadConfig(root);
   const forge = openForge({ cwd: root, env, signal, owner: { tag: `${tag}/job`, record() {} } });
   const home = await findHome(forge, git, (await chooseTarget(git, config.target)).target);
-  if (!home)
-    throw usageError(`No git remote of this repository is on ${forge.name}. Add one, or set GH_REPO.`, "NO_FORGE");
+  if (!home) throw usageError(`No git remote of this repository is on ${forge.name}. Add one.`, "NO_FORGE");
   return { forge, home, bots: config.github.bots, dryRun, label: label?.trim() };
 }
 

@@ -131,7 +131,7 @@ function lineOf(text: string, path: Path): number {
   let table = "";
   for (const [index, line] of text.split("\n").entries()) {
     const header = /^\s*\[+([^\]=]+)\]+\s*(?:#.*)?$/.exec(line.trimEnd())?.[1];
-    const key = /^\s*([\w."' -]+?)\s*=/.exec(line)?.[1];
+    const key = /^([\w."' -]+)=/.exec(line.replace(/\s/g, " "))?.[1];
     if (header) table = `${header}.`;
     const name = (key ? `${table}${key}.` : table).replace(/["' ]/g, "");
     if (name.length > best.length && wanted.startsWith(name)) best = { line: index + 1, length: name.length };

@@ -170,7 +170,7 @@ export class ForgeError extends PawlError {
 
   /** Whether trying later is the fix. */
   get isPassing(): boolean {
-    return this.kind === "down" || this.kind === "limited" || this.kind === "raced";
+    return this.kind === "down" || this.kind === "limited";
   }
 }
 

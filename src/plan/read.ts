@@ -61,7 +61,7 @@ export function examine(text: string, tag?: string): Examined {
 }
 
 function isJson(text: string): boolean {
-  return /^(?:\/\/.*\s+){0,20}(?:\[\s*)?\{\s*["'“}/\w]/.test(text.trimStart().slice(0, 4000));
+  return /^(?:\/\/.*[\r\n]\s*){0,20}(?:\[\s*)?\{\s*["'“}/\w]/.test(text.trimStart().slice(0, 4000));
 }
 
 /** Formats that keep their steps outside the Markdown. Each gives null for a document that is not its own. */

@@ -83,3 +83,42 @@ test("a pull request that its base's deletion has closed asks a person, and one 
   hub.git(["update-ref", "-d", "refs/heads/main"]);
   expect(await follow()).toMatchObject({ code: 0, data: { merged: true } });
 });
+
+test("a branch of that name with someone else's commits is no outage", async () => {
+  const { box, hub, colleague } = await team();
+  hub.git(["branch", "pawl/feature", "main"]);
+  const theirs = colleague("pawl/feature", { "theirs.txt": "x" });
+
+  expect((await box.json("run", "feature.md", "--pr", "--follow")).code).toBe(3);
+  expect(hub.git(["rev-parse", "pawl/feature"])).toBe(theirs);
+});
+
+test("a task that outlasts an app's token is pushed by the next run, and not built again", async () => {
+  const coder = 'touch a "$OUT/coding"; until [ -e "$OUT/go" ]; do sleep 0.05; done';
+  const { box, hub } = await team({ roles: { coder } });
+  hub.addIssue({ title: "A wish", label: "pawl" });
+  const cron = () => box.json("do", "--label", "pawl", "--quick", "--pr");
+  const first = cron();
+  await box.signal("coding");
+  hub.refusal = { status: 401, message: "Bad credentials" };
+  box.write({ go: "" }, box.out);
+  expect((await first).code).toBe(3);
+
+  hub.refusal = null;
+
+  expect((await cron()).code).toBe(0);
+  expect({ pulls: hub.pulls.length, coders: box.calls("coder").length }).toEqual({ pulls: 1, coders: 1 });
+});
+
+test("a pre-push hook that a tool generates, as husky does, runs the branch's own script", async () => {
+  const { box } = await team({
+    files: { ".husky/pre-push": 'cat app.txt > "$OUT/hook"\n', ".gitignore": ".husky/_\n" },
+    coders: { "step-1": "echo two > app.txt" },
+    config: { setup: ["mkdir -p .husky/_ && touch .husky/_/h"] },
+  });
+  box.script("pre-push", 'sh "$(dirname "$0")/../pre-push"', join(box.root, ".husky/_"));
+  box.git("config", "core.hooksPath", ".husky/_");
+
+  expect((await box.json("run", "feature.md", "--pr")).data.decisions).toEqual([]);
+  expect(box.read("hook", box.out)).toBe("two\n");
+});

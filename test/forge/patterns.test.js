@@ -10,14 +10,15 @@ import { PROJECT } from "../support/sandbox.js";
 process.env.RECHECK_SYNC_BACKEND = "pure";
 const { checkSync } = createRequire(import.meta.url)("recheck");
 
-/** All that reads what comes from a forge: comments, issues, logs, and the answers of gh and git. */
-const READERS = [
-  ...["forge", "jobs/follow"].flatMap((folder) => filesUnder(join(PROJECT, "src", folder), /\.ts$/)),
-  ...["jobs/pull-request", "jobs/pull-request-body", "run/issue", "git/message"].map(
-    (name) => `${PROJECT}src/${name}.ts`,
-  ),
-  ...["visible", "inert", "markdown", "redact"].map((name) => `${PROJECT}src/text/${name}.ts`),
-];
+/** All that reads what comes from a forge: comments, issues, logs, and the answers of gh and git. An issue becomes a plan. */
+const READERS = filesUnder(join(PROJECT, "src"), /\.ts$/).filter((file) =>
+  [
+    /\/src\/(?:forge|jobs\/follow|jobs\/secrets)\//,
+    /\/src\/jobs\/(?:pull-request|task-message|images)/,
+    /\/src\/(?:run\/issue|git\/message|plan\/(?:one-step|name|context|documents|markdown\/document))\.ts/,
+    /\/src\/text\/(?:visible|inert|markdown|redact|secrets)\.ts/,
+  ].some((pattern) => pattern.test(file)),
+);
 
 /**
  * The search is seeded, and counts steps and not time. Its limit lets through a pattern whose steps grow with the square

@@ -7,7 +7,8 @@ import type { AgentRequest } from "../agent.ts";
 import { isEveryday, isOwnPath } from "./everyday-commands.ts";
 
 /** What may stand before a command without changing what it is. */
-const PREFIX = /^(?:\w+=(?:"[^"]*"|'[^']*'|\S)* |(?:env|time|do|then|else|if|while|!|timeout \S+|xargs(?: -\S+)*) )*/;
+const PREFIX =
+  /^(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* |(?:env|time|do|then|else|if|while|!|timeout \S+|xargs(?: -\S+)*) )*/;
 const MOST_REFUSALS = 20;
 
 /** Answers for a coder whose client asks before it acts, and keeps what was refused in one job. */

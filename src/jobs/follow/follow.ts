@@ -14,7 +14,17 @@ import { taskMessage } from "../task-message.ts";
 import { alignBranch, syncWithBase } from "./branch.ts";
 import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
 import { addressComments, type Request, readComments } from "./comments.ts";
-import { AGAIN, fetchBase, followingOf, type Look, type Next, note, quietUntilAfter, waitFor } from "./look.ts";
+import {
+  AGAIN,
+  fetchBase,
+  followingOf,
+  type Look,
+  type Next,
+  note,
+  quietUntilAfter,
+  remember,
+  waitFor,
+} from "./look.ts";
 import { postReplies } from "./replies.ts";
 
 export const HOUR_MS = 3_600_000;
@@ -91,6 +101,7 @@ function afterFailure(context: JobContext, { name }: Forge, error: ForgeError): 
 
 async function act(look: Look): Promise<Next> {
   const { driver, forge, pull } = look;
+  remember(look, pull);
   if (pull.state === "merged" || pull.state === "closed") return end(look);
   const moved = await alignBranch(look);
   if (moved) return moved;

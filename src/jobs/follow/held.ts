@@ -6,11 +6,10 @@ import { hasEnded, isFinished } from "../../machines/states.ts";
 import { openDecisions } from "../../store/decisions.ts";
 import { listEvents } from "../../store/events.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
-import { digest } from "../../text/digest.ts";
 import type { JobServices } from "../context.ts";
 import { checksOf } from "./checks.ts";
 import { HOUR_MS } from "./follow.ts";
-import { followingOf, quietUntilAfter } from "./look.ts";
+import { followingOf, quietUntilAfter, remember } from "./look.ts";
 
 /**
  * Runs a task, and looks at its pull request for as long as a decision is open, when no job does. It writes nothing to
@@ -48,7 +47,6 @@ function awaitsRerun({ driver: { db, taskId, clock }, config }: JobServices): bo
 }
 
 class HeldWatch {
-  #seen = "";
   #quietUntil = 0;
 
   constructor(
@@ -81,9 +79,7 @@ class HeldWatch {
     const { driver } = this.services;
     if (driver.task.state === "following.waiting") {
       // The job asks again if it must.
-      const seen = digest(JSON.stringify(pull));
-      if (seen !== this.#seen) driver.toTask({ type: "FOLLOW" });
-      this.#seen = seen;
+      if (remember(this.services, pull)) driver.toTask({ type: "FOLLOW" });
       return;
     }
     const isOver = pull.state === "merged" || (pull.state === "closed" && pull.baseTip !== null);

@@ -1,3 +1,4 @@
+import type { Driver } from "../../engine/driver.ts";
 import type { Report } from "../../engine/executor.ts";
 import type { Forge, ForgeError, PullRequest } from "../../forge/forge.ts";
 import { baseRemote } from "../../forge/remotes.ts";
@@ -5,6 +6,7 @@ import { fetchBranch } from "../../forge/transport.ts";
 import type { Trust } from "../../forge/trust.ts";
 import { forgeRef } from "../../git/refs.ts";
 import { type Following, NEW_FOLLOWING } from "../../machines/following.ts";
+import { digest } from "../../text/digest.ts";
 import type { JobContext, JobServices } from "../context.ts";
 
 /** One look at a pull request. */
@@ -25,6 +27,15 @@ export function waitFor(waitingFor: string): Next {
 
 export function followingOf({ driver }: JobServices): Following {
   return driver.task.record.following ?? NEW_FOLLOWING;
+}
+
+const lastSeen = new WeakMap<Driver, string>();
+
+/** Remembers the pull request for as long as this run lasts. Gives whether it has changed since it was last seen. */
+export function remember({ driver }: JobServices, pull: PullRequest): boolean {
+  const [before, now] = [lastSeen.get(driver), digest(JSON.stringify(pull))];
+  lastSeen.set(driver, now);
+  return now !== before;
 }
 
 const LEAST_QUIET_MS = 60_000;

@@ -34,7 +34,7 @@ export async function hookCommands(files: ChangedFiles, installed: string[]): Pr
 function commandsInSettings(path: string, text: string): string[] {
   const named = text.match(/(?<=^[\s-]*(?:entry|run):\s+).+/gm) ?? [];
   if (!/staged|package\.json/.test(path)) return named;
-  const quoted = [...text.matchAll(/(["'`])((?:\\.|(?!\1).)*)\1(\s*:)?/g)].flatMap(([, , value = "", isKey]) =>
+  const quoted = [...text.matchAll(/(["'`])((?:\\.|(?!\1)[^\\\n])*)\1(\s*:)?/g)].flatMap(([, , value = "", isKey]) =>
     isKey ? [] : value,
   );
   return [...quoted, ...(text.match(/(?<=^\s*- |: )[\w.].*/gm) ?? [])];

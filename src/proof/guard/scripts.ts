@@ -32,7 +32,7 @@ function editedScripts(path: string, names: Set<string>, old: Scripts, now: Scri
   return [...names].flatMap((name) => {
     const [before, after] = [old.get(name), now.get(name)];
     // More commands, all of which must pass too, make no check weaker.
-    const isKept = after?.startsWith(before ?? "\0") && /^(?: *&&[^&|;#\n]+)*$/.test(after.slice(before?.length));
+    const isKept = after?.startsWith(before ?? "\0") && /^(?: *(?:&&[^&|;#\n]+)+)?$/.test(after.slice(before?.length));
     const names = [name, `scripts.${name}`, `npm ${name}`, `npm run ${name}`, `pnpm ${name}`, `yarn ${name}`];
     const isAsked = asked.setting(names, [`${name} script`]) || asked.file("loosen", path);
     const message = `${verbFor(before, after)} the "${name}" script in ${path}`;
