@@ -5,7 +5,7 @@ import type { AgentConfig } from "./kinds.ts";
 export function howConfined(agent: AgentConfig): string {
   const inPawls = "its commands run in the same sandbox";
   const guardedOnly =
-    "it can read everything, and write anywhere but in your checkout, Pawl's store and the folders in your home";
+    "it can read everything, and cannot change your checkout, Pawl's store, or anything in your home but its own folders and the caches";
   switch (agent.kind) {
     case "builtin":
       return agent.sandbox === false ? "its commands are not confined, since its table says so" : inPawls;

@@ -9,11 +9,12 @@ import type { Repository } from "../git/repository.ts";
 import { throwawayOf } from "../git/throwaway.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { worktreeRecords } from "../git/worktree-folders.ts";
-import { Boundary, type Place, type Rule } from "../system/boundary/boundary.ts";
+import { Boundary, type Place } from "../system/boundary/boundary.ts";
 import { holdsLogin } from "../system/boundary/credentials.ts";
+import type { Untracked } from "../system/boundary/untracked.ts";
 import { pawlHome } from "../system/environment.ts";
 import { pathWithin, withoutLinks } from "../system/files.ts";
-import { findSandbox, howToGetSandbox } from "../system/sandbox.ts";
+import { findSandbox, howToGetSandbox, type Rule } from "../system/sandbox.ts";
 
 /** What the settings and the task say of the boundary. It is plain data, and holds no secret. */
 export interface BoundaryTerms extends Pick<Config, "env" | "writable" | "sandbox"> {
@@ -41,10 +42,12 @@ export async function openBoundary(
     const otherwise = "Or, to run jobs with all of your rights, set `sandbox = false` in pawl.toml.";
     throw new PawlError("NO_SANDBOX", `${who}, and ${found.none}. ${howToGetSandbox()} ${otherwise}`);
   }
+  const checkouts = usersCheckouts(repository, env);
   return new Boundary({
     env,
     sandbox: found,
-    checkouts: usersCheckouts(repository, env),
+    checkouts,
+    untracked: "none" in found ? [] : await Promise.all(checkouts.map((path) => untrackedIn(repository, path))),
     commonDir: repository.commonDir,
     listed: terms.env,
     writable: terms.writable,
@@ -52,6 +55,12 @@ export async function openBoundary(
     signsEverywhere: / true$/m.test(signing ?? ""),
     mayUseDocker: !terms.isStrangers,
   });
+}
+
+async function untrackedIn({ git }: Repository, checkout: string): Promise<Untracked> {
+  // The folder of a checkout may have been deleted.
+  const paths = await git.list(["-C", checkout, "ls-files", "--others", "--directory", "-z"]).catch(() => []);
+  return { checkout, paths };
 }
 
 /** The user may have several, and Pawl may have been started in a worktree of its own. */

@@ -31,6 +31,7 @@ export interface Draft {
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 /** A formatter fixes files and fails, and a second one may then fix what the first wrote. */
 const MOST_TRIES = 3;
+const IS_MISSING = /no such file|not found|ENOENT|does not exist|(?:can(?:no|')t|could not) (?:open|find|load)/i;
 
 /**
  * Has the user's hooks judge what is staged. They run in a throwaway repository, so the commit is the caller's to make,
@@ -82,7 +83,7 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   const file = join(throwawayOf(worktree), "PAWL_MESSAGE");
   writeFileSync(file, message);
   const args = ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file", file];
-  const options = commandOptions(site, "git commit", { reads: [folder] });
+  const options = commandOptions(site, "git commit", { hooks: folder });
   const settings = ["-c", `core.hooksPath=${wrapHooks(worktree, folder, options.env)}`];
   const program = findOutside("git", worktree.path, options.env) ?? "git";
   const line = `exec ${[program, ...settings, ...args].map(shellWord).join(" ")}`;
@@ -99,6 +100,12 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
   if (code !== 1 && !timedOut) throw worktree.git.failure(args, { stderr: evidence });
   const hindrance = hindranceOf(boundary, options, "", { passed: false, output: evidence });
   const summary = `a git hook ${timedOut ? "ran out of time" : "refused the commit"}`;
+  const lacking = await lackingHelper(worktree, output);
+  if (lacking) {
+    const fix = `Add the command that makes it to \`setup\` in pawl.toml, or list it there: copy = ${JSON.stringify([lacking])}`;
+    const cause = `it needs ${lacking}, which git ignores, so a worktree lacks it`;
+    return { kind: "denied", summary: `${summary}: ${cause}. ${fix}`, evidence };
+  }
   const scripts = hooksIn(folder)
     .map((name) => readIfPresent(join(folder, name)))
     .join("\n");
@@ -110,6 +117,18 @@ async function commit(site: CommandSite, { message }: Draft, folder: string): Pr
         summary,
         evidence: [evidence, hindrance && describeHindrance(hindrance)].filter(Boolean).join("\n"),
       };
+}
+
+/** A file that a hook says is missing, and that only the user's checkout has. No coder could commit it. */
+async function lackingHelper({ path: root, repository }: Worktree, output: string): Promise<string | null> {
+  const lines = output.split("\n").filter((line) => IS_MISSING.test(line));
+  const words = lines.flatMap((line) => line.replaceAll(`${root}/`, "./").match(/[\w.@/-]*\w/g) ?? []);
+  for (const word of new Set(words)) {
+    const path = pathWithin(root, resolve(root, word));
+    if (!path || existsSync(join(root, path)) || !existsSync(join(repository.root, path))) continue;
+    if ((await repository.git.ask(["check-ignore", "--quiet", "--", path])) !== null) return path;
+  }
+  return null;
 }
 
 /** A hook may ask git where the hooks are, and run others that it finds there. */

@@ -7,13 +7,12 @@ import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
 import { tempFolderOf } from "../system/boundary/temp.ts";
+import { PACKAGES } from "../system/boundary/untracked.ts";
 import { filesUnder, readIfPresent } from "../system/files.ts";
 import { plural } from "../text/phrases.ts";
 import { TOOL_FOLDER } from "./setup.ts";
 import { isWithin } from "./stage.ts";
 
-const PACKAGES =
-  /(?:^|\/)(?:node_modules|\.?venv|vendor|[^/]+\.egg-info|\.yarn|\.pnpm-store|\.tox|\.nox|\.bundle|deps|Pods|bower_components|_opam)(?:\/|$)|(?:^|\/)\.pnp\.\w+$/;
 const INCREMENTAL =
   /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.eslintcache)\/?$/;
 /** A folder with one of these belongs to a tool that compares it with the sources, as Cargo and CMake do. */

@@ -13,6 +13,7 @@ import type { SetupState, Slot } from "../store/worktrees.ts";
 import { pathWithin } from "../system/files.ts";
 import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
+import { isKeptNoted, noteKept, restoreKept } from "./kept-folders.ts";
 import { hadEditedCopy, installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
 import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
@@ -123,21 +124,17 @@ export class PooledWorktree {
    * left goes, and what the setup builds is built again. Gives the output of a command that failed, or null.
    */
   async setUp(worktree: Worktree, run: RunSetup, tree?: string): Promise<string | null> {
-    const { repository, habits, laterSetup, copies } = this.options;
+    const { repository, habits, laterSetup } = this.options;
     const commands = laterSetup?.(worktree.path) ?? this.options.setup;
     const { setup } = this.slot;
     const isWhole = setup?.kept?.every((path) => existsSync(join(worktree.path, path)));
     const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
     const isStale = tree === undefined ? isDue : tree !== lastChecked(worktree);
     setLastChecked(worktree, null);
-    if (isStale)
-      await removeOutputs(worktree, [
-        ...copies.map(({ to }) => to),
-        ...(setup?.kept ?? []),
-        ...(setup?.keptInTemp ?? []),
-      ]);
-    const due = isDue ? commands : (isStale && setup?.builds) || [];
+    const isSpoilt = isStale && (await this.#removeLeftovers(worktree));
+    const due = isDue || isSpoilt ? commands : (isStale && setup?.builds) || [];
     const failure = due.length > 0 ? await this.#runSetup(worktree, commands, due, run) : null;
+    if (isStale || due.length > 0 || !isKeptNoted(worktree)) await noteKept(worktree, this.slot.setup?.kept ?? []);
     if (failure !== null) return failure;
     setLastChecked(worktree, tree ?? null);
     if (!lacksHooks(repository.root, worktree.path, habits.hooksPath)) return null;
@@ -146,6 +143,14 @@ export class PooledWorktree {
       "HOOKS_MISSING",
       `A new worktree lacks the git hooks folder ${habits.hooksPath}, so commits would skip your hooks. ${fix}`,
     );
+  }
+
+  /** Gives whether installed packages had to go too. */
+  async #removeLeftovers(worktree: Worktree): Promise<boolean> {
+    const copied = this.options.copies.map(({ to }) => to);
+    const { kept = [], keptInTemp = [] } = this.slot.setup ?? {};
+    await removeOutputs(worktree, [...copied, ...kept, ...keptInTemp]);
+    return restoreKept(worktree, kept, copied);
   }
 
   /** Runs those of the setup's commands that are `due`, and notes what they made. */

@@ -35,7 +35,7 @@ export async function runPushHook(site: CommandSite, push: Push, setupFailure: s
   const line = `printf '%s\\n' ${shellWord(input)} | ${[hook, push.remote, push.url].map(shellWord).join(" ")}`;
   const run = () => {
     showHooks(worktree, folder);
-    const options = commandOptions(site, "git push", { reads: [folder] });
+    const options = commandOptions(site, "git push", { hooks: folder });
     // Git LFS has no login here, so its files go with the push itself.
     return runCheck(plainCommand(line), { ...options, env: { ...options.env, GIT_LFS_SKIP_PUSH: "1" } });
   };

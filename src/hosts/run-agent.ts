@@ -71,9 +71,10 @@ function reachOfAgent(
   const isLinked = needsLinkedWorktree({ agent });
   const own: Place = jobPlaceOf(worktree, number, isLinked ? "linked" : "agent");
   own.rules.push([scratch, "write"]);
+  const command = agent.kind === "builtin" ? [] : [...(agent.command ?? []), agent.kind];
   const forCommands = jobPlaceOf(worktree, number, isLinked ? "linked" : "command");
   return {
-    ...boundary.forAgent(own, variablesFor(agent, boundary.usersEnv)),
+    ...boundary.forAgent(own, variablesFor(agent, boundary.usersEnv), command),
     commands: boundary.forCommand(forCommands, "", { installs: true }),
     boundary,
     staging: isLinked ? stagingFolders(worktree) : [],

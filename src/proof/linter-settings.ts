@@ -4,8 +4,8 @@ import type { Finding } from "./finding.ts";
 import type { ChangedFiles } from "./guard/change.ts";
 
 const LINTER_SETTINGS =
-  /(?:^|\/)(?:\.(?:es|style|ox)lintrc[^/]*|(?:eslint|stylelint)\.config\.\w+|biome\.jsonc?|\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.golangci\.\w+|\.?clippy\.toml|\.rubocop[^/]*\.yml|\.markdownlint[^/]*)$/;
-const LINTER_IGNORES = /(?:^|\/)\.(?:eslint|prettier|stylelint|markdownlint)ignore$/;
+  /(?:^|\/)(?:\.[\w-]*lint(?:rc)?(?:[.-][^/]*)?|\w+lint\.config\.\w+|\.?shellcheckrc|\.bandit|\.clang-tidy|\.?(?:staticcheck|revive|detekt|phpstan)\.[\w.]+|biome\.jsonc?|\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.golangci\.\w+|\.?clippy\.toml|\.rubocop[^/]*\.yml)$/;
+const LINTER_IGNORES = /(?:^|\/)\.(?:\w+lint|prettier|semgrep)ignore$/;
 /** In a file that holds other settings too, only these tables are a linter's. */
 const LINTER_TABLE = /^\[(?:tool\.)?(?:ruff|flake8|mypy|pylint|pyright|(?:workspace\.)?lints)|^\[\[tool\.mypy/;
 const SHARED_SETTINGS = /(?:^|\/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml)$/;
@@ -25,8 +25,7 @@ export async function judgeLinterSettings(files: ChangedFiles): Promise<Finding[
   for (const changed of files.all) {
     const file = changed.after ?? changed.before ?? "";
     const isLinters = [LINTER_SETTINGS, LINTER_IGNORES, SHARED_SETTINGS].some((pattern) => pattern.test(file));
-    // A linter that is new exempts nothing that was checked before.
-    if (!isLinters || (changed.before === null && !LINTER_IGNORES.test(file))) continue;
+    if (!isLinters) continue;
     const [old = [], now = []] = (await files.texts(changed)).map((text) => settingsIn(file, text));
     const report = (what: string, found: Setting[]) => {
       const named = found.map(({ number, text }) => `\`${oneLine(text, 60)}\` on line ${number}`);

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../errors.ts";
 import { oneLine } from "../text/inert.ts";
-import { findProgram, pathWithin } from "./files.ts";
+import { findProgram, pathWithin, withoutLinks } from "./files.ts";
 
 export interface Sandbox {
   name: "bubblewrap" | "sandbox-exec";
@@ -12,11 +13,16 @@ export interface Sandbox {
 
 export type Access = "write" | "read" | "hide";
 
+/** `standIn` is a folder that the program finds at that path instead. Only bubblewrap can do that. */
+export type Rule = [path: string, access: Access, standIn?: string];
+
 /** What a program may touch. The network is always open. */
 export interface Confinement {
   sandbox: Sandbox;
   /** By real path. Each covers all that is below it, so the rule for the longest path wins. */
   rules: Map<string, Access>;
+  /** The stand-ins of the rules that have one. */
+  standIns?: Map<string, string>;
   /** Set if all else is read-only. The program then has this folder as /tmp, and sees no process but its own. */
   temp: string | null;
   /** An empty file, which stands in for each hidden one. */
@@ -69,9 +75,17 @@ export function accessTo({ rules, temp }: Confinement, path: string): Access {
 }
 
 /** Later mounts cover earlier ones. A path may have gone since its rule was made, as another job's worktree does. */
-function mounts({ temp, blank }: Confinement, rules: [string, Access][]): SandboxPart[] {
+function mounts({ temp, blank, standIns }: Confinement, rules: [string, Access][]): SandboxPart[] {
+  const last: SandboxPart[] = [];
   const mount = ([path, access]: [string, Access]): SandboxPart | [] => {
-    if (access !== "hide") return { words: [access === "write" ? "--bind-try" : "--ro-bind-try", path, path] };
+    const source = standIns?.get(path) ?? path;
+    const below = source === path ? [] : rules.flatMap(([each]) => (each.startsWith(`${path}/`) ? each : []));
+    // A read-only stand-in may have no place on which to mount those.
+    if (access === "read" && below.length > 0) {
+      last.push({ words: ["--remount-ro", path] });
+      return { words: ["--tmpfs", path, ...linksTo(source, path, below)] };
+    }
+    if (access !== "hide") return { words: [access === "write" ? "--bind-try" : "--ro-bind-try", source, path] };
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return [];
     return { words: stats.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", blank, path], need: path };
@@ -80,7 +94,34 @@ function mounts({ temp, blank }: Confinement, rules: [string, Access][]): Sandbo
     { words: [temp ? "--ro-bind" : "--bind", "/", "/", "--dev-bind", "/dev", "/dev", "--cap-drop", "ALL"] },
     ...(temp ? [{ words: [...OWN_PROCESSES, "--bind", temp, "/tmp"] }] : []),
     ...rules.flatMap(mount),
+    ...last,
   ];
+}
+
+/** Fills `folder` with links into its stand-in, around the paths that are `mounted`. A build may yet make what one lacks. */
+function linksTo(standIn: string, folder: string, mounted: string[]): string[] {
+  return [...new Set([standIn, folder].flatMap(namesIn))].flatMap((name) => {
+    const [source, path] = [join(standIn, name), join(folder, name)];
+    if (mounted.includes(path)) return [];
+    return mounted.some((each) => each.startsWith(`${path}/`))
+      ? linksTo(source, path, mounted)
+      : ["--symlink", usersLink(source, path) ?? source, path];
+  });
+}
+
+/** Where `path` leads, if it is a link out of its folder that the stand-in lacks, or has too. */
+function usersLink(source: string, path: string): string | null {
+  const target = existsSync(path) ? withoutLinks(path) : path;
+  const isShared = !existsSync(source) || withoutLinks(source) === target;
+  return isShared && pathWithin(dirname(path), target) === null ? target : null;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }
 
 const MAC_STRICT = [

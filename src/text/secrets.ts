@@ -32,6 +32,26 @@ const CHECKSUM = /^(?:sha\d+:)?[\da-f]{32,128}$/i;
 const NAMES_A_PUBLIC_KEY = /(?:GPG|PGP)_?KEYS?(?:_ID)?$|FINGERPRINTS?$/i;
 const FINGERPRINTS = /^(?:\s*(?:0x)?(?:[\da-f]{40}|[\da-f]{16})\b)+\s*$/i;
 
+const NAMES_AN_ID = /(?:^|[_.-])(?:UU|GU)?IDS?$|[a-z]Ids?$/;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const VERSION = String.raw`v?\d{1,4}(?:\.\d{1,8})+(?:[-+][\w.+-]+)?`;
+const HOST = String.raw`(?:[a-z\d-]+\.)+[a-z]{2,12}(?::\d+)?`;
+const IMAGE_NAME = String.raw`[a-z\d._-]+`;
+/** A host, a version, an image by its tag or its digest, a file, and the name of a resource at AWS. */
+const PUBLIC_FORMS = [
+  HOST,
+  VERSION,
+  `${IMAGE_NAME}:${VERSION}`,
+  String.raw`(?:${HOST}|[a-z_-]+)(?:/${IMAGE_NAME})+:[\w.-]+`,
+  String.raw`[a-z\d./:_-]+@sha256:[\da-f]{64}`,
+  String.raw`[\w-]+(?:/[\w.-]+)+\.[a-z]{1,5}`,
+  String.raw`arn:aws[\w:/.*-]+`,
+].map((form) => new RegExp(`^${form}$`));
+
+/** What developers make a stand-in of, as in `dev-secret-key`. */
+const STAND_IN_WORD =
+  /^(?:dev|development|local|test|testing|dummy|fake|example|sample|demo|default|insecure|unsafe|only|not|for|a|my|super|very|app|db|api|jwt|session|admin|root|user|secret|key|token|pass|password)$/i;
+
 /** Words that ask for a secret to be put in their place, such as `your-api-key-here`, `change-me` or `sk-xxxxxxxx`. */
 const ASKED_FOR = "(?:key|token|secret|password|passphrase)";
 const PLACEHOLDER = new RegExp(
@@ -84,7 +104,7 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
   const named = settings.flatMap(([name, value]) =>
     secretParts(name, value, keyNames).map((part) => ({ value: part, name, file })),
   );
-  const published = settings.flatMap(([name, value]) =>
+  const published = [...settings, ...settingsIn(text, INNER_SETTING)].flatMap(([name, value]) =>
     isPublic(name, value) ? [value, ...secretsByLook(value)] : [],
   );
   const seen = new Set([...named.map(({ value }) => value), ...published]);
@@ -102,14 +122,18 @@ function secretParts(name: string, value: string, keyNames: readonly string[]): 
   return [...new Set([...lines, ...secretsByLook(value)])];
 }
 
-/** A download's checksum or a signing key's fingerprint. Both the name and the value must say so. */
+/** A value whose form is public, under a name that does not speak against that. A checksum or an id must be named as one. */
 function isPublic(name: string, value: string): boolean {
   if (NAMES_A_PUBLIC_KEY.test(name)) return FINGERPRINTS.test(value);
-  return NAMES_A_CHECKSUM.test(name) && CHECKSUM.test(value) && !MENTIONS_A_SECRET.test(name) && !/HMAC/i.test(name);
+  const hasPublicForm = value.split(/, ?| /).every((part) => PUBLIC_FORMS.some((form) => form.test(part)));
+  if (MENTIONS_A_SECRET.test(name) || /HMAC|HOOK/i.test(name)) return hasPublicForm && DESCRIBES_A_SECRET.test(name);
+  if (NAMES_AN_ID.test(name) && UUID.test(value)) return true;
+  return hasPublicForm || (NAMES_A_CHECKSUM.test(name) && CHECKSUM.test(value));
 }
 
 function isSecretByName(name: string, value: string): boolean {
   if (!couldBeSecret(value) || value.includes("://") || DESCRIBES_A_SECRET.test(name)) return false;
+  if (isMadeUp(value)) return false;
   if (DOTTED_WORDS.test(value) && !/PASS|PWD|SECRET/i.test(name)) return false;
   if (FINDS_DATA.test(name) && /^[a-z_.:-]+\d{0,2}$/i.test(value)) return false;
   return (
@@ -129,6 +153,13 @@ export function isPlaceholder(value: string): boolean {
 
 function isStandIn(value: string): boolean {
   return PLAIN_WORD.test(value) || REFERENCE.test(value) || isPlaceholder(value);
+}
+
+/** Such as `postgres_password`. A passphrase is made of words too, but has more than one of its own. */
+function isMadeUp(value: string): boolean {
+  const words = value.split(/[ _-]/);
+  const own = words.filter((word) => !STAND_IN_WORD.test(word));
+  return words.length > 1 && own.length <= 1 && own.every((word) => PLAIN_WORD.test(word));
 }
 
 function secretsByLook(text: string): string[] {
@@ -164,7 +195,7 @@ function secretsInAddress(address: string): string[] {
 /** Null if an address has no password, or only a stand-in. A short one is known only together with its user. */
 export function loginOf(address: string): { secret: string; host: string } | null {
   const [, user = "", password, host = ""] = ADDRESS_PARTS.exec(address) ?? [];
-  if (!password || isStandIn(password)) return null;
+  if (!password || isStandIn(password) || isMadeUp(password)) return null;
   return { secret: password.length >= SHORTEST_SECRET ? password : `://${user}:${password}@`, host };
 }
 

@@ -36,6 +36,21 @@ test("a hook that changes a file every time, and always fails, is given up", asy
   expect(box.read("runs", box.out)).toBe("ran\n".repeat(3));
 });
 
+test("a hook that lacks an ignored helper stops the step at once, and works once that is copied", async () => {
+  const box = project({ files: { ".gitignore": "_\n" }, config: { limits: { attempts: 5 } } });
+  box.write({ ".husky/_/husky.sh": "true\n" });
+  hook(box, ". ./.husky/_/husky.sh");
+
+  const { data } = await box.json("run", "feature.md");
+
+  expect(data.decisions[0].message).toContain('copy = [".husky/_/husky.sh"]');
+  expect(box.calls("coder")).toHaveLength(1);
+
+  box.configure({ copy: [".husky/_/husky.sh"] });
+  await box.pawl("retry", "feature", "--step", "step-1");
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+});
+
 test("hooks are on the task's branch, may stash as lint-staged does, and may reword the message", async () => {
   const box = project();
   hook(

@@ -76,6 +76,56 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
     expect(box.read("step-2")).toBe(`${box.env.HOME}/.agent-state\n`);
   });
 
+  test("a command agent changes nothing in HOME but its own folders, and its new ones last from job to job", async () => {
+    const box = confined({ plan: planOf([], []), config: { jobs: 1 } });
+    const users = ["thesis.txt", ".bashrc", ".ssh/id", ".config/app/a", ".local/bin/tool", ".claude/a", "dots/zshrc"];
+    box.home(Object.fromEntries([...users, ".helper/a"].map((path) => [path, "mine"])));
+    symlinkSync("dots/zshrc", join(box.env.HOME, ".zshrc"));
+    const before = box.read(".gitconfig", box.env.HOME);
+    box.write({ targets: [...users, ".zshrc", ".helper/a"].join(" ") }, box.out);
+    const helper = box.script(
+      "helper",
+      `echo '{"summary":"ok","verdict":"approve"}' > "$PAWL_RESULT"; test $PAWL_ROLE = coder || exit 0
+      for path in $(cat ${box.out}/targets); do echo theirs > ~/$path; done
+      rm -rf ~/*.txt ~/.ssh ~/.zshrc; git config --global core.hooksPath /dev/null
+      mkdir -p ~/.config/new; echo $PAWL_STEP >> ~/.config/new/jobs; cp ~/.config/new/jobs $PAWL_STEP`,
+    );
+    box.configure({ agents: { helper: { kind: "command", command: [helper] } }, roles: { coder: ["helper"] } });
+
+    const { code, stdout, stderr } = await box.pawl("run", "feature.md", "--merge");
+
+    expect(code, stdout + stderr).toBe(0);
+    const inHome = (path) => box.read(path, box.env.HOME);
+    expect([...users, ".zshrc"].filter((path) => inHome(path) !== "mine")).toEqual([]);
+    expect([inHome(".gitconfig"), inHome(".helper/a")]).toEqual([before, "theirs\n"]);
+    expect(box.read("step-2")).toBe("step-1\nstep-2\n");
+  });
+
+  test("whatever leads into the checkout finds the worktree's code, and the user's packages", async () => {
+    const box = confined({ files: { "any/name/value": "old", ".gitignore": "node_modules\nbuilt\n" } });
+    box.write({ "any/name/node_modules/package": "installed", "any/name/built": "stale" });
+    symlinkSync(join(box.root, "any/name"), join(box.env.HOME, ".linked"));
+    box.configure({
+      checks: ['cd ~/.linked; cat value node_modules/package built >> "$OUT/seen"; echo >> "$OUT/seen"'],
+    });
+    box.agent({ coder: "printf new > any/name/value" });
+
+    await box.pawl("run", "feature.md");
+
+    expect([...new Set(linesOf(box, "seen"))]).toEqual(["oldinstalled", "newinstalled"]);
+  });
+
+  test("a setup can still copy and link the checkout's ignored files", async () => {
+    const box = confined({ files: { ".gitignore": "local.*\ndata\n" } });
+    box.write({ "local.json": "a", "data/rows": "b" });
+    box.home({ "elsewhere.ini": "c" });
+    symlinkSync(join(box.env.HOME, "elsewhere.ini"), join(box.root, "local.ini"));
+    const setup = [`cp ${box.root}/local.* .; ln -sfn ${box.root}/data data`];
+    box.configure({ setup, checks: ['cat local.json data/rows local.ini > "$OUT/seen"'] });
+
+    expect([(await box.pawl("run", "feature.md")).code, box.read("seen", box.out)]).toEqual([0, "abc"]);
+  });
+
   test("a check reads no credential, and the setup only a registry's settings", async () => {
     const box = withCredentials({ config: { checks: [readAll("check")], setup: [readAll("setup")] } });
     box.git("remote", "add", "origin", "https://me:made-up-in-a-url@example.invalid/a.git");

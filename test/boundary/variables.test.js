@@ -3,6 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, test } from "vitest";
+import { redirector } from "../../src/system/boundary/variables.ts";
 import { findTool, project } from "../support/sandbox.js";
 import { hook, withHome } from "./support.js";
 
@@ -199,4 +200,10 @@ test.skipIf(!findTool("java"))("Java's home is HOME", async () => {
   const check = 'java -XshowSettings:properties -version 2>&1 | grep -F "user.home = $HOME"';
 
   expect((await project({ tools: ["java"], config: { checks: [check] } }).pawl("prove")).code).toBe(0);
+});
+
+test("a file: URL into the checkout is redirected however it is encoded", () => {
+  const redirect = redirector({ NODE_OPTIONS: "--import=file:///work/my%20proj/a%20b.js" }, ["/work/my proj"]);
+
+  expect(redirect("/pool/slot 1").NODE_OPTIONS).toBe("--import=file:///pool/slot%201/a%20b.js");
 });

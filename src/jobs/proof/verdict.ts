@@ -6,7 +6,7 @@ import type { Repository } from "../../git/repository.ts";
 import { type CheckOrder, SETUP_LABEL } from "../../hosts/job-host.ts";
 import { quoted } from "../../proof/finding.ts";
 import { type CommandRun, nameOf, type TestResult, TestResults } from "../../proof/test-results.ts";
-import { some } from "../../text/phrases.ts";
+import { plural, some } from "../../text/phrases.ts";
 
 export interface Trial {
   repository: Repository;
@@ -87,8 +87,9 @@ async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckRes
 
 /** The tests that were red may stay so, and no others. With no report on both sides, the whole check may. */
 async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict> {
-  const excused = { ...result, isExcused: true };
-  if (trial.base === trial.head || (result.unread && failedTests(result).length === 0)) return excused;
+  if (trial.base === trial.head) return { ...result, isExcused: true };
+  const excused = { ...result, isExcused: true, ending: `${result.ending}, and was red before; ${seenIn(result)}` };
+  if (result.unread && failedTests(result).length === 0) return excused;
   const onBase = await runOnBase(result.label, trial);
   if (!onBase?.report?.tests.length) return excused;
   const before = new TestResults([onBase]);
@@ -105,6 +106,12 @@ async function judgeRed(result: CheckResult, trial: Trial): Promise<CheckVerdict
   );
   const report = result.report && { ...result.report, tests };
   return { ...result, report, ending: `it was red before, but not in ${names}` };
+}
+
+/** A red check may have stopped at its first failure, as `pytest -x` and `a && b` do. */
+function seenIn(result: CheckResult): string {
+  const passed = new TestResults([result]).with("passed").length;
+  return `${plural(passed, "test")} seen to pass, and any that it did not reach may be broken`;
 }
 
 /** Tests may share a name, so failures are counted. */

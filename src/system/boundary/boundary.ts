@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { homeOf, pawlHome } from "../environment.ts";
 import { pathWithin, readIfPresent, withoutLinks } from "../files.ts";
-import type { Access, Confinement, Sandbox } from "../sandbox.ts";
-import { credentialPaths, dockerSockets, publicAmongCredentials } from "./credentials.ts";
+import type { Access, Confinement, Rule, Sandbox } from "../sandbox.ts";
+import { closeHome, stateOf } from "./agents-home.ts";
+import { credentialPaths, dockerSockets, knownCredentials, publicAmongCredentials } from "./credentials.ts";
 import { type LinkedProgram, linkedPrograms, linkPrograms, programsOfProject } from "./programs.ts";
 import { withOwnPython } from "./python.ts";
 import { ensureTempFolder, neededFromTmp, ownRuntimeFolder, scriptsNamedBy } from "./temp.ts";
@@ -17,6 +18,7 @@ import {
   USES_NETRC,
   withJavasHome,
 } from "./toolchains.ts";
+import { neededOf, type Untracked } from "./untracked.ts";
 import { nameMatcher, pathsIn, redirector, sortVariables } from "./variables.ts";
 
 /** All that a program is started with, as far as what it can reach goes. */
@@ -32,6 +34,7 @@ export interface BoundaryOptions {
   /** The user's checkouts, first the one that the settings come from, and their git directory. */
   checkouts: [string, ...string[]];
   commonDir: string;
+  untracked: Untracked[];
   /** The settings `env` and `writable`. */
   listed: string[];
   writable: string[];
@@ -54,11 +57,9 @@ export interface Place {
 export interface CommandNeeds {
   /** It may use any package registry. */
   installs?: boolean;
-  /** Folders that it must see, wherever they are. */
-  reads?: string[];
+  /** The folder of the git hooks that it runs. Those may lead into the checkout, so it sees that as it is. */
+  hooks?: string;
 }
-
-export type Rule = [path: string, access: Access];
 
 const each = (access: Access, paths: string[]) => paths.map((path): Rule => [path, access]);
 
@@ -122,7 +123,7 @@ export class Boundary {
   }
 
   /** For the setup, a check, a hook, or a coder's own commands. */
-  forCommand(place: Place, command: string, { installs = false, reads = [] }: CommandNeeds = {}): JobReach {
+  forCommand(place: Place, command: string, { installs = false, hooks }: CommandNeeds = {}): JobReach {
     const isUsed = ({ fetches, markers }: Pick<Registry, "fetches" | "markers">) =>
       fetches.test(command) || markers.some((name) => existsSync(join(place.path, name)));
     const open = this.#registries.filter((registry) => installs || isUsed(registry));
@@ -142,14 +143,26 @@ export class Boundary {
       ...each("read", neededFromTmp(named)),
       ...this.#rulesForHome(),
       ...registries,
-      ...each("read", [...netrc, ...reads.filter((path) => pathWithin(place.path, path) === null)]),
+      ...each("read", [...netrc, ...(hooks && pathWithin(place.path, hooks) === null ? [hooks] : [])]),
+      ...(hooks ? [] : this.#worktreeAsCheckout(place.path, installs ? null : command)),
     ];
     if (env.XDG_RUNTIME_DIR) env.XDG_RUNTIME_DIR = ownRuntimeFolder(env.XDG_RUNTIME_DIR, this.#tempFor(place.path));
     return { env, confinement: this.#confine(this.sandbox, place, rules, true) };
   }
 
-  /** For an agent's own process, which also gets the variables that `own` names. It may keep its state in HOME's dot files. */
-  forAgent(place: Place, own: string[]): JobReach {
+  /** Whatever leads to a checkout, as an editable install or a link does, then leads to the job's own code. */
+  #worktreeAsCheckout(worktree: string, command: string | null): Rule[] {
+    const checkouts = this.#options.checkouts.filter((path) => this.#isProjects(path) && path !== worktree);
+    const needed = this.#options.untracked
+      .filter(({ checkout }) => checkouts.includes(checkout))
+      .flatMap((untracked) => neededOf(untracked, worktree, command));
+    // A link would be followed, and open what it leads to.
+    const shown = needed.filter((path) => withoutLinks(path) === path);
+    return [...each("read", shown), ...checkouts.map((path): Rule => [path, "read", worktree])];
+  }
+
+  /** For the process that `command` starts an agent in, which also gets the variables that `own` names. */
+  forAgent(place: Place, own: string[], command: string[]): JobReach {
     const isOwn = nameMatcher(own);
     const env = this.#environment(
       place,
@@ -159,7 +172,15 @@ export class Boundary {
     // A repository of dotfiles holds the agent's own state.
     const guarded = this.guarded.filter((path) => pathWithin(path, homeOf(env)) === null);
     if (!this.sandbox) return { env, confinement: null };
-    const rules = [...each("read", ownFolders(env)), ...each("write", this.caches), ...each("read", guarded)];
+    const users = this.usersEnv;
+    const settings = [...this.#registries.flatMap(({ files }) => files), users.GIT_CONFIG_GLOBAL ?? []].flat();
+    const rules = [
+      ...closeHome(users, this.sandbox.name === "bubblewrap"),
+      ...each("write", this.caches),
+      ...each("read", [...fixedAmongCaches(users), ...knownCredentials(users), ...settings]),
+      ...each("write", stateOf(command, users)),
+      ...each("read", guarded),
+    ];
     return { env, confinement: this.#confine(this.sandbox, place, rules, false) };
   }
 
@@ -217,7 +238,7 @@ export class Boundary {
     const blank = join(temp, ".pawl-blank");
     if (!existsSync(blank)) writeFileSync(blank, "", { mode: 0o444 });
     const real = (rules: Rule[]) =>
-      rules.flatMap(([path, access]): Rule[] => (existsSync(path) ? [[realpathSync.native(path), access]] : []));
+      rules.flatMap(([path, ...rest]): Rule[] => (existsSync(path) ? [[realpathSync.native(path), ...rest]] : []));
     for (const folder of this.writable) tryToMake(folder);
     const writable = real(each("write", this.writable));
     const isOutranked = ([path]: Rule) => writable.some(([folder]) => pathWithin(folder, path) !== null);
@@ -227,7 +248,13 @@ export class Boundary {
       ...writable,
       ...real(each("hide", this.closedSockets)),
     ];
-    return { sandbox, rules: new Map(rules), temp: isStrict ? temp : null, blank };
+    return {
+      sandbox,
+      rules: new Map(rules.map(([path, access]) => [path, access])),
+      standIns: new Map(rules.map(([path, , standIn]) => [path, standIn ?? path])),
+      temp: isStrict ? temp : null,
+      blank,
+    };
   }
 
   #tempFor(worktree: string): string {
@@ -243,13 +270,4 @@ export class Boundary {
       (checkout) => pathWithin(checkout, path) !== null && pathWithin(checkout, homeOf(env)) === null,
     );
   }
-}
-
-/** The folders in HOME that hold the user's own files, and not programs' settings. */
-function ownFolders(env: NodeJS.ProcessEnv): string[] {
-  const home = homeOf(env);
-  const entries = existsSync(home) ? readdirSync(home, { withFileTypes: true }) : [];
-  return entries.flatMap((entry) =>
-    entry.isDirectory() && !/^(?:\.|Library$|snap$)/.test(entry.name) ? join(home, entry.name) : [],
-  );
 }

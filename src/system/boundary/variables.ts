@@ -1,5 +1,7 @@
 // Which of the user's variables a job gets.
 import { delimiter, join } from "node:path";
+import { unescape as decoded } from "node:querystring";
+import { pathToFileURL } from "node:url";
 import picomatch from "picomatch";
 import { homeOf } from "../environment.ts";
 import { pathWithin, withoutLinks } from "../files.ts";
@@ -93,7 +95,7 @@ export function redirector(env: NodeJS.ProcessEnv, checkouts: string[]): (worktr
   const innermostFirst = checkouts.toSorted((one, other) => other.length - one.length);
   const leadsBack = (path: string): { path: string; inner: string }[] => {
     const full = path.replace(/^~/, homeOf(env));
-    for (const spelling of [full, withoutLinks(full)]) {
+    for (const spelling of [full, decoded(full)].flatMap((each) => [each, withoutLinks(each)])) {
       const checkout = innermostFirst.find((each) => pathWithin(each, spelling) !== null);
       // Where HOME lies in the checkout, as with a repository of dotfiles, the toolchains in it are not the project's.
       if (checkout && (pathWithin(checkout, home) === null || pathWithin(home, spelling) === null))
@@ -111,7 +113,9 @@ export function redirector(env: NodeJS.ProcessEnv, checkouts: string[]): (worktr
       const any = found.map(({ path }) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
       const whole = new RegExp(String.raw`${PATH_START}(?:${any})(?=$|[/\s:;,"'?])`, "g");
       const inWorktree = (path: string) => join(worktree, found.find((each) => each.path === path)?.inner ?? "");
-      return [name, value.replace(whole, inWorktree)];
+      const spelled = (path: string, at: number) =>
+        /file:\/*$/.test(value.slice(0, at)) ? pathToFileURL(inWorktree(path)).pathname : inWorktree(path);
+      return [name, value.replace(whole, spelled)];
     });
     return { ...env, ...Object.fromEntries(changed) };
   };
