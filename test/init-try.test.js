@@ -89,7 +89,9 @@ describe("a detected check that is red before any work", () => {
     const { code, stdout } = await box.pawl("run", "feature.md");
 
     expect({ code, calls: box.calls() }).toEqual({ code: 3, calls: [] });
-    expect(stdout).toMatch(/guessed `make test`.*no such table.*pawl init --try.*pawl approve feature/s);
+    expect(stdout).toMatch(
+      /guessed `make test`.*no failing test\n.*no such table.*pawl init --try.*pawl approve feature/s,
+    );
     await box.pawl("approve", "feature");
     expect((await box.pawl("run", "feature.md")).code).toBe(0);
   });

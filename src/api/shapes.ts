@@ -163,6 +163,8 @@ export interface CheckpointData {
 
 export interface PlanData {
   format: string;
+  /** If not, `run` has the planner write the plan out as steps. */
+  certain: boolean;
   title: string | null;
   steps: ({
     anchor: string;

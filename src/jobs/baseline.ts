@@ -102,10 +102,10 @@ async function doubtfulGuesses({ driver, config, repository, env }: JobContext, 
 function describeGuesses(guesses: CheckResult[], advice: string): string {
   const checks = some(guesses.map(({ label }) => `\`${label}\``));
   return [
-    `Pawl guessed ${checks}, which failed before any work and named no failing test.`,
+    `Pawl guessed ${checks}, which failed before any work and named no failing test`,
     briefEvidenceOf(guesses),
     advice,
-    `${TRY} Or set \`checks\` in pawl.toml. Then run the same command. Or approve, to have the task make it pass`,
+    `${TRY} Or set \`checks\` in pawl.toml. Then run the same command. Or approve, to have the task make it pass.`,
   ]
     .filter(Boolean)
     .join("\n\n");

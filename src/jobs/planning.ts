@@ -146,11 +146,11 @@ export async function load(context: JobContext): Promise<Report> {
     driver.db.write(() => {
       importPlan(driver, loaded, place);
       skipSteps(driver, context.skip);
-      if (source !== undefined) {
-        const { leftOut, progress } = describeWrittenOut(driver.task, source, loaded.plan);
-        for (const message of [leftOut, progress].filter(Boolean))
-          driver.log({ type: "warning", jobId: job.id, message });
-      }
+      // With --yes, nobody has seen the outline that says these.
+      const { leftOut, progress } = source === undefined ? {} : describeWrittenOut(driver.task, source, loaded.plan);
+      const notRun = loaded.plan.issues.filter(({ code }) => code === "W022" || code === "W027");
+      for (const message of [leftOut, progress, ...notRun.map((issue) => `Line ${issue.line}: ${issue.message}`)])
+        if (message) driver.log({ type: "warning", jobId: job.id, message });
       driver.finish([{ job: job.id, event: { type: "LOADED", problems: [], steps: loaded.plan.steps.length } }]);
       driver.addRestorePoint("the plan was approved");
     });

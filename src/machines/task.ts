@@ -83,8 +83,9 @@ export const taskMachine = taskSetup.createMachine({
             standing: true,
             question: {
               kind: reason,
-              message,
-              detail: "",
+              // What follows the first paragraph is the evidence.
+              message: message.split("\n\n")[0] ?? "",
+              detail: message.split("\n\n").slice(1).join("\n\n"),
               options: reason === "program" || reason === "boundary" ? ["retry", "approve"] : ["retry"],
             },
           }),

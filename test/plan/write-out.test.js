@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { readPlan } from "../../src/plan/read.ts";
 import { accountFor } from "../../src/plan/written-out.ts";
 import { readResult } from "../../src/roles/results.ts";
+import { ROLE_TABLE } from "../../src/roles/roles.ts";
 import { documentsOf, project as roadmap } from "../roadmap/support.js";
 import { PROJECT, sandbox } from "../support/sandbox.js";
 
@@ -77,11 +78,12 @@ describe("a reading that is not certain", () => {
 
   test("with no steps and no boxes, says where the progress is", async () => {
     const source = "# To do\n\n## Saving\n\nKeep each note in a file.\n";
-    const box = project(source, step(1, "Saving", "Keep each note in a file"));
+    const box = project(source, `${step(1, "Saving", "Keep each note in a file")}**Verify:** npm run deploy works`);
 
     const { code, stderr } = await box.pawl("run", "feature.md", "--yes", "--merge");
 
     expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("only `pawl status feature` shows") });
+    expect(stderr).toContain("will not run `npm run deploy works`");
     expect(box.read("feature.md")).toBe(source);
   });
 
@@ -182,6 +184,13 @@ describe("the example in a role's prompt", () => {
     expect(accountFor("- [ ] The text of another open box", plan).leftOut.length).toBe(
       Number(text.includes("Left out")),
     );
+  });
+
+  test.each(Object.entries(ROLE_TABLE))("each field that the %s is told to give is asked for, and read", (_, role) => {
+    const told = role.prompt.split("## Your result")[1].match(/(?<=^- `|with `)\w+(?=`)/gm);
+
+    expect(Object.keys(role.result.shape)).toEqual(expect.arrayContaining(told));
+    expect(Object.keys(readResult({ size: "small", research: true }))).toEqual(expect.arrayContaining(told));
   });
 
   test.each(examples("json"))("%s is read as a result, with every field", (_, text) => {

@@ -48,7 +48,11 @@ export const run = command({
     name: { kind: "text", help: "the task's name, in place of the plan's file name" },
     tag: { kind: "text", help: "which list of a Task Master file (default: its current tag)" },
     all: { kind: "flag", help: "work through the roadmap, merging each task" },
-    asRead: { kind: "flag", help: "run the plan as `plan show` reads it, even if that is not certain" },
+    asRead: {
+      kind: "flag",
+      help: "run the plan as `plan show` reads it, even if that is not certain",
+      forPeople: true,
+    },
     fresh: { kind: "flag", help: "start the plan again, although a task of its name has ended" },
   },
   control: { label: () => "Carry on", isOffered: ({ hasEnded, running }) => !hasEnded && !running },

@@ -5,6 +5,9 @@ import { problem } from "../draft.ts";
 import type { Item, Plan } from "../plan.ts";
 import { isProgram } from "./programs.ts";
 
+/** Without backticks, only a program that is no English word shows a command. */
+const BARE = /^(?:npm|npx|pnpm|cargo|pytest|python3|mvn|uv|go (?:test|vet|build)) [^`]*$/;
+
 /** The command that an item seems to hold, if Pawl will not run it. */
 export function commandNotRun({ text, command, manual, optional }: Item): string | null {
   if (command || manual || optional) return null;
@@ -14,7 +17,7 @@ export function commandNotRun({ text, command, manual, optional }: Item): string
     if (!stage || /^(?:true|false)$/.test(code)) return false;
     return isProgram(stage) || (index < 3 && /^[a-z][\w-]+ +[^\s=({:]/.test(code));
   });
-  return span?.[1] ?? null;
+  return span?.[1] ?? (BARE.test(text) ? text : null);
 }
 
 /** One warning for each open step that has such items, and one for the plan's own criteria. */
