@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { play } from "./scenario.js";
 
-test.each([1, 2, 3, 4, 5, 6])(
-  "seed %i: what merges is green in a clone, no work is lost, and the user's state is as it was",
-  async (seed) => {
-    const { broken, story } = await play(seed);
+const ENDINGS = { 1: "", 2: "", 3: "", 4: "", 5: "", 6: "" };
 
-    expect(broken, story.join("\n")).toEqual([]);
+test.each(Object.entries(ENDINGS))(
+  "seed %i ends as %s: what merges is green in a clone, the store agrees with git, and nothing is lost",
+  async (seed, expected) => {
+    const { broken, story, ending } = await play(Number(seed));
+
+    expect({ broken, ending }, story.join("\n")).toEqual({ broken: [], ending: expected });
   },
 );

@@ -1,4 +1,5 @@
 // One random night with real git: a repository's traits, its coders' accidents, and what its user does meanwhile.
+import { disagreements } from "../support/agreement.js";
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -53,6 +54,15 @@ const USER_ACTS = {
   "switches branch": "git switch -q older",
 };
 
+/** What the user asks of the task between its runs, all at once. Any may be refused, as when its step has not landed. */
+const CHANGES = {
+  "undo step 1": (pawl) => pawl.undo("feature", { step: "1" }),
+  "undo step 2": (pawl) => pawl.undo("feature", { step: "2" }),
+  revise: (pawl) => pawl.revise("feature", "One more thing"),
+  restore: async (pawl) => pawl.restore("feature", (await pawl.checkpoints("feature")).checkpoints.at(-1).id),
+  clean: (pawl) => pawl.clean(),
+};
+
 /** Plays one seed. Gives what happened, and every promise that was broken. */
 export async function play(seed) {
   const random = createRandom(seed);
@@ -90,8 +100,15 @@ export async function play(seed) {
     const pawl = await open({ cwd: box.root, env: box.env });
     const onEvent = ({ message }) => said.push(message);
     const ending = random.pick(["merge", "merge", "merge", "abandon"]);
+    const changes = Object.keys(CHANGES).filter((name) => random.chance(0.25) && story.push(`the user asks to ${name}`));
+    const atOnce = async () => {
+      const results = await Promise.allSettled(changes.map((name) => CHANGES[name](pawl)));
+      for (const { reason } of results) if (reason?.code === "INTERNAL") throw reason;
+      return pawl.status("feature");
+    };
     const commands = [
       () => pawl.run("feature.md", { onEvent }),
+      atOnce,
       () => (ending === "merge" ? pawl.run("feature", { merge: true, onEvent }) : pawl.abandon("feature")),
     ];
     let task = null;
@@ -101,15 +118,19 @@ export async function play(seed) {
       const before = sh([USERS_STATE]);
       task = await command().catch((error) => {
         said.push(error.message);
-        if (error.code === "INTERNAL") broken.push(`Pawl crashed: ${error.message}`);
+        broken.push(`Pawl refused to go on (${error.code}): ${error.message}`);
         return task;
       });
       const after = sh([USERS_STATE]);
       if (after !== before) broken.push(`the user's checkout, stash or settings changed, from\n${before}to\n${after}`);
+      if (task) broken.push(...disagreements(box, task));
     }
     await pawl.close();
     said.push((await box.pawl("log", "feature")).stdout);
 
+    const isHeld = task?.decisions.length > 0;
+    if (ending === "merge" ? !task?.merged && !isHeld : task?.state !== "abandoned")
+      broken.push(`it was to ${ending}, and is ${task?.standing} with nothing to decide`);
     if (task?.merged && !isGreenInAClone(box, sh)) broken.push("what merged is red in a fresh clone");
     broken.push(...lostFiles(box, said.join("\n")).map((path) => `a coder's ${path} is lost`));
     return { story, ending: task?.merged ? "merged" : (task?.state ?? "refused"), broken, said };
@@ -135,6 +156,7 @@ function coderOf(turns) {
 mkdir -p needs; [ $PAWL_ATTEMPT = 1 ] || rm -f "needs/$PAWL_STEP"
 case $PAWL_STEP.$PAWL_ATTEMPT in
 ${turns.map(([turn, lines]) => `${turn})\n${lines.join("\n")}\n;;`).join("\n")}
+revise-*) write src/$PAWL_STEP.txt;;
 *) rm -f needs/step-*;;
 esac
 for path in $written; do git check-ignore -q --no-index $path || echo $path >> "$OUT/written"; done
