@@ -5,5 +5,4 @@ export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
   return new Workspace(cwd, env);
 }
 
-export { learnSecrets } from "../run/secrets.ts";
 export { isInBackground } from "../system/processes.ts";

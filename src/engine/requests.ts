@@ -9,7 +9,8 @@ import type { Driver } from "./driver.ts";
 import type { History } from "./history.ts";
 import { withdrawMerge } from "./intent.ts";
 import { planRestore, requireRestorePoint } from "./restore.ts";
-import { planUndo, reconcileUndone, requireUndoable } from "./undo-step.ts";
+import { planUndo, requireUndoable } from "./undo-step.ts";
+import { reconcileUndone } from "./undone.ts";
 
 type GoingBack = Exclude<Request, { type: "revise" }>;
 

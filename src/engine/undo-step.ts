@@ -1,11 +1,10 @@
 import { PawlError } from "../errors.ts";
 import { revertStep, traitsOf } from "../machines/added-steps.ts";
-import { isFinished } from "../machines/states.ts";
 import { eventsOfType, lastEventId } from "../store/events.ts";
 import type { Changed } from "../store/requests.ts";
 import { dropRestorePointsAfter, listRestorePoints, type RestorePoint } from "../store/restore-points.ts";
 import { linkSteps, listSteps, removeStep, type StoredStep, withDependants } from "../store/steps.ts";
-import { type Undone, undoneSteps } from "../store/undone.ts";
+import { undoneSteps } from "../store/undone.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
@@ -137,27 +136,4 @@ async function revert(driver: Driver, history: History, landed: Landed[]): Promi
     });
     return { added, refs: opposites.map(({ ref }) => ref) };
   };
-}
-
-/** An undone step is skipped exactly while neither the branch nor the target has its code, however they came by it. */
-export async function reconcileUndone(driver: Driver, history: History): Promise<void> {
-  const { db, taskId } = driver;
-  for (const undone of undoneSteps(db, taskId)) {
-    const { step, commit } = undone;
-    const { tip } = driver.task.record;
-    const isThere = await hasCodeOf(history, undone);
-    driver.together(() => {
-      const isCurrent = driver.task.record.tip === tip && driver.step(step.anchor).state === step.state;
-      if (!isCurrent || isThere === (step.state === "completed")) return;
-      driver.toStep(step.anchor, isThere ? { type: "REINSTATE" } : { type: "UNDO", commit });
-    });
-  }
-}
-
-async function hasCodeOf(history: History, { commit, revert }: Undone): Promise<boolean> {
-  if (!commit) return false;
-  const isReverted = revert !== undefined && isFinished(revert.state);
-  if (!isReverted && (await history.isOnBranch(commit))) return true;
-  const opposite = revert?.record.completion?.commit;
-  return (await history.isOnTarget(commit)) && !(opposite && (await history.isOnTarget(opposite)));
 }

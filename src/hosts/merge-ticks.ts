@@ -3,7 +3,7 @@ import { fileAt, mergeTrees, withFile } from "../git/objects.ts";
 import type { Tick } from "../plan/read.ts";
 import { ticked } from "../plan/ticks.ts";
 
-interface PlanTicks {
+export interface PlanTicks {
   path: string | undefined;
   ticks: readonly Tick[];
   /** Write the ticks even where git could merge the plan. */

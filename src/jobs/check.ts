@@ -1,8 +1,8 @@
 import { KnownRuns } from "../checks/known-runs.ts";
 import { type CheckResult, evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
 import type { Config } from "../config/config.ts";
-import { ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
+import { ownCommands } from "../engine/own-commands.ts";
 import { checksOfTarget } from "../engine/target-checks.ts";
 import { invariant } from "../errors.ts";
 import { mergeTrees } from "../git/objects.ts";

@@ -1,6 +1,6 @@
 import type { AgentOutcome } from "../agents/agent.ts";
-import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import type { Report } from "../engine/executor.ts";
+import { isFromPlan, ownCommands } from "../engine/own-commands.ts";
 import { completedTicks, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import { partsOf, withOffered } from "../git/message.ts";

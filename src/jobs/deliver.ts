@@ -1,15 +1,14 @@
 import { advance, confirmTip, move, TARGET_LOCK } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
 import { GitHistory } from "../engine/history.ts";
+import { mergeTips } from "../engine/merge-tips.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import { moveTarget } from "../engine/target-gate.ts";
-import { reconcileUndone } from "../engine/undo-step.ts";
+import { reconcileUndone } from "../engine/undone.ts";
 import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
-import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { isAncestor, treeOf } from "../git/objects.ts";
 import { installedHooks } from "../git/repository.ts";
-import { mergeWithTicks } from "../hosts/merge-ticks.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import type { Risk } from "../machines/task-context.ts";
 import { proofStep, repairStep } from "../machines/task-context.ts";
@@ -150,8 +149,7 @@ async function droppedFrom({ driver, repository }: JobContext, theirs: string): 
 
 /** Merges the target into the task's branch and checks the result. Gives a report if the task cannot go on to merge. */
 export async function catchUp(context: JobContext, theirs: string): Promise<Report | null> {
-  const { driver, repository, habits } = context;
-  const { git } = repository;
+  const { driver, repository } = context;
   const { name, branch, target, plan, record } = driver.task;
   const diverged = (brief: string, checks: string[], criteria?: Command[]) =>
     ended(context, {
@@ -162,17 +160,12 @@ export async function catchUp(context: JobContext, theirs: string): Promise<Repo
 
   // The target may have a newer plan, so the ticks are written afresh into that.
   const ticks = { path: plan.path, ticks: completedTicks(driver), always: plan.ticks === "branch" };
-  const { tree, conflicts } = await mergeWithTicks(git, theirs, record.tip, ticks);
-  if (conflicts.length > 0) return diverged(`${intro} They conflict in ${some(conflicts, 20)}.`, []);
+  const title = `Merge ${branch} with ${target}`;
+  const merge = await mergeTips(repository, { parents: [theirs, record.tip], title, task: name, plan: ticks });
+  if ("conflicts" in merge) return diverged(`${intro} They conflict in ${some(merge.conflicts, 20)}.`, []);
 
-  // The target is the first parent, so that its own history reads straight through the merge.
-  const message = commitMessage(
-    defaultSubject(`Merge ${branch} with ${target}`, "chore", habits.conventional),
-    name,
-    null,
-  );
-  const commit = await commitTree(git, { tree, parents: [theirs, record.tip], message, sign: habits.sign });
-  const { failed, evidence, unmet, final } = await runFinalChecks(context, { commit, tree });
+  const { commit } = merge;
+  const { failed, evidence, unmet, final } = await runFinalChecks(context, merge);
   if (failed.length > 0) return diverged(`${intro} Together they fail the checks.\n\n${evidence}`, failed, unmet);
   const advanced = await advance(repository, driver, record.tip, commit, [
     { job: null, event: { type: "ADVANCED", tip: commit, merged: theirs, passed: final.passed, final } },

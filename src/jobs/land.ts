@@ -1,7 +1,7 @@
 import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
-import { ownCommands } from "../engine/added-step.ts";
 import { advance } from "../engine/branch.ts";
 import type { Report } from "../engine/executor.ts";
+import { ownCommands } from "../engine/own-commands.ts";
 import { tickInPlace, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import type { Git } from "../git/git.ts";

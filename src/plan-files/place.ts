@@ -3,10 +3,11 @@ import { basename, dirname, resolve } from "node:path";
 import { fileAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { decode } from "../plan/encoding.ts";
+import { PLANS_FOLDER } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { PlanFile } from "../store/tasks.ts";
 import { filesUnder, pathWithin } from "../system/files.ts";
-import { draftsFolder, PLANS_FOLDER } from "./read.ts";
+import { draftsFolder } from "./read.ts";
 
 const MOST_IN_FOLDER = 30;
 

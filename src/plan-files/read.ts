@@ -4,7 +4,7 @@ import type { ErrorCode } from "../error-codes.ts";
 import { type Issue, messageOf, PawlError, usageError } from "../errors.ts";
 import { findRepository, type Location } from "../git/locate.ts";
 import { decode } from "../plan/encoding.ts";
-import { taskNameOf } from "../plan/name.ts";
+import { PLANS_FOLDER, taskNameOf } from "../plan/name.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Examined, examine, readPlan } from "../plan/read.ts";
 import { needsWritingOut } from "../plan/written-out.ts";
@@ -12,8 +12,6 @@ import { readIfPresent } from "../system/files.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { filesOfPlan, isPlanPath, planBytes } from "./folder.ts";
 
-/** Where a plan that is not in the checkout appears in a worktree. Tasks of release 0.2 have their drafts there too. */
-export const PLANS_FOLDER = ".pawl/plans";
 const MAX_BYTES = 20 * 1024 * 1024;
 
 /** Where the plans that Pawl writes go: beside the store, where no formatter or linter of the project's looks. */

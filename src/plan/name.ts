@@ -43,3 +43,6 @@ export function isSafeAnchor(anchor: string): boolean {
 export function asAnchor(id: string): string {
   return id.replace(/^#/, "").replace(/[ :]+/g, "-");
 }
+
+/** Where a plan that is not in the checkout appears in a worktree. Tasks of release 0.2 have their drafts there too. */
+export const PLANS_FOLDER = ".pawl/plans";

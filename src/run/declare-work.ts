@@ -2,17 +2,16 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve as resolvePath } from "node:path";
 import { finishMove, withBranchLock } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
+import { mergeTips } from "../engine/merge-tips.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { PawlError } from "../errors.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { Git } from "../git/git.ts";
 import { findRepository } from "../git/locate.ts";
-import { commitMessage, defaultSubject } from "../git/message.ts";
-import { commitTree, isAncestor, resolve } from "../git/objects.ts";
+import { isAncestor, resolve } from "../git/objects.ts";
 import { rescueRef, setRef } from "../git/refs.ts";
-import { type Repository, readHabits } from "../git/repository.ts";
-import { mergeWithTicks } from "../hosts/merge-ticks.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Tick } from "../plan/read.ts";
 import { short, some } from "../text/phrases.ts";
 
@@ -96,21 +95,19 @@ async function mergeCommit(
   commit: string,
   steps: Tick[],
 ): Promise<string> {
-  const { git } = repository;
   const { name, branch, plan } = driver.task;
-  const ticks = [...completedTicks(driver), ...steps];
-  const { tree, conflicts } = await mergeWithTicks(git, tip, commit, { path: plan.path, ticks });
-  if (conflicts.length > 0) {
-    const fix = `Run \`git merge ${branch}\` where it was made, resolve that, then run the same command.`;
-    throw new PawlError("CONFLICT", `Commit ${short(commit)} conflicts with ${branch} in ${some(conflicts)}. ${fix}`);
-  }
-  const { sign, conventional } = await readHabits(repository);
-  const message = commitMessage(
-    defaultSubject(`Merge ${short(commit)} into ${branch}`, "chore", conventional),
-    name,
-    null,
+  const merge = await mergeTips(repository, {
+    parents: [tip, commit],
+    title: `Merge ${short(commit)} into ${branch}`,
+    task: name,
+    plan: { path: plan.path, ticks: [...completedTicks(driver), ...steps] },
+  });
+  if ("commit" in merge) return merge.commit;
+  const fix = `Run \`git merge ${branch}\` where it was made, resolve that, then run the same command.`;
+  throw new PawlError(
+    "CONFLICT",
+    `Commit ${short(commit)} conflicts with ${branch} in ${some(merge.conflicts)}. ${fix}`,
   );
-  return commitTree(git, { tree, parents: [tip, commit], message, sign });
 }
 
 /** The real path of the checkout of this repository whose top is `folder`, or null if it is none. */

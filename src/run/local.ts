@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import { describeMissing, missingPrograms } from "../checks/missing-program.ts";
 import type { Config } from "../config/config.ts";
-import { isFromPlan, ownCommands } from "../engine/added-step.ts";
 import { confirmTip } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
 import { GitHistory } from "../engine/history.ts";
 import { amend } from "../engine/intent.ts";
 import { JobLimit } from "../engine/job-limit.ts";
+import { isFromPlan, ownCommands } from "../engine/own-commands.ts";
 import { completedTicks, tickInPlace } from "../engine/plan-ticks.ts";
 import { carryOutRequests } from "../engine/requests.ts";
 import { Runner, type RunnerOptions } from "../engine/runner.ts";

@@ -1,6 +1,6 @@
 import type { Driver } from "../engine/driver.ts";
 import { GitHistory } from "../engine/history.ts";
-import { reconcileUndone } from "../engine/undo-step.ts";
+import { reconcileUndone } from "../engine/undone.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { holdsWorkOf } from "../git/history.ts";

@@ -1,10 +1,11 @@
 // One random night with real git: a repository's traits, its coders' accidents, and what its user does meanwhile.
-import { disagreements } from "../support/agreement.js";
+
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { open } from "pawl";
 import { createRandom } from "../simulation/time.js";
+import { disagreements } from "../support/agreement.js";
 import { planOf, Sandbox } from "../support/sandbox.js";
 
 /** It passes if every file that a coder says its work needs is there. */
@@ -100,7 +101,9 @@ export async function play(seed) {
     const pawl = await open({ cwd: box.root, env: box.env });
     const onEvent = ({ message }) => said.push(message);
     const ending = random.pick(["merge", "merge", "merge", "abandon"]);
-    const changes = Object.keys(CHANGES).filter((name) => random.chance(0.25) && story.push(`the user asks to ${name}`));
+    const changes = Object.keys(CHANGES).filter(
+      (name) => random.chance(0.25) && story.push(`the user asks to ${name}`),
+    );
     const atOnce = async () => {
       const results = await Promise.allSettled(changes.map((name) => CHANGES[name](pawl)));
       for (const { reason } of results) if (reason?.code === "INTERNAL") throw reason;

@@ -4,7 +4,7 @@ import { amend } from "../../src/engine/intent.ts";
 import { JobLimit } from "../../src/engine/job-limit.ts";
 import { importPlan } from "../../src/engine/plan-import.ts";
 import { Runner } from "../../src/engine/runner.ts";
-import { reconcileUndone } from "../../src/engine/undo-step.ts";
+import { reconcileUndone } from "../../src/engine/undone.ts";
 import { hasEnded, isPlanning } from "../../src/machines/states.ts";
 import { newTask } from "../../src/machines/task-context.ts";
 import { ROLES } from "../../src/roles/roles.ts";

@@ -21,22 +21,25 @@ async function killed({ before, args }, fault) {
   return { box, signal: (await box.start(args, withFault(fault)).done).signal };
 }
 
-test.each(Object.entries(CHANGES))("%s, killed at each write in turn, leaves a store that agrees with git", async (_, change) => {
-  const { box: unbroken } = await killed(change, {});
-  const writes = unbroken.read("writes", unbroken.out).trim().split("\n");
+test.each(Object.entries(CHANGES))(
+  "%s, killed at each write in turn, leaves a store that agrees with git",
+  async (_, change) => {
+    const { box: unbroken } = await killed(change, {});
+    const writes = unbroken.read("writes", unbroken.out).trim().split("\n");
 
-  const share = await sweep(writes, 4, async (fault) => {
-    const { box, signal } = await killed(change, fault);
-    const hasRevision = (await box.json("status", "feature")).data.steps.some(({ anchor }) => anchor === "revise-1");
-    if (!hasRevision) await box.pawl(...change.args);
+    const share = await sweep(writes, 4, async (fault) => {
+      const { box, signal } = await killed(change, fault);
+      const hasRevision = (await box.json("status", "feature")).data.steps.some(({ anchor }) => anchor === "revise-1");
+      if (!hasRevision) await box.pawl(...change.args);
 
-    const { data, stderr } = await box.json("run", "feature", "--merge");
+      const { data, stderr } = await box.json("run", "feature", "--merge");
 
-    const files = box.files("main").flatMap((file) => /^(.*)\.txt$/.exec(file)?.[1] ?? []);
-    const found = { merged: data.merged, files, untrue: disagreements(box, data) };
-    expect(found, `${JSON.stringify(fault)}\n${stderr}`).toEqual({ merged: true, files: change.ends, untrue: [] });
-    await box.dispose();
-    return signal === "SIGKILL";
-  });
-  expect(share).toBeGreaterThan(0.5);
-});
+      const files = box.files("main").flatMap((file) => /^(.*)\.txt$/.exec(file)?.[1] ?? []);
+      const found = { merged: data.merged, files, untrue: disagreements(box, data) };
+      expect(found, `${JSON.stringify(fault)}\n${stderr}`).toEqual({ merged: true, files: change.ends, untrue: [] });
+      await box.dispose();
+      return signal === "SIGKILL";
+    });
+    expect(share).toBeGreaterThan(0.5);
+  },
+);

@@ -24,5 +24,8 @@ export async function sweep(writes, sampleSize, attempt) {
 }
 
 function spread(items, count) {
-  return Array.from({ length: Math.min(count, items.length) }, (_, index) => items[Math.floor(((index + 0.5) * items.length) / Math.min(count, items.length))]);
+  return Array.from(
+    { length: Math.min(count, items.length) },
+    (_, index) => items[Math.floor(((index + 0.5) * items.length) / Math.min(count, items.length))],
+  );
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { status } from "../../api/commands/status.ts";
 import { events, followEvents } from "../../api/log.ts";
+import { learnSecrets } from "../../api/secrets.ts";
 import type { LoggedEvent, Workspace } from "../../api/view.ts";
 import { hasRunner, tasks, viewOf } from "../../api/view.ts";
-import { learnSecrets } from "../../api/workspace.ts";
 import { EXIT } from "../../errors.ts";
 import { isProgress } from "../../text/events.ts";
 import { loadUi } from "../../tui/load.ts";

@@ -1,10 +1,10 @@
 import { advance, noteRescue } from "../../engine/branch.ts";
+import { mergeTips } from "../../engine/merge-tips.ts";
 import { isFault } from "../../forge/forge.ts";
 import { pushRemote } from "../../forge/remotes.ts";
 import { fetchBranch } from "../../forge/transport.ts";
 import { holdsWorkOf } from "../../git/history.ts";
-import { commitMessage, defaultSubject } from "../../git/message.ts";
-import { commitTree, isAncestor, mergeTrees } from "../../git/objects.ts";
+import { isAncestor } from "../../git/objects.ts";
 import { forgeRef, rescueRef, setRef } from "../../git/refs.ts";
 import type { Risk } from "../../machines/task-context.ts";
 import { short, some } from "../../text/phrases.ts";
@@ -80,17 +80,13 @@ async function adopt({ driver, repository, job }: Look, tip: string, pushed: str
 
 /** A person pushed while Pawl was working. */
 async function mergeIn(look: Look, theirs: string): Promise<Next> {
-  const { driver, repository, habits } = look;
+  const { driver, repository } = look;
   const { name, branch, record } = driver.task;
   const title = `Merge what was pushed to ${branch}`;
-  const { tree, conflicts } = await mergeTrees(repository.git, record.tip, theirs);
-  if (conflicts.length > 0) {
-    const brief = `A person pushed to the pull request, and their commits are being merged in. Keep the work of both. They conflict in ${some(conflicts, 20)}.`;
-    return ended(look, { type: "DIVERGED", step: { kind: "sync", title, brief, checks: [], merge: theirs } });
-  }
-  const message = commitMessage(defaultSubject(title, "chore", habits.conventional), name, null);
-  const merged = await commitTree(repository.git, { tree, parents: [record.tip, theirs], message, sign: habits.sign });
-  return adopt(look, merged, theirs);
+  const merge = await mergeTips(repository, { parents: [record.tip, theirs], title, task: name });
+  if ("commit" in merge) return adopt(look, merge.commit, theirs);
+  const brief = `A person pushed to the pull request, and their commits are being merged in. Keep the work of both. They conflict in ${some(merge.conflicts, 20)}.`;
+  return ended(look, { type: "DIVERGED", step: { kind: "sync", title, brief, checks: [], merge: theirs } });
 }
 
 /** Merges the base into the branch and checks that, for the next look to push. Null if the branch has the base. */

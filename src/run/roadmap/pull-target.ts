@@ -1,9 +1,9 @@
 import { evidenceOf, failedLabels } from "../../checks/result.ts";
+import { mergeTips } from "../../engine/merge-tips.ts";
 import { moveTarget } from "../../engine/target-gate.ts";
 import { PawlError } from "../../errors.ts";
 import { tipOf } from "../../git/branches.ts";
-import { commitTree, isAncestor, mergeTrees, treeOf } from "../../git/objects.ts";
-import { readHabits } from "../../git/repository.ts";
+import { isAncestor, treeOf } from "../../git/objects.ts";
 import type { Task } from "../../store/tasks.ts";
 import { some } from "../../text/phrases.ts";
 import { checkAlone } from "../lone-checks.ts";
@@ -28,12 +28,11 @@ export async function pullTarget({ workspace, branch }: Target, task: Task, sign
   let to = theirs;
   if (!(await isAncestor(git, ours, theirs))) {
     // Commits that only we have went into the pull request, and came back squashed.
-    const { tree, conflicts } = (await isAncestor(git, ours, record.tip))
-      ? { tree: await treeOf(git, theirs), conflicts: [] }
-      : await mergeTrees(git, ours, theirs);
-    if (conflicts.length > 0) throw behind(`they conflict in ${some(conflicts)}`);
-    const message = `roadmap(${name}): take in the merged pull request`;
-    to = await commitTree(git, { tree, parents: [theirs, ours], message, sign: (await readHabits(repository)).sign });
+    const tree = (await isAncestor(git, ours, record.tip)) ? await treeOf(git, theirs) : undefined;
+    const title = `roadmap(${name}): take in the merged pull request`;
+    const merge = await mergeTips(repository, { parents: [theirs, ours], title, task: name, tree });
+    if ("conflicts" in merge) throw behind(`they conflict in ${some(merge.conflicts)}`);
+    to = merge.commit;
   }
   const { config } = await configFor(workspace, task);
   const run = async (checks: string[]) => {

@@ -51,10 +51,14 @@ export interface StepFacts {
 
 type Details = [anchor: string, [Item[], Item[], Item[], Added | null], record: Partial<StepRecord>];
 
-/** SQLite builds the list as JSON, which is several times quicker than handing over each row. */
+/** SQLite builds the list as JSON, which is several times quicker than handing over each row. Most steps have none. */
 const DETAILS = `
   SELECT json_group_array(json_array(anchor, json_extract(spec, '$.tasks', '$.tests', '$.checkpoints', '$.added'), json(record)))
-  FROM step_details WHERE task_id = ?`;
+  FROM step_details WHERE task_id = ?
+  AND (record != '{}' OR NOT instr(spec, '"tests":[]') OR NOT instr(spec, '"checkpoints":[]'))`;
+
+/** Shared, since a long plan has thousands of empty lists. */
+const NONE: never[] = [];
 
 const DOING: Partial<Record<StepState, string>> = {
   "building.implementing": "building",
@@ -76,14 +80,15 @@ export function stepFactsOf(
   const details = new Map(rows.map((row) => [row[0], row]));
   const [costs, coders] = [costByStep(db, taskId), attemptsByStep(db, taskId)];
   return steps.map((step) => {
-    const [, [tasks = [], tests = [], checkpoints = [], added = null] = [], stored = {}] =
-      details.get(step.anchor) ?? [];
-    const record = "attempts" in stored ? { ...NEW_STEP, ...stored } : NEW_STEP;
+    const row = details.get(step.anchor);
+    const record = row && "attempts" in row[2] ? { ...NEW_STEP, ...row[2] } : NEW_STEP;
     const view = viewOfStep(step, record, failing);
-    view.coders = coders.get(step.anchor) ?? [];
+    view.coders = coders.get(step.anchor) ?? NONE;
     view.costUsd = costs.get(step.anchor) ?? 0;
     if (!running && view.look === "busy" && !view.owner) Object.assign(view, { look: "pending", label: "stopped" });
-    return { view, tasks, criteria: added ? [] : [...tests, ...checkpoints] };
+    if (!row) return { view, tasks: NONE, criteria: NONE };
+    const [tasks, tests, checkpoints, added] = row[1];
+    return { view, tasks, criteria: added ? NONE : [...tests, ...checkpoints] };
   });
 }
 
@@ -91,8 +96,8 @@ function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): 
   const { anchor, title, status, state, proven, attempts, commit } = step;
   const { completion, proof } = record;
   const hasLanded = completion?.how === "landed";
-  const passed = completion?.passed ?? [];
-  const broken = passed.filter((label) => failing.includes(label));
+  const passed = completion?.passed ?? NONE;
+  const broken = failing.length > 0 ? passed.filter((label) => failing.includes(label)) : NONE;
   const evidence = completion && (hasLanded ? evidenceLevel(proof, passed.length > 0) : "declared");
   const look = broken.length > 0 ? "broken" : lookOf(step, evidence, proof);
   return {
@@ -108,17 +113,17 @@ function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): 
     evidence,
     summary: evidence && describeEvidence(evidence, proof),
     reason: completion ? completion.reason : (record.setback?.summary ?? null),
-    findings: proof?.findings ?? [],
+    findings: proof?.findings ?? NONE,
     tests: proof?.counts ?? null,
-    notes: proof?.notes ?? [],
+    notes: proof?.notes ?? NONE,
     verdict: record.verdict,
-    passed: passed.filter((label) => !broken.includes(label)),
+    passed: broken.length > 0 ? passed.filter((label) => !broken.includes(label)) : passed,
     broken,
-    disputed: hasLanded ? upheldCommands(record) : [],
-    overridden: hasLanded ? record.overridden : [],
+    disputed: hasLanded ? upheldCommands(record) : NONE,
+    overridden: hasLanded ? record.overridden : NONE,
     owner: record.claim?.owner ?? null,
     coder: record.coder?.agent ?? null,
-    coders: [],
+    coders: NONE,
     costUsd: 0,
   };
 }

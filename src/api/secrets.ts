@@ -1,0 +1,1 @@
+export { learnSecrets } from "../run/secrets.ts";
