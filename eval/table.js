@@ -7,7 +7,8 @@ const cost = (runs) =>
 const time = (runs) => `${Math.round(sum(runs, "seconds"))} s`;
 
 export function describeRun(run) {
-  const verdict = run.solved ? "solved" : isWrong(run) ? "wrongly called done" : "not done, and said so";
+  const failure = isWrong(run) ? "wrongly called done" : "not done, and said so";
+  const verdict = run.solved ? "solved" : failure;
   return `${verdict}, ${cost([run])}, ${time([run])}`;
 }
 

@@ -112,11 +112,8 @@ export function nothingToStart(board: Board): PawlError {
   const blocked = board.entries.filter(({ state, unmet }) => state !== "pending" && unmet.length > 0);
   if (blocked.length > 0) return dependenciesUnmet(board, blocked);
   const pending = board.entries.filter(({ state }) => state === "pending").map(({ slug }) => slug);
-  const why = !board.exists
-    ? `There is no ${ROADMAP_FILE}.`
-    : pending.length > 0
-      ? `Still to be prepared: ${some(pending)}.`
-      : "None is pending either.";
+  const left = pending.length > 0 ? `Still to be prepared: ${some(pending)}.` : "None is pending either.";
+  const why = board.exists ? left : `There is no ${ROADMAP_FILE}.`;
   return new PawlError("NO_READY_ITEMS", `No item is ready. ${why}`);
 }
 

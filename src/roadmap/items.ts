@@ -50,18 +50,19 @@ export function readItems(text: string): { items: Item[]; issues: Issue[] } {
     issues.push({ code, severity: "warning", message, file: ROADMAP_FILE, line });
   let open: { item: Item | null; indent: number } | null = null;
   let isLabelled = false;
+  const add = (box: RegExpExecArray, line: Parameters<typeof itemOf>[1]) => {
+    const item = isLegend(box[2] ?? "", isLabelled) ? null : itemOf(box, line, warn);
+    const first = item && items.get(item.slug);
+    if (first) warn("DUPLICATE_ITEM", line.number, `${first.slug} is listed twice. Line ${first.line} counts.`);
+    else if (item) items.set(item.slug, item);
+    return item;
+  };
   for (const line of linesOf(text, warn)) {
     const box = line.quoted ? null : BOX.exec(inert(line.text));
     if (!box && line.text.trim()) isLabelled = LEGEND_LABEL.test(line.text);
-    const indent = line.text.search(/\S/);
     if (!line.quoted && /^ {0,3}#{1,6}\s/.test(line.text)) open = null;
-    else if (box && (!open || indent < open.indent + 2 - Number(line.text.startsWith("\t")))) {
-      const item = isLegend(box[2] ?? "", isLabelled) ? null : itemOf(box, line, warn);
-      const first = item && items.get(item.slug);
-      if (first) warn("DUPLICATE_ITEM", line.number, `${first.slug} is listed twice. Line ${first.line} counts.`);
-      else if (item) items.set(item.slug, item);
-      open = { item, indent };
-    } else if (open?.item) open.item.description += `\n${line.text}`;
+    else if (box && !isNested(line.text, open)) open = { item: add(box, line), indent: line.text.search(/\S/) };
+    else if (open?.item) open.item.description += `\n${line.text}`;
   }
   return { items: [...items.values()].map((item) => ({ ...item, description: item.description.trim() })), issues };
 }
@@ -137,4 +138,8 @@ export function withItem(text: string, slug: string, description: string): strin
 
 export function newlineOf(text: string): string {
   return /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+}
+
+function isNested(text: string, open: { indent: number } | null): boolean {
+  return open !== null && text.search(/\S/) >= open.indent + 2 - Number(text.startsWith("\t"));
 }

@@ -14,8 +14,7 @@ interface Decision {
 
 /** The command that settles a decision in one way. */
 export function commandFor(task: string, { step, kind }: Decision, option: Option): string {
-  const text =
-    option === "answer" ? ' "<your answer>"' : option === "retry" && kind === "plan" ? ' "<what to change>"' : "";
+  const text = { approve: "", answer: ' "<your answer>"', retry: kind === "plan" ? ' "<what to change>"' : "" }[option];
   return `pawl ${option} ${shellWord(task)}${step ? ` --step ${step}` : ""}${text}`;
 }
 

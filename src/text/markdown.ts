@@ -19,8 +19,9 @@ export function unfenced(text: string): string {
 /** One line that Markdown shows as it is, in a table too: no markup, link or mention. Its code spans stay. */
 export function literal(text: string): string {
   return oneLine(text)
-    .replace(/`[^`]+`|[\\`*_[\]<>&~@#]/g, (found) =>
-      found.length > 1 ? found : /[@#]/.test(found) ? `${found}\u200b` : `\\${found}`,
-    )
+    .replace(/`[^`]+`|[\\`*_[\]<>&~@#]/g, (found) => {
+      if (found.length > 1) return found;
+      return /[@#]/.test(found) ? `${found}\u200b` : `\\${found}`;
+    })
     .replaceAll("|", "\\|");
 }

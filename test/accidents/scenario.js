@@ -131,10 +131,7 @@ export async function play(seed) {
     await pawl.close();
     said.push((await box.pawl("log", "feature")).stdout);
 
-    const isHeld = task?.decisions.length > 0;
-    if (ending === "merge" ? !task?.merged && !isHeld : task?.state !== "abandoned")
-      broken.push(`it was to ${ending}, and is ${task?.standing} with nothing to decide`);
-    if (task?.merged && !isGreenInAClone(box, sh)) broken.push("what merged is red in a fresh clone");
+    broken.push(...faultsOfEnding(box, sh, task, ending));
     broken.push(...lostFiles(box, said.join("\n")).map((path) => `a coder's ${path} is lost`));
     return { story, ending: task?.merged ? "merged" : (task?.state ?? "refused"), broken, said };
   } finally {
@@ -164,6 +161,12 @@ revise-*) write src/$PAWL_STEP.txt;;
 esac
 for path in $written; do git check-ignore -q --no-index $path || echo $path >> "$OUT/written"; done
 exit \${failed:-0}`;
+}
+
+function faultsOfEnding(box, sh, task, wanted) {
+  if (task?.merged) return isGreenInAClone(box, sh) ? [] : ["what merged is red in a fresh clone"];
+  const isRight = wanted === "merge" ? task?.decisions.length > 0 : task?.state === "abandoned";
+  return isRight ? [] : [`it was to ${wanted}, and is ${task?.standing} with nothing to decide`];
 }
 
 function isGreenInAClone(box, sh) {

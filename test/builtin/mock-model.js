@@ -42,12 +42,15 @@ export async function mockModel(script) {
   const unscripted = [];
   const left = Array.isArray(script) ? [...script] : [];
   const wire = new LLMock({ port: 0, host: "127.0.0.1", chunkSize: 20 });
+  const replyTo = (request) => {
+    const next = Array.isArray(script) ? left.shift() : script;
+    return typeof next === "function" ? next(request) : next;
+  };
   const answer = async (incoming, response) => {
     const raw = await bodyOf(incoming);
     const request = { path: incoming.url, headers: incoming.headers, raw, body: JSON.parse(raw), at: Date.now() };
     const context = String(requests.push(request));
-    const next = Array.isArray(script) ? left.shift() : script;
-    const reply = typeof next === "function" ? await next(request) : next;
+    const reply = await replyTo(request);
     if (!reply) unscripted.push(raw.slice(-500));
     if (!reply || reply.status) return refuse(response, reply ?? { status: 400 });
     if (reply.text === undefined && !reply.calls) return reply.reset && incoming.socket.resetAndDestroy();

@@ -7,7 +7,7 @@ import { backlogTask } from "./samples.js";
 
 const read = (...lines) => readPlan(lines.join("\n"));
 const titles = ({ steps }) =>
-  steps.map(({ title, done, optional }) => title + (done ? " (done)" : optional ? " (not built)" : ""));
+  steps.map(({ title, done, optional }) => title + ((done && " (done)") || (optional && " (not built)") || ""));
 const codes = ({ issues }) => issues.map(({ code }) => code);
 const commands = ({ steps }) => steps.flatMap(commandsOf).map(({ run }) => run);
 

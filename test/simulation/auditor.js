@@ -52,27 +52,36 @@ export class Auditor {
       assert.deepEqual([decisions, openJobs(this.driver.db, task.id)], [[], []], "an ended task has loose ends");
   }
 
-  #tally({ type, step, message, data }, rules) {
+  #tally(event, rules) {
+    const { type, step, message, data } = event;
     this.trace?.(`${step ?? "task"} ${type} ${message}${data.to ? ` → ${data.to}` : ""}`);
     this.seen.events++;
     if (data.to) this.seen.states.add(`${step ? "step" : "task"}.${data.to}`);
-    if (["RETRY", "ANSWER", "RESET", "UNDO", "REPLAY"].includes(type) && step) this.#attempts.delete(step);
-    if (["RETRY", "RESTORE"].includes(type) && !step) this.#added = 0;
-    if (type === "RETRY" && data.from === "following.waiting") this.#rounds = 0;
-    if (type === "DIVERGED" && data.from === "following.watching" && data.to !== "following.waiting") {
-      assert(++this.#rounds <= rules.followRounds, "a pull request gets more rounds than its limit");
-      this.#added = 0;
+    if (step) this.#tallyStep(event, rules);
+    else this.#tallyTask(event, rules);
+    if (type === "VERIFIED" && data.from === "executing.adopting" && data.to !== "executing.strayed") {
+      this.world.branch.push({ commit: this.world.stray, steps: [] });
     }
+  }
+
+  #tallyStep({ type, step, message, data }, rules) {
+    if (["RETRY", "ANSWER", "RESET", "UNDO", "REPLAY"].includes(type)) this.#attempts.delete(step);
+    if (["RESET", "UNDO", "REPLAY"].includes(type)) this.world.latest.delete(step);
     if (type === "CODED") {
       this.#attempts.set(step, (this.#attempts.get(step) ?? 0) + (data.coder ? 1 : 0));
       this.world.latest.set(step, data.work.commit);
       assert(this.#attempts.get(step) <= rules.attempts, `${step} gets more attempts than its limit`);
     }
-    if (["RESET", "UNDO", "REPLAY"].includes(type)) this.world.latest.delete(step);
     if (message.startsWith("added:") && !/^rev(?:ise|ert)-/.test(step))
       assert(++this.#added <= Math.max(rules.revisions, 1), "more steps are added than the limit allows");
-    if (type === "VERIFIED" && data.from === "executing.adopting" && data.to !== "executing.strayed") {
-      this.world.branch.push({ commit: this.world.stray, steps: [] });
+  }
+
+  #tallyTask({ type, data }, rules) {
+    if (["RETRY", "RESTORE"].includes(type)) this.#added = 0;
+    if (type === "RETRY" && data.from === "following.waiting") this.#rounds = 0;
+    if (type === "DIVERGED" && data.from === "following.watching" && data.to !== "following.waiting") {
+      assert(++this.#rounds <= rules.followRounds, "a pull request gets more rounds than its limit");
+      this.#added = 0;
     }
   }
 

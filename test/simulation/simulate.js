@@ -135,7 +135,7 @@ class Night {
     world.beforeRewind = () => this.auditor.check();
   }
 
-  async pass() {
+  #begin() {
     const { driver, random, world } = this;
     if (random.chance(0.25)) driver.toTask({ type: "GOAL_GIVEN", goal: "A goal", images: [] });
     else {
@@ -145,6 +145,11 @@ class Night {
     }
     if (random.chance(0.2)) amend(driver, { delivery: "pr", follow: { once: true, merge: true } });
     else if (random.chance(0.7)) amend(driver, { delivery: "merge" });
+  }
+
+  async pass() {
+    const { driver } = this;
+    this.#begin();
     for (let runs = 0; ; runs++) {
       assert(runs < 500, "the task never ends");
       if ((await this.#run()) !== "returned") continue;

@@ -151,34 +151,15 @@ export class World {
       case "coder":
       case "tick":
         return this.#code(job, tip, record);
-      case "check": {
-        const truth = this.commits.get(record.work.commit);
-        truth.checked = true;
-        const kind = truth.red ? "checks" : truth.weakens ? "guard" : null;
-        return {
-          type: "CHECKED",
-          setback: kind && { kind, summary: kind, evidence: String(random.between(1, 3)) },
-          disputed: [],
-        };
-      }
+      case "check":
+        return this.#check(record);
       case "critic":
       case "reviewer":
-      case "final-reviewer": {
-        const others = ["revise", "revise", "needs-human", null, ...(job.kind === "reviewer" ? ["already-done"] : [])];
-        const verdict = this.goesWrong() ? random.pick(others) : "approve";
-        if (record) this.commits.get(record.work.commit).verdict = verdict;
-        return {
-          type: "REVIEWED",
-          verdict: verdict && { verdict, summary: "", findings: [], upheld: [], agent: job.agent },
-        };
-      }
+      case "final-reviewer":
+        return this.#review(job, record);
       case "verify":
-      case "adopt": {
-        const commit = job.kind === "adopt" ? this.stray : tip;
-        const red = this.green.has(commit) ? [] : failed(0.5);
-        if (red.length === 0) this.green.add(commit);
-        return { type: "VERIFIED", failed: red, evidence: red.join() };
-      }
+      case "adopt":
+        return this.#verify(job.kind === "adopt" ? this.stray : tip);
       case "undo":
         return { type: "UNDONE" };
       case "gardener":
@@ -188,24 +169,9 @@ export class World {
           work: this.goesWrong() ? null : this.#commit(tip, { empty: random.chance(0.5) }),
         };
       case "deliver":
-        assert(this.green.has(tip), "a tip is delivered on which the checks have not passed");
-        if (this.goesWrong(0.5))
-          return { type: "BLOCKED", obstacle: "an obstacle", weakened: random.pick([[], ["deletes a test"]]) };
-        if (this.goesWrong(0.5))
-          return { type: "DIVERGED", step: { kind: "sync", title: "Merge", brief: "", checks: [], merge: "theirs" } };
-        return { type: "DELIVERED", merged: this.driver.task.record.intent.delivery === "merge", pullRequest: null };
+        return this.#deliver(tip);
       case "follow":
-        assert(this.green.has(tip), "a tip is pushed on which the checks have not passed");
-        return random.pick([
-          { type: "RESTED" },
-          { type: "BLOCKED", obstacle: "an obstacle" },
-          { type: "DELIVERED", merged: true, pullRequest: null },
-          ...(this.goesWrong(0.5) ? [{ type: "ABANDON" }] : []),
-          ...["ci", "comments"].map((kind) => ({
-            type: "DIVERGED",
-            step: { kind, title: "A round", brief: "", checks: [], merge: null },
-          })),
-        ]);
+        return this.#follow(tip);
       default:
         assert.fail(`the simulation has no result for a ${job.kind} job`);
     }
@@ -238,6 +204,60 @@ export class World {
       disputes: [],
       setback: fault ? { kind: fault, summary: fault, evidence: "" } : null,
     };
+  }
+
+  #check(record) {
+    const { random } = this;
+    const truth = this.commits.get(record.work.commit);
+    truth.checked = true;
+    const kind = (truth.red && "checks") || (truth.weakens && "guard") || null;
+    return {
+      type: "CHECKED",
+      setback: kind && { kind, summary: kind, evidence: String(random.between(1, 3)) },
+      disputed: [],
+    };
+  }
+
+  #review(job, record) {
+    const { random } = this;
+    const others = ["revise", "revise", "needs-human", null, ...(job.kind === "reviewer" ? ["already-done"] : [])];
+    const verdict = this.goesWrong() ? random.pick(others) : "approve";
+    if (record) this.commits.get(record.work.commit).verdict = verdict;
+    return {
+      type: "REVIEWED",
+      verdict: verdict && { verdict, summary: "", findings: [], upheld: [], agent: job.agent },
+    };
+  }
+
+  #verify(commit) {
+    const red = !this.green.has(commit) && this.goesWrong(0.5) ? [CHECK] : [];
+    if (red.length === 0) this.green.add(commit);
+    return { type: "VERIFIED", failed: red, evidence: red.join() };
+  }
+
+  #deliver(tip) {
+    const { random } = this;
+    assert(this.green.has(tip), "a tip is delivered on which the checks have not passed");
+    if (this.goesWrong(0.5))
+      return { type: "BLOCKED", obstacle: "an obstacle", weakened: random.pick([[], ["deletes a test"]]) };
+    if (this.goesWrong(0.5))
+      return { type: "DIVERGED", step: { kind: "sync", title: "Merge", brief: "", checks: [], merge: "theirs" } };
+    return { type: "DELIVERED", merged: this.driver.task.record.intent.delivery === "merge", pullRequest: null };
+  }
+
+  #follow(tip) {
+    const { random } = this;
+    assert(this.green.has(tip), "a tip is pushed on which the checks have not passed");
+    return random.pick([
+      { type: "RESTED" },
+      { type: "BLOCKED", obstacle: "an obstacle" },
+      { type: "DELIVERED", merged: true, pullRequest: null },
+      ...(this.goesWrong(0.5) ? [{ type: "ABANDON" }] : []),
+      ...["ci", "comments"].map((kind) => ({
+        type: "DIVERGED",
+        step: { kind, title: "A round", brief: "", checks: [], merge: null },
+      })),
+    ]);
   }
 
   /** As a real landing does, it moves the branch only if its jobs still stand and nothing is asked of the runner. */

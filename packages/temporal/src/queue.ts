@@ -125,7 +125,8 @@ class TemporalQueue implements Queue {
   classify(error: unknown): ReturnType<Queue["classify"]> {
     if (error instanceof WorkflowNotFoundError) return "unknown-call";
     if (!isGrpcServiceError(error)) return error instanceof Error ? this.classify(error.cause) : "lasting";
-    return error.code === NOT_FOUND ? "unknown-call" : PASSING.includes(error.code) ? "passing" : "lasting";
+    if (error.code === NOT_FOUND) return "unknown-call";
+    return PASSING.includes(error.code) ? "passing" : "lasting";
   }
 
   close(): Promise<void> {

@@ -36,26 +36,13 @@ export async function runLoop(job: Job): Promise<AgentOutcome> {
   for (let left = maxTurns - 1; left >= 0; left--) {
     const reply = await nextReply(job);
     if (reply.kind !== "reply") return reply;
-    if (reply.text.trim()) request.onActivity({ type: "text", text: reply.text });
-    if (reply.finish === "content-filter")
-      return { kind: "failed", reason: "the provider's content filter stopped the reply", detail: reply.text };
-    if (reply.finish === "stop" && reply.calls.length === 0) {
-      if (request.role === "coder" && !hasCalled) request.onActivity({ type: "warning", text: NO_TOOLS });
-      return { kind: "finished", result: resultFromText(request.role, reply.text) };
-    }
-
-    hasCalled ||= reply.calls.length > 0;
     idle = reply.calls.some(({ whole }) => whole) ? 0 : idle + 1;
-    if (idle > MOST_IDLE_REPLIES) {
-      const why =
-        reply.finish === "length" ? "were cut off at the output limit (max_output_tokens)" : "came to nothing";
-      return { kind: "failed", reason: `${idle} replies in a row ${why}`, detail: reply.text };
-    }
+    const ending = endingOf(reply, request, { idle, hasCalled });
+    if (ending) return ending;
+    hasCalled ||= reply.calls.length > 0;
     const turn = await runCalls(reply, job, advise);
     if ("kind" in turn) return turn;
-    if (reply.calls.length === 0)
-      turn.followUp.push({ type: "text", text: reply.finish === "length" ? CUT_SHORT : UNFINISHED });
-    if (left === LAST_TURNS) turn.followUp.push({ type: "text", text: NEARLY_OUT });
+    turn.followUp.push(...remindersAfter(reply, left).map((text) => ({ type: "text" as const, text })));
     conversation.add(turn);
   }
   return { kind: "failed", reason: `it had not finished after ${maxTurns} turns (max_turns)` };
@@ -107,4 +94,27 @@ function describeInput(input: unknown): string {
   if (!input || typeof input !== "object") return String(input);
   const named = Object.entries(input).filter(([key, value]) => typeof value === "string" && key !== "content");
   return named.map(([, value]) => value).join(" ");
+}
+
+/** Passes a reply's words on, and gives the outcome if the work ends with it. `idle` counts this reply too. */
+function endingOf(
+  { text, finish, calls }: Reply,
+  request: Job["request"],
+  past: { idle: number; hasCalled: boolean },
+): AgentOutcome | null {
+  if (text.trim()) request.onActivity({ type: "text", text });
+  if (finish === "content-filter")
+    return { kind: "failed", reason: "the provider's content filter stopped the reply", detail: text };
+  if (finish === "stop" && calls.length === 0) {
+    if (request.role === "coder" && !past.hasCalled) request.onActivity({ type: "warning", text: NO_TOOLS });
+    return { kind: "finished", result: resultFromText(request.role, text) };
+  }
+  if (past.idle <= MOST_IDLE_REPLIES) return null;
+  const why = finish === "length" ? "were cut off at the output limit (max_output_tokens)" : "came to nothing";
+  return { kind: "failed", reason: `${past.idle} replies in a row ${why}`, detail: text };
+}
+
+function remindersAfter({ calls, finish }: Reply, turnsLeft: number): string[] {
+  const goOn = finish === "length" ? CUT_SHORT : UNFINISHED;
+  return [...(calls.length === 0 ? [goOn] : []), ...(turnsLeft === LAST_TURNS ? [NEARLY_OUT] : [])];
 }

@@ -44,7 +44,8 @@ const opencode: Dialect = {
   takesShell: true,
   retryInLog: /message="stream error".* small=false .*error\.error="(.*)"/,
   prepare({ role, env }, bypass) {
-    const change = !mayEdit(role) ? "deny" : bypass ? "allow" : "ask";
+    const forEditors = bypass ? "allow" : "ask";
+    const change = mayEdit(role) ? forEditors : "deny";
     const beyond = change === "allow" ? "allow" : "deny";
     // A subagent's requests for permission are never passed on, so it would wait for ever. Pawl has its own loop guard.
     const permission = {

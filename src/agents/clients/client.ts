@@ -40,38 +40,53 @@ export function clientAgent(client: Client): Agent {
 async function converse(client: Client, request: AgentRequest): Promise<AgentOutcome> {
   const watchForLoops = createLoopPolicy();
   const permissions = new Permissions(request);
-  const earlier = Conversation.fromSession(request.session);
-  const hasMoved = earlier !== null && earlier.cwd !== request.cwd;
-  let conversation = earlier && (client.movable || !hasMoved) ? earlier : new Conversation(request.cwd);
+  let { conversation, moved } = takeUp(client, request);
   let nudge = "";
-  const moved = hasMoved ? `Your worktree is now ${request.cwd}. Use no path under ${earlier.cwd}.` : "";
-  conversation.cwd = request.cwd;
   const task = [request.prompt, client.listsCommands && request.role === "coder" ? describeAllowed(request.allow) : ""];
   for (;;) {
     const resumes = conversation.id !== null;
-    const parts = !resumes ? [...task, nudge] : nudge ? [nudge] : [...task, moved];
-    const prompt = parts.filter(Boolean).join("\n\n");
+    const prompt = (resumes && nudge) || [...task, resumes ? moved : nudge].filter(Boolean).join("\n\n");
     const turn = new Turn({ request, prompt, conversation, permissions, login: client.login, watchForLoops });
     const ending = await client.run(turn);
     if (request.signal.aborted) return { kind: "failed", reason: "it was interrupted" };
     if (ending.kind === "looping") {
       nudge = ending.nudge;
-    } else if (resumes && ending.kind === "failed" && !turn.progressed && !turn.stopped) {
+    } else if (ending.kind === "failed" && wasNotResumed(resumes, turn)) {
       request.onActivity({
         type: "text",
         text: `The conversation could not be resumed, so a new one begins: ${ending.reason}`,
       });
       conversation = new Conversation(request.cwd);
-    } else if (ending.kind === "failed" && !turn.progressed && !isOverflow(ending.reason)) {
-      // The model has done nothing yet, so whatever the words are, this is not its fault.
-      const said = ending.detail?.trim().split("\n").at(-1) ?? "";
-      return outage(ending.reason.includes(said) ? ending.reason : oneLine(`${ending.reason}: ${said}`, 400));
-    } else {
-      const session = conversation.toSession();
-      if (ending.kind === "failed") return { ...ending, session };
-      if (ending.kind !== "finished") return ending;
-      const refusals = mayEdit(request.role) && { refused: [...permissions.refused], denied: [...permissions.denied] };
-      return { ...ending, session, ...refusals };
-    }
+    } else return outcomeOf(ending, turn, { conversation, permissions });
   }
+}
+
+/** The conversation to go on with, and what to tell it if its worktree is now another. */
+function takeUp(client: Client, { session, cwd }: AgentRequest): { conversation: Conversation; moved: string } {
+  const earlier = Conversation.fromSession(session);
+  if (!earlier || (earlier.cwd !== cwd && !client.movable)) return { conversation: new Conversation(cwd), moved: "" };
+  const moved = earlier.cwd === cwd ? "" : `Your worktree is now ${cwd}. Use no path under ${earlier.cwd}.`;
+  earlier.cwd = cwd;
+  return { conversation: earlier, moved };
+}
+
+function wasNotResumed(resumes: boolean, { progressed, stopped }: Turn): boolean {
+  return resumes && !progressed && !stopped;
+}
+
+function outcomeOf(
+  ending: AgentOutcome,
+  turn: Turn,
+  { conversation, permissions }: { conversation: Conversation; permissions: Permissions },
+): AgentOutcome {
+  if (ending.kind === "failed" && !turn.progressed && !isOverflow(ending.reason)) {
+    // The model has done nothing yet, so whatever the words are, this is not its fault.
+    const said = ending.detail?.trim().split("\n").at(-1) ?? "";
+    return outage(ending.reason.includes(said) ? ending.reason : oneLine(`${ending.reason}: ${said}`, 400));
+  }
+  const session = conversation.toSession();
+  if (ending.kind === "failed") return { ...ending, session };
+  if (ending.kind !== "finished") return ending;
+  const refusals = mayEdit(turn.request.role) && { refused: [...permissions.refused], denied: [...permissions.denied] };
+  return { ...ending, session, ...refusals };
 }

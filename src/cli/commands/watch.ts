@@ -81,10 +81,11 @@ async function printLines(
     const [first] = events(workspace, id, { last: RECENT_EVENTS });
     stops.set(id, followEvents(workspace, id, say, { after: (first?.id ?? 1) - 1 }));
   };
+  const mostPatienceMs = only ? POLL_MS : BETWEEN_TASKS_MS;
   for (let patienceMs = 0; !signal.aborted && out.writable; await sleep(POLL_MS)) {
     const running = watched(workspace, only).filter(({ id }) => hasRunner(workspace, id));
     for (const task of running) if (!stops.has(task.id)) begin(task);
-    patienceMs = running.length > 0 ? (only ? POLL_MS : BETWEEN_TASKS_MS) : patienceMs - POLL_MS;
+    patienceMs = running.length > 0 ? mostPatienceMs : patienceMs - POLL_MS;
     if (patienceMs <= 0) break;
   }
   for (const stop of stops.values()) stop();

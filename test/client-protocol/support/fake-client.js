@@ -28,24 +28,33 @@ async function readLine() {
   return value;
 }
 
-async function play(move) {
-  if (move.readAll) while ((await readLine()) !== undefined);
-  else if (move.expect) {
-    const { id, method = "response" } = JSON.parse(await readLine());
-    if (method !== move.expect) throw new Error(`Expected ${move.expect}, and got ${method}`);
-    if (method !== "response") requestId = id;
-  } else if (move.respond) await print(`${JSON.stringify({ jsonrpc: "2.0", id: requestId, ...move.respond })}\n`);
-  else if (move.raw) for (let left = move.times ?? 1; left > 0; left--) await print(move.raw);
-  else if (move.stderr) await print(`${move.stderr}\n`, process.stderr);
-  else if (move.file) writeFileSync(move.file, move.content);
-  else if (move.sleepMs) await sleep(move.sleepMs);
-  else if (move.exit) process.exit(move.exit);
-  else if (move.hang) {
-    const child = spawn("sleep", ["600"], { detached: true, stdio: "inherit" });
-    start.pids.push(child.pid);
-    save();
-    await once(child, "exit");
-  } else await print(`${JSON.stringify(move)}\n`);
+function play(move) {
+  const moves = {
+    async readAll() {
+      while ((await readLine()) !== undefined);
+    },
+    async expect() {
+      const { id, method = "response" } = JSON.parse(await readLine());
+      if (method !== move.expect) throw new Error(`Expected ${move.expect}, and got ${method}`);
+      if (method !== "response") requestId = id;
+    },
+    respond: () => print(`${JSON.stringify({ jsonrpc: "2.0", id: requestId, ...move.respond })}\n`),
+    async raw() {
+      for (let left = move.times ?? 1; left > 0; left--) await print(move.raw);
+    },
+    stderr: () => print(`${move.stderr}\n`, process.stderr),
+    file: () => writeFileSync(move.file, move.content),
+    sleepMs: () => sleep(move.sleepMs),
+    exit: () => process.exit(move.exit),
+    hang() {
+      const child = spawn("sleep", ["600"], { detached: true, stdio: "inherit" });
+      start.pids.push(child.pid);
+      save();
+      return once(child, "exit");
+    },
+  };
+  const kind = Object.keys(moves).find((name) => move[name]);
+  return kind ? moves[kind]() : print(`${JSON.stringify(move)}\n`);
 }
 
 save();

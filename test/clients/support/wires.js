@@ -19,9 +19,10 @@ const anthropic = {
     body.messages
       .filter(({ role }) => role === "user")
       .flatMap(({ content }) => blocks(content))
-      .map(({ type, text, content, source }) =>
-        type === "tool_result" ? { result: flat(content) } : type === "image" ? { image: source.data } : { text },
-      ),
+      .map(({ type, text, content, source }) => {
+        if (type === "tool_result") return { result: flat(content) };
+        return type === "image" ? { image: source.data } : { text };
+      }),
   events({ text, tool, input }, { model }) {
     const usage = { input_tokens: USAGE.input, output_tokens: 1 };
     const block = tool

@@ -65,24 +65,17 @@ function sharedWith(name: string, { model, base_url, api_key_env }: Settings): P
 function locate(name: string, place: Place, env: NodeJS.ProcessEnv, prefix: string): Endpoint | Unreachable {
   const [provider = "", ...rest] = name.split(":");
   const id = rest.join(":");
-  if (!isProvider(provider) || !id) {
-    const known = Object.keys(PROVIDERS);
-    const hint = id ? didYouMean(provider, known) : "";
-    return {
-      fault: `the model "${name}" must be written <provider>:<model>, with one of ${known.join(", ")}${hint && `.${hint}`}`,
-    };
-  }
+  if (!isProvider(provider) || !id) return misspelt(name, id && provider);
   const { keys, urlVariable, url: usual } = PROVIDERS[provider];
   const custom = place.base_url ?? (urlVariable && env[urlVariable]);
-  const url = custom || (provider === "zai" && place.endpoint === "coding" ? ZAI_CODING_URL : usual);
+  const url = custom || (isSubscription(provider, place) ? ZAI_CODING_URL : usual);
   if (!url) return { fault: `${name} needs a \`${prefix}base_url\` in pawl.toml` };
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return { fault: `"${url}" is not an http or https URL` };
 
   const keyName = place.api_key_env ?? keys.find((candidate) => env[candidate]) ?? keys[0];
   const key = (keyName && env[keyName]?.trim()) || undefined;
   if (!key && (place.api_key_env || !custom)) return { fault: `the variable ${keyName} is not set` };
-  const isSubscription = provider === "zai" && (place.endpoint === "coding" || url.includes("/coding/"));
-  const billed = !isSubscription && (key !== undefined || provider !== "openai-compatible");
+  const billed = !isSubscription(provider, place, url) && (key !== undefined || provider !== "openai-compatible");
   return { provider, id, url: versioned(provider, url.replace(/\/+$/, "")), key, keyName, billed };
 }
 
@@ -95,4 +88,16 @@ function versioned(provider: Provider, url: string): string {
   if (/\/v\d\w*$/.test(url)) return url;
   if (provider === "google") return `${url}/v1beta`;
   return provider === "anthropic" || (provider === "openai" && new URL(url).pathname === "/") ? `${url}/v1` : url;
+}
+
+function misspelt(name: string, provider: string): Unreachable {
+  const known = Object.keys(PROVIDERS);
+  const hint = provider && didYouMean(provider, known);
+  return {
+    fault: `the model "${name}" must be written <provider>:<model>, with one of ${known.join(", ")}${hint && `.${hint}`}`,
+  };
+}
+
+function isSubscription(provider: string, { endpoint }: Place, url = ""): boolean {
+  return provider === "zai" && (endpoint === "coding" || url.includes("/coding/"));
 }

@@ -30,15 +30,9 @@ export function classify(error: unknown, endpoint: Endpoint, now: number): Fault
   const reason = status ? `${origin} answered ${status}: ${said}` : `the call to ${origin} broke off: ${said}`;
   const waitMs = requestedWaitMs(call?.responseHeaders ?? {}, body, now);
 
-  if (status === 401 || (status !== 429 && BAD_KEY.test(body))) return badKey(reason, endpoint);
-  if (status === 402 || QUOTA.test(body))
-    return { kind: "quota", waitMs: waitMs && waitMs > 60_000 ? waitMs : null, reason };
-  if (status === 403) return badKey(reason, endpoint);
-  if (status === 404 || status === 405)
-    return { kind: "misconfigured", reason: `${reason}. Check \`model\` and \`base_url\` in pawl.toml` };
-  if (status === 429 || status === 503 || status === 529) return { kind: "busy", waitMs, reason };
-  if (status === 413 || OVERFLOW.test(body)) return { kind: "overflow", reason };
-  if (status && status < 500 && status !== 408 && status !== 409) return { kind: "rejected", reason };
+  const answer = { status, body, reason, waitMs };
+  const known = faultOfAccount(answer, endpoint) ?? faultOfRequest(answer);
+  if (known) return known;
   const codes = causesOf(error).map((cause) => codeOf(cause) ?? "");
   if (codes.some((code) => NO_SERVER.includes(code)))
     return { kind: "unreachable", reason: `nothing answers at ${origin}` };
@@ -75,4 +69,26 @@ function messageIn(error: unknown): string {
   return (
     (APICallError.isInstance(error) && error.responseBody ? messages[0] : messages.at(-1)) || "no reason was given"
   );
+}
+
+interface Refusal {
+  status: number | null;
+  body: string;
+  reason: string;
+  waitMs: number | null;
+}
+
+function faultOfAccount({ status, body, reason, waitMs }: Refusal, endpoint: Endpoint): Fault | null {
+  if (status === 401 || (status !== 429 && BAD_KEY.test(body))) return badKey(reason, endpoint);
+  if (status === 402 || QUOTA.test(body))
+    return { kind: "quota", waitMs: waitMs && waitMs > 60_000 ? waitMs : null, reason };
+  return status === 403 ? badKey(reason, endpoint) : null;
+}
+
+function faultOfRequest({ status, body, reason, waitMs }: Refusal): Fault | null {
+  if (status === 404 || status === 405)
+    return { kind: "misconfigured", reason: `${reason}. Check \`model\` and \`base_url\` in pawl.toml` };
+  if (status === 429 || status === 503 || status === 529) return { kind: "busy", waitMs, reason };
+  if (status === 413 || OVERFLOW.test(body)) return { kind: "overflow", reason };
+  return status && status < 500 && status !== 408 && status !== 409 ? { kind: "rejected", reason } : null;
 }

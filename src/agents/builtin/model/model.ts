@@ -68,11 +68,9 @@ async function askWithRetries(prompt: Prompt, connection: Connection, request: A
     }
     if (signal.aborted) break;
     const tries = faults.filter((kind) => kind === result.kind).length;
-    const backoffMs = Math.min(BACKOFF_MS.first * 2 ** tries * (1 + Math.random() / 4), BACKOFF_MS.longest);
-    const waitMs = ("waitMs" in result ? result.waitMs : null) ?? backoffMs;
-    if (waitMs > LONGEST_WAIT_MS[isFirst || result.kind === "quota" ? "first" : "later"])
-      return { kind: "unavailable", until: Date.now() + waitMs, reason: result.reason };
-    if (tries >= ((isFirst ? RETRIES : LATER_RETRIES)[result.kind] ?? 0)) return giveUp(result, endpoint);
+    const waitMs = waitAfter(result, tries);
+    const ending = endOfTries(result, endpoint, { tries, waitMs, isFirst });
+    if (ending) return ending;
     faults.push(result.kind);
     request.onActivity({ type: "warning", text: `${result.reason}; trying again in ${duration(waitMs)}` });
     await sleep(waitMs, undefined, { signal }).catch(() => {});
@@ -102,4 +100,20 @@ function tokensIn({ usage, message, searches }: Reply, prompt: Prompt) {
     cacheWrite: usage.inputTokenDetails.cacheWriteTokens ?? 0,
     webSearches: prompt.searches ? searches || 1 : 0,
   };
+}
+
+function waitAfter(fault: Fault, tries: number): number {
+  const backoffMs = Math.min(BACKOFF_MS.first * 2 ** tries * (1 + Math.random() / 4), BACKOFF_MS.longest);
+  return ("waitMs" in fault ? fault.waitMs : null) ?? backoffMs;
+}
+
+/** Null while another try is worth its wait. */
+function endOfTries(
+  fault: Fault,
+  endpoint: Connection["endpoint"],
+  { tries, waitMs, isFirst }: { tries: number; waitMs: number; isFirst: boolean },
+): Answer | null {
+  if (waitMs > LONGEST_WAIT_MS[isFirst || fault.kind === "quota" ? "first" : "later"])
+    return { kind: "unavailable", until: Date.now() + waitMs, reason: fault.reason };
+  return tries >= ((isFirst ? RETRIES : LATER_RETRIES)[fault.kind] ?? 0) ? giveUp(fault, endpoint) : null;
 }

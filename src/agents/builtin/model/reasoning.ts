@@ -17,9 +17,7 @@ export function reasoningOptions(
   const budget = effort && BUDGET_TOKENS[effort];
   switch (provider) {
     case "anthropic":
-      if (BUDGETED.test(id)) return budget ? { thinking: { type: "enabled", budgetTokens: budget } } : {};
-      // Other makers' models are served through this API too.
-      return id.includes("claude") ? { thinking: { type: "adaptive" }, effort } : { effort };
+      return anthropicOptions(id, effort);
     case "openai":
       // The SDK leaves it out for a model that cannot reason. Some of the pro models take only `high`.
       return { reasoningEffort: effort ?? (id.includes("-pro") ? undefined : "medium") };
@@ -36,4 +34,10 @@ export function reasoningOptions(
     case "openai-compatible":
       return { reasoningEffort: effort };
   }
+}
+
+function anthropicOptions(id: string, effort: Effort | undefined): Record<string, JSONValue | undefined> {
+  if (BUDGETED.test(id)) return effort ? { thinking: { type: "enabled", budgetTokens: BUDGET_TOKENS[effort] } } : {};
+  // Other makers' models are served through this API too.
+  return id.includes("claude") ? { thinking: { type: "adaptive" }, effort } : { effort };
 }

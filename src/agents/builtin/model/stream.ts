@@ -121,27 +121,7 @@ function start(
 }
 
 async function collect(result: ReturnType<typeof start>, onLife: () => void): Promise<Reply> {
-  const calls: Call[] = [];
-  const begun = new Set<string>();
-  const sources = new Set<string>();
-  let searches = 0;
-  for await (const part of result.fullStream) {
-    onLife();
-    if (part.type === "error") throw part.error;
-    if (part.type === "abort") throw new Error("it was aborted");
-    if (part.type === "source" && part.sourceType === "url") sources.add(part.url);
-    if (part.type === "tool-input-start" && !part.providerExecuted) begun.add(part.id);
-    if (part.type === "tool-call" && part.providerExecuted) searches++;
-    else if (part.type === "tool-call") {
-      // Arguments that are not JSON are handed over as text.
-      calls.push({
-        id: part.toolCallId,
-        name: part.toolName,
-        input: part.input,
-        whole: typeof part.input !== "string",
-      });
-    }
-  }
+  const { calls, begun, sources, searches } = await readParts(result, onLife);
   const raw = await result.rawFinishReason;
   const given = ZAI_FINISHES[raw ?? ""] ?? (await result.finishReason);
   if (given === "error" || (given === "other" && !raw))
@@ -160,4 +140,34 @@ async function collect(result: ReturnType<typeof start>, onLife: () => void): Pr
     searches,
     sources: [...sources],
   };
+}
+
+async function readParts({ fullStream }: ReturnType<typeof start>, onLife: () => void) {
+  const seen = { calls: [] as Call[], begun: new Set<string>(), sources: new Set<string>(), searches: 0 };
+  for await (const part of fullStream) {
+    onLife();
+    switch (part.type) {
+      case "error":
+        throw part.error;
+      case "abort":
+        throw new Error("it was aborted");
+      case "source":
+        if (part.sourceType === "url") seen.sources.add(part.url);
+        break;
+      case "tool-input-start":
+        if (!part.providerExecuted) seen.begun.add(part.id);
+        break;
+      case "tool-call":
+        if (part.providerExecuted) seen.searches++;
+        // Arguments that are not JSON are handed over as text.
+        else
+          seen.calls.push({
+            id: part.toolCallId,
+            name: part.toolName,
+            input: part.input,
+            whole: typeof part.input !== "string",
+          });
+    }
+  }
+  return seen;
 }

@@ -24,11 +24,8 @@ export const bash = defineTool({
     const collector = context.outputs.collect();
     const { code, ended } = await context.run(argv, collector.add, { timeoutMs: seconds * 1000 });
     const output = inert(collector.finish()).trimEnd();
-    const ending = ended
-      ? `[Ended after ${seconds} seconds]`
-      : code === 0
-        ? ""
-        : `[Exit code ${code ?? "none: it was killed"}]`;
+    const exit = code === 0 ? "" : `[Exit code ${code ?? "none: it was killed"}]`;
+    const ending = ended ? `[Ended after ${seconds} seconds]` : exit;
     const hint =
       confinement &&
       /Read-only file system/i.test(output) &&

@@ -27,7 +27,8 @@ export const git = defineTool({
     if (action === "blame" && !path) throw new Error("blame needs a path.");
     const pickaxe = action === "log" && search ? [`-S${search}`] : [];
     // Git itself refuses a path outside the repository, and follows no link.
-    const paths = path ? [path] : action === "diff" ? ["."] : [];
+    const usual = action === "diff" ? ["."] : [];
+    const paths = path ? [path] : usual;
     const collector = context.outputs.collect();
     const { code } = await context.run(
       command(context, [...ACTIONS[action], ...pickaxe, revision || "HEAD", "--", ...paths]),

@@ -59,7 +59,8 @@ function exactMatches(content: string, before: string, after: string): Match[] {
 function endOfLines(content: string, start: number, lines: string[]): number | null {
   let at = start;
   for (const [index, line] of lines.entries()) {
-    const joint = index === 0 ? "" : content[at] === "\r" ? "\r\n" : "\n";
+    const lineEnd = content[at] === "\r" ? "\r\n" : "\n";
+    const joint = index === 0 ? "" : lineEnd;
     if (!content.startsWith(joint + line, at)) return null;
     at += joint.length + line.length;
   }

@@ -12,7 +12,7 @@ export const ls = defineTool({
   run({ path = "." }, context) {
     const names = readdirSync(readable(context, path), { withFileTypes: true })
       .filter(({ name }) => name !== ".git")
-      .map((entry) => entry.name + (entry.isDirectory() ? "/" : entry.isSymbolicLink() ? "@" : ""));
+      .map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}${entry.isSymbolicLink() ? "@" : ""}`);
     return { text: context.outputs.cut(names.sort().join("\n")) || "(The folder is empty.)" };
   },
 });

@@ -57,7 +57,8 @@ export async function catchUp(): Promise<void> {
   const results = await Promise.allSettled(parts.map((part) => refresh(part).finally(() => loading.delete(part))));
   const failed = results.find((result) => result.status === "rejected");
   const lost = element("#lost");
-  const why = !failed ? "" : failed.reason instanceof Refusal ? failed.reason.message : LOST.silent;
+  const cause = failed?.reason instanceof Refusal ? failed.reason.message : LOST.silent;
+  const why = failed ? cause : "";
   if (lost.textContent !== why) Object.assign(lost, { hidden: !failed, textContent: why });
   Object.assign(
     element("#connection"),
