@@ -5,7 +5,7 @@ import { build, commitArgs, ok, refusal, setUp, shown, state, statuses, withPlan
 
 const hook = (box, name, body) => box.script(name, body, join(box.root, ".git/hooks"));
 const commit = (box, ...args) => box.pawl(...commitArgs(...args));
-const WAIT_FOR_GO = 'touch "$OUT/waiting"; until test -e "$OUT/go"; do sleep 0.05; done';
+const WAIT_FOR_GO = 'touch "$OUT/waiting"; until test -e "$OUT/go" || test ! -d "$OUT"; do sleep 0.05; done';
 
 test("steps are committed with trailers and ticks, one that only verifies too, and merge checks the tip", async () => {
   const plan = planOf([], { after: [1], lines: ["**Commit:** `N/A (verification only)`"] });
