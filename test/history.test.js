@@ -48,6 +48,31 @@ describe("a commit's message", () => {
     expect(messageOf(box, "main")).toMatch(/^Add the part\n\nIt was missing\.\n\nPawl-Task/);
   });
 
+  test("that was wrapped a little wider is wrapped anew, but for its code", async () => {
+    const code = `\`\`\`\n${"join(base, path) + ".repeat(5)}end\nnext\n\`\`\``;
+    const why = [
+      "A fragment that followed the base was taken for a part of the path, so that",
+      "links lost their anchors whenever somebody used them with a base that had no",
+      "slash at its end.",
+      "- An item of a list that is longer than one line may be, and so is broken in",
+      "two.",
+    ];
+    const box = project({ coder: offers(`Keep a fragment\n\n${why.join("\n")}\n\n${code}`) });
+
+    await box.pawl("do", "--quick", "withBase gets it wrong", "--merge");
+
+    expect(messageOf(box, "main").split("\n\n").slice(1, 3)).toEqual([
+      [
+        "A fragment that followed the base was taken for a part of the path, so",
+        "that links lost their anchors whenever somebody used them with a base",
+        "that had no slash at its end.",
+        "- An item of a list that is longer than one line may be, and so is",
+        "  broken in two.",
+      ].join("\n"),
+      code,
+    ]);
+  });
+
   test("that nobody wrote is not cut off, and claims no kind of change", async () => {
     const long = `withBase and withoutBase get it wrong when a fragment follows${", and again".repeat(20)}`;
     const box = conventional();
@@ -81,7 +106,8 @@ describe("--squash", () => {
       "- refactor!: split the writer",
       "  Two formats need it.",
       "- feat: write CSV",
-      "BREAKING CHANGE: split the writer\nPawl-Task: feature\nPawl-Step: step-1\nPawl-Step: step-2",
+      "BREAKING CHANGE: split the writer",
+      "Pawl-Task: feature\nPawl-Step: step-1\nPawl-Step: step-2",
     ]);
     expect(box.git("status", "--porcelain")).toBe("");
     expect((await box.json("diff", "feature", "--step", "step-1")).data.patch).toContain("step-1.txt");
@@ -90,6 +116,30 @@ describe("--squash", () => {
     expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
     expect((await box.json("clean")).data.kept).toEqual([]);
     expect(box.git("rev-parse", "main")).toBe(squashed);
+  });
+
+  test("keeps each step's reason and whole footer, and git finds every trailer, a hook's too", async () => {
+    const footer = "BREAKING CHANGE: write() now takes a format,\nwhich has no default.";
+    const box = twoSteps({
+      coder: byStep(
+        offers(`refactor: split the writer\n\n${footer}\nRefs: #7`),
+        offers("feat: export orders\n\nAccounting needs them.\n\nRefs: #7\nCo-authored-by: Ada <ada@example.com>"),
+      ),
+    });
+    await box.pawl("run", "feature.md");
+    box.script("commit-msg", 'echo "Change-Id: I1" >> "$1"', join(box.root, ".git/hooks"));
+
+    await box.pawl("merge", "feature", "--squash");
+
+    expect(messageOf(box, "main")).toContain(`  Accounting needs them.\n\n${footer}\n\n`);
+    expect(box.git("log", "-1", "--format=%(trailers)", "main").split("\n")).toEqual([
+      "Refs: #7",
+      "Co-authored-by: Ada <ada@example.com>",
+      "Change-Id: I1",
+      "Pawl-Task: feature",
+      "Pawl-Step: step-1",
+      "Pawl-Step: step-2",
+    ]);
   });
 
   test("is kept by the task, and passes the user's hooks, which cannot change the checked files", async () => {

@@ -1,7 +1,9 @@
 import { inert, oneLine } from "../text/inert.ts";
 
-const OWN_TRAILER = /^Pawl-(?:Task|Step):.*$/gim;
-const TRAILER = /^(?:[A-Z][a-z]*(?:-[A-Za-z]+)+|Fixes|Closes|Refs|BREAKING CHANGE): \S/;
+const OWN_TRAILER = /^Pawl-(?:Task|Step):.*\n?/gim;
+const TRAILER = /^(?:[A-Z][a-z]*(?:-[A-Za-z]+)+|Fixes|Closes|Refs): \S/;
+/** A line that does not carry on the sentence before it: an empty one, an item of a list, or a footer. */
+const STANDS_APART = /^(?:$|[-*>] |\d+[.)] |BREAKING[ -]CHANGE: )/;
 const LINE_CHARS = 72;
 
 /** How a Conventional Commit's subject begins. The group is its type. */
@@ -32,17 +34,28 @@ export function paragraphs(...texts: string[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-/** Breaks long lines between words. Indented lines are code, and trailers must stay whole. */
+/** Breaks long lines between words. Code that is indented or fenced stays as it is, and so do trailers. */
 export function wrapped(text: string): string {
-  const staysWhole = (line: string) => line.length <= LINE_CHARS || /^\s/.test(line) || TRAILER.test(line);
-  return text
-    .split("\n")
-    .flatMap((line) => (staysWhole(line) ? line : brokenUp(line)))
-    .join("\n");
+  const parts = text.split(/^(```[\s\S]*?^```)/m);
+  return parts.map((part, index) => (index % 2 ? part : wrappedProse(part))).join("");
+}
+
+function wrappedProse(text: string): string {
+  const lines: string[] = [];
+  let wasBroken = false;
+  for (const line of text.split("\n")) {
+    // What a break left over joins the next line, or text that was wrapped a little wider would come out ragged.
+    const staysWhole = /^\s/.test(line) || TRAILER.test(line);
+    const joins: boolean = wasBroken && !staysWhole && !STANDS_APART.test(line);
+    const pieces: string[] = staysWhole ? [line] : brokenUp(joins ? `${lines.pop()} ${line}` : line);
+    lines.push(...pieces);
+    wasBroken = pieces.length > 1;
+  }
+  return lines.join("\n");
 }
 
 function brokenUp(line: string): string[] {
-  const indent = /^[-*] /.test(line) ? "  " : "";
+  const indent = /^[-* ] /.test(line) ? "  " : "";
   const [first = "", ...words] = line.split(" ");
   const lines = [first];
   for (const word of words) {
@@ -59,13 +72,18 @@ export function withOffered({ message, mayReword }: { message: string; mayReword
   return paragraphs(mayReword ? subject : partsOf(message).subject, wrapped(body));
 }
 
+/** Parts a message from the trailers that end it. Pawl's own are dropped, wherever they stand. */
+export function splitTrailers(message: string): { text: string; trailers: string[] } {
+  const lines = inert(message).replace(OWN_TRAILER, "").trim().split("\n");
+  const end = lines.findLastIndex((line, index) => index === 0 || (line !== "" && !TRAILER.test(line))) + 1;
+  return { text: lines.slice(0, end).join("\n"), trailers: lines.slice(end).filter(Boolean) };
+}
+
 /** An inert message that ends in Pawl's trailers, and holds no others of their kind. */
-export function commitMessage(text: string, task: string, steps: string | string[] | null): string {
+export function commitMessage(message: string, task: string, steps: string | string[] | null): string {
   const anchors = [steps ?? []].flat();
-  const trailers = [`Pawl-Task: ${task}`, ...anchors.map((anchor) => `Pawl-Step: ${anchor}`)];
-  const own = inert(text).replace(OWN_TRAILER, "").trim() || (anchors[0] ?? task);
-  // Git finds trailers only in the last paragraph, so Pawl's join any that are there.
-  const last = own.split("\n\n").slice(1).at(-1);
-  const hasTrailers = last?.split("\n").every((line) => TRAILER.test(line));
-  return `${own}${hasTrailers ? "\n" : "\n\n"}${trailers.join("\n")}\n`;
+  const { text, trailers } = splitTrailers(message);
+  // Git finds trailers only in the last paragraph, and only if it holds nothing else.
+  const all = [...trailers, `Pawl-Task: ${task}`, ...anchors.map((anchor) => `Pawl-Step: ${anchor}`)];
+  return `${text || (anchors[0] ?? task)}\n\n${all.join("\n")}\n`;
 }

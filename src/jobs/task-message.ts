@@ -1,4 +1,4 @@
-import { CONVENTIONAL, defaultMessage, paragraphs, partsOf, wrapped } from "../git/message.ts";
+import { CONVENTIONAL, defaultMessage, paragraphs, partsOf, splitTrailers, wrapped } from "../git/message.ts";
 import { readCommit } from "../git/objects.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
@@ -19,8 +19,8 @@ export function messageOfLastResort({ driver, habits }: JobServices, { anchor, s
 }
 
 /**
- * One message for a whole task, without trailers: for a squash, and its subject for a pull request. A task of one step
- * has that step's. For more, the task's title leads, and the steps' messages follow.
+ * One message for a whole task, without Pawl's trailers: for a squash, and its subject for a pull request. A task of one step
+ * has that step's. For more, the task's title leads, and the steps' messages follow. Their footers go to the end.
  */
 export async function taskMessage(services: JobServices): Promise<string> {
   const { db, taskId, task } = services.driver;
@@ -32,20 +32,28 @@ export async function taskMessage(services: JobServices): Promise<string> {
   const title = planning?.size === "small" ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
   const type = typeOf(planned.map(({ subject }) => subject));
   const lead = only ? paragraphs(only.subject, only.body) : defaultMessage(title, type, services.habits.conventional);
-  const rest = written.filter((each) => each !== only && !lead.startsWith(each.subject));
+  const rest = written.filter((each) => !lead.startsWith(each.subject) || !lead.includes(each.body));
   const list = rest.map(({ subject, body }) => paragraphs(wrapped(bullets([subject])), body.replace(/^(?=.)/gm, "  ")));
-  const breaking = written.flatMap((each) => (each === only ? [] : each.breaking));
-  return publishable(services, paragraphs(lead, list.join(rest.some(({ body }) => body) ? "\n\n" : "\n"), ...breaking));
+  const breaking = written.map((each) => each.breaking || (each === only ? "" : footerFor(each.subject)));
+  const trailers = [...new Set(written.flatMap((each) => each.trailers))].join("\n");
+  const listed = list.join(rest.some(({ body }) => body) ? "\n\n" : "\n");
+  return publishable(services, paragraphs(lead, listed, ...breaking, trailers));
 }
 
-/** What a step's commit says, as the hooks left it. `breaking` are the footers that must not be buried in a list. */
+/** What a step's commit says, as the hooks left it. `breaking` is its footer of that name, and all that follows it. */
 async function writtenFor({ repository: { git } }: JobServices, step: StoredStep) {
   const { commit } = step.record.completion ?? {};
   if (!commit || step.record.work?.files.length === 0) return [];
-  const { subject, body } = partsOf((await readCommit(git, commit)).message.replace(/^Pawl-(?:Task|Step):.*\n?/gm, ""));
+  const { text, trailers } = splitTrailers((await readCommit(git, commit)).message);
+  const { subject, body } = partsOf(text);
+  const [prose = "", ...footers] = `\n${body}`.split(/\n(?=BREAKING[ -]CHANGE: )/);
+  return [{ step, subject, body: prose.trim(), breaking: footers.join("\n"), trailers }];
+}
+
+/** A subject's mark of a breaking change means nothing in a list, so it becomes a footer. */
+function footerFor(subject: string): string {
   const isMarked = CONVENTIONAL.exec(subject)?.[0].endsWith("!: ");
-  const marked = isMarked ? [`BREAKING CHANGE: ${subject.replace(CONVENTIONAL, "")}`] : [];
-  return [{ step, subject, body, breaking: body.match(/^BREAKING[ -]CHANGE: .*/gm) ?? marked }];
+  return isMarked ? `BREAKING CHANGE: ${subject.replace(CONVENTIONAL, "")}` : "";
 }
 
 function typeOf(subjects: string[]): string {
