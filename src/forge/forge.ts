@@ -83,7 +83,7 @@ export interface ForgeIssue extends Comment {
   comments: Comment[];
   /** Each time that it was given a label, oldest first. */
   labellings: (Person & { label: string; at: number })[];
-  /** The last edit to its text, and the last to its title. */
+  /** Each edit to its text or its title. */
   edits: (Person & { at: number })[];
 }
 

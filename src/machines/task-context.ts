@@ -157,7 +157,7 @@ export type TaskEvent =
   | { type: "LOOKED"; news: Partial<Following>; opened?: string }
   | { type: "RESTED" }
   /** While a decision was open, the pull request ended, or stopped needing the step that was added for it. */
-  | { type: "WITHDRAWN"; isOver: boolean }
+  | { type: "WITHDRAWN"; isOver: boolean; keepsReplies?: boolean }
   | { type: "PAUSE"; reason: PauseReason; message: string }
   | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string; acceptsBoundary?: boolean }
   | { type: "RESTORE"; record: TaskRecord }

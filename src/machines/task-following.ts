@@ -41,7 +41,11 @@ const noteLimit = taskSetup.assign(({ context, event }) => {
   return { obstacle, output: undefined, risk: undefined, consent: undefined };
 });
 
-const forgetRound = update(() => ({ owed: [], repaired: null, waitingFor: "" }));
+const forgetRound = update(({ owed }, event) => ({
+  owed: event.type === "WITHDRAWN" && event.keepsReplies ? owed : [],
+  repaired: null,
+  waitingFor: "",
+}));
 
 /** In any state. If the pull request is over, nothing is left to check, and the next look ends the task. */
 export const onWithdrawn = [

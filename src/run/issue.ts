@@ -70,7 +70,7 @@ export async function readIssue(workspace: Workspace, source: IssueSource, url: 
   const isTrusted = await trusts(issue);
   const { vettedAt, isRewritten } = isTrusted ? NEEDS_NO_VETTING : await vettingOf(issue, trusts, label);
   if (label !== undefined && !isTrusted && (vettedAt === null || isRewritten)) {
-    const fault = isRewritten ? "It was edited after it was labelled" : "Only its author has labelled it";
+    const fault = isRewritten ? "It was edited after it was labelled" : "Only its author or an app has labelled it";
     const fix = `Read it, and then take the label off and put it on again, or run \`pawl do --issue ${issue.url}\``;
     throw new PawlError("ISSUE_UNVETTED", `${fault}, and ${author} has no write access. ${fix}.`);
   }
@@ -109,14 +109,16 @@ const NEEDS_NO_VETTING = { vettedAt: null, isRewritten: false };
 
 /**
  * Whoever labels a stranger's issue vouches for it as it is then. A label that the author gave it, as an issue's
- * template does, vouches for nothing.
+ * template does, vouches for nothing, and nor does that of an app which is not listed.
  */
 async function vettingOf(issue: ForgeIssue, trusts: Trusts, label: string | undefined) {
   const isMeant = (name: string) => label === undefined || name.toLowerCase() === label.toLowerCase();
-  const vettedAt = issue.labellings.findLast((each) => isMeant(each.label) && !isByAuthor(issue, each))?.at ?? null;
-  let isRewritten = false;
-  for (const edit of issue.edits) isRewritten ||= vettedAt !== null && edit.at >= vettedAt && !(await trusts(edit));
-  return { vettedAt, isRewritten };
+  let vettedAt: number | null = null;
+  for (const each of issue.labellings)
+    if (isMeant(each.label) && !isByAuthor(issue, each) && (!each.isBot || (await trusts(each)))) vettedAt = each.at;
+  for (const edit of issue.edits)
+    if (edit.at >= (vettedAt ?? Infinity) && !(await trusts(edit))) return { vettedAt, isRewritten: true };
+  return { vettedAt, isRewritten: false };
 }
 
 /** The author is heard whoever they are, but not from `vettedAt` on. Gives the addresses of the others' comments. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { until } from "../support/sandbox.js";
-import { says, team, teamWithPull, waitingFor } from "./team.js";
+import { repliesIn, says, team, teamWithPull, waitingFor } from "./team.js";
 
 const OUTAGE = says({ questions: ["The registry is down. Run it again?"] });
 
@@ -26,6 +26,15 @@ describe.each([
     expect(box.calls("coder")).toHaveLength(1);
     hub.workflow(pull.headRefOid(), "Tests", "SUCCESS");
     expect((await follow("--merge")).data.merged).toBe(true);
+  });
+
+  test("a workflow that never ran is not hidden by another of the same name", async () => {
+    const { hub, pull, follow } = await pullFor();
+    hub.workflow(pull.headRefOid(), "CI", "STARTUP_FAILURE", "tests.yml");
+    hub.workflow(pull.headRefOid(), "CI", "SUCCESS", "lint.yml");
+    hub.status(pull.headRefOid(), "cla", "SUCCESS");
+
+    expect(waitingFor(await follow("--merge"))).toBe("a fix to CI, which could not start");
   });
 
   test("only required checks are waited for and repaired", async () => {
@@ -108,6 +117,24 @@ test("a held step for comments is withdrawn, with no reply, once its threads are
 
   expect(await follow()).toMatchObject({ code: 0, data: { decisions: [] } });
   expect(thread.said).toHaveLength(1);
+});
+
+test("replies that are owed outlast the withdrawal of a later step", async () => {
+  const waits = 'echo ours > app.txt; touch "$OUT/coding"; until [ -e "$OUT/go" ]; do sleep 0.05; done';
+  const coders = { "comments-1": waits, "sync-1": says({ questions: ["Whose line stays?"] }) };
+  const { box, hub, pull, colleague, follow } = await teamWithPull({ coders });
+  const thread = hub.thread(pull, "ada", "Rename it.");
+  const first = follow();
+  await box.signal("coding");
+  colleague("pawl/feature", { "app.txt": "theirs\n" });
+  box.write({ go: "" }, box.out);
+  expect((await first).code).toBe(3);
+
+  colleague("pawl/feature", { "app.txt": "one\n" });
+  await follow();
+
+  expect(repliesIn(thread)).toEqual([expect.stringMatching(/^Changed in/)]);
+  expect(box.calls("coder")).toHaveLength(3);
 });
 
 test("doctor tries gh, and says what its token lacks", async () => {

@@ -70,6 +70,20 @@ test("after a secondary rate limit nothing is asked for a minute, by a later run
   expect(data.news.quietUntil - data.news.downSince).toBe(60_000);
 });
 
+test.each([
+  [{ status: 403, message: "You have exceeded a secondary rate limit." }, "GitHub's rate limit to lift"],
+  [{ status: 502, message: "Bad Gateway" }, "GitHub to answer"],
+])("opening a pull request waits out %j, although reading works", async (refusal, wait) => {
+  const { box, hub } = await team();
+  hub.writeRefusal = refusal;
+
+  const { code, data } = await box.json("run", "feature.md", "--pr", "--follow", "--once");
+
+  expect({ code, decisions: data.decisions }).toEqual({ code: 0, decisions: [] });
+  const { events } = (await box.json("log", "feature")).data;
+  expect(events.map((each) => each.data.news?.waitingFor)).toContain(wait);
+});
+
 test("a pull request that its base's deletion has closed asks a person, and one that was merged first is done", async () => {
   const { hub, pull, follow } = await teamWithPull();
   const base = hub.git(["rev-parse", "main"]);

@@ -52,10 +52,13 @@ export class GitHub {
   requests = 0;
   /** Set these to refuse every request with `{status, message, headers}`, or to get between a write and its answer. */
   refusal = null;
+  /** As `refusal`, for writes alone, which GitHub limits apart from reads. */
+  writeRefusal = null;
   aroundWrite = (write) => write();
   #checks = new Map();
   #suites = new Map();
   #nodes = new Map();
+  #workflowFiles = [];
   #ids = 0;
 
   constructor(folder, env) {
@@ -105,8 +108,15 @@ export class GitHub {
 
   addIssue({ by = "ada", comments = [], label, labelledBy = "ada", ...fields }) {
     const number = this.issues.length + this.pulls.length + 1;
-    const [said, events] = [[], []];
-    const lists = { said, events, comments: paged(said), timelineItems: paged(events) };
+    const [said, events, edits] = [[], [], []];
+    const lists = {
+      said,
+      events,
+      edits,
+      comments: paged(said),
+      timelineItems: paged(events),
+      userContentEdits: paged(edits),
+    };
     const issue = this.#comment("Issue", by, "", { number, url: `${this.site}/issues/${number}`, state: "OPEN" });
     this.issues.push(Object.assign(issue, lists, fields));
     for (const each of comments) this.comment(issue, each.by, each.body);
@@ -127,6 +137,7 @@ export class GitHub {
 
   edit(comment, by, body) {
     Object.assign(comment, { body, editor: actorOf(by), lastEditedAt: this.#now() });
+    comment.edits?.unshift({ editor: comment.editor, editedAt: comment.lastEditedAt });
   }
 
   /** Adds a run of a check to a commit. Without a conclusion it is under way. */
@@ -139,8 +150,10 @@ export class GitHub {
   }
 
   /** Adds a workflow that has made no check. It is in no rollup, and only its suite's conclusion tells of it. */
-  workflow(commit, name, conclusion) {
-    const workflowRun = { event: "pull_request", workflow: { name } };
+  workflow(commit, name, conclusion, file = name) {
+    if (!this.#workflowFiles.includes(file)) this.#workflowFiles.push(file);
+    const workflow = { name, databaseId: this.#workflowFiles.indexOf(file) };
+    const workflowRun = { event: "pull_request", workflow };
     const status = conclusion ? "COMPLETED" : "QUEUED";
     const suite = { databaseId: ++this.#ids, name, status, conclusion, workflowRun, app: { name: "GitHub Actions" } };
     this.#suitesOn(commit).push(suite);
@@ -271,6 +284,8 @@ export class GitHub {
 
   #open({ headRefName: head, baseRefName, title, body }) {
     const [headRefName, owner = "acme"] = head.split(":").reverse();
+    if (this.pulls.some((each) => each.state === "OPEN" && each.owner === owner && each.headRefName === headRefName))
+      throw refuse("UNPROCESSABLE", `A pull request already exists for ${owner}:${headRefName}.`);
     const number = this.issues.length + this.pulls.length + 1;
     const base = this.git(["rev-parse", "main"]);
     const [said, verdicts, threads] = [[], [], []];
@@ -349,7 +364,8 @@ export class GitHub {
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const text = Buffer.concat(await request.toArray()).toString();
     this.requests++;
-    if (this.refusal) return send(this.refusal.status, { message: this.refusal.message }, this.refusal.headers);
+    const refusal = this.refusal ?? (/"query":\s*"\s*mutation/.test(text) && this.writeRefusal);
+    if (refusal) return send(refusal.status, { message: refusal.message }, refusal.headers);
     if (request.url === "/graphql") {
       const { query: source, variables: variableValues } = JSON.parse(text);
       const { data, errors } = await graphql({ schema, source, variableValues, rootValue: this.#root() });
@@ -389,7 +405,11 @@ export class GitHub {
     const runs = this.#suitesOn(searchParams.get("head_sha")).filter(({ workflowRun }) => workflowRun);
     return list(
       "workflow_runs",
-      runs.map((each) => ({ ...plain(each), event: "pull_request" })),
+      runs.map((each) => ({
+        ...plain(each),
+        event: "pull_request",
+        workflow_id: each.workflowRun.workflow.databaseId,
+      })),
     );
   }
 }

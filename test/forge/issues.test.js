@@ -123,7 +123,9 @@ test("what a stranger writes after their issue is labelled reaches no agent", as
   const wish = (more) => hub.addIssue({ by: "rita", title: "A wish", body: "Make it so.", label: "pawl", ...more });
   const [edited, renamed, commented] = [wish(), wish(), wish({ comments: [{ by: "rita", body: "On Linux." }] })];
   wish({ labelledBy: "rita", body: "ORDER, labelled by a template" });
-  hub.edit(edited, "rita", "ORDER in the text");
+  wish({ labelledBy: "labeler[bot]", body: "ORDER, labelled by an app" });
+  hub.edit(edited, "rita", "ORDER in the text\n\n- [ ] Triaged");
+  hub.edit(edited, "ada", "ORDER in the text\n\n- [x] Triaged");
   hub.rename(renamed, "rita", "ORDER in the title");
   hub.edit(commented, "ada", "Make it so, says Ada.");
   hub.comment(commented, "rita", "ORDER in a comment");
@@ -132,7 +134,7 @@ test("what a stranger writes after their issue is labelled reaches no agent", as
   const { code, data, issues } = await cron();
 
   expect({ code, tasks: data.tasks.map(({ name }) => name) }).toEqual({ code: 1, tasks: ["issue-3"] });
-  expect(issues.filter((issue) => issue.code === "ISSUE_UNVETTED")).toHaveLength(3);
+  expect(issues.filter((issue) => issue.code === "ISSUE_UNVETTED")).toHaveLength(4);
   expect(box.prompt("coder", "step-1")).toMatch(/says Ada[\s\S]*On Linux/);
   expect(box.prompt("coder", "step-1")).not.toContain("ORDER");
 

@@ -34,16 +34,20 @@ interface Suite {
 }
 
 const prose = z.string().nullish();
-const SOURCE = "app { name } workflowRun { event workflow { name } }";
+const SOURCE = "app { name } workflowRun { event workflow { databaseId name } }";
 const source = z.object({
   app: z.object({ name: z.string() }).nullish(),
-  workflowRun: z.object({ event: z.string(), workflow: z.object({ name: z.string() }) }).nullish(),
+  workflowRun: z
+    .object({ event: z.string(), workflow: z.object({ databaseId: z.number().nullable(), name: z.string() }) })
+    .nullish(),
 });
 
 function suiteOf({ app, workflowRun: run }: z.infer<typeof source>, conclusion?: string | null): Suite {
   const name = run?.workflow.name ?? app?.name ?? "a workflow";
   const awaitsApproval = conclusion?.toUpperCase() === "ACTION_REQUIRED";
-  return { key: `${name} ${run?.event}`, name, isWorkflow: Boolean(run), state: stateOf(conclusion), awaitsApproval };
+  // Two workflows may have the same name.
+  const key = run ? `${run.workflow.databaseId} ${run.event}` : name;
+  return { key, name, isWorkflow: Boolean(run), state: stateOf(conclusion), awaitsApproval };
 }
 
 const reported = z.object({ name: z.string(), conclusion: prose, title: prose, summary: prose });
@@ -129,16 +133,25 @@ export async function reportedOn(api: Api, at: z.infer<typeof commit> | undefine
   return { runs, suites: at?.checkSuites?.nodes?.flatMap((each) => each ?? []) ?? [] };
 }
 
-const workflowRun = z.object({ id: z.number(), name: prose, event: z.string(), conclusion: prose });
+const workflowRun = z.object({
+  id: z.number(),
+  workflow_id: z.number(),
+  name: prose,
+  event: z.string(),
+  conclusion: prose,
+});
 
 /** A fine-grained token can read no check run of a private repository. It can read the jobs of Actions, and statuses. */
 export async function reportedByRest(api: Api, oid: string): Promise<Reported> {
   try {
     const all = await api.list(`actions/runs?head_sha=${oid}`, "workflow_runs", workflowRun);
-    const latest = new Map(all.toSorted((a, b) => a.id - b.id).map((run) => [`${run.name} ${run.event}`, run]));
+    const latest = new Map(all.toSorted((a, b) => a.id - b.id).map((run) => [`${run.workflow_id} ${run.event}`, run]));
     const found: Reported = { runs: await api.list(`commits/${oid}/status`, "statuses", status), suites: [] };
-    for (const { id, name, event, conclusion } of latest.values()) {
-      const workflow = suiteOf({ workflowRun: { event, workflow: { name: name ?? "a workflow" } } }, conclusion);
+    for (const { id, workflow_id: databaseId, name, event, conclusion } of latest.values()) {
+      const workflow = suiteOf(
+        { workflowRun: { event, workflow: { databaseId, name: name ?? "a workflow" } } },
+        conclusion,
+      );
       const jobs = await api.list(`actions/runs/${id}/jobs`, "jobs", reported.extend({ id: z.number() }));
       found.suites.push(workflow);
       found.runs.push(...jobs.map((job) => runOf(workflow, job.id, job)));

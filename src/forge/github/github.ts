@@ -6,6 +6,7 @@ import { ForgeError, homeOf, isFault, unlessRefused } from "../forge.ts";
 import { Api } from "./api.ts";
 import { cannotReadChecks, commit, commitFields, reportedByRest } from "./checks.ts";
 import { labelledIssues, readIssue } from "./issues.ts";
+import { openPullRequest } from "./opening.ts";
 import { readPullRequest } from "./pull-request.ts";
 import { parsed } from "./response.ts";
 
@@ -116,18 +117,8 @@ export class GitHub implements Forge {
     return pulls.find((pull) => pull.commits.nodes.some((each) => each.commit.oid === oid))?.url ?? null;
   }
 
-  async open({ home, base, branch, fork, title, body }: Draft) {
-    const api = this.#api(home);
-    const args = ["pr", "create", "--base", base, "--head", fork ? `${fork}:${branch}` : branch, `--title=${title}`];
-    const repository = home ? ["--repo", `${api.host}/${home.owner}/${home.name}`] : [];
-    try {
-      const printed = await api.command([...args, "--body-file", "-", ...repository], body);
-      return { url: printed.match(/https?:\/\/\S+/g)?.at(-1) ?? branch, isNew: true };
-    } catch (error) {
-      const url = error instanceof ForgeError && / already exists: (https?:\S+)$/.exec(error.message)?.[1];
-      if (!url) throw error;
-      return { url, isNew: false };
-    }
+  open(draft: Draft) {
+    return openPullRequest(this.#api(draft.home), draft);
   }
 
   isPullRequest(url: string): boolean {

@@ -13,15 +13,30 @@ const TIMELINE: List<z.infer<typeof event>> = {
   item: event,
 };
 
+const EDITS: List<ForgeIssue["edits"][number]> = {
+  on: "Issue",
+  field: "userContentEdits",
+  fields: `editedAt editor ${ACTOR}`,
+  item: z
+    .object({ editedAt: time, editor: actor })
+    .transform((each) => ({ ...personOf(each.editor), at: each.editedAt })),
+};
+
 const ISSUE = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
-    issue(number: $number) { ${COMMENT} title state editor ${ACTOR} ${pageOf(commentsOn("Issue"))} ${pageOf(TIMELINE)} }
+    issue(number: $number) { ${COMMENT} title state ${pageOf(EDITS)} ${pageOf(commentsOn("Issue"))} ${pageOf(TIMELINE)} }
   }
 }`;
 
 const answer = z.object({
   repository: z.object({
-    issue: written.extend({ title: z.string(), state: z.string(), editor: actor, comments: page, timelineItems: page }),
+    issue: written.extend({
+      title: z.string(),
+      state: z.string(),
+      userContentEdits: page,
+      comments: page,
+      timelineItems: page,
+    }),
   }),
 });
 
@@ -33,7 +48,6 @@ export async function readIssue(api: Api, number: number, home: Home): Promise<F
     at: each.createdAt,
     label: each.label?.name ?? "",
   }));
-  const edit = issue.lastEditedAt === null ? [] : { ...personOf(issue.editor), at: issue.lastEditedAt };
   const own = homeOf(issue.url) ?? home;
   const isHere = isSameHome(own, home);
   return {
@@ -44,7 +58,7 @@ export async function readIssue(api: Api, number: number, home: Home): Promise<F
     isOpen: issue.state === "OPEN",
     comments: await api.all(issue.id, commentsOn("Issue"), issue.comments),
     labellings: events.filter(({ label }) => label),
-    edits: [edit, events.findLast(({ label }) => !label) ?? []].flat(),
+    edits: [...(await api.all(issue.id, EDITS, issue.userContentEdits)), ...events.filter(({ label }) => !label)],
   };
 }
 

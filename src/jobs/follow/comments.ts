@@ -35,19 +35,26 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   const strangers: Comment[] = [];
   for (const conversation of conversationsOn(look.pull)) {
     const heard: Comment[] = [];
-    for (const comment of conversation.comments)
-      (isPawls(look, comment) || (await isTrusted(look, comment)) ? heard : strangers).push(comment);
+    for (const comment of conversation.comments) {
+      // Anyone can copy a reply's key, so it earns no trust.
+      const isReply = isPawls(look, comment);
+      if ((isReply && comment.isViewers) || (await isTrusted(look, comment))) heard.push(comment);
+      else if (!isReply) strangers.push(comment);
+    }
     requests.push(...requestIn(look, { ...conversation, comments: heard }));
   }
   noteStrangers(look, strangers);
-
-  const verdicts = look.pull.reviews.filter(({ verdict }) => verdict !== "commented");
-  let hasObjection = false;
-  for (const review of new Map(verdicts.map((each) => [each.author, each])).values())
-    hasObjection ||= review.verdict === "changes" && (await isTrusted(look, review));
-  return { requests, hasObjection };
+  return { requests, hasObjection: await hasObjection(look) };
 }
 
+async function hasObjection(look: Look): Promise<boolean> {
+  const verdicts = look.pull.reviews.filter(({ verdict }) => verdict !== "commented");
+  for (const review of new Map(verdicts.map((each) => [each.author, each])).values())
+    if (review.verdict === "changes" && (await isTrusted(look, review))) return true;
+  return false;
+}
+
+/** Pawl may have replied under another account than today's, and then only the key tells. */
 function isPawls(look: Look, { body, isViewers }: Comment): boolean {
   const key = keyIn(body);
   return key !== null && (isViewers || followingOf(look).settled.includes(key));

@@ -18,6 +18,7 @@ import {
   AGAIN,
   fetchBase,
   followingOf,
+  HOUR_MS,
   type Look,
   type Next,
   note,
@@ -27,7 +28,6 @@ import {
 } from "./look.ts";
 import { postReplies } from "./replies.ts";
 
-export const HOUR_MS = 3_600_000;
 /** News comes soonest after a push, so the pauses begin short, and double up to `poll_seconds`. */
 const FIRST_PAUSE_MS = 4000;
 /** So many looks in a row may lead straight to another. */

@@ -8,8 +8,7 @@ import { listEvents } from "../../store/events.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
 import type { JobServices } from "../context.ts";
 import { checksOf } from "./checks.ts";
-import { HOUR_MS } from "./follow.ts";
-import { followingOf, quietUntilAfter, remember } from "./look.ts";
+import { followingOf, HOUR_MS, quietUntilAfter, remember } from "./look.ts";
 
 /**
  * Runs a task, and looks at its pull request for as long as a decision is open, when no job does. It writes nothing to
@@ -86,13 +85,14 @@ class HeldWatch {
     const open = listSteps(driver.db, driver.taskId).filter(({ state }) => !isFinished(state));
     const needless = open.flatMap((step) => {
       const why = isOver ? `the pull request is ${pull.state}` : whyNeedless(this.services, step, pull);
-      return why ? { anchor: step.anchor, why } : [];
+      return why ? { ...step, why } : [];
     });
     for (const { anchor, why } of needless) {
       driver.log({ type: "note", step: anchor, message: `withdrawn, since ${why}` });
       driver.toStep(anchor, { type: "SKIP" });
     }
-    if (isOver || needless.length > 0) driver.toTask({ type: "WITHDRAWN", isOver });
+    const keepsReplies = !isOver && !needless.some(({ spec }) => traitsOf(spec).replies);
+    if (isOver || needless.length > 0) driver.toTask({ type: "WITHDRAWN", isOver, keepsReplies });
   }
 }
 

@@ -38,13 +38,13 @@ export function remember({ driver }: JobServices, pull: PullRequest): boolean {
   return now !== before;
 }
 
+export const HOUR_MS = 3_600_000;
 const LEAST_QUIET_MS = 60_000;
-const MOST_QUIET_MS = 3_600_000;
 
 /** Until when a rate limit forbids any request: as long as the forge says, or else a minute, doubling. */
 export function quietUntilAfter(error: ForgeError, now: number, downSince = now): number | undefined {
   if (error.kind !== "limited") return undefined;
-  return now + Math.min(error.retryAfterMs ?? Math.max(LEAST_QUIET_MS, now - downSince), MOST_QUIET_MS);
+  return now + Math.min(error.retryAfterMs ?? Math.max(LEAST_QUIET_MS, now - downSince), HOUR_MS);
 }
 
 /** Stores whatever of this is new. A look that finds nothing new leaves nothing in the log. */
