@@ -15,11 +15,7 @@ interface Flags {
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** Says which agents are available, after changing that for one if the flags ask for it. */
-export function agents(
-  workspace: Workspace,
-  name: string | undefined,
-  { unavailable, available, reason = "set by hand" }: Flags,
-) {
+export function agents(workspace: Workspace, name: string | undefined, flags: Flags) {
   const {
     repository: { root },
     env,
@@ -28,16 +24,7 @@ export function agents(
   const config = loadConfig(root);
   if (name !== undefined && !Object.hasOwn(config.agents, name))
     throw usageError(`No agent is named "${name}".${didYouMean(name, Object.keys(config.agents))}`);
-  if ((unavailable || available) && (!name || (unavailable && available)))
-    throw usageError("Name one agent and one change, as in `pawl agents claude --unavailable 2h`.");
-  if (name && available) setAvailable(workspace.db, name);
-  if (name && unavailable) {
-    const until = timeOf(unavailable === true ? "30m" : unavailable, clock.now());
-    if (!(until > clock.now()))
-      throw usageError(`"${unavailable}" is not a time to come. Give one such as 90m, 5h or 2030-01-01T09:00Z.`);
-    setUnavailable(workspace.db, { agent: name, until, reason });
-  }
-
+  if (flags.unavailable || flags.available) setAvailability(workspace, name, flags);
   const away = new Map(
     (workspace.hasStore ? absences(workspace.db, clock.now()) : []).map((absence) => [absence.agent, absence]),
   );
@@ -58,6 +45,19 @@ export function agents(
       };
     });
   return { data: { agents: list }, roleCount: ROLES.length };
+}
+
+function setAvailability(workspace: Workspace, agent: string | undefined, flags: Flags): void {
+  const { unavailable, available, reason = "set by hand" } = flags;
+  if (!agent || (unavailable && available))
+    throw usageError("Name one agent and one change, as in `pawl agents claude --unavailable 2h`.");
+  if (available) setAvailable(workspace.db, agent);
+  if (!unavailable) return;
+  const now = workspace.clock.now();
+  const until = timeOf(unavailable === true ? "30m" : unavailable, now);
+  if (!(until > now))
+    throw usageError(`"${unavailable}" is not a time to come. Give one such as 90m, 5h or 2030-01-01T09:00Z.`);
+  setUnavailable(workspace.db, { agent, until, reason });
 }
 
 function timeOf(text: string, now: number): number {

@@ -57,7 +57,7 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
       steps: steps.map((step) => ({
         anchor: step.anchor,
         title: step.title,
-        status: step.done ? "completed" : step.optional ? "skipped" : "pending",
+        status: firstStatus(step),
         depends_on: step.dependsOn,
         commands: commandsOf(step).map(labelOf),
         criteria: criteriaOf(step),
@@ -68,4 +68,9 @@ export async function dryRun(workspace: Workspace, settings: RunSettings, name: 
     roles,
     outline: outlineOf({ ...plan, steps }, config),
   };
+}
+
+function firstStatus({ done, optional }: { done: boolean; optional?: boolean }) {
+  if (done) return "completed";
+  return optional ? "skipped" : "pending";
 }

@@ -27,11 +27,11 @@ export function validate(names: string[], level: Level) {
     };
     return { path, valid: counts.error_count === 0, ...counts };
   });
-  const isValid = files.every(({ valid }) => valid);
+  const exit = files.every(({ valid }) => valid) ? EXIT.done : EXIT.failed;
   return {
     data: { files, diagnostics: verdicts.flatMap(({ diagnostics }) => diagnostics) },
     issues: verdicts.flatMap(({ issues }) => issues),
-    exit: verdicts.some(({ isMissing }) => isMissing) ? EXIT.usage : isValid ? EXIT.done : EXIT.failed,
+    exit: verdicts.some(({ isMissing }) => isMissing) ? EXIT.usage : exit,
     verdicts,
   };
 }

@@ -9,139 +9,119 @@ import { describeEvidence } from "../text/evidence.ts";
 import { plural, short, some } from "../text/phrases.ts";
 import { describePullRequest } from "../text/pull-request.ts";
 
+/** A line for each type of event. */
+type Lines<Event extends { type: string }, At> = {
+  [Type in Event["type"]]: string | ((event: Event & { type: Type }, at: At) => string);
+};
+
+type AtStep = Position<StepState, StepRecord>;
+type AtTask = Position<TaskState, TaskRecord>;
+
+const SETTLEMENTS = { APPROVE: narrateSettlement, RETRY: narrateSettlement, ANSWER: narrateSettlement };
+
+const STEP_LINES: Lines<StepEvent, AtStep> = {
+  ...SETTLEMENTS,
+  START: "started",
+  CODED({ setback, coder, work }, at) {
+    if (setback) return narrateSetback(at);
+    return coder ? `changed ${plural(work.files.length, "file")}` : "has nothing to build";
+  },
+  SAVED: "the work so far is saved",
+  CHECKED: (_, at) => (at.record.setback ? narrateSetback(at) : "checked"),
+  REVIEWED: (event, at) => (event.verdict && at.record.setback ? narrateSetback(at) : narrateReview(event)),
+  LANDED({ commit }, { record: { proof } }) {
+    if (!commit) return "done, with nothing to commit";
+    return `landed as ${short(commit)}${proof?.witness ? `: ${describeEvidence("tested", proof)}` : ""}`;
+  },
+  BOUNCED: (_, at) => narrateSetback(at),
+  PROVEN: "passed the checks on the final tree",
+  CLAIM: ({ claim }) => `claimed by ${claim.owner}`,
+  BEGIN: "begun by its owner",
+  HEARTBEAT: "its lease was renewed",
+  RELEASE: "released",
+  DECLARE: ({ reason }) => `declared done${reason ? `: ${reason}` : ""}`,
+  SKIP: "skipped",
+  UNDO: "undone",
+  REINSTATE: "completed again, as its code is on the branch or the target",
+  REPLAY: ({ work }) => `${short(work.commit)} is to land with no agent`,
+  RESET: "back to pending",
+};
+
+const TASK_LINES: Lines<TaskEvent, AtTask> = {
+  ...SETTLEMENTS,
+  PLAN_GIVEN: (_, { record }) => `started from ${short(record.tip)}`,
+  GOAL_GIVEN: ({ goal }) => `started on the goal: ${goal}`,
+  REFINED({ questions, size }) {
+    if (questions.length > 0) return `the refiner has ${plural(questions.length, "question")}`;
+    return `the goal is clear${size ? `, and ${size}` : ""}`;
+  },
+  TOO_LARGE: "the coder found the goal too large for one step, so it goes to planning",
+  REPORTED: ({ summary }) => (summary ? "the report is in" : "no report came; going on without one"),
+  DRAFTED: narratePlan,
+  LOADED: narratePlan,
+  REVIEWED: narrateReview,
+  BASELINED: ({ failed }) =>
+    failed.length > 0
+      ? `red before any work: ${some(failed)}. Steps may land, and the task completes only once it is green`
+      : "the checks pass before any work",
+  VERIFIED: ({ failed }) =>
+    failed.length > 0 ? `failing on the branch: ${some(failed)}` : "the branch passes the checks",
+  ADVANCED: ({ tip }) => `the branch is at ${short(tip)}`,
+  DECLARED: ({ tip }) => `the branch is at ${short(tip)}, which is not checked yet`,
+  STRAYED: ({ commit }) => `someone else moved the branch to ${short(commit)}`,
+  UNDONE: (_, { record }) => `the branch is back at ${short(record.tip)}`,
+  STEPS_FINISHED: "every step is finished",
+  REOPEN: "there is more to do",
+  REVISE: ({ step }) => `a person asks for a step: ${step.title}`,
+  GARDENED: ({ work, summary }) =>
+    work ? `the gardener changed ${plural(work.files.length, "document")}` : `the gardener failed: ${summary}`,
+  LANDED: ({ commit }) => `the gardener's commit landed as ${short(commit ?? "")}`,
+  BOUNCED: ({ setback }) => `the gardener's commit was dropped: ${setback.summary}`,
+  AMEND: ({ intent }) => describeIntent(intent),
+  DELIVER: "to be delivered",
+  UNMERGED: "no longer merged, as the target has lost its work",
+  EDITED: "the plan was edited, so it needs your approval as it is now",
+  DELIVERED({ merged, pullRequest }, { state }) {
+    if (state === "following.watching") return "checked, and ready to be pushed";
+    if (merged) return "merged";
+    return pullRequest ? `pull request: ${pullRequest}` : "complete";
+  },
+  BLOCKED: ({ obstacle }) => obstacle,
+  DIVERGED: ({ step }) =>
+    step.kind === "sync"
+      ? "a branch has moved, and merging it in needs a coder"
+      : `another step is needed: ${step.title}`,
+  FOLLOW: "following the pull request",
+  LOOKED: ({ opened }, { record }) => `pull request: ${opened ?? describePullRequest(record)}`,
+  WITHDRAWN: ({ isOver }) =>
+    isOver ? "the pull request is no longer open" : "the pull request no longer needs that step",
+  RESTED: "there is only waiting to do",
+  PAUSE: ({ message }) => message,
+  UNPAUSE: "no longer paused",
+  RESTORE: (_, { record }) => `restored to ${short(record.tip)}`,
+  ABANDON: (_, { record }) =>
+    record.following?.state === "closed" ? "abandoned, as its pull request was closed" : "abandoned",
+};
+
 /** A step's event in one line, for the log and for progress. */
-export function narrateStep(event: StepEvent, { state, record }: Position<StepState, StepRecord>): string {
-  const next = record.benched.includes(record.coder?.agent ?? "") ? "; on to the next coder" : "; back to the coder";
-  const setback = `${record.setback?.summary}${state === "building.implementing" ? next : ""}`;
-  switch (event.type) {
-    case "START":
-      return "started";
-    case "CODED":
-      if (event.setback || !event.coder) return event.setback ? setback : "has nothing to build";
-      return `changed ${plural(event.work.files.length, "file")}`;
-    case "SAVED":
-      return "the work so far is saved";
-    case "CHECKED":
-      return record.setback ? setback : "checked";
-    case "REVIEWED":
-      return event.verdict && record.setback ? setback : narrateReview(event);
-    case "LANDED":
-      if (!event.commit) return "done, with nothing to commit";
-      return `landed as ${short(event.commit)}${record.proof?.witness ? `: ${describeEvidence("tested", record.proof)}` : ""}`;
-    case "BOUNCED":
-      return setback;
-    case "PROVEN":
-      return "proven by the checks on the final tree";
-    case "CLAIM":
-      return `claimed by ${event.claim.owner}`;
-    case "BEGIN":
-      return "begun by its owner";
-    case "HEARTBEAT":
-      return "its lease was renewed";
-    case "RELEASE":
-      return "released";
-    case "DECLARE":
-      return `declared done${event.reason ? `: ${event.reason}` : ""}`;
-    case "SKIP":
-      return "skipped";
-    case "UNDO":
-      return "undone";
-    case "REINSTATE":
-      return "completed again, as its code is on the branch or the target";
-    case "REPLAY":
-      return `${short(event.work.commit)} is to land with no agent`;
-    case "RESET":
-      return "back to pending";
-    default:
-      return narrateSettlement(event);
-  }
+export const narrateStep = narrator(STEP_LINES);
+
+export const narrateTask = narrator(TASK_LINES);
+
+function narrator<Event extends { type: string }, At>(lines: Lines<Event, At>) {
+  return (event: Event, at: At): string => {
+    const line = lines[event.type as Event["type"]];
+    return typeof line === "string" ? line : line(event, at);
+  };
 }
 
-export function narrateTask(event: TaskEvent, { state, record }: Position<TaskState, TaskRecord>): string {
-  switch (event.type) {
-    case "PLAN_GIVEN":
-      return `started from ${short(record.tip)}`;
-    case "GOAL_GIVEN":
-      return `started on the goal: ${event.goal}`;
-    case "REFINED":
-      return event.questions.length > 0
-        ? `the refiner has ${plural(event.questions.length, "question")}`
-        : `the goal is clear${event.size ? `, and ${event.size}` : ""}`;
-    case "TOO_LARGE":
-      return "the coder found the goal too large for one step, so it goes to planning";
-    case "REPORTED":
-      return event.summary ? "the report is in" : "no report came; going on without one";
-    case "DRAFTED":
-    case "LOADED":
-      return event.problems.length > 0
-        ? `the plan is not valid: ${event.problems[0]}`
-        : `the plan is ${event.type.toLowerCase()}`;
-    case "REVIEWED":
-      return narrateReview(event);
-    case "BASELINED":
-      return event.failed.length > 0
-        ? `red before any work: ${some(event.failed)}. Steps may land, and the task completes only once it is green`
-        : "the checks pass before any work";
-    case "VERIFIED":
-      return event.failed.length > 0 ? `failing on the branch: ${some(event.failed)}` : "the branch passes the checks";
-    case "ADVANCED":
-      return `the branch is at ${short(event.tip)}`;
-    case "DECLARED":
-      return `the branch is at ${short(event.tip)}, which is not checked yet`;
-    case "STRAYED":
-      return `someone else moved the branch to ${short(event.commit)}`;
-    case "UNDONE":
-      return `the branch is back at ${short(record.tip)}`;
-    case "STEPS_FINISHED":
-      return "every step is finished";
-    case "REOPEN":
-      return "there is more to do";
-    case "REVISE":
-      return `a person asks for a step: ${event.step.title}`;
-    case "GARDENED":
-      return event.work
-        ? `the gardener changed ${plural(event.work.files.length, "document")}`
-        : `the gardener failed: ${event.summary}`;
-    case "LANDED":
-      return `the gardener's commit landed as ${short(event.commit ?? "")}`;
-    case "BOUNCED":
-      return `the gardener's commit was dropped: ${event.setback.summary}`;
-    case "AMEND":
-      return describeIntent(event.intent);
-    case "DELIVER":
-      return "to be delivered";
-    case "UNMERGED":
-      return "no longer merged, as the target has lost its work";
-    case "EDITED":
-      return "the plan was edited, so it needs your approval as it is now";
-    case "DELIVERED":
-      if (state === "following.watching") return "checked, and ready to be pushed";
-      return event.merged ? "merged" : event.pullRequest ? `pull request: ${event.pullRequest}` : "complete";
-    case "BLOCKED":
-      return event.obstacle;
-    case "DIVERGED":
-      return event.step.kind === "sync"
-        ? "a branch has moved, and merging it in needs a coder"
-        : `another step is needed: ${event.step.title}`;
-    case "FOLLOW":
-      return "following the pull request";
-    case "LOOKED":
-      return `pull request: ${event.opened ?? describePullRequest(record)}`;
-    case "WITHDRAWN":
-      return event.isOver ? "the pull request is no longer open" : "the pull request no longer needs that step";
-    case "RESTED":
-      return "there is only waiting to do";
-    case "PAUSE":
-      return event.message;
-    case "UNPAUSE":
-      return "no longer paused";
-    case "RESTORE":
-      return `restored to ${short(record.tip)}`;
-    case "ABANDON":
-      return record.following?.state === "closed" ? "abandoned, as its pull request was closed" : "abandoned";
-    default:
-      return narrateSettlement(event);
-  }
+function narrateSetback({ state, record }: AtStep): string {
+  const next = record.benched.includes(record.coder?.agent ?? "") ? "; on to the next coder" : "; back to the coder";
+  return `${record.setback?.summary}${state === "building.implementing" ? next : ""}`;
+}
+
+function narratePlan({ type, problems }: { type: string; problems: string[] }): string {
+  return problems.length > 0 ? `the plan is not valid: ${problems[0]}` : `the plan is ${type.toLowerCase()}`;
 }
 
 function describeIntent({ delivery, follow, agent, jobs, temporal }: Intent): string {

@@ -16,6 +16,10 @@ import { tickOf } from "./plan-ticks.ts";
 
 const GROWN = "done already, so new items are neither built nor ticked";
 
+type Changes = Record<"new" | "changed" | "removed" | "ticked" | typeof GROWN, string[]>;
+
+type Put = (spec: StoredStep["spec"]) => void;
+
 /**
  * Makes a task's steps those of a plan. A completed step is kept if its anchor and title still match, and a step
  * under way if its text is the same. The rest come from the new text. Gives what changed, one phrase each.
@@ -30,41 +34,8 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
   const source = record.planning?.source;
   const plan = planFor(record, source === undefined ? loaded.plan : accountFor(source, loaded.plan).plan);
   return driver.together(() => {
-    const stored = new Map(
-      listSteps(db, taskId).flatMap((step) => (traitsOf(step.spec).isPlanned ? [[step.anchor, step] as const] : [])),
-    );
-    const isFirst = stored.size === 0;
-    const chains = chainLengths(plan.steps);
-    const changes = {
-      new: [] as string[],
-      changed: [] as string[],
-      removed: [] as string[],
-      ticked: [] as string[],
-      [GROWN]: [] as string[],
-    };
-    for (const [position, step] of plan.steps.entries()) {
-      const before = stored.get(step.anchor);
-      const isKept = before !== undefined && keeps(before, step);
-      stored.delete(step.anchor);
-      const built = isKept && before.state === "completed" ? tickOf(before.spec).built : undefined;
-      const hasGrown = built !== undefined && itemsOf(step).length > built.length;
-      if (hasGrown) changes[GROWN].push(step.anchor);
-      putStep(db, taskId, hasGrown ? { ...step, built } : step, position, chains.get(step.anchor) ?? 1);
-      if (!isKept) changes[before ? "changed" : "new"].push(step.anchor);
-      if (before && !isKept) driver.toStep(step.anchor, { type: "RESET" });
-      if (isKept && isFinished(before.state)) continue;
-      if (step.done && isKept) {
-        changes.ticked.push(step.anchor);
-        driver.toStep(step.anchor, { type: "RESET" });
-      }
-      if (step.done) driver.toStep(step.anchor, { type: "DECLARE", commit: null, reason: "ticked in the plan" });
-      else if (step.optional) driver.toStep(step.anchor, { type: "SKIP" });
-    }
-    for (const anchor of stored.keys()) {
-      changes.removed.push(anchor);
-      driver.toStep(anchor, { type: "RESET" });
-      removeStep(db, taskId, anchor);
-    }
+    const stored = listSteps(db, taskId).filter(({ spec }) => traitsOf(spec).isPlanned);
+    const changes = importSteps(driver, stored, plan.steps);
     linkSteps(db, taskId);
     savePlanText(db, taskId, plan.title ?? driver.task.name, text);
     setOnTask(db, taskId, "plan", {
@@ -74,7 +45,7 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
       tag: plan.steps[0]?.tag,
       criteria: plan.criteria,
     });
-    if (isFirst) return [];
+    if (stored.length === 0) return [];
 
     const said = Object.entries(changes).flatMap(([what, anchors]) =>
       anchors.length > 0 ? `${what}: ${some(anchors, 10)}` : [],
@@ -84,6 +55,50 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
     reopenIfNeeded(driver);
     return said;
   });
+}
+
+function importSteps(driver: Driver, had: StoredStep[], steps: Step[]): Changes {
+  const { db, taskId } = driver;
+  const stored = new Map(had.map((step) => [step.anchor, step]));
+  const chains = chainLengths(steps);
+  const changes: Changes = { new: [], changed: [], removed: [], ticked: [], [GROWN]: [] };
+  for (const [position, step] of steps.entries()) {
+    const put = (spec: StoredStep["spec"]) => putStep(db, taskId, spec, position, chains.get(step.anchor) ?? 1);
+    const before = stored.get(step.anchor);
+    stored.delete(step.anchor);
+    const change =
+      before && keeps(before, step) ? keepStep(driver, before, step, put) : replaceStep(driver, before, step, put);
+    if (change) changes[change].push(step.anchor);
+  }
+  for (const anchor of stored.keys()) {
+    changes.removed.push(anchor);
+    driver.toStep(anchor, { type: "RESET" });
+    removeStep(db, taskId, anchor);
+  }
+  return changes;
+}
+
+function replaceStep(driver: Driver, before: StoredStep | undefined, step: Step, put: Put): keyof Changes {
+  put(step);
+  if (before) driver.toStep(step.anchor, { type: "RESET" });
+  followMarks(driver, step);
+  return before ? "changed" : "new";
+}
+
+function keepStep(driver: Driver, before: StoredStep, step: Step, put: Put): keyof Changes | null {
+  const built = before.state === "completed" ? tickOf(before.spec).built : undefined;
+  const hasGrown = built !== undefined && itemsOf(step).length > built.length;
+  put(hasGrown ? { ...step, built } : step);
+  if (isFinished(before.state)) return hasGrown ? GROWN : null;
+  if (step.done) driver.toStep(step.anchor, { type: "RESET" });
+  followMarks(driver, step);
+  return step.done ? "ticked" : null;
+}
+
+/** A step that the plan ticks, or calls optional, is not built. */
+function followMarks(driver: Driver, { anchor, done, optional }: Step): void {
+  if (done) driver.toStep(anchor, { type: "DECLARE", commit: null, reason: "ticked in the plan" });
+  else if (optional) driver.toStep(anchor, { type: "SKIP" });
 }
 
 /** Takes a task that was past its steps back to them, if some are open again. */

@@ -46,30 +46,51 @@ export function schedule(driver: Driver, chooser: AgentChooser, budget: Budget, 
     const { task } = driver;
     const open = openJobs(db, taskId);
     const queued = open.filter((job) => job.status === "queued" && mayStart(job, driver, task));
-    const plan: Schedule = { batches: [], wakeAt: null, crowded: hasMoreSteps && !barred && load.room <= 0 };
     const wantsAgent = hasMoreSteps || queued.some(({ kind }) => isRole(kind));
-    let pause: Pause | null = wantsAgent || barred?.reason === "boundary" ? barred : null;
-    let { used } = load;
-
-    for (const job of queued.filter(({ kind }) => kind !== "land" && !(barred && isRole(kind)))) {
-      const chosen = isRole(job.kind) ? chooser.choose(job, job.kind) : { agent: null };
-      if ("until" in chosen) {
-        const tooLong = awaitAgent(driver, job, chosen, limits);
-        if (tooLong) pause = tooLong;
-        else plan.wakeAt = Math.min(plan.wakeAt ?? chosen.until, chosen.until);
-      } else if (countsTowardLimit(job) && used >= load.room) {
-        plan.crowded = true;
-      } else if (chosen.agent === null || budget.reserve({ ...job, agent: chosen.agent }, open)) {
-        used += Number(countsTowardLimit(job));
-        plan.batches.push([start(driver, job, chosen.agent)]);
-      }
-    }
-    const landing = load.landing ? [] : queued.filter(({ kind }) => kind === "land");
-    const [first, ...rest] = waitsToLandTogether(driver, landing) ? [] : landing.map((job) => start(driver, job, null));
-    if (first) plan.batches.push([first, ...rest]);
-    setPause(driver, task.record.pause, pause);
+    const allowed = queued.filter(({ kind }) => kind !== "land" && !(barred && isRole(kind)));
+    const { pause, ...plan } = startJobs(driver, allowed, { chooser, budget, limits, load, open });
+    plan.crowded ||= hasMoreSteps && !barred && load.room <= 0;
+    if (!load.landing) plan.batches.push(...startLanding(driver, queued));
+    setPause(driver, task.record.pause, pause ?? (wantsAgent || barred?.reason === "boundary" ? barred : null));
     return plan;
   });
+}
+
+/** Starts each job for which there is room, an agent and money. */
+function startJobs(
+  driver: Driver,
+  jobs: Job[],
+  {
+    chooser,
+    budget,
+    limits,
+    load,
+    open,
+  }: { chooser: AgentChooser; budget: Budget; limits: Limits; load: Load; open: Job[] },
+) {
+  const plan: Schedule & { pause: Pause | null } = { batches: [], wakeAt: null, crowded: false, pause: null };
+  let { used } = load;
+  for (const job of jobs) {
+    const chosen = isRole(job.kind) ? chooser.choose(job, job.kind) : { agent: null };
+    if ("until" in chosen) {
+      const tooLong = awaitAgent(driver, job, chosen, limits);
+      if (tooLong) plan.pause = tooLong;
+      else plan.wakeAt = Math.min(plan.wakeAt ?? chosen.until, chosen.until);
+    } else if (countsTowardLimit(job) && used >= load.room) {
+      plan.crowded = true;
+    } else if (chosen.agent === null || budget.reserve({ ...job, agent: chosen.agent }, open)) {
+      used += Number(countsTowardLimit(job));
+      plan.batches.push([start(driver, job, chosen.agent)]);
+    }
+  }
+  return plan;
+}
+
+/** All that waits to land is one batch. */
+function startLanding(driver: Driver, queued: Job[]): Schedule["batches"] {
+  const landing = queued.filter(({ kind }) => kind === "land");
+  const [first, ...rest] = waitsToLandTogether(driver, landing) ? [] : landing.map((job) => start(driver, job, null));
+  return first ? [[first, ...rest]] : [];
 }
 
 /**

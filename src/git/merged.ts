@@ -8,12 +8,14 @@ const MOST_CANDIDATES = 30;
  * Whether `target` has taken in the work up to `tip`: by a merge, a squash or a rebase, whatever became of it later.
  * A squash or a rebase shows as a commit of the target to which merging `tip` adds nothing. `except` does not count.
  */
-export async function isMergedInto(git: Git, tip: string, target: string, except: string): Promise<boolean> {
+export async function isMergedInto(git: Git, tip: string, target: string, except: string | null): Promise<boolean> {
   const fork = await git.ask(["merge-base", tip, target]);
   if (fork === tip) return true;
   if (!fork || fork === target) return false;
   const changed = async (from: string, to: string) =>
-    (await diff(git, from, to, [except], ["--name-only", "--no-renames", "-z"])).split("\0").filter(Boolean);
+    (await diff(git, from, to, except ? [except] : [], ["--name-only", "--no-renames", "-z"]))
+      .split("\0")
+      .filter(Boolean);
   const own = new Set(await changed(fork, tip));
   const untouched = new Set(own);
   const log = [

@@ -124,8 +124,7 @@ export class PooledWorktree {
    * left goes, and what the setup builds is built again. Gives the output of a command that failed, or null.
    */
   async setUp(worktree: Worktree, run: RunSetup, tree?: string): Promise<string | null> {
-    const { repository, habits, laterSetup } = this.options;
-    const commands = laterSetup?.(worktree.path) ?? this.options.setup;
+    const commands = this.options.laterSetup?.(worktree.path) ?? this.options.setup;
     const { setup } = this.slot;
     const isWhole = setup?.kept?.every((path) => existsSync(join(worktree.path, path)));
     const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
@@ -137,7 +136,13 @@ export class PooledWorktree {
     if (isStale || due.length > 0 || !isKeptNoted(worktree)) await noteKept(worktree, this.slot.setup?.kept ?? []);
     if (failure !== null) return failure;
     setLastChecked(worktree, tree ?? null);
-    if (!lacksHooks(repository.root, worktree.path, habits.hooksPath)) return null;
+    this.#requireHooks(worktree);
+    return null;
+  }
+
+  #requireHooks(worktree: Worktree): void {
+    const { repository, habits } = this.options;
+    if (!lacksHooks(repository.root, worktree.path, habits.hooksPath)) return;
     const fix = 'Add the command that makes it to `setup` in pawl.toml, such as "npx husky", or list it under `copy`.';
     throw new PawlError(
       "HOOKS_MISSING",

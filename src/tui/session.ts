@@ -24,6 +24,7 @@ export class Session {
   confirming: { question: string; does: string; act(): void } | null = null;
   #reconcileAt = 0;
   #said: Line & { until: number } = { text: "", until: 0 };
+  readonly #openedAt: number;
   readonly #workspace: Workspace;
   readonly #watched: Watched;
   readonly #sources: Sources;
@@ -31,6 +32,7 @@ export class Session {
   #picked: { task?: number; step?: string; decision?: number } = {};
 
   constructor(workspace: Workspace, watched: Watched, onLoaded: () => void) {
+    this.#openedAt = workspace.clock.now();
     this.#workspace = workspace;
     this.#watched = watched;
     this.#sources = new Sources(workspace, onLoaded);
@@ -101,9 +103,10 @@ export class Session {
     const candidates = [...(shown ? [shown] : []), ...all.toReversed()];
     const picked = (isBusy ? shown : undefined) ?? all.find(({ id }) => id === this.#picked.task);
     if (picked || all.length === 1) return picked ?? all[0];
-    const running = candidates.filter((each) => each.running);
-    const isAsking = ({ decisions }: TaskView) => decisions.length > 0;
-    return running.find(isAsking) ?? running[0] ?? shown ?? candidates.find(isAsking) ?? candidates[0];
+    const asking = candidates.filter(({ decisions }) => decisions.length > 0);
+    // A question from before this session does not take the screen from work that goes on.
+    const isLive = ({ running, updatedAt }: TaskView) => running || updatedAt >= this.#openedAt;
+    return asking.find(isLive) ?? candidates.find(({ running }) => running) ?? asking[0] ?? candidates[0];
   }
 
   #aim({ steps, decisions, jobs }: TaskView): Pick<Snapshot, "step" | "decision"> {
@@ -124,18 +127,21 @@ export class Session {
   #noticeChanges(before: Snapshot | null): void {
     if (!this.snapshot) return;
     const { view, decision, step } = this.snapshot;
-    const settling = this.prompt?.asking.decision;
-    if (settling !== undefined && settling !== decision?.id) {
-      // It stays open for someone who is typing, or the rest of their words would be taken for keys.
-      if (!this.prompt?.text) this.prompt = null;
-      this.say("That decision was settled elsewhere.", "yellow");
-    }
+    this.#noticeSettled(decision?.id);
     if (view.hasEnded && !before?.view.hasEnded) this.confirming = null;
     const hasMovedOn = before?.view.id !== view.id || before.view.phase !== view.phase;
     if (hasMovedOn) this.panes.showsSteps = false;
     const isNews = decision?.id !== before?.decision?.id && this.isFollowing;
     const isAboutThePlan = decision?.kind === "plan" || (decision && !step);
     if (hasMovedOn || isNews) this.panes.reset(isAboutThePlan ? "right" : "left");
+  }
+
+  #noticeSettled(open: number | undefined): void {
+    const settling = this.prompt?.asking.decision;
+    if (settling === undefined || settling === open) return;
+    // It stays open for someone who is typing, or the rest of their words would be taken for keys.
+    if (!this.prompt?.text) this.prompt = null;
+    this.say("That decision was settled elsewhere.", "yellow");
   }
 }
 

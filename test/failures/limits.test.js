@@ -63,7 +63,7 @@ test("with default settings, spending pauses the task until a person renews the 
     data: { usage: { input_tokens: 20, output_tokens: 10, cost_usd: 60 }, decisions: [{ step: null, kind: "budget" }] },
   });
   expect((await box.pawl("approve", "feature")).code).toBe(1);
-  expect((await box.pawl("status", "feature")).stdout).toMatch(/step-1 .* proven, \$30\.00/);
+  expect((await box.pawl("status", "feature")).stdout).toMatch(/step-1 .* checked, \$30\.00/);
   const { jobs } = (await box.json("log", "feature", "--step", "step-1")).data;
   expect(jobs[0]).toMatchObject({ kind: "coder", usage: { input_tokens: 10, output_tokens: 5, cost_usd: 30 } });
 

@@ -115,7 +115,7 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     await page.getByLabel("Your comment").fill("And this");
     await press("Add comment");
     await press("Send as one revision");
-    await sees("#s-revise-1 .state", "proven");
+    await sees("#s-revise-1 .state", "checked");
     expect(box.prompt("coder", "revise-1")).toMatch(
       /line 2 of `step-1.js`.*\+const b.*Name this better.*line 1 .*And this/s,
     );
@@ -125,7 +125,7 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     await page.locator("#s-revise-1").getByText("Undo this step").click();
     await sees("#s-revise-1 .state", "skipped");
     await press("Build this step after all");
-    await sees("#s-revise-1 .state", "proven");
+    await sees("#s-revise-1 .state", "checked");
 
     await press("Merge into main");
     await sees(".headline", "Merged");

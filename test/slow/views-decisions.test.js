@@ -147,20 +147,20 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     const terminal = terminalFor(box).run("pawl watch feature");
     await terminal.sees("s steps");
     await terminal.press("s", "G").sees("u undo");
-    await terminal.press("u").sees("Undo step-2 and");
-    await terminal.type("y\r").sees("Undid step-2");
+    await terminal.press("u").sees("Undo step-2?");
+    await terminal.press("y").sees("Undid step-2");
     expect(box.landed("pawl/feature")).toEqual(["step-1"]);
   });
 
-  test("undoing a step names the later ones that must land again", async () => {
+  test("undoing a step lands the later ones again", async () => {
     const box = project({}, planOf([], []));
     await box.pawl("run", "feature.md", "--jobs", "1");
     const terminal = terminalFor(box).run("pawl watch feature");
     await terminal.sees("s steps");
     await terminal.press("s", "g").sees("u undo");
-    await terminal.press("u").sees("Undo step-1 and");
-    await terminal.type("y\r").sees("Undid step-1. Still to land: step-2. To carry on: pawl run feature");
-    expect(box.landed("pawl/feature")).toEqual([]);
+    await terminal.press("u").sees("Undo step-1?");
+    await terminal.press("y").sees("Undid step-1");
+    expect(box.landed("pawl/feature")).toEqual(["step-2"]);
   });
 
   test("an instruction reaches the next agent", async () => {

@@ -125,7 +125,7 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     expect(await page.locator(".node.good").count()).toBe(1);
     expect(await overflows(page)).toBe(false);
     expect(await page.innerText("#caveats")).toMatch(/Declared.*493 more/s);
-    await page.fill("#filter", "proven");
+    await page.fill("#filter", "checked");
     expect(await page.locator(".step:not([hidden]) .anchor").allTextContents()).toEqual(["step-500"]);
   });
 });

@@ -49,7 +49,7 @@ describe.skipIf(lacksTmux)("the terminal UI", () => {
     await terminal.sees(
       /Executing · feature .* \d:\d\d · 12\.4K tokens · \$0\.25/,
       /█+░+ {2}1\/2 steps/,
-      /step-1 +Part 1 +proven +stand-in +attempt 1/,
+      /step-1 +Part 1 +checked +stand-in +attempt 1/,
       /› ▸ step-2 +Part 2 +building +stand-in +attempt 1/,
       "working on step-2",
     );
@@ -82,7 +82,7 @@ describe.skipIf(lacksTmux)("the terminal UI", () => {
       .run("pawl watch feature")
       .sees("Complete · feature", "Mind the cache.", "Wrote the guide.", "q quit");
     await terminal.press("Right").sees("+# Guide");
-    await terminal.press("s").sees(/step-1 +Part 1 +proven/);
+    await terminal.press("s").sees(/step-1 +Part 1 +checked/);
     expect(await terminal.press("q").exitCode()).toBe(0);
   });
 

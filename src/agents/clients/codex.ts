@@ -109,6 +109,19 @@ function requireAll(_: string, value: { type?: unknown; properties?: object }) {
 function reader(turn: Turn, counter: CodexUsage): (raw: object) => void {
   const { conversation, request } = turn;
   let lastMessage = "";
+  const onItem = (type: string, item: ReturnType<typeof event.parse>["item"]): void => {
+    const isTool = TOOLS.includes(item.type);
+    if (item.type === "reasoning") turn.alive();
+    if (isTool && type === "item.started") turn.toolStarted(item.id);
+    if (type !== "item.completed") return;
+    if (isTool) {
+      turn.toolEnded(item.id, callOf(item));
+      counter.report();
+    } else if (item.type === "agent_message") {
+      lastMessage = item.text;
+      turn.said(item.text);
+    }
+  };
   return (raw) => {
     const { type, thread_id, message, error, usage, item } = event.parse(raw);
     if (type === "thread.started") conversation.id = thread_id;
@@ -120,15 +133,7 @@ function reader(turn: Turn, counter: CodexUsage): (raw: object) => void {
     else if (type === "turn.completed") {
       turn.finish({ kind: "finished", result: resultFromText(request.role, lastMessage) });
       counter.report(usage);
-    } else if (TOOLS.includes(item.type)) {
-      if (type === "item.started") turn.toolStarted(item.id);
-      if (type !== "item.completed") return;
-      turn.toolEnded(item.id, callOf(item));
-      counter.report();
-    } else if (type === "item.completed" && item.type === "agent_message") {
-      lastMessage = item.text;
-      turn.said(item.text);
-    } else if (item.type === "reasoning") turn.alive();
+    } else onItem(type, item);
   };
 }
 

@@ -34,7 +34,8 @@ export function isEveryday(words: string[], root: string, cwd: string): boolean 
   if (ON_LAST_PATH.has(program)) return isInside(args.at(-1) ?? "");
   if (ON_EVERY_PATH.has(program))
     return args.length > 0 && args.every(isInside) && !args.some((word) => /^-(?:exec|ok)/.test(word));
-  const script = /^(?:sh|bash|source|\.)$/.test(program) ? args[0] : program.includes("/") ? program : undefined;
+  const path = program.includes("/") ? program : undefined;
+  const script = /^(?:sh|bash|source|\.)$/.test(program) ? args[0] : path;
   const isOwnScript = script !== undefined && !script.startsWith("-") && isInside(script);
   return (isOwnScript || TOOLCHAINS.has(program)) && !OUTWARD.test(line);
 }

@@ -1,4 +1,4 @@
-import { cleanTasks } from "../../run/clean.ts";
+import { cleanTasks } from "../../run/clean/ended-tasks.ts";
 import { fileSize, plural } from "../../text/phrases.ts";
 import { command } from "../command.ts";
 

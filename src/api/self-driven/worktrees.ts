@@ -2,9 +2,9 @@ import type { Workspace } from "../../engine/workspace.ts";
 import type { Issue } from "../../errors.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { listTaskWorktrees } from "../../git/task-worktrees.ts";
+import type { LeftoverKind } from "../../run/clean/task-worktrees.ts";
+import { cleanUp } from "../../run/clean/task-worktrees.ts";
 import { openTask, refresh } from "../../run/self-driven/open.ts";
-import type { Leftover } from "../../run/self-driven/worktree-cleanup.ts";
-import { cleanUp } from "../../run/self-driven/worktree-cleanup.ts";
 import { removeWorktree, worktreeNamed } from "../../run/self-driven/worktree-removal.ts";
 import { setUpWorktree } from "../../run/self-driven/worktree-setup.ts";
 import type { ListedStep } from "../../store/claims.ts";
@@ -64,7 +64,7 @@ export function listWorktrees({ repository }: Workspace) {
 
 export async function cleanUpWorktrees(
   workspace: Workspace,
-  flags: Partial<Record<Leftover | "all" | "dryRun", boolean>>,
+  flags: Partial<Record<LeftoverKind | "all" | "dryRun", boolean>>,
 ) {
   const { all = false, dryRun = false } = flags;
   const asked = (["merged", "orphaned", "stale"] as const).filter((kind) => all || flags[kind]);

@@ -93,8 +93,10 @@ function draw({ data: { steps, critical_path: critical }, unbuilt }: ReturnType<
   const placed = steps.toSorted((a, b) => a.wave - b.wave);
   const rows = placed.map(({ anchor, title, done, depends_on, wave }, index) => {
     const [opens, closes] = [placed[index - 1]?.wave !== wave, placed[index + 1]?.wave !== wave];
-    const bracket = opens ? (closes ? "─" : "┌") : closes ? "└" : "│";
-    const state = done ? paint("green", " (done)") : isUnbuilt.has(anchor) ? paint("dim", " (not built)") : "";
+    const [middle, last] = opens ? "┌─" : "│└";
+    const bracket = closes ? last : middle;
+    const unbuiltMark = isUnbuilt.has(anchor) ? paint("dim", " (not built)") : "";
+    const state = done ? paint("green", " (done)") : unbuiltMark;
     return [
       opens ? String(wave) : "",
       `${bracket} ${onPath.has(anchor) ? paint("cyan", `* ${anchor}`) : `  ${anchor}`}`,

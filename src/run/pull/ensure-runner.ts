@@ -53,16 +53,21 @@ export function ensureRunner(caller: Caller, name: string, starts: Map<string, n
   const { workspace } = caller;
   const { db, clock } = workspace;
   const backgroundRun = findBackgroundRun(db, name);
-  const isAtIt = backgroundRun !== undefined && isAlive(backgroundRun.process);
   const task = findTask(db, name);
-  if (isAtIt) {
+  if (backgroundRun && isAlive(backgroundRun.process)) {
     if (!backgroundRun.purpose.pulled) return "elsewhere";
     if (clock.now() - backgroundRun.wantedAt > RENEW_MS) setWanted(db, name, caller.name, clock.now());
     return task ? activityOf(workspace, task) : "working";
   }
   raiseFailure(workspace, name);
-  if (!task) return "none";
-  if (isRunning(db, task.id)) return "elsewhere";
+  return task ? restart(caller, task, starts) : "none";
+}
+
+/** Starts a runner for a task that has work left, twice at most. */
+function restart(caller: Caller, task: Task, starts: Map<string, number>): Activity {
+  const { workspace } = caller;
+  const { name } = task;
+  if (isRunning(workspace.db, task.id)) return "elsewhere";
   if (isForItem(task) ? isOver(task) : hasEnded(task.state)) return "none";
   const count = starts.get(name) ?? 0;
   if (needsPerson(workspace, task) || count >= 2) return "stuck";

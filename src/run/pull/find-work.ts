@@ -108,14 +108,8 @@ export class Search {
 
   /** Gives whether there is one more task in progress. */
   async #claimNext(active: number, hasTasks: boolean): Promise<boolean> {
-    const { roadmap, slug, caller, signal } = this;
-    const board = await roadmap.read();
-    const isOpen = slug !== undefined && !hasTasks && (findEntry(board, slug)?.state ?? "done") !== "done";
-    const unclaimed = agendaOf(roadmap, board).flatMap(({ slug: name }) => {
-      const task = taskOf(roadmap, name);
-      return !task || isOver(task) || isPreparing(task) ? name : [];
-    });
-    for (const name of slug === undefined ? unclaimed : isOpen ? [slug] : []) {
+    const { roadmap, caller, signal } = this;
+    for (const name of await this.#claimable(hasTasks)) {
       if (this.#tried.has(name) || this.#failures.has(name)) continue;
       this.#settings ??= await preflight(caller.workspace, {
         task: unfinished(itemUnderWay(caller.workspace)),
@@ -127,6 +121,16 @@ export class Search {
       if (claimed && this.#ensureRunner(name) !== "none") return true;
     }
     return false;
+  }
+
+  async #claimable(hasTasks: boolean): Promise<string[]> {
+    const { roadmap, slug } = this;
+    const board = await roadmap.read();
+    if (slug !== undefined) return !hasTasks && (findEntry(board, slug)?.state ?? "done") !== "done" ? [slug] : [];
+    return agendaOf(roadmap, board).flatMap(({ slug: name }) => {
+      const task = taskOf(roadmap, name);
+      return !task || isOver(task) || isPreparing(task) ? name : [];
+    });
   }
 
   #fail(name: string, error: unknown): undefined {

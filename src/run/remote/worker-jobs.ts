@@ -127,12 +127,7 @@ export class WorkerJobs {
     await pool.recover();
     const places = { keyNames: [...this.#keyNames], copied: settings.copies.map(({ to }) => to) };
     const gate = new SecretGate(git, knownSecrets(workspace, places));
-    const sendable: string[] = [];
-    for (const each of rescued) {
-      if ((await gate.judge([each], commitsIn(order))).length === 0) sendable.push(each);
-      else
-        onActivity({ type: "warning", text: `${each} holds a secret, so it stays on the worker ${this.#site.name}` });
-    }
+    const sendable = await this.#sendable(rescued, gate, order, updates);
     if (result.status === "rejected") {
       if (sendable.length > 0) await link.exchange.send(attempt.id, "report", null, sendable);
       throw result.reason;
@@ -145,6 +140,16 @@ export class WorkerJobs {
     const parcel = await link.exchange.send(attempt.id, "report", report, [...made, ...sendable]);
     if (made.length > 0 && report === done) await deleteRefs(git, [ref]);
     return parcel;
+  }
+
+  /** The rescue refs that hold no secret. */
+  async #sendable(refs: string[], gate: SecretGate, order: Order, { onActivity }: Doing["updates"]): Promise<string[]> {
+    const sendable: string[] = [];
+    for (const ref of refs) {
+      if ((await gate.judge([ref], commitsIn(order))).length === 0) sendable.push(ref);
+      else onActivity({ type: "warning", text: `${ref} holds a secret, so it stays on the worker ${this.#site.name}` });
+    }
+    return sendable;
   }
 
   async #do(host: LocalJobHost, order: Order, job: JobHandle, ref: string): Promise<WorkReport | CheckResult[]> {

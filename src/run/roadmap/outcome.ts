@@ -1,5 +1,6 @@
 import type { PawlError } from "../../errors.ts";
 import type { Board, Entry } from "../../roadmap/board.ts";
+import type { Task } from "../../store/tasks.ts";
 import { type TaskView, taskViewOf } from "../../store/view/view.ts";
 import { taskOf } from "./item-task.ts";
 import type { Roadmap } from "./roadmap.ts";
@@ -34,20 +35,26 @@ export function outcomesOf(
 ): ItemOutcome[] {
   const wereDone = new Set(before.entries.flatMap(({ slug, state }) => (state === "done" ? slug : [])));
   return after.entries.map((entry) => {
-    const { slug, state, unmet } = entry;
+    const { slug } = entry;
     const task = wereDone.has(slug) ? null : taskOf(roadmap, slug);
     const { db, clock } = roadmap.requireTarget().workspace;
     const view = task && taskViewOf(db, task.id, clock.now());
     const failure = failures.get(slug);
-    const outcome = (): Outcome => {
-      if (state === "done") return task?.record.merged ? "merged" : "done";
-      if (failure) return "failed";
-      if (state === "pending" && task?.state === "abandoned") return "abandoned";
-      if (view?.decisions.length) return "needs_person";
-      if (task?.state === "following.resting") return "in_review";
-      if (unmet.length > 0) return "blocked";
-      return state === "pending" ? "not_prepared" : "unfinished";
-    };
-    return { entry, outcome: outcome(), view, failure };
+    return { entry, outcome: outcomeOf(entry, task, view, failure), view, failure };
   });
+}
+
+function outcomeOf(
+  { state, unmet }: ItemOutcome["entry"],
+  task: Task | null | undefined,
+  view: ItemOutcome["view"],
+  failure?: PawlError,
+): Outcome {
+  if (state === "done") return task?.record.merged ? "merged" : "done";
+  if (failure) return "failed";
+  if (state === "pending" && task?.state === "abandoned") return "abandoned";
+  if (view?.decisions.length) return "needs_person";
+  if (task?.state === "following.resting") return "in_review";
+  if (unmet.length > 0) return "blocked";
+  return state === "pending" ? "not_prepared" : "unfinished";
 }

@@ -66,19 +66,12 @@ export class RoadmapRun {
   }
 
   async run(): Promise<void> {
-    const { roadmap, options } = this;
+    const { roadmap } = this;
     const { signal } = this.#shared;
     try {
       await roadmap.exclusively(() => writeMarks(roadmap), signal);
       await this.#tidyEnded();
-      while (!signal.aborted) {
-        if (this.#hasNews) await this.#startMore();
-        // In this order, a decision that is no longer open has woken its item.
-        const staysForPerson = options.linger?.() && [...this.#resting.values()].some(waitsForPerson);
-        for (const [slug, driver] of this.#resting) if (driver && needsRunnerAgain(driver)) this.#wake(slug);
-        if (this.#running.size === 0 && !this.#hasNews && !staysForPerson) break;
-        if (!this.#hasNews) await Promise.race([...this.#running.values(), sleep(POLL_MS)]);
-      }
+      await this.#work();
       // A merged item only warns if the target cannot follow it, and the run must not end well on that.
       if (this.settings.intent.follow && this.failures.size === 0 && !signal.aborted)
         await roadmap.exclusively(() => writeMarks(roadmap), signal);
@@ -87,6 +80,18 @@ export class RoadmapRun {
     }
     await Promise.all(this.#running.values());
     if (this.#crashed.signal.aborted) throw this.#crashed.signal.reason;
+  }
+
+  /** Starts items as they become ready, until none is left to wait for. */
+  async #work(): Promise<void> {
+    while (!this.#shared.signal.aborted) {
+      if (this.#hasNews) await this.#startMore();
+      // In this order, a decision that is no longer open has woken its item.
+      const staysForPerson = this.options.linger?.() && [...this.#resting.values()].some(waitsForPerson);
+      for (const [slug, driver] of this.#resting) if (driver && needsRunnerAgain(driver)) this.#wake(slug);
+      if (this.#running.size === 0 && !this.#hasNews && !staysForPerson) break;
+      if (!this.#hasNews) await Promise.race([...this.#running.values(), sleep(POLL_MS)]);
+    }
   }
 
   /** A run may have been killed as it tidied up after an item. No agenda holds that item, and its locks stop others. */

@@ -49,15 +49,23 @@ export function changesFromBatch(json: string): Change[] {
   return entries.map((entry, index) => {
     const wrong = (fault: string) =>
       new PawlError("E047", `Entry ${index + 1} of the batch ${fault}. Nothing was changed.`);
-    const { kind, number, ordinal = number - 1, status, reason } = entry ?? {};
-    if (!ITEM_KINDS.includes(kind)) throw wrong("needs a kind: task, test or checkpoint");
-    if (!Number.isInteger(ordinal) || ordinal < 0 || (number !== undefined && number !== ordinal + 1))
-      throw wrong("needs either an ordinal, which counts from 0, or a number, which counts from 1");
-    if (status !== "completed" && status !== "deferred") throw wrong("needs a status: completed or deferred");
-    const given = typeof reason === "string" && reason.trim() ? reason : undefined;
-    if (status === "deferred" && !given) throw wrong("defers an item, which needs a reason");
-    if (seen.has(`${kind} ${ordinal}`)) throw wrong(`names the ${kind} at ordinal ${ordinal} a second time`);
-    seen.add(`${kind} ${ordinal}`);
-    return { kind, ordinal, status, reason: given };
+    const change = readEntry(entry ?? {}, wrong);
+    const item = `${change.kind} at ordinal ${change.ordinal}`;
+    if (seen.has(item)) throw wrong(`names the ${item} a second time`);
+    seen.add(item);
+    return change;
   });
+}
+
+function readEntry(entry: Record<string, unknown>, wrong: (fault: string) => PawlError): Change {
+  const { number, ordinal = Number(number) - 1, status } = entry;
+  const kind = ITEM_KINDS.find((each) => each === entry.kind);
+  if (!kind) throw wrong("needs a kind: task, test or checkpoint");
+  const isOrdinal = typeof ordinal === "number" && Number.isInteger(ordinal) && ordinal >= 0;
+  if (!isOrdinal || (number !== undefined && number !== ordinal + 1))
+    throw wrong("needs either an ordinal, which counts from 0, or a number, which counts from 1");
+  if (status !== "completed" && status !== "deferred") throw wrong("needs a status: completed or deferred");
+  const reason = typeof entry.reason === "string" && entry.reason.trim() ? entry.reason : undefined;
+  if (status === "deferred" && !reason) throw wrong("defers an item, which needs a reason");
+  return { kind, ordinal, status, reason };
 }

@@ -22,7 +22,8 @@ export function update(open: OpenTask, name: string, caller: Caller, changes: Ch
     const set = (item: ChecklistItem, { status, reason }: Pick<Change, "status" | "reason">) =>
       updated.add(Object.assign(item, { status, reason: reason ? workspace.redact(reason) : null }));
     for (const change of changes) for (const item of itemsFor(step, items, change)) set(item, change);
-    for (const item of completeRemaining ? items : []) if (item.status === "open") set(item, { status: "completed" });
+    for (const item of items.filter(({ status }) => completeRemaining && status === "open"))
+      set(item, { status: "completed" });
 
     for (const item of updated) saveMark(db, taskId, step.anchor, item);
     const said = [...updated].map(

@@ -46,7 +46,8 @@ export async function complete(open: OpenTask, name: string, caller: Caller, how
   const { anchor, state } = step;
   if (state !== "completed") {
     const { commit, commits } = await workOf(open, caller, step);
-    const reason = how.reason ? workspace.redact(how.reason) : how.force ? "forced by its owner" : null;
+    const forced = how.force ? "forced by its owner" : null;
+    const reason = how.reason ? workspace.redact(how.reason) : forced;
     const conclude = () => check().state === "completed" || driver.toStep(anchor, { type: "DECLARE", commit, reason });
     await declareWork(workspace.repository, driver, { commits, steps: [step.spec], check, conclude });
     await tickInPlace(workspace.repository, driver, [step.spec]);

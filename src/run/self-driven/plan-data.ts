@@ -30,12 +30,13 @@ export function planData({ driver, hash, hasDrifted }: OpenTask) {
       const artifact = { kind, summary, recorded_at: isoTime(at) };
       if (!steps.get(anchor)?.artifacts.push(artifact)) orphaned.push({ step_anchor: anchor, ...artifact });
     }
+    const progress = hasOpenSteps(db, taskId) ? "active" : "done";
     return {
       name: task.name,
       plan_path: task.plan.path,
       plan_hash: knownHash(db, task) ?? hash,
       phase_title: task.title.replace(/^Phase [\d.]+: /, ""),
-      status: task.state === "abandoned" ? "abandoned" : hasOpenSteps(db, taskId) ? "active" : "done",
+      status: task.state === "abandoned" ? "abandoned" : progress,
       drifted: hasDrifted,
       created_at: isoTime(task.createdAt),
       updated_at: isoTime([...finished.values()].reduce((a, b) => Math.max(a, b), task.updatedAt)),

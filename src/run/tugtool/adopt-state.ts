@@ -49,10 +49,8 @@ export function adoptLegacyState(workspace: Workspace, driver: Driver, legacy: L
   const timeOf = (text: string | null, skewMs = 0) => Date.parse(text ?? "") + skewMs || driver.clock.now();
   const asOf = (ms: number) =>
     new Driver({ db, redact: workspace.redact, clock: { ...driver.clock, now: () => ms } }, taskId);
-  driver.together(() => {
-    if (wasImported(db, path)) return;
-    noteImport(db, taskId, path, timeOf(legacy.created_at, [...skews.values()].includes(YEAR_MS) ? YEAR_MS : 0));
-    if (!bytes) rememberHash(db, driver.task, legacy.plan_hash);
+  /** Gives the steps whose state the plan no longer has a place for. */
+  const adoptSteps = (): string[] => {
     const left: string[] = [];
     for (const row of survivorsOf(legacy)) {
       const step = findStep(db, taskId, row.anchor);
@@ -60,11 +58,21 @@ export function adoptLegacyState(workspace: Workspace, driver: Driver, legacy: L
         adoptStep(step, row, (text) => asOf(timeOf(text, skews.get(row.anchor))));
       else if (row.status !== "pending") left.push(row.anchor);
     }
+    return left;
+  };
+  const adoptArtifacts = (): void => {
     const families = familiesOf(legacy);
     for (const { step_anchor: anchor, recorded_at, ...artifact } of legacy.artifacts) {
       const heir = findStep(db, taskId, anchor) ? anchor : (families.get(anchor)?.at(-1) ?? anchor);
       logArtifact(asOf(timeOf(recorded_at, skews.get(anchor) ?? skews.get(heir))), heir, artifact);
     }
+  };
+  driver.together(() => {
+    if (wasImported(db, path)) return;
+    noteImport(db, taskId, path, timeOf(legacy.created_at, [...skews.values()].includes(YEAR_MS) ? YEAR_MS : 0));
+    if (!bytes) rememberHash(db, driver.task, legacy.plan_hash);
+    const left = adoptSteps();
+    adoptArtifacts();
     driver.log({ type: "note", message: `took over tugtool's state of ${plural(legacy.steps.length, "step")}` });
     if (left.length > 0)
       driver.log({

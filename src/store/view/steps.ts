@@ -96,9 +96,9 @@ function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): 
   const { anchor, title, status, state, proven, attempts, commit } = step;
   const { completion, proof } = record;
   const hasLanded = completion?.how === "landed";
-  const passed = completion?.passed ?? NONE;
-  const broken = failing.length > 0 ? passed.filter((label) => failing.includes(label)) : NONE;
-  const evidence = completion && (hasLanded ? evidenceLevel(proof, passed.length > 0) : "declared");
+  const commands = completion?.passed ?? NONE;
+  const broken = commands.filter((label) => failing.includes(label));
+  const evidence = completion && (hasLanded ? evidenceLevel(proof, commands.length > 0) : "declared");
   const look = broken.length > 0 ? "broken" : lookOf(step, evidence, proof);
   return {
     anchor,
@@ -117,7 +117,7 @@ function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): 
     tests: proof?.counts ?? null,
     notes: proof?.notes ?? NONE,
     verdict: record.verdict,
-    passed: broken.length > 0 ? passed.filter((label) => !broken.includes(label)) : passed,
+    passed: commands.filter((label) => !failing.includes(label)),
     broken,
     disputed: hasLanded ? upheldCommands(record) : NONE,
     overridden: hasLanded ? record.overridden : NONE,

@@ -75,7 +75,7 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
   return db.read(() => {
     const progress = progressOf(db, taskId);
     const { task, phase, hasEnded, counts, spending, placed } = progress;
-    const { id, name, branch, target, base, createdAt, updatedAt, title, plan, record } = task;
+    const { id, name, branch, target, base, createdAt, updatedAt, plan, record } = task;
     const background = findBackgroundRun(db, name);
     const running = !hasEnded && (hasRunner || isAlive(background?.process ?? null));
     const activity = { running, jobs: openJobs(db, taskId), unavailable: hasEnded ? [] : absences(db, now) };
@@ -83,12 +83,11 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
     const failing = record.final?.tip === record.tip ? record.final.failed : [];
     const facts = stepFactsOf(db, taskId, progress.steps, { failing, running });
     const criteria = criteriaOf(task, plan.criteria ?? [], facts);
-    const looks: TaskView["looks"] = {};
-    for (const { view } of facts) looks[view.look] = (looks[view.look] ?? 0) + 1;
+    const steps = facts.map(({ view }) => view);
     return {
       ...{ id, name, branch, target, base, createdAt, updatedAt, phase, hasEnded, counts, spending, placed },
-      ...{ ...activity, standing, looks, criteria },
-      heading: title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200),
+      ...{ ...activity, standing, criteria, steps, looks: countLooks(steps) },
+      heading: headingOf(task),
       planFile: plan.draft ?? plan.file,
       tip: record.tip,
       headline: headlineOf(progress, standing, activity),
@@ -98,7 +97,6 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
       carryOn: carryOnCommand(task),
       caveats: caveatsOf(db, task, facts, criteria),
       decisions: progress.decisions.map((decision) => decisionView(name, decision)),
-      steps: facts.map(({ view }) => view),
       planning: record.planning,
       review: { verdict: record.review, isOverridden: record.reviewOverridden, absence: whyNoVerdict(task, running) },
       gardening: gardeningOf(task),
@@ -126,4 +124,14 @@ function gardeningOf({ state, record: { garden }, rules }: Task): Gardening {
   if (state === "gardening.writing") return { state: "writing", summary: "", files: [] };
   if (state === "gardening.landing") return { ...done, state: "landing" };
   return { ...done, state: garden?.outcome ?? (rules.off.includes("gardener") ? "off" : "none") };
+}
+
+function headingOf({ title, name, record }: Task): string {
+  return title && title !== name ? title : oneLine(record.planning?.goal ?? name, 200);
+}
+
+function countLooks(steps: StepView[]): TaskView["looks"] {
+  const looks: TaskView["looks"] = {};
+  for (const { look } of steps) looks[look] = (looks[look] ?? 0) + 1;
+  return looks;
 }

@@ -62,6 +62,13 @@ function sharedWith(name: string, { model, base_url, api_key_env }: Settings): P
   return name.split(":")[0] === model.split(":")[0] ? { base_url, api_key_env } : {};
 }
 
+const isWebAddress = (url: string): boolean => /^https?:\/\//i.test(url) && URL.canParse(url);
+
+function findKey(names: readonly string[], env: NodeJS.ProcessEnv) {
+  const keyName = names.find((name) => env[name]) ?? names[0];
+  return { keyName, key: (keyName && env[keyName]?.trim()) || undefined };
+}
+
 function locate(name: string, place: Place, env: NodeJS.ProcessEnv, prefix: string): Endpoint | Unreachable {
   const [provider = "", ...rest] = name.split(":");
   const id = rest.join(":");
@@ -70,10 +77,9 @@ function locate(name: string, place: Place, env: NodeJS.ProcessEnv, prefix: stri
   const custom = place.base_url ?? (urlVariable && env[urlVariable]);
   const url = custom || (isSubscription(provider, place) ? ZAI_CODING_URL : usual);
   if (!url) return { fault: `${name} needs a \`${prefix}base_url\` in pawl.toml` };
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return { fault: `"${url}" is not an http or https URL` };
+  if (!isWebAddress(url)) return { fault: `"${url}" is not an http or https URL` };
 
-  const keyName = place.api_key_env ?? keys.find((candidate) => env[candidate]) ?? keys[0];
-  const key = (keyName && env[keyName]?.trim()) || undefined;
+  const { key, keyName } = findKey(place.api_key_env ? [place.api_key_env] : keys, env);
   if (!key && (place.api_key_env || !custom)) return { fault: `the variable ${keyName} is not set` };
   const billed = !isSubscription(provider, place, url) && (key !== undefined || provider !== "openai-compatible");
   return { provider, id, url: versioned(provider, url.replace(/\/+$/, "")), key, keyName, billed };
