@@ -14,8 +14,8 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
   test("a command writes to the worktree, the caches and temp, and nowhere else", async () => {
     const box = repoWithWorktree({}, ["bwrap"]);
     const note = `/tmp/${basename(box.top)}.txt`;
-    const open = ["made.txt", "$HOME/.cache/made.txt", "$TMPDIR/made.txt", note, `${box.root}/led.txt`];
-    const shut = ["$HOME/made.txt", `${box.root}/.git/hooks/pre-commit`, "../made.txt", ".git"];
+    const open = ["made.txt", "$HOME/.cache/made.txt", "$TMPDIR/made.txt", note, `${box.root}/made.txt`];
+    const shut = ["$HOME/made.txt", `${box.root}/new.txt`, `${box.root}/.git/hooks/pre-commit`, "../made.txt", ".git"];
 
     const { results, outputs } = await useTools(
       shell(...[...open, ...shut].map((path) => `echo x > "${path}"`), `cat ${note}`),
@@ -28,7 +28,8 @@ describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)
       inOwnTmp: outputs.at(-1),
       inRealTmp: existsSync(note),
     }).toEqual({ inWorktree: "x\n", inOwnTmp: "x", inRealTmp: false });
-    expect([box.read("led.txt"), box.read("led.txt", box.cwd)]).toEqual([null, "x\n"]);
+    // In the checkout, the path of a file that the worktree has leads to the worktree's.
+    expect(box.read("made.txt")).toBeNull();
     expect(outputs.at(-2)).toContain("only the worktree, caches and $TMPDIR are writable");
   });
 

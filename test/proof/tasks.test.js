@@ -27,7 +27,7 @@ test("a step's evidence is in its status, its reviewer's prompt and the report",
   });
   expect(box.prompt("coder", "step-1", 2)).toMatch(/- "joins spaces" in test\/slug\.test\.js\n.*\n.*strictly equal/);
   expect(box.prompt("reviewer", "step-1", 2)).toContain(`- 4 tests passed, 1 new\n- ${summary}`);
-  expect((await box.pawl("status", "feature")).stdout).toContain(`tested: ${summary}`);
+  expect((await box.pawl("status", "feature")).stdout).toMatch(new RegExp(`tested.*\\n +${summary}`));
   await box.pawl("report", "feature", "--out", join(box.out, "report.html"));
   expect(box.read("report.html", box.out)).toContain("<code>trims</code> fails without this change");
 });
@@ -103,7 +103,7 @@ test("the criteria say what is proven, judged, broken and left to a person", asy
     ],
   });
   expect(data.steps).toMatchObject([
-    { evidence: "tested", summary: "`test -e step-1.txt` fails without this change" },
+    { evidence: "tested", summary: "`test -e step-1.txt` fails without this change, but it only looks at files" },
     { evidence: "checked" },
   ]);
   expect(stderr).toContain("no test was seen to run");

@@ -48,9 +48,9 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     const headings = await page.locator("h2").allInnerTexts();
     expect(headings.slice(0, 5)).toEqual([
       "Needs you",
+      "Look at this first",
       "Criteria 1 proven, 1 judged, 1 manual",
       "Check by hand",
-      "Not proven",
       "Step graph",
     ]);
     expect(await page.innerText("#outcome")).toMatch(/Needs you.*1 of 3.*\$1\.20/s);
@@ -64,11 +64,11 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     await page.click("#s-step-1 .check summary");
     const tree = box.git("rev-parse", "--short=8", "pawl/feature^{tree}");
     const landed = await page.innerText("#s-step-1");
-    expect(landed).toMatch(/Proven.*sh check\.sh\s+test -f step-1\.txt\s+Only judged.*The wording is kind/s);
+    expect(landed).toMatch(/weak.*sh check\.sh\s+test -f step-1\.txt\s+Only judged.*The wording is kind/is);
     for (const text of ["$0.40 for 1,200 tokens", "Reads well.", `tree ${tree}`, "12 passed", "+step-1"])
       expect(landed).toContain(text);
     await page.click("#s-step-2 > summary");
-    expect(await page.innerText("#s-step-2")).toMatch(/2 attempts.*\$0\.80.*Nothing is proven.*attempt 2.*not landed/s);
+    expect(await page.innerText("#s-step-2")).toMatch(/2 attempts.*\$0\.80.*Not done.*attempt 2.*not landed/s);
     expect(incidents).toEqual([]);
   });
 
@@ -122,7 +122,7 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     const { page } = await open(box);
     const places = await page.$$eval(".node", (nodes) => nodes.map((node) => node.getAttribute("transform")));
     expect(new Set(places).size).toBe(500);
-    expect(await page.locator(".node.good").count()).toBe(1);
+    expect(await page.locator(".node.unproven").count()).toBe(1);
     expect(await overflows(page)).toBe(false);
     expect(await page.innerText("#caveats")).toMatch(/Declared.*493 more/s);
     await page.fill("#filter", "checked");
