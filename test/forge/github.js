@@ -364,7 +364,8 @@ export class GitHub {
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const text = Buffer.concat(await request.toArray()).toString();
     this.requests++;
-    const refusal = this.refusal ?? (/"query":\s*"\s*mutation/.test(text) && this.writeRefusal);
+    const isWrite = request.url === "/graphql" && /^\s*mutation/.test(JSON.parse(text).query);
+    const refusal = this.refusal ?? (isWrite && this.writeRefusal);
     if (refusal) return send(refusal.status, { message: refusal.message }, refusal.headers);
     if (request.url === "/graphql") {
       const { query: source, variables: variableValues } = JSON.parse(text);

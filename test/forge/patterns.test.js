@@ -10,12 +10,16 @@ import { PROJECT } from "../support/sandbox.js";
 process.env.RECHECK_SYNC_BACKEND = "pure";
 const { checkSync } = createRequire(import.meta.url)("recheck");
 
-/** All that reads what comes from a forge: comments, issues, logs, and the answers of gh and git. An issue becomes a plan. */
+/**
+ * All that reads what comes from a forge: comments, issues, logs, and the answers of gh and git. An issue becomes a plan.
+ * Then some readers of an agent's commands and of a branch's settings.
+ */
 const READERS = filesUnder(join(PROJECT, "src"), /\.ts$/).filter((file) =>
   [
     /\/src\/(?:forge|jobs\/follow|jobs\/secrets)\//,
     /\/src\/jobs\/(?:pull-request|task-message|images)/,
     /\/src\/(?:run\/issue|git\/message|plan\/(?:one-step|name|context|documents|markdown\/document))\.ts/,
+    /\/src\/(?:plan\/read|config\/parse|agents\/clients\/permissions|proof\/guard\/(?:hooks|scripts))\.ts/,
     /\/src\/text\/(?:visible|inert|markdown|redact|secrets)\.ts/,
   ].some((pattern) => pattern.test(file)),
 );
