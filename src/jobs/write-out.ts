@@ -25,14 +25,13 @@ export function describeWrittenOut({ name, plan: { path } }: Task, source: strin
     unticked === open.length
       ? `${path} has no box to tick for these steps, so only ${status} shows their progress.`
       : `The boxes of ${path} are ticked as their steps land.${rest}`;
-  const lines = unbuilt.map(
-    ({ line, text, isListed }) => `Line ${line}, "${oneLine(text, 200)}", is ${isListed ? "left out" : "in no step"}.`,
-  );
+  const lines = unbuilt.map(({ line, text, fate }) => `Line ${line}, "${oneLine(text, 200)}", is ${fate}.`);
   const boxes = unbuilt.length === 1 ? "1 open box" : `${unbuilt.length} open boxes`;
+  const parts = unbuilt.some(({ isHeading }) => isHeading) ? plural(unbuilt.length, "part") : boxes;
   return {
     progress: open.length > 0 ? progress : `The planner finds nothing to build in ${path}.`,
     leftOut: leftOut.length > 0 ? `Left out:\n${bullets(leftOut.map((entry) => oneLine(entry, 300)))}` : "",
-    doubt: unbuilt.length > 0 ? `${boxes} of ${path} would not be built` : "",
+    doubt: unbuilt.length > 0 ? `${parts} of ${path} would not be built` : "",
     feedback: bullets(lines),
   };
 }

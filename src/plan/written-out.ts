@@ -1,9 +1,10 @@
 // A reading that is not certain is written out as steps by the planner. This checks what the planner gives.
+import { readCommand } from "./commands/command.ts";
 import { namedBoxes, plainWords } from "./markdown/boxes.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./markdown/document.ts";
-import { isDroppedSection } from "./markdown/found.ts";
+import { isDroppedSection, wordsOf } from "./markdown/found.ts";
 import { isDroppedItem, isTicked, withoutProgress } from "./markdown/marks.ts";
-import { SAYS_OVER } from "./markdown/progress.ts";
+import { hasClosingRemark } from "./markdown/progress.ts";
 import { doubtsOf, itemsOf, type Plan } from "./plan.ts";
 import { examine, readPlan } from "./read.ts";
 
@@ -29,8 +30,15 @@ export interface Accounting {
   plan: Plan;
   /** The entries under "Left out". */
   leftOut: string[];
-  /** The boxes that will not be built, although the file does not say so. */
-  unbuilt: { line: number; text: string; isListed: boolean }[];
+  /** What will not be built or run, although the file does not say so. */
+  unbuilt: Unbuilt[];
+}
+
+export interface Unbuilt {
+  line: number;
+  text: string;
+  fate: "left out" | "in no step" | "no longer a command that Pawl runs";
+  isHeading?: boolean;
 }
 
 /** Somewhere in the planner's plan that a box's text may have gone. */
@@ -39,6 +47,7 @@ interface Home {
   /** The step whose landing ticks the box. */
   anchor?: string;
   isLeftOut?: boolean;
+  runs?: boolean;
 }
 
 /** From the surest match to the loosest. A short text is found inside too many others. */
@@ -60,13 +69,37 @@ export function accountFor(source: string, written: Plan): Accounting {
     const boxes = open.flatMap(({ name }) => (homeOf.get(name)?.anchor === step.anchor ? name : []));
     return { ...step, boxes };
   });
-  const unbuilt = open.flatMap(({ name, at, text, starred }) => {
-    const home = homeOf.get(name);
-    if (!document || (home && !home.isLeftOut) || starred || isDroppedItem(text)) return [];
-    const isListed = home !== undefined;
-    return isClosedInFile(document, reading, at, isListed) ? [] : { line: at + 1, text, isListed };
+  const notCommands = new Set(reading.steps.flatMap(itemsOf).flatMap(({ command, line }) => (command ? [] : line)));
+  const unbuilt = open.flatMap(({ name, at, text, starred }): Unbuilt[] => {
+    const [home, line] = [homeOf.get(name), at + 1];
+    if (!document || starred || isDroppedItem(text)) return [];
+    if (home && !home.isLeftOut) {
+      const isLost = !home.runs && !notCommands.has(line) && readCommand(text) !== null;
+      return isLost ? [{ line, text, fate: "no longer a command that Pawl runs" }] : [];
+    }
+    if (isClosedInFile(document, reading, at, home !== undefined)) return [];
+    return [{ line, text, fate: home ? "left out" : "in no step" }];
   });
-  return { plan: { ...written, steps }, leftOut, unbuilt };
+  const headings = document ? forgottenHeadings(document, reading, written) : [];
+  return { plan: { ...written, steps }, leftOut, unbuilt: [...unbuilt, ...headings] };
+}
+
+const NAMES_A_STEP = /^(?:step|task|phase|stage) \S{1,12}(?:[:.]| [-–—]) ([^([]+)/i;
+
+/** A step that has no box is accounted for by its title, which must be somewhere in the planner's plan. */
+function forgottenHeadings(document: Document, reading: Plan, { steps, sections }: Plan): Unbuilt[] {
+  if (steps.every(({ done, optional }) => done || optional)) return [];
+  const said = ` ${plainWords([...steps.map(({ body }) => body), ...sections.map(({ text }) => text)].join(" "))} `;
+  const titleOf = (heading: Heading) => plainWords(NAMES_A_STEP.exec(wordsOf(heading))?.[1]?.split(/ [-–—] /)[0] ?? "");
+  return document.headings.flatMap((heading): Unbuilt[] => {
+    const { at, end, text } = heading;
+    const title = titleOf(heading);
+    if (!title || said.includes(` ${title} `) || isClosedInFile(document, reading, at + 1, true)) return [];
+    const hasParts = document.lines
+      .slice(at + 1, end)
+      .some((line) => line.box || (line.heading && titleOf(line.heading)));
+    return hasParts ? [] : [{ line: at + 1, text, fate: "in no step", isHeading: true }];
+  });
 }
 
 function leftOutOf({ sections }: Plan): string[] {
@@ -83,18 +116,19 @@ function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
     const unboxed = [step.title, ...bulletsIn(step.body).filter((text) => !text.startsWith("["))];
     const places = [
       ...itemsOf(step),
-      ...unboxed.map((text) => ({ text, done: false, manual: false, optional: false })),
+      ...unboxed.map((text) => ({ text, done: false, manual: false, optional: false, command: null })),
     ];
-    return places.map(({ text, done, manual, optional }) => {
+    return places.map(({ text, done, manual, optional, command }) => {
       const isLeftOut = isClosed || done || optional;
-      return { words: plainWords(text), isLeftOut, anchor: isLeftOut || manual ? undefined : step.anchor };
+      const anchor = isLeftOut || manual ? undefined : step.anchor;
+      return { words: plainWords(text), isLeftOut, anchor, runs: command !== null };
     });
   });
   // An entry is a box's text, then a reason.
   const entries = leftOut.flatMap((entry) => [entry, entry.split(/: | [-–—] | \(/)[0] ?? ""]);
   return [
     ...inSteps,
-    ...criteria.map(({ text }) => ({ words: plainWords(text) })),
+    ...criteria.map(({ text, command }) => ({ words: plainWords(text), runs: command !== null })),
     ...[...new Set(entries)].map((entry) => ({ words: plainWords(entry), isLeftOut: true })),
   ];
 }
@@ -118,10 +152,7 @@ function isClosedInFile({ headings, lines }: Document, { steps }: Plan, at: numb
   const closes = (heading: Heading) =>
     isDroppedSection(heading) ||
     steps.some(({ line, done, optional }) => line === heading.at + 1 && (done || optional)) ||
-    (isListed && REMARK.test(heading.text) && SAYS_OVER.test(REMARK.exec(heading.text)?.[0] ?? ""));
+    (isListed && hasClosingRemark(heading.text));
   const isStruck = isListed && /^~~|✅$/.test(lines[at]?.box?.text ?? "");
   return isStruck || (section !== undefined && (closes(section) || enclosing(section, closes) !== null));
 }
-
-/** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
-const REMARK = /[([（][^()]*[)\]）]\W*$| [-–—] .*|^\P{L}*\p{L}+(?: \p{L}+)?\P{L}*$/u;

@@ -4,7 +4,7 @@ import { fingerprint, readPlan, tickSteps } from "../../src/plan/read.ts";
 
 const read = (...lines) => readPlan(lines.join("\n"));
 const titles = ({ steps }) =>
-  steps.map(({ title, done, optional }) => title + (done ? " (done)" : optional ? " (not built)" : ""));
+  steps.map(({ title, done, optional }) => `${title}${done ? " (done)" : ""}${optional ? " (not built)" : ""}`);
 const said = ({ issues }) => issues.map(({ code, message }) => `${code} ${message}`);
 const PHASES = ["## Phase 1: Save", "## Phase 2: Load"];
 
@@ -49,6 +49,8 @@ test.each([
   ["the title above the steps", ["# Notes", "## Completed", "### Step 1: Save"], 2],
   ["a table in a step", ["## Step 1: Save", "| Status | done |"], 2],
   ["the parts of a step", ["## Phase 1: Save", "### [x] Open", "### [x] Write", "## Phase 2: Load"], 2],
+  ["a step's own words", ["## Step 1: Save", "Already implemented in May.", "## Step 2: Load"], 2],
+  ["a remark on an item", ["## Steps", "1. Save the file - done", "2. Load the file"], 2],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);
@@ -93,6 +95,12 @@ test.each([
     /"Phase 2: Search" could be/,
   ],
   ["a step has no number", [...PHASES, "## Final phase: Polish"], /"Final phase: Polish" could be/],
+  ["a step has a word for its number", [...PHASES, "## Finally: Require login"], /"Finally: Require login" could be/],
+  ["a step is no heading", [...PHASES, "Phase 3: Require login", "## Phase 4: Sync"], /"Phase 3: Require login" could/],
+  ["an item among boxes has none", ["- [ ] Save", "- Sort", "- [ ] Load"], /"- Sort" could be/],
+  ["a box is a picture", ["- [ ] Save", "☐ Sort"], /"☐ Sort" could be/],
+  ["a ticked box holds an open one", ["- [x] Search", "  - [ ] Match loosely", "- [ ] Load"], /has open boxes/],
+  ["a paragraph holds a step's command", ["## Step 1: Save", "### Verification", "Run `npm test`."], /^W022/],
   ["an order follows the steps", [...PHASES, "## Update the guide"], /"Update the guide" could be/],
   ["a few boxes follow the steps", ["## Step 1: Save", "## Cleanup", "- [ ] Drop the cache"], /^W025/],
   ["a closing list of tests is no criteria", ["## Step 1: Save", "## Tests", "- [ ] Add one for saving"], /^W025/],

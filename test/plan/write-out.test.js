@@ -160,6 +160,33 @@ test.each([
   expect(accountFor(`## Step 1: Save\n- [ ] Write the file\n${section}`, written).unbuilt).toHaveLength(unbuilt);
 });
 
+test.each([
+  ["is forgotten", "Require login", "", ["in no step"]],
+  ["is kept", "Require login", step(2, "Require login", "Redirect"), []],
+  ["is listed as left out", "Require login", "### Left out\n- Require login: it is there", []],
+  ["the file says is done", "Require login (merged in May)", "", []],
+])("a step without a box that %s", (_, title, rest, fates) => {
+  const { unbuilt } = accountFor(`## Step 1: Save\nWrite.\n## Step Two: ${title}\nRedirect.`, readPlan(SAVE + rest));
+
+  expect(unbuilt.map(({ fate }) => fate)).toEqual(fates);
+});
+
+test.each([
+  ["Tasks", [{ line: 3, fate: "no longer a command that Pawl runs" }]],
+  ["Checkpoint", []],
+])("a checkpoint's command that the planner puts under %s", (label, unbuilt) => {
+  const box = "- [ ] `make test` passes";
+  const written = readPlan(`${SAVE}**${label}:**\n${box}`);
+
+  expect(accountFor(`## Step 1: Save\n**Checkpoint:**\n${box}`, written).unbuilt).toMatchObject(unbuilt);
+});
+
+test("a title that is all brackets is accounted for like any other", () => {
+  const source = `## Step 1: Save\n## Sync ${"[]".repeat(200_000)} now\n- [ ] Push the notes`;
+
+  expect(accountFor(source, readPlan(`${SAVE}### Left out\n- Push the notes: done`)).unbuilt).toHaveLength(1);
+});
+
 describe("the example in a role's prompt", () => {
   const folder = `${PROJECT}/src/roles/prompts`;
   const examples = (language) =>

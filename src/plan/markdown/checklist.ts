@@ -35,6 +35,8 @@ interface Unboxed {
   item: Item;
   under: string;
   isCode: boolean;
+  /** A paragraph is explanation, and matters only if it holds a command. */
+  isProse?: boolean;
 }
 
 /** What the labels so far say about the lines that follow. */
@@ -67,8 +69,8 @@ export function readChecklist(document: Document, outline: Outline, issues: Issu
 function addUnboxed(checklist: Checklist, unboxed: Unboxed[], outline: Outline, place: Place, issues: Issue[]): void {
   // Where a step has a `Checkpoint:` list, its boxes are what counts, and the text around them is explanation.
   const allCount = !place.hasCheckpointLabel || (outline.isSummary && checklist.boxes.length === 0);
-  const counts = ({ item, under, isCode }: Unboxed) =>
-    allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly);
+  const counts = ({ item, under, isCode, isProse }: Unboxed) =>
+    !isProse && (allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly));
   for (const each of unboxed) {
     if (each.under.startsWith("manual")) Object.assign(each.item, { manual: true, command: null });
     if (counts(each)) checklist.checkpoints.push(each.item);
@@ -81,6 +83,9 @@ function unboxedAt(document: Document, line: Line, at: number, place: Place): Un
   const [label, { under }] = [labelOf(line), place];
   if (label && !(under && BULLET.test(line.text) && !listFor(label.name))) return enter(document, label, at, place);
   if (!under || line.box) return [];
+  const above = document.lines[at - 1];
+  if (/^[\p{L}`]/u.test(line.raw) && line.text && !line.fence && above && (!above.text || labelOf(above)))
+    return [{ item: verificationItem(wrapped(document, at, line.text), at + 1), under, isCode: false, isProse: true }];
   return unboxedItems(document, line, at, under).map((item) => ({ item, under, isCode: Boolean(line.fence) }));
 }
 

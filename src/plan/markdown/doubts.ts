@@ -5,14 +5,15 @@ import { plural, some } from "../../text/phrases.ts";
 import { problem } from "../draft.ts";
 import { candidateGroups, isChapter, isWork, ORDER } from "../formats/groups.ts";
 import { type Item, itemsOf } from "../plan.ts";
-import { type Document, enclosing, type Heading } from "./document.ts";
+import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, wordsOf } from "./found.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
 import { signAtTop, unreadProgress } from "./progress.ts";
 
 const FREE_FORMS = ["steps", "groups", "list", "checklist"];
 const FIX = "`pawl run` has the planner write such a plan out as steps. With --as-read, it runs this reading.";
-const UNNUMBERED = /^(?:(?:final|last)(?: phase| step| task|:)|(?:phase|stage|step) \S+:)/i;
+const UNNUMBERED =
+  /^(?:(?:final|last)(?: phase| step| task)|(?:(?:final|last)(?:ly)?|first|then|next|also|afterwards)[:,] |(?:phase|stage|step) \S+:)/i;
 /** Titles of lists that are for a person to follow, once the work is done. */
 const AFTERWARDS =
   /next steps|rollback|usage|quick start|getting started|how to|future|later|ideas|backlog|nice.to.have|manual|\bqa\b|review|question/i;
@@ -49,7 +50,8 @@ function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue
   const isOpen = ({ done, manual, optional }: Item) => !done && !manual && !optional;
   const step = steps.find((each, index) => {
     const box = outlines[index]?.box;
-    const hasOpenBox = box ? !isTicked(box.mark) && !box.starred : itemsOf(each).some(isOpen);
+    const isOwnOpen = box && !isTicked(box.mark) && !box.starred;
+    const hasOpenBox = isOwnOpen || ((!box || (isFree && each.done)) && itemsOf(each).some(isOpen));
     return hasOpenBox && (each.done || (isFree && each.optional));
   });
   if (!step) return [];
@@ -84,6 +86,8 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   };
   const rival = rivalOf(document, inStep, first.at);
   if (rival) return but(rival.at, `"${oneLine(rival.text, 50)}" could be a step too`);
+  const unmarked = unmarkedStep(document, inStep, outlines);
+  if (unmarked >= 0) return but(unmarked, `"${oneLine(document.lines[unmarked]?.text ?? "", 50)}" could be a step too`);
   if (doubt && !steps.every(({ done }) => done)) return but(first.at, doubt);
   if (steps.every(({ optional }) => optional)) return but(first.at, "all are marked as not to be built");
   // Where each title has a picture, a step on testing often gets a tick.
@@ -97,6 +101,21 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
       inStep.subarray(heading.at, heading.end).some((_, offset) => open.has(heading.at + offset)),
   );
   return aside ? but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`) : [];
+}
+
+/** A line that lacks only the markup of the steps around it: the `##` before "Step 3:", or the box in a list of boxes. */
+function unmarkedStep({ lines }: Document, inStep: Uint8Array, outlines: Found["outlines"]): number {
+  const nameAt = (at: number) =>
+    /^[#*_ ]{0,9}(\p{L}+) (\d+)[*_]{0,2}[:.] /u.exec(lines[at]?.text ?? "")?.slice(1) ?? [];
+  const words = new Set(outlines.flatMap(({ at }) => nameAt(at)[0] ?? []));
+  const numbers = new Set(outlines.map(({ number }) => number.split(".")[0]));
+  const boxEnds = new Set(outlines.flatMap(({ box, end }) => (box ? end : [])));
+  return lines.findIndex(({ text, heading, box }, at) => {
+    if (heading || box) return false;
+    const [word = "", number] = nameAt(at);
+    const followsBox = boxEnds.has(at) && !inStep[at] && lines[at - 1]?.text && BULLET.test(text);
+    return followsBox || text.startsWith("☐") || (words.has(word) && !numbers.has(number));
+  });
 }
 
 /** A heading outside the steps that is numbered as they might be, or that stands beside them and gives an order. */

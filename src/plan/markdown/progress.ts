@@ -1,11 +1,11 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
 import { type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
-import { DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
+import { DONE, DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
 const ABROAD = `${DONE_ABROAD}|可[选選]|已取消|opcional|cancelad`;
-export const SAYS_OVER = new RegExp(
+const SAYS_OVER = new RegExp(
   `${TICK}|~~|\\[x\\]|(?<![\\p{L}_-])${WORDS}(?![\\p{L}_-])|(?<![a-z未])(?:${ABROAD})`,
   "iu",
 );
@@ -15,7 +15,20 @@ const REPORTS = new RegExp(
   "u",
 );
 const ON_PROGRESS = /^\P{L}*(?:\p{L}+ )?(?:status|progress|completion|进度|進捗)(?:\P{L}+\p{L}+){0,2}\P{L}*$/iu;
+/** Prose that opens by saying so, as in "Done in May." or "This was already merged". */
+const OPENS_WITH_DONE = new RegExp(
+  `^\\P{L}{0,8}(?:(?:(?:this|it|that)(?: \\p{L}+){1,3} )?already (?:been )?${WORDS}|${DONE}[*_]{0,2}(?:$|[.!]| (?:in|on|by) ))`,
+  "iu",
+);
 const TOP_LINES = 12;
+const LONGEST_TITLE = 300;
+/** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
+const REMARK = /[([（][^()]*[)\]）]\W*$| [-–—] .*|^\P{L}*\p{L}+(?: \p{L}+)?\P{L}*$/u;
+
+/** The pattern is slow on long text, so it sees only the end. */
+export function hasClosingRemark(title: string): boolean {
+  return saysOver(REMARK.exec(title.slice(-LONGEST_TITLE))?.[0] ?? "");
+}
 
 /** The index of a line that suggests that a step which will be built is done or dropped, or -1. */
 export function unreadProgress(document: Document, inStep: Uint8Array, { steps, outlines }: Found): number {
@@ -29,14 +42,21 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   const isOnProgress = ({ level, text }: Heading) => level > 1 && ON_PROGRESS.test(text);
   const top = signAtTop(document, outlines[0]?.at ?? 0, false);
   if (top >= 0) return top;
+  const remarked = open.find(({ at, title }) => !lines[at]?.heading && hasClosingRemark(title));
+  if (remarked) return remarked.at;
   let isReport = false;
   return lines.findIndex(({ heading, box, text }, at) => {
     if (heading) isReport = !inStep[at] && (isOnProgress(heading) || enclosing(heading, isOnProgress) !== null);
     if (inStep[at] && !inOpen[at]) return false;
     if (box) return isTicked(box.mark) || saysOver(text, new RegExp(TICK, "u"));
     if (heading) return saysOver(text) && !isSettled(heading) && !isOnlyLeftOut(heading, inStep);
-    return (isReport || REPORTS.test(text.slice(0, 100))) && saysOver(text);
+    return reportsProgress(text, isReport, inOpen[at] === 1);
   });
+}
+
+function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
+  const start = text.slice(0, 100);
+  return ((isInReport || REPORTS.test(start)) && saysOver(text)) || (isInStep && OPENS_WITH_DONE.test(start));
 }
 
 function saysOver(text: string, words = SAYS_OVER): boolean {
