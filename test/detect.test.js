@@ -181,6 +181,63 @@ test.each([
     files: workflow([["sudo apt-get install g++", "cmake -B out\ncmake --build out", "ctest --test-dir out", "cpack"]]),
     checks: ["cmake -B out", "cmake --build out", "ctest --test-dir out"],
   },
+  {
+    name: "a linter in package.json, beside the Makefile's tests",
+    files: { ...scripts({ lint: "eslint ." }), Makefile: "test:\n\tsh t.sh\n" },
+    checks: ["npm run lint", "make test"],
+  },
+  {
+    name: "a linter in package.json, beside tests that only the CI tells of",
+    files: {
+      ...scripts({ lint: "eslint ." }),
+      "package-lock.json": "",
+      ...workflow([["npm install", "composer install", "php artisan migrate", "npm run lint", "vendor/bin/phpunit"]]),
+    },
+    setup: ["npm ci", "composer install"],
+    checks: ["npm run lint", "vendor/bin/phpunit"],
+  },
+  {
+    name: "a script of another name that tests, beside a Makefile",
+    files: { ...scripts({ ci: "jest" }), Makefile: "test:\n\tnpm run ci\n", ...workflow([["npm run ci"]]) },
+    checks: ["npm run ci"],
+  },
+  {
+    name: "Django's own runner",
+    files: { "requirements.txt": "Django\n", "manage.py": "import django", "tests/test_a.py": "" },
+    setup: [VENV, pip("-r requirements.txt")],
+    checks: ["python3 manage.py test"],
+  },
+  {
+    name: "Django under pytest",
+    files: { "requirements.txt": "Django\npytest-django\n", "manage.py": "import django" },
+    checks: ["python3 -m pytest"],
+  },
+  {
+    name: "a CI that builds and tests each package of a workspace",
+    files: {
+      "package.json": '{"workspaces": ["packages/*"]}',
+      "packages/a/package.json": scripts({ ...APP, lint: "eslint --fix ." })["package.json"],
+      ...workflow([["npm ci", "npm run lint -ws", "npm run build --workspaces", "npm test --workspaces"]]),
+    },
+    checks: ["npm run build --workspaces", "npm test --workspaces"],
+  },
+  {
+    name: "a build in an action of the repository's own",
+    files: {
+      ...scripts(APP),
+      ".github/prepare/action.yml": "runs:\n  using: composite\n  steps:\n    - run: npm run build\n",
+      ...workflow([[{ uses: "./.github/prepare" }, { uses: "./gone" }, "npm test"]]),
+    },
+    checks: ["npm run build", "npm test"],
+  },
+  {
+    name: "scripts that change the CI's database",
+    files: {
+      ...scripts({ ...APP, "db:reset": "node a.js", prep: "prisma migrate reset", "db:generate": "prisma generate" }),
+      ...workflow([["npm run db:generate", "npm run db:reset", "npm run prep", "npm test"]]),
+    },
+    checks: ["npm run db:generate", "npm test"],
+  },
   { name: "a workflow that is broken", files: { ".github/workflows/ci.yml": "jobs: [", "go.mod": "" }, setup: [] },
 ])("detection copes with $name", ({ name: _, files, ...wanted }) => {
   expect(detectToolchain(sandbox({ files }).root)).toMatchObject(wanted);

@@ -81,7 +81,8 @@ export async function examine(
   if (config) {
     await look("checks", () => {
       const missing = usesWorkers(config) ? [] : missingPrograms(config, repository.root, env);
-      if (missing.length > 0) throw new PawlError("NO_PROGRAM", describeMissing(missing));
+      const guess = config.guessed.checks ? `. Pawl guessed the checks: ${config.checks.join(", ")}` : "";
+      if (missing.length > 0) throw new PawlError("NO_PROGRAM", describeMissing(missing) + guess);
       if (config.checks.length === 0)
         return { warn: "none were found; run `pawl init --try`, or set `checks` in pawl.toml" };
       return describeCommands(config, "checks");

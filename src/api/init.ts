@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { KNOWN_CLIENTS } from "../agents/kinds.ts";
 import { whyMissing } from "../agents/roster.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { checksInCi } from "../config/detect.ts";
@@ -18,7 +17,7 @@ import { readIfPresent, writeAtomically } from "../system/files.ts";
 /** Finds the agents and the checks, and writes pawl.toml unless there is one. */
 export async function init(workspace: Workspace) {
   const config = loadConfig(workspace.repository.root);
-  const data = describe(workspace, config);
+  const data = describe(workspace, config, config);
   if (data.created) writeAtomically(data.path, await newSettings(workspace, config, data));
   return data;
 }
@@ -38,7 +37,7 @@ export async function initByTrying(workspace: Workspace, searching: Searching) {
   const config = loadConfig(workspace.repository.root);
   const { trials, outcome, remark, usage } = await findCommands(workspace, config, searching);
   const passed = outcome === "passed";
-  const found = describe(workspace, (passed && trials.at(-1)) || config);
+  const found = describe(workspace, config, (passed && trials.at(-1)) || config);
   if (passed) {
     const { text, encode } = decode(
       readIfPresent(found.path) ?? Buffer.from(await newSettings(workspace, config, found)),
@@ -55,9 +54,9 @@ export async function initByTrying(workspace: Workspace, searching: Searching) {
   };
 }
 
-function describe({ repository: { root }, env }: Workspace, { checks, setup }: Toolchain) {
+function describe({ repository: { root }, env }: Workspace, config: Config, { checks, setup }: Toolchain) {
   const path = join(root, CONFIG_FILE);
-  const agents = Object.entries(KNOWN_CLIENTS).flatMap(([name, agent]) => (whyMissing(agent, env, root) ? [] : name));
+  const agents = Object.entries(config.agents).flatMap(([name, agent]) => (whyMissing(agent, env, root) ? [] : name));
   const suggestions = checksInCi(root).filter((command) => ![...checks, ...setup].includes(command));
   return { path, created: !existsSync(path), checks, setup, agents, suggestions };
 }

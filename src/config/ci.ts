@@ -33,11 +33,12 @@ export function ciFiles(root: string): string[] {
 export function readCi(root: string): CiJob[] {
   const read = (path: string) => readIfPresent(join(root, path))?.toString().replaceAll("\r", "") ?? "";
   return ciFiles(root)
-    .flatMap((path) => jobsIn(read(path)))
+    .flatMap((path) => jobsIn(read(path), read))
     .map((job) => job.flatMap((command) => [command, ...recipeOf(command, read)]))
     .filter((job) => job.length > 0);
 }
 
+type Read = (path: string) => string;
 type Table = Record<string, unknown>;
 
 const tableOf = (value: unknown): Table => (typeof value === "object" && value !== null ? (value as Table) : {});
@@ -45,14 +46,23 @@ const folderOf = (table: Table) => table["working-directory"] ?? table.working_d
 const defaultFolderOf = (table: Table) => folderOf(tableOf(tableOf(table.defaults).run));
 
 /** GitHub and CircleCI keep their jobs under `jobs`, GitLab at the top, and a Travis file is one job. */
-function jobsIn(text: string): CiJob[] {
+function jobsIn(text: string, read: Read): CiJob[] {
   const file = tableOf(parseYaml(text));
   if (file.on && !ON_A_CHANGE.test(JSON.stringify(Object.keys(tableOf(file.on)).concat(file.on as string)))) return [];
   const jobs = [file, ...Object.values(tableOf(file.jobs ?? file)).map(tableOf)];
   return jobs.filter(appliesHere).map((job) => {
     const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []);
-    return steps.flatMap((step) => commandsOfStep(step, defaultFolderOf(job) ?? defaultFolderOf(file) ?? "."));
+    const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
+    return steps.flatMap((step) => [...commandsOfStep(step, start), ...commandsOfAction(tableOf(step), read)]);
   });
+}
+
+/** A step may use a composite action that is kept in the repository. A job's default folder does not hold there. */
+function commandsOfAction(step: Table, read: Read): CiCommand[] {
+  const folder = String(step.uses);
+  if (!folder.startsWith("./") || folder.includes("..") || !appliesHere(step)) return [];
+  const action = tableOf(parseYaml(read(`${folder}/action.yml`) || read(`${folder}/action.yaml`)));
+  return [tableOf(action.runs).steps].flat().flatMap((each) => commandsOfStep(each, "."));
 }
 
 function parseYaml(text: string): unknown {
@@ -89,7 +99,7 @@ function commandsFrom(stages: Stage[], start: string): CiCommand[] {
 }
 
 /** What `make test` comes to. It shows which tools the project uses. */
-function recipeOf({ words: [program, ...targets], folder }: CiCommand, read: (path: string) => string): CiCommand[] {
+function recipeOf({ words: [program, ...targets], folder }: CiCommand, read: Read): CiCommand[] {
   if (program !== "make") return [];
   const rules = readMakefile(read(posix.join(folder, "Makefile")));
   const seen = new Set<string>();

@@ -1,7 +1,7 @@
 // What a command seems to be for, going by its words. It only shapes a guess, which is tried before it is relied on.
 
 export const RUNS_TESTS =
-  /(?<![\w./-])(?:vitest|jest|mocha|ava|tape?|uvu|jasmine|borp|pytest|unittest|ctest|phpunit|rspec|bats|tox|nox)(?![\w.-])|\bnode\b.* --test\b|\b(?:bun|deno|go|cargo|mix|dotnet|swift|zig build|make|just|rake|dart|flutter|meson|composer|stack|cabal|sbt|gradlew?|mvnw?) test\b|^(?:(?:ba)?sh |\.\/)\S*tests?(?:\.sh)?$/;
+  /(?:(?<![\w./-])|(?<=\bbin\/))(?:vitest|jest|mocha|ava|tape?|uvu|jasmine|borp|pytest|unittest|ctest|phpunit|rspec|bats|tox|nox)(?![\w.-])|\bnode\b.* --test\b|\b(?:bun|deno|go|cargo|mix|dotnet|swift|zig build|make|just|rake|rails|artisan|dart|flutter|meson|composer|stack|cabal|sbt|gradlew?|mvnw?) test\b|^(?:(?:ba)?sh |\.\/)\S*tests?(?:\.sh)?$/;
 export const CHECKS_TYPES = /\b(?:tsc|tsgo|svelte-check|astro check|flow|tsd|mypy|pyright)\b/;
 export const LINTS = /\b(?:\w*lint|biome|prettier|standard|xo|dprint|ruff|flake8|clippy|vet)\b/;
 /** A tool that repairs what it finds passes on code that it would refuse. */
@@ -9,11 +9,13 @@ export const REWRITES = /--(?:write|fix|apply)\b(?!-dry|=false)|\bprettier\b.* -
 /** It needs a browser, a server or an account, or it never ends. */
 export const NEEDS_MORE =
   /(?<!\/|--)\b(?:e2e|playwright|cypress|karma|browser|docker|codecov|coveralls|publish|deploy|release|upload|serve)\b(?![/.])|--watch\b(?!(?:All)?=false)/;
+/** The CI has a database to throw away. Here the same command would reach the user's own, through a copied `.env`. */
+export const CHANGES_DATA = /(?<![\w./-])(?:db[:_ -](?!gen)|(?:migrate|seed|upgrade head)(?![\w=/-]))/;
 export const INSTALLS = /\b(?:install|sync|deps\.get|restore)\b|^(?:npm|pnpm|yarn|bun) (?:ci|i)\b/;
 
 /** Whether a command of the CI can run as it stands on the user's machine, and is meant to judge or build the code. */
 export function standsAlone(command: string): boolean {
   const isChore =
     /[$`<>(){}]|^(?:sudo|apt(?:-get)?|brew|echo|curl|wget|git|gh|rm|export|source|set|ls|cat|if|then|else|elif|fi|for|while|do|done|\[+|\.)(?: |$)|--version\b| -g\b/;
-  return !isChore.test(command) && !NEEDS_MORE.test(command) && !REWRITES.test(command);
+  return ![isChore, NEEDS_MORE, REWRITES, CHANGES_DATA].some((kind) => kind.test(command));
 }

@@ -35,9 +35,18 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
       }));
   });
   const found = [...atTop.filter((toolchain) => toolchain !== null), ...below];
-  for (const fallback of ownChecks ? [make] : [make, asInCi])
-    if (found.every(({ checks }) => checks.length === 0)) found.push(fallback(top));
-  return { setup: [...new Set(found.flatMap(({ setup }) => setup))], checks: found.flatMap(({ checks }) => checks) };
+  const all = (key: keyof Toolchain) => [...new Set(found.flatMap((toolchain) => toolchain[key]))];
+  // A linter alone is no reason to stop looking: its package.json may stand beside the tests of another toolchain.
+  if (!all("checks").some((check) => mayTest(top, check))) found.push(make(top));
+  if (!ownChecks && !all("checks").some((check) => mayTest(top, check)))
+    found.push(asInCi(top, all("setup").length > 0));
+  return { setup: all("setup"), checks: all("checks") };
+}
+
+function mayTest(top: Project, check: string): boolean {
+  const scripts = scriptsOf(top);
+  const texts = scripts.namedIn(check).map((script) => scripts.allTextOf(script));
+  return /test|spec|^make |^cd /.test(check) || texts.some((text) => RUNS_TESTS.test(text));
 }
 
 function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {

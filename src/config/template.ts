@@ -1,25 +1,28 @@
 import { listLine } from "./write-commands.ts";
 
-/** A commented `pawl.toml`. What was not found stays a comment, so that Pawl goes on looking for it. */
+/** A commented `pawl.toml`. Commands that have not been tried stay comments, so that Pawl still takes them for guesses. */
 export function configTemplate(
   found: Record<"checks" | "setup" | "copy" | "agents" | "suggestions", string[]>,
 ): string {
   const line = (key: string, values: string[], example: string) =>
     values.length > 0 ? listLine(key, values) : `# ${key} = ["${example}"]`;
+  const guess = (key: "checks" | "setup", example: string) =>
+    `# ${listLine(key, found[key].length > 0 ? found[key] : [example])}`;
   const suggested =
     found.suggestions.length > 0
       ? `\n# Your CI also runs these. Add any that a step should pass.${found.suggestions.map((run) => `\n#   ${JSON.stringify(run)}`).join("")}`
       : "";
   return `# Pawl's settings. Every key is optional, and a number in a comment is the default.
+# While checks or setup is a comment, Pawl guesses it. \`pawl init --try\` sets both, once they pass.
 
 # What must pass before a step lands. Each runs in a worktree, with CI=1 and a free $PORT.
-${line("checks", found.checks, "npm test")}${suggested}
+${guess("checks", "npm test")}${suggested}
 
 # Slow checks, run once before a task completes.
 # final_checks = ["npm run test:e2e"]
 
 # Run in each new worktree, and again when a lockfile changes.
-${line("setup", found.setup, "npm ci")}
+${guess("setup", "npm ci")}
 
 # Ignored files that each worktree needs. They are never committed.
 ${line("copy", found.copy, ".env")}

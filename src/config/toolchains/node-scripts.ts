@@ -30,9 +30,14 @@ export class Scripts {
   /** With the text of every script that it comes to. */
   allTextOf(script: string): string {
     const texts = [...this.reachedFrom(script)].map((each) => this.textOf(each));
-    const handedOn = texts.filter((text) => HANDS_ON.test(text)).flatMap((text) => text.split(" "));
-    const inMembers = this.#members.flatMap((member) => handedOn.map((word) => member.allTextOf(word)));
-    return [...texts, ...inMembers].filter(Boolean).join("\n");
+    return [...texts, ...texts.map((text) => this.handedOnBy(text))].filter(Boolean).join("\n");
+  }
+
+  /** The text of the scripts that a shell line starts in the packages below. */
+  handedOnBy(line: string): string {
+    const words = HANDS_ON.test(line) ? line.split(" ") : [];
+    const texts = this.#members.flatMap((member) => words.map((word) => member.allTextOf(word)));
+    return texts.filter(Boolean).join("\n");
   }
 
   /** The scripts that a shell line starts. */

@@ -1,4 +1,13 @@
-import { CHECKS_TYPES, INSTALLS, LINTS, NEEDS_MORE, REWRITES, RUNS_TESTS } from "../command-kinds.ts";
+import {
+  CHANGES_DATA,
+  CHECKS_TYPES,
+  INSTALLS,
+  LINTS,
+  NEEDS_MORE,
+  REWRITES,
+  RUNS_TESTS,
+  standsAlone,
+} from "../command-kinds.ts";
 import { Scripts } from "./node-scripts.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
@@ -22,10 +31,11 @@ export function node(project: Project): Toolchain | null {
     const flag = mayBeToldNotToFix(scripts.textOf(script)) ? " --no-fix" : "";
     return `${name} run ${script}${flag && name === "npm" ? " --" : ""}${flag}`;
   };
-  const chosen = scriptsOfCi(project, scripts) ?? usualScripts(project, scripts);
+  const inCi = scriptsOfCi(project, scripts);
+  const across = inCi ? null : acrossWorkspace(project, scripts);
   return {
     setup: isMember ? [] : installOf(project, manager?.install),
-    checks: scripts.withoutInner(chosen).map(command),
+    checks: across ?? scripts.withoutInner(inCi ?? usualScripts(project, scripts)).map(command),
   };
 }
 
@@ -72,7 +82,10 @@ function scriptsOfCi({ ci }: Project, scripts: Scripts): string[] | null {
     scripts.reachedFrom(script).has("test");
   const job = jobs.find((names) => names.includes("test")) ?? jobs.find((names) => names.some(isTest));
   if (!job) return null;
-  const isPlain = (script: string) => script === "test" || (!NEEDS_MORE.test(script) && judges(scripts, script, /./));
+  const changesData = (script: string) =>
+    !isTest(script) && CHANGES_DATA.test(`${script} ${scripts.allTextOf(script)}`);
+  const isPlain = (script: string) =>
+    script === "test" || (!NEEDS_MORE.test(script) && judges(scripts, script, /./) && !changesData(script));
   // A script around `test` mostly adds coverage, which slows it and shows nothing more.
   const own = job
     .slice(0, job.findLastIndex(isTest) + 1)
@@ -82,6 +95,20 @@ function scriptsOfCi({ ci }: Project, scripts: Scripts): string[] | null {
   const others = jobs.flat().filter((script) => isStatic(script) && !isTest(script) && !/build|doc/.test(script));
   const tests = own.filter((script) => isTest(script) && !(own.includes("test") && MEASURES.test(script)));
   return [...new Set([...own.filter((script) => !isTest(script)), ...others.filter(isPlain), ...tests])];
+}
+
+/** The CI's own lines up to its tests, where it has the workspace's packages run theirs, as in `pnpm -r test`. */
+function acrossWorkspace({ ci }: Project, scripts: Scripts): string[] | null {
+  const textOf = (line: string) => scripts.handedOnBy(line) || scripts.allTextOf(scripts.namedIn(line)[0] ?? "");
+  const isPlain = (line: string) =>
+    standsAlone(line) &&
+    !INSTALLS.test(line) &&
+    textOf(line) !== "" &&
+    ![REWRITES, NEEDS_MORE, CHANGES_DATA].some((kind) => kind.test(textOf(line)));
+  const isTest = (line: string) => RUNS_TESTS.test(scripts.handedOnBy(line));
+  const jobs = ci.map((job) => job.flatMap(({ text, isInner }) => (!isInner && isPlain(text) ? text : [])));
+  const job = jobs.find((lines) => lines.some(isTest));
+  return job?.slice(0, job.findLastIndex(isTest) + 1) ?? null;
 }
 
 const MEASURES = /cov|\bci\b/;

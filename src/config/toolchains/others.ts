@@ -50,14 +50,16 @@ export function make({ read }: Project): Toolchain {
   return only(...["check", "test"].filter((target) => rules.has(target)));
 }
 
+const KNOWN_INSTALLER = /^(?:npm|pnpm|yarn|bun|pip3?|python3?|uv|poetry|bundle) /;
+
 /** For a toolchain that Pawl does not know: the CI's first tests, after whatever it runs before them. */
-export function asInCi({ ci }: Project): Toolchain {
+export function asInCi({ ci }: Project, hasSetup: boolean): Toolchain {
   const jobs = ci.map((job) => job.flatMap(({ text, isInner }) => (!isInner && standsAlone(text) ? text : [])));
   const isTest = (command: string) => RUNS_TESTS.test(command) && !INSTALLS.test(command);
   const job = jobs.find((commands) => commands.some(isTest)) ?? [];
   const commands = job.slice(0, job.findIndex(isTest) + 1);
   return {
-    setup: commands.filter((command) => INSTALLS.test(command)),
+    setup: commands.filter((command) => INSTALLS.test(command) && !(hasSetup && KNOWN_INSTALLER.test(command))),
     checks: commands.filter((command) => !INSTALLS.test(command)),
   };
 }

@@ -14,9 +14,24 @@ export function python(project: Project): Toolchain | null {
   const install = pipInstall(project, needs, checks);
   // Only the root's virtualenv is on a check's PATH.
   const interpreter = outer && install.length > 0 ? ".venv/bin/python" : "python3";
-  return { setup: install, checks: checks.map((check) => `${interpreter} -m ${check}`) };
+  return {
+    setup: install,
+    checks: [...checks.map((check) => `${interpreter} -m ${check}`), ...djangoTests(project, interpreter)],
+  };
 }
 
+/** Django has a runner of its own, and pytest cannot load its tests without a plugin. */
+function usesDjangosRunner({ has, read, ci }: Project): boolean {
+  const inCi = ci
+    .flat()
+    .map(({ text }) => text)
+    .join("\n");
+  const usesPytest = `${inCi} ${settingsOf(read)}`.includes("pytest") || ["pytest.ini", "conftest.py"].some(has);
+  return has("manage.py") && (inCi.includes("manage.py test") || (/django/i.test(read("manage.py")) && !usesPytest));
+}
+
+const djangoTests = (project: Project, python: string) =>
+  usesDjangosRunner(project) ? [`${python} manage.py test`] : [];
 const programOf = (check: string) => check.split(" ")[0] ?? "";
 const flagged = (flag: string, values: string[]) => values.map((value) => `${flag} ${shellWord(value)}`);
 
@@ -28,7 +43,10 @@ function managed(manager: "uv" | "poetry", lockfile: string, project: Project, {
       : ["poetry install", ...flagged("--extras", extras), ...flagged("--with", groups)];
   const isInstalled = (tool: string) => tool === "pytest" || lockfile.includes(`name = "${tool}"`);
   const checks = toolsOf(project).filter((check) => isInstalled(programOf(check)));
-  return { setup: [install.join(" ")], checks: checks.map((check) => `${manager} run ${check}`) };
+  return {
+    setup: [install.join(" ")],
+    checks: [...checks.map((check) => `${manager} run ${check}`), ...djangoTests(project, `${manager} run python`)],
+  };
 }
 
 function pipInstall({ has, read, hasOwnChecks }: Project, needs: Needs, checks: string[]): string[] {
@@ -59,7 +77,8 @@ function settingsOf(read: Project["read"]): string {
 }
 
 /** mypy, Ruff and pytest, on the paths that the CI gives them. Where the CI is seen to run tests, only if it runs them too. */
-function toolsOf({ has, read, ci }: Project): string[] {
+function toolsOf(project: Project): string[] {
+  const { has, read, ci } = project;
   const commands = ci.flat().filter(({ words }) => !words.includes("install"));
   const pathsFor = (...tool: string[]) => {
     const words = commands.find((command) => tool.every((word) => command.words.includes(word)))?.words;
@@ -76,7 +95,7 @@ function toolsOf({ has, read, ci }: Project): string[] {
   const tools = {
     mypy: pathsFor("mypy") ?? (guesses && mypy !== undefined ? mypyPaths : null),
     "ruff check --no-fix": pathsFor("ruff", "check") ?? (guesses && hasRuff ? ["."] : null),
-    pytest: pathsFor("pytest") ?? (hasTests || !guesses ? [] : null),
+    pytest: pathsFor("pytest") ?? ((hasTests || !guesses) && !usesDjangosRunner(project) ? [] : null),
   };
   if (tools.mypy?.length === 0) tools.mypy = mypyPaths;
   return Object.entries(tools).flatMap(([tool, paths]) => (paths ? [tool, ...paths.map(shellWord)].join(" ") : []));

@@ -56,10 +56,16 @@ export async function findCommands(workspace: Workspace, config: Config, searchi
     const { setup, checks, summary } = readResult(outcome.kind === "finished" ? outcome.result : undefined);
     search.remark = "reason" in outcome ? `${agent} failed: ${outcome.reason}` : summary;
     if (checks.length === 0) break;
-    const fault = objectionTo({ setup, checks });
-    const proposal = { setup, checks, fault, tests: 0 };
-    trials.push(fault ? proposal : await tryCommands(workspace, config, head, proposal, searching));
+    const proposal = { setup, checks };
+    trials.push(refused(proposal, searching) ?? (await tryCommands(workspace, config, head, proposal, searching)));
     if (!trials.at(-1)?.fault) return search;
   }
   return { ...search, outcome: "failed" };
+}
+
+function refused(proposal: Pick<Trial, "setup" | "checks">, { onProgress }: Watching): Trial | null {
+  const fault = objectionTo(proposal);
+  if (!fault) return null;
+  onProgress?.(`not trying them: ${fault}`);
+  return { ...proposal, fault, tests: 0 };
 }
