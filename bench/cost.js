@@ -6,25 +6,36 @@ import { againstIdeal, chainOf, pawl, timeMs, withRepository } from "./measure.j
 
 const says = (result) => `result '${JSON.stringify(result)}'`;
 
-/** What the user pays for: agent calls, the bytes of their prompts, and runs of the suite. */
+/** A suite under node:test that notes the commit of each run. The proof's commits have a subject of their own. */
+const SUITE = {
+  "test.sh": 'git log -1 --format=%s >> "$OUT/runs"\nnode --test test/*.test.js\n',
+  "test/first.test.js": 'require("node:test")("first", () => {});\n',
+};
+const CODER = `name="$PAWL_TASK-$PAWL_STEP"; echo 'module.exports = 1;' > "$name.js"
+echo "require('node:test')('works', () => require('node:assert')(require('../$name')));" > "test/$name.test.js"`;
+
+/** What the user pays for: agent calls, the bytes of their prompts, runs of the tests, and setups. */
 function costOf(work, args, { files, agent }, most) {
-  const config = { checks: ['echo run >> "$OUT/runs"'], jobs: 1 };
+  const config = { checks: ["sh test.sh"], setup: ['echo >> "$OUT/setups"'], jobs: 1, sandbox: false };
   const keep = 'cat "$PROMPT" >> "$OUT/kept"';
   const roles = {
-    coder: 'touch "$PAWL_TASK-$PAWL_STEP.txt"',
+    coder: CODER,
     reviewer: says({ verdict: "approve" }),
     "final-reviewer": says({ verdict: "approve" }),
     gardener: 'echo "$PAWL_TASK" >> README.md',
     ...agent,
   };
   const kept = Object.fromEntries(Object.entries(roles).map(([role, script]) => [role, `${keep}; ${script}`]));
-  return withRepository({ files, config, agent: kept }, (box) => {
+  return withRepository({ files: { ...SUITE, ...files }, config, agent: kept }, (box) => {
     timeMs(box, pawl(...args));
-    const [calls, runs] = [box.calls().length, box.read("runs", box.out).trim().split("\n").length];
-    const result = `${calls} calls, ${(statSync(join(box.out, "kept")).size / 1000).toFixed(0)} KB of prompts, ${runs} suite runs`;
+    const linesOf = (name) => box.read(name, box.out).split("\n").slice(0, -1);
+    const calls = box.calls().length;
+    const crosswise = linesOf("runs").filter((subject) => subject.includes("crosswise")).length;
+    const runs = linesOf("runs").length - crosswise;
+    const kilobytes = (statSync(join(box.out, "kept")).size / 1000).toFixed(1);
     return {
       work,
-      result,
+      result: `${calls} calls, ${kilobytes} KB of prompts, ${runs} suite runs, ${crosswise} proof runs, ${linesOf("setups").length} setups`,
       reach: `≤ ${most.calls} calls, ${most.runs} runs`,
       met: calls <= most.calls && runs <= most.runs,
     };
