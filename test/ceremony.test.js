@@ -139,7 +139,7 @@ test("agents get the person's words, the explorer's report, whole summaries and 
   expect(box.prompt("reviewer", "step-1", 2)).toMatch(
     /never touch billing.*Drop one export.*Callers need both exports/s,
   );
-  expect(box.prompt("reviewer", "step-1")).not.toContain("Added withoutAuth");
+  expect(box.prompt("reviewer", "step-1")).toMatch(/Left to other steps\s+- step-2: Part 2.*Added withoutAuth/s);
   expect(later.startsWith(earlier.slice(0, earlier.indexOf("## Your step")))).toBe(true);
 });
 

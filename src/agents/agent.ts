@@ -28,6 +28,8 @@ export interface AgentRequest {
   boundary: Pick<Boundary, "keyNames" | "whyNoSandbox" | "guarded" | "writable" | "caches" | "closedSockets">;
   /** The folders that `git add` writes to, for a client that has a sandbox of its own. */
   staging: string[];
+  /** It may run commands although its role edits nothing. Whatever they write is thrown away. */
+  runsCommands?: boolean;
   /** The beginnings of the commands that a coder may run besides the everyday ones: the checks, the step's own and `allow`. */
   allow: string[];
   /** This agent's conversation from the step's last attempt, to carry on if it can. */

@@ -11,6 +11,7 @@ import { type LoggedEvent, listEvents } from "../store/events.ts";
 import { type Job, listJobs } from "../store/jobs.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
+import { readIfPresent } from "../system/files.ts";
 import { type FileChange, filesOf } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
 import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
@@ -47,6 +48,8 @@ export interface ReportData extends TaskView {
   /** The latest run of each check on the branch's tip. */
   tipRuns: CheckRun[];
   gardenerDiff: Diff | null;
+  /** The demonstrations' pictures as data URLs, by their files. */
+  pictures: Record<string, string>;
   /** The plan, while it waits for approval. */
   draft: string;
   lastEventAt: number;
@@ -135,7 +138,7 @@ export async function reportDataOf(
       diff: diffs.get(anchor) ?? null,
     };
   });
-  const report: ReportData = {
+  const report: Omit<ReportData, "pictures"> = {
     ...view,
     steps,
     order: inDependencyOrder(steps).map(({ anchor }) => anchor),
@@ -147,7 +150,17 @@ export async function reportDataOf(
     lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
     writtenAt: clock.now(),
   };
-  return mapStrings(report, redact);
+  return { ...mapStrings(report, redact), pictures: picturesOf(view) };
+}
+
+function picturesOf({ demos }: TaskView): ReportData["pictures"] {
+  const all = demos.flatMap(({ before, after }) => [...before.pictures, ...after.pictures]);
+  return Object.fromEntries(
+    all.flatMap(({ file, type }) => {
+      const bytes = readIfPresent(file);
+      return bytes ? [[file, `data:${type};base64,${bytes.toString("base64")}`]] : [];
+    }),
+  );
 }
 
 /** By anchor, with the gardener's under null. */

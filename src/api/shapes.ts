@@ -91,7 +91,10 @@ export interface TaskData {
     step: string | null;
     command: string | null;
     status: "proven" | "judged" | "manual" | "disputed" | "open" | "broken";
+    /** What a reviewer's command for a judged one printed, without the change and with it. */
+    demo?: Record<"command" | "before" | "after", string>;
   }[];
+  demos: DemoData[];
   decisions: { id: number; step: string | null; kind: string; message: string; detail: string; commands: string[] }[];
   remote_jobs: {
     id: number;
@@ -113,6 +116,12 @@ export interface FindingData {
   file: string | null;
   test: string | null;
   message: string;
+}
+
+/** A reviewer's demonstration, as Pawl ran it. `pictures` are the paths of those that it wrote. */
+export interface DemoData extends Record<"before" | "after", { ending: string; output: string; pictures: string[] }> {
+  criterion: string;
+  command: string;
 }
 
 export interface ProveData {

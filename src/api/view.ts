@@ -1,6 +1,7 @@
 // All that a face may know of a task.
 
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
+import type { Demo, Shown } from "../machines/verdict.ts";
 import { findingData } from "../proof/finding.ts";
 import { reconcile } from "../run/reconcile.ts";
 import { type CheckRun, checkRunsOn } from "../store/check-runs.ts";
@@ -9,18 +10,19 @@ import { type LiveOutput, liveOutputOf } from "../store/live-output.ts";
 import { isRunning } from "../store/lock.ts";
 import { getStep } from "../store/steps.ts";
 import { type TaskView, taskViewOf } from "../store/view/view.ts";
-import type { TaskData } from "./shapes.ts";
+import type { DemoData, TaskData } from "./shapes.ts";
 
 export type { TaskRef, Workspace } from "../engine/workspace.ts";
 export type { Option } from "../machines/effects.ts";
 export type { Phase } from "../machines/states.ts";
-export type { Verdict } from "../machines/verdict.ts";
+export type { Shown, Verdict } from "../machines/verdict.ts";
 export type { Finding } from "../proof/finding.ts";
 export type { CheckRun } from "../store/check-runs.ts";
 export type { LoggedEvent } from "../store/events.ts";
 export type { Job } from "../store/jobs.ts";
 export type { Caveat } from "../store/view/caveats.ts";
 export type { Criterion } from "../store/view/criteria.ts";
+export type { DemoView } from "../store/view/demos.ts";
 export type { Standing } from "../store/view/standing.ts";
 export type { StepView } from "../store/view/steps.ts";
 export type { DecisionView, Gardening, TaskView } from "../store/view/view.ts";
@@ -66,6 +68,15 @@ export function stepDetails({ db }: Workspace, taskId: number, anchor: string) {
   return { body: spec.body, dependsOn: spec.dependsOn, checks };
 }
 
+export function demoData({ criterion, command, before, after }: Demo): DemoData {
+  const side = ({ ending, output, pictures }: Shown) => ({
+    ending,
+    output,
+    pictures: pictures.map(({ file }) => file),
+  });
+  return { criterion, command, before: side(before), after: side(after) };
+}
+
 /** The view as JSON. */
 export function taskData(view: TaskView): TaskData {
   const { name, branch, target, merged, standing, criteria, spending, review, gardening } = view;
@@ -104,6 +115,7 @@ export function taskData(view: TaskView): TaskData {
       }),
     ),
     criteria,
+    demos: view.demos.map(demoData),
     decisions: view.decisions.map(({ id, step, kind, message, detail, commands }) => ({
       id,
       step,

@@ -15,6 +15,8 @@ export interface CheckResult extends CommandRun {
   ending: string;
   durationMs: number;
   hindrance?: Hindrance;
+  /** Those that it wrote, where they were asked for. */
+  pictures?: { name: string; type: string; base64: string }[];
 }
 
 /** What the boundary may have kept from a command. */

@@ -1,8 +1,8 @@
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { traitsOf } from "../machines/added-steps.ts";
-import { type Command, commandsOf, labelOf } from "../plan/plan.ts";
-import type { StepSpec } from "../store/steps.ts";
+import { type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
+import type { StepSpec, StoredStep } from "../store/steps.ts";
 import type { Driver } from "./driver.ts";
 import { checksOfTarget } from "./target-checks.ts";
 
@@ -12,15 +12,25 @@ import { checksOfTarget } from "./target-checks.ts";
  */
 export async function ownCommands(
   { repository, driver, config }: { repository: Repository; driver: Driver; config: Config },
-  spec: StepSpec,
+  step: Pick<StoredStep, "spec" | "record">,
 ): Promise<Command[]> {
-  if (traitsOf(spec).isPlanned) return commandsOf(spec);
-  const { checks } = await checksOfTarget(repository, driver.task.target, config);
-  return commandsOf(spec).filter((command) => isFromPlan(spec, command) || checks.includes(command.run));
+  const { spec } = step;
+  const checks = traitsOf(spec).isPlanned ? [] : (await checksOfTarget(repository, driver.task.target, config)).checks;
+  const given = commandsOf(spec).filter((command) => isFromPlan(spec, command) || checks.includes(command.run));
+  return [...given, ...reproductionsOf(step).filter(({ run }) => !given.map(labelOf).includes(run))];
 }
 
-/** Only a command that the plan gave can be disputed. */
+/** The commands with which reviewers showed a fault that this step must fix. */
+export function reproductionsOf({ spec, record }: Pick<StoredStep, "spec" | "record">): Command[] {
+  return [...new Set([...(spec.added?.reproductions ?? []), ...(record.reproductions ?? [])])].map(plainCommand);
+}
+
 export function isFromPlan(spec: StepSpec, command: Command): boolean {
   const { isPlanned, criteria } = traitsOf(spec);
   return isPlanned || criteria.includes(labelOf(command));
+}
+
+/** Only a command that the plan or a reviewer gave can be disputed. */
+export function isDisputable(step: StoredStep, command: Command): boolean {
+  return isFromPlan(step.spec, command) || reproductionsOf(step).some(({ run }) => run === labelOf(command));
 }

@@ -54,6 +54,7 @@ export async function openBoundary(
     keyNames: terms.keyNames,
     signsEverywhere: / true$/m.test(signing ?? ""),
     mayUseDocker: !terms.isStrangers,
+    isWaived: terms.sandbox === false,
   });
 }
 

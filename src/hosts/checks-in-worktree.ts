@@ -11,6 +11,7 @@ import { addDocuments, removeDocuments } from "./documents.ts";
 import { mentionsPort, together, withheldFromTests } from "./hindrance.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
 import { outputsIn } from "./leftovers.ts";
+import { watchPictures } from "./pictures.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 
 export interface Checking {
@@ -89,7 +90,9 @@ function runOne({ lent, site, order, checking }: Pass, command: Command, alone: 
       worktree,
       lent.documents.filter(({ to }) => command.run.includes(posix.basename(to))),
     );
+    const newPictures = order.keepsPictures ? await watchPictures(worktree, site.redact) : null;
     const result = await runCommand(site, command, { watch }).finally(() => removeDocuments(worktree));
+    if (newPictures) result.pictures = await newPictures();
     const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
     if (rewrote.length === 0) return result;
     await lent.restore(order.commit);

@@ -55,6 +55,8 @@ export interface WorkOrder {
   settingsFrom?: string;
   /** Null for a role that may not edit. */
   edit: Edit | null;
+  /** For a reviewer that is to run commands: what its prompt gains, if the boundary allows that. */
+  ifRunning?: string;
 }
 
 export interface Edit {
@@ -115,6 +117,12 @@ export interface CheckOrder {
   repeat?: { label: string; times: number };
   /** Has the commands report their tests. */
   watch?: WatchOptions;
+  /** A reviewer gave the commands. Where it may run none, there is no result. */
+  isReviewers?: boolean;
+  /** Has each result hold the pictures that its command wrote. */
+  keepsPictures?: boolean;
+  /** For each command, if that is less than a job's limit. */
+  limitMs?: number;
   /** Runs the `pre-push` hook for this push, in place of any command. */
   push?: Push;
   /** Tells apart two like orders of one job, where the second must really run again. */

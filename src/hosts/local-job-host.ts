@@ -17,7 +17,7 @@ import { noteStart, restoreIgnored } from "./left-out.ts";
 import { setLastChecked } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 import { runPushHook } from "./push-hook.ts";
-import { type AgentSettings, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
+import { type AgentSettings, isRunningReviewer, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
 import { runCheckOrder } from "./run-checks.ts";
 import { watchUsersGit } from "./unconfined.ts";
 
@@ -26,6 +26,8 @@ export interface LocalOptions extends AgentSettings {
   checkGate: CheckGate;
 }
 
+const ONLY_READING =
+  "with no sandbox, review is by reading alone. `sandbox = false` in pawl.toml lets reviewers run commands";
 const FREE_VANISHINGS = 2;
 const vanishings = new Map<string, number>();
 
@@ -34,6 +36,7 @@ export class LocalJobHost implements JobHost {
   readonly #options: LocalOptions;
   readonly #unwatchable = new Set<string>();
   #hasSaidUnconfined = false;
+  #hasSaidReading = false;
 
   constructor(options: LocalOptions) {
     this.#options = options;
@@ -41,7 +44,8 @@ export class LocalJobHost implements JobHost {
 
   work(order: WorkOrder, job: JobHandle): Promise<WorkReport> {
     const { pool, boundary, task } = this.#options;
-    return pool.lend(startOf(order), { user: order.step ?? "", disposable: false }, async (lent) => {
+    const disposable = isRunningReviewer(order, boundary);
+    return pool.lend(startOf(order), { user: order.step ?? "", disposable }, async (lent) => {
       const { worktree } = lent;
       const { prompt, conflicts } = await this.prepare(order, lent, job);
       const isLinked = needsLinkedWorktree(order);
@@ -62,13 +66,27 @@ export class LocalJobHost implements JobHost {
     // Roles that only read need no packages. A setup that the step's own work broke is the coder's to repair.
     const failure = edit && (await this.#setUp(lent, job));
     if (failure && startOf(order) === base && !edit?.isRepair) throw setupError(failure);
+    const running = await this.#prepareToRun(order, lent, job);
     const conflicts = edit ? await layOut(lent, base, edit) : [];
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
     setLastChecked(worktree, null);
     if (edit) noteStart(worktree, lent.slot);
     await restoreIgnored(worktree, edit?.leftOut ?? []);
-    return { prompt: [order.prompt, describeConflicts(conflicts), pinned].filter(Boolean).join("\n\n"), conflicts };
+    const parts = [order.prompt, running, describeConflicts(conflicts), pinned];
+    return { prompt: parts.filter(Boolean).join("\n\n"), conflicts };
+  }
+
+  /** Sets a reviewer's worktree up as for the checks, and gives what the reviewer is told of running commands. */
+  async #prepareToRun(order: WorkOrder, lent: LentWorktree, job: JobHandle): Promise<string> {
+    if (order.ifRunning === undefined) return "";
+    if (!this.#options.boundary.letsReviewersRun) {
+      if (!this.#hasSaidReading) job.onActivity({ type: "warning", text: ONLY_READING });
+      this.#hasSaidReading = true;
+      return "There is no sandbox here, so run no commands: review by reading.";
+    }
+    await this.#setUp(lent, job, await treeOf(lent.worktree.git, order.base));
+    return order.ifRunning;
   }
 
   /** Commits what an agent has left in its worktree. */
@@ -123,7 +141,8 @@ export class LocalJobHost implements JobHost {
 
   check(order: CheckOrder, job: JobHandle): Promise<CheckResult[]> {
     this.#sayIfUnconfined(job);
-    const { commit, push } = order;
+    const { commit, push, limitMs = Infinity } = order;
+    if (order.isReviewers && !this.#options.boundary.letsReviewersRun) return Promise.resolve([]);
     if (push)
       return this.#options.pool.lend(commit, { user: "", disposable: true }, async (lent) => {
         const failure = await this.#setUp(lent, job, await treeOf(lent.worktree.git, commit));
@@ -134,7 +153,7 @@ export class LocalJobHost implements JobHost {
       gate: this.#options.checkGate,
       unwatchable: this.#unwatchable,
       setUp: (lent, tree) => this.#setUp(lent, job, tree),
-      siteOf: (lent) => this.#siteOf(lent, job),
+      siteOf: (lent) => ({ ...this.#siteOf(lent, job), jobMs: Math.min(limitMs, this.#options.jobMs) }),
     });
   }
 

@@ -28,6 +28,10 @@ export function needsLinkedWorktree({ agent }: Pick<WorkOrder, "agent">): boolea
   return agent === null || agent.kind === "claude" || agent.kind === "codex";
 }
 
+export function isRunningReviewer({ ifRunning }: Pick<WorkOrder, "ifRunning">, boundary: Boundary): boolean {
+  return ifRunning !== undefined && boundary.letsReviewersRun;
+}
+
 /** Runs an order's agent in a worktree, inside the boundary and under the time limit. */
 export async function runAgentIn(
   { worktree, slot }: { worktree: Worktree; slot: { number: number } },
@@ -49,7 +53,8 @@ export async function runAgentIn(
       const reach = reachOfAgent(config, boundary, worktree, slot.number, scratch);
       for (const { env } of [reach, reach.commands]) env.PORT = String(port);
       const signal = AbortSignal.any([job.signal, limit.signal]);
-      return agent({ ...order, ...job, ...reach, task, cwd: worktree.path, scratch, silenceMs, signal });
+      const runsCommands = isRunningReviewer(order, boundary);
+      return agent({ ...order, ...job, ...reach, runsCommands, task, cwd: worktree.path, scratch, silenceMs, signal });
     });
     if (outcome.kind === "failed") requireSpace(`${outcome.reason} ${outcome.detail}`, [worktree.path]);
     return limit.signal.aborted

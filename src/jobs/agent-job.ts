@@ -1,10 +1,13 @@
 import type { AgentOutcome } from "../agents/agent.ts";
+import type { Config } from "../config/config.ts";
 import type { Report } from "../engine/executor.ts";
 import { invariant } from "../errors.ts";
 import type { Edit, WorkOrder, WorkReport } from "../hosts/job-host.ts";
 import { isLeftOut } from "../machines/ceremony.ts";
-import type { Reviewed, Verdict } from "../machines/verdict.ts";
+import { describeDropped, type Reviewed, type Verdict } from "../machines/verdict.ts";
 import { promptFor } from "../roles/prompt.ts";
+import demos from "../roles/prompts/reviewer-demos.md";
+import running from "../roles/prompts/reviewer-running.md";
 import { type AgentResult, isVerdictOf, readResult } from "../roles/results.ts";
 import type { Role } from "../roles/roles.ts";
 import { instructionsFor } from "../store/instructions.ts";
@@ -15,6 +18,7 @@ import { grouped } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import { forkPoint } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
+import { type Reviewing, runReviewersCommands } from "./reviewers-commands.ts";
 import { describeUndone } from "./undone.ts";
 
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
@@ -44,7 +48,12 @@ export async function runAgent(
     step: job.step,
     jobId: job.id,
     message,
-    data: { role: job.kind, agent: job.agent, attempt, prompt },
+    data: {
+      role: job.kind,
+      agent: job.agent,
+      attempt,
+      prompt: [prompt, briefing.ifRunning].filter(Boolean).join("\n\n"),
+    },
   });
   const defaults = { step: job.step, base: driver.task.record.tip, images: [], session: null, allow: [], edit: null };
   const settingsFrom = await forkPoint(context);
@@ -72,8 +81,15 @@ export function stoppedReport(outcome: AgentOutcome): Report | null {
 export function resultOf(outcome: AgentOutcome): AgentResult {
   const result = readResult(outcome.kind === "finished" ? outcome.result : undefined);
   const [findings, questions] = [bounded(result.findings), bounded(result.questions)];
-  const disputes = result.disputes.slice(0, MOST_ENTRIES);
-  return { ...mapStrings({ ...result, findings, questions, disputes }, (text) => clip(text, 8000)), plan: result.plan };
+  const lists = {
+    findings,
+    questions,
+    assumptions: bounded(result.assumptions),
+    disputes: result.disputes.slice(0, MOST_ENTRIES),
+    reproduce: result.reproduce.slice(0, MOST_ENTRIES),
+    demos: result.demos.slice(0, MOST_ENTRIES),
+  };
+  return { ...mapStrings({ ...result, ...lists }, (text) => clip(text, 8000)), plan: result.plan };
 }
 
 const MOST_ENTRIES = 50;
@@ -85,22 +101,48 @@ function bounded(entries: string[]): string[] {
   return entries.length > kept.length ? [...kept, `… and ${grouped(entries.length - kept.length)} more`] : kept;
 }
 
+export interface ReviewBriefing extends Briefing {
+  reasks: number;
+  /** The change under review, where there is one that can be run. */
+  change?: Pick<Reviewing, "base" | "head">;
+}
+
+export const NO_VERDICT = 'It held no valid `verdict`. Give one, spelled exactly as under "Your result".';
+
 /** Has an agent judge something. Anything but an exact verdict that its role may give is no verdict. */
-export async function runReview(context: JobContext, briefing: Briefing & { reasks: number }): Promise<Report> {
-  const fault =
-    briefing.reasks > 0 ? 'It held no valid `verdict`. Give one, spelled exactly as under "Your result".' : "";
-  const { reasks: _, ...rest } = briefing;
-  const { driver, job } = context;
+export async function runReview(context: JobContext, { reasks, change, ...briefing }: ReviewBriefing): Promise<Report> {
+  const { driver, job, config } = context;
   const told = () => instructionsFor(driver.db, job.taskId, job.step).length;
   const heard = told();
-  const { outcome } = await runAgent(context, { ...rest, values: { ...briefing.values, fault } });
-  const event = reviewed(outcome, briefing.role, job.agent ?? "");
+  const { outcome } = await runAgent(context, {
+    ...briefing,
+    ...(change && runningTerms(config, { wantsDemos: isLastReview(context) })),
+    values: { ...briefing.values, fault: reasks > 0 ? NO_VERDICT : "" },
+  });
+  const stopped = stoppedReport(outcome);
+  if (stopped) return stopped;
+  const event = await reviewed(
+    outcome,
+    briefing.role,
+    job.agent ?? "",
+    change && { ...context, ...change, step: job.step },
+  );
+  for (const dropped of event.verdict?.dropped ?? [])
+    driver.log({ type: "warning", step: job.step, jobId: job.id, message: oneLine(describeDropped(dropped), 1000) });
   // No later job may be left that could act on what a person said meanwhile, so this one is done again.
   if (event.verdict?.verdict === "approve" && told() > heard && isLastReview(context)) {
     driver.log({ type: "note", step: job.step, jobId: job.id, message: "reviewing again, with what you said" });
     return NOTHING;
   }
-  return stoppedReport(outcome) ?? ended(context, event);
+  return ended(context, event);
+}
+
+/** The part of an order that lets a reviewer run commands. */
+export function runningTerms(
+  config: Config,
+  { wantsDemos }: { wantsDemos: boolean },
+): Pick<WorkOrder, "allow" | "ifRunning"> {
+  return { allow: [...config.checks, ...config.allow], ifRunning: (running + (wantsDemos ? demos : "")).trim() };
 }
 
 function isLastReview({ driver: { task }, job }: JobContext): boolean {
@@ -110,16 +152,26 @@ function isLastReview({ driver: { task }, job }: JobContext): boolean {
   );
 }
 
-function reviewed(outcome: AgentOutcome, role: Role, agent: string): Reviewed {
-  const { verdict, summary, findings, upheld } = resultOf(outcome);
-  if (isVerdictOf(role, verdict)) {
-    return { type: "REVIEWED", verdict: { verdict: verdict as Verdict["verdict"], summary, findings, upheld, agent } };
-  }
-  const fault =
-    outcome.kind === "failed"
-      ? `${agent} failed: ${outcome.reason}`
-      : verdict
-        ? `${agent} said "${oneLine(verdict, 80)}"`
-        : `${agent} gave none`;
-  return { type: "REVIEWED", verdict: null, fault };
+/** A reviewer's verdict, with what its commands showed. */
+export async function reviewed(
+  outcome: AgentOutcome,
+  role: Role,
+  agent: string,
+  reviewing?: Reviewing,
+): Promise<Reviewed> {
+  const result = resultOf(outcome);
+  const { verdict, summary, findings, upheld } = result;
+  if (outcome.kind === "failed")
+    return { type: "REVIEWED", verdict: null, fault: `${agent} failed: ${outcome.reason}` };
+  if (!isVerdictOf(role, verdict))
+    return {
+      type: "REVIEWED",
+      verdict: null,
+      fault: `${agent} ${verdict ? `said "${oneLine(verdict, 80)}"` : "gave none"}`,
+    };
+  const evidence = reviewing && (await runReviewersCommands(reviewing, result));
+  return {
+    type: "REVIEWED",
+    verdict: { verdict: verdict as Verdict["verdict"], summary, findings, upheld, agent, ...evidence },
+  };
 }

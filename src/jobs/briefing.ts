@@ -1,11 +1,15 @@
+import { join } from "node:path";
 import type { CheckResult } from "../checks/result.ts";
 import { Git } from "../git/git.ts";
-import { diff } from "../git/objects.ts";
+import { diff, fileAt } from "../git/objects.ts";
 import { readPatch } from "../git/patches.ts";
 import type { Planning } from "../machines/task-context.ts";
+import { decode } from "../plan/encoding.ts";
 import { documentsOf } from "../plan-files/place.ts";
 import type { Finding } from "../proof/finding.ts";
 import { blocks, type Proof } from "../proof/proof.ts";
+import { planPath, requirementsPath } from "../roadmap/layout.ts";
+import { readIfPresent } from "../system/files.ts";
 import { clip } from "../text/clip.ts";
 import { describeCounts, describeEvidence } from "../text/evidence.ts";
 import { bullets, fenced } from "../text/markdown.ts";
@@ -31,14 +35,15 @@ export async function forkPoint({
 }
 
 /** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */
-export async function describeChange(services: JobServices, from: string, to: string): Promise<string> {
-  const { git } = services.repository;
+export function describeChange(services: JobServices, from: string, to: string): Promise<string> {
+  return describeDiff(services.repository.git, from, to, tickedPlan(services));
+}
+
+export async function describeDiff(git: Git, from: string, to: string, except: string[] = []): Promise<string> {
   // One huge file must not crowd out those after it, so git is told to take it for a binary one.
   const brief = new Git(git.cwd, git.env, [`core.bigFileThreshold=${10 * DIFF_CHARS}`], git.objects);
-  const names = (await diff(git, from, to, tickedPlan(services), ["--name-only", "-z"])).split("\0").filter(Boolean);
-  const files = (await readPatch(brief, from, to, tickedPlan(services))).patch
-    .split(/^(?=diff --git )/m)
-    .filter(Boolean);
+  const names = (await diff(git, from, to, except, ["--name-only", "-z"])).split("\0").filter(Boolean);
+  const files = (await readPatch(brief, from, to, except)).patch.split(/^(?=diff --git )/m).filter(Boolean);
   const shown = new Set<string>();
   let room = DIFF_CHARS;
   for (const file of files.toSorted((a, b) => a.length - b.length)) {
@@ -48,7 +53,14 @@ export async function describeChange(services: JobServices, from: string, to: st
   const isShown = new Set([...shown].map((file) => /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1]));
   const left = names.filter((name) => !isShown.has(name));
   return [
-    shown.size > 0 && fenced(files.filter((file) => shown.has(file)).join(""), "diff"),
+    shown.size > 0 &&
+      fenced(
+        files
+          .filter((file) => shown.has(file))
+          .map(withoutIds)
+          .join(""),
+        "diff",
+      ),
     left.length > 0 &&
       `These files changed too much to show here. Read them in the worktree:\n\n${bullets(left.slice(0, MOST_NAMES))}`,
     left.length > MOST_NAMES &&
@@ -56,6 +68,11 @@ export async function describeChange(services: JobServices, from: string, to: st
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** A file's patch without the line that only names its blobs. */
+function withoutIds(patch: string): string {
+  return patch.replace(/^index [\da-f]+\.\.[\da-f]+.*\n/m, "");
 }
 
 export function describeChecks(results: readonly CheckResult[]): string {
@@ -90,19 +107,38 @@ export function describeProof(proof: Proof | null): Record<"shown" | "replaced" 
   };
 }
 
-/** The goal in the person's own words, with what refining added. */
-export function describeGoal({ goal, refined, questions, answer }: Planning): string {
+/** The goal in the person's own words, and apart from those what the refiner made of it. */
+export function describeGoal(planning: Planning): string {
+  const { goal, questions, answer } = planning;
   const asked = questions.length > 0 && `They were asked:\n${bullets(questions)}`;
   const answered = answer ? `They answered:\n${answer}` : asked && "They gave no answer, so choose what is simplest.";
-  return [goal, refined && `In more detail:\n${refined}`, asked, answered].filter(Boolean).join("\n\n");
+  return [goal, describeRefined(planning), asked, answered].filter(Boolean).join("\n\n");
+}
+
+export function describeRefined({ refined, assumptions = [] }: Planning): string {
+  return [
+    refined && `The refiner, an agent, took the goal to mean:\n${refined}`,
+    assumptions.length > 0 && `It assumed:\n${bullets(assumptions)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 const GOAL_CHARS = 8000;
 
+/** What the whole task is for, beyond its plan: the goal that it was planned from, or its roadmap item's requirements. */
+export async function describeRequest({ driver, repository }: JobServices): Promise<string> {
+  const { name, plan, base, record } = driver.task;
+  const path = requirementsPath(name);
+  const isItem = plan.path === planPath(name);
+  const bytes = isItem && (readIfPresent(join(repository.root, path)) ?? (await fileAt(repository.git, base, path)));
+  if (bytes) return `From \`${path}\`:\n\n${clip(decode(bytes).text.trim(), GOAL_CHARS)}`;
+  return record.planning ? clip(describeGoal(record.planning), GOAL_CHARS) : "";
+}
+
 /** What the coder and the reviewer of every step are told of the goal. A small goal is in its step already. */
-export function describeOrigin({ driver }: JobServices): Record<"goal" | "analysis" | "whole", string> {
-  const { planning } = driver.task.record;
-  if (!planning) return { goal: "", analysis: "", whole: "" };
-  if (planning.size === "small") return { goal: "", analysis: "", whole: "This change is the whole task." };
-  return { goal: clip(describeGoal(planning), GOAL_CHARS), analysis: planning.analysis, whole: "" };
+export async function describeOrigin(services: JobServices): Promise<Record<"goal" | "analysis" | "whole", string>> {
+  const { planning } = services.driver.task.record;
+  if (planning?.size === "small") return { goal: "", analysis: "", whole: "This change is the whole task." };
+  return { goal: await describeRequest(services), analysis: planning?.analysis ?? "", whole: "" };
 }

@@ -120,7 +120,7 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   }
   // On an older base, a check that has since turned green may still be red. Landing holds it to the tip's standard.
   const { tip, red, redAtStart } = context.driver.task.record;
-  const own = await ownCommands(context, step.spec);
+  const own = await ownCommands(context, step);
   const [commands, tolerated] = checksFor(context, own, work.base === tip ? red : redAtStart);
   const contested = disputes.map(({ command }) => command);
   const fresh = traitsOf(step.spec).needsNewWorktree;

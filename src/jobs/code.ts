@@ -1,6 +1,6 @@
 import type { AgentOutcome } from "../agents/agent.ts";
 import type { Report } from "../engine/executor.ts";
-import { isFromPlan, ownCommands } from "../engine/own-commands.ts";
+import { isDisputable, ownCommands, reproductionsOf } from "../engine/own-commands.ts";
 import { completedTicks, tickOf } from "../engine/plan-ticks.ts";
 import { invariant } from "../errors.ts";
 import { partsOf, withOffered } from "../git/message.ts";
@@ -38,7 +38,8 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
   const { record, spec } = step;
   const { red } = driver.task.record;
   const startedAt = awakeNow();
-  const own = await ownCommands(context, spec);
+  const own = await ownCommands(context, step);
+  const reproductions = reproductionsOf(step).map(({ run }) => run);
   const fromPlan = contextFor(context.plan(), spec, PLAN_CONTEXT_CHARS);
   const edit = editFor(context, step);
   const report = await runAgent(context, {
@@ -50,7 +51,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     edit,
     guidance: record.guidance,
     values: {
-      ...describeOrigin(context),
+      ...(await describeOrigin(context)),
       splittable: mayGoToPlanning(context, step) ? "This goal was taken to be small, and has no plan." : "",
       step: spec.body,
       subjects: bullets(context.habits.subjects),
@@ -63,7 +64,10 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
       documents: describeDocuments(context),
       history: describeHistory(context, step),
       checks: bullets(config.checks.filter((check) => !red.includes(check)).map((check) => `\`${check}\``)),
-      commands: bullets(own.map((command) => `\`${labelOf(command)}\``)),
+      commands: bullets(
+        own.filter(({ run }) => !reproductions.includes(run)).map((command) => `\`${labelOf(command)}\``),
+      ),
+      reproductions: reproductions.map((command) => fenced(command, "sh")).join("\n\n"),
       red: bullets(red.filter((check) => !own.map(labelOf).includes(check)).map((check) => `\`${check}\``)),
     },
   });
@@ -86,7 +90,9 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     elapsedMs: report.elapsedMs ?? awakeNow() - startedAt,
     message: commit_message.trim() ? withOffered(edit, commit_message) : null,
     disputes: disputes.flatMap(({ command, reason }) => {
-      const meant = own.find((each) => isFromPlan(spec, each) && (each.run === command || labelOf(each) === command));
+      const meant = own.find(
+        (each) => isDisputable(step, each) && (each.run === command || labelOf(each) === command.trim()),
+      );
       return meant && !config.checks.includes(labelOf(meant)) ? { command: labelOf(meant), reason } : [];
     }),
     setback: setbackOf(report, record.work?.tree),

@@ -1,4 +1,5 @@
 import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
+import { reproductionsOf } from "../engine/own-commands.ts";
 import { checksOfTarget } from "../engine/target-checks.ts";
 import { tipOf } from "../git/branches.ts";
 import { isAncestor } from "../git/objects.ts";
@@ -38,7 +39,7 @@ export async function runFinalChecks(
   const criteria = acceptanceCommandsOf(context.plan()).filter(besides([...disputed, ...checks]));
   const binding = [...checks, ...criteria.map(labelOf)];
   const own = steps
-    .flatMap(({ spec }) => (traitsOf(spec).isPlanned ? commandsOf(spec) : []))
+    .flatMap((step) => [...(traitsOf(step.spec).isPlanned ? commandsOf(step.spec) : []), ...reproductionsOf(step)])
     .filter(besides([...disputed, ...binding]));
   const commands = [...checks.map(plainCommand), ...criteria, ...own];
   const { results, failures } = await runChecks(context, at, commands, own.map(labelOf), true);

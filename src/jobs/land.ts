@@ -53,7 +53,9 @@ async function waitingFor(services: JobServices, job: Job): Promise<Waiting> {
   const { spec, record } = driver.step(job.step);
   invariant(record.work, "a step that lands has work");
   const waived = upheldCommands(record);
-  const commands = (await ownCommands(services, spec)).filter((command) => !waived.includes(labelOf(command)));
+  const commands = (await ownCommands(services, { spec, record })).filter(
+    (command) => !waived.includes(labelOf(command)),
+  );
   return { job, work: record.work, merge: traitsOf(spec).merge, commands, ticks: [tickOf(spec)] };
 }
 

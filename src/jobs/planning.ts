@@ -2,6 +2,7 @@ import type { Report } from "../engine/executor.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { skipSteps } from "../engine/steps.ts";
 import { type Issue, invariant, PawlError } from "../errors.ts";
+import { isLeftOut } from "../machines/ceremony.ts";
 import { planFor } from "../machines/task-context.ts";
 import { reasonsOf } from "../machines/verdict.ts";
 import { decode } from "../plan/encoding.ts";
@@ -13,9 +14,10 @@ import { errorsOf, readRunnablePlan } from "../plan-files/read.ts";
 import writeOut from "../roles/prompts/planner-write-out.md";
 import { stepsFileOf, type Task } from "../store/tasks.ts";
 import { pathWithin, readIfPresent, writeAtomically } from "../system/files.ts";
+import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { resultOf, runAgent, runReview, stoppedReport } from "./agent-job.ts";
-import { describeGoal } from "./briefing.ts";
+import { describeGoal, describeRefined } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { describeSource, describeWrittenOut } from "./write-out.ts";
 
@@ -41,7 +43,7 @@ export async function refine(context: JobContext): Promise<Report> {
   const { briefing } = briefingFor(context);
   const questions = context.driver.task.rules.askQuestions
     ? "Ask only where a wrong guess would waste the whole task, and three questions at most. Give each the options that you see."
-    : "Nobody is there to answer any. Make the most sensible assumption, and state it.";
+    : "Nobody is there to answer any. Assume what is most sensible.";
   const { outcome } = await runAgent(context, {
     ...briefing,
     role: "refiner",
@@ -53,6 +55,7 @@ export async function refine(context: JobContext): Promise<Report> {
     ended(context, {
       type: "REFINED",
       summary: result.summary,
+      assumptions: result.assumptions,
       questions: result.questions.slice(0, MAX_QUESTIONS),
       size: result.size,
     })
@@ -70,6 +73,10 @@ export async function design(context: JobContext): Promise<Report> {
   const { config } = context;
   const { planning, briefing } = briefingFor(context);
   const checks = bullets(config.checks.map((check) => `\`${check}\``));
+  const hasGardener = !isLeftOut("gardener", context.driver.task.rules, planning);
+  const docs = hasGardener
+    ? "A gardener updates the docs afterwards, so plan no work on them."
+    : "Each step keeps the docs true.";
   const attempt = planning.drafts + 1;
   const { source } = planning;
   const { outcome } = await runAgent(context, {
@@ -77,7 +84,12 @@ export async function design(context: JobContext): Promise<Report> {
     role: "planner",
     attempt,
     template: source === undefined ? undefined : writeOut,
-    values: { ...briefing.values, checks, ...(source !== undefined && describeSource(context.driver.task, source)) },
+    values: {
+      ...briefing.values,
+      checks,
+      docs,
+      ...(source !== undefined && describeSource(context.driver.task, source)),
+    },
   });
   const stopped = stoppedReport(outcome);
   if (stopped) return stopped;
@@ -117,7 +129,19 @@ function saveDraft(context: JobContext, text: string): Report {
 export function describeDraft(root: string, task: Task, plan: Plan, shown: string): string {
   const [file, source] = [stepsFileOf(task), task.record.planning?.source];
   const where = pathWithin(root, file) ?? file;
-  if (source === undefined) return `The plan is in ${where}.\n\n${shown}`;
+  if (source === undefined) {
+    const criteria = plan.criteria.flatMap(({ text, command }) => (command ? [] : oneLine(text)));
+    const { planning } = task.record;
+    const understood = planning && describeRefined(planning);
+    return [
+      `The plan is in ${where}.`,
+      understood,
+      criteria.length > 0 && `Acceptance criteria:\n${bullets(criteria)}`,
+      shown,
+    ]
+      .filter(Boolean)
+      .join("\n\n");
+  }
   const { leftOut, progress } = describeWrittenOut(task, source, plan);
   return [`The planner has written ${task.plan.path} out as steps, in ${where}.`, shown, leftOut, progress]
     .filter(Boolean)

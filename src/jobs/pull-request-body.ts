@@ -4,8 +4,10 @@ import { fileAt } from "../git/objects.ts";
 import { goalOf } from "../plan/context.ts";
 import { decode } from "../plan/encoding.ts";
 import { planTextOf } from "../store/tasks.ts";
+import type { DemoView } from "../store/view/demos.ts";
 import { taskViewOf } from "../store/view/view.ts";
 import { clip } from "../text/clip.ts";
+import { transcriptOf } from "../text/demos.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets, fenced, literal } from "../text/markdown.ts";
 import { short } from "../text/phrases.ts";
@@ -14,7 +16,8 @@ import type { JobServices } from "./context.ts";
 import { publishable } from "./secrets/in-task.ts";
 
 /** Together the parts stay under 65,536 characters, the most that a body may have. */
-const LONG_CHARS = 12_000;
+const LONG_CHARS = 10_000;
+const DEMO_CHARS = 8000;
 const SHORT_CHARS = 3000;
 /** Pawl keeps what is between these up to date. The rest of the body is people's. */
 const BEGIN = "<!-- pawl:begin -->";
@@ -51,6 +54,22 @@ function quoted(text: string): string {
   return lines.map((line) => `> ${literal(line.replace(/^#+ /, "")).replaceAll("://", ":\u200b//")}`).join("\n");
 }
 
+/** Whole ones only, since a code block that is cut would let its text out. */
+function describeDemos(demos: DemoView[]): string {
+  const parts: string[] = [];
+  for (const demo of demos) {
+    const part = `**${literal(demo.criterion).slice(0, 300)}**\n\n${fenced(harmless(transcriptOf(demo, 1000)), "console")}`;
+    if (parts.join("").length + part.length <= DEMO_CHARS) parts.push(part);
+  }
+  if (parts.length < demos.length) parts.push(`\`pawl report\` shows ${demos.length - parts.length} more.`);
+  return parts.join("\n\n");
+}
+
+/** A squash may copy the body into a commit, where a code block does not keep "Fixes #1" from closing an issue. */
+function harmless(text: string): string {
+  return text.replace(/#(?=\d)/g, "#\u200b");
+}
+
 async function accountText(services: JobServices): Promise<string> {
   const { db, taskId, clock } = services.driver;
   const { view, goal, wholePlan } = await publishable(services, {
@@ -75,13 +94,13 @@ async function accountText(services: JobServices): Promise<string> {
     });
   const rows = criteria.map(({ status, text, step }) => `| ${status} | ${literal(text)} | ${step ?? "the plan"} |`);
   const asked = quoted(planning?.goal ?? (goal || view.heading));
-  // A squash may copy the body into a commit, where a code block does not keep "Fixes #1" from closing an issue.
-  const planText = clip(wholePlan, LONG_CHARS).replace(/#(?=\d)/g, "#\u200b");
+  const planText = harmless(clip(wholePlan, LONG_CHARS));
   const parts = {
     "What was asked": planning?.issue ? `Closes ${planning.issue.reference}\n\n${asked}` : asked,
     "Look at this first": clip(notVouchedFor.join("\n\n"), LONG_CHARS),
     Criteria:
       rows.length > 0 && clip(["| Status | Criterion | From |", "|---|---|---|", ...rows].join("\n"), LONG_CHARS),
+    "See it work": describeDemos(view.demos),
     Evidence: `Pawl ran the checks on ${tip}.\n\n${clip(bullets(evidence), LONG_CHARS)}`,
     "Final review": review.verdict?.summary && quoted(review.verdict.summary),
     Documentation: gardening.state === "landed" && gardening.summary && quoted(gardening.summary),

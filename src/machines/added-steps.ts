@@ -4,7 +4,7 @@ import { bullets } from "../text/markdown.ts";
 import type { AddedStep } from "./effects.ts";
 
 /** What is stored of why Pawl added a step. `criteria` are the labels of the plan's commands that it must make pass. */
-export type Added = Pick<AddedStep, "reverts" | "kind" | "merge"> & { criteria?: string[] };
+export type Added = Pick<AddedStep, "reverts" | "kind" | "merge" | "reproductions"> & { criteria?: string[] };
 
 interface Traits {
   /** It comes from the plan, which has boxes for it. */

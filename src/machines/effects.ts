@@ -52,6 +52,8 @@ export interface AddedStep {
   checks: string[];
   /** The plan's acceptance commands that it must make pass. */
   criteria?: Command[];
+  /** The commands with which the final reviewer showed a fault. */
+  reproductions?: string[];
   /** A commit of the target branch that it merges in. */
   merge: string | null;
   /** The step whose commit it takes out. */

@@ -3,7 +3,7 @@ import { duration, plural, some } from "../text/phrases.ts";
 import type { Question, Settlement } from "./effects.ts";
 import type { Rules } from "./rules.ts";
 import { circling, type Failure, failureOf, isApprovable, type Setback } from "./setback.ts";
-import { type Reviewed, reasonsOf, type Verdict } from "./verdict.ts";
+import { type Reviewed, reasonsOf, reproductionsIn, type Verdict } from "./verdict.ts";
 
 /** An agent's work, as one commit on `base`. With nothing to commit, `commit` is `base`. */
 export interface Work {
@@ -69,6 +69,8 @@ export interface StepRecord {
   summaries?: string[];
   message: string | null;
   disputes: Dispute[];
+  /** Commands with which its reviewers showed a fault. They must pass, like the step's own. */
+  reproductions?: string[];
   /** The step has met a conflict, so its change is searched for markers. */
   conflicted: boolean;
   setback: Setback | null;
@@ -159,6 +161,7 @@ export const NEW_STEP: StepRecord = {
   summaries: [],
   message: null,
   disputes: [],
+  reproductions: [],
   conflicted: false,
   setback: null,
   guidance: [],
@@ -204,6 +207,19 @@ export function afterCoding(step: StepContext, event: Coded): Update {
     verdict: null,
     reasks: 0,
     overridden: [],
+  };
+}
+
+export function afterReview({ reproductions = [] }: StepContext, verdict: Verdict | null): Update {
+  return { verdict, reproductions: [...new Set([...reproductions, ...reproductionsIn(verdict)])] };
+}
+
+/** A review that a person overrides takes its commands with it. */
+export function afterOverride({ overridden, setback, verdict, reproductions = [] }: StepContext): Update {
+  return {
+    overridden: [...overridden, setback?.summary ?? ""],
+    setback: null,
+    reproductions: reproductions.filter((command) => !reproductionsIn(verdict).includes(command)),
   };
 }
 

@@ -4,6 +4,8 @@ import { DEFAULT_RULES, MAX_REASKS } from "./rules.ts";
 import { circling, isApprovable } from "./setback.ts";
 import {
   afterCoding,
+  afterOverride,
+  afterReview,
   afterUndo,
   isDueToEscalate,
   limitReached,
@@ -30,10 +32,7 @@ export const stepMachine = setup({
   actions: {
     effect,
     renew: assign(({ context, event }) => renewed(context, "text" in event ? event.text : undefined)),
-    override: assign(({ context }) => ({
-      overridden: [...context.overridden, context.setback?.summary ?? ""],
-      setback: null,
-    })),
+    override: assign(({ context }) => afterOverride(context)),
     claim: assign(({ event }) => (event.type === "CLAIM" ? { claim: event.claim } : {})),
     declare: assign(({ event }) =>
       event.type === "DECLARE"
@@ -152,7 +151,11 @@ export const stepMachine = setup({
       on: {
         BOUNCED: { target: "setBack", actions: assign(({ event }) => ({ setback: event.setback })) },
         REVIEWED: [
-          { guard: "hasVerdict", target: "reviewed", actions: assign(({ event }) => ({ verdict: event.verdict })) },
+          {
+            guard: "hasVerdict",
+            target: "reviewed",
+            actions: assign(({ context, event }) => afterReview(context, event.verdict)),
+          },
           {
             guard: "mayAskAgain",
             target: "reviewing",

@@ -9,7 +9,7 @@ import { type Intent, NO_INTENT } from "./intent.ts";
 import type { Rules } from "./rules.ts";
 import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
-import { type Reviewed, reasonsOf, type Verdict } from "./verdict.ts";
+import { type Reviewed, reasonsOf, reproductionsIn, type Verdict } from "./verdict.ts";
 
 export type PauseReason = "budget" | "agents" | "program" | "boundary";
 
@@ -36,6 +36,8 @@ export interface Planning extends Ceremony {
   source?: string;
   images: string[];
   refined: string;
+  /** What the refiner chose where the person did not say. */
+  assumptions?: string[];
   questions: string[];
   answer: string;
   analysis: string;
@@ -118,7 +120,7 @@ export type TaskContext = TaskRecord & { given: { rules: Rules; undone?: string[
 export type TaskEvent =
   | { type: "PLAN_GIVEN"; vetted?: boolean }
   | { type: "GOAL_GIVEN"; goal: string; images: string[]; quick?: boolean; issue?: Origin; source?: string }
-  | { type: "REFINED"; summary: string; questions: string[]; size?: Size }
+  | { type: "REFINED"; summary: string; assumptions?: string[]; questions: string[]; size?: Size }
   | { type: "REPORTED"; summary: string; needsResearch?: boolean }
   | { type: "DRAFTED"; problems: string[]; doubt?: string; feedback?: string; outline: string; fingerprint?: string }
   /** A person has edited the plan that waits for their approval. */
@@ -246,7 +248,8 @@ export function reviewStep(review: Verdict | null, text = ""): AddedStep {
     text && `A person says:\n\n${text}`,
   ];
   const brief = parts.filter(Boolean).join("\n\n");
-  return { kind: "review", title: "Address the final review", brief, checks: [], merge: null };
+  const reproductions = reproductionsIn(review);
+  return { kind: "review", title: "Address the final review", brief, checks: [], merge: null, reproductions };
 }
 
 function planning(task: TaskContext): Planning {

@@ -12,7 +12,7 @@ const PLANNED = { size: "medium", quick: false } as const;
 function noted(planning: Planning, event: TaskEvent): Partial<Planning> {
   switch (event.type) {
     case "REFINED":
-      return { refined: event.summary, questions: event.questions, size: event.size };
+      return { refined: event.summary, assumptions: event.assumptions, questions: event.questions, size: event.size };
     case "DRAFTED":
       return event.problems.length > 0
         ? { drafts: planning.drafts + 1, feedback: bullets(event.problems), invalidDrafts: planning.invalidDrafts + 1 }

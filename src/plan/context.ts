@@ -68,6 +68,16 @@ export function goalOf(plan: Plan, maxChars: number): string {
   return within(plan, [...criteria, ...indexOf(plan).overview, ...details], maxChars);
 }
 
+/** The choices that the plan's steps rely on. */
+export function decisionsOf(plan: Plan, maxChars: number): string {
+  const headings = plan.sections.flatMap(({ title }, position) => (/\bdecisions?\b/i.test(title) ? position : []));
+  return within(
+    plan,
+    headings.flatMap((position) => [position, ...subsections(plan, position)]),
+    maxChars,
+  );
+}
+
 /** Takes sections in order of preference while they fit, cuts one that does not, and gives them in the plan's order. */
 function within({ sections }: Plan, wanted: number[], maxChars: number): string {
   const cut = "\n[… the rest is in the plan …]";

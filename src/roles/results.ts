@@ -16,6 +16,18 @@ const lines = z
     items.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).filter((item) => item.trim()),
   );
 
+/** One bad entry does not lose the others, and a lone entry needs no list. */
+const entries = <Entry>(entry: z.ZodType<Entry>) =>
+  z
+    .unknown()
+    .optional()
+    .transform((value) =>
+      [value].flat().flatMap((each): Entry[] => {
+        const { success, data } = entry.safeParse(each);
+        return success ? [data] : [];
+      }),
+    );
+
 const result = z.object({
   summary: prose,
   plan: prose,
@@ -25,7 +37,10 @@ const result = z.object({
   research: z.boolean().optional().catch(undefined),
   questions: lines,
   findings: lines,
+  assumptions: lines,
   upheld: lines,
+  reproduce: entries(z.string().trim().min(1)),
+  demos: entries(z.object({ criterion: prose, command: z.string().trim().min(1) })),
   setup: lines,
   checks: lines,
   disputes: z.array(z.object({ command: z.string(), reason: prose })).catch([]),

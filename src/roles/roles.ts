@@ -38,12 +38,19 @@ const review = (verdicts: [string, ...string[]]) =>
     findings: list(z.string(), "What must change, one self-contained entry each"),
   });
 
+/** What a reviewer of code may hand to Pawl to run. */
+const commands = {
+  reproduce: list(z.string(), "Shell commands that fail because of a finding, and will pass once it is fixed"),
+  demos: list(z.object({ criterion: z.string(), command: z.string() }), "Only where your prompt asks for them"),
+};
+
 /** Every role, in the order that a task meets them. A state of a machine asks for one with `job(role)`. */
 export const ROLE_TABLE = {
   refiner: {
     prompt: refiner,
     result: z.object({
       summary: summary("The refined goal"),
+      assumptions: list(z.string(), "What you chose where the person did not say"),
       questions: list(z.string(), "Three at most"),
       size: z.enum(SIZES).optional(),
     }),
@@ -94,6 +101,7 @@ export const ROLE_TABLE = {
   reviewer: {
     prompt: reviewer,
     result: review(["approve", "revise", "needs-human", "already-done"]).extend({
+      ...commands,
       upheld: list(z.string(), "Disputed commands that you agree are wrong"),
     }),
     edits: "nothing",
@@ -101,7 +109,7 @@ export const ROLE_TABLE = {
   },
   "final-reviewer": {
     prompt: finalReviewer,
-    result: review(["approve", "revise", "needs-human"]),
+    result: review(["approve", "revise", "needs-human"]).extend(commands),
     edits: "nothing",
     does: "review",
   },

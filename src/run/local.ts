@@ -138,10 +138,13 @@ function acceptanceLabels({ db, taskId }: Driver): string[] {
 async function needlessRepairs({ repository }: Workspace, driver: Driver, { config }: RunSettings): Promise<string[]> {
   const { db, taskId } = driver;
   const needless: string[] = [];
-  for (const { anchor, spec } of [...listSteps(db, taskId, "waiting"), ...listSteps(db, taskId, "in_progress")]) {
+  for (const { anchor, spec, record } of [
+    ...listSteps(db, taskId, "waiting"),
+    ...listSteps(db, taskId, "in_progress"),
+  ]) {
     if (traitsOf(spec).kind !== "repair") continue;
     const wanted = acceptanceLabels(driver);
-    const own = await ownCommands({ repository, driver, config }, spec);
+    const own = await ownCommands({ repository, driver, config }, { spec, record });
     if (own.every((command) => isFromPlan(spec, command) && !wanted.includes(labelOf(command)))) needless.push(anchor);
   }
   return needless;

@@ -91,3 +91,10 @@ export function hidesMore(line: string): boolean {
     return isOutput(token) ? !SAFE_REDIRECTION.test(token) : /^(?:[`(']|<<)$|^\$\(/.test(token);
   });
 }
+
+/** Whether a line that a model wrote plainly means to act beyond its worktree. */
+export function actsOutside(line: string): boolean {
+  return stagesOf(line).some(({ words }) =>
+    words.slice(0, 3).some((word) => /^(?:sudo|push|publish|deploy)$/.test(word)),
+  );
+}

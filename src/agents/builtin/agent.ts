@@ -1,5 +1,4 @@
 import { messageOf } from "../../errors.ts";
-import { ROLE_TABLE } from "../../roles/roles.ts";
 import { clip } from "../../text/clip.ts";
 import type { Agent, AgentOutcome, AgentRequest } from "../agent.ts";
 import { effortFor } from "../settings.ts";
@@ -8,7 +7,7 @@ import { runLoop } from "./loop.ts";
 import { modelInfo } from "./model/catalog.ts";
 import { type Settings, textEndpoint, visionEndpoint } from "./model/endpoint.ts";
 import { modelsFor } from "./model/model.ts";
-import { PHASES } from "./phases.ts";
+import { phaseOf } from "./phases.ts";
 import system from "./prompts/system.md";
 import { createToolContext, type ToolContext } from "./tools/context.ts";
 import { readInside } from "./tools/paths.ts";
@@ -24,7 +23,7 @@ export function create(settings: Settings): Agent {
 }
 
 async function work(settings: Settings, request: AgentRequest): Promise<AgentOutcome> {
-  const phase = PHASES[ROLE_TABLE[request.role].does];
+  const phase = phaseOf(request);
   const endpoint = textEndpoint(settings, settings.models?.[request.role] ?? settings.model, request.env);
   if ("fault" in endpoint) return { kind: "unusable", reason: endpoint.fault };
   const { whyNoSandbox } = request.boundary;

@@ -1,4 +1,5 @@
-import type { RoleWork } from "../../roles/roles.ts";
+import { ROLE_TABLE, type RoleWork } from "../../roles/roles.ts";
+import type { AgentRequest } from "../agent.ts";
 import build from "./prompts/phases/build.md";
 import document from "./prompts/phases/document.md";
 import explore from "./prompts/phases/explore.md";
@@ -17,7 +18,7 @@ export interface Phase {
 
 const LOOKING: ToolName[] = ["read", "ls", "glob", "grep", "git"];
 
-export const PHASES: Record<RoleWork, Phase> = {
+const PHASES: Record<RoleWork, Phase> = {
   explore: { tools: LOOKING, maxTurns: 50, prompt: explore },
   research: { tools: [...LOOKING, "fetch", "web_search"], maxTurns: 100, prompt: research },
   plan: { tools: LOOKING, maxTurns: 100, prompt: plan },
@@ -25,3 +26,8 @@ export const PHASES: Record<RoleWork, Phase> = {
   review: { tools: LOOKING, maxTurns: 100, prompt: review },
   document: { tools: [...LOOKING, "write", "edit"], maxTurns: 100, prompt: document },
 };
+
+export function phaseOf({ role, runsCommands }: AgentRequest): Phase {
+  const phase = PHASES[ROLE_TABLE[role].does];
+  return runsCommands ? { ...phase, tools: [...phase.tools, "bash"] } : phase;
+}

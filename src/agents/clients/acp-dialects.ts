@@ -25,10 +25,11 @@ const gemini: Dialect = {
   billedBy: geminiBilledBy,
   // No model can write this: Gemini begins each of a model's own thoughts with `**`.
   retryInThought: /^\[Retry \d+\/\d+\] (.*)/s,
-  prepare({ role, scratch }) {
+  prepare({ role, runsCommands, scratch }) {
     // Leaving plan mode can switch it to approving everything.
     const never = ["enter_plan_mode", "exit_plan_mode", "ask_user"];
-    const toolName = mayEdit(role) ? never : [...never, "write_file", "replace", "run_shell_command"];
+    const shell = runsCommands ? [] : ["run_shell_command"];
+    const toolName = mayEdit(role) ? never : [...never, "write_file", "replace", ...shell];
     const policy = join(scratch, "policy.toml");
     writeFileSync(policy, stringify({ rule: [{ toolName, decision: "deny", priority: 999 }] }));
     // An admin policy outranks the user's own policies, where --policy would replace them.
@@ -43,14 +44,14 @@ const opencode: Dialect = {
   login: "Run `opencode auth login`, or check its provider's API key",
   takesShell: true,
   retryInLog: /message="stream error".* small=false .*error\.error="(.*)"/,
-  prepare({ role, env }, bypass) {
+  prepare({ role, runsCommands, env }, bypass) {
     const forEditors = bypass ? "allow" : "ask";
     const change = mayEdit(role) ? forEditors : "deny";
     const beyond = change === "allow" ? "allow" : "deny";
     // A subagent's requests for permission are never passed on, so it would wait for ever. Pawl has its own loop guard.
     const permission = {
       edit: mayEdit(role) ? "ask" : "deny",
-      bash: change,
+      bash: runsCommands ? "ask" : change,
       task: "deny",
       external_directory: beyond,
       question: "deny",

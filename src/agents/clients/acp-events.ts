@@ -110,6 +110,7 @@ export class AcpEvents {
       if (kind === "execute") return permissions.mayRun(commandOf(call));
       if (EDITING.includes(kind)) return paths.every((path) => permissions.mayEdit(path));
     }
+    if (request.runsCommands && kind === "execute") return permissions.mayRun(commandOf(call));
     const isInside = paths.every((path) => pathWithin(request.cwd, resolve(request.cwd, path)) !== null);
     return (isInside && LOOKING.includes(kind)) || permissions.refuse("use", title || kind);
   }

@@ -28,17 +28,21 @@ export function create(settings: ClientSettings): Agent {
     listsCommands: !settings.bypass_permissions,
     async run(turn) {
       const { request, permissions } = turn;
-      if (!mayEdit(request.role)) {
+      const isEditor = mayEdit(request.role);
+      if (!isEditor && !request.runsCommands) {
         // The web tools are only offered. They run where the user's own settings allow them.
         const tools = `Read,Grep,Glob${request.role === "researcher" ? ",WebSearch,WebFetch" : ""}`;
         return start(settings, turn, ["dontAsk", "--tools", tools, "--strict-mcp-config"]);
       }
-      const { bypass_permissions: bypass = false } = settings;
+      const bypass = isEditor && settings.bypass_permissions === true;
       const { hook, close } = await answerQuestions(permissions);
       try {
         const file = writeSettings(request, { hook, bypass }, ownSettings(settings));
         const mode = bypass ? "bypassPermissions" : "acceptEdits";
-        return await start(settings, turn, [mode, "--disallowedTools", NEVER, "--settings", file]);
+        const tools = isEditor
+          ? ["--disallowedTools", NEVER]
+          : ["--tools", "Read,Grep,Glob,Bash", "--strict-mcp-config"];
+        return await start(settings, turn, [mode, ...tools, "--settings", file]);
       } finally {
         close();
       }

@@ -42,7 +42,8 @@ async function converse(client: Client, request: AgentRequest): Promise<AgentOut
   const permissions = new Permissions(request);
   let { conversation, moved } = takeUp(client, request);
   let nudge = "";
-  const task = [request.prompt, client.listsCommands && request.role === "coder" ? describeAllowed(request.allow) : ""];
+  const isListed = client.listsCommands && (request.runsCommands || request.role === "coder");
+  const task = [request.prompt, isListed ? describeAllowed(request.allow) : ""];
   for (;;) {
     const resumes = conversation.id !== null;
     const prompt = (resumes && nudge) || [...task, resumes ? moved : nudge].filter(Boolean).join("\n\n");

@@ -83,16 +83,21 @@ function commandFor(settings: ClientSettings, { request, conversation }: Turn): 
   ];
 }
 
-function sandbox({ bypass_permissions }: ClientSettings, { role, boundary, staging }: AgentRequest): string[] {
-  if (!mayEdit(role)) return ["--sandbox", "read-only"];
-  if (bypass_permissions) return ["--sandbox", "danger-full-access"];
+function sandbox({ bypass_permissions }: ClientSettings, request: AgentRequest): string[] {
+  const { role, runsCommands, boundary, staging } = request;
+  if (!mayEdit(role) && !runsCommands) return ["--sandbox", "read-only"];
+  if (mayEdit(role) && bypass_permissions) return ["--sandbox", "danger-full-access"];
   const setting = (name: string, value: boolean) => ["-c", `sandbox_workspace_write.${name}=${value}`];
   const isGuarded = (folder: string) =>
     boundary.guarded.some((path) => pathWithin(withoutLinks(folder), path) !== null);
   const editing = ["--sandbox", "workspace-write", ...(isGuarded("/tmp") ? setting("exclude_slash_tmp", true) : [])];
-  if (role !== "coder") return editing;
+  if (role !== "coder" && !runsCommands) return editing;
   // Tests listen on $PORT, toolchains fetch packages into their caches, and `git mv` writes the index.
-  const folders = [...boundary.caches.filter((folder) => !isGuarded(folder)), ...boundary.writable, ...staging];
+  const folders = [
+    ...boundary.caches.filter((folder) => !isGuarded(folder)),
+    ...boundary.writable,
+    ...(runsCommands ? [] : staging),
+  ];
   return [
     ...editing,
     // Its sandbox cannot close one socket and leave the rest open.

@@ -15,7 +15,7 @@ import { judgeByExitCodes } from "./by-exit-code.ts";
 import { type Comparison, guard, readAddedLines, readChange } from "./change.ts";
 import { unconcernedFiles } from "./crosswise-commits.ts";
 import { ProofRuns, type Running } from "./runs.ts";
-import { SOUNDS_LIKE_BUILDING, type TestingChecks, testingChecks } from "./testing-checks.ts";
+import { mayBuild, type TestingChecks, testingChecks } from "./testing-checks.ts";
 
 /**
  * The whole judgement of a change whose checks have run: the guard, and then what running shows. A step's job, the
@@ -165,9 +165,7 @@ async function commandWitness(runs: ProofRuns): Promise<Witness | null> {
   const commands = running.own.filter((command) => !isHeard(command));
   if (commands.length === 0 || sides.files.all.length === sides.tests.length) return null;
   const labels = commands.map(labelOf);
-  const mayBuild = (check: Command) =>
-    SOUNDS_LIKE_BUILDING.test(check.run) || runs.onHead(check)?.leftNothing === false;
-  const builds = running.checks.filter((check) => mayBuild(check) && !labels.includes(check.run));
+  const builds = running.checks.filter((check) => mayBuild(check, runs.onHead(check)) && !labels.includes(check.run));
   const failed = (await runs.onOldCode([...builds, ...commands])).filter(
     ({ label, passed }) => !passed && labels.includes(label),
   );

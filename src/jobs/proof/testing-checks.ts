@@ -1,8 +1,10 @@
 // Which checks run the tests that a change touches. A report says so. Of a check that gives none, only a trial does.
 import { posix } from "node:path";
-import { type Command, labelOf } from "../../plan/plan.ts";
+import { KnownRuns } from "../../checks/known-runs.ts";
+import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { DATA } from "../../proof/guard/test-files.ts";
 import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
+import type { CommandRun } from "../../proof/test-results.ts";
 import { commandsIn } from "../../text/shell.ts";
 import type { ProofRuns } from "./runs.ts";
 
@@ -18,8 +20,19 @@ export interface TestingChecks {
 /** It only raises a doubt, which running then settles. */
 const SOUNDS_LIKE_READING =
   /\b(?:lint|type-?check|check-types|tsc|vet|mypy|pyright|ruff|flake8|pylint|black|clippy|fmt|format|prettier|biome|eslint|rubocop|shellcheck)\b/;
-export const SOUNDS_LIKE_BUILDING = /\b(?:build|compile)\b/;
+const SOUNDS_LIKE_BUILDING = /\b(?:build|compile)\b/;
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|sh|bats|php|exs|lua|pl|t|go|rs|java|kt|cs|c|cc|cpp)$/;
+
+/** Whether later commands may need what a check leaves, going by its name and by a run of it. */
+export function mayBuild({ run }: Command, seen?: CommandRun | null): boolean {
+  return SOUNDS_LIKE_BUILDING.test(run) || seen?.leftNothing === false;
+}
+
+/** Those of the checks that may build, going by their runs on a tree. */
+export function buildsAmong(checks: string[], commonDir: string, tree: string): Command[] {
+  const known = new KnownRuns(commonDir);
+  return checks.map(plainCommand).filter((check) => mayBuild(check, known.find(tree, check.run)));
+}
 
 export async function testingChecks(runs: ProofRuns): Promise<TestingChecks> {
   const { checks, own } = runs.running;

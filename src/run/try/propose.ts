@@ -9,7 +9,7 @@ import { promptFor } from "../../roles/prompt.ts";
 import template from "../../roles/prompts/explorer-commands.md";
 import { findProgram } from "../../system/files.ts";
 import { bullets } from "../../text/markdown.ts";
-import { isWellFormed, stagesOf } from "../../text/shell.ts";
+import { actsOutside, isWellFormed, stagesOf } from "../../text/shell.ts";
 import { loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 import type { Trial } from "./trial.ts";
 
@@ -52,11 +52,7 @@ export async function askExplorer(workspace: Workspace, config: Config, asking: 
 export function objectionTo({ setup, checks }: Toolchain): string {
   const broken = [...setup, ...checks].find((command) => !isWellFormed(command));
   if (broken !== undefined) return `\`${broken}\` is not a whole command.`;
-  const outward = [...setup, ...checks].find((command) =>
-    stagesOf(command).some(({ words }) =>
-      words.slice(0, 3).some((word) => /^(?:sudo|push|publish|deploy)$/.test(word)),
-    ),
-  );
+  const outward = [...setup, ...checks].find(actsOutside);
   if (outward) return `\`${outward}\` was not run, since it acts outside the worktree.`;
   const lenient = checks.find((check) => stagesOf(check).some(({ after }) => after !== "" && after !== "&&"));
   return lenient ? `\`${lenient}\` could hide a failure. Join commands only with \`&&\`.` : "";

@@ -1,3 +1,4 @@
+import { describeDropped } from "../../machines/verdict.ts";
 import type { Look } from "../../text/looks.ts";
 import { flakyChecks } from "../check-runs.ts";
 import type { Database } from "../database.ts";
@@ -19,7 +20,8 @@ const KINDS = {
   broken: ["Broken", "Fails on the final tree"],
   red: ["Still red", "Red before any work, and must be green at the end"],
   "not-built": ["Not built", "Skipped, optional or undone"],
-  judged: ["Only judged", "No command shows this. It rests on a reviewer's word"],
+  assumed: ["Assumed", "The refiner chose this, where the goal did not say"],
+  judged: ["Only judged", "No command proves this. It rests on a reviewer's word"],
   unjudged: ["Not shown", "No command shows this, and no reviewer approved it"],
   noted: ["Reviewer's notes", "Said by a reviewer who let the change through"],
   noticed: ["Noticed", "What running the tests showed"],
@@ -54,6 +56,7 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
     broken: [...inStatus("broken").filter(({ step }) => step === null), ...ofSteps(({ broken }) => broken.map(code))],
     red: state === "complete" ? [] : ofTask(record.red.filter((check) => rules.checks.includes(check)).map(code)),
     "not-built": ofSteps(({ title, label }) => [`${title} (${label})`], skipped),
+    assumed: ofTask(record.planning?.assumptions ?? []),
     judged: inStatus("judged"),
     unjudged: inStatus("open").filter(({ step }) => isDone.has(step) && !declared.has(step ?? "")),
     noted: [
@@ -73,7 +76,12 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
       ...ofSteps((_, { tasks }) => tasks.flatMap(({ manual, optional, text }) => (manual && !optional ? text : []))),
       ...inStatus("manual").filter(({ step }) => step === null || isDone.has(step)),
     ],
-    unseen: ofTask(done.flatMap(({ view }) => view.notes)),
+    unseen: ofTask([
+      ...done.flatMap(({ view }) => view.notes),
+      ...[record.review, ...done.map(({ view }) => view.verdict)].flatMap(
+        (verdict) => verdict?.dropped?.map(describeDropped) ?? [],
+      ),
+    ]),
     flaky: ofTask(flakyChecks(db, id).map(code)),
     unconfined: ofTask(eventsOfType(db, id, "warning").flatMap(({ data }) => data.unconfined ?? [])),
     rescued: ofTask(rescuedRefs(db, id).map(code)),

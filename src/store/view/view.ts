@@ -18,6 +18,7 @@ import { progressOf } from "../progress.ts";
 import type { Task } from "../tasks.ts";
 import { type Caveat, caveatsOf } from "./caveats.ts";
 import { type Criterion, criteriaOf } from "./criteria.ts";
+import { type DemoView, demosOf } from "./demos.ts";
 import { type Activity, headlineOf, type Next, nextOf, type Standing, standingOf } from "./standing.ts";
 import { type StepView, stepFactsOf } from "./steps.ts";
 
@@ -52,6 +53,7 @@ export interface TaskView
   /** How many steps have each look. */
   looks: Partial<Record<Look, number>>;
   criteria: Criterion[];
+  demos: DemoView[];
   planning: Planning | null;
   /** Without a verdict, `absence` says why. */
   review: { verdict: Verdict | null; isOverridden: boolean; absence: string };
@@ -82,11 +84,12 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
     const standing = standingOf(progress, activity);
     const failing = record.final?.tip === record.tip ? record.final.failed : [];
     const facts = stepFactsOf(db, taskId, progress.steps, { failing, running });
-    const criteria = criteriaOf(task, plan.criteria ?? [], facts);
+    const demos = demosOf(record.review, facts);
+    const criteria = criteriaOf(task, plan.criteria ?? [], facts, demos);
     const steps = facts.map(({ view }) => view);
     return {
       ...{ id, name, branch, target, base, createdAt, updatedAt, phase, hasEnded, counts, spending, placed },
-      ...{ ...activity, standing, criteria, steps, looks: countLooks(steps) },
+      ...{ ...activity, standing, criteria, demos, steps, looks: countLooks(steps) },
       heading: headingOf(task),
       planFile: plan.draft ?? plan.file,
       tip: record.tip,

@@ -43,6 +43,8 @@ export interface BoundaryOptions {
   /** The user has git sign in every repository, and so in those that tests make. */
   signsEverywhere: boolean;
   mayUseDocker: boolean;
+  /** The settings say `sandbox = false`. */
+  isWaived?: boolean;
 }
 
 /** Where a job runs. */
@@ -67,6 +69,8 @@ const each = (access: Access, paths: string[]) => paths.map((path): Rule => [pat
 export class Boundary {
   readonly sandbox: Sandbox | null;
   readonly whyNoSandbox: string | null;
+  /** A change may steer its reviewer, whose commands so need a sandbox, or the user's word that they may do without. */
+  readonly letsReviewersRun: boolean;
   /** All of the user's variables. They are for Pawl's own use. */
   readonly usersEnv: NodeJS.ProcessEnv;
   readonly keyNames: string[];
@@ -93,6 +97,7 @@ export class Boundary {
     this.#options = options;
     this.sandbox = "none" in options.sandbox ? null : options.sandbox;
     this.whyNoSandbox = "none" in options.sandbox ? options.sandbox.none : null;
+    this.letsReviewersRun = this.sandbox !== null || options.isWaived === true;
     this.usersEnv = env;
     this.keyNames = keyNames;
     this.#given = options.mayUseDocker ? given : { ...given, DOCKER_HOST: undefined, CONTAINER_HOST: undefined };

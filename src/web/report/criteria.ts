@@ -31,3 +31,11 @@ export function criteriaSection({ criteria }: ReportData): Content {
       ${more.length > 0 && html`<details><summary>${more.length} more</summary>${tableOf(more)}</details>`}</div></section>`
   );
 }
+
+/** What the agents were told that the goal means. The refiner's assumptions are among the caveats. */
+export function goalSection({ planning }: ReportData): Content {
+  return (
+    planning?.refined &&
+    html`<section id="goal"><h2>The goal <small>as the refiner understood it</small></h2><p class="card said">${prose(planning.refined)}</p></section>`
+  );
+}

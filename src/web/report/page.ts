@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import type { ReportData, StepReport } from "../../api/report-data.ts";
 import type { DecisionView } from "../../api/view.ts";
 import { short } from "../../text/phrases.ts";
-import { criteriaSection } from "./criteria.ts";
+import { criteriaSection, goalSection } from "./criteria.ts";
+import { demosSection } from "./demos.ts";
 import { historyOf } from "./evidence.ts";
 import { graphSection } from "./graph.ts";
 import { type Content, html, Markup } from "./html.ts";
@@ -53,6 +54,7 @@ const POLICY = [
   "default-src 'none'",
   "style-src 'unsafe-inline'",
   `script-src ${SCRIPT_HASH}`,
+  "img-src data:",
   "base-uri 'none'",
   "form-action 'none'",
 ].join("; ");
@@ -95,7 +97,7 @@ export function taskSections(report: ReportData, live?: Live): Markup {
   const hasSteps = steps.length > 0;
   const graph = hasSteps && graphSection(report);
   return html`${outcomeSection(report, live?.next)} ${decisionsSection(report, live?.settle)} ${caveatsSection(report)} ${live?.afterDecisions}
-    ${live && graph} ${criteriaSection(report)} ${byHandSection(report)}
+    ${live && graph} ${goalSection(report)} ${criteriaSection(report)} ${demosSection(report)} ${byHandSection(report)}
     ${!live && graph} ${timelineSection(report)} ${closingSection(report)}
     ${live?.beforeSteps} ${hasSteps && stepsSection(steps, bodyOf)}
     <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section>`;
