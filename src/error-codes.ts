@@ -42,6 +42,8 @@ export const ERROR_CODES = {
     NO_PROGRAM: "A check needs a program that is not installed",
     DISK_FULL: "A job failed, and the disk is full. No attempt is spent",
     SETUP_FAILED: "The `setup` commands failed in a new worktree",
+    NOT_APPROVED: "With `--review`, the reviewer asks for changes or for a person",
+    NO_VERDICT: "With `--review`, no agent gave a verdict",
     CHECK_FAILED: "A check failed in `pawl prove` or `pawl init --try`",
     WINDOWS: "Pawl does not run on Windows itself. Use WSL",
     SYSTEM: "The disk is full or read-only, or a permission or a limit of the system is in the way",

@@ -67,3 +67,24 @@ test("failed tests that pass when run again prove nothing until the whole check 
   expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "checks" }]);
   expect(box.landed("pawl/feature")).toEqual([]);
 });
+
+const verifying = (command) => ({
+  after: [1],
+  lines: ["**Commit:** N/A", "**Checkpoint:**", `- [ ] \`${command}\` passes`],
+});
+
+test("a tree that has passed gets the suite only once more, at the end, and the setup runs once for each worktree", async () => {
+  const box = project({ config: { checks: [COUNT], setup: ['echo >> "$OUT/setups"'], jobs: 1 } });
+  box.write({ "drafts/more.md": planOf([], verifying("test -e step-1.txt")) });
+
+  expect((await box.pawl("run", "drafts/more.md")).code).toBe(0);
+  expect({ runs: runsIn(box), setups: box.read("setups", box.out) }).toEqual({ runs: 3, setups: "\n\n" });
+});
+
+test("a step's command still gets what a check that has passed would build", async () => {
+  const box = project({ files: { ".gitignore": "made\n" }, config: { checks: ["touch made"] } });
+  box.write({ "more.md": planOf([], verifying("test -e made")) });
+
+  expect((await box.pawl("run", "more.md")).code).toBe(0);
+  expect(box.calls("coder")).toHaveLength(1);
+});

@@ -2,6 +2,7 @@ import { briefEvidenceOf, type CheckResult, failedTests } from "../checks/result
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type Issue } from "../errors.ts";
 import { SETUP_LABEL } from "../hosts/job-host.ts";
+import { describeDropped, type Verdict } from "../machines/verdict.ts";
 import { findingData } from "../proof/finding.ts";
 import { blocks, evidenceLevel } from "../proof/proof.ts";
 import { nameOf } from "../proof/test-results.ts";
@@ -10,6 +11,7 @@ import { describeEvidence } from "../text/evidence.ts";
 import { plural } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { FindingData, ProveData, Result } from "./shapes.ts";
+import { demoData } from "./view.ts";
 
 /** `failures` tells of the red checks, in Markdown. */
 export interface ProveResult extends Result<ProveData> {
@@ -34,6 +36,7 @@ export async function prove(
     redOnBase,
     guessed,
     proof: found,
+    review,
   } = await proveRef(workspace, ref, options);
   const proof = mapStrings(found, workspace.redact);
   const red = checks.filter(({ passed }) => !passed);
@@ -52,6 +55,7 @@ export async function prove(
       message: `The change ${message}.`,
       ...(file && { file }),
     })),
+    ...objectionsOf(review),
   ];
   const data: ProveData = {
     base,
@@ -72,10 +76,12 @@ export async function prove(
     notes: [
       ...red.map(describeRed),
       ...proof.notes,
+      ...(review?.dropped?.map(describeDropped) ?? []),
       ...checks.flatMap(({ label, passed, flaky }) =>
         passed && flaky ? `\`${label}\` passed only on a second run` : [],
       ),
     ],
+    ...(review && { review: reviewData(review) }),
   };
   return {
     data,
@@ -84,5 +90,23 @@ export async function prove(
     failures: briefEvidenceOf(checks),
     blocking: data.findings.filter(blocks),
     baseName,
+  };
+}
+
+function objectionsOf(review: Verdict | null): Issue[] {
+  if (review?.verdict !== "revise" && review?.verdict !== "needs-human") return [];
+  const asks = review.verdict === "revise" ? "changes" : "a person";
+  return [
+    { code: "NOT_APPROVED", severity: "error", message: `The reviewer asks for ${asks}. ${review.summary}`.trim() },
+  ];
+}
+
+function reviewData({ verdict, summary, findings, reproduced = [], demos = [] }: Verdict): ProveData["review"] {
+  return {
+    ...{ verdict, summary, findings },
+    ...(reproduced.length > 0 && {
+      reproduced: reproduced.map(({ command, ending, output }) => ({ command, ending, output })),
+    }),
+    ...(demos.length > 0 && { demos: demos.map(demoData) }),
   };
 }

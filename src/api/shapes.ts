@@ -138,6 +138,14 @@ export interface ProveData {
   findings: FindingData[];
   /** What could not be run or read. */
   notes: string[];
+  /** With `review`. `reproduced` are the reviewer's commands that Pawl saw fail. */
+  review?: {
+    verdict: "approve" | "revise" | "needs-human" | "already-done";
+    summary: string;
+    findings: string[];
+    reproduced?: { command: string; ending: string; output: string }[];
+    demos?: DemoData[];
+  };
 }
 
 export interface EventData {

@@ -1,16 +1,24 @@
 import type { ProveResult } from "../api/prove.ts";
+import { clip } from "../text/clip.ts";
+import { transcriptOf } from "../text/demos.ts";
 import { describeCounts } from "../text/evidence.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced, literal, unfenced } from "../text/markdown.ts";
 import { plural, short } from "../text/phrases.ts";
 import { indent, paint, table } from "./paint.ts";
 
-function verdictOf({ data: { checks, evidence, summary, files }, blocking }: ProveResult) {
+function verdictOf({ data: { checks, evidence, summary, files, review }, blocking }: ProveResult) {
   if (checks.some(({ passed }) => !passed)) return { word: "Failed", colour: "red" as const, reason: summary };
   if (blocking.some(({ kind }) => kind === "secret"))
     return { word: "Blocked", colour: "red" as const, reason: "the change holds a secret" };
   if (blocking.length > 0)
     return { word: "Blocked", colour: "red" as const, reason: "the change weakens what the checks show" };
+  if (review?.verdict === "revise" || review?.verdict === "needs-human")
+    return {
+      word: "Not approved",
+      colour: "red" as const,
+      reason: `the reviewer asks for ${review.verdict === "revise" ? "changes" : "a person"}`,
+    };
   if (evidence === "unchecked")
     return { word: "Unchecked", colour: "yellow" as const, reason: "there is no check to run" };
   if (files.length === 0)
@@ -24,6 +32,25 @@ function verdictOf({ data: { checks, evidence, summary, files }, blocking }: Pro
 
 function scopeOf({ data: { files, base }, baseName }: ProveResult): string {
   return `${plural(files.length, "file")} changed since ${base.startsWith(baseName) ? short(base) : `${baseName} (${short(base)})`}`;
+}
+
+const OUTPUT_CHARS = 1500;
+
+/** As Markdown, in which the reviewer's words go through `words`. */
+function describeReview({ data: { review } }: ProveResult, words: (text: string) => string): string {
+  if (!review) return "";
+  const { verdict, summary, findings, reproduced = [], demos = [] } = review;
+  return [
+    `Review: ${verdict}. ${words(summary)}`.trim(),
+    bullets(findings.map(words)),
+    ...reproduced.map(
+      ({ command, ending, output }) =>
+        `Pawl ran the reviewer's command, and it fails (${ending}):\n${fenced(`$ ${command}\n${clip(output, OUTPUT_CHARS)}`)}`,
+    ),
+    ...demos.map((demo) => `${words(demo.criterion)}\n${fenced(transcriptOf(demo, OUTPUT_CHARS))}`),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /** What `pawl prove` found, for a terminal. */
@@ -46,6 +73,7 @@ export function proofAsText(result: ProveResult): string {
     table([...ran, ...counts]),
     unfenced(result.failures).trim(),
     found.join("\n"),
+    unfenced(describeReview(result, String)).trim(),
     notes.map((note) => paint("dim", `Note: ${note}`)).join("\n"),
   ];
   return [
@@ -69,6 +97,7 @@ export function proofAsMarkdown(result: ProveResult): string {
     bullets(checks.map(({ command, passed }) => `${passed ? "Passed" : "**Failed**"}: ${literal(`\`${command}\``)}`)),
     rows.length > 0 && ["| Finding | Blocks | The change |", "|---|---|---|", ...rows].join("\n"),
     result.failures && fenced(unfenced(result.failures)),
+    describeReview(result, literal),
     bullets(notes.map((note) => `Note: ${literal(note)}`)),
   ]
     .filter(Boolean)

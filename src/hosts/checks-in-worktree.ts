@@ -92,6 +92,8 @@ function runOne({ lent, site, order, checking }: Pass, command: Command, alone: 
     );
     const newPictures = order.keepsPictures ? await watchPictures(worktree, site.redact) : null;
     const result = await runCommand(site, command, { watch }).finally(() => removeDocuments(worktree));
+    // Others read this output, elsewhere: a coder in another worktree, or a pull request's readers.
+    if (order.isReviewers) result.output = result.output.replaceAll(`${worktree.path}/`, "");
     if (newPictures) result.pictures = await newPictures();
     const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
     if (rewrote.length === 0) return result;

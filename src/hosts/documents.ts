@@ -1,8 +1,8 @@
 // A plan that no commit holds, and the documents that it cites, are in a worktree only for whoever reads them. A check
 // such as `prettier --check .` must see what a clone would.
 
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileAt } from "../git/objects.ts";
 import { literal, type Worktree } from "../git/worktree.ts";
 import { decode } from "../plan/encoding.ts";
@@ -39,10 +39,20 @@ export function editedDocuments(worktree: Worktree): Laid[] {
 export async function removeDocuments(worktree: Worktree): Promise<void> {
   const paths = laidIn(worktree).map(({ path }) => path);
   if (paths.length === 0) return;
-  for (const path of paths) rmSync(join(worktree.path, path), { force: true, recursive: true });
+  for (const path of paths) removeWithEmptyFolders(worktree.path, path);
   const tracked = await worktree.git.list(["ls-files", "-z", "--", ...paths.map(literal)]);
   if (tracked.length > 0) await worktree.git.attempt(["checkout-index", "--force", "--index", "--", ...tracked]);
   rmSync(recordOf(worktree));
+}
+
+/** A folder that was left behind would be taken for the setup's, which would then run again for every step. */
+function removeWithEmptyFolders(root: string, path: string): void {
+  rmSync(join(root, path), { force: true, recursive: true });
+  try {
+    for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) rmdirSync(join(root, folder));
+  } catch {
+    // It holds something else.
+  }
 }
 
 /** Whether a committed plan says something else in the worktree than in `commit`. */

@@ -6,6 +6,7 @@ import { ownCommands } from "../engine/own-commands.ts";
 import { checksOfTarget } from "../engine/target-checks.ts";
 import { invariant } from "../errors.ts";
 import { mergeTrees } from "../git/objects.ts";
+import type { CheckOrder } from "../hosts/job-host.ts";
 import { filesWithMarkers, MARKERS_FIX, speaksOfConflicts } from "../hosts/markers.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
@@ -22,6 +23,7 @@ import { ended, type JobContext, type JobServices } from "./context.ts";
 import { watchOptions } from "./proof/change.ts";
 import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
 import { proveChange } from "./proof/prove-change.ts";
+import { mayBuild } from "./proof/testing-checks.ts";
 import { type CheckVerdict, describeRewrite, verdictsOf } from "./proof/verdict.ts";
 import { secretsInCommit, secretsToRemove } from "./secrets/in-task.ts";
 import { undoneCodeIn } from "./undone.ts";
@@ -33,9 +35,9 @@ export interface Checked {
 }
 
 /**
- * Runs commands on a commit and stores the results. If all have passed on this very tree, none runs again.
- * Otherwise all do, since a later one may need what an earlier one builds. A `fresh` run is in a new worktree, and
- * only another such run can stand for it. `base` is what the commit is measured from, by default the task's base.
+ * Runs commands on a commit and stores the results. What has passed on this very tree runs again only if the rest may
+ * need what it builds. A `fresh` run is in a new worktree, and only another such run can stand for it. `base` is what
+ * the commit is measured from, by default the task's base.
  */
 export async function runChecks(
   context: JobContext,
@@ -52,7 +54,9 @@ export async function runChecks(
   if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const watch = watchOptions(context.config, { cover: at.files ?? [] });
   const order = { step: job.step, commit: at.commit, commands: [...wanted.values()], watch };
-  const ran = await host.check({ ...order, tolerated, fresh, searchesTests: at.isBase }, handle);
+  const whole = { ...order, tolerated, fresh, searchesTests: at.isBase };
+  const rest = fresh ? null : await runTheRest(context, whole, at.tree, passedLabels(known));
+  const ran = rest ?? (await host.check(whole, handle));
   new KnownRuns(context.repository.commonDir).save(at.tree, ran);
   const hasFlaked = ({ passed, label }: CheckResult) => passed && !at.isBase && failedLabels(earlier).includes(label);
   const { red, redAtStart } = driver.task.record;
@@ -73,7 +77,33 @@ export async function runChecks(
   });
   const isTolerated = ({ label, isExcused }: CheckVerdict) =>
     isExcused ?? (tolerated.includes(label) && !red.includes(label) && !redAtStart.includes(label));
-  return { results, failures: results.filter((result) => !result.passed && !isTolerated(result)) };
+  const kept = rest ? known.filter(({ label }) => !results.some((result) => result.label === label)) : [];
+  return {
+    results: [...kept, ...results],
+    failures: results.filter((result) => !result.passed && !isTolerated(result)),
+  };
+}
+
+/**
+ * Runs an order without what has `passed` on its tree, but for builds. Null if that saves nothing, or if something
+ * fails, as it may for want of what was left out.
+ */
+async function runTheRest(
+  { driver, host, handle, repository }: JobContext,
+  order: CheckOrder,
+  tree: string,
+  passed: string[],
+): Promise<CheckResult[] | null> {
+  const known = new KnownRuns(repository.commonDir);
+  const commands = order.commands.filter(
+    (command) => !passed.includes(labelOf(command)) || mayBuild(command, known.find(tree, labelOf(command))),
+  );
+  if (commands.length === order.commands.length) return null;
+  const results = await host.check({ ...order, commands, tolerated: commands.map(labelOf) }, handle);
+  const { red } = driver.task.record;
+  return failedLabels(results).every((label) => red.includes(label) && order.tolerated.includes(label))
+    ? results
+    : null;
 }
 
 function recordRun(

@@ -20,6 +20,7 @@ import { oneLine } from "../text/inert.ts";
 import { bullets, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
+import { isSameCommand } from "../text/shell.ts";
 import { resultOf, runAgent, stoppedReport, workWithoutAgent } from "./agent-job.ts";
 import { describeChange, describeDocuments, describeOrigin } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
@@ -91,7 +92,7 @@ export async function code(context: JobContext, step: StoredStep): Promise<Repor
     message: commit_message.trim() ? withOffered(edit, commit_message) : null,
     disputes: disputes.flatMap(({ command, reason }) => {
       const meant = own.find(
-        (each) => isDisputable(step, each) && (each.run === command || labelOf(each) === command.trim()),
+        (each) => isDisputable(step, each) && [each.run, labelOf(each)].some((text) => isSameCommand(text, command)),
       );
       return meant && !config.checks.includes(labelOf(meant)) ? { command: labelOf(meant), reason } : [];
     }),

@@ -59,40 +59,46 @@ async function waitingFor(services: JobServices, job: Job): Promise<Waiting> {
   return { job, work: record.work, merge: traitsOf(spec).merge, commands, ticks: [tickOf(spec)] };
 }
 
+function bounce({ job }: Waiting, setback: Setback): Outcome {
+  return { job: job.id, event: { type: "BOUNCED", setback } };
+}
+
+/** Replays each commit onto the one before. One that conflicts is sent back. */
+async function replayAll(context: JobContext, queue: Waiting[], tip: string) {
+  const replayed: (Waiting & { commit: string | null })[] = [];
+  const bounced: Outcome[] = [];
+  let last: Top | null = null;
+  for (const waiting of queue) {
+    const next: Top | { conflicts: string[] } | null = await replay(context, waiting, last?.commit ?? tip);
+    if (next && "conflicts" in next) {
+      bounced.push(bounce(waiting, conflictSetback(next.conflicts)));
+      continue;
+    }
+    replayed.push({ ...waiting, commit: next?.commit ?? null });
+    last = next ?? last;
+  }
+  return { replayed, bounced, last };
+}
+
 /** Replays the commits onto the tip, checks the top, and moves the branch once. `red` leaves several unjudged. */
 async function tryLanding(context: JobContext, queue: Waiting[]): Promise<"settled" | "red" | "overtaken"> {
   const { driver, repository } = context;
   const { tip } = driver.task.record;
-  const replayed: (Waiting & { commit: string | null })[] = [];
-  const bounced: Outcome[] = [];
-  const bounce = ({ job }: Waiting, setback: Setback) =>
-    bounced.push({ job: job.id, event: { type: "BOUNCED", setback } });
-  let top: Top | null = null;
-  for (const waiting of queue) {
-    const next: Top | { conflicts: string[] } | null = await replay(context, waiting, top?.commit ?? tip);
-    if (next && "conflicts" in next) {
-      bounce(waiting, conflictSetback(next.conflicts));
-      continue;
-    }
-    replayed.push({ ...waiting, commit: next?.commit ?? null });
-    top = next ?? top;
-  }
+  const { replayed, bounced, last } = await replayAll(context, queue, tip);
   const [first] = replayed;
   if (!first) return driver.finish(bounced) ? "settled" : "overtaken";
 
-  top ??= { commit: tip, tree: await treeOf(repository.git, tip) };
+  const top = last ?? { commit: tip, tree: await treeOf(repository.git, tip) };
   // The gardener's commit is the last, so its run is the task's final one.
   const { failed, evidence, passed, final } = await (first.job.step === null
     ? runFinalChecks(context, top).then((result) => ({ ...result, passed: result.final.passed }))
     : checkLanding(context, top, replayed));
   if (failed.length > 0) {
     if (queue.length > 1) return "red";
-    bounce(first, {
-      kind: "red-merge",
-      summary: `together with what has landed, check failed: ${some(failed)}`,
-      evidence,
-    });
-    return driver.finish(bounced) ? "settled" : "overtaken";
+    const summary = `together with what has landed, check failed: ${some(failed)}`;
+    return driver.finish([...bounced, bounce(first, { kind: "red-merge", summary, evidence })])
+      ? "settled"
+      : "overtaken";
   }
   const landed = replayed.map(({ job, commit, commands }): Outcome => {
     const binding = new Set([...context.config.checks, ...commands.map(labelOf)]);

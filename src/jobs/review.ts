@@ -90,7 +90,8 @@ async function describeRounds(services: JobServices, { anchor, record }: StoredS
   if (last < 0) return { earlier: "", said: clip(summaryOfWork(record), SAID_CHARS), since: "" };
   const story = events.flatMap(({ data }) => {
     const { verdict, coder } = data as { verdict?: Verdict; coder?: Coder };
-    if (verdict && isObjection(verdict)) return `A reviewer: ${clip(reasonsOf(verdict), LIST_CHARS)}`;
+    if (verdict && isObjection(verdict))
+      return `A reviewer: ${clip(reasonsOf({ ...verdict, reproduced: [] }), LIST_CHARS)}`;
     return coder?.summary ? `The coder: ${coder.summary}` : [];
   });
   const seen = events.slice(0, last).findLast(({ type }) => type === "CODED")?.data.work as Work | undefined;

@@ -31,7 +31,7 @@ export interface Watching {
 type OfStep = { step?: string };
 /** The words are optional, and `step` picks one of several decisions. */
 type Settle = (task: string, text?: string | OfStep, flags?: OfStep) => Promise<TaskData>;
-type ProveFlags = { base?: string; mayWeaken?: string[]; signal?: AbortSignal };
+type ProveFlags = { base?: string; mayWeaken?: string[]; review?: boolean; mutants?: boolean; signal?: AbortSignal };
 type CleanFlags = { dryRun?: boolean; all?: boolean };
 type WithRefs = TaskData & { refs: string[] };
 

@@ -1,5 +1,6 @@
 import type { Proof } from "../proof/proof.ts";
 import { duration, plural, some } from "../text/phrases.ts";
+import { isSameCommand } from "../text/shell.ts";
 import type { Question, Settlement } from "./effects.ts";
 import type { Rules } from "./rules.ts";
 import { circling, type Failure, failureOf, isApprovable, type Setback } from "./setback.ts";
@@ -250,7 +251,7 @@ export function objection(step: StepContext, verdict: Verdict | null): Setback |
   if (verdict?.verdict === "needs-human") {
     return { kind: "needs-human", summary: "the reviewer asks for a person", evidence: reasonsOf(verdict) };
   }
-  const rejected = step.disputes.map(({ command }) => command).filter((command) => !verdict?.upheld.includes(command));
+  const rejected = step.disputes.map(({ command }) => command).filter((command) => !isUpheld(command, verdict));
   if (rejected.length > 0) {
     const evidence = `No reviewer agreed that the command is wrong, so it must pass.\n\n${verdict ? reasonsOf(verdict) : ""}`;
     return { kind: "checks", summary: `check failed: ${some(rejected)}`, evidence };
@@ -272,7 +273,11 @@ export function objection(step: StepContext, verdict: Verdict | null): Setback |
 
 /** The disputed commands that the reviewer agreed are wrong. */
 export function upheldCommands({ disputes, verdict }: StepRecord): string[] {
-  return disputes.map(({ command }) => command).filter((command) => verdict?.upheld.includes(command));
+  return disputes.map(({ command }) => command).filter((command) => isUpheld(command, verdict));
+}
+
+function isUpheld(command: string, verdict: Verdict | null): boolean {
+  return verdict?.upheld.some((quoted) => isSameCommand(quoted, command)) ?? false;
 }
 
 export function needsReview({ given, work, disputes }: StepContext): boolean {

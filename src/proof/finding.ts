@@ -9,6 +9,7 @@ export type FindingKind =
   | "replaced"
   | "passes-without-change"
   | "not-executed"
+  | "not-asserted"
   | "suppressed";
 
 /** One thing that the proof noticed in a change. */

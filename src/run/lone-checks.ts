@@ -89,11 +89,14 @@ export async function loneHost(
 }
 
 export async function checkerFor(...where: Parameters<typeof loneHost>) {
-  const { host, handle } = await loneHost(...where);
+  return checkerOn(await loneHost(...where));
+}
+
+export function checkerOn({ host, handle }: Awaited<ReturnType<typeof loneHost>>) {
   return (
     commit: string,
     commands: Command[],
-    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof" | "searchesTests">,
+    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof" | "searchesTests" | "limitMs">,
   ) => host.check({ step: null, commit, commands, ...how }, handle);
 }
 

@@ -98,3 +98,8 @@ export function actsOutside(line: string): boolean {
     words.slice(0, 3).some((word) => /^(?:sudo|push|publish|deploy)$/.test(word)),
   );
 }
+
+/** A model that quotes a command may break or indent its lines in another way. */
+export function isSameCommand(one: string, other: string): boolean {
+  return one.trim().split(/\s+/).join(" ") === other.trim().split(/\s+/).join(" ");
+}

@@ -11,7 +11,7 @@ const tableOf = (name, settings) => {
 };
 
 describe.each(NAMES)("%s", (name) => {
-  test("cannot write as a reviewer what it can as a coder, even with bypass_permissions", async () => {
+  test("runs commands as a reviewer, but has no tool to write with, even with bypass_permissions", async () => {
     const written = {};
     const planMode =
       name === "gemini" ? ["enter_plan_mode", "exit_plan_mode"].map((tool) => ({ tool, input: {} })) : [];
@@ -35,7 +35,11 @@ describe.each(NAMES)("%s", (name) => {
     const run = await box.json("run", "feature.md");
 
     expect(run.code, run.stderr).toBe(0);
-    expect(written).toEqual({ coder: ["coder-wrote", "coder-ran"], reviewer: [] });
+    expect(written).toEqual({
+      coder: ["coder-wrote", "coder-ran"],
+      reviewer: name === "codex" ? ["reviewer-wrote", "reviewer-ran"] : ["reviewer-ran"],
+    });
+    expect(box.files("pawl/feature").filter((file) => file.startsWith("reviewer"))).toEqual([]);
   });
 
   // Codex has no list of commands.

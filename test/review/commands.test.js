@@ -28,7 +28,7 @@ describe("a finding's command", () => {
   });
 
   test.each([
-    ["upheld", [FIXED], 0],
+    ["upheld", [FIXED.replace(" ", "\n  ")], 0],
     ["not upheld", [], 3],
   ])("may be disputed: %s", async (_, upheld, exit) => {
     const coder = `echo "$PAWL_ATTEMPT" > step-1.txt\n${says({ disputes: [{ command: FIXED, reason: "Not asked for" }] })}`;

@@ -42,8 +42,7 @@ async function converse(client: Client, request: AgentRequest): Promise<AgentOut
   const permissions = new Permissions(request);
   let { conversation, moved } = takeUp(client, request);
   let nudge = "";
-  const isListed = client.listsCommands && (request.runsCommands || request.role === "coder");
-  const task = [request.prompt, isListed ? describeAllowed(request.allow) : ""];
+  const task = taskOf(client, request);
   for (;;) {
     const resumes = conversation.id !== null;
     const prompt = (resumes && nudge) || [...task, resumes ? moved : nudge].filter(Boolean).join("\n\n");
@@ -60,6 +59,10 @@ async function converse(client: Client, request: AgentRequest): Promise<AgentOut
       conversation = new Conversation(request.cwd);
     } else return outcomeOf(ending, turn, { conversation, permissions });
   }
+}
+
+function taskOf({ listsCommands }: Client, { prompt, role, runsCommands, allow }: AgentRequest): string[] {
+  return listsCommands && (runsCommands || role === "coder") ? [prompt, describeAllowed(allow)] : [prompt];
 }
 
 /** The conversation to go on with, and what to tell it if its worktree is now another. */

@@ -13,6 +13,8 @@ export const prove = command({
       value: "ref",
       help: "the commit to compare with; by default, where the branch left the target, such as main",
     },
+    review: { kind: "flag", help: "have an agent review the change too, in one call" },
+    mutants: { kind: "flag", help: "break changed lines one at a time, and show those that no test needs" },
     mayWeaken: { kind: "list", value: "thing", help: "a file, folder, test or script that the change may weaken" },
   },
   handle: ({ ref, ...flags }, { workspace, signal, onProgress }) =>

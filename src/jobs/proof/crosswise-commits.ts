@@ -40,9 +40,14 @@ export async function crosswiseCommit(
   return commitWithEntries(git, code, entries);
 }
 
-/** A commit like `parent`, in which these files have other texts. */
-export async function commitWithFiles(git: Git, parent: string, files: Map<string, string>): Promise<string> {
-  const entries: string[] = [];
+/** A commit like `parent`, in which these files have other texts, and those in `leftOut` are gone. */
+export async function commitWithFiles(
+  git: Git,
+  parent: string,
+  files: Map<string, string>,
+  leftOut: string[] = [],
+): Promise<string> {
+  const entries = leftOut.map((path) => `0 ${"0".repeat(parent.length)}\t${path}`);
   for (const [path, text] of files)
     entries.push(await entryOf(git, text.startsWith("#!") ? "100755" : "100644", path, text));
   return commitWithEntries(git, parent, entries);

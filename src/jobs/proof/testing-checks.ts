@@ -28,6 +28,14 @@ export function mayBuild({ run }: Command, seen?: CommandRun | null): boolean {
   return SOUNDS_LIKE_BUILDING.test(run) || seen?.leftNothing === false;
 }
 
+/** The checks that may run tests, with those that build. A linter would object to a mutant, and show nothing by that. */
+export function withoutLinters(checks: Command[], ran: CommandRun[]): Command[] {
+  const runOf = (check: Command) => ran.find(({ label }) => label === labelOf(check));
+  const onlyReads = (check: Command) =>
+    commandsIn(check.run).every((part) => part.startsWith("cd ") || SOUNDS_LIKE_READING.test(part));
+  return checks.filter((check) => runOf(check)?.report || mayBuild(check, runOf(check)) || !onlyReads(check));
+}
+
 /** Those of the checks that may build, going by their runs on a tree. */
 export function buildsAmong(checks: string[], commonDir: string, tree: string): Command[] {
   const known = new KnownRuns(commonDir);
