@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { withCommands } from "../src/config/write-commands.ts";
 import { planOf, sandbox } from "./support/sandbox.js";
@@ -80,6 +81,15 @@ describe("init --try", () => {
   });
 });
 
+test("init --try says why it does not try a proposal, and names the agent that it has", async () => {
+  const box = repository({}, proposing({ checks: ["make test || true"] }, GOOD));
+
+  const { code, stdout, stderr } = await box.pawl("init", "--try", "--yes");
+
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("not trying them: ") });
+  expect(stdout).not.toContain("none on PATH");
+});
+
 describe("a detected check that is red before any work", () => {
   const BROKEN = { Makefile: "test:\n\techo no such table; test -f step-1.txt\n", "feature.md": planOf([]) };
 
@@ -94,6 +104,30 @@ describe("a detected check that is red before any work", () => {
     );
     await box.pawl("approve", "feature");
     expect((await box.pawl("run", "feature.md")).code).toBe(0);
+  });
+
+  test("is still a guess after `init`, which has not tried it", async () => {
+    const box = repository(BROKEN, {});
+    const settings = box.read("pawl.toml");
+    rmSync(`${box.root}/pawl.toml`);
+    await box.pawl("init");
+    expect(box.read("pawl.toml")).toContain('# checks = ["make test"]');
+    box.commit({ "pawl.toml": `${box.read("pawl.toml").split("[limits]")[0]}${settings}` });
+
+    expect((await box.json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guess" }]);
+    expect(box.calls()).toEqual([]);
+  });
+
+  test("is another question than what the boundary keeps from it", async () => {
+    const box = repository({ ...BROKEN, "sum.test.js": `${TEST} process.env.API_HOST;` }, {});
+    box.env.API_HOST = "localhost";
+    const asked = async () => (await box.json("run", "feature.md")).data.decisions.map(({ kind }) => kind);
+
+    expect(await asked()).toEqual(["guess"]);
+    await box.pawl("approve", "feature");
+    expect(await asked()).toEqual(["boundary"]);
+    await box.pawl("approve", "feature");
+    expect(await asked()).toEqual([]);
   });
 
   test("is asked about before a goal is refined, and other settings end the question", async () => {
@@ -135,6 +169,12 @@ test("doctor says which commands are guesses, and needs no agent where `prove` w
       { name: "agents", status: "warn", message: expect.stringContaining("`pawl prove` works without one") },
     ]),
   );
+});
+
+test("doctor lists the guessed checks also when one's program is missing", async () => {
+  const { stdout } = await repository({ "go.mod": "" }).pawl("doctor");
+
+  expect(stdout).toMatch(/needs go.*Pawl guessed the checks: go vet/);
 });
 
 test("doctor fails if the setup's program is not installed", async () => {

@@ -51,7 +51,11 @@ export function schedule(driver: Driver, chooser: AgentChooser, budget: Budget, 
     const { pause, ...plan } = startJobs(driver, allowed, { chooser, budget, limits, load, open });
     plan.crowded ||= hasMoreSteps && !barred && load.room <= 0;
     if (!load.landing) plan.batches.push(...startLanding(driver, queued));
-    setPause(driver, task.record.pause, pause ?? (wantsAgent || barred?.reason === "boundary" ? barred : null));
+    setPause(
+      driver,
+      task.record.pause,
+      pause ?? (wantsAgent || barred?.reason === task.rules.baseDoubt?.reason ? barred : null),
+    );
     return plan;
   });
 }
@@ -111,7 +115,7 @@ function whyNoAgents(driver: Driver, budget: Budget): Pause | null {
   const spent = budget.whySpent();
   if (spent) return { reason: "budget", message: spent };
   const { rules, record } = driver.task;
-  if (rules.hindrance && !hasEnded(driver.task.state)) return { reason: "boundary", message: rules.hindrance };
+  if (rules.baseDoubt && !hasEnded(driver.task.state)) return rules.baseDoubt;
   const { missingPrograms: message } = rules;
   return message && message !== record.despite ? { reason: "program", message } : null;
 }
@@ -149,7 +153,7 @@ function startSteps(driver: Driver, room: number): boolean {
 }
 
 export function mayStart({ step, kind }: Job, driver: Driver, { state, record, rules }: Task = driver.task): boolean {
-  if (step === null) return !(kind === "baseline" && rules.hindrance);
+  if (step === null) return !(kind === "baseline" && rules.baseDoubt);
   if (phaseOf(state) !== "executing" || record.tip !== record.checkedTip) return false;
   if (kind === "land") {
     const { unmet, record: own } = driver.step(step);

@@ -8,6 +8,7 @@ import { treeOf } from "../git/objects.ts";
 import { describeHindrance, together } from "../hosts/hindrance.ts";
 import { SETUP_LABEL } from "../hosts/job-host.ts";
 import { setupError } from "../hosts/local-job-host.ts";
+import type { Rules } from "../machines/rules.ts";
 import { plainCommand } from "../plan/plan.ts";
 import { NO_TESTS_SEEN } from "../proof/proof.ts";
 import type { TestResult } from "../proof/test-results.ts";
@@ -53,7 +54,7 @@ export async function baseline(context: JobContext): Promise<Report> {
  */
 export async function tryBase(context: JobContext, checks: string[]): Promise<string[] | null> {
   const { driver, repository, job } = context;
-  const { checkedTip: commit, acceptsBoundary } = driver.task.record;
+  const { checkedTip: commit, acceptsBoundary, acceptsGuess } = driver.task.record;
   const at = { commit, tree: await treeOf(repository.git, commit), isBase: true };
   const { results } = await runChecks(context, at, checks.map(plainCommand));
   const setup = results.find(({ label, passed }) => label === SETUP_LABEL && !passed);
@@ -66,18 +67,18 @@ export async function tryBase(context: JobContext, checks: string[]): Promise<st
       "if a red check passes in your checkout, it may need a variable or a folder: see `env` and `writable` in pawl.toml";
     driver.log({ type: "note", jobId: job.id, message });
   }
-  const guesses = acceptsBoundary ? [] : await doubtfulGuesses(context, results);
+  const guesses = acceptsGuess ? [] : await doubtfulGuesses(context, results);
   const isHindered = advice && !acceptsBoundary && (failed.length > 0 || hindrance.refused.length > 0);
   if (!isHindered && guesses.length === 0) {
     if (advice) driver.log({ type: "warning", jobId: job.id, message: advice });
     return failed;
   }
   const red = failed.length > 0 ? `${some(failed.map((check) => `\`${check}\``))} failed before any work. ` : "";
-  const message =
+  const baseDoubt: Rules["baseDoubt"] =
     guesses.length > 0
-      ? describeGuesses(guesses, advice)
-      : `${red}${advice}\nThen run the same command. Or approve, to go on without`;
-  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, hindrance: message });
+      ? { reason: "guess", message: describeGuesses(guesses, advice) }
+      : { reason: "boundary", message: `${red}${advice}\nThen run the same command. Or approve, to go on without` };
+  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, baseDoubt });
   return null;
 }
 

@@ -19,8 +19,8 @@ export interface Rules {
   askApproval: boolean;
   /** Says which checks lack their program, if any do. */
   missingPrograms?: string;
-  /** Says what the boundary kept from the checks on the base, if this run has found that it did. */
-  hindrance?: string;
+  /** Why this run's checks on the base cannot be relied on: the boundary kept something from them, or they may be a wrong guess. */
+  baseDoubt?: { reason: "boundary" | "guess"; message: string };
   /** The run stops once there is a plan, so it has no checks to try. */
   planOnly?: boolean;
   /** How many steps a pull request may call for before a person is asked. */

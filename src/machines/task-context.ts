@@ -11,7 +11,7 @@ import type { Setback } from "./setback.ts";
 import type { Work } from "./step-context.ts";
 import { type Reviewed, reasonsOf, reproductionsIn, type Verdict } from "./verdict.ts";
 
-export type PauseReason = "budget" | "agents" | "program" | "boundary";
+export type PauseReason = "budget" | "agents" | "program" | "boundary" | "guess";
 
 /** What a delivery would cost, and so needs a person's word. */
 export type Risk = "dropped-commits" | "rewritten-branch";
@@ -99,6 +99,8 @@ export interface TaskRecord {
   despite?: string;
   /** A person has said to go on in spite of what the boundary keeps from the checks. */
   acceptsBoundary?: boolean;
+  /** A person has said to go on with detected checks that are red before any work. */
+  acceptsGuess?: boolean;
   renewedAt: { costUsd: number; tokens: number };
   intent: Intent;
   /** Why the delivery waits. A retry is consent to its `risk`, if it has one. */
@@ -161,7 +163,7 @@ export type TaskEvent =
   /** While a decision was open, the pull request ended, or stopped needing the step that was added for it. */
   | { type: "WITHDRAWN"; isOver: boolean; keepsReplies?: boolean }
   | { type: "PAUSE"; reason: PauseReason; message: string }
-  | { type: "UNPAUSE"; renewedAt?: TaskRecord["renewedAt"]; despite?: string; acceptsBoundary?: boolean }
+  | ({ type: "UNPAUSE" } & Partial<Pick<TaskRecord, "renewedAt" | "despite" | "acceptsBoundary" | "acceptsGuess">>)
   | { type: "RESTORE"; record: TaskRecord }
   | { type: "ABANDON" }
   | Settlement;

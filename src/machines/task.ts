@@ -86,7 +86,7 @@ export const taskMachine = taskSetup.createMachine({
               // What follows the first paragraph is the evidence.
               message: message.split("\n\n")[0] ?? "",
               detail: message.split("\n\n").slice(1).join("\n\n"),
-              options: reason === "program" || reason === "boundary" ? ["retry", "approve"] : ["retry"],
+              options: reason === "budget" || reason === "agents" ? ["retry"] : ["retry", "approve"],
             },
           }),
         },
@@ -99,6 +99,7 @@ export const taskMachine = taskSetup.createMachine({
           renewedAt: event.renewedAt ?? context.renewedAt,
           despite: event.despite ?? context.despite,
           acceptsBoundary: event.acceptsBoundary ?? context.acceptsBoundary,
+          acceptsGuess: event.acceptsGuess ?? context.acceptsGuess,
         })),
         { type: "effect", params: { do: "withdraw" } },
       ],

@@ -34,16 +34,21 @@ export function settle(driver: Driver, settling: Settling): Decision {
         type: "UNPAUSE",
         ...(event.type === "APPROVE" && { despite: driver.task.rules.missingPrograms }),
       });
-    else if (decision.kind === "boundary") tryBaseAgain(driver, event.type === "APPROVE");
+    else if (decision.kind === "boundary" || decision.kind === "guess")
+      tryBaseAgain(driver, event.type === "APPROVE" ? decision.kind : null);
     else if (decision.step) driver.toStep(decision.step, event);
     else driver.toTask(event);
     return decision;
   });
 }
 
-function tryBaseAgain(driver: Driver, acceptsBoundary: boolean): void {
-  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, hindrance: undefined });
-  driver.toTask({ type: "UNPAUSE", acceptsBoundary });
+function tryBaseAgain(driver: Driver, accepted: "boundary" | "guess" | null): void {
+  setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, baseDoubt: undefined });
+  driver.toTask({
+    type: "UNPAUSE",
+    ...(accepted === "boundary" && { acceptsBoundary: true }),
+    ...(accepted === "guess" && { acceptsGuess: true }),
+  });
 }
 
 /** Has a step that is skipped, or is being undone, be a part of the task after all. False for any other. */
