@@ -10,7 +10,7 @@ import { clip } from "../text/clip.ts";
 import { digest } from "../text/digest.ts";
 import { oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
-import { visible } from "../text/visible.ts";
+import { visible, withoutInvisible } from "../text/visible.ts";
 
 /** A goal is in every planning prompt, and is paid for in each. */
 const COMMENTS_CHARS = 40_000;
@@ -75,7 +75,8 @@ export async function readIssue(workspace: Workspace, source: IssueSource, url: 
     throw new PawlError("ISSUE_UNVETTED", `${fault}, and ${author} has no write access. ${fix}.`);
   }
   const { heard, strangers } = await sortComments(issue, trusts, label === undefined ? null : vettedAt);
-  const title = oneLine(visible(issue.title)) || `Issue ${reference}`;
+  // A title is not Markdown: its reader sees all of it.
+  const title = oneLine(withoutInvisible(issue.title)) || `Issue ${reference}`;
   const goal = [title, visible(issue.body), clip(heard, COMMENTS_CHARS), !isTrusted && CAUTION]
     .filter(Boolean)
     .join("\n\n");

@@ -19,12 +19,16 @@ const HIDDEN = [
   .map(({ source }) => source)
   .join("|");
 
+export function withoutInvisible(text: string): string {
+  return inert(text).replace(INVISIBLE, "");
+}
+
 /**
  * Markdown without what its reader does not see on a web page: comments, invisible characters, attributes, the
  * descriptions of images, and the titles and unused definitions of links. Code stays as it is.
  */
 export function visible(markdown: string): string {
-  const text = inert(markdown).replace(INVISIBLE, "");
+  const text = withoutInvisible(markdown);
   const shownOf = (found: string, ...rest: unknown[]): string => {
     const { code, block, label, target } = rest.at(-1) as Record<string, string | undefined>;
     if (code) return found;

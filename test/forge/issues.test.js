@@ -159,3 +159,12 @@ test("a repository that has moved is no fork of itself, and its issues are not b
   expect((await box.json("follow", "issue-1", "--once")).data.merged).toBe(true);
   expect(box.calls("coder")).toHaveLength(2);
 });
+
+test("a title is plain text, so what looks like hidden Markdown stays", async () => {
+  const { box, hub } = await team();
+  hub.addIssue({ title: '[Bug]: <a href="x"> and <!-- y --> are\u200b lost', body: "See the title." });
+
+  await box.json("do", "--issue", "1", "--quick", "--pr");
+
+  expect(hub.pulls[0].title).toBe('[Bug]: <a href="x"> and <!-- y --> are lost');
+});
