@@ -229,6 +229,16 @@ test("--pr pushes the branch, and the pull request holds the plan, the evidence 
   expect(await box.signal("body")).toMatch(/passed: `true`[\s\S]*\$1\.25[\s\S]*## Step 1: Part 1/);
   expect(box.git("rev-parse", "origin/pawl/feature")).toEqual(box.git("rev-parse", "pawl/feature"));
   expect(box.landed("main")).toEqual([]);
+
+  const listed = [9, 7].map((number) => ({
+    url: `https://example.com/pull/${number}`,
+    isCrossRepository: number === 9,
+  }));
+  box.script("gh", `[ "$2" = create ] && { echo "There is one" >&2; exit 1; }; echo '${JSON.stringify(listed)}'`);
+  expect(await box.json("merge", "feature", "--pr")).toMatchObject({
+    code: 0,
+    data: { pull_request: "https://example.com/pull/7" },
+  });
 });
 
 test("from another terminal, a decision is settled and an instruction given while the run goes on", async () => {

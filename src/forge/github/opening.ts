@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { type Draft, ForgeError } from "../forge.ts";
+import { type Draft, isFault, unlessRefused } from "../forge.ts";
 import type { Api } from "./api.ts";
+import { parsed } from "./response.ts";
 
 const OPEN = `query($owner: String!, $name: String!, $branch: String!, $base: String!) {
   repository(owner: $owner, name: $name) {
@@ -43,7 +44,12 @@ async function createWithGh(api: Api, { base, branch, title, body }: Draft) {
     const printed = await api.command(["pr", "create", ...flags, "--body-file", "-"], body);
     return { url: printed.match(/https?:\/\/\S+/g)?.at(-1) ?? branch, isNew: true };
   } catch (error) {
-    const url = error instanceof ForgeError && / already exists: (https?:\S+)$/.exec(error.message)?.[1];
+    // It refuses a second one.
+    const args = ["pr", "list", "--base", base, "--head", branch, "--json", "url,isCrossRepository"];
+    const list = async () =>
+      parsed(Buffer.from(await api.command(args)), z.array(pull.omit({ headRepositoryOwner: true })));
+    const listed = isFault(error, "refused") ? await unlessRefused(list()) : null;
+    const url = listed?.find((each) => !each.isCrossRepository)?.url;
     if (!url) throw error;
     return { url, isNew: false };
   }
