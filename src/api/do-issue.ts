@@ -28,7 +28,7 @@ export async function doAny(workspace: Workspace, words = "", flags: Flags): Pro
 async function sourceOf({ repository, env, tag }: Workspace, { signal, dryRun, label }: Flags): Promise<IssueSource> {
   const { git, root } = repository;
   const config = loadConfig(root);
-  const forge = openForge({ cwd: root, env, signal, owner: { tag: `${tag}/job`, record() {} } });
+  const forge = openForge(repository, { env, signal, owner: { tag: `${tag}/job`, record() {} } });
   const home = await findHome(forge, git, (await chooseTarget(git, config.target)).target);
   if (!home) throw usageError(`No git remote of this repository is on ${forge.name}. Add one.`, "NO_FORGE");
   return { forge, home, bots: config.github.bots, dryRun, label: label?.trim() };

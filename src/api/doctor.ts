@@ -113,7 +113,7 @@ export async function examine(
     for (const name of call && boundary ? names : [])
       await look(`agent ${name}`, () => callAgent(name, config, env, signal));
   }
-  const forge = openForge({ cwd: repository.root, env, signal, owner: { tag: `doctor-${process.pid}`, record() {} } });
+  const forge = openForge(repository, { env, signal, owner: { tag: `doctor-${process.pid}`, record() {} } });
   const tried = await tryForge(forge, repository);
   if (tried) await look(forge.name.toLowerCase(), () => tried);
   await look("store", () => examineStore(storePath(repository.commonDir)));

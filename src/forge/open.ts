@@ -1,8 +1,9 @@
+import type { Location } from "../git/locate.ts";
 import type { LaunchOptions } from "../system/launch.ts";
 import type { Forge } from "./forge.ts";
 import { GitHub } from "./github/github.ts";
+import { QuietTime } from "./quiet.ts";
 
-/** The forge of the repository in `cwd`. */
-export function openForge(options: LaunchOptions): Forge {
-  return new GitHub(options);
+export function openForge({ root, commonDir }: Location, options: Omit<LaunchOptions, "cwd">): Forge {
+  return new GitHub({ ...options, cwd: root }, new QuietTime(commonDir));
 }

@@ -1,3 +1,4 @@
+import { invariant } from "../errors.ts";
 import { type Forge, ForgeError, type PullRequest } from "../forge/forge.ts";
 import { openForge } from "../forge/open.ts";
 import { findHome, forkOwner, pushRemote } from "../forge/remotes.ts";
@@ -19,7 +20,7 @@ import { taskMessage } from "./task-message.ts";
 const TITLE_CHARS = 255;
 
 export function forgeFor({ repository, env, handle: { owner, signal } }: JobContext): Forge {
-  return openForge({ cwd: repository.root, env, owner, signal });
+  return openForge(repository, { env, owner, signal });
 }
 
 /** Opens the pull request, or brings the one that is open up to date, and leaves it to people. */
@@ -58,7 +59,8 @@ async function passPushHook({ driver, repository, host, handle }: JobContext, re
   const from = record.following?.pushed ?? (await resolve(git, `refs/remotes/${remote}/${branch}`));
   const push = { remote, url: (await pushUrl(git, remote)).replace(/^(https?:\/\/)[^/@]*@/, "$1"), branch, from };
   const [result] = await host.check({ step: null, commit: record.tip, commands: [], tolerated: [], push }, handle);
-  if (result && !result.passed)
+  invariant(result, "the hook was run");
+  if (!result.passed)
     throw new ForgeError("refused", `nothing was pushed, since ${result.label} failed (${result.ending})`, result);
 }
 

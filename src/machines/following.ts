@@ -33,8 +33,6 @@ export interface Following {
   /** Since when there has been only waiting, and since when the forge has not answered. */
   idleSince: number | null;
   downSince: number | null;
-  /** A rate limit forbids any request before this time. */
-  quietUntil?: number;
 }
 
 export const NEW_FOLLOWING: Following = {

@@ -57,17 +57,22 @@ test.skipIf(!findTool("git-lfs"))(
   },
 );
 
-test("after a secondary rate limit nothing is asked for a minute, by a later run either", async () => {
+test("after a secondary rate limit nothing is asked for a minute, by any later command either", async () => {
   const { box, hub, follow } = await teamWithPull();
   hub.refusal = { status: 403, message: "You have exceeded a secondary rate limit. Please wait a few minutes." };
   expect(waitingFor(await follow())).toBe("GitHub's rate limit to lift");
   const { requests } = hub;
 
   expect(waitingFor(await follow())).toBe("GitHub's rate limit to lift");
+  const { issues } = await box.json("do", "--label", "pawl");
 
+  expect(issues).toMatchObject([{ code: "FORGE", message: expect.stringContaining("try again in") }]);
   expect(hub.requests).toBe(requests);
-  const { data } = (await box.json("log", "feature")).data.events.find((each) => each.data.news?.quietUntil);
-  expect(data.news.quietUntil - data.news.downSince).toBe(60_000);
+  expect(box.read(".git/pawl/rate-limit")).toMatch(/ 60000$/);
+
+  box.write({ ".git/pawl/rate-limit": `${Date.now()} 600000` });
+  await follow();
+  expect(box.read(".git/pawl/rate-limit")).toMatch(/ 1200000$/);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { LaunchOptions } from "../../system/launch.ts";
 import { ForgeError, type Home, unlessRefused } from "../forge.ts";
+import type { QuietTime } from "../quiet.ts";
 import { gh } from "./gh.ts";
 import { complaintsIn, errorOf, parsed, responseOf, shaped } from "./response.ts";
 
@@ -32,6 +33,7 @@ export const page = z.object({
 export class Api {
   constructor(
     private readonly options: LaunchOptions,
+    private readonly quiet: QuietTime,
     /** Null for gh's usual host, and no repository. */
     readonly home: Home | null,
   ) {}
@@ -96,6 +98,7 @@ export class Api {
 
   /** Runs one of gh's own commands. Those give no cause but in prose, so after a failure the API is asked how it is. */
   async command(args: string[], input?: string): Promise<string> {
+    this.quiet.keep();
     const { output, failure } = await gh(this.options, args, input);
     if (!failure) return output.toString();
     await unlessRefused(this.query("{ __typename }", {}, z.object({}))).catch((error: unknown) => {
@@ -109,9 +112,12 @@ export class Api {
   }
 
   async #request(args: string[], input?: string) {
+    this.quiet.keep();
     const host = this.host ? ["--hostname", this.host] : [];
     const { output, failure } = await gh(this.options, ["api", ...args, "--include", ...host], input);
-    return { response: responseOf(output), failure };
+    const response = responseOf(output);
+    if (failure) this.quiet.beginAfter(errorOf(response, failure));
+    return { response, failure };
   }
 }
 

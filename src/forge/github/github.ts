@@ -3,6 +3,7 @@ import type { LaunchOptions } from "../../system/launch.ts";
 import { oneLine } from "../../text/inert.ts";
 import type { Check, Draft, Forge, ForgeIssue, Home, MergeMethod, PullRequest } from "../forge.ts";
 import { ForgeError, homeOf, isFault, unlessRefused } from "../forge.ts";
+import type { QuietTime } from "../quiet.ts";
 import { Api } from "./api.ts";
 import { cannotReadChecks, commit, commitFields, reportedByRest } from "./checks.ts";
 import { labelledIssues, readIssue } from "./issues.ts";
@@ -18,7 +19,10 @@ export class GitHub implements Forge {
   readonly templates = [".github/", "", "docs/"].map((folder) => `${folder}pull_request_template`);
   readonly #located = new Map<string, Home>();
 
-  constructor(private readonly options: LaunchOptions) {}
+  constructor(
+    private readonly options: LaunchOptions,
+    private readonly quiet: QuietTime,
+  ) {}
 
   home(remotes: Home[]): Promise<Home | null> {
     return unlessRefused(this.#home(remotes));
@@ -164,7 +168,7 @@ export class GitHub implements Forge {
   }
 
   #api(home: Home | null): Api {
-    return new Api(this.options, home);
+    return new Api(this.options, this.quiet, home);
   }
 }
 

@@ -14,18 +14,7 @@ import { taskMessage } from "../task-message.ts";
 import { alignBranch, syncWithBase } from "./branch.ts";
 import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
 import { addressComments, type Request, readComments } from "./comments.ts";
-import {
-  AGAIN,
-  fetchBase,
-  followingOf,
-  HOUR_MS,
-  type Look,
-  type Next,
-  note,
-  quietUntilAfter,
-  remember,
-  waitFor,
-} from "./look.ts";
+import { AGAIN, fetchBase, followingOf, HOUR_MS, type Look, type Next, note, remember, waitFor } from "./look.ts";
 import { postReplies } from "./replies.ts";
 
 /** News comes soonest after a push, so the pauses begin short, and double up to `poll_seconds`. */
@@ -68,7 +57,6 @@ function noteWait(context: JobContext, waitingFor: string): Report | null {
 async function lookOrWait(context: JobContext, forge: Forge, trust: Trust): Promise<Next> {
   const { driver, repository, job } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
-  if (driver.clock.now() < (followingOf(context).quietUntil ?? 0)) return waitFor(`${forge.name}'s rate limit to lift`);
   try {
     const { pullRequest: url, tip } = driver.task.record;
     if (!url || !forge.isPullRequest(url)) {
@@ -95,7 +83,7 @@ function afterFailure(context: JobContext, { name }: Forge, error: ForgeError): 
     return ended(context, blockedBy(context, error.message, error));
   if (followingOf(context).downSince === null)
     driver.log({ type: "warning", jobId: job.id, message: oneLine(redact(error.message), 300) });
-  note(context, { downSince, quietUntil: quietUntilAfter(error, now, downSince) });
+  note(context, { downSince });
   return waitFor(error.kind === "limited" ? `${name}'s rate limit to lift` : `${name} to answer`);
 }
 

@@ -8,7 +8,7 @@ import { listEvents } from "../../store/events.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
 import type { JobServices } from "../context.ts";
 import { checksOf } from "./checks.ts";
-import { followingOf, HOUR_MS, quietUntilAfter, remember } from "./look.ts";
+import { followingOf, HOUR_MS, remember } from "./look.ts";
 
 /**
  * Runs a task, and looks at its pull request for as long as a decision is open, when no job does. It writes nothing to
@@ -25,7 +25,7 @@ export async function watchingWhileHeld(
   const done = new AbortController();
   const owner = { tag: `${tag}/job`, record() {} };
   const ends = AbortSignal.any([signal, done.signal]);
-  const watch = new HeldWatch(services, openForge({ cwd: repository.root, env, owner, signal: ends }));
+  const watch = new HeldWatch(services, openForge(repository, { env, owner, signal: ends }));
   const unlessEnded = (error: unknown) => (ends.aborted ? undefined : Promise.reject(error));
   const poll = async () => {
     while (!follow.once) await sleep(config.github.poll_seconds * 1000, null, { signal: ends }).then(watch.look);
@@ -46,8 +46,6 @@ function awaitsRerun({ driver: { db, taskId, clock }, config }: JobServices): bo
 }
 
 class HeldWatch {
-  #quietUntil = 0;
-
   constructor(
     private readonly services: JobServices,
     private readonly forge: Forge,
@@ -56,15 +54,13 @@ class HeldWatch {
   readonly look = async (): Promise<void> => {
     const { driver } = this.services;
     const url = driver.task.record.pullRequest;
-    const quietUntil = Math.max(this.#quietUntil, followingOf(this.services).quietUntil ?? 0);
-    if (!url || !this.#isHeld() || driver.clock.now() < quietUntil) return;
+    if (!url || !this.#isHeld()) return;
     try {
       const pull = await this.forge.pullRequest(url);
       driver.together(() => this.#isHeld() && this.#reconsider(pull));
     } catch (error) {
       // A person is being asked already, and the job that follows their answer reports what is wrong.
       if (!(error instanceof ForgeError)) throw error;
-      this.#quietUntil = quietUntilAfter(error, driver.clock.now()) ?? 0;
     }
   };
 

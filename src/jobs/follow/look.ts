@@ -1,6 +1,6 @@
 import type { Driver } from "../../engine/driver.ts";
 import type { Report } from "../../engine/executor.ts";
-import type { Forge, ForgeError, PullRequest } from "../../forge/forge.ts";
+import type { Forge, PullRequest } from "../../forge/forge.ts";
 import { baseRemote } from "../../forge/remotes.ts";
 import { fetchBranch } from "../../forge/transport.ts";
 import type { Trust } from "../../forge/trust.ts";
@@ -39,13 +39,6 @@ export function remember({ driver }: JobServices, pull: PullRequest): boolean {
 }
 
 export const HOUR_MS = 3_600_000;
-const LEAST_QUIET_MS = 60_000;
-
-/** Until when a rate limit forbids any request: as long as the forge says, or else a minute, doubling. */
-export function quietUntilAfter(error: ForgeError, now: number, downSince = now): number | undefined {
-  if (error.kind !== "limited") return undefined;
-  return now + Math.min(error.retryAfterMs ?? Math.max(LEAST_QUIET_MS, now - downSince), HOUR_MS);
-}
 
 /** Stores whatever of this is new. A look that finds nothing new leaves nothing in the log. */
 export function note(context: JobContext, seen: Partial<Following>): void {

@@ -96,7 +96,7 @@ async function isMerged(workspace: Workspace, found: Found, isMergedOnForge: boo
 }
 
 async function pullRequestOf({ repository, env, tag }: Workspace, branch: string, wasOpened: boolean) {
-  const forge = openForge({ cwd: repository.root, env, owner: { tag: `${tag}/job`, record() {} } });
+  const forge = openForge(repository, { env, owner: { tag: `${tag}/job`, record() {} } });
   try {
     return await forge.stateOfBranch(branch);
   } catch (error) {
