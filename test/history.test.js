@@ -77,9 +77,31 @@ describe("a commit's message", () => {
     const long = `withBase and withoutBase get it wrong when a fragment follows${", and again".repeat(20)}`;
     const box = conventional();
 
-    await box.pawl("do", "--quick", `${long}. Keep the fragment.`, "--merge");
+    await box.pawl("do", "--quick", `${long}. Keep the fragment.`, "--name", "base", "--merge");
 
     expect(messageOf(box, "main")).toContain(`chore: ${long}\n\nKeep the fragment.\n\n`);
+
+    await box.pawl("revise", "base", `${long}. Keep the query.\nA pasted log`);
+    await box.pawl("run", "base-2", "--merge");
+
+    expect(messageOf(box, "main")).toContain(`chore: ${long}\n\nKeep the query.\n\nPawl-Task`);
+  });
+
+  test("gets no type in a log whose subjects begin with an area", async () => {
+    const box = project();
+    for (const subject of ["net: drop a lock", "mm: add a cache", "docs: tell of it"]) box.commit({}, subject);
+
+    await box.pawl("run", "feature.md", "--merge");
+
+    expect(messageOf(box, "main")).toMatch(/^Part 1\n/);
+  });
+
+  test("is taken out of a code fence", async () => {
+    const box = project({ coder: offers("```text\nAdd it\n\nIt was missing.\n```") });
+
+    await box.pawl("run", "feature.md", "--merge");
+
+    expect(messageOf(box, "main")).toMatch(/^Add it\n\nIt was missing\.\n\nPawl-Task/);
   });
 });
 
@@ -164,6 +186,60 @@ describe("--squash", () => {
     expect(box.refs("refs/pawl/")).toEqual([]);
   });
 
+  test("begins with the ticket that its steps share", async () => {
+    const box = project({
+      plan: planOf([], [1]).replace("# Feature", "# Export orders"),
+      coder: byStep(offers("ABC-7 Split the writer"), offers("ABC-7 Write CSV")),
+    });
+
+    await box.pawl("run", "feature.md", "--merge", "--squash");
+
+    expect(messageOf(box, "main")).toMatch(/^ABC-7 Export orders\n/);
+  });
+
+  test("is led by its weightiest step if a hook refuses the title", async () => {
+    const box = twoSteps({ coder: byStep(offers("refactor(io): split it"), offers("feat(csv): write CSV")) });
+    box.script("commit-msg", 'head -1 "$1" | grep -q "): "', join(box.root, ".git/hooks"));
+
+    await box.pawl("run", "feature.md", "--merge", "--squash");
+
+    expect(messageOf(box, "main")).toMatch(/^feat\(csv\): write CSV\n\n- refactor\(io\): split it\n\nPawl-Task/);
+  });
+
+  test("of a follow-up has its step's message", async () => {
+    const box = conventional({ config: { squash: true }, coder: offers("fix: make it blue\n\nRed alarms people.") });
+    await box.pawl("run", "feature.md", "--merge");
+    await box.pawl("revise", "feature", "Not red, please");
+
+    await box.pawl("run", "feature-2", "--merge");
+
+    expect(messageOf(box, "main")).toMatch(/^fix: make it blue\n\nRed alarms people\.\n\nPawl-Task: feature-2/);
+  });
+
+  test("keeps the message and the author of a person's commit, and says nothing of an undone step", async () => {
+    const box = twoSteps();
+    await box.pawl("run", "feature.md");
+    box.git("switch", "--quiet", "pawl/feature");
+    box.commit({ "hand.txt": "x" });
+    box.git("commit", "--amend", "-m", "fix: drop XML\n\nBREAKING CHANGE: no XML", "--author", "Ada <ada@example.com>");
+    box.git("switch", "--quiet", "main");
+    await box.pawl("run", "feature");
+    await box.pawl("approve", "feature");
+    await box.pawl("run", "feature");
+    await box.pawl("undo", "feature", "--step", "step-2");
+    box.commit({ "theirs.txt": "x" }, "fix: theirs");
+
+    await box.pawl("run", "feature", "--merge", "--squash");
+
+    expect(messageOf(box, "main").split("\nPawl-Task")[0].split("\n\n")).toEqual([
+      "refactor!: split the writer",
+      "Two formats need it.",
+      "- fix: drop XML",
+      "BREAKING CHANGE: no XML",
+      "Co-authored-by: Ada <ada@example.com>",
+    ]);
+  });
+
   test.each(["prepared", "committed"])(
     "from pawl.toml, killed once the target's move is %s, merges once",
     async (when) => {
@@ -223,6 +299,15 @@ describe("branch_prefix", () => {
     await box.pawl("worktree", "cleanup", "--stale");
 
     expect(box.refs("refs/heads/")).toEqual(["refs/heads/ada/mine", "refs/heads/main"]);
+  });
+
+  test("does not make a branch of the user's the task's, even one with no work of its own", async () => {
+    const box = project({ config: { branch_prefix: "" } });
+    box.git("branch", "release");
+
+    expect((await box.json("run", "feature.md", "--name", "release")).issues).toMatchObject([
+      { code: "BRANCH_EXISTS" },
+    ]);
   });
 
   test.each(["my tasks/", "-x/", "a//", "a..b/", "/a"])("%j is refused with an example", async (prefix) => {

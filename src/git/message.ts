@@ -9,6 +9,15 @@ const LINE_CHARS = 72;
 /** How a Conventional Commit's subject begins. The group is its type. */
 export const CONVENTIONAL = /^([a-z]+)(?:\([^)]*\))?!?: /;
 
+const USUAL_TYPES = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test"];
+
+/** Whether a log has Conventional Commits. One whose subjects begin with an area, as in `net: `, only looks so. */
+export function isConventional(subjects: string[]): boolean {
+  const types = subjects.flatMap((subject) => CONVENTIONAL.exec(subject)?.[1] ?? []);
+  const usual = types.filter((type) => USUAL_TYPES.includes(type));
+  return types.length * 2 >= Math.max(subjects.length, 1) && usual.length * 2 >= types.length;
+}
+
 /** A subject made of a title, in the repository's habit. `type` is for a log that gives each commit one. */
 export function defaultSubject(title: string, type: string, conventional: boolean): string {
   const subject = oneLine(title.replaceAll("`", "")).replace(/\.$/, "");
@@ -67,7 +76,7 @@ function brokenUp(line: string): string[] {
 
 /** A commit's message once an agent has offered one. Unless it may reword it, the subject stays and the body is taken. */
 export function withOffered({ message, mayReword }: { message: string; mayReword: boolean }, offered: string): string {
-  const { subject, body } = partsOf(offered);
+  const { subject, body } = partsOf(/^```\w*\n([\s\S]*)\n```$/.exec(offered.trim())?.[1] ?? offered);
   if (!subject || (!mayReword && !body)) return message;
   return paragraphs(mayReword ? subject : partsOf(message).subject, wrapped(body));
 }

@@ -8,7 +8,7 @@ import { oneLine } from "../text/inert.ts";
 import { currentBranch, tipOf } from "./branches.ts";
 import { Git } from "./git.ts";
 import type { Location } from "./locate.ts";
-import { CONVENTIONAL } from "./message.ts";
+import { isConventional } from "./message.ts";
 import { commitTree } from "./objects.ts";
 
 export interface Repository extends Location {
@@ -62,9 +62,7 @@ export async function readHabits({ git, root }: Repository): Promise<Habits> {
     hooksPath: isGenerated ? hooksPath : null,
     excludesFile: excludesFile ?? join(git.env.XDG_CONFIG_HOME || join(home, ".config"), "git", "ignore"),
     subjects: recent.slice(0, 10).flatMap((subject) => oneLine(subject, 120) || []),
-    conventional:
-      recent.filter((subject) => CONVENTIONAL.test(subject)).length * 2 >= Math.max(recent.length, 1) ||
-      linted.some((name) => existsSync(join(root, name))),
+    conventional: isConventional(recent) || linted.some((name) => existsSync(join(root, name))),
   };
 }
 

@@ -24,7 +24,14 @@ export async function squash(context: JobContext, onto: string): Promise<string 
   // Only by what it changes can a squash later be told to hold the task.
   if (files.length === 0) return record.tip;
   const tree = await treeOf(git, record.tip);
-  const judged = await passHooks(context, { base: onto, commit: record.tip, tree, files }, await taskMessage(context));
+  const judge = (message: string) => passHooks(context, { base: onto, commit: record.tip, tree, files }, message);
+  const titled = await taskMessage(context, { onto });
+  let judged = await judge(titled);
+  if (typeof judged !== "string") {
+    // Nobody can reword a title here, but the hooks have accepted each step's subject.
+    const ledByStep = await taskMessage(context, { onto, isLedByStep: true });
+    if (ledByStep !== titled) judged = await judge(ledByStep);
+  }
   if (typeof judged !== "string") return judged;
   const anchors = listSteps(driver.db, driver.taskId, "completed").flatMap(({ anchor, record: step }) =>
     step.completion?.commit ? anchor : [],

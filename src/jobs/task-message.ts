@@ -2,6 +2,7 @@ import { CONVENTIONAL, defaultMessage, paragraphs, partsOf, splitTrailers, wrapp
 import { readCommit } from "../git/objects.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
+import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import type { JobServices } from "./context.ts";
 import { publishable } from "./secrets/in-task.ts";
@@ -10,44 +11,89 @@ import { publishable } from "./secrets/in-task.ts";
 const TYPES_BY_WEIGHT = ["feat", "fix", "perf"];
 
 /** What a commit says when neither the plan nor its coder has given a message. It claims no kind of change. */
-export function messageOfLastResort({ driver, habits }: JobServices, { anchor, spec }: StoredStep): string {
+export function messageOfLastResort(
+  { driver, habits }: Pick<JobServices, "driver" | "habits">,
+  { anchor, spec }: StoredStep,
+): string {
   const { planning } = driver.task.record;
   const isWholeGoal = planning?.size === "small" && traitsOf(spec).isPlanned;
-  // A small goal's title is only its first words.
-  const text = isWholeGoal ? partsOf(planning.goal).subject : spec.title;
+  // The title of a small goal, or of a revision, is only its first words.
+  const text = isWholeGoal ? partsOf(planning.goal).subject : (spec.added?.firstLine ?? spec.title);
   return defaultMessage(text || anchor, spec.verifyOnly ? "test" : "chore", habits.conventional);
 }
 
 /**
  * One message for a whole task, without Pawl's trailers: for a squash, and its subject for a pull request. A task of one step
- * has that step's. For more, the task's title leads, and the steps' messages follow. Their footers go to the end.
+ * has that step's. For more, the task's title leads, or with `isLedByStep` the weightiest step, and the other messages
+ * follow. Their footers go to the end. Given the commit that the squash goes `onto`, people's commits are among them.
  */
-export async function taskMessage(services: JobServices): Promise<string> {
-  const { db, taskId, task } = services.driver;
-  const steps = listSteps(db, taskId, "completed").filter(({ spec }) => !traitsOf(spec).merge && !spec.verifyOnly);
-  const written = (await Promise.all(steps.map((step) => writtenFor(services, step)))).flat();
-  const planned = written.filter(({ step }) => traitsOf(step.spec).isPlanned);
-  const [only] = planned.length === 1 ? planned.filter(({ step }) => step.record.message ?? step.spec.commit) : [];
-  const { planning } = task.record;
-  const title = planning?.size === "small" ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
-  const type = typeOf(planned.map(({ subject }) => subject));
-  const lead = only ? paragraphs(only.subject, only.body) : defaultMessage(title, type, services.habits.conventional);
+export async function taskMessage(
+  services: JobServices,
+  { onto, isLedByStep }: { onto?: string; isLedByStep?: boolean } = {},
+): Promise<string> {
+  const { db, taskId } = services.driver;
+  const steps = listSteps(db, taskId, "completed");
+  const bySteps = (await Promise.all(steps.map((step) => writtenFor(services, step)))).flat();
+  const written = [...bySteps, ...(onto ? await writtenByPeople(services, onto, steps) : [])];
+  const planned = bySteps.filter(({ step }) => traitsOf(step.spec).isPlanned);
+  // A follow-up has no plan. It is about the revision that began it.
+  const main = planned.length > 0 ? planned : bySteps.filter(({ step }) => traitsOf(step.spec).isAskedFor).slice(0, 1);
+  const subjects = main.map(({ subject }) => subject);
+  const isSole = main.length === 1 && planned.every(({ step }) => step.record.message ?? step.spec.commit);
+  const weightiest = main.find(({ subject }) => typeOf([subject]) === typeOf(subjects));
+  const leader = isSole || isLedByStep ? weightiest : undefined;
+  const lead = leader ? paragraphs(leader.subject, leader.body) : titleMessage(services, subjects);
   const rest = written.filter((each) => !lead.startsWith(each.subject) || !lead.includes(each.body));
   const list = rest.map(({ subject, body }) => paragraphs(wrapped(bullets([subject])), body.replace(/^(?=.)/gm, "  ")));
-  const breaking = written.map((each) => each.breaking || (each === only ? "" : footerFor(each.subject)));
+  const breaking = written.map((each) => each.breaking || (each === leader ? "" : footerFor(each.subject)));
   const trailers = [...new Set(written.flatMap((each) => each.trailers))].join("\n");
   const listed = list.join(rest.some(({ body }) => body) ? "\n\n" : "\n");
   return publishable(services, paragraphs(lead, listed, ...breaking, trailers));
 }
 
-/** What a step's commit says, as the hooks left it. `breaking` is its footer of that name, and all that follows it. */
+/** The task's title, after the steps' weightiest type, or after the ticket or the area with which they all begin. */
+function titleMessage({ driver: { task }, habits }: JobServices, subjects: string[]): string {
+  const { planning } = task.record;
+  const title = planning?.size === "small" ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
+  if (habits.conventional) return defaultMessage(title, typeOf(subjects), true);
+  const [word = "", ...others] = new Set(subjects.map((subject) => subject.split(" ")[0]));
+  const isTag = subjects.length > 1 && others.length === 0 && /\d|[:\]]$/.test(word) && !title.includes(word);
+  return defaultMessage(isTag ? `${word} ${title}` : title, "", false);
+}
+
+/** What a step's commit says, as the hooks left it. A revert only cancels a step, which is not listed either. */
 async function writtenFor({ repository: { git } }: JobServices, step: StoredStep) {
   const { commit } = step.record.completion ?? {};
-  if (!commit || step.record.work?.files.length === 0) return [];
-  const { text, trailers } = splitTrailers((await readCommit(git, commit)).message);
+  const { merge, reverts } = traitsOf(step.spec);
+  if (!commit || merge || reverts || step.spec.verifyOnly || step.record.work?.files.length === 0) return [];
+  return [{ step, ...piecesOf((await readCommit(git, commit)).message) }];
+}
+
+/** The commits on the task's branch that Pawl did not make. Each other author is credited. */
+async function writtenByPeople({ repository: { git }, driver }: JobServices, onto: string, steps: StoredStep[]) {
+  const { base, record } = driver.task;
+  const foreign = ["--no-merges", "--invert-grep", "--grep=^Pawl-Task: ", record.tip, `^${onto}`, `^${base}`];
+  const commits = (await git.text(["rev-list", "--reverse", ...foreign, "--"]))
+    .split("\n")
+    .filter((commit) => commit && !steps.some((step) => step.record.completion?.commit === commit));
+  const user = await git.ask(["var", "GIT_AUTHOR_IDENT"]);
+  return Promise.all(
+    commits.map(async (commit) => {
+      const { message, author } = await readCommit(git, commit);
+      const pieces = piecesOf(message);
+      const email = `<${author?.GIT_AUTHOR_EMAIL}>`;
+      if (!user?.includes(email)) pieces.trailers.push(oneLine(`Co-authored-by: ${author?.GIT_AUTHOR_NAME} ${email}`));
+      return pieces;
+    }),
+  );
+}
+
+/** `breaking` is the message's footer of that name, and all that follows it. */
+function piecesOf(message: string) {
+  const { text, trailers } = splitTrailers(message);
   const { subject, body } = partsOf(text);
   const [prose = "", ...footers] = `\n${body}`.split(/\n(?=BREAKING[ -]CHANGE: )/);
-  return [{ step, subject, body: prose.trim(), breaking: footers.join("\n"), trailers }];
+  return { subject, body: prose.trim(), breaking: footers.join("\n"), trailers };
 }
 
 /** A subject's mark of a breaking change means nothing in a list, so it becomes a footer. */

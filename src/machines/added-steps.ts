@@ -4,7 +4,9 @@ import { bullets } from "../text/markdown.ts";
 import type { AddedStep } from "./effects.ts";
 
 /** What is stored of why Pawl added a step. `criteria` are the labels of the plan's commands that it must make pass. */
-export type Added = Pick<AddedStep, "reverts" | "kind" | "merge" | "reproductions"> & { criteria?: string[] };
+export type Added = Pick<AddedStep, "reverts" | "kind" | "merge" | "reproductions" | "firstLine"> & {
+  criteria?: string[];
+};
 
 interface Traits {
   /** It comes from the plan, which has boxes for it. */
@@ -43,7 +45,14 @@ export function traitsOf({ added }: { added?: Added }) {
 export function revisionStep(words: string): AddedStep {
   const [firstLine = ""] = words.split("\n");
   const intro = "A person has looked at the work and asks for this change. It outranks the plan.";
-  return { kind: "revise", title: oneLine(firstLine, 72), brief: `${intro}\n\n${words}`, checks: [], merge: null };
+  return {
+    kind: "revise",
+    title: oneLine(firstLine, 72),
+    brief: `${intro}\n\n${words}`,
+    firstLine,
+    checks: [],
+    merge: null,
+  };
 }
 
 /** The step that undoes another where history must stay. A coder reads it only if git's own revert cannot land. */

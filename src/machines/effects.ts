@@ -48,6 +48,8 @@ export interface AddedStep {
   title: string;
   /** What the coder is told, as Markdown. */
   brief: string;
+  /** The whole first line of what a person asked for, which the title may cut. */
+  firstLine?: string;
   /** Checks that must be green when it lands, even if they were red at the start. */
   checks: string[];
   /** The plan's acceptance commands that it must make pass. */

@@ -265,7 +265,14 @@ export async function create(
 async function resetBranch({ repository }: Workspace, task: Pick<Task, "name" | "branch" | "base">, wasPawls: boolean) {
   const { name, branch, base } = task;
   const at = await tipOf(repository.git, branch);
-  if (at === null || at === base) return;
+  if (at === null) return;
+  // Under any other prefix people name branches too, and a task's branch is moved, pushed and in the end deleted.
+  if (!wasPawls && !branch.startsWith("pawl/"))
+    throw new PawlError(
+      "BRANCH_EXISTS",
+      `The branch ${branch} already exists. Give the task another name with --name.`,
+    );
+  if (at === base) return;
   const inTheWay = new PawlError(
     "BRANCH_EXISTS",
     `The branch ${branch} already exists, with work of its own. Rename or delete it, or give the plan another name.`,

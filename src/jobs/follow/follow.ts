@@ -137,9 +137,10 @@ async function mergeIt(look: Look): Promise<Next> {
   const { driver, forge, pull, config } = look;
   if (followingOf(look).queued === pull.head)
     return ended(look, blockedBy(look, "it was taken out of the merge queue; retry to queue it again"));
+  const squashed = isSquashed(look) && (await taskMessage(look, { onto: await fetchBase(look) }));
   if (nextRequest(driver.db, driver.taskId)) return NOTHING;
   try {
-    if (isSquashed(look)) await forge.merge(pull, "squash", partsOf(await taskMessage(look)).body);
+    if (squashed) await forge.merge(pull, "squash", partsOf(squashed).body);
     else await forge.merge(pull, config.github.merge_method);
   } catch (error) {
     if (!isFault(error, "refused")) throw error;

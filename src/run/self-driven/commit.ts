@@ -4,7 +4,7 @@ import type { ErrorCode } from "../../error-codes.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
-import { commitMessage, defaultSubject } from "../../git/message.ts";
+import { commitMessage } from "../../git/message.ts";
 import { commitTree, isAncestor } from "../../git/objects.ts";
 import { deleteRefs, workRef } from "../../git/refs.ts";
 import { type Habits, readHabits, requireIdentity, requireSigner } from "../../git/repository.ts";
@@ -15,6 +15,7 @@ import { runHooks } from "../../hosts/hooks.ts";
 import type { Refusal } from "../../hosts/job-host.ts";
 import { lacksHooks } from "../../hosts/setup.ts";
 import { restage, type Staging, stage } from "../../hosts/stage.ts";
+import { messageOfLastResort } from "../../jobs/task-message.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { pathWithin, readIfPresent } from "../../system/files.ts";
 import { oneLine } from "../../text/inert.ts";
@@ -105,8 +106,7 @@ async function commitWork(open: OpenTask, path: string, step: StoredStep, { mess
     }
     if (files.length === 0 && !staging.merge) return {};
     await requireReadyToCommit(open, git, habits);
-    const type = step.spec.verifyOnly ? "test" : "chore";
-    const text = message?.trim() || step.spec.commit || defaultSubject(step.spec.title, type, habits.conventional);
+    const text = message?.trim() || step.spec.commit || messageOfLastResort({ driver: open.driver, habits }, step);
     const whole = commitMessage(workspace.hideKeys(text), name, step.anchor);
     return { commit: await commitUnderHooks(open, staging, step, whole, habits), files };
   } catch (error) {
