@@ -4,10 +4,11 @@ import { cpus, loadavg } from "node:os";
 import * as boundary from "./boundary.js";
 import * as commands from "./commands.js";
 import * as cost from "./cost.js";
+import * as pages from "./pages.js";
 import * as peers from "./peers.js";
 import * as runs from "./runs.js";
 
-const all = { ...cost, ...commands, ...runs, ...boundary, ...peers };
+const all = { ...cost, ...commands, ...runs, ...boundary, ...pages, ...peers };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);
 const unknown = names.find((name) => !all[name]);
 if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(all).join(", ")}`);

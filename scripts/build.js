@@ -57,10 +57,9 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 const browser = await build({
-  entryPoints: { board: "src/web/board/browser/main.ts" },
+  entryPoints: { board: "src/web/browser/board.ts", page: "src/web/browser/page.ts" },
   outdir: "dist",
   bundle: true,
-  format: "esm",
   target: "es2023",
   minify: true,
   metafile: true,

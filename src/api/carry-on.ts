@@ -94,7 +94,8 @@ export async function carryOn(
 
 export function taskRun(workspace: Workspace, { taskId }: Driver): TaskRun {
   const view = viewOf(workspace, taskId);
-  return { kind: "task", view, data: taskData(view), said: view.hasEnded ? view.headline : `${view.name} is running.` };
+  const said = view.hasEnded || view.standing === "needs-you" ? view.headline : `${view.name} is running.`;
+  return { kind: "task", view, data: taskData(view), said };
 }
 
 export function exitOf({ phase, standing }: TaskView, interrupted: boolean, planOnly = false): ExitCode {

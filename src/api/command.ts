@@ -4,6 +4,7 @@ import { type Issue, usageError } from "../errors.ts";
 import type { Caller } from "../run/pull/caller.ts";
 import { reconcile } from "../run/reconcile.ts";
 import { didYouMean } from "../text/nearest.ts";
+import type { Diff } from "./change.ts";
 import type { ReportData } from "./report-data.ts";
 import type { Result } from "./shapes.ts";
 import { type StepView, type TaskView, taskData, viewOf } from "./view.ts";
@@ -56,7 +57,7 @@ export interface Context {
   linger?(): boolean;
   /** Whether the signal only means that the person has left a decision for later, which interrupts nothing. */
   hasLeft?(): boolean;
-  drawReport?(report: ReportData): string | Promise<string>;
+  drawReport?(report: ReportData, change: Diff): string | Promise<string>;
 }
 
 /** What a command gives. Any face can show `said`. `view` is the task that it was about, as it left it. */
@@ -72,7 +73,7 @@ export interface Control {
   /** It needs words, which this asks for. */
   asks?: string;
   /** A question that the person must say yes to first. */
-  confirm?(view: TaskView, step?: StepView): string;
+  confirm?(view: TaskView, workspace: Workspace, step?: StepView): string;
   isOffered(view: TaskView): boolean;
   /** Set for a command that is about one step. */
   isOfferedOn?(step: StepView): boolean;

@@ -31,7 +31,7 @@ async function rangeOf(workspace: Workspace, driver: Driver, anchor: string | un
 }
 
 /** The last commit of the target that the branch took in. Once it is merged, git alone cannot tell that. */
-async function startOf({ repository: { git } }: Workspace, { db, taskId, task }: Driver): Promise<string> {
+export async function startOf({ repository: { git } }: Workspace, { db, taskId, task }: Driver): Promise<string> {
   const fork = await git.ask(["merge-base", `refs/heads/${task.target}`, task.record.tip]);
   if (fork && fork !== task.record.tip) return fork;
   const merges = new Map(listSteps(db, taskId).map(({ anchor, spec }) => [anchor, traitsOf(spec).merge]));

@@ -11,7 +11,7 @@ import { taskForGoal } from "../run/create.ts";
 import type { IssueGoal } from "../run/issue.ts";
 import { uncommittedNotice } from "../run/notices.ts";
 import { rulesOf } from "../run/preflight.ts";
-import { unfinished } from "../store/tasks.ts";
+import { isOver, unfinished } from "../store/tasks.ts";
 import type { Flags, TaskRun } from "./carry-on.ts";
 import { carryOn, requireTaskName, settingsFor, taskRun } from "./carry-on.ts";
 import type { DryRun } from "./dry-run.ts";
@@ -22,7 +22,21 @@ export async function doGoal(workspace: Workspace, words: string, flags: Flags):
   const spec = specIn(workspace, words.trim());
   const goal = spec?.goal ?? words.trim();
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
-  return startGoal(workspace, { goal, name: spec?.name ?? taskNameFor(goal), document: words.trim() }, flags);
+  return startGoal(
+    workspace,
+    { goal, name: spec?.name ?? nameForGoal(workspace, goal), document: words.trim() },
+    flags,
+  );
+}
+
+/** A goal's first words, and a number if another goal's open task has those. */
+function nameForGoal(workspace: Workspace, goal: string): string {
+  const stem = taskNameFor(goal);
+  const open = workspace.tasks().filter((task) => !isOver(task));
+  const same = open.find(({ name, record }) => name.startsWith(stem) && record.planning?.goal === goal);
+  let name = stem;
+  for (let number = 2; open.some((task) => task.name === name); number++) name = `${stem}-${number}`;
+  return same?.name ?? name;
 }
 
 interface Wanted extends Partial<IssueGoal> {

@@ -12,16 +12,12 @@ import { type Job, listJobs } from "../store/jobs.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { readIfPresent } from "../system/files.ts";
-import { type FileChange, filesOf } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
+import { filesOf } from "../text/shown-patch.ts";
+import type { Diff } from "./change.ts";
 import { type Change, changeOf, gardenerChange, patchesOf } from "./patches.ts";
 import { planText } from "./plans.ts";
 import { type StepView, type TaskView, viewOf } from "./view.ts";
-
-export interface Diff extends Pick<Change, "base" | "commit"> {
-  /** Null if git no longer has the commit. */
-  files: FileChange[] | null;
-}
 
 export interface StepReport extends StepView {
   dependsOn: string[];
@@ -47,7 +43,8 @@ export interface ReportData extends TaskView {
   history: LoggedEvent[];
   /** The latest run of each check on the branch's tip. */
   tipRuns: CheckRun[];
-  gardenerDiff: Diff | null;
+  /** Each of its commits that is on the branch, oldest first, and then its work that is not. */
+  gardenerDiffs: Diff[];
   /** The demonstrations' pictures as data URLs, by their files. */
   pictures: Record<string, string>;
   /** The plan, while it waits for approval. */
@@ -117,7 +114,14 @@ export async function reportDataOf(
   }));
   const landedAt = landingTips(events);
   const trees = await treesOf(workspace, [...new Set([task.record.tip, ...landedAt.values()])]);
-  const diffs = await diffsOf(workspace, task, [...stored.values()], known);
+  const gardened = await gardenerChanges(workspace, task, events);
+  const changes = new Map([...stored].map(([anchor, step]) => [anchor, changeOf(step)]));
+  await readDiffs(
+    workspace,
+    task,
+    [...changes.values(), ...gardened].filter((change) => change !== null),
+    known,
+  );
   const history = events.filter(({ type }) => type !== "ADVANCED").map(withoutPrompt);
   const [jobsOf, runsOf, historyOf] = [byKey(jobs, "step"), byKey(runs, "step"), byKey(history, "step")];
   const runsOn = byKey(runs, "tree");
@@ -135,7 +139,7 @@ export async function reportDataOf(
       history: historyOf(anchor),
       proof,
       runs: runsOf(anchor).filter((run) => !proof.includes(run)),
-      diff: diffs.get(anchor) ?? null,
+      diff: known.get(changes.get(anchor)?.commit ?? "") ?? null,
     };
   });
   const report: Omit<ReportData, "pictures"> = {
@@ -145,7 +149,7 @@ export async function reportDataOf(
     jobs: jobs.map((job) => ({ ...job, does: isRole(job.kind) ? ROLE_TABLE[job.kind].does : null })),
     history: historyOf(null),
     tipRuns: latest(runsAt(task.record.tip)),
-    gardenerDiff: diffs.get(null) ?? null,
+    gardenerDiffs: gardened.flatMap(({ commit }) => known.get(commit) ?? []),
     draft: view.phase === "approving" ? planText(workspace, taskId) : "",
     lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
     writtenAt: clock.now(),
@@ -163,21 +167,24 @@ function picturesOf({ demos }: TaskView): ReportData["pictures"] {
   );
 }
 
-/** By anchor, with the gardener's under null. */
-async function diffsOf(
-  workspace: Workspace,
-  task: Task,
-  steps: StoredStep[],
-  known: KnownDiffs,
-): Promise<Map<string | null, Diff | undefined>> {
-  const changes = [...steps.map(changeOf), gardenerChange(task)].filter((change) => change !== null);
+async function gardenerChanges({ repository }: Workspace, task: Task, events: LoggedEvent[]): Promise<Change[]> {
+  const landed = events.flatMap(({ type, step, data }) =>
+    type === "LANDED" && !step && data.commit ? String(data.commit) : [],
+  );
+  const range = `${task.base}..${task.record.tip}`;
+  const onBranch = (landed.length > 0 && (await repository.git.ask(["rev-list", range, "--"]))) || "";
+  const kept = landed.filter((commit) => onBranch.includes(commit));
+  const unlanded = task.record.garden?.outcome === "landed" && kept.length > 0 ? null : gardenerChange(task);
+  return [...kept.map((commit) => ({ base: `${commit}^`, commit, step: null })), ...(unlanded ? [unlanded] : [])];
+}
+
+async function readDiffs(workspace: Workspace, task: Task, changes: Change[], known: KnownDiffs): Promise<void> {
   const roomChars = Math.min(DIFF_CHARS.most, DIFF_CHARS.all / changes.length);
   const unread = changes.filter(({ commit }) => !known.has(commit));
   for await (const { change, patch } of patchesOf(workspace, task, unread)) {
     const { base, commit } = change;
     known.set(commit, { base, commit, files: patch === null ? null : filesOf(patch, roomChars) });
   }
-  return new Map(changes.map(({ step, commit }) => [step?.anchor ?? null, known.get(commit)]));
 }
 
 /** A revision names no dependency, and waits for all before it. So it is drawn after those that nothing else follows. */

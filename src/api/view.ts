@@ -99,7 +99,7 @@ export function taskData(view: TaskView): TaskData {
     },
     issue: view.planning?.issue?.url ?? null,
     plan: view.planFile,
-    caveats: view.caveats.flatMap(({ kind, items }) => items.map((item) => ({ kind, ...item }))),
+    caveats: view.caveats.flatMap(({ kind, items }) => items.map(({ step, text }) => ({ kind, step, text }))),
     steps: view.steps.map(
       ({ anchor, title, status, proven, attempts, coders, commit, evidence, summary, findings }) => ({
         anchor,

@@ -4,7 +4,7 @@ import type { StepSpec } from "../store/steps.ts";
 
 /** A step that the task machine asked for, in the shape of a plan's step. */
 export function addedStepSpec(
-  { kind, title, brief, checks, criteria = [], reverts, merge, reproductions, firstLine }: AddedStep,
+  { kind, title, brief, checks, criteria = [], reverts, merge, reproductions, firstLine, comments }: AddedStep,
   anchor: string,
 ): StepSpec {
   const labels = criteria.map(labelOf);
@@ -16,6 +16,14 @@ export function addedStepSpec(
     command,
     manual: false,
   }));
-  const added = { kind, merge, reverts, reproductions, firstLine, ...(labels.length > 0 && { criteria: labels }) };
+  const added = {
+    kind,
+    merge,
+    reverts,
+    reproductions,
+    firstLine,
+    comments,
+    ...(labels.length > 0 && { criteria: labels }),
+  };
   return { ...newStep({ anchor, title, checkpoints, body: `### ${title}\n\n${brief}` }), added };
 }

@@ -49,7 +49,7 @@ export function carryOutRevisions(driver: Driver): { id: number; request: GoingB
       if (request.type !== "revise") return { id, request };
       const refusal = whyNoRevision(driver);
       if (refusal) refuse(driver, id, refusal);
-      else conclude(driver, id, () => ({ added: [driver.addStep(revisionStep(request.text))] }));
+      else conclude(driver, id, () => ({ added: [driver.addStep(revisionStep(request))] }));
     }
     return null;
   });

@@ -41,6 +41,14 @@ export async function requireUndoable(driver: Driver, history: History, given: s
     throw refuse(`${task.branch} has a commit that Pawl did not put there. Settle that first: ${carryOnCommand(task)}`);
 }
 
+/** A step, and those that depend on it and are still a part of the task. */
+export function stepsToUndo(driver: Driver, anchor: string, steps = listSteps(driver.db, driver.taskId)): StoredStep[] {
+  const already = new Set(undoneSteps(driver.db, driver.taskId).map(({ step }) => step.anchor));
+  return withDependants(steps, [requireStep(driver, anchor)]).filter(
+    (step) => step.state !== "skipped" && !already.has(step.anchor),
+  );
+}
+
 /**
  * Takes a step and those that depend on it off the branch. Gives what then tells the store. It only ever moves the
  * branch back, to a tree that was checked. What is to go forward again is left in the landing queue, which checks it.
@@ -48,10 +56,7 @@ export async function requireUndoable(driver: Driver, history: History, given: s
 export async function planUndo(driver: Driver, history: History, anchor: string): Promise<() => Partial<Changed>> {
   const { db, taskId } = driver;
   const steps = listSteps(db, taskId);
-  const already = new Set(undoneSteps(db, taskId).map(({ step }) => step.anchor));
-  const undone = withDependants(steps, [requireStep(driver, anchor)]).filter(
-    (step) => step.state !== "skipped" && !already.has(step.anchor),
-  );
+  const undone = stepsToUndo(driver, anchor, steps);
   const landings = new Map(eventsOfType(db, taskId, "LANDED").map(({ step, id }) => [step, id]));
   const landedAt = (step: StoredStep) => landings.get(step.anchor) ?? 0;
   const landed = withCommits(undone).sort((a, b) => landedAt(b) - landedAt(a));

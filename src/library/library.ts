@@ -112,7 +112,7 @@ async function call(command: Command<never>, given: unknown[], workspace: Worksp
     workspace,
     signal: AbortSignal.any([closing, listener.failed, ...(signal ? [signal] : [])]),
     onTask: listener.onTask,
-    drawReport: async (report) => (await import("../web/report/page.ts")).reportPage(report),
+    drawReport: async (...data) => (await import("../web/report/page.ts")).reportPage(...data),
   };
   return dataOf(await perform(command, input, context).catch(explain).finally(listener.stop));
 }

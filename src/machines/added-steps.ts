@@ -4,7 +4,7 @@ import { bullets } from "../text/markdown.ts";
 import type { AddedStep } from "./effects.ts";
 
 /** What is stored of why Pawl added a step. `criteria` are the labels of the plan's commands that it must make pass. */
-export type Added = Pick<AddedStep, "reverts" | "kind" | "merge" | "reproductions" | "firstLine"> & {
+export type Added = Pick<AddedStep, "reverts" | "kind" | "merge" | "reproductions" | "firstLine" | "comments"> & {
   criteria?: string[];
 };
 
@@ -37,12 +37,15 @@ const KINDS: Record<AddedStep["kind"] | "planned", Partial<Traits>> = {
 export function traitsOf({ added }: { added?: Added }) {
   const { kind = "planned", merge = null, reverts, criteria = [] } = added ?? {};
   const { isPlanned = false, isAskedFor = false, needsNewWorktree = false, replies = false } = KINDS[kind];
-  const mayBeEmpty = Boolean(KINDS[kind].mayBeEmpty || merge || criteria.length > 0);
+  const mayBeEmpty = Boolean(KINDS[kind].mayBeEmpty || merge || criteria.length > 0 || added?.comments);
   return { kind, merge, reverts, criteria, isPlanned, isAskedFor, mayBeEmpty, needsNewWorktree, replies };
 }
 
+/** What a person asks for. If it is made of `comments`, `text` holds them too. */
+export type Revision = Pick<AddedStep, "comments"> & { text: string };
+
 /** The step that `pawl revise` adds. */
-export function revisionStep(words: string): AddedStep {
+export function revisionStep({ text: words, comments }: Revision): AddedStep {
   const [firstLine = ""] = words.split("\n");
   const intro = "A person has looked at the work and asks for this change. It outranks the plan.";
   return {
@@ -50,6 +53,7 @@ export function revisionStep(words: string): AddedStep {
     title: oneLine(firstLine, 72),
     brief: `${intro}\n\n${words}`,
     firstLine,
+    comments,
     checks: [],
     merge: null,
   };

@@ -1,5 +1,6 @@
 import type { Command, Step } from "../plan/plan.ts";
 import type { Role } from "../roles/roles.ts";
+import type { LineComment } from "../text/comments.ts";
 import type { Setback } from "./setback.ts";
 import type { StepEvent } from "./step-context.ts";
 import type { PauseReason, QUESTIONS, TaskEvent } from "./task-context.ts";
@@ -58,6 +59,8 @@ export interface AddedStep {
   reproductions?: string[];
   /** A commit of the target branch that it merges in. */
   merge: string | null;
+  /** What a person said of lines of the change, if that is what it is for. */
+  comments?: LineComment[];
   /** The step whose commit it takes out. */
   reverts?: Pick<Step, "anchor" | "title" | "tag" | "boxes"> & { commit?: string };
 }

@@ -54,7 +54,8 @@ export function judgeUnexecuted(added: AddedLines, runs: readonly CommandRun[]):
     );
     if (measured.length === 0 || missed.length === 0) return [];
     const message = `has line${missed.length > 1 ? "s" : ""} ${some(rangesOf(missed), 6)} of ${file}, which no test runs`;
-    return { kind: "not-executed" as const, file, test: null, message };
+    const own = missed.map((number): [number, string] => [number, lines.get(number) ?? ""]);
+    return { kind: "not-executed" as const, file, test: null, message, lines: own };
   });
 }
 

@@ -21,6 +21,8 @@ export interface Finding {
   message: string;
   /** What a step would have to name to allow it, where that is not just `test` or `file`. */
   names?: string[];
+  /** The lines that it is about, each with its text. */
+  lines?: [number, string][];
   /** Of a `secret`'s values, so that a person's approval follows them from commit to commit. */
   digests?: string[];
 }
@@ -30,7 +32,7 @@ export function weakened(file: string, message: string, about: Pick<Partial<Find
 }
 
 /** A finding as JSON gives it. */
-export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names" | "digests"> {
+export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names" | "lines" | "digests"> {
   return { kind, file, test, message };
 }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { codeOf, usageError } from "../errors.ts";
-import { revisionStep } from "../machines/added-steps.ts";
+import { type Revision, revisionStep } from "../machines/added-steps.ts";
 import { goalOf } from "../plan/context.ts";
 import { readPlan } from "../plan/read.ts";
 import { placeOfDraft } from "../plan-files/place.ts";
@@ -27,27 +27,27 @@ interface Revised {
 }
 
 /** Adds a step that does what a person asks. */
-export async function addRevision(workspace: Workspace, driver: Driver, given: string): Promise<Revised> {
-  const text = given.replace(/\r\n?/g, "\n").trim();
+export async function addRevision(workspace: Workspace, driver: Driver, given: Revision): Promise<Revised> {
+  const text = given.text.replace(/\r\n?/g, "\n").trim();
   if (!text) throw usageError(`Say what to change: pawl revise ${shellWord(driver.task.name)} "…"`, "NO_TEXT");
   if (text.length > MOST_CHARS)
     throw usageError(`That is more than ${MOST_CHARS} characters. Write it as a plan, and give it to \`pawl run\`.`);
   try {
-    const { added } = await ask(workspace, driver, { type: "revise", text });
+    const { added } = await ask(workspace, driver, { type: "revise", ...given, text });
     return { driver, anchor: added[0] ?? "" };
   } catch (error) {
     if (codeOf(error) !== "TASK_MERGED") throw error;
-    return followUp(workspace, driver, text);
+    return followUp(workspace, driver, { ...given, text });
   }
 }
 
 /** The follow-ups of `feature` are `feature-2`, `feature-3` and so on. One that is still open takes the step. */
-async function followUp(workspace: Workspace, merged: Driver, text: string): Promise<Revised> {
+async function followUp(workspace: Workspace, merged: Driver, revision: Revision): Promise<Revised> {
   const { name: first, target, rules } = merged.task;
   const stem = isFollowUp(merged) ? first.replace(/(?<=.)-\d+$/, "") : first;
   for (let number = 2; ; number++) {
     const name = `${stem}-${number}`;
-    const step = revisionStep(text);
+    const step = revisionStep(revision);
     let anchor = "";
     const begin = (driver: Driver) =>
       driver.together(() => {
@@ -65,7 +65,7 @@ async function followUp(workspace: Workspace, merged: Driver, text: string): Pro
       await create(workspace, name, null, { target, rules }, async () => ({ place, begin }));
     const driver = workspace.driverFor(name);
     if (anchor) return { driver, anchor };
-    if (!isOver(driver.task) && isFollowUp(driver)) return addRevision(workspace, driver, text);
+    if (!isOver(driver.task) && isFollowUp(driver)) return addRevision(workspace, driver, revision);
   }
 }
 

@@ -23,12 +23,18 @@ export interface Settling {
   id?: number;
 }
 
+const PAUSES: Decision["kind"][] = ["budget", "agents", "program", "boundary", "guess"];
+
 /** Settles one open decision, from any process. A runner that is alive sees it within a moment. */
 export function settle(driver: Driver, settling: Settling): Decision {
   return driver.db.write(() => {
     const decision = pick(driver, settling);
     const event = eventFor(decision, settling, driver.task.name);
-    if (decision.kind === "budget" || decision.kind === "agents") renew(driver, decision.kind, event.text);
+    // Words go to a job that is tried again or that asked. Any others are for every job that follows.
+    const isForOneJob =
+      decision.options.includes("answer") || (event.type !== "APPROVE" && !PAUSES.includes(decision.kind));
+    if (event.text && !isForOneJob) instruct(driver, event.text);
+    if (decision.kind === "budget" || decision.kind === "agents") renew(driver, decision.kind);
     else if (decision.kind === "program")
       driver.toTask({
         type: "UNPAUSE",
@@ -141,9 +147,8 @@ function eventFor(decision: Decision, { option, text }: Settling, task: string):
     : { type: meant === "approve" ? "APPROVE" : "RETRY", text: words };
 }
 
-function renew(driver: Driver, limit: "budget" | "agents", text: string | undefined): void {
+function renew(driver: Driver, limit: "budget" | "agents"): void {
   const { db, taskId, clock } = driver;
-  if (text) instruct(driver, text);
   if (limit === "budget") {
     const { billedUsd, unbilledTokens } = spendingOf(db, taskId);
     driver.toTask({ type: "UNPAUSE", renewedAt: { costUsd: billedUsd, tokens: unbilledTokens } });

@@ -18,13 +18,16 @@ export interface StepProgress {
   commit: string | null;
 }
 
+/** The steps of each status. Those that are `undone` are among the skipped, and are `wanted` with all that are not skipped. */
+export type Counts = Record<StepStatus | "total" | "undone" | "wanted", number>;
+
 export interface Progress {
   task: Task;
   phase: Phase;
   /** It is complete or abandoned. */
   hasEnded: boolean;
   steps: StepProgress[];
-  counts: Record<StepStatus | "total", number>;
+  counts: Counts;
   decisions: Decision[];
   spending: Spending;
   /** The jobs that ran on a worker, or with a calling agent. */
@@ -36,6 +39,9 @@ const STEPS = `
   SELECT json_group_array(json_object('anchor', anchor, 'title', title, 'status', status, 'state', state,
     'proven', json(iif(proven, 'true', 'false')), 'attempts', attempts, 'commit', commit_id))
   FROM (SELECT * FROM steps WHERE task_id = ? ORDER BY position)`;
+
+const UNDONE = `SELECT count(*) FROM steps JOIN step_details USING (task_id, anchor)
+  WHERE task_id = ? AND status = 'skipped' AND record ->> '$.undone' IS NOT NULL`;
 
 /** Where a task stands. Every count in its view comes from here. */
 export function progressOf(db: Database, taskId: number): Progress {
@@ -50,8 +56,11 @@ export function progressOf(db: Database, taskId: number): Progress {
       waiting: 0,
       skipped: 0,
       completed: 0,
+      undone: db.value<number>(UNDONE, taskId) ?? 0,
+      wanted: 0,
     };
     for (const { status } of steps) counts[status]++;
+    counts.wanted = counts.total - counts.skipped + counts.undone;
     const decisions = openDecisions(db, taskId);
     const spending = spendingOf(db, taskId);
     return {

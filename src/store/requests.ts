@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
+import type { Revision } from "../machines/added-steps.ts";
 import type { Database } from "./database.ts";
 
 /** What a person asks of a task's runner. */
@@ -6,7 +7,7 @@ export type Request =
   | { type: "abandon"; text?: string }
   | { type: "restore"; checkpoint: number }
   | { type: "undo"; step: string }
-  | { type: "revise"; text: string };
+  | ({ type: "revise" } & Revision);
 
 /** The steps that a request changed, by their anchors. */
 export interface Changed {

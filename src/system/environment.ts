@@ -40,3 +40,8 @@ export function xdgFolder(env: NodeJS.ProcessEnv, kind: keyof typeof XDG): strin
 export function pawlHome(env: NodeJS.ProcessEnv): string {
   return env.PAWL_HOME || join(xdgFolder(env, "state"), "pawl");
 }
+
+/** The folder for Pawl's own secrets, which the boundary hides from every job. */
+export function privateFolder(env: NodeJS.ProcessEnv): string {
+  return join(pawlHome(env), "private");
+}

@@ -25,6 +25,6 @@ export function describeLooks(counts: Partial<Record<Look, number>>): string {
   ).join(", ");
 }
 
-export function describeDone({ completed, total, skipped }: Record<"completed" | "total" | "skipped", number>): string {
-  return `${completed} of ${plural(total - skipped, "step")} done`;
+export function describeDone({ completed, wanted, undone }: Record<"completed" | "wanted" | "undone", number>): string {
+  return `${completed} of ${plural(wanted, "step")} done${undone > 0 ? ` and ${undone} undone` : ""}`;
 }

@@ -3,12 +3,16 @@ export interface Run {
   kind: "added" | "removed" | "same" | "hunk";
   from: number;
   lines: string[];
+  /** For each line, the stretches in which it differs from the line that it replaces, or that replaces it. */
+  edits?: [start: number, end: number][][];
 }
 
 export interface FileChange {
   path: string;
   /** Such as "new" or "renamed from a.js". */
   notes: string[];
+  /** Changes when the file's new content does. */
+  version: string;
   added: number;
   removed: number;
   runs: Run[];
@@ -24,7 +28,6 @@ const NOTES: [RegExp, string][] = [
   [/^new mode (.*)/, "mode $1"],
   [/^Binary files .*/, "binary"],
 ];
-const LINE_CHARS = 1000;
 
 /** Reads git's patch. */
 export function readPatch(patch: string): FileChange[] {
@@ -32,36 +35,6 @@ export function readPatch(patch: string): FileChange[] {
     .split(/(?:^|\n)diff --git /)
     .slice(1)
     .map(readFile);
-}
-
-/** A patch to be shown. The smallest files get their room first, so that a lockfile does not crowd out the code. */
-export function filesOf(patch: string, roomChars: number): FileChange[] {
-  const files = readPatch(patch);
-  const sizes = files.map(({ runs }) => runs.flatMap(({ lines }) => lines.map(shorten)).join("").length);
-  let left = roomChars;
-  for (const [rank, [index, size]] of [...sizes.entries()].sort(([, a], [, b]) => a - b).entries()) {
-    const share = Math.min(size, left / (files.length - rank));
-    const file = files[index];
-    if (file) cutTo(file, share);
-    left -= share;
-  }
-  return files;
-}
-
-function shorten(line: string): string {
-  return line.length > LINE_CHARS ? `${line.slice(0, LINE_CHARS)}…` : line;
-}
-
-function cutTo(file: FileChange, roomChars: number): void {
-  let room = roomChars;
-  const fits = (line: string) => {
-    room -= line.length;
-    if (room < 0) file.leftOut++;
-    return room >= 0;
-  };
-  file.runs = file.runs
-    .map((run) => ({ ...run, lines: run.lines.map(shorten).filter(fits) }))
-    .filter(({ lines }) => lines.length > 0);
 }
 
 function readFile(text: string): FileChange {
@@ -76,7 +49,8 @@ function readFile(text: string): FileChange {
   );
   const runs = runsOf(lines.slice(header.length));
   const count = (kind: Run["kind"]) => runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
-  return { path, notes, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
+  const version = header.join("\n").match(/^index \w+\.\.(\w{7})/m)?.[1] ?? notes.join();
+  return { path, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
 }
 
 function runsOf(lines: string[]): Run[] {
@@ -94,4 +68,17 @@ function runsOf(lines: string[]): Run[] {
     next.new += Number(kind === "same" || kind === "added");
   }
   return runs;
+}
+
+/** Where a line of the old file is in the new one. One that was removed gives the place that it left. */
+export function lineAfter(runs: Run[], line: number): { line: number; isKept: boolean } {
+  let shift = 0;
+  for (const { kind, from, lines } of runs) {
+    if (kind === "removed" && line >= from) {
+      if (line < from + lines.length) return { line: from + shift, isKept: false };
+      shift -= lines.length;
+    }
+    if (kind === "added" && line + shift >= from) shift += lines.length;
+  }
+  return { line: line + shift, isKept: true };
 }

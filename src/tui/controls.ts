@@ -112,7 +112,7 @@ export class Controls {
       this.#perform(snapshot, command, { ...(isOfferedOn && { step: step?.anchor }), ...(text && { text }) });
     const press = () => {
       if (asks) session.prompt = new Prompt({ label: asks, submit: act });
-      else if (confirm) session.confirming = { question: confirm(view, step), does: key.does, act };
+      else if (confirm) session.confirming = { question: confirm(view, snapshot.workspace, step), does: key.does, act };
       else act();
     };
     return { does: key.does, keys: { [key.name]: press } };

@@ -63,7 +63,7 @@ function spendingRow({ inputTokens, outputTokens, billedUsd, estimatedUsd, unbil
 }
 
 function progressRow({ view: { counts, jobs, running, merged, target }, type }: Snapshot, width: number): Row {
-  const total = counts.total - counts.skipped;
+  const total = counts.wanted;
   const own = running ? jobs.find(({ step, status }) => step === null && status === "running") : undefined;
   const underWay = counts.in_progress + counts.claimed;
   const notes: (Span | false | undefined)[] = [
@@ -108,7 +108,7 @@ export function taskStrip(all: TaskView[], { view, type }: Snapshot, width: numb
       decisions.length > 0
         ? ["!", "yellow"]
         : [{ complete: "✓", abandoned: "✗" }[phase as string] ?? "▸", TITLES[phase][1]];
-    const label = `${type.phrase(name)} ${counts.completed}/${counts.total - counts.skipped}`;
+    const label = `${type.phrase(name)} ${counts.completed}/${counts.wanted}`;
     return [symbol, id === view.id ? [` [${label}]  `, "bold"] : [`  ${label}   `, "dim"]];
   });
   const current = all.findIndex(({ id }) => id === view.id);

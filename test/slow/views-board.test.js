@@ -1,17 +1,13 @@
+import { readdirSync } from "node:fs";
 import { request } from "node:http";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { documentsOf, project as roadmap, states } from "../roadmap/support.js";
-import { lacksChromium, openBrowser } from "../support/browser.js";
-import { DOUBTFUL_PLAN, planOf, project, sandbox, until } from "../support/sandbox.js";
+import { describe, expect, test } from "vitest";
+import { project as roadmap, states } from "../roadmap/support.js";
+import { lacksChromium } from "../support/browser.js";
+import { findTool, planOf, project, sandbox, until } from "../support/sandbox.js";
+import { boardsIn, serve } from "../views/board.js";
 import { heldUntil, release, resultOf, terminalFor } from "../views/scenario.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-async function serve(box) {
-  const board = box.start(["board", "--json"]);
-  await until(() => board.streams.stdout.endsWith("\n"));
-  return { ...board, url: JSON.parse(board.streams.stdout).data.url };
-}
 
 function statusOf(url, { method = "GET", headers = {}, body } = {}) {
   return new Promise((resolve, reject) =>
@@ -41,6 +37,18 @@ test("the board answers only its own address, host and origin", async () => {
   expect((await done).code).toBe(0);
 });
 
+test.runIf(findTool("bwrap"))("no job can read the board's secret", async () => {
+  const coder = 'grep -rh . "$OUT/../home/.local/state/pawl/private" > "$OUT/read"; echo x > x';
+  const box = project({ coder, config: { sandbox: true }, tools: ["bwrap"] });
+  const secret = new URL((await serve(box)).url).pathname.slice(1, -1);
+
+  expect((await box.pawl("run", "feature.md")).code).toBe(0);
+
+  const folder = `${box.env.HOME}/.local/state/pawl/private/boards`;
+  expect(box.read(readdirSync(folder)[0], folder)).toContain(secret);
+  expect(box.read("read", box.out)).toBe("");
+});
+
 test("the terminal UI shows a check's output while it runs, and takes a revision", async () => {
   const box = project({
     config: { checks: [`[ ! -f step-1.txt ] || { echo "3 of $((4+5)) passed."; ${heldUntil("go")}; }`] },
@@ -59,29 +67,7 @@ test("the terminal UI shows a check's output while it runs, and takes a revision
 });
 
 describe.skipIf(lacksChromium)("the board in a browser", () => {
-  let browser;
-  beforeAll(async () => {
-    browser = await openBrowser();
-  });
-  afterAll(() => browser?.close());
-
-  /** `incidents` gathers each script error, alert, and request for another address. */
-  async function open(url, options) {
-    const page = await browser.newPage(options);
-    onTestFinished(() => page.close());
-    page.setDefaultTimeout(90_000);
-    const incidents = [];
-    page.on("request", (sent) => sent.url().startsWith(url) || incidents.push(sent.url()));
-    page.on("pageerror", (error) => incidents.push(error.message));
-    page.on("dialog", (dialog) => {
-      if (dialog.type() !== "confirm") incidents.push(dialog.message());
-      return dialog.accept();
-    });
-    await page.goto(url);
-    const press = (name) => page.getByRole("button", { name, exact: true }).click();
-    const sees = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-    return { page, incidents, press, sees };
-  }
+  const open = boardsIn();
 
   test("a person answers, watches a check, stops and carries on, comments on a line, and merges", async () => {
     const box = project({
@@ -94,7 +80,7 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     const { page, incidents, press, sees } = await open((await serve(box)).url);
 
     await page.locator("#needs-you a").press("Enter");
-    await page.getByLabel("Ask for a change").fill("half a thought");
+    await page.getByLabel("What should change?").fill("half a thought");
     await page.getByLabel("Your answer").fill("French");
     await page.keyboard.press("Control+Enter");
     await sees("#now", "3 of 9 passed.");
@@ -104,7 +90,7 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     await press("Carry on");
     await sees(".headline", "Merge into main");
     expect(box.prompt("coder", "step-1", 2)).toContain("French");
-    expect(await page.getByLabel("Ask for a change").inputValue()).toBe("half a thought");
+    expect(await page.getByLabel("What should change?").inputValue()).toBe("half a thought");
 
     await page.click("#s-step-1 > summary");
     await sees("#s-step-1 .hljs-string", MARKUP);
@@ -123,7 +109,8 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     await sees(".headline", "Merge into main");
     await page.click("#s-revise-1 > summary");
     await page.locator("#s-revise-1").getByText("Undo this step").click();
-    await sees("#s-revise-1 .state", "skipped");
+    await sees("#s-revise-1 .state", "undone");
+    await sees("#criteria h2", "1 of 2 steps done and 1 undone");
     await press("Build this step after all");
     await sees("#s-revise-1 .state", "checked");
 
@@ -146,32 +133,101 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     const { page, incidents, press, sees } = await open((await serve(box)).url);
 
     await page.locator("#needs-you a").click();
+    await page.getByLabel("what the agents should know").fill("Use no new package");
     await press("Approve the plan");
     await sees("#now", "coder");
-    await page.getByLabel("tell the agents something").fill("Keep the API quiet");
-    await press("Tell the agents");
+    await page.getByLabel("An instruction for every agent").fill("Keep the API quiet");
+    await page.keyboard.press("Control+Enter");
     await sees("#said", "will be told");
     release(box, "go");
     await box.signal("second");
     await press("Abandon");
     await sees("#said", "Abandoned");
 
+    expect(box.prompt("coder", "step-1")).toContain("Use no new package");
     expect(box.prompt("coder", "step-2")).toContain("Keep the API quiet");
+    expect((await box.json("status", "say-hello")).data.steps).toHaveLength(2);
     expect((await box.json("status", "say-hello")).data.state).toBe("abandoned");
     expect(box.landed("pawl/say-hello")).toEqual(["step-1"]);
     expect(incidents).toEqual([]);
   });
 
-  test("a person builds a roadmap item, and is told of a doubt about its plan", async () => {
-    const box = roadmap(["[.] notes"], { agent: {}, files: documentsOf("notes", DOUBTFUL_PLAN) });
-    const { press, sees } = await open((await serve(box)).url);
+  test("a person builds a roadmap item", async () => {
+    const box = roadmap(["[.] notes"], { agent: {} });
+    const { page, press, sees } = await open((await serve(box)).url);
 
     await press("Build and merge");
-    await sees("#said", "Step Two");
+    await sees(".headline", "Merged");
+    await page.click(".bar a");
     await sees("#roadmap", "1 of 1 done");
 
-    expect(await states(box)).toEqual({ notes: "done" });
     expect(box.landed("main")).toEqual(["step-1"]);
+  });
+
+  test("the answer to a question about a roadmap item prepares it, and leads back to the roadmap", async () => {
+    const refiner = `if [ -f "$OUT/asked" ]; then result '{"goal":"Keep notes"}'; else touch "$OUT/asked"; result '{"questions":["Where?"]}'; fi`;
+    const box = roadmap(["[ ] notes"], {
+      bare: ["notes"],
+      agent: { refiner, planner: resultOf({ plan: planOf([]) }) },
+    });
+    expect((await box.pawl("roadmap", "prepare", "notes")).code).toBe(3);
+    const { page, press, sees } = await open((await serve(box)).url);
+
+    await page.click("#needs-you a");
+    await page.getByLabel("Your answer").fill("In a file");
+    await press("Answer");
+    await sees("#roadmap", "ready");
+
+    expect(await states(box)).toEqual({ notes: "ready" });
+    expect(await page.isHidden("#lost")).toBe(true);
+  });
+
+  test("a sentence that begins like another is a task of its own, and a repeated one leads to its task", async () => {
+    const box = project();
+    const { url } = await serve(box);
+    const { page, press, sees } = await open(url);
+    const start = async (end) => {
+      await page.goto(url);
+      await page.getByLabel("Start a task").fill(`show a friendly greeting message on the first page of the ${end}`);
+      await page.getByLabel("Quick").check();
+      await press("Start a task");
+      await sees("h1", end);
+    };
+
+    for (const end of ["shop", "blog"]) {
+      await start(end);
+      await sees(".headline", "Merge into main");
+    }
+    await start("shop");
+
+    await sees("#said", "is complete");
+    expect(box.calls("coder")).toHaveLength(2);
+  });
+
+  test("a typo in pawl.toml is shown with its line, and the page comes back once it is mended", async () => {
+    const box = project();
+    const { url } = await serve(box);
+    const settings = box.read("pawl.toml");
+    box.write({ "pawl.toml": `# Ours\nchekcs = ["true"]\n${settings}` });
+    const { sees } = await open(url);
+
+    await sees("main", /pawl\.toml, line 2: .*chekcs/);
+    box.write({ "pawl.toml": settings });
+    await sees("#start", "Start a task");
+    expect(await statusOf(url)).toBe(200);
+  });
+
+  test("an open page catches up with a board that was started again", async () => {
+    const box = project();
+    const first = await serve(box);
+    const { sees } = await open(first.url);
+
+    first.child.kill("SIGINT");
+    await sees("#lost", "does not answer");
+    await box.pawl("run", "feature.md");
+
+    expect((await serve(box)).url).toBe(first.url);
+    await sees("#ready-to-review", "Feature");
   });
 
   test("on a phone, a person starts a task from a sentence, and the page catches up after a lost connection", async () => {

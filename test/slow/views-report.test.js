@@ -48,13 +48,14 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     const headings = await page.locator("h2").allInnerTexts();
     expect(headings.slice(0, 5)).toEqual([
       "Needs you",
-      "Look at this first",
-      "Criteria 1 proven, 1 judged, 1 manual",
+      "What you asked for 1 of 3 steps done; 1 proven, 1 judged, 1 manual",
       "Check by hand",
+      "Look at this first",
       "Step graph",
     ]);
-    expect(await page.innerText("#outcome")).toMatch(/Needs you.*1 of 3.*\$1\.20/s);
+    expect(await page.innerText("#figures")).toMatch(/1 of 3.*\$1\.20/s);
     expect(await page.innerText("#needs-you")).toMatch(/expected 429.*pawl retry feature --step step-2/s);
+    expect(await page.innerText("#criteria")).toMatch(/The wording is kind.*1 proven by a command\s*$/s);
     expect(await page.innerText("#by-hand")).toContain("Manually check the colours");
     const fills = await Promise.all((await page.locator(".node rect").all()).map((node) => styleOf(node, "fill")));
     expect(new Set(fills).size).toBe(3);
@@ -124,7 +125,7 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     expect(new Set(places).size).toBe(500);
     expect(await page.locator(".node.unproven").count()).toBe(1);
     expect(await overflows(page)).toBe(false);
-    expect(await page.innerText("#caveats")).toMatch(/Declared.*493 more/s);
+    expect(await page.innerText("#caveats")).toMatch(/Declared.*495 more/s);
     await page.fill("#filter", "checked");
     expect(await page.locator(".step:not([hidden]) .anchor").allTextContents()).toEqual(["step-500"]);
   });

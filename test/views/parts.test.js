@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { filesOf } from "../../src/text/patch.ts";
+import { filesOf } from "../../src/text/shown-patch.ts";
 import { cut, Typesetter, widthOf } from "../../src/tui/lines.ts";
 import { Prompt } from "../../src/tui/prompt.ts";
 import { html } from "../../src/web/report/html.ts";

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Workspace } from "../../engine/workspace.ts";
 import { codeOf, PawlError, usageError } from "../../errors.ts";
 import { writeAtomically } from "../../system/files.ts";
+import { wholeChange } from "../change.ts";
 import { about, command, TASK } from "../command.ts";
 import { reportDataOf } from "../report-data.ts";
 
@@ -19,7 +20,7 @@ export const report = command({
     const { workspace, drawReport } = context;
     if (!drawReport) throw usageError("Use `pawl report` to write a report.");
     const data = await reportDataOf(workspace, task);
-    const file = saveReport(workspace, data.name, await drawReport(data), out);
+    const file = saveReport(workspace, data.name, await drawReport(data, await wholeChange(workspace, task)), out);
     return about(context, workspace.driverFor(task), `Wrote the report on ${data.name} to ${file}`, { file });
   },
 });

@@ -2,6 +2,7 @@ import type { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
 import { mayStart } from "../../engine/scheduler.ts";
 import { requireStep } from "../../engine/steps.ts";
+import { stepsToUndo } from "../../engine/undo-step.ts";
 import { codeOf, EXIT } from "../../errors.ts";
 import { isOneOf } from "../../machines/states.ts";
 import { runTask } from "../../run/local.ts";
@@ -9,6 +10,7 @@ import { preflight } from "../../run/preflight.ts";
 import { ask } from "../../run/request.ts";
 import { type Job, openJobs } from "../../store/jobs.ts";
 import type { Changed } from "../../store/requests.ts";
+import { oneLine } from "../../text/inert.ts";
 import { shellWord, some } from "../../text/phrases.ts";
 import { about, type Context, command, TASK, taskNamed } from "../command.ts";
 
@@ -24,7 +26,15 @@ export const undo = command({
   control: {
     label: () => "Undo this step",
     key: { name: "u", does: "undo" },
-    confirm: (_, step) => `Undo ${step?.anchor}? It leaves the branch, with the steps that depend on it.`,
+    confirm({ id }, workspace, step) {
+      const anchor = step?.anchor ?? "";
+      const others = stepsToUndo(workspace.driverFor(id), anchor).filter((each) => each.anchor !== anchor);
+      const named = some(
+        others.map((each) => `${each.anchor} (${oneLine(each.spec.title, 40)})`),
+        10,
+      );
+      return `Undo ${anchor}? ${named ? `These depend on it, and go too: ${named}.` : "No other step goes with it."}`;
+    },
     isOffered: ({ merged, phase }) => !merged && phase !== "abandoned",
     isOfferedOn: ({ status, commit }) => status === "completed" && commit !== null,
   },

@@ -9,9 +9,9 @@ export function defineBoard(program: Program): void {
   program
     .command("board")
     .description("serve the live web page, on this machine only")
-    .option("--port <n>", "listen on this port, in place of a free one", portNumber)
+    .option("--port <n>", "listen on this port, in place of the last one", portNumber)
     .addHelpText("after", examples("pawl board", "pawl board --port 4780"))
-    .action(({ port = 0 }, command) =>
+    .action(({ port }, command) =>
       interruptible(async (signal) => {
         const stopped = once(signal, "abort");
         const { serveBoard } = await import("../../web/board/server.ts");

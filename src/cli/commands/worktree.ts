@@ -4,7 +4,8 @@ import {
   removeTaskWorktree,
   setUpTaskWorktree,
 } from "../../api/self-driven/worktrees.ts";
-import { plural, some } from "../../text/phrases.ts";
+import { describeDone } from "../../text/looks.ts";
+import { some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { table } from "../paint.ts";
@@ -78,7 +79,7 @@ export function defineWorktree(program: Program): void {
 }
 
 function describeSetup({ data, counts }: Awaited<ReturnType<typeof setUpTaskWorktree>>): string {
-  const done = `${counts.completed} of ${plural(counts.total - counts.skipped, "step")} done`;
+  const done = describeDone(counts);
   return table([
     ["Worktree", `${data.worktree_path}${data.reused ? " (as it was left)" : ""}`],
     ["Branch", `${data.branch_name}, from ${data.base_branch}`],

@@ -12,7 +12,7 @@ export interface Caveat {
   kind: keyof typeof KINDS;
   title: string;
   meaning: string;
-  items: { step: string | null; text: string }[];
+  items: { step: string | null; text: string; file?: string }[];
 }
 
 /** What matters most comes first. */
@@ -63,7 +63,9 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
       ...ofTask(record.review?.verdict === "approve" ? record.review.findings : []),
       ...ofSteps(({ verdict }) => verdict?.findings ?? []),
     ],
-    noticed: ofSteps(({ findings }) => findings.map(({ kind, message }) => `${kind}: ${message}`)),
+    noticed: done.flatMap(({ view: { anchor: step, findings } }) =>
+      findings.map(({ kind, message, file }) => ({ step, text: `${kind}: ${message}`, file: file ?? undefined })),
+    ),
     weak: ofSteps(({ look, summary }) => (look === "weak" ? [summary ?? ""] : [])),
     overridden: [
       ...ofTask(record.reviewOverridden ? ["the final review"] : []),

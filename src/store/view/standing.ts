@@ -1,6 +1,7 @@
 import type { Phase } from "../../machines/states.ts";
 import { carryOnCommand } from "../../text/commands.ts";
-import { plural, shellWord, some } from "../../text/phrases.ts";
+import { describeDone } from "../../text/looks.ts";
+import { shellWord, some } from "../../text/phrases.ts";
 import type { Absence } from "../availability.ts";
 import type { Job } from "../jobs.ts";
 import type { Progress } from "../progress.ts";
@@ -42,8 +43,7 @@ export function standingOf(progress: Progress, { running, jobs }: Activity): Sta
 export function headlineOf({ task, phase, counts }: Progress, standing: Standing, activity: Activity): string {
   const { name, branch, target, record } = task;
   const doing = DOING[phase] ?? phase;
-  const done =
-    counts.total > 0 ? `, with ${counts.completed} of ${plural(counts.total - counts.skipped, "step")} done` : "";
+  const done = counts.total > 0 ? `, with ${describeDone(counts)}` : "";
   const [first] = activity.unavailable;
   const sentences: Record<Standing, string> = {
     merged: `is complete and merged into ${target}`,

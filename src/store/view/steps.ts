@@ -5,6 +5,7 @@ import type { Verdict } from "../../machines/verdict.ts";
 import type { Item } from "../../plan/plan.ts";
 import type { Finding } from "../../proof/finding.ts";
 import { type Evidence, evidenceLevel, isWeak, type Proof } from "../../proof/proof.ts";
+import { answerTo, type LineComment } from "../../text/comments.ts";
 import { describeEvidence } from "../../text/evidence.ts";
 import type { Look } from "../../text/looks.ts";
 import type { Database } from "../database.ts";
@@ -40,6 +41,8 @@ export interface StepView extends Omit<StepProgress, "state"> {
   coder: string | null;
   coders: Attempt[];
   costUsd: number;
+  /** The comments on lines that it was added for. Its coder's `answer` is empty until it is completed. */
+  comments: (LineComment & { answer: string })[];
 }
 
 /** A step's view, with the items of the plan that are about it. */
@@ -88,6 +91,8 @@ export function stepFactsOf(
     if (!running && view.look === "busy" && !view.owner) Object.assign(view, { look: "pending", label: "stopped" });
     if (!row) return { view, tasks: NONE, criteria: NONE };
     const [tasks, tests, checkpoints, added] = row[1];
+    const summaries = view.status === "completed" ? (record.summaries ?? NONE) : NONE;
+    view.comments = added?.comments?.map((each, at) => ({ ...each, answer: answerTo(at + 1, summaries) })) ?? NONE;
     return { view, tasks, criteria: added ? NONE : [...tests, ...checkpoints] };
   });
 }
@@ -124,6 +129,7 @@ function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): 
     owner: record.claim?.owner ?? null,
     coder: record.coder?.agent ?? null,
     coders: NONE,
+    comments: NONE,
     costUsd: 0,
   };
 }

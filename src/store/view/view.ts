@@ -1,5 +1,5 @@
 import type { Following } from "../../machines/following.ts";
-import type { Phase, StepStatus } from "../../machines/states.ts";
+import type { Phase } from "../../machines/states.ts";
 import type { Planning, TaskRecord } from "../../machines/task-context.ts";
 import type { Verdict } from "../../machines/verdict.ts";
 import { isAlive } from "../../system/processes.ts";
@@ -14,7 +14,7 @@ import type { Database } from "../database.ts";
 import type { Decision } from "../decisions.ts";
 import { type Job, openJobs } from "../jobs.ts";
 import { isRunning } from "../lock.ts";
-import { progressOf } from "../progress.ts";
+import { type Counts, progressOf } from "../progress.ts";
 import type { Task } from "../tasks.ts";
 import { type Caveat, caveatsOf } from "./caveats.ts";
 import { type Criterion, criteriaOf } from "./criteria.ts";
@@ -49,7 +49,7 @@ export interface TaskView
   caveats: Caveat[];
   decisions: DecisionView[];
   steps: StepView[];
-  counts: Record<StepStatus | "total", number>;
+  counts: Counts;
   /** How many steps have each look. */
   looks: Partial<Record<Look, number>>;
   criteria: Criterion[];

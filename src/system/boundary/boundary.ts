@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import { homeOf, pawlHome } from "../environment.ts";
+import { homeOf, pawlHome, privateFolder } from "../environment.ts";
 import { pathWithin, readIfPresent, withoutLinks } from "../files.ts";
 import type { Access, Confinement, Rule, Sandbox } from "../sandbox.ts";
 import { closeHome, stateOf } from "./agents-home.ts";
@@ -244,14 +244,15 @@ export class Boundary {
     if (!existsSync(blank)) writeFileSync(blank, "", { mode: 0o444 });
     const real = (rules: Rule[]) =>
       rules.flatMap(([path, ...rest]): Rule[] => (existsSync(path) ? [[realpathSync.native(path), ...rest]] : []));
-    for (const folder of this.writable) tryToMake(folder);
+    const secrets = privateFolder(this.usersEnv);
+    for (const folder of [...this.writable, secrets]) tryToMake(folder);
     const writable = real(each("write", this.writable));
     const isOutranked = ([path]: Rule) => writable.some(([folder]) => pathWithin(folder, path) !== null);
     const limits = real([...general, [place.path, "write"], [temp, "write"], ...place.rules]);
     const rules = [
       ...limits.filter((rule) => !isOutranked(rule)),
       ...writable,
-      ...real(each("hide", this.closedSockets)),
+      ...real(each("hide", [...this.closedSockets, secrets])),
     ];
     return {
       sandbox,

@@ -2,6 +2,7 @@ import { claimItem } from "../../api/background.ts";
 import { type Command, perform } from "../../api/command.ts";
 import { commandNamed } from "../../api/commands.ts";
 import type { Call } from "../../api/connection.ts";
+import { forButtons } from "./messages.ts";
 
 /** What to tell the person, and the task whose page to go to. */
 export interface Acted {
@@ -21,7 +22,9 @@ export async function act(call: Call, { action = "", ...fields }: Record<string,
   const { said = "", view } = await perform(command, inputOf(command, fields), context);
   if (command.carriesOn) await perform(commandNamed("run"), { task: view?.name }, context);
   const [warning] = call.roadmap.warnings;
-  return warning ? { message: `${said} ${warning.message}`, isWarning: true } : { message: said, task: view?.name };
+  return warning
+    ? { message: `${said} ${warning.message}`, isWarning: true }
+    : { message: forButtons(said), task: view?.name };
 }
 
 /** A form's fields are all text, and one form may serve several commands. */

@@ -31,7 +31,7 @@ export function homeView(home: string, repository: string, views: TaskView[], it
       html`<section id="${heading.toLowerCase().replaceAll(" ", "-")}"><h2>${heading} <small>${rows.length}</small></h2><div class="card rows">${rows}</div></section>`
     );
   };
-  const start = html`${textBox("Start a task", "Say what you want, as in: add rate limiting to the API")}
+  const start = html`${textBox("Start a task", { placeholder: "Say what you want, as in: add rate limiting to the API" })}
     <label title="A coder and a reviewer, with no plan to approve"><input type="checkbox" name="quick"> Quick</label>
     ${button("do", "Start a task", { primary: true })}`;
   return html`<section id="start"><h1>${repository}</h1>${form("new-task", {}, start)}
@@ -47,7 +47,7 @@ function taskRow(home: string, view: TaskView): Markup {
   const usd = spending.billedUsd + spending.estimatedUsd;
   return html`<a class="row" id="t-${name}" href="${pathOfTask(home, name)}">
     <span class="grows"><span class="title">${prose(heading)}</span><small>${prose(oneLine(note, 200))}${more}</small></span>
-    <span class="meter">${counts.total > 0 && html`<small>${counts.completed} of ${counts.total - counts.skipped}</small>${progressBar(view)}`}</span>
+    <span class="meter">${counts.total > 0 && html`<small>${counts.completed} of ${counts.wanted}</small>${progressBar(view)}`}</span>
     <span class="cell narrow muted">${usd > 0 && dollars(usd)}</span><span class="state">${standingBadge(view)}</span></a>`;
 }
 

@@ -30,8 +30,8 @@ export function form(id: string, fields: Record<string, string | number>, conten
   return html`<form id="${id}" class="action">${hidden}${content}</form>`;
 }
 
-export function textBox(label: string, placeholder = label): Markup {
-  return html`<textarea name="text" rows="1" aria-label="${label}" placeholder="${placeholder}"></textarea>`;
+export function textBox(label: string, { placeholder = label, isRequired = true } = {}): Markup {
+  return html`<textarea name="text" rows="1" ${isRequired && html`required`} aria-label="${label}" placeholder="${placeholder}"></textarea>`;
 }
 
 export function boardPage({ home, repository, task, path, tag, content }: Page): string {
@@ -42,10 +42,10 @@ export function boardPage({ home, repository, task, path, tag, content }: Page):
     <main data-src="${path}" data-version="${tag}" data-home="${home}" data-task="${task}">${content}</main>
     <aside id="tray"><p id="said" class="card" role="status"></p>
       <div id="comments" class="card" hidden><ol></ol>
-      ${form("send-comments", { task, text: "" }, button("revise", "Send as one revision", { primary: true }))}</div></aside>
+      ${form("send-comments", { task, comments: "" }, button("revise", "Send as one revision", { primary: true }))}</div></aside>
     <dialog id="comment" class="card" aria-label="Comment on a line"><form method="dialog">
       <p><code></code> </p><select aria-label="Line"></select>
-      ${textBox("Your comment", "What should change here?")}
+      ${textBox("Your comment", { placeholder: "What should change here?", isRequired: false })}
       <p class="buttons"><button value="add" class="primary">Add comment</button> <button value="">Cancel</button></p></form></dialog>`;
   return documentOf({ title: `${task || repository} · Pawl`, head, style: boardStyle, body });
 }

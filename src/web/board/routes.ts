@@ -2,23 +2,22 @@ import { readFileSync } from "node:fs";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { jobsNow, repositoryName, storeVersion } from "../../api/board.ts";
+import { wholeChange } from "../../api/change.ts";
 import type { Call } from "../../api/connection.ts";
-import { diffOfTask } from "../../api/diff.ts";
 import { type KnownDiffs, type ReportData, reportDataOf } from "../../api/report-data.ts";
 import { listItems } from "../../api/roadmap.ts";
 import { learnSecrets } from "../../api/secrets.ts";
 import type { Workspace } from "../../api/view.ts";
 import { currentView, currentViews, viewOf } from "../../api/view.ts";
-import { asPawlError, EXIT, usageError } from "../../errors.ts";
+import { asPawlError, EXIT, type PawlError, usageError } from "../../errors.ts";
 import { digest } from "../../text/digest.ts";
-import { inert } from "../../text/inert.ts";
-import { filesOf } from "../../text/patch.ts";
 import { mapStrings } from "../../text/redact.ts";
-import { diffOf } from "../report/evidence.ts";
+import { changeView } from "../report/change.ts";
 import { type Content, html } from "../report/html.ts";
 import { stepBody } from "../report/steps.ts";
 import { act } from "./actions.ts";
 import { homeView } from "./home.ts";
+import { describeError } from "./messages.ts";
 import { boardPage } from "./page.ts";
 import { nowView, stepControls, taskView } from "./task.ts";
 
@@ -31,7 +30,6 @@ export interface Board {
 
 /** Git and the roadmap's files change without a word to the store, so they are read again this often. */
 const REREAD_MS = 10_000;
-const WHOLE_DIFF_CHARS = 2_000_000;
 const MOST_FORM_BYTES = 1 << 20;
 
 export function routesOf({ workspace, begin, home }: Board): Hono {
@@ -76,7 +74,7 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
       if (reconciledIn.get(task) !== period() || !context.req.header("If-None-Match"))
         await currentView(workspace, task);
       reconciledIn.set(task, period());
-      const view = async () => taskView(home, await reportOf(task));
+      const view = async () => taskView(home, workspace, await reportOf(task));
       return part(context, version(), view, task);
     })
     .get("/tasks/:task/now", (context) => {
@@ -87,26 +85,37 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
       const report = await reportOf(taskOf(context));
       const step = report.steps.find(({ anchor }) => anchor === context.req.param("step"));
       if (!step) throw usageError("That step is no longer in the plan.", "STEP_NOT_FOUND");
-      const view = html`${stepBody(step, report)}${stepControls(report, step)}`;
+      const view = html`${stepBody(step, report)}${stepControls(workspace, report, step)}`;
       return part(context, view.text, () => view);
     })
-    .get("/tasks/:task/diff", (context) =>
-      part(context, viewOf(workspace, taskOf(context)).tip, async () => {
-        const { base, head, patch, left_out } = await diffOfTask(workspace, taskOf(context));
-        const files = filesOf(inert(patch.replaceAll("\r", "")), WHOLE_DIFF_CHARS);
-        const cut = left_out.length > 0 && html`<p class="card wary">Too large to show: ${left_out.join(", ")}</p>`;
-        return [cut, diffOf({ base, commit: head, files })];
-      }),
-    )
+    .get("/tasks/:task/change", (context) => {
+      const [task, since] = [taskOf(context), context.req.query("since")];
+      const { tip, steps } = viewOf(workspace, task);
+      const commented = steps.flatMap(({ anchor, status, comments }) => (comments.length > 0 ? [anchor, status] : []));
+      return part(context, `${tip} ${since} ${commented}`, async () =>
+        changeView(await wholeChange(workspace, task, since)),
+      );
+    })
     .post("/actions", bodyLimit({ maxSize: MOST_FORM_BYTES }), async ({ req, json }) =>
       json(await act(await begin(), Object.fromEntries(new URLSearchParams(await req.text())))),
     )
-    .onError((thrown, { text }) => {
-      const { message, exit, code } = asPawlError(thrown);
-      if (code === "INTERNAL") return text(workspace.redact(message), 500);
-      if (code.endsWith("NOT_FOUND")) return text(workspace.redact(message), 404);
-      return text(workspace.redact(message), exit === EXIT.usage ? 400 : 409);
+    .onError((thrown, context) => {
+      const error = asPawlError(thrown);
+      const message = workspace.redact(describeError(error));
+      const status = statusOf(error);
+      const { req } = context;
+      if (req.method !== "GET" || req.header("If-None-Match")) return context.text(message, status);
+      // The page asks again by itself, and so comes back once the cause is mended.
+      const content = html`<p class="card decision said" role="alert">${message}</p>`;
+      const page = { home, repository, task: req.param("task") ?? "", path: req.path, tag: '""', content };
+      return context.html(boardPage(page), status);
     });
+}
+
+function statusOf({ code, exit }: PawlError) {
+  if (code === "INTERNAL") return 500;
+  if (code.endsWith("NOT_FOUND")) return 404;
+  return exit === EXIT.usage ? 400 : 409;
 }
 
 /** Reads a task's report once for each version, however many of its parts are asked for. */

@@ -1,24 +1,31 @@
 import type { JobNow } from "../../api/board.ts";
-import type { Control } from "../../api/command.ts";
+import type { Command, Control } from "../../api/command.ts";
 import { COMMANDS } from "../../api/commands.ts";
 import type { ReportData, StepReport } from "../../api/report-data.ts";
-import type { DecisionView } from "../../api/view.ts";
+import type { DecisionView, Workspace } from "../../api/view.ts";
 import { oneLine } from "../../text/inert.ts";
 import { duration } from "../../text/phrases.ts";
 import { badge, prose } from "../report/evidence.ts";
 import { type Content, html, type Markup } from "../report/html.ts";
+import { linkTo } from "../report/links.ts";
 import { taskSections } from "../report/page.ts";
-import { linkTo } from "../report/steps.ts";
+import { forButtons } from "./messages.ts";
 import { button, form, pathOfTask, textBox } from "./page.ts";
 
 /** A task's report, with buttons in place of commands. A part with `data-src` is fetched once it is in view. */
-export function taskView(home: string, report: ReportData): Markup {
-  const { name, tip, base, failure, draft } = report;
+export function taskView(home: string, workspace: Workspace, report: ReportData): Markup {
+  const { name, tip, failure, draft } = report;
   const path = pathOfTask(home, name);
-  const whole = html`<section id="diff"><details class="card"><summary><b>The whole diff</b>
-    <small>Click a line's number to comment on it</small></summary><div id="whole-diff" data-src="${path}/diff"></div></details></section>`;
-  const buttons = buttonsFor(report, ({ asks, isOfferedOn }) => !asks && !isOfferedOn);
-  return taskSections(report, {
+  const change = html`<select id="since" aria-label="Which changes to show" hidden></select><div id="whole-change" class="change" data-src="${path}/change"></div>`;
+  const offered = offeredOn(report);
+  const buttons = offered
+    .filter(({ control }) => !control.asks && !control.isOfferedOn)
+    .map((each) => buttonOf(each, workspace, report));
+  // Each has a box of its own, so that ctrl-enter can mean only one thing.
+  const composers = offered.flatMap(({ name: action, control: { asks, label } }) =>
+    asks ? form(`compose-${action}`, { task: name }, [textBox(asks), button(action, label(report))]) : [],
+  );
+  return taskSections(report, change, {
     // A merge is of the work that this page shows.
     next: form("controls", { task: name, tip }, buttons),
     settle: (decision) => [
@@ -27,23 +34,30 @@ export function taskView(home: string, report: ReportData): Markup {
     ],
     afterDecisions: [
       failure &&
-        html`<section id="failure"><h2>The run stopped</h2><p class="card decision said">${prose(failure)}</p></section>`,
+        html`<section id="failure"><h2>The run stopped</h2><p class="card decision said">${prose(forButtons(failure))}</p></section>`,
       html`<div id="now" data-src="${path}/now"></div>`,
-      composerOf(report),
     ],
-    beforeSteps: tip !== base && whole,
+    afterFindings: composers.length > 0 && html`<section id="steer">${composers}</section>`,
     stepBody: (step) =>
       html`<div id="body-${step.anchor}" data-src="${path}/steps/${encodeURIComponent(step.anchor)}"></div>`,
   });
 }
 
-/** The buttons of those commands that are on offer. The first moves the task on, unless a decision must. */
-function buttonsFor(report: ReportData, isWanted: (control: Control) => boolean, step?: StepReport): Markup[] {
-  return COMMANDS.flatMap(({ name, group, control }) => {
-    if (!control || !isWanted(control) || !control.isOffered(report)) return [];
-    const primary = group === "daily" && report.decisions.length === 0;
-    return button(name, control.label(report), { primary, confirm: control.confirm?.(report, step) });
-  });
+type Offered = Command<never> & { control: Control };
+
+function offeredOn(report: ReportData): Offered[] {
+  return COMMANDS.filter((command): command is Offered => command.control?.isOffered(report) === true);
+}
+
+/** The button that moves the task on stands out, unless a decision must. */
+function buttonOf(
+  { name, group, control }: Offered,
+  workspace: Workspace,
+  report: ReportData,
+  step?: StepReport,
+): Markup {
+  const primary = group === "daily" && report.decisions.length === 0;
+  return button(name, control.label(report), { primary, confirm: control.confirm?.(report, workspace, step) });
 }
 
 function decisionForm(task: string, { id, kind, options }: DecisionView): Markup {
@@ -51,27 +65,19 @@ function decisionForm(task: string, { id, kind, options }: DecisionView): Markup
   const ofPlan = {
     approve: "Approve the plan",
     retry: "Send it back",
-    words: "What should change, if you send it back",
+    words: "What should change, or what the agents should know",
   };
   const ofQuestion = { approve: "Go on without an answer", words: "Your answer" };
   const labels = { ...usual, ...(kind === "plan" && ofPlan), ...(options.includes("answer") && ofQuestion) };
   const buttons = options.map((option, index) => button(option, labels[option], { primary: index === 0 }));
-  return form(`decision-${id}`, { task, decision: id }, [textBox(labels.words), buttons]);
-}
-
-function composerOf(report: ReportData): Content {
-  const buttons = buttonsFor(report, ({ asks }) => asks !== undefined);
-  const whileOpen =
-    report.steps.length > 0 ? "Ask for a change, or tell the agents something" : "Tell the agents something";
-  const box = textBox(report.hasEnded ? "Ask for a change" : whileOpen);
-  return (
-    buttons.length > 0 && html`<section id="steer">${form("composer", { task: report.name }, [box, buttons])}</section>`
-  );
+  return form(`decision-${id}`, { task, decision: id }, [textBox(labels.words, { isRequired: false }), buttons]);
 }
 
 /** It comes with the step's body, since a browser takes seconds over a page of a thousand forms. */
-export function stepControls(report: ReportData, step: StepReport): Content {
-  const buttons = buttonsFor(report, ({ isOfferedOn }) => isOfferedOn?.(step) === true, step);
+export function stepControls(workspace: Workspace, report: ReportData, step: StepReport): Content {
+  const buttons = offeredOn(report)
+    .filter(({ control }) => control.isOfferedOn?.(step))
+    .map((each) => buttonOf(each, workspace, report, step));
   // Each control is a form of its own, so that the next can be pressed while the last still waits for its answer.
   return (
     buttons.length > 0 &&

@@ -1,41 +1,54 @@
 import type { ReportData } from "../../api/report-data.ts";
 import type { Criterion } from "../../api/view.ts";
 import { CRITERION_WORDS, describeCriteria } from "../../text/evidence.ts";
-import { badge, prose, type Tone } from "./evidence.ts";
-import { type Content, html } from "./html.ts";
-import { linkTo } from "./steps.ts";
+import { describeDone } from "../../text/looks.ts";
+import { idOfDemo } from "./demos.ts";
+import { badge, folded, prose, type Tone } from "./evidence.ts";
+import { type Content, html, type Markup } from "./html.ts";
+import { linkTo } from "./links.ts";
 
+/** What most needs a person's eyes comes first. */
 const TONES: Record<Criterion["status"], Tone> = {
   broken: "bad",
   disputed: "wary",
+  judged: "unproven",
   open: "idle",
   manual: "wary",
-  judged: "unproven",
   proven: "good",
 };
-/** Past this many, the rest are folded. What is broken comes first, and so never is. */
-const MOST_SHOWN = 25;
+const MOST_SHOWN = 12;
 
-/** What was asked for, and what became of each item. */
-export function criteriaSection({ criteria }: ReportData): Content {
-  const sorted = criteria.toSorted((a, b) => Number(b.status === "broken") - Number(a.status === "broken"));
-  const rowOf = ({ text, step, status }: Criterion) =>
-    html`<tr><td title="${CRITERION_WORDS[status]}">${badge(TONES[status], status)}</td><td>${prose(text)}</td>
-      <td>${step ? linkTo(step) : html`<span class="muted">the plan</span>`}</td></tr>`;
-  const tableOf = (rows: Criterion[]) => html`<table><tbody>${rows.map(rowOf)}</tbody></table>`;
-  const more = sorted.slice(MOST_SHOWN);
+/** What was asked for, and what became of each item. Only what a command has shown is put in a fold. */
+export function criteriaSection({ criteria, counts, planning }: ReportData): Content {
+  const rank = ({ status, step }: Criterion) => 2 * Object.keys(TONES).indexOf(status) + Number(step !== null);
+  const sorted = criteria.toSorted((a, b) => rank(a) - rank(b));
+  const proven = sorted.filter(({ status }) => status === "proven");
+  const others = sorted.filter(({ status }) => status !== "proven" && status !== "manual");
+  const shown = Math.max(MOST_SHOWN, others.filter(({ status }) => status === "broken").length);
+  const summary = [describeDone(counts), describeCriteria(criteria)].filter(Boolean).join("; ");
   return (
-    criteria.length > 0 &&
-    html`<section id="criteria"><h2>Criteria <small>${describeCriteria(criteria)}</small></h2><div class="card criteria">
-      ${tableOf(sorted.slice(0, MOST_SHOWN))}
-      ${more.length > 0 && html`<details><summary>${more.length} more</summary>${tableOf(more)}</details>`}</div></section>`
+    (counts.total > 0 || planning?.refined) &&
+    html`<section id="criteria"><h2>What you asked for <small>${counts.total > 0 && summary}</small></h2><div class="card criteria">
+      ${planning?.refined && html`<p id="goal" class="said" title="The goal, as the refiner understood it">${prose(planning.refined)}</p>`}
+      ${criteria.length === 0 && counts.total > 0 && html`<p class="muted">The plan lists no criteria.</p>`}
+      ${others.length > 0 && folded(others, shown, tableOf)}
+      ${
+        proven.length > 0 &&
+        html`<details class="more" ${others.length === 0 && proven.length <= MOST_SHOWN && html`open`}>
+        <summary>${proven.length} proven by a command</summary>${tableOf(proven)}</details>`
+      }</div></section>`
   );
 }
 
-/** What the agents were told that the goal means. The refiner's assumptions are among the caveats. */
-export function goalSection({ planning }: ReportData): Content {
-  return (
-    planning?.refined &&
-    html`<section id="goal"><h2>The goal <small>as the refiner understood it</small></h2><p class="card said">${prose(planning.refined)}</p></section>`
+function tableOf(criteria: Criterion[]): Markup {
+  const rows = criteria.map(
+    ({
+      text,
+      step,
+      status,
+      demo,
+    }) => html`<tr><td title="${CRITERION_WORDS[status]}">${badge(TONES[status], status)}</td>
+      <td>${prose(text)} ${demo && html`<a href="#${idOfDemo(demo)}">See it work</a>`}</td><td>${step && linkTo(step)}</td></tr>`,
   );
+  return html`<table><tbody>${rows}</tbody></table>`;
 }

@@ -1,8 +1,13 @@
 import type { ReportData } from "../../api/report-data.ts";
 import type { Shown } from "../../api/view.ts";
+import { digest } from "../../text/digest.ts";
 import { short } from "../../text/phrases.ts";
 import { prose } from "./evidence.ts";
 import { type Content, html } from "./html.ts";
+
+export function idOfDemo({ command }: { command: string }): string {
+  return `d-${digest(command)}`;
+}
 
 /** The feature at work: each of the reviewer's commands, with what it really did before the change and after it. */
 export function demosSection({ demos, pictures }: ReportData): Content {
@@ -12,7 +17,7 @@ export function demosSection({ demos, pictures }: ReportData): Content {
       ${own.map(({ file, name }) => pictures[file] && html`<img src="${pictures[file]}" alt="${name}" title="${name}">`)}</div>`;
   const cards = demos.map(
     ({ criterion, command, before, after }) =>
-      html`<div class="card demo"><p><b>${prose(criterion)}</b></p><pre>$ ${command}</pre>
+      html`<div class="card demo" id="${idOfDemo({ command })}"><p><b>${prose(criterion)}</b></p><pre>$ ${command}</pre>
         <div class="columns">${side("Before", before)}${side("After", after)}</div></div>`,
   );
   return (

@@ -1,20 +1,15 @@
-import type { Diff } from "../../api/report-data.ts";
 import type { CheckRun, LoggedEvent, Verdict } from "../../api/view.ts";
 import { clip } from "../../text/clip.ts";
 import { styleOf } from "../../text/events.ts";
 import { bullets } from "../../text/markdown.ts";
-import type { FileChange, Run } from "../../text/patch.ts";
-import { clockTime, duration, plural, short } from "../../text/phrases.ts";
-import { highlighted, languageOf } from "./highlight.ts";
+import type { FileChange } from "../../text/patch.ts";
+import { clockTime, duration, short } from "../../text/phrases.ts";
 import { type Content, html, type Markup } from "./html.ts";
 
 /** The colours of the page, by what they mean. */
 export type Tone = "good" | "unproven" | "bad" | "wary" | "busy" | "idle";
 
 const OUTPUT_CHARS = { passed: 3000, failed: 12_000 };
-/** A longer file starts folded. */
-const OPEN_LINES = 300;
-const COLOURED_LINES = 2000;
 
 export function badge(tone: Tone, text: string): Markup {
   return html`<span class="badge ${tone}">${text}</span>`;
@@ -22,6 +17,15 @@ export function badge(tone: Tone, text: string): Markup {
 
 export function list(items: readonly Content[]): Markup {
   return html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
+}
+
+/** The first few of a list, and the rest in a fold. */
+export function folded<Item>(items: Item[], shown: number, draw: (some: Item[]) => Content): Content {
+  const more = items.slice(shown);
+  return [
+    draw(items.slice(0, shown)),
+    more.length > 0 && html`<details class="more"><summary>${more.length} more</summary>${draw(more)}</details>`,
+  ];
 }
 
 /** Text whose code spans are shown as code. Nothing else in it is read as Markdown. */
@@ -51,28 +55,6 @@ function checkOf({ label, passed, flaky, ending, output, durationMs, tree }: Che
 export function sizeOf(files: readonly Pick<FileChange, "added" | "removed">[]): Markup {
   const sum = (key: "added" | "removed") => files.reduce((lines, file) => lines + file[key], 0).toLocaleString("en-US");
   return html`<span class="size"><ins>+${sum("added")}</ins> <del>−${sum("removed")}</del></span>`;
-}
-
-export function diffOf({ base, commit, files }: Diff, isColoured = true): Content {
-  if (!files) return html`<p class="muted">Git no longer has commit <code>${short(commit)}</code>.</p>`;
-  if (files.length === 0) return html`<p class="muted">It changed nothing but the plan's ticks.</p>`;
-  const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
-  return files.map(({ path, notes, runs, leftOut, ...size }) => {
-    const isOpen = size.added + size.removed <= OPEN_LINES && runs.length > 0;
-    const language = isColoured && size.added + size.removed <= COLOURED_LINES ? languageOf(path) : null;
-    return html`<details class="file" data-path="${path}" data-commit="${commit}" ${isOpen && html`open`}><summary><code>${path}</code>
-      <span class="muted grows">${notes.join(", ")}</span> ${sizeOf([size])}</summary>
-      <div class="patch"><div>${runs.map((run) => runOf(run, language))}</div></div>
-      ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
-      ${leftOut > 0 && html`<p class="muted">${plural(leftOut, "more line")}: <code>${command}</code></p>`}</details>`;
-  });
-}
-
-/** Two elements a run, and not two a line, which keeps a page of many diffs light. */
-function runOf({ kind, from, lines }: Run, language: string | null): Markup {
-  const numbers = kind === "hunk" ? "" : lines.map((_, index) => from + index).join("\n");
-  const code = language && kind !== "hunk" ? highlighted(lines, language) : lines.join("\n");
-  return html`<pre class="${kind}" data-lines="${numbers}">${code}</pre>`;
 }
 
 export function historyOf(events: LoggedEvent[]): Markup {

@@ -1,7 +1,8 @@
 import type { ReportData, StepReport } from "../../api/report-data.ts";
 import { oneLine } from "../../text/inert.ts";
 import { html, type Markup } from "./html.ts";
-import { idOf, lookOf } from "./steps.ts";
+import { idOf } from "./links.ts";
+import { lookOf } from "./steps.ts";
 
 /** A few steps are cards with titles. Many are tiles with numbers. `tallest` counts the steps in one column. */
 const CARDS = { width: 184, height: 54, gapX: 36, gapY: 12, tallest: 8 };

@@ -18,7 +18,8 @@ import typescript from "highlight.js/lib/languages/typescript";
 import xml from "highlight.js/lib/languages/xml";
 import yaml from "highlight.js/lib/languages/yaml";
 import { inert } from "../../text/inert.ts";
-import { Markup } from "./html.ts";
+import type { Run } from "../../text/patch.ts";
+import { html, Markup } from "./html.ts";
 
 const WEB = { css, javascript, json, php, typescript, xml };
 const OTHERS = { bash, cpp, csharp, go, ini, java, kotlin, python, ruby, rust, sql, yaml };
@@ -31,10 +32,28 @@ export function languageOf(path: string): string | null {
   return extension && hljs.getLanguage(extension) ? extension : null;
 }
 
-/** Lines of a patch that have the same sign, in syntax colours. highlight.js escapes the text. */
-export function highlighted(lines: string[], language: string): Markup {
+/** Lines of a patch that have the same sign, in a language's colours if one is given, and with their edits marked. */
+export function highlighted({ lines, edits }: Pick<Run, "lines" | "edits">, language: string | null): Markup {
   const sign = /^[+-]/.exec(lines[0] ?? "")?.[0] ?? " ";
   const code = inert(lines.map((line) => line.slice(1)).join("\n"));
-  const { value } = hljs.highlight(code, { language, ignoreIllegals: true });
-  return new Markup(sign + value.replaceAll("\n", `\n${sign}`));
+  // highlight.js escapes the text.
+  const markup = language ? hljs.highlight(code, { language, ignoreIllegals: true }).value : html`${code}`.text;
+  return new Markup(
+    markup
+      .split("\n")
+      .map((line, index) => withMarks(sign + line, edits?.[index] ?? []))
+      .join("\n"),
+  );
+}
+
+/** Marks stretches of a line's text. Each mark ends before the next tag, so the markup stays well nested. */
+function withMarks(line: string, edits: [start: number, end: number][]): string {
+  if (edits.length === 0) return line;
+  let column = -1;
+  const marked = line.replace(/<[^<>]*>|&#?\w+;|[^<]/g, (piece) => {
+    if (piece.startsWith("<")) return piece;
+    column++;
+    return edits.some(([start, end]) => column >= start && column < end) ? `<mark>${piece}</mark>` : piece;
+  });
+  return marked.replaceAll("</mark><mark>", "");
 }

@@ -4,13 +4,11 @@ import { describeLooks, LOOKS, type Look } from "../../text/looks.ts";
 import { unfenced } from "../../text/markdown.ts";
 import { dollars, duration, plural, short } from "../../text/phrases.ts";
 import { describeSpending } from "../../text/progress.ts";
-import { badge, checksOf, diffOf, list, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
+import { diffOf } from "./diff.ts";
+import { badge, checksOf, prose, sizeOf, type Tone, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
-import { linkTo } from "./steps.ts";
+import { linkTo } from "./links.ts";
 import { barsOf, workingMs } from "./timeline.ts";
-
-/** A longer list of caveats is folded. */
-const MOST_SHOWN = 6;
 
 const STANDINGS: Record<Standing, [Tone, string]> = {
   merged: ["good", "Merged"],
@@ -38,13 +36,16 @@ export function progressBar({ looks }: Pick<TaskView, "looks">): Markup {
 
 export function outcomeSection(report: ReportData, next: Content = nextOf(report)): Markup {
   const { heading, headline, pullRequest } = report;
+  return html`<section id="outcome"><h1>${prose(heading)}</h1>
+    <div class="headline">${standingBadge(report)} ${headline} ${next}</div>
+    ${pullRequest.summary && html`<p>Pull request ${pullRequest.url}: ${pullRequest.summary}</p>`}</section>`;
+}
+
+export function figuresSection(report: ReportData): Markup {
   const figures = figuresOf(report).map(
     ([figure, value, note]) => html`<div><dt>${figure}</dt><dd><b>${value}</b><span>${note}</span></dd></div>`,
   );
-  return html`<section id="outcome"><h1>${prose(heading)}</h1>
-    <div class="headline">${standingBadge(report)} ${headline} ${next}</div>
-    ${pullRequest.summary && html`<p>Pull request ${pullRequest.url}: ${pullRequest.summary}</p>`}
-    <div class="card"><dl class="figures">${figures}</dl>${progressBar(report)}</div></section>`;
+  return html`<section id="figures"><div class="card"><dl class="figures">${figures}</dl>${progressBar(report)}</div></section>`;
 }
 
 function figuresOf(report: ReportData): [name: string, value: Content, note: string][] {
@@ -54,7 +55,8 @@ function figuresOf(report: ReportData): [name: string, value: Content, note: str
   const retried = report.steps.filter(({ attempts }) => attempts > 1).length;
   const notes = [
     describeLooks(report.looks),
-    counts.skipped > 0 && `${counts.skipped} skipped`,
+    counts.undone > 0 && `${counts.undone} undone`,
+    counts.skipped > counts.undone && `${counts.skipped - counts.undone} skipped`,
     retried > 0 && `${retried} tried again`,
   ];
   const usd = spending.billedUsd + spending.estimatedUsd;
@@ -62,7 +64,7 @@ function figuresOf(report: ReportData): [name: string, value: Content, note: str
   const cost = usd > 0 ? roughly + dollars(usd) : "–";
   const bars = barsOf(report);
   return [
-    ["Steps done", `${counts.completed} of ${counts.total - counts.skipped}`, notes.filter(Boolean).join(", ")],
+    ["Steps done", `${counts.completed} of ${counts.wanted}`, notes.filter(Boolean).join(", ")],
     ["Lines changed", sizeOf(files), `by the steps, in ${plural(paths.size, "file")}`],
     ["Working time", duration(workingMs(bars)), plural(bars.length, "job")],
     ["Cost", cost, describeSpending(spending).replace(`${cost}, `, "")],
@@ -89,32 +91,6 @@ export function decisionsSection(
   return decisions.length > 0 && html`<section id="needs-you"><h2>Needs you</h2>${decisions.map(decisionOf)}</section>`;
 }
 
-export function byHandSection({ caveats }: ReportData): Content {
-  const items = caveats
-    .find(({ kind }) => kind === "manual")
-    ?.items.map(
-      ({ step, text }) =>
-        html`<label><input type="checkbox"> ${step && linkTo(step)} <span>${prose(text)}</span></label>`,
-    );
-  return items && html`<section id="by-hand"><h2>Check by hand</h2><div class="card by-hand">${items}</div></section>`;
-}
-
-/** All that a green outcome does not vouch for. */
-export function caveatsSection({ caveats }: ReportData): Content {
-  const rows = caveats
-    .filter(({ kind }) => kind !== "manual")
-    .map(({ title, meaning, items }) => {
-      const all = items.map(({ step, text }) => html`${step && linkTo(step)} ${prose(text)}`);
-      const more = all.slice(MOST_SHOWN);
-      return html`<div><dt>${title}<small>${meaning}</small></dt><dd>${list(all.slice(0, MOST_SHOWN))}
-        ${more.length > 0 && html`<details><summary>${more.length} more</summary>${list(more)}</details>`}</dd></div>`;
-    });
-  return (
-    rows.length > 0 &&
-    html`<section id="caveats"><h2>Look at this first</h2><dl class="card rows caveats">${rows}</dl></section>`
-  );
-}
-
 const GARDENING: Record<Gardening["state"], [Tone, string]> = {
   off: ["idle", "turned off"],
   none: ["idle", "no result"],
@@ -126,7 +102,7 @@ const GARDENING: Record<Gardening["state"], [Tone, string]> = {
   failed: ["wary", "failed"],
 };
 
-export function closingSection({ review, gardening, branch, tip, tipRuns, gardenerDiff }: ReportData): Content {
+export function closingSection({ review, gardening, branch, tip, tipRuns, gardenerDiffs }: ReportData): Content {
   const closing = html`<div class="columns">
     <div class="card"><h3>Final review</h3>${review.isOverridden && html`<p>${badge("wary", "overridden by a person")}</p>`}
       ${review.verdict ? verdictOf(review.verdict) : html`<p class="muted">${review.absence}</p>`}</div>
@@ -134,12 +110,12 @@ export function closingSection({ review, gardening, branch, tip, tipRuns, garden
       <p>${badge(...GARDENING[gardening.state])}</p><p class="said">${prose(gardening.summary)}</p></div></div>`;
   const hasClosing =
     Boolean(review.verdict || review.isOverridden) || !["off", "none", "writing"].includes(gardening.state);
-  if (!hasClosing && tipRuns.length === 0) return null;
-  return html`<section id="whole"><h2>The whole change</h2>${hasClosing && closing}
+  if (!hasClosing && tipRuns.length === 0 && gardenerDiffs.length === 0) return null;
+  return html`<section id="whole"><h2>Final review and docs</h2>${hasClosing && closing}
     ${
-      (tipRuns.length > 0 || gardenerDiff) &&
+      (tipRuns.length > 0 || gardenerDiffs.length > 0) &&
       html`<div class="card">
       ${tipRuns.length > 0 && html`<h3>Checks on the tip of ${branch} <small>${short(tip)}</small></h3>${checksOf(tipRuns)}`}
-      ${gardenerDiff && html`<h3>The gardener's diff</h3>${diffOf(gardenerDiff)}`}</div>`
+      ${gardenerDiffs.map((diff) => html`<h3>The gardener's diff <small>${short(diff.commit)}</small></h3>${diffOf(diff, { place: diff.commit })}`)}</div>`
     }</section>`;
 }

@@ -1,51 +1,29 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { Diff } from "../../api/change.ts";
 import type { ReportData, StepReport } from "../../api/report-data.ts";
 import type { DecisionView } from "../../api/view.ts";
 import { short } from "../../text/phrases.ts";
-import { criteriaSection, goalSection } from "./criteria.ts";
+import { byHandSection, caveatsSection } from "./caveats.ts";
+import { changeView } from "./change.ts";
+import { criteriaSection } from "./criteria.ts";
 import { demosSection } from "./demos.ts";
 import { historyOf } from "./evidence.ts";
 import { graphSection } from "./graph.ts";
 import { type Content, html, Markup } from "./html.ts";
-import { byHandSection, caveatsSection, closingSection, decisionsSection, outcomeSection } from "./outcome.ts";
+import { closingSection, decisionsSection, figuresSection, outcomeSection } from "./outcome.ts";
 import { stepBody, stepsSection } from "./steps.ts";
 import baseStyle from "./styles/base.css";
 import chartsStyle from "./styles/charts.css";
+import diffStyle from "./styles/diff.css";
 import outcomeStyle from "./styles/outcome.css";
 import stepsStyle from "./styles/steps.css";
 import { timelineSection } from "./timeline.ts";
 
-const STYLE = baseStyle + outcomeStyle + chartsStyle + stepsStyle;
+const STYLE = baseStyle + outcomeStyle + chartsStyle + stepsStyle + diffStyle;
 
-/** Conveniences only: the page reads the same without it. */
-const SCRIPT = `
-const byId = (id) => document.getElementById(id);
-const steps = () => [...document.querySelectorAll(".step")];
-const reveal = (hash) => {
-  const step = byId(decodeURIComponent(hash.slice(1)));
-  if (!steps().includes(step)) return;
-  step.hidden = false;
-  step.open = true;
-  step.scrollIntoView();
-};
-reveal(location.hash);
-addEventListener("hashchange", () => reveal(location.hash));
-addEventListener("click", ({ target }) => reveal(target.closest("a")?.getAttribute("href") ?? ""));
-addEventListener("input", ({ target }) => {
-  if (target.id !== "filter") return;
-  const words = target.value.toLowerCase().split(" ");
-  for (const step of steps()) {
-    const text = step.firstElementChild.textContent.toLowerCase();
-    step.hidden = !words.every((word) => text.includes(word));
-  }
-});
-addEventListener("click", ({ target }) => {
-  if (target.id !== "unfold") return;
-  const opens = target.textContent === "Open all";
-  for (const step of steps()) step.open = opens && !step.hidden;
-  target.textContent = opens ? "Close all" : "Open all";
-});
-`;
+/** Conveniences only: a report can be read without it. */
+const SCRIPT = readFileSync(new URL("page.js", import.meta.url), "utf8");
 
 export const SCRIPT_HASH = `'sha256-${createHash("sha256").update(SCRIPT).digest("base64")}'`;
 
@@ -66,7 +44,8 @@ export interface Live {
   next: Content;
   settle(decision: DecisionView): Content;
   afterDecisions: Content;
-  beforeSteps: Content;
+  /** Where the person can steer the task. */
+  afterFindings: Content;
   stepBody(step: StepReport): Content;
 }
 
@@ -90,26 +69,30 @@ export function documentOf({
     <body>${body}<script>${new Markup(SCRIPT)}</script></body></html>`.text;
 }
 
-/** What needs a person comes first, and the evidence after it. */
-export function taskSections(report: ReportData, live?: Live): Markup {
-  const { steps, history } = report;
+/** The overview says what needs a person, what became of what they asked for, and where to look. The evidence follows. */
+export function taskSections(report: ReportData, change: Content, live?: Live): Markup {
+  const { name, createdAt, steps, history, tip, base } = report;
   const bodyOf = live?.stepBody ?? ((step) => stepBody(step, report, steps.length <= MOST_COLOURED));
+  const asked = [criteriaSection(report), demosSection(report), byHandSection(report)];
   const hasSteps = steps.length > 0;
-  const graph = hasSteps && graphSection(report);
-  return html`${outcomeSection(report, live?.next)} ${decisionsSection(report, live?.settle)} ${caveatsSection(report)} ${live?.afterDecisions}
-    ${live && graph} ${goalSection(report)} ${criteriaSection(report)} ${demosSection(report)} ${byHandSection(report)}
-    ${!live && graph} ${timelineSection(report)} ${closingSection(report)}
-    ${live?.beforeSteps} ${hasSteps && stepsSection(steps, bodyOf)}
-    <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section>`;
+  return html`${outcomeSection(report, live?.next)}
+    <nav class="tabs"><a href="#overview">Overview</a>${tip !== base && html`<a href="#change">The change</a>`}</nav>
+    <div id="overview">${decisionsSection(report, live?.settle)} ${live?.afterDecisions}
+      <div id="findings">${asked.some(Boolean) && html`<div>${asked}</div>`} ${caveatsSection(report)}</div>
+      ${live?.afterFindings}
+      ${figuresSection(report)} ${hasSteps && graphSection(report)} ${timelineSection(report)} ${closingSection(report)}
+      ${hasSteps && stepsSection(steps, bodyOf)}
+      <section id="history"><h2>The task's history</h2><div class="card">${historyOf(history)}</div></section></div>
+    <div id="change" data-key="${name} ${createdAt}">${change}</div>`;
 }
 
 /** One page that needs nothing else. */
-export function reportPage(report: ReportData): string {
+export function reportPage(report: ReportData, change: Diff): string {
   const { name, branch, target, base, createdAt } = report;
   const head = html`<meta http-equiv="Content-Security-Policy" content="${POLICY}">`;
   const body = html`<header><b>Pawl report</b> <span class="grows"><code>${branch}</code> from <code>${target}</code> at <code>${short(base)}</code></span>
       <span>Started ${dateTime.format(createdAt)}</span></header>
-    <main>${taskSections(report)}</main>
+    <main>${taskSections(report, html`<div class="change">${changeView(change)}</div>`)}</main>
     <footer>Written ${dateTime.format(report.writtenAt)}. <code>pawl log ${name} --full</code> has every prompt and tool call.</footer>`;
   return documentOf({ title: `${name} · Pawl report`, head, body });
 }

@@ -3,23 +3,16 @@ import type { Caveat, Job, StepView } from "../../api/view.ts";
 import { describeCounts } from "../../text/evidence.ts";
 import { LOOKS } from "../../text/looks.ts";
 import { dollars, duration, plural, short } from "../../text/phrases.ts";
-import { badge, checksOf, diffOf, historyOf, list, prose, sizeOf, verdictOf } from "./evidence.ts";
+import { commentOf, diffOf } from "./diff.ts";
+import { badge, checksOf, historyOf, list, prose, sizeOf, verdictOf } from "./evidence.ts";
 import { type Content, html, type Markup } from "./html.ts";
+import { idOf, linkTo } from "./links.ts";
 
 /** Up to this many steps need no filter. */
 const FEW = 10;
 
 export function lookOf({ look, label }: StepView) {
   return { ...LOOKS[look], label };
-}
-
-/** With a prefix, no anchor can be taken for a section's id. */
-export function idOf(anchor: string): string {
-  return `s-${anchor}`;
-}
-
-export function linkTo(anchor: string): Markup {
-  return html`<a href="#${idOf(anchor)}">${anchor}</a>`;
 }
 
 export function stepsSection(steps: StepReport[], bodyOf: (step: StepReport) => Content): Markup {
@@ -45,14 +38,18 @@ function stepOf(step: StepReport, body: Content): Markup {
 
 export function stepBody(step: StepReport, report: ReportData, isColoured = true): Markup {
   const { status, jobs, diff, verdict, history, proof, runs } = step;
+  const said = step.comments.map(({ text, answer, ...line }) =>
+    commentOf({ ...line, step: step.anchor, comment: { text, answer, isAnswered: status === "completed" } }, true),
+  );
   const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
   return html`${factsOf(step, usageOf(jobs))}
     <div class="columns"><div>${evidenceOf(step, report)}</div>
     <div>${part("Verdict", verdict && verdictOf(verdict))}</div></div>
+    ${part("Your comments", said.length > 0 && said)}
     ${part("Checks on the tree that landed", proof.length > 0 && checksOf(proof))}
     ${part(proof.length > 0 ? "Earlier checks" : "Checks", runs.length > 0 && checksOf(runs))}
     ${part("Attempts", history.length > 0 && historyOf(history))}
-    ${part(status === "completed" ? "Diff" : "Diff of its latest work, which has not landed", diff && diffOf(diff, isColoured))}`;
+    ${part(status === "completed" ? "Diff" : "Diff of its latest work, which has not landed", diff && diffOf(diff, { place: step.anchor, isColoured }))}`;
 }
 
 function usageOf(jobs: Job[]) {

@@ -2,7 +2,7 @@ import type { ReportData, ReportedJob, RoleWork } from "../../api/report-data.ts
 import { clockTime, duration } from "../../text/phrases.ts";
 
 import { html, type Markup } from "./html.ts";
-import { idOf } from "./steps.ts";
+import { idOf } from "./links.ts";
 
 /** With more steps than this, a row is one of the jobs that ran at once, and no longer one step. */
 const MOST_STEP_ROWS = 30;

@@ -1,6 +1,7 @@
-import { commentOnClick, keepComments } from "./comments.ts";
+import { commentOnClick, drafts, keepComments } from "./comments.ts";
 import { element, home, task } from "./elements.ts";
 import { catchUp, keepLive } from "./live.ts";
+import { offerLooks } from "./since.ts";
 
 const SAID_MS = 5000;
 let forgetting: number | undefined;
@@ -16,6 +17,8 @@ function say(text: string, tone: "good" | "bad"): void {
 
 /** What was typed is cleared only once the server has taken it. */
 async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
+  if (button?.matches("[value=merge]") && drafts.get().length > 0)
+    return say("Nothing was merged: you have comments that are not sent. Send them or remove them first.", "bad");
   const question = button?.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
@@ -26,7 +29,10 @@ async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<
     const acted: { message: string; task?: string; isWarning?: boolean } = await response.json();
     form.reset();
     if (form.id === "send-comments") keepComments([]);
-    if (acted.task && acted.task !== task) location.assign(`${home}tasks/${encodeURIComponent(acted.task)}`);
+    if (acted.task && acted.task !== task) {
+      sessionStorage.setItem("said", acted.message);
+      return location.assign(`${home}tasks/${encodeURIComponent(acted.task)}`);
+    }
     say(acted.message, acted.isWarning ? "bad" : "good");
     await catchUp();
   } catch {
@@ -47,5 +53,9 @@ addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
   if (form) form.requestSubmit(form.querySelector<HTMLElement>("button:not([value=approve])"));
 });
 addEventListener("click", commentOnClick);
+for (const event of ["refreshed", "hashchange"]) addEventListener(event, offerLooks);
+addEventListener("storage", () => keepComments());
+say(sessionStorage.getItem("said") ?? "", "good");
+sessionStorage.removeItem("said");
 keepComments();
 void keepLive();

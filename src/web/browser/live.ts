@@ -1,5 +1,5 @@
 import { Idiomorph } from "idiomorph";
-import { element } from "./elements.ts";
+import { element, home } from "./elements.ts";
 
 const POLL_MS = 600;
 /** A large page is asked for less often: the browser rests this many times as long as it worked. */
@@ -8,14 +8,17 @@ const PATIENCE_MS = 20_000;
 const NEAR_PX = 600;
 const LOST = {
   silent: "The board's server does not answer, so this page is out of date. It catches up when the server is back.",
-  replaced: "The board was started again, under a new address. Open the one that `pawl board` printed.",
+  replaced: "The board has a new address. Open the one that `pawl board` printed.",
 };
 
 /** What the person has typed, ticked, opened or filtered is theirs, and a live part inside another looks after itself. */
 const callbacks = {
   beforeNodeMorphed: (node: Node) =>
-    !(node instanceof Element && node.matches("[data-src]:not(main), textarea, input:not([type=hidden]), #unfold")),
-  beforeAttributeUpdated: (name: string) => !["open", "hidden", "aria-busy"].includes(name),
+    !(
+      node instanceof Element &&
+      node.matches("[data-src]:not(main), textarea, select, input:not([type=hidden]), #unfold")
+    ),
+  beforeAttributeUpdated: (name: string) => !["open", "hidden", "aria-busy", "data-seen"].includes(name),
 };
 
 /** The server answered, with this reason. */
@@ -32,13 +35,17 @@ async function refresh(part: HTMLElement): Promise<void> {
   if (response.status === 304) return;
   if (response.status === 403) throw new Refusal(LOST.replaced);
   const text = await response.text();
+  // A roadmap item's task ends when the item is prepared, and `pawl clean` removes others.
+  if (response.status === 404 && part.matches("main")) return location.assign(home);
   if (!response.ok) throw new Refusal(text);
   const morphed = {
     ...callbacks,
     beforeNodeMorphed: (node: Node) => node === part || callbacks.beforeNodeMorphed(node),
   };
-  await Idiomorph.morph(part, text, { morphStyle: "innerHTML", callbacks: morphed });
+  if (part.childElementCount === 0) part.innerHTML = text;
+  else await Idiomorph.morph(part, text, { morphStyle: "innerHTML", callbacks: morphed });
   part.dataset.version = response.headers.get("ETag") ?? "";
+  dispatchEvent(new Event("refreshed"));
 }
 
 function isInView(part: HTMLElement): boolean {
@@ -67,7 +74,8 @@ export async function catchUp(): Promise<void> {
 }
 
 export async function keepLive(): Promise<never> {
-  addEventListener("toggle", () => requestAnimationFrame(catchUp), { capture: true });
+  for (const event of ["toggle", "hashchange"])
+    addEventListener(event, () => requestAnimationFrame(catchUp), { capture: true });
   for (;;) {
     const began = performance.now();
     if (!document.hidden) await catchUp();

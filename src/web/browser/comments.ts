@@ -1,71 +1,47 @@
-import { fenced } from "../../../text/markdown.ts";
-import { element, task } from "./elements.ts";
+import type { LineComment } from "../../text/comments.ts";
+import { element } from "./elements.ts";
+import { stored } from "./stored.ts";
 
-interface Line {
-  number: number;
-  /** With its sign. */
-  code: string;
-}
-
-interface Comment extends Line {
-  path: string;
-  commit: string;
-  text: string;
-}
-
-const KEY = `comments ${task}`;
 const dialog = element<HTMLDialogElement>("#comment");
 const picker = element<HTMLSelectElement>("#comment select");
 const words = element<HTMLTextAreaElement>("#comment textarea");
-let comments: Comment[] = JSON.parse(sessionStorage.getItem(KEY) ?? "[]");
+/** Comments outlive the page, until they are sent. */
+export const drafts = stored<LineComment[]>("comments", []);
 
-/** Comments outlive a reload, until they are sent. */
-export function keepComments(kept = comments): void {
-  comments = kept;
-  sessionStorage.setItem(KEY, JSON.stringify(comments));
+export function keepComments(comments = drafts.get()): void {
+  drafts.set(comments);
   element("#comments").hidden = comments.length === 0;
   element("#comments ol").replaceChildren(...comments.map(itemOf));
-  element<HTMLInputElement>("#send-comments [name=text]").value = revisionText();
+  element<HTMLInputElement>("#send-comments [name=comments]").value = JSON.stringify(comments);
 }
 
-function itemOf(comment: Comment): HTMLElement {
+function itemOf(comment: LineComment, index: number): HTMLElement {
   const make = (tag: string, fields: object) => Object.assign(document.createElement(tag), fields);
   const said = make("span", { className: "grows said" });
-  said.append(make("code", { textContent: `${comment.path}:${comment.number}` }), comment.text);
-  const onclick = () => keepComments(comments.filter((each) => each !== comment));
+  said.append(make("code", { textContent: `${comment.path}:${comment.line}` }), comment.text);
+  const onclick = () => keepComments(drafts.get().toSpliced(index, 1));
   const item = make("li", {});
   item.append(said, make("button", { textContent: "Remove", onclick }));
   return item;
 }
 
-/** The quoted code is fenced, so that only the person's own words can ask for anything. */
-function revisionText(): string {
-  const parts = comments.map(({ path, number, commit, code, text }) =>
-    [`On line ${number} of \`${path}\`, in the diff of commit ${commit.slice(0, 8)}.`, fenced(code, "diff"), text].join(
-      "\n\n",
-    ),
-  );
-  return [`Address ${comments.length === 1 ? "a comment" : `${comments.length} comments`} on the diff`, ...parts].join(
-    "\n\n",
-  );
-}
-
-function linesOf(run: HTMLElement): Line[] {
+function linesOf(run: HTMLElement): { line: number; code: string }[] {
   const numbers = run.dataset.lines?.split("\n") ?? [];
-  return run.textContent.split("\n").map((code, index) => ({ number: Number(numbers[index]), code }));
+  return run.textContent.split("\n").map((code, index) => ({ line: Number(numbers[index]), code }));
 }
 
 function askAbout(file: HTMLElement, runs: HTMLElement[], index: number): void {
-  const { path = "", commit = "" } = file.dataset;
+  const { path = "", base = "", commit = "" } = file.dataset;
   const lines = runs.flatMap(linesOf);
   element("#comment code").textContent = path;
-  picker.replaceChildren(...lines.map(({ number, code }) => new Option(`${number}  ${code.slice(0, 100)}`)));
+  picker.replaceChildren(...lines.map(({ line, code }) => new Option(`${line}  ${code.slice(0, 100)}`)));
   picker.selectedIndex = index;
   words.value = "";
   dialog.returnValue = "";
   dialog.onclose = () => {
     const [line, text] = [lines[picker.selectedIndex], words.value.trim()];
-    if (dialog.returnValue === "add" && line && text) keepComments([...comments, { ...line, path, commit, text }]);
+    if (dialog.returnValue !== "add" || !line || !text) return;
+    keepComments([...drafts.get(), { ...line, path, commit: line.code.startsWith("-") ? base : commit, text }]);
   };
   dialog.showModal();
 }

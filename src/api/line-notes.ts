@@ -1,0 +1,45 @@
+import type { Workspace } from "../engine/workspace.ts";
+import { diff } from "../git/objects.ts";
+import type { Line } from "../text/comments.ts";
+import { type FileChange, lineAfter, readPatch } from "../text/patch.ts";
+import { mapStrings } from "../text/redact.ts";
+import type { StepView } from "./view.ts";
+
+/** What is known of a line of a diff: no test of `step` ran it, or a person's comment on it became `step`. */
+export interface LineNote extends Line {
+  step: string;
+  comment?: { text: string; answer: string; isAnswered: boolean };
+}
+
+type Noted = LineNote & { commit: string };
+
+/** The steps' notes, each moved from the commit that it was made on to where its line is in this diff. */
+export async function lineNotesOf(
+  { repository: { git }, redact }: Workspace,
+  steps: StepView[],
+  { base, commit }: { base: string; commit: string },
+): Promise<LineNote[]> {
+  const patches = new Map<string, FileChange[]>();
+  const placed: LineNote[] = [];
+  for (const note of steps.flatMap(notesOf)) {
+    const to = note.code.startsWith("-") ? base : commit;
+    const range = `${note.commit} ${to}`;
+    // Git may no longer have the commit of an undone step.
+    const files = patches.get(range) ?? readPatch(await diff(git, note.commit, to, [], ["-U0"]).catch(() => ""));
+    patches.set(range, files);
+    const file = files.find(({ path, notes }) => path === note.path || notes.includes(`renamed from ${note.path}`));
+    const { line, isKept } = lineAfter(file?.runs ?? [], note.line);
+    if (isKept || note.comment) placed.push({ ...note, path: file?.path ?? note.path, line });
+  }
+  return mapStrings(placed, redact);
+}
+
+function notesOf({ anchor: step, status, commit, comments, findings }: StepView): Noted[] {
+  const isAnswered = status === "completed";
+  const said = comments.map(({ text, answer, ...line }) => ({ ...line, step, comment: { text, answer, isAnswered } }));
+  if (!isAnswered || !commit) return said;
+  const untested = findings.flatMap(({ file, lines = [] }) =>
+    lines.map(([line, text]) => ({ path: file ?? "", line, code: `+${text}`, commit, step })),
+  );
+  return [...said, ...untested];
+}

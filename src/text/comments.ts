@@ -1,0 +1,46 @@
+// Comments on lines of a change, and the coder's answers to them.
+import { fenced } from "./markdown.ts";
+import { plural, short } from "./phrases.ts";
+
+/** A line of a file, as it is at `commit`. `code` starts with the sign that it has in a patch. */
+export interface Line {
+  path: string;
+  line: number;
+  code: string;
+}
+
+export interface LineComment extends Line {
+  commit: string;
+  text: string;
+}
+
+/** How a coder is to answer several comments in one summary. */
+export const ANSWER_FORM =
+  'It has a short paragraph for each comment, which starts with its number, as in "[1] Renamed it to `total`." Where nothing was changed for a comment, it gives the answer or the reason, as in "[2] No change: the list is never empty."';
+
+/** The request that a person's comments make. The code is fenced, so that only their own words can ask for anything. */
+export function requestOf(comments: LineComment[]): string {
+  const parts = comments.map(({ path, line, commit, code, text }, index) => {
+    const at = `${short(commit)}${commit.endsWith("^") ? "^" : ""}`;
+    const place = code.startsWith("-")
+      ? `On a line that the change removed. It was line ${line} of the old \`${path}\`, at commit ${at}.`
+      : `On line ${line} of \`${path}\`, as it is at commit ${at}.`;
+    return [`[${index + 1}] ${place}`, fenced(code, "diff"), text].join("\n\n");
+  });
+  const form = `The coder's \`summary\` is shown beside these comments. ${ANSWER_FORM}`;
+  return [`Address ${plural(comments.length, "comment")} on the change`, ...parts, form].join("\n\n");
+}
+
+/** What a coder's summaries last said of one comment, or all of the last if they number nothing. */
+export function answerTo(number: number, summaries: readonly string[]): string {
+  const parts = summaries.map(numberedParts);
+  const isNumbered = parts.some(({ size }) => size > 0);
+  return ((isNumbered ? parts.map((each) => each.get(number)).findLast(Boolean) : summaries.at(-1)) ?? "").trim();
+}
+
+/** What a summary says after each "[n]". */
+function numberedParts(summary: string): Map<number, string> {
+  const [, ...parts] = summary.split(/(?:^|\s)\*{0,2}\[(\d{1,4})\]\*{0,2}:?(?=\s)/);
+  const pairs = parts.flatMap((part, index) => (index % 2 ? [] : [[Number(part), parts[index + 1] ?? ""] as const]));
+  return new Map(pairs.reverse());
+}

@@ -1,0 +1,111 @@
+import type { Diff } from "../../api/change.ts";
+import type { LineNote } from "../../api/line-notes.ts";
+import type { FileChange, Run } from "../../text/patch.ts";
+import { plural, short } from "../../text/phrases.ts";
+import { shownRuns } from "../../text/shown-patch.ts";
+import { badge, prose, sizeOf } from "./evidence.ts";
+import { highlighted, languageOf } from "./highlight.ts";
+import { type Content, html, type Markup } from "./html.ts";
+import { idOfFile, linkTo } from "./links.ts";
+
+/** A longer file starts folded. */
+const OPEN_LINES = 400;
+/** Colours take time to work out, so a diff has them in only so many lines. */
+const COLOURED_LINES = 5000;
+
+interface Options {
+  /** Tells it from the page's other diffs. The whole change has none, and its files can be marked as viewed. */
+  place?: string;
+  isColoured?: boolean;
+}
+
+export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isColoured = true }: Options): Content {
+  if (!files) return html`<p class="muted">Git no longer has commit <code>${short(commit)}</code>.</p>`;
+  if (files.length === 0) return html`<p class="muted">No file is changed, the plan's ticks aside.</p>`;
+  const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
+  let colours = isColoured ? COLOURED_LINES : 0;
+  return files.map((file) => {
+    const { path, version, runs, leftOut } = file;
+    const own = notes.filter((note) => note.path === path);
+    const length = runs.reduce((sum, { lines }) => sum + lines.length, 0);
+    const language = length <= colours ? languageOf(path) : null;
+    if (language) colours -= length;
+    const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
+    return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
+      data-path="${path}" data-blob="${version}" data-base="${base}" data-commit="${commit}"><summary><code>${path}</code>
+      <span class="muted grows">${file.notes.join(", ")}</span> ${signsOf(file, own)} ${sizeOf([file])}
+      ${!place && html`<label class="viewed"><input type="checkbox"> Viewed</label>`}</summary>
+      <div class="patch"><div>${linesOf(shownRuns(file), own, language)}</div></div>
+      ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
+      ${leftOut > 0 && html`<p class="muted">${plural(leftOut, "more line")}: <code>${command}</code></p>`}</details>`;
+  });
+}
+
+/** How many of a file's lines no test runs, and how many comments it has. */
+export function signsOf(file: FileChange, notes: LineNote[]): Content {
+  const comments = notes.filter(({ comment }) => comment).length;
+  const untested = file.runs.flatMap((run) => untestedIn(run, notes)).length;
+  return [
+    untested > 0 && badge("wary", `${untested} untested`),
+    comments > 0 && badge("busy", plural(comments, "comment")),
+  ];
+}
+
+/** The indexes of a run's lines that no test runs. */
+function untestedIn({ kind, from, lines }: Run, notes: LineNote[]): number[] {
+  const isHere = ({ comment, line, code }: LineNote) =>
+    !comment && lines[line - from]?.slice(1).trim() === code.slice(1).trim();
+  return kind === "added" ? [...new Set(notes.filter(isHere).map(({ line }) => line - from))] : [];
+}
+
+/** The shown line that is nearest to a comment's, on its side of the diff. */
+function placeOf(runs: Run[], { line, code }: LineNote): { run: Run; index: number } | undefined {
+  const side = code.startsWith("-") ? ["removed"] : ["added", "same"];
+  const own = runs.filter(({ kind }) => side.includes(kind));
+  const places = (own.length > 0 ? own : runs).map((run) => {
+    const index = Math.max(0, Math.min(line - run.from, run.lines.length - 1));
+    return { run, index, distance: Math.abs(run.from + index - line) };
+  });
+  return places.sort((a, b) => a.distance - b.distance)[0];
+}
+
+/** An element for a stretch of lines, and not for each, keeps a page of many diffs light. A note ends a stretch. */
+function linesOf(runs: Run[], notes: LineNote[], language: string | null): Content {
+  const comments = notes.filter(({ comment }) => comment).map((note) => ({ note, ...placeOf(runs, note) }));
+  if (runs.length === 0) return comments.map(({ note }) => commentOf(note, true));
+  return runs.map((run) => {
+    const { kind, from, lines, edits } = run;
+    const here = comments.filter((each) => each.run === run);
+    const untested = new Set(untestedIn(run, notes));
+    const endsAt = (at: number) => untested.has(at) !== untested.has(at + 1) || here.some(({ index }) => index === at);
+    const ends = lines.flatMap((_, at) => (at === lines.length - 1 || endsAt(at) ? at + 1 : []));
+    return ends.map((end, count) => {
+      const start = ends[count - 1] ?? 0;
+      const stretch = { kind, from: from + start, lines: lines.slice(start, end), edits: edits?.slice(start, end) };
+      const said = here.filter(({ index }) => index === end - 1);
+      const isQuoted = ({ code }: LineNote) => code.slice(1) !== lines[end - 1]?.slice(1);
+      return [
+        stretchOf(stretch, untested.has(start), language),
+        said.map(({ note }) => commentOf(note, isQuoted(note))),
+      ];
+    });
+  });
+}
+
+function stretchOf(run: Run, isUntested: boolean, language: string | null): Markup {
+  const { kind, from, lines } = run;
+  if (kind === "hunk") return html`<pre class="hunk">${lines.join("\n")}</pre>`;
+  const numbers = lines.map((_, index) => from + index).join("\n");
+  const look = isUntested
+    ? html`class="added untested" title="No test ran this when its step landed"`
+    : html`class="${kind}"`;
+  return html`<pre ${look} data-lines="${numbers}">${highlighted(run, language)}</pre>`;
+}
+
+/** A comment with its coder's answer. Away from its line, or once that has changed, it is shown with the line as it was. */
+export function commentOf({ path, code, step, comment }: LineNote, isQuoted: boolean): Markup {
+  const absent = comment?.isAnswered ? "The coder said nothing of this one." : "No answer: this step has not landed.";
+  return html`<div class="thread">${isQuoted && html`<p class="muted">On this line of ${path}: <code>${code}</code></p>`}
+    <p class="said"><b>You</b> ${prose(comment?.text ?? "")}</p>
+    <p class="said"><b>${linkTo(step)}</b> ${comment?.answer ? prose(comment.answer) : html`<span class="muted">${absent}</span>`}</p></div>`;
+}

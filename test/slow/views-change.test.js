@@ -1,0 +1,141 @@
+import { pathToFileURL } from "node:url";
+import { describe, expect, test } from "vitest";
+import { lacksChromium } from "../support/browser.js";
+import { planOf, project, sandbox } from "../support/sandbox.js";
+import { boardsIn, serve } from "../views/board.js";
+import { resultOf } from "../views/scenario.js";
+
+const fileNamed = (path) => `#diffs .file[data-path="${path}"]`;
+
+describe.skipIf(lacksChromium)("the change in a browser", () => {
+  const open = boardsIn();
+
+  async function openChange(box) {
+    expect((await box.pawl("run", "feature.md")).code).toBe(0);
+    const opened = await open((await serve(box)).url);
+    await opened.page.click("#ready-to-review a");
+    await opened.page.getByRole("link", { name: "The change" }).click();
+    await opened.sees("#files", "file");
+    return opened;
+  }
+
+  test("viewed files stay so until they change, and what came after the last look can be shown alone", async () => {
+    const box = project({
+      coder: `if [ "$PAWL_STEP" = step-1 ]; then for name in b c d; do echo $name > $name.txt; done; else echo a > a.txt; echo more >> c.txt; fi`,
+    });
+    const { page, sees, incidents } = await openChange(box);
+    const listed = (selector) =>
+      page.$$eval(`#diffs > ${selector}`, (files) => files.map(({ dataset }) => dataset.path));
+
+    for (const path of ["b.txt", "c.txt"]) await page.locator(fileNamed(path)).getByLabel("Viewed").check();
+    await page.reload();
+    await sees("#files", "2 viewed");
+    expect(await listed("[open]")).toEqual(["d.txt"]);
+
+    await box.pawl("revise", "feature", "More");
+    await box.pawl("run", "feature");
+    await sees("#files", "4 files");
+    expect(await listed("[open]")).toEqual(["a.txt", "c.txt", "d.txt"]);
+    expect(await listed("[data-seen=stale]")).toEqual(["c.txt"]);
+
+    await page.getByLabel("Filter the files").fill("D.t");
+    expect(await listed(":not([hidden])")).toEqual(["d.txt"]);
+    await page.getByLabel("Filter the files").fill("");
+    await page.selectOption("#since", { index: 1 });
+    await sees("#files", "2 files");
+    expect(await page.locator(`${fileNamed("c.txt")} .added`).innerText()).toBe("+more");
+    expect(incidents).toEqual([]);
+  });
+
+  test("comments hold a merge back until they are sent, and then stay beside their lines with the answers", async () => {
+    const answers = resultOf({ summary: "[1] No change: it was a duplicate. [2] Renamed it." });
+    const box = project({
+      files: { "list.txt": "one\ntwo\nthree\n" },
+      coder: `if [ "$PAWL_STEP" = step-1 ]; then printf 'one\\nthree\\nfuor\\n' > list.txt
+        else printf 'zero\\none\\nthree\\nfour\\n' > list.txt\n${answers}\nfi`,
+    });
+    const { page, press, sees } = await openChange(box);
+    const [base, tip] = ["main", "pawl/feature"].map((ref) => box.git("rev-parse", "--short=8", ref));
+    for (const [side, words] of [
+      ["removed", "Why is this gone?"],
+      ["added", "A typo"],
+    ]) {
+      await page.click(`#diffs pre.${side}`, { position: { x: 40, y: 10 } });
+      await page.keyboard.type(words);
+      await press("Add comment");
+    }
+    await sees("#comments", "A typo");
+
+    await page.reload();
+    await press("Merge into main");
+    await sees("#said", "not sent");
+    await press("Send as one revision");
+    await sees(".thread", "Renamed it.");
+
+    expect(box.landed("main")).toEqual([]);
+    const prompt = box.prompt("coder", "revise-1");
+    expect(prompt).toContain(`line 2 of the old \`list.txt\`, at commit ${base}`);
+    expect(prompt).toContain(`line 3 of \`list.txt\`, as it is at commit ${tip}`);
+    const threads = await page.$$eval("#diffs .thread", (all) =>
+      all.map((thread) => `${thread.previousElementSibling.textContent} ${thread.textContent}`),
+    );
+    expect(threads[0]).toMatch(/^-two .*Why is this gone\?.*it was a duplicate/);
+    expect(threads[1]).toMatch(/^\+four .*\+fuor.*A typo.*Renamed it\./);
+  });
+
+  test("a line that no test runs is marked where it now is, and a link leads to it from the overview", async () => {
+    const source = "export function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\n";
+    const tests = `import { test } from "node:test"; import assert from "node:assert"; import { sign } from "./sign.js";
+      test("sign", () => assert.equal(sign(2), 1));`;
+    const box = project({
+      plan: planOf([], [1]),
+      files: { "package.json": '{"type":"module"}', "sign.js": "export const sign = () => 0;\n" },
+      config: { checks: ["node --test"] },
+      coder: `if [ "$PAWL_STEP" = step-1 ]; then cp "$OUT"/sign*.js .; else sed -i '1i // Signs.\\n// Of numbers.' sign.js; fi`,
+    });
+    box.write({ "sign.js": source, "sign.test.js": tests }, box.out);
+    await box.pawl("run", "feature.md");
+    const { page } = await open(`${(await serve(box)).url}tasks/feature`);
+
+    await page.locator("#caveats li", { hasText: "no test runs" }).getByRole("link", { name: "sign.js" }).click();
+
+    const untested = page.locator(`${fileNamed("sign.js")} .untested`);
+    expect(await untested.innerText()).toContain("return -1;");
+    expect(await untested.getAttribute("data-lines")).toMatch(/^5/);
+  });
+
+  test("an undo names the steps that go with it", async () => {
+    const box = project({ plan: planOf([], { after: [1], title: "Second" }, []) });
+    await box.pawl("run", "feature.md");
+    const { press, sees, questions } = await open(`${(await serve(box)).url}tasks/feature#s-step-1`);
+
+    await press("Undo this step");
+
+    await sees("#criteria h2", "1 of 3 steps done and 2 undone");
+    expect(questions).toEqual(["Undo step-1? These depend on it, and go too: step-2 (Second)."]);
+  });
+
+  test("the saved report has the whole change, an edit far along a line, and all of the gardener's work", async () => {
+    const long = (word) => `${"lorem ipsum ".repeat(400)}${word} dolor\n`;
+    const box = sandbox({
+      files: { "feature.md": planOf([]), "long.txt": long("before") },
+      config: { checks: ["true"] },
+      agent: {
+        coder: 'cp "$OUT/long.txt" .; touch "$PAWL_STEP.txt"',
+        gardener: `if [ -f FIRST.md ]; then echo two > SECOND.md; else echo one > FIRST.md; fi`,
+      },
+    });
+    box.write({ "long.txt": long("after") }, box.out);
+    await box.pawl("run", "feature.md");
+    await box.pawl("revise", "feature", "More");
+    await box.pawl("run", "feature");
+    const { page, incidents } = await open(pathToFileURL((await box.json("report", "feature")).data.file).href);
+
+    expect(await page.innerText("#whole")).toMatch(/FIRST\.md.*SECOND\.md/s);
+    await page.getByRole("link", { name: "The change" }).click();
+    await page.locator("#files").waitFor();
+    expect(await page.locator("#diffs mark").allTextContents()).toEqual(["before", "after"]);
+    expect((await page.locator(`${fileNamed("long.txt")} .added`).textContent()).length).toBeLessThan(200);
+    expect(incidents).toEqual([]);
+  });
+});
