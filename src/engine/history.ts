@@ -1,6 +1,6 @@
 import { PawlError } from "../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
-import { isMergedInto } from "../git/merged.ts";
+import { hasChangeOf, isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject } from "../git/message.ts";
 import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
 import { rescueRef, setRef, workRef } from "../git/refs.ts";
@@ -18,6 +18,8 @@ export interface History {
   isOnBranch(commit: string): Promise<boolean>;
   /** By a merge, a squash or a rebase. */
   isOnTarget(commit: string): Promise<boolean>;
+  /** Whether the target has gained this one commit's change, with or without the commits before it. */
+  isPicked(commit: string): Promise<boolean>;
   /** Whether the branch has a commit that Pawl did not put there. */
   hasStrayed(): Promise<boolean>;
   /** The branch's commits after `base`, oldest first. Null if they must stay, as when they were pushed. */
@@ -46,6 +48,15 @@ export class GitHistory implements History {
     const { target, plan } = this.driver.task;
     const at = await tipOf(git, target);
     return at !== null && isMergedInto(git, commit, at, plan.path);
+  }
+
+  async isPicked(commit: string): Promise<boolean> {
+    const { git } = this.repository;
+    const { target, base, plan } = this.driver.task;
+    const at = await tipOf(git, target);
+    if (at === null || at === base) return false;
+    // A commit that only takes back an earlier step's work adds nothing to the base either.
+    return (await hasChangeOf(git, commit, at, plan.path)) && !(await hasChangeOf(git, commit, base, plan.path));
   }
 
   async hasStrayed(): Promise<boolean> {

@@ -8,7 +8,7 @@ import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import type { History } from "./history.ts";
 import { withdrawMerge } from "./intent.ts";
-import { planRestore, requireRestorePoint } from "./restore.ts";
+import { planRestore, requireRestorable } from "./restore.ts";
 import { planUndo, requireUndoable } from "./undo-step.ts";
 import { reconcileUndone } from "./undone.ts";
 
@@ -87,9 +87,7 @@ function whyNoRevision({ task }: Driver): PawlError | null {
 async function requireAllowed(driver: Driver, history: History, request: GoingBack): Promise<void> {
   if (driver.task.record.merged) throw alreadyMerged(driver.task);
   if (request.type === "undo") await requireUndoable(driver, history, request.step);
-  if (request.type !== "restore") return;
-  requireRestorePoint(driver, request.checkpoint);
-  await history.requireNotCheckedOut();
+  if (request.type === "restore") await requireRestorable(driver, history, request.checkpoint);
 }
 
 /** Does what a request needs of git, and gives what then tells the store. */

@@ -10,6 +10,7 @@ import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import type { History } from "./history.ts";
 import { untickInPlace } from "./plan-ticks.ts";
+import { requireOffTarget } from "./undo-step.ts";
 
 /** `id` is a restore point's number, or the beginning of its commit. */
 export function requireRestorePoint({ db, taskId, task }: Driver, id: number | string): RestorePoint {
@@ -22,13 +23,23 @@ export function requireRestorePoint({ db, taskId, task }: Driver, id: number | s
   throw usageError(message, "CHECKPOINT_NOT_FOUND");
 }
 
+export async function requireRestorable(driver: Driver, history: History, id: number): Promise<void> {
+  for (const anchor of doneSince(driver, requireRestorePoint(driver, id)))
+    await requireOffTarget(driver, history, anchor);
+  await history.requireNotCheckedOut();
+}
+
+function doneSince({ db, taskId }: Driver, point: RestorePoint): Set<string> {
+  const later = listEvents(db, taskId, { after: point.eventId, types: ["LANDED", "DECLARE"] });
+  return new Set(later.flatMap(({ step }) => step ?? []));
+}
+
 /** Takes the branch back to a restore point. Gives what then tells the store. A step that was undone stays so. */
 export async function planRestore(driver: Driver, history: History, id: number): Promise<() => Partial<Changed>> {
   const { db, taskId } = driver;
   const point = requireRestorePoint(driver, id);
   const refs = await history.rewind(point.record.tip);
-  const later = listEvents(db, taskId, { after: point.eventId, types: ["LANDED", "DECLARE"] });
-  const lost = new Set(later.flatMap(({ step }) => step ?? []));
+  const lost = doneSince(driver, point);
   const undone = new Map(undoneSteps(db, taskId).map(({ step, commit }) => [step.anchor, commit]));
   untickInPlace(driver, lost);
 

@@ -3,7 +3,7 @@ import { revertStep, traitsOf } from "../machines/added-steps.ts";
 import { eventsOfType, lastEventId } from "../store/events.ts";
 import type { Changed } from "../store/requests.ts";
 import { dropRestorePointsAfter, listRestorePoints, type RestorePoint } from "../store/restore-points.ts";
-import { linkSteps, listSteps, removeStep, type StoredStep, withDependants } from "../store/steps.ts";
+import { findStep, linkSteps, listSteps, removeStep, type StoredStep, withDependants } from "../store/steps.ts";
 import { undoneSteps } from "../store/undone.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
@@ -35,8 +35,7 @@ export async function requireUndoable(driver: Driver, history: History, given: s
     throw refuse(`${anchor} has no commit of its own. ${byRevising}`);
   if (undoneSteps(db, taskId).some(({ step }) => step.anchor === anchor))
     throw refuse(`${anchor} is being undone already. To carry on: ${carryOnCommand(task)}`);
-  if (record.completion?.commit && (await history.isOnTarget(record.completion.commit)))
-    throw refuse(`${anchor} is on ${task.target} already. Use \`git revert\` there. ${byRevising}`);
+  await requireOffTarget(driver, history, anchor);
   if (await history.hasStrayed())
     throw refuse(`${task.branch} has a commit that Pawl did not put there. Settle that first: ${carryOnCommand(task)}`);
 }
@@ -47,6 +46,15 @@ export function stepsToUndo(driver: Driver, anchor: string, steps = listSteps(dr
   return withDependants(steps, [requireStep(driver, anchor)]).filter(
     (step) => step.state !== "skipped" && !already.has(step.anchor),
   );
+}
+
+/** What the target has cannot be taken back on the task's branch. */
+export async function requireOffTarget(driver: Driver, history: History, anchor: string): Promise<void> {
+  const { name, target } = driver.task;
+  const commit = findStep(driver.db, driver.taskId, anchor)?.record.completion?.commit;
+  if (!commit || !((await history.isOnTarget(commit)) || (await history.isPicked(commit)))) return;
+  const fix = `Use \`git revert\` there. To have its work taken out: pawl revise ${shellWord(name)} "…"`;
+  throw new PawlError("CANNOT_UNDO", `${anchor} is on ${target} already. ${fix}`);
 }
 
 /**

@@ -22,6 +22,7 @@ async function hasCodeOf(history: History, { commit, revert }: Undone): Promise<
   if (!commit) return false;
   const isReverted = revert !== undefined && isFinished(revert.state);
   if (!isReverted && (await history.isOnBranch(commit))) return true;
+  if (await history.isPicked(commit)) return true;
   const opposite = revert?.record.completion?.commit;
   return (await history.isOnTarget(commit)) && !(opposite && (await history.isOnTarget(opposite)));
 }

@@ -47,6 +47,41 @@ test("a step that is on the target cannot be undone", async () => {
   expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
 });
 
+test("a step that was picked onto the target cannot be undone, and one that is picked later is completed again", async () => {
+  const box = await finished();
+  const [, second, third] = (await box.json("status", "feature")).data.steps;
+  const pick = ({ anchor, commit }) =>
+    box.commit({ [`${anchor}.txt`]: `${box.git("show", `${commit}:${anchor}.txt`)}\n` });
+  pick(second);
+
+  expect((await box.json("undo", "feature", "--step", "2")).issues).toMatchObject([{ code: "CANNOT_UNDO" }]);
+  expect(statuses(await box.json("undo", "feature", "--step", "3"))["step-3"]).toBe("skipped");
+  pick(third);
+
+  expect(statuses(await box.json("run", "feature", "--merge"))["step-3"]).toBe("completed");
+  expect(built(box, "main")).toHaveLength(3);
+});
+
+test("a step that deletes an earlier step's file is not taken to be on the target", async () => {
+  const box = await finished({ coder: `if [ $PAWL_STEP = revise-1 ]; then rm step-1.txt; else ${WRITES}; fi` });
+  await box.pawl("revise", "feature", "Drop the first");
+  await box.pawl("run", "feature");
+  box.commit({ "other.md": "mine\n" });
+
+  expect(statuses(await box.json("undo", "feature", "--step", "revise-1"))["revise-1"]).toBe("skipped");
+});
+
+test("a restore goes back no further than what the target has, and names the revisions that it drops", async () => {
+  const box = await finished();
+  const [start, first] = (await box.json("checkpoints", "feature")).data.checkpoints;
+  box.git("merge", "--quiet", first.commit);
+  await box.pawl("revise", "feature", "More");
+
+  expect((await box.json("restore", "feature", String(start.id))).issues).toMatchObject([{ code: "CANNOT_UNDO" }]);
+  expect((await box.pawl("restore", "feature", String(first.id))).stdout).toContain("That drops revise-1");
+  expect(built(box, "pawl/feature")).toEqual(["step-1.txt"]);
+});
+
 test("an undone step is completed again once a person merges its code", async () => {
   const box = await finished();
   const old = box.git("rev-parse", "pawl/feature");

@@ -57,6 +57,7 @@ export class World {
   history = {
     isOnBranch: async (commit) => this.commitsOnBranch.includes(commit),
     isOnTarget: async () => false,
+    isPicked: async () => false,
     hasStrayed: async () => false,
     requireNotCheckedOut: async () => {},
     rewritableSince: async (base) => {

@@ -1,7 +1,8 @@
 import { requireRestorePoint } from "../../engine/restore.ts";
 import { ask } from "../../run/request.ts";
 import { listRestorePoints } from "../../store/restore-points.ts";
-import { short } from "../../text/phrases.ts";
+import { listAddedSteps } from "../../store/steps.ts";
+import { short, some } from "../../text/phrases.ts";
 import { command, TASK, taskNamed } from "../command.ts";
 import { withRefs } from "./abandon.ts";
 
@@ -35,7 +36,11 @@ export const restore = command({
   async handle({ task, id }, context) {
     const driver = await taskNamed(context, task);
     const point = requireRestorePoint(driver, id);
+    const revisions = () => listAddedSteps(driver.db, driver.taskId, "revise").map(({ anchor }) => anchor);
+    const before = revisions();
     await ask(context.workspace, driver, { type: "restore", checkpoint: point.id });
-    return withRefs(context, driver, `Restored to ${short(point.record.tip)} (${point.label}).`);
+    const dropped = before.filter((anchor) => !revisions().includes(anchor));
+    const also = dropped.length > 0 ? ` That drops ${some(dropped, 10)}, which you asked for.` : "";
+    return withRefs(context, driver, `Restored to ${short(point.record.tip)} (${point.label}).${also}`);
   },
 });
