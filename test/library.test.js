@@ -70,7 +70,20 @@ test("a flag that is unknown or of the wrong kind is refused, and nothing runs",
   await expect(pawl.run("feature.md", { merge: true, dry_run: true })).rejects.toThrow('Did you mean "dryRun"');
   await expect(pawl.run("feature.md", { merge: "no" })).rejects.toMatchObject({ code: "USAGE" });
   await expect(pawl.run("feature.md", { skip: "step-1" })).rejects.toMatchObject({ code: "USAGE" });
+  await expect(open({ cwd: box.root, environment: box.env })).rejects.toMatchObject({ code: "USAGE" });
   expect(await pawl.status()).toEqual({ tasks: [] });
+});
+
+test("a flag that the task has kept is turned off by false, and by no other flag's", async () => {
+  const box = sandbox({ files: { "feature.md": planOf([]) }, config: { checks: ["true"] }, agent: {} });
+  const pawl = await openIn(box);
+  box.write({ "step-1.txt": "mine\n" });
+  await pawl.run("feature.md", { merge: true });
+
+  expect((await pawl.run("feature", { pr: false })).decisions).toMatchObject([{ kind: "delivery" }]);
+  box.git("clean", "--force", "--quiet");
+
+  expect(await pawl.run("feature", { merge: false })).toMatchObject({ state: "complete", merged: false });
 });
 
 test.each([

@@ -35,7 +35,8 @@ export function amendmentOf(flags: Flags): Amendment {
   // Whoever waits for a run has Pawl's own agents do it.
   const rest = { agent, jobs, temporal, squash: flags.squash, reset, pulled: flags.caller ? flags.pulled : false };
   if (pr) return { ...rest, delivery: "pr", follow: isFollowed ? { once, merge } : undefined };
-  return merge ? { ...rest, delivery: "merge", asSeen } : rest;
+  if (merge) return { ...rest, delivery: "merge", asSeen };
+  return { ...rest, off: (["merge", "pr", "follow"] as const).filter((name) => flags[name] === false) };
 }
 
 export async function settingsFor(

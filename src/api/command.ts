@@ -1,6 +1,7 @@
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { type Issue, usageError } from "../errors.ts";
+import type { ErrorCode } from "../error-codes.ts";
+import { EXIT, type Issue, PawlError, usageError } from "../errors.ts";
 import type { Caller } from "../run/pull/caller.ts";
 import { reconcile } from "../run/reconcile.ts";
 import { didYouMean } from "../text/nearest.ts";
@@ -128,6 +129,14 @@ export async function perform<Gives extends Done>(
   const [missing] = Object.entries(fields).find(([key, field]) => field.required && input[key] === undefined) ?? [];
   if (missing) throw usageError(`${name} needs \`${missing}\`.`);
   return handle(input as never, context);
+}
+
+/** For a face that has no exit code: a result that would exit with 1 or 2 is thrown. */
+export function unlessFailed<Given extends Result<unknown>>(result: Given): Given {
+  const { exit, issues = [] } = result;
+  if (exit !== EXIT.failed && exit !== EXIT.usage) return result;
+  const { code = "FAILED", message = "It failed." } = issues.find(({ severity }) => severity === "error") ?? {};
+  throw new PawlError(code as ErrorCode, message, { exit, issues });
 }
 
 export function unknownFlag(name: string, key: string, flags: Fields): Error {

@@ -8,7 +8,7 @@ export function amend(driver: Driver, amendment: Amendment): void {
     const before = driver.task.record.intent;
     const intent = amended(before, amendment);
     if (!isDeepStrictEqual(intent, before)) driver.toTask({ type: "AMEND", intent });
-    if (amendment.delivery || amendment.reset) driver.toTask({ type: "DELIVER" });
+    if (amendment.delivery || amendment.reset || amendment.off?.length) driver.toTask({ type: "DELIVER" });
   });
 }
 

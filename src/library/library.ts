@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Command, type Context, perform, unknownFlag } from "../api/command.ts";
+import { type Command, type Context, perform, unknownFlag, unlessFailed } from "../api/command.ts";
 import { COMMANDS } from "../api/commands.ts";
 import { eventData, followEvents, latestEventId } from "../api/log.ts";
 import { showPlan } from "../api/plans.ts";
@@ -11,15 +11,13 @@ import type {
   LogData,
   PlanData,
   ProveData,
-  Result,
   RunFlags,
   TaskData,
   UndoData,
 } from "../api/shapes.ts";
 import type { Workspace } from "../api/view.ts";
 import { openWorkspace } from "../api/workspace.ts";
-import type { ErrorCode } from "../error-codes.ts";
-import { asPawlError, EXIT, PawlError, usageError } from "../errors.ts";
+import { asPawlError, usageError } from "../errors.ts";
 
 export interface Watching {
   /** Aborting ends the running jobs, and the call gives the task as it then stands. The same call carries on. */
@@ -76,10 +74,13 @@ export interface Pawl {
 export async function open({
   cwd = ".",
   env = process.env,
+  ...others
 }: {
   cwd?: string;
   env?: Record<string, string | undefined>;
 } = {}): Promise<Pawl> {
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) throw usageError(`open has no option "${unknown}". It takes cwd, env.`);
   const workspace = await (async () => openWorkspace(resolve(cwd), env))().catch(explain);
   const closing = new AbortController();
   const calls = new Set<Promise<unknown>>();
@@ -102,7 +103,7 @@ export async function open({
 
 /** How Pawl reads a plan. It needs no repository. */
 export function readPlan(path: string): PlanData {
-  return dataOf(showPlan(path));
+  return unlessFailed(showPlan(path)).data;
 }
 
 async function call(command: Command<never>, given: unknown[], workspace: Workspace, closing: AbortSignal) {
@@ -114,7 +115,7 @@ async function call(command: Command<never>, given: unknown[], workspace: Worksp
     onTask: listener.onTask,
     drawReport: async (...data) => (await import("../web/report/page.ts")).reportPage(...data),
   };
-  return dataOf(await perform(command, input, context).catch(explain).finally(listener.stop));
+  return unlessFailed(await perform(command, input, context).catch(explain).finally(listener.stop)).data;
 }
 
 /** The flags are the last thing given, and optional arguments before them may be left out. */
@@ -158,12 +159,6 @@ function listen(workspace: Workspace, onEvent: Watching["onEvent"]) {
       failure.signal.throwIfAborted();
     },
   };
-}
-
-function dataOf<Data>({ data, exit, issues = [] }: Result<Data>): Data {
-  if (exit !== EXIT.failed && exit !== EXIT.usage) return data;
-  const { code = "FAILED", message = "It failed." } = issues.find(({ severity }) => severity === "error") ?? {};
-  throw new PawlError(code as ErrorCode, message, { exit, issues });
 }
 
 function explain(error: unknown): never {

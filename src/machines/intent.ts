@@ -20,15 +20,26 @@ export interface Intent {
 }
 
 /** What a command's flags say. Whatever they leave out stays as it was, unless `reset` is set. */
-export type Amendment = Partial<Intent> & { reset?: boolean };
+export type Amendment = Partial<Intent> & {
+  reset?: boolean;
+  /** The flags that were given as false. */
+  off?: ("merge" | "pr" | "follow")[];
+};
 
 export const NO_INTENT: Intent = { delivery: "keep" };
 
 /** A new delivery replaces all that belonged to the old one. */
-export function amended(intent: Intent, { reset, ...given }: Amendment): Intent {
+export function amended(intent: Intent, { reset, off = [], ...given }: Amendment): Intent {
   const { asSeen: _, follow: __, ...lasting } = intent;
-  const kept = given.delivery ? lasting : intent;
+  const kept = given.delivery ? lasting : without(intent, off);
   const changes = Object.entries(given).filter(([, value]) => value !== undefined);
   const all = Object.entries({ ...(reset ? NO_INTENT : kept), ...Object.fromEntries(changes) });
   return { ...NO_INTENT, ...Object.fromEntries(all.filter(([, value]) => value !== false)) };
+}
+
+function without(intent: Intent, off: string[]): Intent {
+  const { asSeen: _, follow, ...lasting } = intent;
+  if (off.includes(intent.delivery)) return { ...lasting, delivery: "keep" };
+  if (off.includes("follow") && follow) return lasting;
+  return off.includes("merge") && follow ? { ...intent, follow: { ...follow, merge: false } } : intent;
 }

@@ -1,13 +1,15 @@
 import { join } from "node:path";
+import { addedStepSpec } from "../engine/added-step.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { codeOf, usageError } from "../errors.ts";
 import { type Revision, revisionStep } from "../machines/added-steps.ts";
+import { isFinished } from "../machines/states.ts";
 import { goalOf } from "../plan/context.ts";
 import { readPlan } from "../plan/read.ts";
 import { placeOfDraft } from "../plan-files/place.ts";
 import { draftsFolder } from "../plan-files/read.ts";
-import { listSteps } from "../store/steps.ts";
+import { listAddedSteps, listSteps, type StoredStep } from "../store/steps.ts";
 import { findTask, isOver, planTextOf, savePlanText } from "../store/tasks.ts";
 import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
@@ -26,23 +28,37 @@ interface Revised {
   anchor: string;
 }
 
-/** Adds a step that does what a person asks. */
-export async function addRevision(workspace: Workspace, driver: Driver, given: Revision): Promise<Revised> {
+/** Adds a step that does what a person asks. If the call may be a repeat, an open step with the same words is that step. */
+export async function addRevision(
+  workspace: Workspace,
+  driver: Driver,
+  given: Revision,
+  mayRepeat: boolean,
+): Promise<Revised> {
   const text = given.text.replace(/\r\n?/g, "\n").trim();
   if (!text) throw usageError(`Say what to change: pawl revise ${shellWord(driver.task.name)} "…"`, "NO_TEXT");
   if (text.length > MOST_CHARS)
     throw usageError(`That is more than ${MOST_CHARS} characters. Write it as a plan, and give it to \`pawl run\`.`);
+  const { body } = addedStepSpec(revisionStep({ ...given, text }), "");
+  const isSame = ({ spec, state }: StoredStep) => !isFinished(state) && spec.body === body;
+  const same = mayRepeat && !isOver(driver.task) && listAddedSteps(driver.db, driver.taskId, "revise").find(isSame);
+  if (same) return { driver, anchor: same.anchor };
   try {
     const { added } = await ask(workspace, driver, { type: "revise", ...given, text });
     return { driver, anchor: added[0] ?? "" };
   } catch (error) {
     if (codeOf(error) !== "TASK_MERGED") throw error;
-    return followUp(workspace, driver, { ...given, text });
+    return followUp(workspace, driver, { ...given, text }, mayRepeat);
   }
 }
 
 /** The follow-ups of `feature` are `feature-2`, `feature-3` and so on. One that is still open takes the step. */
-async function followUp(workspace: Workspace, merged: Driver, revision: Revision): Promise<Revised> {
+async function followUp(
+  workspace: Workspace,
+  merged: Driver,
+  revision: Revision,
+  mayRepeat: boolean,
+): Promise<Revised> {
   const { name: first, target, rules } = merged.task;
   const stem = isFollowUp(merged) ? first.replace(/(?<=.)-\d+$/, "") : first;
   for (let number = 2; ; number++) {
@@ -65,7 +81,7 @@ async function followUp(workspace: Workspace, merged: Driver, revision: Revision
       await create(workspace, name, null, { target, rules }, async () => ({ place, begin }));
     const driver = workspace.driverFor(name);
     if (anchor) return { driver, anchor };
-    if (!isOver(driver.task) && isFollowUp(driver)) return addRevision(workspace, driver, revision);
+    if (!isOver(driver.task) && isFollowUp(driver)) return addRevision(workspace, driver, revision, mayRepeat);
   }
 }
 

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { connect } from "../mcp/support.js";
 import { planOf, project, sandbox } from "../support/sandbox.js";
 import { resultOf } from "../views/scenario.js";
 import { boardOf, built, finished } from "./support.js";
@@ -78,4 +79,18 @@ test("an approval is refused if the plan was edited after its page was drawn, an
   expect(pressed.status).toBe(409);
   expect(await board.page("feature")).toContain("$ touch surprise");
   expect(box.calls("coder")).toEqual([]);
+});
+
+test("a caller cannot approve a plan that was edited after it was shown, nor start a task that was abandoned", async () => {
+  const agent = { refiner: resultOf({ summary: "It", size: "medium" }), planner: resultOf({ plan: planOf([]) }) };
+  const box = sandbox({ config: { checks: ["true"] }, agent });
+  const { data } = await box.json("do", "greet", "--name", "feature");
+  const { call } = await connect(box);
+  writeFileSync(data.plan, planOf({ lines: ["**Checkpoint:**", "- [ ] `touch surprise` passes"] }));
+
+  expect((await call("decide", { task: "feature", option: "approve" })).code).toBe("NO_DECISION");
+  expect((await call("get_status", { task: "feature" })).text).toContain("$ touch surprise");
+  expect((await call("decide", { task: "feature", option: "approve" })).status).toBe("OK");
+  await call("decide", { task: "feature", option: "abandon" });
+  expect((await call("start_run", { task: "feature" })).code).toBe("ABANDONED");
 });

@@ -109,7 +109,8 @@ test("a caller reads the diff, undoes a step, asks for a change and cleans up", 
 
   expect((await call("get_diff", { task: "feature", step: "step-2" })).patch).toContain("+step-2");
   expect((await call("undo", { task: "feature", step: "step-2" })).undone).toEqual(["step-2"]);
-  expect((await call("revise", { task: "feature", text: "More" })).step).toBe("revise-1");
+  const revise = async () => (await call("revise", { task: "feature", text: "More" })).step;
+  expect([await revise(), await revise()]).toEqual(["revise-1", "revise-1"]);
   await box.pawl("run", "feature", "--merge");
   expect(box.landed("main")).toEqual(["step-1", "revise-1"]);
   expect((await call("clean")).removed).toContainEqual({ task: "feature", kind: "branch", name: "pawl/feature" });

@@ -1,6 +1,7 @@
 import type { Option } from "../../machines/effects.ts";
 import { readRunnablePlan } from "../../plan-files/read.ts";
 import { bringBack, settle } from "../../run/settle.ts";
+import { openDecisions } from "../../store/decisions.ts";
 import { about, type Context, command, type InputOf, TASK, taskNamed } from "../command.ts";
 
 const SHARED = {
@@ -46,7 +47,11 @@ export const answer = command({
 });
 
 async function decide(option: Option, input: InputOf<typeof SHARED.args & typeof SHARED.flags>, context: Context) {
-  const { task, text, step, decision: id } = input;
+  const { task, text, step } = input;
+  // A caller speaks for a person who saw the plan as it was last shown, and not as it may have been edited since.
+  const { db, taskId } = context.workspace.driverFor(task);
+  const shown = context.caller && option === "approve" && openDecisions(db, taskId).find(({ kind }) => kind === "plan");
+  const id = input.decision ?? (shown ? shown.id : undefined);
   const driver = await taskNamed(context, task);
   const { name, state, plan } = driver.task;
   // It may have been edited since it was drafted.

@@ -24,6 +24,7 @@ export const revise = command({
       context.workspace,
       asked,
       comments ? await revisionFrom(comments) : { text },
+      context.caller !== undefined,
     );
     const { name, target } = asked.task;
     const why = driver.taskId === asked.taskId ? "" : `, a follow-up from ${target}, since ${name} is merged`;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { resumeInBackground } from "../../api/background.ts";
-import { type Command, type Done, type Field, perform } from "../../api/command.ts";
+import { type Command, type Done, type Field, perform, unlessFailed } from "../../api/command.ts";
 import { diff } from "../../api/commands/diff.ts";
 import type { Call } from "../../api/connection.ts";
 import { plural } from "../../text/phrases.ts";
@@ -24,7 +24,9 @@ export async function performFor<Gives extends Done>(
   input: Record<string, unknown>,
 ) {
   const caller = call.caller();
-  const done = await perform(command, input, { workspace: caller.workspace, signal: call.signal, caller });
+  const done = unlessFailed(
+    await perform(command, input, { workspace: caller.workspace, signal: call.signal, caller }),
+  );
   call.roadmap.warnOf(done.issues?.filter(({ severity }) => severity === "warning") ?? []);
   return done;
 }

@@ -42,7 +42,7 @@ export async function runDetached(caller: Caller, driver: Driver, amendment: Ame
   // Taking the lock settles a move that a crash cut short.
   if (task.move && !isTaken) await asRunner(workspace, driver, async () => {});
   db.write(() => {
-    if (amendment.delivery && driver.task.move)
+    if ((amendment.delivery || amendment.off?.length) && driver.task.move)
       throw new PawlError("TASK_RUNNING", `${task.name} is moving a branch. Try again in a moment.`);
     amend(driver, amendment);
     const pulled = driver.task.record.intent.pulled ?? false;
