@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CheckResult } from "../checks/result.ts";
-import { Git } from "../git/git.ts";
-import { diff, fileAt } from "../git/objects.ts";
+import type { Git } from "../git/git.ts";
+import { fileAt } from "../git/objects.ts";
 import { readPatch } from "../git/patches.ts";
 import type { Planning } from "../machines/task-context.ts";
 import { decode } from "../plan/encoding.ts";
@@ -40,10 +40,8 @@ export function describeChange(services: JobServices, from: string, to: string):
 }
 
 export async function describeDiff(git: Git, from: string, to: string, except: string[] = []): Promise<string> {
-  // One huge file must not crowd out those after it, so git is told to take it for a binary one.
-  const brief = new Git(git.cwd, git.env, [`core.bigFileThreshold=${10 * DIFF_CHARS}`], git.objects);
-  const names = (await diff(git, from, to, except, ["--name-only", "-z"])).split("\0").filter(Boolean);
-  const files = (await readPatch(brief, from, to, except)).patch.split(/^(?=diff --git )/m).filter(Boolean);
+  const { patch, files: names, leftOut } = await readPatch(git, from, to, except);
+  const files = patch.split(/^(?=diff --git )/m).filter(Boolean);
   const shown = new Set<string>();
   let room = DIFF_CHARS;
   for (const file of files.toSorted((a, b) => a.length - b.length)) {
@@ -51,7 +49,7 @@ export async function describeDiff(git: Git, from: string, to: string, except: s
     if (room >= 0) shown.add(file);
   }
   const isShown = new Set([...shown].map((file) => /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1]));
-  const left = names.filter((name) => !isShown.has(name));
+  const left = shown.size < files.length ? names.filter((name) => !isShown.has(name)) : leftOut;
   return [
     shown.size > 0 &&
       fenced(

@@ -44,12 +44,14 @@ test("a task whose run was killed is stopped, and one that waits for a usage lim
   first.child.kill("SIGKILL");
   await first.done;
   expect((await box.pawl("status", "feature")).stdout).toMatch(/^feature is stopped.*step-1 .* stopped/s);
+  expect((await box.pawl("status")).stdout).toMatch(/^feature +stopped/);
 
   await box.pawl("agents", "stand-in", "--unavailable", "2h");
   box.start(["run", "feature"]);
 
   await until(async () => (await box.json("status", "feature")).data.standing === "waiting");
-  expect((await box.pawl("status", "feature")).stdout).toMatch(/^feature waits until/);
+  expect((await box.pawl("status", "feature")).stdout).toMatch(/^feature waits until.*step-1 .* waits for an agent/s);
+  expect((await box.pawl("status")).stdout).toMatch(/^feature +waiting/);
 });
 
 test("a patch that is too large leaves whole files out, and names them", async () => {
@@ -63,7 +65,7 @@ test("a patch that is too large leaves whole files out, and names them", async (
 
   expect(stdout).toContain("+small");
   expect(stderr).toContain("leaves out a-huge.txt");
-  expect(box.prompt("reviewer", "step-1")).toMatch(/a-huge\.txt.*\+small|\+small.*a-huge\.txt/s);
+  expect(box.prompt("reviewer", "step-1")).toMatch(/\+small.*too much to show here.*a-huge\.txt/s);
 });
 
 test("a calling agent takes a sentence to a merge with two jobs", async () => {

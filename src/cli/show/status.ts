@@ -20,6 +20,6 @@ export function defineStatus(program: Program): void {
 
 function rowOf({ name, standing, phase, hasEnded, counts }: TaskView): string[] {
   const steps = `${counts.completed}/${counts.wanted} steps`;
-  if (hasEnded) return [name, standing, steps];
+  if (hasEnded || standing === "stopped" || standing === "waiting") return [name, standing, steps];
   return [name, phase, steps, standing === "needs-you" ? `needs you: pawl status ${name}` : standing.replace("-", " ")];
 }

@@ -72,12 +72,12 @@ const DOING: Partial<Record<StepState, string>> = {
   waiting: "needs you",
 };
 
-/** `failing` are the commands that fail on the final tree. Without a runner, no step of Pawl's is being worked on. */
+/** `failing` are the commands that fail on the final tree. `idle` says why no step of Pawl's is being worked on, if none is. */
 export function stepFactsOf(
   db: Database,
   taskId: number,
   steps: StepProgress[],
-  { failing, running }: { failing: string[]; running: boolean },
+  { failing, idle }: { failing: string[]; idle: string | null },
 ): StepFacts[] {
   const rows: Details[] = JSON.parse(db.value<string>(DETAILS, taskId) ?? "[]");
   const details = new Map(rows.map((row) => [row[0], row]));
@@ -88,7 +88,7 @@ export function stepFactsOf(
     const view = viewOfStep(step, record, failing);
     view.coders = coders.get(step.anchor) ?? NONE;
     view.costUsd = costs.get(step.anchor) ?? 0;
-    if (!running && view.look === "busy" && !view.owner) Object.assign(view, { look: "pending", label: "stopped" });
+    if (idle && view.look === "busy" && !view.owner) Object.assign(view, { look: "pending", label: idle });
     if (!row) return { view, tasks: NONE, criteria: NONE };
     const [tasks, tests, checkpoints, added] = row[1];
     const summaries = view.status === "completed" ? (record.summaries ?? NONE) : NONE;

@@ -83,7 +83,8 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
     const activity = { running, jobs: openJobs(db, taskId), unavailable: hasEnded ? [] : absences(db, now) };
     const standing = standingOf(progress, activity);
     const failing = record.final?.tip === record.tip ? record.final.failed : [];
-    const facts = stepFactsOf(db, taskId, progress.steps, { failing, running });
+    const waits = standing === "waiting" ? "waits for an agent" : null;
+    const facts = stepFactsOf(db, taskId, progress.steps, { failing, idle: running ? waits : "stopped" });
     const demos = demosOf(record.review, facts);
     const criteria = criteriaOf(task, plan.criteria ?? [], facts, demos);
     const steps = facts.map(({ view }) => view);
