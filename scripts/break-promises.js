@@ -93,7 +93,7 @@ const BREAKS = [
   [7, "the budget is not kept", "engine/scheduler.ts", ["budget.whySpent()", "null"], "simulation/", "every event"],
   [
     8,
-    "any completed step is shown as proven",
+    "any completed step is shown as checked",
     "store/steps.ts",
     ["completion?.passed.length ? 1 : 0", "completion ? 1 : 0"],
     "simulation/",
