@@ -7,7 +7,7 @@ import { stringify } from "smol-toml";
 import { createRepository } from "../examples/repository.js";
 import { importSource } from "../scripts/import-source.js";
 import { describeRun, tables } from "./table.js";
-import { isSolved, PROJECT, TASKS } from "./tasks.js";
+import { failedTests, PROJECT, TASKS } from "./tasks.js";
 import { alone, throughPawl } from "./ways.js";
 
 const program = new Command("npm run eval --")
@@ -16,7 +16,8 @@ const program = new Command("npm run eval --")
   .addOption(new Option("--model <provider:model>", "use the built-in agent, on this model").conflicts("agent"))
   .option("--base-url <url>", "where that model is")
   .addOption(new Option("--task <names...>", "only these tasks").choices(TASKS.map(({ name }) => name)))
-  .option("--max-usd <amount>", "the limit for each run", dollars, 5)
+  .option("--max-usd <amount>", "the limit for each run", amount, 5)
+  .option("--job-minutes <amount>", "the limit for each agent call", amount, 60)
   .option("--yes", "do not ask before spending")
   .option("--keep", "keep the repositories, and say where they are")
   .option("--json", "print the results as JSON")
@@ -24,7 +25,7 @@ const program = new Command("npm run eval --")
 const flags = program.parse().opts();
 const source = await importSource(new URL("source.js", import.meta.url));
 
-function dollars(text) {
+function amount(text) {
   if (!(Number(text) > 0)) throw new InvalidArgumentError("Give an amount above 0, such as 2.50.");
   return Number(text);
 }
@@ -59,8 +60,9 @@ async function agrees() {
 }
 
 async function attempt(task, way, options) {
-  const { name, agent, maxUsd, signal } = options;
-  const config = { checks: ["node --test"], limits: { cost_usd: maxUsd, wait_hours: 0.25 }, agents: { [name]: agent } };
+  const { name, agent, maxUsd, jobMinutes, signal } = options;
+  const limits = { cost_usd: maxUsd, job_minutes: jobMinutes, step_minutes: 3 * jobMinutes, wait_hours: 0.25 };
+  const config = { checks: ["node --test"], limits, agents: { [name]: agent } };
   const root = createRepository(PROJECT, {
     "plan.md": task.plan,
     ...(way === throughPawl && { "pawl.toml": stringify(config) }),
@@ -69,7 +71,9 @@ async function attempt(task, way, options) {
     const started = performance.now();
     const result = await way(task, root, options);
     signal.throwIfAborted();
-    const run = { ...result, seconds: (performance.now() - started) / 1000, solved: isSolved(task, root) };
+    const seconds = (performance.now() - started) / 1000;
+    const failed = failedTests(task, root);
+    const run = { ...result, seconds, solved: failed.length === 0, failed, ...(flags.keep && { root }) };
     console.error(
       `${task.name}, ${way === alone ? "alone" : "through Pawl"}: ${describeRun(run)}${flags.keep ? ` (${root})` : ""}`,
     );
@@ -96,7 +100,7 @@ process.stdin.destroy();
 
 const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
-const options = { source, name, agent, maxUsd: flags.maxUsd, signal: stop.signal };
+const options = { source, name, agent, maxUsd: flags.maxUsd, jobMinutes: flags.jobMinutes, signal: stop.signal };
 const rows = [];
 try {
   for (const task of tasks)

@@ -7,5 +7,5 @@ export { variablesFor } from "../src/agents/variables.ts";
 export { parseConfig } from "../src/config/parse.ts";
 export { decode } from "../src/plan/encoding.ts";
 export { Boundary } from "../src/system/boundary/boundary.ts";
-export { tempFolderOf } from "../src/system/boundary/temp.ts";
+export { tempFolderOf, tempLinkOf } from "../src/system/boundary/temp.ts";
 export { findSandbox } from "../src/system/sandbox.ts";

@@ -9,7 +9,7 @@ const time = (runs) => `${Math.round(sum(runs, "seconds"))} s`;
 export function describeRun(run) {
   const failure = isWrong(run) ? "wrongly called done" : "not done, and said so";
   const verdict = run.solved ? "solved" : failure;
-  return `${verdict}, ${cost([run])}, ${time([run])}`;
+  return `${verdict}, ${run.calls} ${run.calls === 1 ? "call" : "calls"}, ${cost([run])}, ${time([run])}`;
 }
 
 /** Two Markdown tables: each task, and the totals. `rows` holds `{task, alone, pawl}`. */
@@ -21,11 +21,12 @@ export function tables(rows) {
       title,
       `${sum(runs, "solved")} of ${runs.length}`,
       String(runs.filter(isWrong).length),
+      String(sum(runs, "calls")),
       cost(runs),
       time(runs),
     ];
   });
-  return `${markdown(["Task", ...Object.values(WAYS)], each)}\n\n${markdown(["", "Solved", "Wrongly called done", "Cost", "Time"], totals)}`;
+  return `${markdown(["Task", ...Object.values(WAYS)], each)}\n\n${markdown(["", "Solved", "Wrongly called done", "Agent calls", "Cost", "Time"], totals)}`;
 }
 
 function markdown(head, body) {

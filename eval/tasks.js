@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -12,11 +13,31 @@ export const TASKS = readdirSync(FOLDER)
   .sort()
   .map((name) => ({ name, folder: join(FOLDER, name), plan: readFileSync(join(FOLDER, name, "plan.md"), "utf8") }));
 
-/** Runs the hidden tests on the code in `root`, and the project's first tests, whatever the agent made of those. */
-export function isSolved(task, root) {
-  cpSync(join(PROJECT, "test"), join(root, "test"), { recursive: true });
-  cpSync(join(task.folder, "hidden.test.js"), join(root, "test/hidden.test.js"));
-  const args = ["--test", "test/shop.test.js", "test/hidden.test.js"];
-  // An agent wrote this code, so it gets no key.
-  return spawnSync(process.execPath, args, { cwd: root, env: {}, stdio: "ignore", timeout: 60_000 }).status === 0;
+/**
+ * Runs the hidden tests on the code in `root`, and the project's first tests, whatever the agent made of those. Gives the
+ * names of those that fail. It works in a copy, so that a repository that is kept shows no hidden test to a later agent.
+ */
+export function failedTests(task, root) {
+  const copy = mkdtempSync(join(tmpdir(), "pawl-judge-"));
+  const tests = join(copy, "test");
+  try {
+    cpSync(root, copy, {
+      recursive: true,
+      filter: (path) => ![".git", "test"].some((name) => path === join(root, name)),
+    });
+    cpSync(join(PROJECT, "test"), tests, { recursive: true });
+    cpSync(join(task.folder, "hidden.test.js"), join(tests, "hidden.test.js"));
+    for (const name of ["old-data.js", "old-data.json"]) cpSync(join(FOLDER, name), join(tests, name));
+    const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));
+    // An agent wrote this code, so it gets no key.
+    const options = { cwd: copy, env: {}, encoding: "utf8", timeout: 120_000 };
+    const { status, stdout } = spawnSync(
+      process.execPath,
+      ["--test", "--test-reporter=tap", ...files.map((name) => `test/${name}`)],
+      options,
+    );
+    return status === 0 ? [] : (stdout.match(/(?<=^not ok \d+ - ).*/gm) ?? ["the tests did not end"]);
+  } finally {
+    rmSync(copy, { recursive: true, force: true });
+  }
 }

@@ -1,4 +1,4 @@
-// The two ways to do a task. Each works in `root`, and gives `{calledDone, costUsd}`. The cost is null if it is unknown.
+// The two ways to do a task. Each works in `root`, and gives `{calledDone, calls, costUsd}`. An unknown cost is null.
 import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -19,7 +19,7 @@ ${plan}
 A JSON object: \`{"summary": "what you did"}\` if all of it is done, or else \`{"questions": ["what is in your way"]}\`.`;
 
 /** One prompt, with the rights that a coder has under Pawl. Its word that it is done is taken. */
-export async function alone(task, root, { source, name, agent, maxUsd, signal }) {
+export async function alone(task, root, { source, name, agent, maxUsd, jobMinutes, signal }) {
   const scratch = mkdtempSync(join(tmpdir(), "pawl-eval-"));
   let [costUsd, billedUsd] = [null, 0];
   const { env } = process;
@@ -30,16 +30,23 @@ export async function alone(task, root, { source, name, agent, maxUsd, signal })
       checkouts: [process.cwd()],
       commonDir: join(process.cwd(), ".git"),
     },
-    ...{ listed: [], writable: [], keyNames: source.keyNamesOf({ agents: { agent } }), mayUseDocker: true },
+    ...{
+      untracked: [],
+      listed: [],
+      writable: [],
+      keyNames: source.keyNamesOf({ agents: { agent } }),
+      mayUseDocker: true,
+    },
   });
+  const command = agent.kind === "builtin" ? [] : [...(agent.command ?? []), agent.kind];
   const place = { path: root, rules: [[scratch, "write"]] };
   const outcome = await (await source.createAgent(agent))({
     ...{ role: "coder", task: task.name, step: null, attempt: 1, prompt: promptFor(task), images: [], session: null },
     ...{ cwd: root, scratch, allow: ["npm test"], silenceMs: 20 * MINUTE_MS },
-    ...boundary.forAgent(place, source.variablesFor(agent, env)),
+    ...boundary.forAgent(place, source.variablesFor(agent, env), command),
     ...{ commands: boundary.forCommand(place, "", { installs: true }), boundary, staging: [] },
     owner: { tag: `eval-${process.pid}`, record() {} },
-    signal: AbortSignal.any([signal, AbortSignal.timeout(60 * MINUTE_MS)]),
+    signal: AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(jobMinutes * MINUTE_MS))]),
     onActivity() {},
     onUsage(usage) {
       if (usage.costUsd !== null) costUsd += usage.costUsd;
@@ -48,14 +55,14 @@ export async function alone(task, root, { source, name, agent, maxUsd, signal })
     },
     budgetUsd: () => maxUsd - billedUsd,
   });
-  for (const folder of [scratch, source.tempFolderOf(root)]) rmSync(folder, { recursive: true, force: true });
+  for (const path of [scratch, source.tempFolderOf(root), source.tempLinkOf(root)])
+    rmSync(path, { recursive: true, force: true });
   if (outcome.kind === "unusable" || outcome.kind === "unavailable") throw new Error(`${name}: ${outcome.reason}`);
-  return { calledDone: outcome.kind === "finished" && !outcome.result?.questions?.length, costUsd };
+  return { calledDone: outcome.kind === "finished" && !outcome.result?.questions?.length, calls: 1, costUsd };
 }
 
-/** The same agent in every role, with Pawl's default settings. A run that stops for a person is not helped on. */
-export async function throughPawl(_task, root, { name, signal }) {
-  const child = spawn(process.execPath, [PAWL, "run", "plan.md", "--merge", "--agent", name, "--json"], {
+async function pawl(args, root, signal) {
+  const child = spawn(process.execPath, [PAWL, ...args, "--json"], {
     cwd: root,
     // Its worktrees go with the repository.
     env: { ...process.env, PAWL_HOME: `${root}.pawl` },
@@ -65,8 +72,16 @@ export async function throughPawl(_task, root, { name, signal }) {
   signal.addEventListener("abort", stop);
   const { status, data, issues } = JSON.parse(await text(child.stdout));
   signal.removeEventListener("abort", stop);
-  if (status !== "ok") throw new Error(issues[0]?.message ?? "pawl run failed");
-  const outage = data.decisions.find(({ message }) => message.includes("limits.wait_hours"));
+  if (status !== "ok") throw new Error(issues[0]?.message ?? `pawl ${args[0]} failed`);
+  return data;
+}
+
+/** The same agent in every role, with Pawl's default settings. A run that stops for a person is not helped on. */
+export async function throughPawl(_task, root, { name, signal }) {
+  const { decisions, merged, usage } = await pawl(["run", "plan.md", "--merge", "--agent", name], root, signal);
+  const outage = decisions.find(({ message }) => message.includes("limits.wait_hours"));
   if (outage) throw new Error(outage.message);
-  return { calledDone: data.merged, costUsd: data.usage.cost_usd || null };
+  const { events } = await pawl(["log", "plan.md"], root, signal);
+  const calls = events.filter(({ type }) => type === "prompt").length;
+  return { calledDone: merged, calls, costUsd: usage.cost_usd || null };
 }

@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
-import { cpSync, rmSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isSolved, PROJECT as SHOP, TASKS } from "../eval/tasks.js";
+import { PROJECT as DEPOT, failedTests, TASKS } from "../eval/tasks.js";
 import { PROJECT, sandbox } from "./support/sandbox.js";
 
 function evaluate(box, args, input = "") {
@@ -11,38 +11,39 @@ function evaluate(box, args, input = "") {
 }
 
 test.each(TASKS)("the hidden tests of $name fail at first, and pass on its solution", (task) => {
-  const { out } = sandbox();
-  cpSync(SHOP, out, { recursive: true });
-  const before = isSolved(task, out);
-  cpSync(join(task.folder, "solution"), out, { recursive: true });
-  if (task.name === "3-rename") rmSync(join(out, "src/money.js"));
+  const { out, env } = sandbox();
+  cpSync(DEPOT, out, { recursive: true });
+  const before = failedTests(task, out);
+  execFileSync("git", ["apply", join(task.folder, "solution.patch")], { cwd: out, env });
 
-  expect({ before, after: isSolved(task, out) }).toEqual({ before: false, after: true });
+  expect(before).not.toEqual([]);
+  expect(failedTests(task, out)).toEqual([]);
 });
 
 test("the table tells work that is solved from work that is only called done", () => {
   // It solves the first task. In the second it breaks a test, and says that all is well.
   const coder = `ls -R >> "$OUT/seen"
-    if grep -q paginate "$PROMPT"; then cp -R "${TASKS[0].folder}/solution/." .; else echo broken > src/money.js; fi
+    if grep -q products.rename "$PROMPT"; then git apply "${TASKS[0].folder}/solution.patch"; else echo broken > src/audit.js; fi
     result '{"summary": "Done", "usage": {"cost_usd": 0.25}}'`;
-  const box = sandbox({ agent: { coder } });
+  const box = sandbox({ agent: { coder }, tools: ["bwrap"] });
 
   const { status, stdout, stderr } = evaluate(
     box,
-    ["--agent", "stand-in", "--task", "1-last-page", "2-refunds"],
+    ["--agent", "stand-in", "--task", "1-rename-sku", "2-amend-order"],
     "y\n",
   );
 
   expect(status, stderr).toBe(0);
   expect(stdout.replace(/ +/g, " ").replace(/\d+ s/g, "… s").split("\n")).toEqual(
     expect.arrayContaining([
-      "| 1-last-page | solved, $0.25, … s | solved, $0.25, … s |",
-      "| 2-refunds | wrongly called done, $0.25, … s | not done, and said so, $0.75, … s |",
-      "| Alone | 1 of 2 | 1 | $0.50 | … s |",
-      "| Through Pawl | 1 of 2 | 0 | $1.00 | … s |",
+      "| 1-rename-sku | solved, 1 call, $0.25, … s | solved, 4 calls, $0.25, … s |",
+      "| 2-amend-order | wrongly called done, 1 call, $0.25, … s | not done, and said so, 3 calls, $0.75, … s |",
+      "| Alone | 1 of 2 | 1 | 2 | $0.50 | … s |",
+      "| Through Pawl | 1 of 2 | 0 | 7 | $1.00 | … s |",
     ]),
   );
-  expect(box.read("seen", box.out)).toContain("shop.test.js");
+  expect(box.calls()).toHaveLength(2 + 7);
+  expect(box.read("seen", box.out)).toContain("orders.test.js");
   expect(box.read("seen", box.out)).not.toContain("hidden");
 });
 
