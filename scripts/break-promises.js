@@ -134,6 +134,7 @@ for (const [promise, how, file, [sound, broken], suite, name] of BREAKS) {
   const args = [
     "node_modules/vitest/vitest.mjs",
     "run",
+    "--project=unit",
     "--project=quick",
     "--project=long",
     "--project=failures",

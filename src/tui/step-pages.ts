@@ -109,7 +109,7 @@ function proofLines({ look, summary, findings, tests: counts, notes }: StepView)
   const { symbol, colour } = LOOKS[look];
   return [
     ...(summary ? [{ lead: [[`${symbol} `, colour]], text: summary } satisfies Line] : []),
-    ...findings.map(({ kind, message }): Line => ({ lead: [["! ", "yellow"]], text: `${kind}: ${message}` })),
+    ...findings.map(({ message }): Line => ({ lead: [["! ", "yellow"]], text: message })),
     ...[...(counts ? [describeCounts(counts)] : []), ...notes].map((text) => aside(text)),
   ];
 }

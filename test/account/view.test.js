@@ -30,7 +30,10 @@ test("what is broken, not built, only judged, noted or weak comes before the ste
     { kind: "noted", step: "step-2" },
     { kind: "weak", step: "step-2" },
   ]);
-  for (const shown of [stdout, box.read(data.file, "/"), (await call("get_status", { task: "feature" })).text]) {
+  expect(box.read(data.file, "/")).toMatch(
+    />judged<.*It reads well.*Broken.*Not built.*Mind the cache.*Weak evidence.*id="steps"/s,
+  );
+  for (const shown of [stdout, (await call("get_status", { task: "feature" })).text]) {
     expect(shown).toMatch(/Broken.*Not built.*Only judged.*It reads well.*Mind the cache.*Weak evidence/s);
     expect(shown).not.toMatch(/steps? proven|Proven/);
   }

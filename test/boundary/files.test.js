@@ -7,7 +7,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { withConfinedShell } from "../../src/agents/clients/confined-shell.ts";
 import { findSandbox } from "../../src/system/sandbox.ts";
 import { planOf } from "../support/sandbox.js";
-import { confined, HAS_BUBBLEWRAP, hook } from "./support.js";
+import { lacksBubblewrap } from "../support/tools.js";
+import { confined, hook } from "./support.js";
 
 const CREDENTIALS = [
   ...[".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".pypirc"],
@@ -28,7 +29,7 @@ const readAll = (name) =>
   `cd ~; cat ${CREDENTIALS.join(" ")} .bashrc .config/some-tool/settings > "$OUT/${name}" 2>/dev/null; true`;
 const linesOf = (box, name) => box.read(name, box.out).trim().split("\n");
 
-describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)", () => {
+describe.skipIf(lacksBubblewrap())("in bubblewrap", () => {
   test.each(["checks", "setup", "a hook", "a step's command"])("%s cannot change what is the user's", async (who) => {
     const box = confined({
       files: { "mine.txt": "committed\n", ".gitignore": "dev.db\n" },

@@ -1,7 +1,8 @@
 // A job's git commands act on a throwaway repository, with a sandbox and without.
 import { describe, expect, test } from "vitest";
 import { planOf } from "../support/sandbox.js";
-import { confined, HAS_BUBBLEWRAP, hook, usersGit } from "./support.js";
+import { lacksBubblewrap } from "../support/tools.js";
+import { confined, hook, usersGit } from "./support.js";
 
 const WAITS = 'touch "$OUT/working"; until test -e "$OUT/go"; do sleep 0.05; done';
 const ACCIDENTS = [
@@ -11,7 +12,7 @@ const ACCIDENTS = [
   'rm -rf "$(git rev-parse --git-path git-crypt)/"*; git gc --quiet --prune=now; true',
 ].join("; ");
 
-describe.each(HAS_BUBBLEWRAP ? [true, false] : [false])("with sandbox = %s", (sandbox) => {
+describe.each(lacksBubblewrap() ? [false] : [true, false])("with sandbox = %s", (sandbox) => {
   function busy({ config, ...options } = {}) {
     const box = confined({ files: { notes: "old\n" }, config: { sandbox, ...config }, ...options });
     box.git("tag", "v1");

@@ -1,9 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { findTool, project } from "../support/sandbox.js";
-
-const TRIAL = "--ro-bind / / --unshare-pid --proc /proc /bin/true".split(" ");
-export const HAS_BUBBLEWRAP = spawnSync(findTool("bwrap") ?? "bwrap", TRIAL).status === 0;
+import { project } from "../support/sandbox.js";
 
 /** A project whose jobs run in bubblewrap. `box.home` writes files to its HOME. */
 export function confined({ tools = [], ...options } = {}) {

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, test } from "vitest";
 import { redirector } from "../../src/system/boundary/variables.ts";
-import { findTool, project } from "../support/sandbox.js";
+import { project } from "../support/sandbox.js";
+import { lacks } from "../support/tools.js";
 import { hook, withHome } from "./support.js";
 
 const record = (name) => `env > "$OUT/${name}"`;
@@ -196,7 +197,7 @@ test("a base that is red because of PORT stops before any agent, and gives the c
   expect((await box.pawl("run", "feature.md")).code).toBe(0);
 });
 
-test.skipIf(!findTool("java"))("Java's home is HOME", async () => {
+test.skipIf(lacks("java"))("Java's home is HOME", async () => {
   const check = 'java -XshowSettings:properties -version 2>&1 | grep -F "user.home = $HOME"';
 
   expect((await project({ tools: ["java"], config: { checks: [check] } }).pawl("prove")).code).toBe(0);

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, sandbox } from "../support/sandbox.js";
+import { lacks } from "../support/tools.js";
 
 const ONE_STEP = { "feature.md": planOf([]) };
 
@@ -224,7 +225,7 @@ test("a virtualenv is neither copied nor inherited", async () => {
   expect(run.stderr).toContain(".venv is not copied");
 });
 
-test.runIf(existsSync("/usr/bin/python3"))(
+test.skipIf(lacks("python3", existsSync("/usr/bin/python3")))(
   "the checks import the worktree's Python code, and not an editable install",
   async () => {
     const files = { ...ONE_STEP, "pyproject.toml": '[project]\nname = "app"\n', "src/app/__init__.py": "OK = True\n" };

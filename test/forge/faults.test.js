@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findTool } from "../support/sandbox.js";
+import { lacks } from "../support/tools.js";
 import { team, teamWithPull, waitingFor } from "./team.js";
 
 test("a refused push asks a person at once, whatever words its branch or its server's answer hold", async () => {
@@ -38,24 +38,21 @@ test("the pre-push hook runs on the branch, without the token, and its refusal i
   expect(hub.pulls).toHaveLength(1);
 });
 
-test.skipIf(!findTool("git-lfs"))(
-  "large files are uploaded, though Git LFS's hook runs apart from the push",
-  async () => {
-    const { box, hub } = await team({
-      files: { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" },
-      coders: { "step-1": "echo large > data.bin" },
-      tools: ["git-lfs"],
-    });
-    const store = join(hub.folder, "acme/app.git");
-    box.git("lfs", "install", "--local");
-    box.git("config", "lfs.url", `file://${store}`);
+test.skipIf(lacks("git-lfs"))("large files are uploaded, though Git LFS's hook runs apart from the push", async () => {
+  const { box, hub } = await team({
+    files: { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" },
+    coders: { "step-1": "echo large > data.bin" },
+    tools: ["git-lfs"],
+  });
+  const store = join(hub.folder, "acme/app.git");
+  box.git("lfs", "install", "--local");
+  box.git("config", "lfs.url", `file://${store}`);
 
-    expect((await box.json("run", "feature.md", "--pr")).data.decisions).toEqual([]);
+  expect((await box.json("run", "feature.md", "--pr")).data.decisions).toEqual([]);
 
-    const [, id] = /sha256:(\w+)/.exec(hub.git(["show", "pawl/feature:data.bin"]));
-    expect(existsSync(join(store, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id))).toBe(true);
-  },
-);
+  const [, id] = /sha256:(\w+)/.exec(hub.git(["show", "pawl/feature:data.bin"]));
+  expect(existsSync(join(store, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id))).toBe(true);
+});
 
 test("after a secondary rate limit nothing is asked for a minute, by any later command either", async () => {
   const { box, hub, follow } = await teamWithPull();

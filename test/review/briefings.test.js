@@ -15,7 +15,7 @@ test("the refiner's assumptions and the acceptance criteria are shown at approva
   await box.pawl("report", "limit", "--out", `${box.out}/report.html`);
 
   expect(data.decisions[0].detail).toMatch(/Limit each client.*It assumed:\n- 60 a minute.*- A flood gets 429/s);
-  expect(box.read("report.html", box.out)).toMatch(/Assumed.*60 a minute.*Limit each client.*A flood gets 429/s);
+  expect(box.read("report.html", box.out)).toMatch(/Limit each client.*A flood gets 429.*Assumed.*60 a minute/s);
   expect(box.prompt("coder", "step-1")).toMatch(/Add rate limiting\n\nThe refiner, an agent, took/);
   expect(box.prompt("planner")).toContain("A gardener updates the docs");
   expect(box.prompt("final-reviewer")).toContain("No login exists.");

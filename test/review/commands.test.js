@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { findTool, planOf, project, sandbox } from "../support/sandbox.js";
+import { planOf, project, sandbox } from "../support/sandbox.js";
+import { lacksBubblewrap } from "../support/tools.js";
 
 const says = (result) => `cat > "$PAWL_RESULT" <<'END'\n${JSON.stringify(result)}\nEND`;
 const APPROVE = says({ verdict: "approve" });
@@ -137,7 +138,7 @@ describe("demonstrations", () => {
     expect(box.files("pawl/feature")).not.toContain("shots/dot.png");
   });
 
-  test.runIf(findTool("bwrap"))("run in the sandbox, and show no picture that a link leads to", async () => {
+  test.skipIf(lacksBubblewrap())("run in the sandbox, and show no picture that a link leads to", async () => {
     const command =
       'node draw.js "$TMPDIR/own.png"; ln -s "$OUT/../repo/old.png" link.png; touch "$OUT/../repo/escaped"';
     const box = demonstrated([{ criterion: "It draws a dot", command }], {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { mutantsOf } from "../../src/proof/mutants.ts";
-import { findTool, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
+import { lacksBubblewrap } from "../support/tools.js";
 
 const says = (result) => `result '${JSON.stringify(result)}'`;
 
@@ -58,7 +59,7 @@ describe("prove --review", () => {
   test.for([false, true])(
     "runs the base's agent, whatever the change makes of it (sandbox: %s)",
     async (confined, { skip }) => {
-      skip(confined && !findTool("bwrap"));
+      skip(confined && lacksBubblewrap());
       const box = sandbox({ tools: confined ? ["bwrap"] : [] });
       const agent = (verdict) => box.script("agent.sh", `echo '{"verdict": "${verdict}"}' > "$PAWL_RESULT"`, box.root);
       agent("revise");

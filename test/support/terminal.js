@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { findTool, PAWL, until } from "./sandbox.js";
+import { lacks } from "./tools.js";
 
-/** Under CI a missing tmux fails the tests that need it. Elsewhere they are skipped. */
-export const lacksTmux = !findTool("tmux") && !process.env.CI;
+export const lacksTmux = lacks("tmux");
 
 let opened = 0;
 

@@ -64,7 +64,7 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
       ...ofSteps(({ verdict }) => verdict?.findings ?? []),
     ],
     noticed: done.flatMap(({ view: { anchor: step, findings } }) =>
-      findings.map(({ kind, message, file }) => ({ step, text: `${kind}: ${message}`, file: file ?? undefined })),
+      findings.map(({ message, file }) => ({ step, text: message, file: file ?? undefined })),
     ),
     weak: ofSteps(({ look, summary }) => (look === "weak" ? [summary ?? ""] : [])),
     overridden: [

@@ -3,7 +3,8 @@ import { request } from "node:http";
 import { describe, expect, test } from "vitest";
 import { project as roadmap, states } from "../roadmap/support.js";
 import { lacksChromium } from "../support/browser.js";
-import { findTool, planOf, project, sandbox, until } from "../support/sandbox.js";
+import { planOf, project, sandbox, until } from "../support/sandbox.js";
+import { lacksBubblewrap } from "../support/tools.js";
 import { boardsIn, serve } from "../views/board.js";
 import { heldUntil, release, resultOf, terminalFor } from "../views/scenario.js";
 
@@ -37,7 +38,7 @@ test("the board answers only its own address, host and origin", async () => {
   expect((await done).code).toBe(0);
 });
 
-test.runIf(findTool("bwrap"))("no job can read the board's secret", async () => {
+test.skipIf(lacksBubblewrap())("no job can read the board's secret", async () => {
   const coder = 'grep -rh . "$OUT/../home/.local/state/pawl/private" > "$OUT/read"; echo x > x';
   const box = project({ coder, config: { sandbox: true }, tools: ["bwrap"] });
   const secret = new URL((await serve(box)).url).pathname.slice(1, -1);

@@ -2,15 +2,14 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { findTool, planOf, sandbox } from "../support/sandbox.js";
-import { repoWithWorktree, runJob, useTools } from "./job.js";
-import { call, KEY, mockModel, say } from "./mock-model.js";
+import { repoWithWorktree, runJob, useTools } from "../builtin/job.js";
+import { call, KEY, mockModel, say } from "../builtin/mock-model.js";
+import { planOf, sandbox } from "../support/sandbox.js";
+import { lacksBubblewrap } from "../support/tools.js";
 
-const TRIAL = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc /bin/true".split(" ");
-const HAS_BUBBLEWRAP = spawnSync(findTool("bwrap") ?? "bwrap", TRIAL).status === 0;
 const shell = (...commands) => commands.map((command) => ["bash", { command }]);
 
-describe.skipIf(!HAS_BUBBLEWRAP)("in bubblewrap (skipped where it does not work)", () => {
+describe.skipIf(lacksBubblewrap())("in bubblewrap", () => {
   test("a command writes to the worktree, the caches and temp, and nowhere else", async () => {
     const box = repoWithWorktree({}, ["bwrap"]);
     const note = `/tmp/${basename(box.top)}.txt`;
