@@ -34,21 +34,21 @@ export function settle(driver: Driver, settling: Settling): Decision {
     const isForOneJob =
       decision.options.includes("answer") || (event.type !== "APPROVE" && !PAUSES.includes(decision.kind));
     if (event.text && !isForOneJob) instruct(driver, event.text);
-    if (decision.kind === "budget" || decision.kind === "agents") renew(driver, decision.kind);
-    else if (decision.kind === "program")
-      driver.toTask({
-        type: "UNPAUSE",
-        ...(event.type === "APPROVE" && { despite: driver.task.rules.missingPrograms }),
-      });
-    else if (decision.kind === "boundary" || decision.kind === "guess")
-      tryBaseAgain(driver, event.type === "APPROVE" ? decision.kind : null);
+    if (PAUSES.includes(decision.kind)) unpause(driver, decision.kind, event.type === "APPROVE");
     else if (decision.step) driver.toStep(decision.step, event);
     else driver.toTask(event);
     return decision;
   });
 }
 
-function tryBaseAgain(driver: Driver, accepted: "boundary" | "guess" | null): void {
+function unpause(driver: Driver, kind: Decision["kind"], isApproved: boolean): void {
+  if (kind === "budget" || kind === "agents") renew(driver, kind);
+  else if (kind === "program")
+    driver.toTask({ type: "UNPAUSE", ...(isApproved && { despite: driver.task.rules.missingPrograms }) });
+  else tryBaseAgain(driver, isApproved ? kind : null);
+}
+
+function tryBaseAgain(driver: Driver, accepted: Decision["kind"] | null): void {
   setOnTask(driver.db, driver.taskId, "rules", { ...driver.task.rules, baseDoubt: undefined });
   driver.toTask({
     type: "UNPAUSE",

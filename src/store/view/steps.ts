@@ -89,12 +89,18 @@ export function stepFactsOf(
     view.coders = coders.get(step.anchor) ?? NONE;
     view.costUsd = costs.get(step.anchor) ?? 0;
     if (idle && view.look === "busy" && !view.owner) Object.assign(view, { look: "pending", label: idle });
-    if (!row) return { view, tasks: NONE, criteria: NONE };
-    const [tasks, tests, checkpoints, added] = row[1];
-    const summaries = view.status === "completed" ? (record.summaries ?? NONE) : NONE;
-    view.comments = added?.comments?.map((each, at) => ({ ...each, answer: answerTo(at + 1, summaries) })) ?? NONE;
-    return { view, tasks, criteria: added ? NONE : [...tests, ...checkpoints] };
+    return row ? withWhatWasAsked(view, row[1], record) : { view, tasks: NONE, criteria: NONE };
   });
+}
+
+function withWhatWasAsked(
+  view: StepView,
+  [tasks, tests, checkpoints, added]: Details[1],
+  record: StepRecord,
+): StepFacts {
+  const summaries = view.status === "completed" ? (record.summaries ?? NONE) : NONE;
+  view.comments = added?.comments?.map((each, at) => ({ ...each, answer: answerTo(at + 1, summaries) })) ?? NONE;
+  return { view, tasks, criteria: added ? NONE : [...tests, ...checkpoints] };
 }
 
 function viewOfStep(step: StepProgress, record: StepRecord, failing: string[]): StepView {

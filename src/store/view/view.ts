@@ -82,9 +82,10 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
     const running = !hasEnded && (hasRunner || isAlive(background?.process ?? null));
     const activity = { running, jobs: openJobs(db, taskId), unavailable: hasEnded ? [] : absences(db, now) };
     const standing = standingOf(progress, activity);
-    const failing = record.final?.tip === record.tip ? record.final.failed : [];
-    const waits = standing === "waiting" ? "waits for an agent" : null;
-    const facts = stepFactsOf(db, taskId, progress.steps, { failing, idle: running ? waits : "stopped" });
+    const facts = stepFactsOf(db, taskId, progress.steps, {
+      failing: failingAtTip(record),
+      idle: whyIdle(standing, running),
+    });
     const demos = demosOf(record.review, facts);
     const criteria = criteriaOf(task, plan.criteria ?? [], facts, demos);
     const steps = facts.map(({ view }) => view);
@@ -115,6 +116,15 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
 
 export function decisionView(task: string, decision: Decision): DecisionView {
   return { ...decision, commands: decision.options.map((option) => commandFor(task, decision, option)) };
+}
+
+function failingAtTip({ final, tip }: TaskRecord): string[] {
+  return final?.tip === tip ? final.failed : [];
+}
+
+function whyIdle(standing: Standing, running: boolean): string | null {
+  if (!running) return "stopped";
+  return standing === "waiting" ? "waits for an agent" : null;
 }
 
 function whyNoVerdict({ state, record, rules }: Task, running: boolean): string {
