@@ -73,9 +73,10 @@ export async function mergeTrees(
 ): Promise<{ tree: string; conflicts: string[] }> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
   const result = await git.attempt(args);
-  const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
-  if (!tree || (result.code !== 0 && result.code !== 1)) throw git.failure(args, result);
-  return { tree, conflicts };
+  const [first, ...conflicts] = result.stdout.toString().split("\0").slice(0, -1).filter(Boolean);
+  if (!first || (result.code !== 0 && result.code !== 1)) throw git.failure(args, result);
+  // Whatever a merge driver prints comes before the tree's id.
+  return { tree: first.slice(-(await treeOf(git, ours)).length), conflicts };
 }
 
 /** A tree like the given one, with one file's content replaced, or with null without that file. */

@@ -29,6 +29,16 @@ test("a filter whose key is in the git directory, as git-crypt's is, is no obsta
   expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
 });
 
+test("a merge driver may print", async () => {
+  const box = project({ files: { ".gitattributes": "lock merge=loud\n", lock: "old\n" }, coder: "echo task > lock" });
+  box.git("config", "merge.loud.driver", "printf 'merging\\nabc'; echo both > %A");
+  await box.pawl("run", "feature.md");
+  box.commit({ lock: "target\n" });
+
+  expect((await box.json("merge", "feature")).data.merged).toBe(true);
+  expect(box.read("lock")).toBe("both\n");
+});
+
 test("a branch named pawl is named with the fix, and the same command then works", async () => {
   const box = project();
   box.git("branch", "pawl");
