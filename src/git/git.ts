@@ -44,8 +44,17 @@ export class Git {
   readonly settings: string[];
   /** Worktrees may share one, so it is asked for ids and branches, and never for HEAD. */
   readonly objects: ObjectReader;
+  readonly #readSettings: (() => Promise<string[]>) | undefined;
 
-  constructor(cwd: string, env: NodeJS.ProcessEnv, settings: string[] = [], objects?: ObjectReader) {
+  /** `readSettings` gives more settings, which take a call to git to know. */
+  constructor(
+    cwd: string,
+    env: NodeJS.ProcessEnv,
+    settings: string[] = [],
+    objects?: ObjectReader,
+    readSettings?: () => Promise<string[]>,
+  ) {
+    this.#readSettings = readSettings;
     this.cwd = cwd;
     this.env = env;
     this.settings = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
@@ -81,8 +90,9 @@ export class Git {
 
   /** Runs git, trying again for a while if another process holds one of its locks. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const more = this.#readSettings ? (await this.#readSettings()).flatMap((setting) => ["-c", setting]) : [];
     for (let waitedMs = 0, pauseMs = 20; ; waitedMs += pauseMs, pauseMs = Math.min(pauseMs * 2, 500)) {
-      const result = await this.#run([...this.settings, ...args], options);
+      const result = await this.#run([...this.settings, ...more, ...args], options);
       if (result.code === null && !options.timeoutMs) throw this.failure(args, { stderr: "it was killed" });
       if (result.code === 0 || !LOCK_TAKEN.test(result.stderr) || waitedMs > LOCK_PATIENCE_MS) return result;
       await sleep(pauseMs);

@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, pathWithin, readIfPresent, writeIfChanged } from "../system/files.ts";
+import { usersDrivers } from "./drivers.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
 import { CACHES, installedFolders, isAsCheckedOut } from "./not-work.ts";
@@ -51,9 +52,11 @@ export class Worktree {
     this.#excludes = join(gitDir, EXCLUDES);
     const settings = [`core.excludesFile=${this.#excludes}`, "rerere.enabled=false", "core.splitIndex=false"];
     // An agent that drives itself may have a sparse worktree of its own.
-    if (pathWithin(repository.poolFolder, path) !== null) settings.push(WHOLE);
-    this.git = new Git(path, env, [...settings, NO_HOOKS], objects);
-    this.withHooks = new Git(path, env, settings, objects);
+    const isPooled = pathWithin(repository.poolFolder, path) !== null;
+    if (isPooled) settings.push(WHOLE);
+    const drivers = isPooled ? () => usersDrivers(repository) : undefined;
+    this.git = new Git(path, env, [...settings, NO_HOOKS], objects, drivers);
+    this.withHooks = new Git(path, env, settings, objects, drivers);
   }
 
   /** The worktree at `path`, unless it is missing or was never finished. */

@@ -21,6 +21,8 @@ import { isWithin } from "./stage.ts";
 const INSTRUCTIONS = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"];
 const FILES = [...INSTRUCTIONS, ".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore", ".cursorrules"];
 const FOLDERS = [".claude", ".codex", ".gemini", ".opencode", ".agents", ".qwen", ".cursor"];
+/** Other clients name theirs for what they are, as `.clinerules` and `.github/copilot-instructions.md` are. */
+const NAMED_SO = /^\.(?:github\/)?[^/]*(?:instructions|rules|hints)(?:\.md$|\/|$)/i;
 const BESIDE = ".pawl-change";
 
 export interface Pinning {
@@ -34,10 +36,11 @@ export interface Pinning {
 function isAgentSetting(path: string): boolean {
   const name = posix.basename(path).toLowerCase();
   return (
-    (path
-      .toLowerCase()
-      .split("/")
-      .some((part) => FOLDERS.includes(part)) ||
+    (NAMED_SO.test(path) ||
+      path
+        .toLowerCase()
+        .split("/")
+        .some((part) => FOLDERS.includes(part)) ||
       FILES.some((each) => each.toLowerCase() === name)) &&
     !/(?:^|\/)node_modules\//.test(path)
   );
