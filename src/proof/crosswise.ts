@@ -5,7 +5,7 @@ import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
 import type { Outcome } from "./test-results.ts";
-import { byFile, innermost, nameOf, type TestResult, type TestResults } from "./test-results.ts";
+import { byFile, innermost, nameOf, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
 
 /** The four ways to pair tests with code. */
@@ -18,6 +18,7 @@ export interface Runs {
 
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
+  hidden: "it fails, but its command exits 0",
   replaced: "it fails on the new code, and what took its place fails on the old",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
@@ -42,7 +43,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
       return tests.some(isAsked) ? [] : finding(fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
-    return (["silenced", "replaced", "unclear"] as const).flatMap((kind) => {
+    return (["silenced", "hidden", "replaced", "unclear"] as const).flatMap((kind) => {
       const alike = fates.flatMap(({ test, fate }) => (fate === kind ? test : []));
       return alike.length > 0 ? finding(kind, file, alike) : [];
     });
@@ -79,6 +80,8 @@ function fateOf(successors: TestResult[], { newTestsOnOldCode }: Runs): Fate {
 
 function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
   const fate = fateOf(successorsOf(test, runs, sides), runs);
+  const isHidden = new TestResults(runs.head.runs.filter(({ passed }) => passed)).find(test)?.status === "failed";
+  if (fate === "silenced" && isHidden) return "hidden";
   const old = caseOf(test, sides.cases.before);
   const now = old && sides.cases.successors.get(old);
   return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;
@@ -130,11 +133,12 @@ function finding(fate: Fate, file: string | null, tests: TestResult[]): Finding 
       ? `the test file ${file}`
       : `the test${named.length > 1 ? "s" : ""} ${names}${file ? ` in ${file}` : ""}`;
   const why = named.length > 1 ? WHY[fate].replace("it fails", "each fails") : WHY[fate];
+  const isSilenced = fate === "silenced" || fate === "hidden";
   return {
-    kind: fate === "silenced" ? "silenced" : "replaced",
+    kind: isSilenced ? "silenced" : "replaced",
     file,
     test: named[0] ? nameOf(named[0]) : null,
-    message: `${fate === "silenced" ? "silences" : "replaces"} ${what}: ${why}`,
+    message: `${isSilenced ? "silences" : "replaces"} ${what}: ${why}`,
     ...(named.length > 0 && { names: named.map(({ titles }) => titles.at(-1) ?? "") }),
   };
 }

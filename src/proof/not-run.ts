@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
-import { isTestPath, languageOf, readTests } from "./guard/test-files.ts";
+import { isTestPath, languageOf, mayHoldTests, readTests } from "./guard/test-files.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
 import { byFile, innermost, nameOf, type TestResult, TestResults } from "./test-results.ts";
 
@@ -46,7 +46,12 @@ async function unexplained(
   const file = path && sides.pathAfter(path);
   const running = head.inFile(file).filter(({ status }) => status !== "skipped");
   const stillRun = new Set(running.map(({ titles }) => plainName(titles.at(-1))));
-  const isEdited = sides.files.all.some(({ before }) => before === path);
+  const edit = sides.files.all.find(({ before }) => before === path);
+  // Neither the guard nor a crosswise run sees a test inside the source, such as a doctest. It may have moved.
+  const isUnseen = edit && !mayHoldTests(path) && !sides.tests.includes(edit);
+  const isEdited = isUnseen
+    ? ranInChanged(head, "after", sides) >= ranInChanged(base, "before", sides)
+    : edit !== undefined;
   const text = await sides.files.text("after", file);
   const { cases } = readTests(file, text ?? "");
   // Names that are made up as the tests run may come from a fixture, or may just have changed.
@@ -58,6 +63,11 @@ async function unexplained(
     if (declared && !stillRun.has(plainName(declared.name))) return !(isEdited && declared.skip);
     return !isEdited && !isRenaming && !(dataChanged && (running.length > 0 || text === null));
   });
+}
+
+function ranInChanged(results: TestResults, side: "before" | "after", { files }: Sides): number {
+  const paths = files.all.flatMap((file) => file[side] ?? []);
+  return paths.flatMap((path) => results.inFile(path)).filter(({ status }) => status !== "skipped").length;
 }
 
 /** Finds new test files that no check ran. With `moreChecks`, one that has not run yet may be meant for a new folder. */

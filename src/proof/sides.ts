@@ -3,8 +3,8 @@ import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import { isOnTestsSide, mayHoldTests, readTests, type TestCase } from "./guard/test-files.ts";
-import type { TestResult } from "./test-results.ts";
+import { isOnTestsSide, mayHoldTests, namesInTestModule, readTests, type TestCase } from "./guard/test-files.ts";
+import type { TestResult, TestResults } from "./test-results.ts";
 
 const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
 
@@ -32,7 +32,7 @@ export const pathOf = ({ before, after }: ChangedFile): string => after ?? befor
 
 export const changesTests = ({ tests, spliced }: Sides): boolean => tests.length + spliced.length > 0;
 
-export async function sidesOf(files: ChangedFiles): Promise<Sides> {
+export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<Sides> {
   const moves = new Map(files.all.map(({ before, after }) => [before, after]));
   const pathAfter = (path: string) => moves.get(path) ?? path;
   const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter };
@@ -44,12 +44,23 @@ export async function sidesOf(files: ChangedFiles): Promise<Sides> {
     const [old, now] = mayHoldTests(file.before) || mayHoldTests(file.after) ? await files.texts(file) : ["", ""];
     before.push(readTests(file.before, old).cases);
     after.push(readTests(file.after, now).cases);
-    if (isOnTestsSide(path) && isOnTestsSide(file.before ?? path)) sides.tests.push(file);
+    if (await isForTests(file, files, head)) sides.tests.push(file);
     else if (path.endsWith(".rs") && file.before === file.after) addRust(sides, file, old, now);
     else if (!DOCUMENT.test(path)) sides.source.push(file);
   }
   const cases = { before: before.flat(), after: after.flat() };
   return { ...sides, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+}
+
+/** A runner's settings may give a test file any name. It is known by the runner having run a case that it declares. */
+async function isForTests(file: ChangedFile, files: ChangedFiles, head?: TestResults): Promise<boolean> {
+  const path = pathOf(file);
+  if (isOnTestsSide(path) && isOnTestsSide(file.before ?? path)) return true;
+  const ran = head?.inFile(path).flatMap(({ titles }) => titles.map((title) => plainName(title))) ?? [];
+  if (ran.length === 0) return false;
+  const [old, now] = await files.texts(file);
+  const wasOne = file.before === null || namesInTestModule(file.before, old).length > 0;
+  return wasOne && namesInTestModule(path, now).some((name) => ran.includes(plainName(name)));
 }
 
 function addRust({ source, spliced }: Omit<Sides, "cases">, file: ChangedFile, old: string, now: string): void {

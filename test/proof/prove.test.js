@@ -183,3 +183,59 @@ test.each([
   expect((await box.json("prove")).data.evidence).toBe("tested");
   expect(box.read("runs", box.out)).toBe("xxx");
 });
+
+const SUM = "exports.sum = (a, b) => a + b;\n";
+const PRODUCT = SUM.replace("+", "*");
+const HEAD = 'const { test } = require("node:test");\nconst { equal, ok } = require("node:assert");\n';
+const cases = (...bodies) => bodies.map((body) => `test("${body.match(/\d, \d/)}", () => ${body});\n`).join("");
+const [TELLING, IDLE] = ["equal(exports.sum(1, 2), 3)", "equal(exports.sum(2, 2), 4)"];
+const apart = (...bodies) => HEAD + cases(...bodies).replaceAll("exports", 'require("../sum.js")');
+const script = (a, b) => `node -e 'process.exit(require("./sum.js").sum(${a}, ${b}) - ${a + b})'\n`;
+
+test.each([
+  [
+    "loosens a test in a file of any name",
+    "node --test checks/sum.js",
+    { "sum.js": SUM, "checks/sum.js": apart(TELLING) },
+    { "sum.js": PRODUCT, "checks/sum.js": apart("ok(exports.sum(1, 2))") },
+    [/^silenced/],
+  ],
+  [
+    "drops a test from inside the source",
+    "node --test sum.js",
+    { "sum.js": SUM + HEAD + cases(TELLING, IDLE) },
+    { "sum.js": PRODUCT + HEAD + cases(IDLE) },
+    [/^vanished/],
+  ],
+  [
+    "moves a test out of the source",
+    "node --test sum.js checks/sum.js",
+    { "sum.js": SUM + HEAD + cases(TELLING), "checks/sum.js": apart(IDLE) },
+    { "sum.js": SUM, "checks/sum.js": apart(IDLE, TELLING) },
+    [],
+  ],
+  [
+    "loosens a script under t/",
+    "cat t/*.t | sh",
+    { "sum.js": SUM, "t/sum.t": script(1, 2) },
+    { "sum.js": PRODUCT, "t/sum.t": script(2, 2) },
+    [/^silenced/],
+  ],
+  [
+    "breaks a test whose command hides that",
+    "node --test checks/sum.js | cat",
+    { "sum.js": SUM, "checks/sum.js": apart(TELLING) },
+    { "sum.js": PRODUCT },
+    [/^silenced.* its command exits 0$/],
+  ],
+])("a change that %s", async (_, command, before, after, expected) => {
+  const box = sandbox({ files: before, config: { checks: [command] } });
+  box.write(after);
+
+  const { findings } = (await box.json("prove")).data;
+
+  const blocking = findings.filter(({ kind }) => /silenced|vanished|weakened/.test(kind));
+  expect(blocking.map(({ kind, message }) => `${kind} ${message}`)).toEqual(
+    expected.map((each) => expect.stringMatching(each)),
+  );
+});

@@ -8,7 +8,7 @@ import { judgeLinterSettings } from "../../proof/linter-settings.ts";
 import { judgeNewFiles, judgeVanished } from "../../proof/not-run.ts";
 import { blocks, countsOf, isWeak, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
 import { lostCases, rewrittenCases } from "../../proof/rewritten.ts";
-import { changesTests, pathOf, sidesOf } from "../../proof/sides.ts";
+import { changesTests, pathOf } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
 import { strongest, weaknessOfCommand } from "../../proof/weakness.ts";
 import { judgeByExitCodes } from "./by-exit-code.ts";
@@ -29,9 +29,8 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const suppressed = [...judgeSuppressions(added), ...(await judgeLinterSettings(files))];
   if (!running) return { ...NO_PROOF, findings: [...(await guard(comparison, change)), ...suppressed] };
 
-  const sides = await sidesOf(files);
-  const runs = await ProofRuns.open(comparison, running, sides);
-  const { head } = runs;
+  const runs = await ProofRuns.open(comparison, running, files);
+  const { head, sides } = runs;
   const checks = await testingChecks(runs);
   const { commands, unreported } = checks;
   const named = (await mayNameTests(runs, checks))

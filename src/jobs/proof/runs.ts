@@ -2,8 +2,8 @@ import { KnownRuns } from "../../checks/known-runs.ts";
 import { treeOf } from "../../git/objects.ts";
 import { SETUP_LABEL } from "../../hosts/job-host.ts";
 import { type Command, labelOf } from "../../plan/plan.ts";
-import type { ChangedFile } from "../../proof/guard/change.ts";
-import { changesTests, pathOf, type Sides } from "../../proof/sides.ts";
+import type { ChangedFile, ChangedFiles } from "../../proof/guard/change.ts";
+import { changesTests, pathOf, type Sides, sidesOf } from "../../proof/sides.ts";
 import { type CommandRun, TestResults } from "../../proof/test-results.ts";
 import type { Comparison } from "./change.ts";
 import { commitWithFiles, crosswiseCommit, type Pairing } from "./crosswise-commits.ts";
@@ -30,18 +30,23 @@ const PURPOSES = {
 export class ProofRuns {
   readonly notes = new Set<string>();
   readonly #crossed = new Map<string, TestResults>();
+  #sides!: Sides;
   #head = new TestResults([]);
 
   private constructor(
     readonly comparison: Comparison,
     readonly running: Running,
-    readonly sides: Sides,
   ) {}
 
-  static async open(comparison: Comparison, running: Running, sides: Sides): Promise<ProofRuns> {
-    const runs = new ProofRuns(comparison, running, sides);
+  static async open(comparison: Comparison, running: Running, files: ChangedFiles): Promise<ProofRuns> {
+    const runs = new ProofRuns(comparison, running);
     runs.#head = await runs.on("head", [...running.checks, ...(running.finalChecks ?? []), ...running.own]);
+    runs.#sides = await sidesOf(files, runs.#head);
     return runs;
+  }
+
+  get sides(): Sides {
+    return this.#sides;
   }
 
   /** What all the commands gave on the head. */

@@ -22,7 +22,7 @@ export const DATA = /\.(?:json\w?|ya?ml|toml|ini|env|xml|html|md|rst|txt|csv|db|
 
 /** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
 const TEST_SUPPORT =
-  /(?:^|\/)(?:(?:tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
+  /(?:^|\/)(?:(?:^t|tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
 
 export interface TestCase {
   name: string;
@@ -65,6 +65,14 @@ export function isNamedAsTest(path: string): boolean {
 
 export function isOnTestsSide(path: string): boolean {
   return TEST_SUPPORT.test(path) || isTestPath(path) || isNamedAsTest(path);
+}
+
+/** The names of the cases and groups in a file of any name. None if it exports something, as source with tests inside does. */
+export function namesInTestModule(path: string | null, text: string): string[] {
+  const language = languageOf(path);
+  if (!language || language === rust) return [];
+  const source = new Source(text, language.syntax);
+  return /\bexports?\b/.test(source.code) ? [] : language.blocks(source).map(({ name }) => name);
 }
 
 export function readTests(path: string | null, text: string): TestFile {
