@@ -97,7 +97,7 @@ export function listTasks(db: Database): Task[] {
 }
 
 export function unknownTask(name: string, known: string[]): PawlError {
-  const hint = didYouMean(name, known) || " None has been run here yet: start one with `pawl run <plan file>`.";
+  const hint = didYouMean(name, known) || ' None has been run here yet: start one with `pawl do "<what you want>"`.';
   return usageError(`There is no task named "${name}".${hint}`, "TASK_NOT_FOUND");
 }
 

@@ -8,6 +8,10 @@ import { paint, print, table } from "../paint.ts";
 import type { Program, Reply } from "../reply.ts";
 import { examples, replying } from "../reply.ts";
 
+const NEXT = `Next, commit pawl.toml. Then:
+  pawl prove                 checks a change of your own, with no agent
+  pawl do "<what you want>"  has agents make a change`;
+
 export function defineInit(program: Program): void {
   program
     .command("init")
@@ -60,7 +64,7 @@ async function tryFirst(yes: boolean, mayAsk: boolean): Promise<Reply> {
         data.remark,
       ]
     : [fault, data.remark];
-  const next = data.passed ? "Next: commit pawl.toml, then pawl run <plan file> --dry-run" : "";
+  const next = data.passed ? NEXT : "";
   return { ...result, text: () => [...parts, calls, next].filter(Boolean).join("\n\n") };
 }
 

@@ -9,7 +9,8 @@ export const showStatus: Show<Given<typeof status>> = {
   async reply({ perform, input }) {
     const result = await perform();
     const { view, views } = result;
-    const all = () => table(views.map(rowOf)) || "No task has been run here. Start one with `pawl run <plan file>`.";
+    const all = () =>
+      table(views.map(rowOf)) || 'No task has been run here. Start one with `pawl do "<what you want>"`.';
     return { data: input.json ? result.data : {}, text: () => (view ? summaryOf(view) : all()) };
   },
 };
