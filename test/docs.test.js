@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { errorsPage } from "../scripts/errors-page.js";
+import { withCodes } from "../scripts/errors-page.js";
 import { withDiagrams } from "../scripts/mermaid.js";
 import { createProgram } from "../src/cli/program.ts";
 import { parseConfig } from "../src/config/parse.ts";
@@ -17,7 +17,7 @@ const PAGES = [
 ];
 
 test("the state diagrams are those of the machines (npm run docs)", () => {
-  const page = read("docs/state-machines.md");
+  const page = read("docs/architecture.md");
   expect(page).toContain("stateDiagram-v2");
   expect(withDiagrams(page)).toBe(page);
 });
@@ -31,7 +31,7 @@ test("the error codes are those of the code (npm run docs), and every notice's c
   );
   const listed = read("docs/errors.md") + read("docs/plans.md");
 
-  expect(read("docs/errors.md")).toBe(errorsPage());
+  expect(withCodes(read("docs/errors.md"))).toBe(read("docs/errors.md"));
   expect(codes.length).toBeGreaterThan(20);
   expect(codes.filter((code) => !listed.includes(code))).toEqual([]);
 });
@@ -82,4 +82,17 @@ test("every command and every setting is in its reference page", async () => {
   const settings = [...Object.keys(fileSchema.shape), ...Object.keys(parseConfig("").limits)];
   expect(commands.filter((name) => !read("docs/commands.md").includes(`\`${name}`))).toEqual([]);
   expect(settings.filter((key) => !new RegExp(`\`\\[?${key}\\b`).test(read("docs/configuration.md")))).toEqual([]);
+});
+
+test("every flag is in the manual", async () => {
+  const flagsOf = (command) => [
+    ...command.options.filter((option) => !option.hidden).map((option) => option.long),
+    ...command.commands.flatMap(flagsOf),
+  ];
+  const manual = PAGES.filter((page) => page.startsWith("docs/"))
+    .map(read)
+    .join("\n");
+  const flags = new Set(flagsOf(await createProgram()));
+  expect(flags.size).toBeGreaterThan(50);
+  expect([...flags].filter((flag) => !new RegExp(`${flag}(?![\\w-])`).test(manual))).toEqual([]);
 });

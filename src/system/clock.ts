@@ -3,7 +3,7 @@ export interface Clock {
   now(): number;
   /** Calls back after `ms` in which the machine was awake, unless the returned function is called first. */
   after(ms: number, callback: () => void): () => void;
-  /** How long the machine has slept, or this process was suspended, since it started. No limit counts that time. */
+  /** How long the machine has slept, or this process was suspended, since it started. No limit on a job's work counts that time. */
   sleptMs?(): number;
 }
 

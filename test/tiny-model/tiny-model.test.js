@@ -15,7 +15,7 @@ const FILES = {
 /** A project whose one agent is the built-in one, on llama.cpp with a context of this size. */
 async function projectOn(contextTokens, config = {}) {
   const program = findTool("llama-server");
-  if (!program) throw new Error("llama-server is not on PATH. docs/builtin-agent.md says how to install it.");
+  if (!program) throw new Error("llama-server is not on PATH. docs/performance.md says how to install it.");
   const box = sandbox({ files: FILES, tools: ["bwrap"] });
   const port = await withPort(async (free) => free);
   const options = { port, "ctx-size": contextTokens, "n-predict": 80, parallel: 1, threads: 1, seed: 1 };
