@@ -32,6 +32,12 @@ describe("init --try", () => {
     expect(box.git("status", "--short")).toBe("?? pawl.toml");
   });
 
+  test("ends by pointing at commands that need no plan file", async () => {
+    const { stdout } = await repository(WORKING).pawl("init", "--try");
+
+    expect(stdout).toMatch(/pawl prove.*pawl do "/s);
+  });
+
   test("writes nothing if the guess fails and there is no agent", async () => {
     const box = repository();
 
