@@ -137,9 +137,12 @@ function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
 function assign(boxes: { name: string; words: string }[], homes: Home[]): Map<string, Home> {
   const homeOf = new Map<string, Home>();
   const taken = new Set<Home>();
+  const texts = new Set(boxes.map(({ words }) => words));
+  // A title that repeats one box is no home for another, whose text it happens to hold.
+  const isFree = (home: Home, words: string) => !taken.has(home) && (home.words === words || !texts.has(home.words));
   for (const matches of MATCHES)
     for (const { name, words } of boxes.filter((box) => !homeOf.has(box.name))) {
-      const home = homes.find((each) => !taken.has(each) && matches(each.words, words));
+      const home = homes.find((each) => matches(each.words, words) && isFree(each, words));
       if (home) homeOf.set(name, home);
       if (home && !home.isLeftOut) taken.add(home);
     }

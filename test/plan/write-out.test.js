@@ -181,6 +181,12 @@ test.each([
   expect(accountFor(`## Step 1: Save\n**Checkpoint:**\n${box}`, written).unbuilt).toMatchObject(unbuilt);
 });
 
+test("a box that is forgotten is not found in a title that repeats another box", () => {
+  const written = readPlan(step(1, "Add login throttling", "Add login throttling"));
+
+  expect(accountFor("- [ ] Add login\n- [ ] Add login throttling", written).unbuilt).toMatchObject([{ line: 1 }]);
+});
+
 test("a title that is all brackets is accounted for like any other", () => {
   const source = `## Step 1: Save\n## Sync ${"[]".repeat(200_000)} now\n- [ ] Push the notes`;
 
