@@ -189,3 +189,38 @@ test("doctor fails if the setup's program is not installed", async () => {
   expect(code).toBe(1);
   expect(data.checks).toContainEqual({ name: "setup", status: "fail", message: expect.stringContaining("fetchit") });
 });
+
+test("init --try does not take skipped tests for tests that ran", async () => {
+  const files = { "a.test.js": 'require("node:test").skip("adds", () => {});' };
+
+  expect((await sandbox({ files, config: { checks: ["node --test a.test.js"] } }).pawl("init", "--try")).code).toBe(1);
+});
+
+test("init --try leaves a project that needs no setup yet to get one later", async () => {
+  const box = repository(WORKING);
+
+  await box.pawl("init", "--try");
+  box.commit({ "package.json": "{}", "package-lock.json": "{}" });
+
+  expect((await box.json("init")).data.setup).toEqual(["npm ci"]);
+});
+
+test("a plan that only has a guessed check's words among others does not name it", async () => {
+  const files = { Makefile: "test:\n\tfalse\n", "feature.md": planOf({ title: "Cache, to make tests faster" }) };
+
+  expect((await repository(files, {}).json("run", "feature.md")).data.decisions).toMatchObject([{ kind: "guess" }]);
+});
+
+test("init --try asks an agent although the setup fails, and takes no check that rewrites the code", async () => {
+  const box = repository({}, proposing({ ...GOOD, checks: ["echo --fix", "make test"] }, GOOD));
+  box.configure({ setup: ["false"] });
+
+  expect(await box.json("init", "--try", "--yes")).toMatchObject({ code: 0, data: GOOD });
+});
+
+test("init --try keeps a comment of the user's that looks like the template's", () => {
+  const mine = '# checks = ["slow"] # until March\n';
+
+  expect(withCommands(mine, { checks: ["b"] })).toBe(`checks = ["b"]\n${mine}`);
+  expect(withCommands('# checks = ["b"]\n', { checks: ["b"] })).toBe('checks = ["b"]\n');
+});

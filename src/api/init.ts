@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { whyMissing } from "../agents/roster.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { checksInCi } from "../config/detect.ts";
+import { checksInCi, detectToolchain } from "../config/detect.ts";
 import { CONFIG_FILE } from "../config/parse.ts";
 import { configTemplate } from "../config/template.ts";
 import type { Toolchain } from "../config/toolchains/toolchain.ts";
@@ -42,7 +42,13 @@ export async function initByTrying(workspace: Workspace, searching: Searching) {
     const { text, encode } = decode(
       readIfPresent(found.path) ?? Buffer.from(await newSettings(workspace, config, found)),
     );
-    writeAtomically(found.path, encode(withCommands(text, found)));
+    const { checks, setup } = found;
+    // An empty list would stop Pawl from finding a setup once the project needs one.
+    const needsNone =
+      setup.length === 0 &&
+      config.guessed.setup &&
+      detectToolchain(workspace.repository.root, checks).setup.length === 0;
+    writeAtomically(found.path, encode(withCommands(text, needsNone ? { checks } : { checks, setup })));
   }
   const waits = outcome === "not-allowed";
   const issue: Issue = { code: "CHECK_FAILED", severity: waits ? "warning" : "error", message: NEXT[outcome] };

@@ -13,7 +13,7 @@ export function configTemplate(
       ? `\n# Your CI also runs these. Add any that a step should pass.${found.suggestions.map((run) => `\n#   ${JSON.stringify(run)}`).join("")}`
       : "";
   return `# Pawl's settings. Every key is optional, and a number in a comment is the default.
-# While checks or setup is a comment, Pawl guesses it. \`pawl init --try\` sets both, once they pass.
+# While checks or setup is a comment, Pawl guesses it. \`pawl init --try\` sets what passes.
 
 # What must pass before a step lands. Each runs in a worktree, with CI=1 and a free $PORT.
 ${guess("checks", "npm test")}${suggested}

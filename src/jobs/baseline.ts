@@ -95,9 +95,17 @@ async function doubtfulGuesses({ driver, config, repository, env }: JobContext, 
   // A test file that does not load names no test, but the plan may speak of it.
   const isNamed = ({ titles, file }: TestResult) => titles.length > 0 || plan.includes(basename(file ?? "\0"));
   return red.filter(({ label, report }) => {
-    const isPlanned = plan.includes(commandsIn(label).at(-1) ?? label);
+    const isPlanned = names(plan, commandsIn(label).at(-1) ?? label);
     return !isPlanned && !lacking.includes(label) && !failedTests({ report }).some(isNamed);
   });
+}
+
+/** "To make tests faster" does not name `make test`, and neither does `make test:e2e`. */
+function names(plan: string, command: string): boolean {
+  return plan
+    .split(command)
+    .slice(1)
+    .some((rest) => !/^[:-]?\w/.test(rest));
 }
 
 function describeGuesses(guesses: CheckResult[], advice: string): string {

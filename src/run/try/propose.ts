@@ -1,5 +1,6 @@
 import type { AgentOutcome } from "../../agents/agent.ts";
 import { ciFiles } from "../../config/ci.ts";
+import { REWRITES } from "../../config/command-kinds.ts";
 import type { Config } from "../../config/config.ts";
 import type { Toolchain } from "../../config/toolchains/toolchain.ts";
 import type { Workspace } from "../../engine/workspace.ts";
@@ -54,6 +55,8 @@ export function objectionTo({ setup, checks }: Toolchain): string {
   if (broken !== undefined) return `\`${broken}\` is not a whole command.`;
   const outward = [...setup, ...checks].find(actsOutside);
   if (outward) return `\`${outward}\` was not run, since it acts outside the worktree.`;
+  const rewriting = checks.find((check) => REWRITES.test(check));
+  if (rewriting) return `\`${rewriting}\` rewrites the code, so it could pass on code that it would refuse.`;
   const lenient = checks.find((check) => stagesOf(check).some(({ after }) => after !== "" && after !== "&&"));
   return lenient ? `\`${lenient}\` could hide a failure. Join commands only with \`&&\`.` : "";
 }

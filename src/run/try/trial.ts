@@ -52,7 +52,8 @@ export async function tryCommands(
     // A runner that gives no report shows that it runs the tests by missing them.
     watching.onProgress?.("trying them without the test files");
     const without = await run(await commitWithout(repository.git, head, files), checks);
-    const isBlind = without.every(({ passed }) => passed);
+    const reporting = results.flatMap(({ label, report }) => (report?.tests.length ? label : []));
+    const isBlind = without.every(({ label, passed }) => passed || reporting.includes(label));
     return ended(isBlind ? `The checks pass, but were not seen to run a test, such as those in ${files[0]}.` : "");
   } finally {
     await removeWorktrees(repository, slot.path);
