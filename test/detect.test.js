@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { detectToolchain } from "../src/config/detect.ts";
 import { planOf, project, sandbox } from "./support/sandbox.js";
@@ -177,6 +178,36 @@ test.each([
     checks: ["go test -tags sqlite ./...", "cd api && go test ./..."],
   },
   {
+    name: "commands that are meant for the CI's own database",
+    files: workflow([["psql -c 'drop database app'", "mix compile", "mix ecto.reset", "mix test"]]),
+    checks: ["mix compile", "mix test"],
+  },
+  {
+    name: "the values of pip's flags, and the packages of another index",
+    files: {
+      "pyproject.toml": "[project]",
+      ...workflow([
+        ["pip install --upgrade-strategy eager -U pytest-cov", "pip install --index-url=$OURS acme", "pytest"],
+      ]),
+    },
+    setup: [VENV, pip("-e . pytest-cov pytest")],
+  },
+  {
+    name: "folders that git ignores by a pattern",
+    files: { ".gitignore": "# Copies\r\n/web*/\r\n!web\r\n", "web/Cargo.toml": "", "web.bak/Cargo.toml": "" },
+    checks: ["cd web && cargo test"],
+  },
+  {
+    name: "a linter that is told not to repair",
+    files: scripts({ lint: "eslint --no-fix ." }),
+    checks: ["npm run lint"],
+  },
+  {
+    name: "a GitLab script that takes in a list",
+    files: { ".gitlab-ci.yml": ".make: &make [dotnet build]\ntest:\n  script: [*make, dotnet test]\n" },
+    checks: ["dotnet build", "dotnet test"],
+  },
+  {
     name: "a toolchain that only the CI tells of",
     files: workflow([["sudo apt-get install g++", "cmake -B out\ncmake --build out", "ctest --test-dir out", "cpack"]]),
     checks: ["cmake -B out", "cmake --build out", "ctest --test-dir out"],
@@ -274,4 +305,19 @@ test("`copy` takes globs, and says when one matches nothing", async () => {
 
   expect({ code, issues }).toMatchObject({ code: 0, issues: [{ message: "*.pem is not copied: it does not exist" }] });
   expect(box.files("pawl/feature")).not.toContain("apps/web/.env");
+});
+
+test("a folder whose files cannot be reached holds no project", () => {
+  const { root } = sandbox({ files: { ...scripts({ test: "jest" }), "data/a": "" } });
+  // Unlike a folder's permissions, a loop stops root too.
+  symlinkSync("package.json", `${root}/data/package.json`);
+
+  expect(detectToolchain(root).checks).toEqual(["npm test"]);
+});
+
+test("`copy` refuses a glob that leaves files out, which would match all others", async () => {
+  const box = project({ plan: planOf([]), config: { copy: ["config/*", "!config/prod*"] } });
+
+  expect((await box.pawl("run", "feature.md")).stderr).toContain("cannot leave files out");
+  expect(box.calls()).toEqual([]);
 });

@@ -51,7 +51,7 @@ function jobsIn(text: string, read: Read): CiJob[] {
   if (file.on && !ON_A_CHANGE.test(JSON.stringify(Object.keys(tableOf(file.on)).concat(file.on as string)))) return [];
   const jobs = [file, ...Object.values(tableOf(file.jobs ?? file)).map(tableOf)];
   return jobs.filter(appliesHere).map((job) => {
-    const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []);
+    const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
     const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
     return steps.flatMap((step) => [...commandsOfStep(step, start), ...commandsOfAction(tableOf(step), read)]);
   });

@@ -5,12 +5,16 @@ export const RUNS_TESTS =
 export const CHECKS_TYPES = /\b(?:tsc|tsgo|svelte-check|astro check|flow|tsd|mypy|pyright)\b/;
 export const LINTS = /\b(?:\w*lint|biome|prettier|standard|xo|dprint|ruff|flake8|clippy|vet)\b/;
 /** A tool that repairs what it finds passes on code that it would refuse. */
-export const REWRITES = /--(?:write|fix|apply)\b(?!-dry|=false)|\bprettier\b.* -w\b|\bdprint fmt\b|\w[:_-]fix\b/;
+export const REWRITES =
+  /--(?:write|fix|apply)\b(?!-dry|=false)|\bprettier\b.* -w\b|\bdprint fmt\b|\w(?<!\bno)[:_-]fix\b/;
 /** It needs a browser, a server or an account, or it never ends. */
 export const NEEDS_MORE =
   /(?<!\/|--)\b(?:e2e|playwright|cypress|karma|browser|docker|codecov|coveralls|publish|deploy|release|upload|serve)\b(?![/.])|--watch\b(?!(?:All)?=false)/;
 /** The CI has a database to throw away. Here the same command would reach the user's own, through a copied `.env`. */
 export const CHANGES_DATA = /(?<![\w./-])(?:db[:_ -](?!gen)|(?:migrate|seed|upgrade head)(?![\w=/-]))/;
+/** It makes files that the tests may need. */
+export const BUILDS =
+  /\b(?:build|compile|configure|autogen|autoreconf|generate)\b|^(?:cmake|meson|ninja|cp|mkdir|chmod) |^make(?: -\S+)*$/;
 export const INSTALLS = /\b(?:install|sync|deps\.get|restore)\b|^(?:npm|pnpm|yarn|bun) (?:ci|i)\b/;
 
 /** Whether a command of the CI can run as it stands on the user's machine, and is meant to judge or build the code. */

@@ -55,6 +55,14 @@ export function loadConfig(root: string, saved: SavedSettings = { text: readConf
       ["copy"],
       `\`copy\` takes paths inside the repository, from its root. "${outside}" is not one.`,
     );
+  // As a glob, it would match every other file.
+  const negated = file.copy?.find((path) => join(path).startsWith("!"));
+  if (negated)
+    throw configError(
+      text,
+      ["copy"],
+      `\`copy\` cannot leave files out, as "${negated}" would. Name only what is to be copied.`,
+    );
   const detected = saved.detected ?? (file.checks && file.setup ? undefined : detectToolchain(root, file.checks));
   const { checks = detected?.checks ?? [], setup = detected?.setup ?? [] } = file;
   const files = readInstructions(root, file, saved);

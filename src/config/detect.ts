@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
+import picomatch from "picomatch";
 import { readIfPresent } from "../system/files.ts";
 import { type CiJob, readCi } from "./ci.ts";
 import { CHECKS_TYPES, INSTALLS, LINTS, REWRITES, RUNS_TESTS, standsAlone } from "./command-kinds.ts";
@@ -50,25 +51,38 @@ function mayTest(top: Project, check: string): boolean {
 }
 
 function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {
+  // A folder that the user may not enter, such as a database's volume, has nothing.
+  const has = (name: string) => existsSync(join(root, folder, name));
   return {
     hasOwnChecks,
     folders: folder === "." ? foldersOf(root) : [],
-    has: (name) => existsSync(join(root, folder, name)),
-    read: (name) => readIfPresent(join(root, folder, name))?.toString() ?? "",
+    has,
+    read: (name) => (has(name) && readIfPresent(join(root, folder, name))?.toString()) || "",
     ci: ci.map((job) => job.filter((command) => command.folder === folder)).filter((job) => job.length > 0),
   };
 }
 
 /** The folders that may hold a project of their own. One that git ignores, or that is another repository, is in no worktree. */
 function foldersOf(root: string): string[] {
-  const ignored = `${readIfPresent(join(root, ".gitignore")) ?? ""}\n`.split(/\/?\s*\n\/?|^\//);
+  const isIgnored = ignoredBy(readIfPresent(join(root, ".gitignore"))?.toString() ?? "");
   const inside = (folder: string) =>
     readdirSync(join(root, folder), { withFileTypes: true })
       .filter((entry) => entry.isDirectory() && !NO_PROJECT.test(entry.name))
       .map(({ name }) => posix.join(folder, name))
-      .filter((path) => !ignored.includes(path) && !existsSync(join(root, path, ".git")))
+      .filter((path) => !isIgnored(path) && !existsSync(join(root, path, ".git")))
       .sort();
   return inside(".").flatMap((folder) => (HOLDS_PROJECTS.test(folder) ? inside(folder) : folder));
+}
+
+/** Whether a .gitignore names a folder. The last line that matches decides. */
+function ignoredBy(text: string): (folder: string) => boolean {
+  const rules = text.split("\n").flatMap((line) => {
+    const pattern = line.trim().replace(/^!|\/$/g, "");
+    if (!/^\/?[^#/]/.test(pattern)) return [];
+    const glob = pattern.includes("/") ? pattern.replace(/^\//, "") : `**/${pattern}`;
+    return { matches: picomatch(glob, { nonegate: true }), ignores: !line.startsWith("!") };
+  });
+  return (folder) => rules.findLast(({ matches }) => matches(folder))?.ignores ?? false;
 }
 
 const MOST_SUGGESTIONS = 10;

@@ -1,6 +1,6 @@
 import { readMakefile } from "../../proof/guard/makefile.ts";
 import { shellWord } from "../../text/phrases.ts";
-import { INSTALLS, RUNS_TESTS, standsAlone } from "../command-kinds.ts";
+import { BUILDS, CHECKS_TYPES, INSTALLS, LINTS, RUNS_TESTS, standsAlone } from "../command-kinds.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
 export function ruby({ has }: Project): Toolchain | null {
@@ -52,7 +52,10 @@ export function make({ read }: Project): Toolchain {
 
 const KNOWN_INSTALLER = /^(?:npm|pnpm|yarn|bun|pip3?|python3?|uv|poetry|bundle) /;
 
-/** For a toolchain that Pawl does not know: the CI's first tests, after whatever it runs before them. */
+/**
+ * For a toolchain that Pawl does not know: the CI's first tests, after its installs, builds and linters. What else it
+ * runs may be meant for a machine that is thrown away.
+ */
 export function asInCi({ ci }: Project, hasSetup: boolean): Toolchain {
   const jobs = ci.map((job) => job.flatMap(({ text, isInner }) => (!isInner && standsAlone(text) ? text : [])));
   const isTest = (command: string) => RUNS_TESTS.test(command) && !INSTALLS.test(command);
@@ -60,7 +63,10 @@ export function asInCi({ ci }: Project, hasSetup: boolean): Toolchain {
   const commands = job.slice(0, job.findIndex(isTest) + 1);
   return {
     setup: commands.filter((command) => INSTALLS.test(command) && !(hasSetup && KNOWN_INSTALLER.test(command))),
-    checks: commands.filter((command) => !INSTALLS.test(command)),
+    checks: commands.filter(
+      (command) =>
+        !INSTALLS.test(command) && [BUILDS, CHECKS_TYPES, LINTS, RUNS_TESTS].some((kind) => kind.test(command)),
+    ),
   };
 }
 

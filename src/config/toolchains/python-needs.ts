@@ -24,7 +24,8 @@ export function testNeeds(project: Project): Needs {
   const declared = { ...declaredIn(read), files: [...FOR_TESTS, ...FOR_DEVELOPERS].flatMap(filesNamed).filter(has) };
   const job = ci.find((each) => each.some(({ text, words }) => RUNS_TESTS.test(text) && !words.includes("install")));
   const installs = (job ?? []).filter(({ text }) => /\b(?:pip3? install|uv (?:sync|run)|poetry install)\b/.test(text));
-  const given = [...installs.map(({ words }) => argumentsOf(words)), toxArguments(read("tox.ini"))].flat();
+  const lists = [...installs.map(({ words }) => argumentsOf(words)), toxArguments(read("tox.ini"))];
+  const given = lists.flat();
   const after = (flag: RegExp) => given.filter((_, at) => flag.test(given[at - 1] ?? "")).flatMap(splitList);
   const named = {
     extras: given.includes("--all-extras")
@@ -39,17 +40,25 @@ export function testNeeds(project: Project): Needs {
   const pick = (kind: "extras" | "groups") =>
     declared[kind].filter((name) => named[kind].includes(name) || usual.includes(name));
   const files = named.files.length > 0 ? named.files : declared.files.filter((file) => isFor(usual, file));
-  const isPackage = (word: string, at: number) =>
-    /^[a-z][\w.-]*(?:\[[\w,-]+\])?(?:[<>=~!][^$ ]*)?$/i.test(word) && !TAKES_A_VALUE.test(given[at - 1] ?? "");
   return {
     extras: pick("extras"),
     groups: pick("groups"),
     files: [...new Set([...["requirements.txt"].filter(has), ...files])],
-    packages: given.filter((word, at) => isPackage(word, at) && !CI_TOOLS.test(word) && !has(word)),
+    packages: lists.flatMap(packagesIn).filter((word) => !CI_TOOLS.test(word) && !has(word)),
   };
 }
 
-const TAKES_A_VALUE = /^(?:-[rcefiEp]|--(?:requirement|constraint|extras?|group|with(?:out)?|only|python|.*-binary))$/;
+/** None if they come from another index: on the public one, the same names may be a stranger's. */
+function packagesIn(words: string[]): string[] {
+  if (words.some((word) => /^-[if]$|^--.*(?:index|find-links)/.test(word))) return [];
+  const isName = (word: string) => /^[a-z][\w.-]*(?:\[[\w,-]+\])?(?:[<>=~!][^$ ]*)?$/i.test(word);
+  return words.filter((word, at) => isName(word) && !takesValue(words[at - 1] ?? ""));
+}
+
+/** Any other flag is taken to have a value, which must not be installed as a stranger's package. */
+const BARE_FLAG =
+  /^(?:-[Uqv]+|--(?:upgrade|quiet|user|system|pre|dev|frozen|locked|force-reinstall|all-.*|no-(?!binary).*))$/;
+const takesValue = (word: string) => word.startsWith("-") && !BARE_FLAG.test(word);
 const splitList = (list = "") => list.split(/[\s,]+/).filter(Boolean);
 const isFor = (names: string[], nameOrFile: string) => nameOrFile.split(/[/_.-]/).some((part) => names.includes(part));
 
@@ -57,7 +66,7 @@ const isFor = (names: string[], nameOrFile: string) => nameOrFile.split(/[/_.-]/
 function argumentsOf(words: string[]): string[] {
   const verb = words.findIndex((word) => /^(?:install|sync|run)$/.test(word));
   const rest = words.slice(verb + 1).flatMap((word) => word.replace(/^(--[\w-]+)=|^(-r)(?=.)/, "$1$2\0").split("\0"));
-  const program = rest.findIndex((word, at) => !word.startsWith("-") && !TAKES_A_VALUE.test(rest[at - 1] ?? ""));
+  const program = rest.findIndex((word, at) => !word.startsWith("-") && !takesValue(rest[at - 1] ?? ""));
   return words[verb] === "run" ? rest.slice(0, program) : rest;
 }
 
