@@ -7,9 +7,9 @@ import type { Git } from "./git.ts";
 
 const SIGNER_PATIENCE_MS = 15_000;
 
-/** The object that a revision names, or null. */
+/** The object that a revision names, or null if git lacks it. Without the suffix, git takes any full hash on trust. */
 export function resolve(git: Git, revision: string): Promise<string | null> {
-  return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]);
+  return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{object}`]);
 }
 
 export async function treeOf(git: Git, commit: string): Promise<string> {
