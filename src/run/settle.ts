@@ -58,25 +58,31 @@ function tryBaseAgain(driver: Driver, accepted: Decision["kind"] | null): void {
 }
 
 /** Has a step that is skipped, or is being undone, be a part of the task after all. False for any other. */
-export function bringBack(driver: Driver, step: string): boolean {
-  const { db, taskId } = driver;
+export function bringBack(driver: Driver, step: string, guidance = ""): boolean {
   return driver.together(() => {
-    const wanted = driver.step(requireStep(driver, step));
-    const undone = undoneSteps(db, taskId);
-    if (isOver(driver.task)) return false;
-    if (wanted.state !== "skipped" && !undone.some((each) => each.step.anchor === wanted.anchor))
-      return wanted.state === "pending" && wanted.record.undone !== undefined;
-    withdrawMerge(driver);
-    for (const anchor of comingBack(undone, wanted)) {
-      const revert = undone.find((each) => each.step.anchor === anchor)?.revert;
-      if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
-      else driver.toStep(anchor, { type: "RESET" });
-    }
-    linkSteps(db, taskId);
-    if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
-      driver.toTask({ type: "REOPEN" });
-    return true;
+    const isBack = reinstate(driver, step);
+    if (isBack && guidance.trim()) instruct(driver, guidance, step);
+    return isBack;
   });
+}
+
+function reinstate(driver: Driver, step: string): boolean {
+  const { db, taskId } = driver;
+  const wanted = driver.step(requireStep(driver, step));
+  const undone = undoneSteps(db, taskId);
+  if (isOver(driver.task)) return false;
+  if (wanted.state !== "skipped" && !undone.some((each) => each.step.anchor === wanted.anchor))
+    return wanted.state === "pending" && wanted.record.undone !== undefined;
+  withdrawMerge(driver);
+  for (const anchor of comingBack(undone, wanted)) {
+    const revert = undone.find((each) => each.step.anchor === anchor)?.revert;
+    if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
+    else driver.toStep(anchor, { type: "RESET" });
+  }
+  linkSteps(db, taskId);
+  if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
+    driver.toTask({ type: "REOPEN" });
+  return true;
 }
 
 /** A step, with the undone steps that it needs and those that were undone because they need it. */

@@ -146,3 +146,25 @@ test("an acceptance command that needs an undone step goes to a person, and to n
   expect(box.calls()).toHaveLength(calls);
   expect(built(box, "main")).toEqual(["step-2.txt"]);
 });
+
+test("a squashed task stays merged once git has pruned its commits", async () => {
+  const box = await finished();
+  await box.pawl("merge", "feature", "--squash");
+  await box.pawl("clean");
+  box.git("reflog", "expire", "--expire=now", "--all");
+  box.git("gc", "--quiet", "--prune=now");
+
+  expect(await box.json("status", "feature")).toMatchObject({ code: 0, data: { merged: true } });
+  for (const command of ["clean", "report", "run"]) expect((await box.pawl(command, "feature")).code).toBe(0);
+  expect((await box.json("revise", "feature", "More")).data.name).toBe("feature-2");
+});
+
+test("the words that come with bringing a step back reach its coder", async () => {
+  const box = await finished();
+  await box.pawl("undo", "feature", "--step", "3");
+
+  await box.pawl("retry", "feature", "--step", "3", "Use tabs this time");
+  await box.pawl("run", "feature");
+
+  expect(box.prompt("coder", "step-3", box.calls("coder").at(-1).attempt)).toContain("Use tabs this time");
+});

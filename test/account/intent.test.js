@@ -94,3 +94,14 @@ test("a caller cannot approve a plan that was edited after it was shown, nor sta
   await call("decide", { task: "feature", option: "abandon" });
   expect((await call("start_run", { task: "feature" })).code).toBe("ABANDONED");
 });
+
+test("a merge that had to wait does not merge a step that is added to the plan later", async () => {
+  const box = await finished();
+  box.write({ "step-1.txt": "mine\n" });
+  expect((await box.pawl("merge", "feature")).code).toBe(3);
+  box.git("clean", "--force", "--quiet");
+  box.commit({ "feature.md": planOf([], [], [], []) });
+
+  expect((await box.json("run", "feature")).data).toMatchObject({ state: "complete", merged: false });
+  expect(built(box, "pawl/feature")).toContain("step-4.txt");
+});

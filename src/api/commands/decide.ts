@@ -57,7 +57,7 @@ async function decide(option: Option, input: InputOf<typeof SHARED.args & typeof
   // It may have been edited since it was drafted.
   if (option === "approve" && state === "approving.waiting")
     readRunnablePlan(plan.draft ?? plan.file, plan.draft ?? plan.path);
-  if (option === "retry" && step && bringBack(driver, step))
+  if (option === "retry" && step && bringBack(driver, step, text))
     return about(context, driver, `To be built after all: ${step}.`);
   const decision = settle(driver, { option, text, step, id });
   const subject = decision.step ?? (decision.kind === "plan" ? "the plan" : name);
