@@ -63,9 +63,9 @@ function conclude(driver: Driver, id: number, apply: () => Partial<Changed>): vo
 }
 
 function refuse({ db }: Driver, id: number, thrown: unknown): void {
-  const { code, message } = asPawlError(thrown);
+  const { code, message, exit } = asPawlError(thrown);
   if (code.startsWith("STORE")) throw thrown;
-  closeRequest(db, id, { refused: { code, message } });
+  closeRequest(db, id, { refused: { code, message, exit } });
 }
 
 function alreadyMerged({ name, target }: Task): PawlError {

@@ -4,7 +4,7 @@ import { GitHistory } from "../engine/history.ts";
 import { carryOutRequests, carryOutRevisions } from "../engine/requests.ts";
 import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { codeOf, EXIT, PawlError } from "../errors.ts";
+import { codeOf, PawlError } from "../errors.ts";
 import { readHabits } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
 import { addRequest, type Changed, type Request, resultOfRequest } from "../store/requests.ts";
@@ -25,8 +25,8 @@ export async function ask(workspace: Workspace, driver: Driver, request: Request
     const result = resultOfRequest(db, id);
     if (!result) continue;
     if ("changed" in result) return result.changed;
-    const { code, message } = result.refused;
-    throw new PawlError(code, message, { exit: code.endsWith("NOT_FOUND") ? EXIT.usage : EXIT.failed });
+    const { code, message, exit } = result.refused;
+    throw new PawlError(code, message, { exit });
   }
 }
 
@@ -41,5 +41,8 @@ async function carryOutHere(workspace: Workspace, driver: Driver): Promise<boole
     if (hasEnded(driver.task.state)) await tidyUp(workspace, driver, pool);
     return true;
   };
-  return asRunner(workspace, driver, work).catch((error) => codeOf(error) !== "TASK_RUNNING" && Promise.reject(error));
+  return asRunner(workspace, driver, work).catch((error: unknown) => {
+    if (codeOf(error) !== "TASK_RUNNING") throw error;
+    return false;
+  });
 }

@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
+import type { ExitCode } from "../errors.ts";
 import type { Revision } from "../machines/added-steps.ts";
 import type { Database } from "./database.ts";
 
@@ -18,7 +19,7 @@ export interface Changed {
   refs: string[];
 }
 
-export type RequestResult = { changed: Changed } | { refused: { code: ErrorCode; message: string } };
+export type RequestResult = { changed: Changed } | { refused: { code: ErrorCode; message: string; exit: ExitCode } };
 
 export const NO_CHANGE: Changed = { added: [], undone: [], replayed: [], refs: [] };
 

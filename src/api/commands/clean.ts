@@ -16,7 +16,8 @@ export const clean = command({
   async handle({ task, ...flags }, { workspace }) {
     const { hasUnlanded, ...cleaned } = await cleanTasks(workspace, task, flags);
     const { removed, kept, bytes } = cleaned;
-    const said = `${flags.dryRun ? "Would remove" : "Removed"} ${plural(removed.length, "item")} (${fileSize(bytes)}), and keep ${kept.length}.`;
+    const [remove, keep] = flags.dryRun ? ["Would remove", "keep"] : ["Removed", "kept"];
+    const said = `${remove} ${plural(removed.length, "item")} (${fileSize(bytes)}), and ${keep} ${kept.length}.`;
     return { data: { ...cleaned, dry_run: flags.dryRun === true }, said, hasUnlanded };
   },
 });

@@ -62,7 +62,9 @@ async function landWithoutAgents({ workspace, signal }: Context, driver: Driver)
     (kind === "deliver" && driver.task.record.intent.delivery === "keep");
   const until = () => !openJobs(driver.db, driver.taskId).some((job) => mayStart(job, driver) && isWanted(job));
   await runTask(workspace, driver, settings, { signal, until, jobLimit: new JobLimit(0), planFile: null }).catch(
-    (error: unknown) => codeOf(error) === "TASK_RUNNING" || Promise.reject(error),
+    (error: unknown) => {
+      if (codeOf(error) !== "TASK_RUNNING") throw error;
+    },
   );
 }
 

@@ -3,6 +3,7 @@ import { resumeInBackground } from "../../api/background.ts";
 import { type Command, type Done, type Field, perform, unlessFailed } from "../../api/command.ts";
 import { diff } from "../../api/commands/diff.ts";
 import type { Call } from "../../api/connection.ts";
+import { taskData } from "../../api/view.ts";
 import { plural } from "../../text/phrases.ts";
 import { cursor } from "../arguments.ts";
 import { type Answer, pageOf, type Tool, tool } from "../tool.ts";
@@ -38,9 +39,8 @@ export async function answerWith(
   { said = "", view, data }: Done,
 ): Promise<Answer> {
   // A task's own fields are for get_status.
-  const own = Object.entries(data).filter(
-    ([key]) => !view || ["step", "undone", "replayed", "reverted", "refs"].includes(key),
-  );
+  const ofTask = view ? taskData(view) : {};
+  const own = Object.entries(data).filter(([key]) => !(key in ofTask));
   const paged = Object.fromEntries(own.map(([key, value]) => [key, Array.isArray(value) ? pageOf(value).page : value]));
   if (!view) return { status: "OK", message: said, data: paged };
   const isResumed = carriesOn && (await resumeInBackground(call, view.name));

@@ -58,7 +58,7 @@ type Details = [anchor: string, [Item[], Item[], Item[], Added | null], record: 
 const DETAILS = `
   SELECT json_group_array(json_array(anchor, json_extract(spec, '$.tasks', '$.tests', '$.checkpoints', '$.added'), json(record)))
   FROM step_details WHERE task_id = ?
-  AND (record != '{}' OR NOT instr(spec, '"tests":[]') OR NOT instr(spec, '"checkpoints":[]'))`;
+  AND (record != '{}' OR NOT instr(spec, '"tests":[]') OR NOT instr(spec, '"checkpoints":[]') OR instr(spec, '"added":'))`;
 
 /** Shared, since a long plan has thousands of empty lists. */
 const NONE: never[] = [];
