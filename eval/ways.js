@@ -78,7 +78,11 @@ async function pawl(args, root, signal) {
 
 /** The same agent in every role, with Pawl's default settings. A run that stops for a person is not helped on. */
 export async function throughPawl(_task, root, { name, signal }) {
-  const { decisions, merged, usage } = await pawl(["run", "plan.md", "--merge", "--agent", name], root, signal);
+  const { decisions, merged, usage } = await pawl(
+    ["run", "plan.md", "--merge", "--yes", "--agent", name],
+    root,
+    signal,
+  );
   const outage = decisions.find(({ message }) => message.includes("limits.wait_hours"));
   if (outage) throw new Error(outage.message);
   const { events } = await pawl(["log", "plan.md"], root, signal);

@@ -171,8 +171,8 @@ export class Sandbox {
   }
 
   /** Starts the built command. `done` gives `{code, signal, stdout, stderr}`, and the envelope's fields after `--json`. */
-  start(args, { cwd = this.root, env = {}, input = "", node = [] } = {}) {
-    const child = spawn(process.execPath, [...node, PAWL, ...args], { cwd, env: { ...this.env, ...env } });
+  start(args, { cwd = this.root, env = {}, input = "", node = [], program = PAWL } = {}) {
+    const child = spawn(process.execPath, [...node, program, ...args], { cwd, env: { ...this.env, ...env } });
     const streams = { stdout: "", stderr: "" };
     for (const name of Object.keys(streams))
       child[name].setEncoding("utf8").on("data", (chunk) => {
