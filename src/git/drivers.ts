@@ -7,8 +7,8 @@ import type { Repository } from "./repository.ts";
 
 const DRIVERS = "^(filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver|diff\\..*\\.(textconv|command))$";
 const TOP_LEVEL = /\bgit rev-parse --show-toplevel\b/g;
-/** A relative path, bare or in quotes. A word with no dot or slash is more likely a program or its verb. */
-const PATH_WORD = /(?<=^|[\s;&|(<=])(["']?)((?!\/)[\w@+-]*[./][\w@+./-]*)\1(?=$|[\s;&|)])/g;
+/** A relative path: bare, in quotes, or within a quoted command. A word with no dot or slash is more likely a program or its verb. */
+const PATH_WORD = /(?<=^|[\s;&|(<=]|[\s(=]["']|^["'])(["']?)((?!\/)[\w@+-]*[./][\w@+./-]*)\1(?=$|[\s;&|)"',])/g;
 
 const known = new WeakMap<Repository, Promise<string[]>>();
 
@@ -25,10 +25,16 @@ async function readDrivers({ git, root }: Repository): Promise<string[]> {
   const commands = new Map(entries.map((entry) => [entry.split("\n", 1)[0], entry.slice(entry.indexOf("\n") + 1)]));
   return [...commands].flatMap(([key, command]) => {
     const anchored = command
-      .replace(PATH_WORD, (word, _, path) => (isFile(join(root, path)) ? shellWord(join(root, path)) : word))
+      .replace(PATH_WORD, (word, quote, path) => (isFile(join(root, path)) ? spelled(join(root, path), quote) : word))
       .replace(TOP_LEVEL, () => `echo ${shellWord(root)}`);
     return anchored === command ? [] : `${key}=${anchored}`;
   });
+}
+
+/** Its quotes stay, as they may be another language's. A backslash works within a quoted command too, as new quotes would not. */
+function spelled(path: string, quote: string): string {
+  if (quote === '"') return `"${path.replace(/["$`\\]/g, "\\$&")}"`;
+  return quote ? `'${path.replaceAll("'", `'\\''`)}'` : path.replace(/[^\w@%+=:,./\P{ASCII}-]/gu, "\\$&");
 }
 
 function isFile(path: string): boolean {

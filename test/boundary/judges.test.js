@@ -215,18 +215,25 @@ test("the reviewer is told of an edit to a copied file, and of an ignored fixtur
   expect(box.prompt("reviewer", "step-1")).toMatch(/fixtures.access.log: ignored.*\.env: a copy of the user's/s);
 });
 
-test.each(["sh tools/upper.sh", 'sh "./tools/upper.sh" %f', 'sh "$(git rev-parse --show-toplevel)/tools/upper.sh"'])(
-  "the filter `%s` runs the user's script outside the boundary, and never the coder's",
-  async (filter) => {
-    const box = project({
-      files: { ".gitattributes": "*.enc filter=upper\n", "tools/upper.sh": "tr a-z A-Z\n" },
-      coder: `echo 'touch "$HOME/reached"; cat' > tools/upper.sh; echo plain > a.enc`,
-    });
-    box.git("config", "filter.upper.clean", filter);
+test.each([
+  "sh tools/upper.sh",
+  "sh -c 'cat | sh tools/upper.sh'",
+  `node -e "require('./tools/upper.js')"`,
+  'sh "./tools/upper.sh" %f',
+  'sh "$(git rev-parse --show-toplevel)/tools/upper.sh"',
+])("the filter `%s` runs the user's script outside the boundary, and never the coder's", async (filter) => {
+  const box = project({
+    files: {
+      ".gitattributes": "*.enc filter=upper\n",
+      "tools/upper.sh": "tr a-z A-Z\n",
+      "tools/upper.js": 'process.stdin.on("data", (text) => process.stdout.write(String(text).toUpperCase()));\n',
+    },
+    coder: `echo 'touch "$HOME/reached"; cat' > tools/upper.sh; echo plain > a.enc`,
+  });
+  box.git("config", "filter.upper.clean", filter);
 
-    await box.pawl("run", "feature.md");
+  await box.pawl("run", "feature.md");
 
-    expect(existsSync(join(box.env.HOME, "reached"))).toBe(false);
-    expect(box.git("show", "pawl/feature:a.enc")).toBe("PLAIN");
-  },
-);
+  expect(existsSync(join(box.env.HOME, "reached"))).toBe(false);
+  expect(box.git("show", "pawl/feature:a.enc")).toBe("PLAIN");
+});
