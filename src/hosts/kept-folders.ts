@@ -24,8 +24,8 @@ export function isKeptNoted(worktree: Worktree): boolean {
 }
 
 /**
- * Removes what has been added to them since. Packages that were written over go whole, unless they are `copied` afresh
- * anyway. Gives whether any did, since the setup must then install them again.
+ * Removes what has been added to them since, and whole packages that were written over. The user's, which are `copied`
+ * afresh, stay. Gives whether any did, since the setup must then install them again.
  */
 export async function restoreKept(worktree: Worktree, kept: string[], copied: string[]): Promise<boolean> {
   const record = readIfPresent(recordOf(worktree))?.toString();
@@ -35,7 +35,11 @@ export async function restoreKept(worktree: Worktree, kept: string[], copied: st
     for (const path of paths) await removeFolder(join(worktree.path, path));
   };
   const entries = await entriesOf(worktree, kept);
-  await remove(entries.filter((path) => !noted.has(path) && !path.split("/").some((name) => SOUND.includes(name))));
+  const isUsers = (path: string) =>
+    (isWithin(copied, path) || copied.some((copy) => isWithin([path], copy))) &&
+    existsSync(join(worktree.repository.root, path));
+  const isSound = (path: string) => path.split("/").some((name) => SOUND.includes(name));
+  await remove(entries.filter((path) => !noted.has(path) && !isUsers(path) && !isSound(path)));
   const installed = entries.filter((path) => noted.has(path) && packagesAt(worktree, path) && !isWithin(copied, path));
   const outermost = installed.filter((path) => !noted.has(path.replace(/\/?[^/]+$/, "")));
   const changed: string[] = [];

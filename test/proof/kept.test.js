@@ -26,6 +26,26 @@ test.each([
   expect((box.read("setups", box.out) ?? "ran\n") === "ran\n").toBe(staysWarm);
 });
 
+test("packages that are copied stay in a warm worktree, although the user added them since", async () => {
+  const box = project({
+    files: { ".gitignore": "vendor\n" },
+    config: {
+      jobs: 1,
+      copy: ["vendor"],
+      checks: ["test ! -e step-1.txt || test -e vendor/new"],
+      limits: { attempts: 1 },
+    },
+  });
+  box.write({ "vendor/old": "" });
+  await box.pawl("run", "feature.md");
+  box.write({ "vendor/new": "" });
+  await box.pawl("retry", "feature", "--step", "step-1");
+
+  const { code, stdout, stderr } = await box.pawl("run", "feature.md");
+
+  expect(code, stdout + stderr).toBe(0);
+});
+
 test("a check that was red before claims nothing of the tests that it did not reach", async () => {
   const box = project({ config: { checks: ["false && test ! -e step-1.txt"], limits: { attempts: 1 } } });
 
