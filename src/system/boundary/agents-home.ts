@@ -18,24 +18,31 @@ import type { Rule } from "../sandbox.ts";
 import { knownCredentials } from "./credentials.ts";
 
 const CLIENTS = /\b(?:claude|codex|gemini|opencode)\b/g;
+/** Such as `--model claude-sonnet` or `MODEL=gemini`, which start no client. */
+const CHOICE_OF_MODEL = /(?:model(?:[_-]?name)?|(?<!python[\d.]*)\s-m)["']?[\s=:]+\S+/gi;
 /** These only start an agent, and the folders of their names are the user's. */
 const STARTS_ANOTHER = /^(?:(?:ba|z|fi|k)?sh|nu|git|docker|podman|env|local|config)$/;
 const LARGEST_SCRIPT_BYTES = 100_000;
 
 /** The folders that are named after an agent's program, and those of the coding clients that its command starts. */
 export function stateOf(command: string[], env: NodeJS.ProcessEnv): string[] {
-  const [home, ...others] = Object.values(parentsOf(env));
-  const foldersOf = (name: string) => [join(home ?? "", `.${name}`), ...others.map((parent) => join(parent, name))];
-  const starters = command.filter((word) => !word.startsWith("-")).slice(0, 2);
+  const { home, ...others } = parentsOf(env);
+  const foldersOf = (name: string) => [
+    join(home, `.${name}`),
+    ...Object.values(others).map((path) => join(path, name)),
+  ];
+  const words = command.join("\n").replace(CHOICE_OF_MODEL, "").split("\n");
+  const starters = words.filter((word) => !word.startsWith("-")).slice(0, 2);
   const programs = starters
     .map((word) => parse(word).name)
     .filter((name) => /^\w[\w-]*$/.test(name) && !STARTS_ANOTHER.test(name));
-  const said = [...command.map((word) => basename(word)), ...starters.map(scriptAt)].join("\n");
+  const scripts = starters.map((word) => scriptAt(word).replace(CHOICE_OF_MODEL, ""));
+  const said = [...words.map((word) => basename(word)), ...scripts].join("\n");
   const clients: string[] = said.match(CLIENTS) ?? [];
   return [
     ...programs.flatMap(foldersOf).filter((path) => !knownCredentials(env).includes(path) && isFolder(path)),
     ...clients.flatMap(foldersOf),
-    ...(clients.includes("claude") ? [join(homeOf(env), ".claude.json"), env.CLAUDE_CONFIG_DIR] : []),
+    ...(clients.includes("claude") ? [join(home, ".claude.json"), env.CLAUDE_CONFIG_DIR] : []),
     ...(clients.includes("codex") ? [env.CODEX_HOME] : []),
   ].filter((path) => path !== undefined);
 }
@@ -53,7 +60,7 @@ export function closeHome(env: NodeJS.ProcessEnv, canStandIn: boolean): Rule[] {
   ];
 }
 
-function parentsOf(env: NodeJS.ProcessEnv): Record<string, string> {
+function parentsOf(env: NodeJS.ProcessEnv): Record<"home" | "config" | "data" | "state", string> {
   const [config, data, state] = [xdgFolder(env, "config"), xdgFolder(env, "data"), xdgFolder(env, "state")];
   return { home: homeOf(env), config, data, state };
 }
