@@ -24,6 +24,15 @@ export function readIfPresent(path: string): Buffer | null {
   }
 }
 
+/** None if the folder cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 /** Some file systems flush a file that is written over, which takes far longer than reading it. */
 export function writeIfChanged(path: string, text: string): void {
   if (readIfPresent(path)?.toString() !== text) writeFileSync(path, text);

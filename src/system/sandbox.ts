@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../errors.ts";
 import { oneLine } from "../text/inert.ts";
-import { findProgram, pathWithin, withoutLinks } from "./files.ts";
+import { findProgram, namesIn, pathWithin, withoutLinks } from "./files.ts";
 
 export interface Sandbox {
   name: "bubblewrap" | "sandbox-exec";
@@ -114,14 +114,6 @@ function usersLink(source: string, path: string): string | null {
   const target = existsSync(path) ? withoutLinks(path) : path;
   const isShared = !existsSync(source) || withoutLinks(source) === target;
   return isShared && pathWithin(dirname(path), target) === null ? target : null;
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 const MAC_STRICT = [

@@ -91,7 +91,10 @@ describe.skipIf(lacksBubblewrap())("in bubblewrap", () => {
       rm -rf ~/*.txt ~/.ssh ~/.zshrc; git config --global core.hooksPath /dev/null
       mkdir -p ~/.config/new; echo $PAWL_STEP >> ~/.config/new/jobs; cp ~/.config/new/jobs $PAWL_STEP`,
     );
-    box.configure({ agents: { helper: { kind: "command", command: [helper] } }, roles: { coder: ["helper"] } });
+    box.configure({
+      agents: { helper: { kind: "command", command: [helper, "--model", "claude-made-up"] } },
+      roles: { coder: ["helper"] },
+    });
 
     const { code, stdout, stderr } = await box.pawl("run", "feature.md", "--merge");
 
@@ -125,6 +128,17 @@ describe.skipIf(lacksBubblewrap())("in bubblewrap", () => {
     box.configure({ setup, checks: ['cat local.json data/rows local.ini > "$OUT/seen"'] });
 
     expect([(await box.pawl("run", "feature.md")).code, box.read("seen", box.out)]).toEqual([0, "abc"]);
+  });
+
+  test("a setup starts although an untracked file lies among thousands of tracked ones", async () => {
+    const icons = Array.from({ length: 3100 }, (_, number) => [`icons/${number}.svg`, ""]);
+    const box = confined({ files: { ...Object.fromEntries(icons), ".gitignore": ".DS_Store\nlocal.json\n" } });
+    box.write({ "icons/.DS_Store": "", "local.json": "a" });
+    box.configure({ setup: [`cp ${box.root}/local.json .`], checks: ["test -e local.json"] });
+
+    const { code, stdout, stderr } = await box.pawl("run", "feature.md");
+
+    expect(code, stdout + stderr).toBe(0);
   });
 
   test("a check reads no credential, and the setup only a registry's settings", async () => {

@@ -158,9 +158,8 @@ export class Boundary {
   /** Whatever leads to a checkout, as an editable install or a link does, then leads to the job's own code. */
   #worktreeAsCheckout(worktree: string, command: string | null): Rule[] {
     const checkouts = this.#options.checkouts.filter((path) => this.#isProjects(path) && path !== worktree);
-    const needed = this.#options.untracked
-      .filter(({ checkout }) => checkouts.includes(checkout))
-      .flatMap((untracked) => neededOf(untracked, worktree, command));
+    const untracked = this.#options.untracked.filter(({ checkout }) => checkouts.includes(checkout));
+    const needed = neededOf(untracked, worktree, command);
     // A link would be followed, and open what it leads to.
     const shown = needed.filter((path) => withoutLinks(path) === path);
     return [...each("read", shown), ...checkouts.map((path): Rule => [path, "read", worktree])];

@@ -1,8 +1,8 @@
 // Which of the user's files a command may not read.
-import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { homeOf, xdgFolder } from "../environment.ts";
-import { pathWithin } from "../files.ts";
+import { namesIn, pathWithin } from "../files.ts";
 import { holdsCredential, pathsIn } from "./variables.ts";
 
 const words = (...lines: string[]) => lines.join(" ").split(" ");
@@ -129,7 +129,7 @@ export function holdsLogin(file: string): boolean {
 // What Pawl cannot look at, no job can either.
 
 function entriesOf(folder: string): string[] {
-  return attempt(() => readdirSync(folder).map((name) => join(folder, name))) ?? [];
+  return namesIn(folder).map((name) => join(folder, name));
 }
 
 function statsOf(path: string): Stats | undefined {
