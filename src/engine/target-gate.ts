@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { Moved } from "../git/branches.ts";
-import { diff, resolve } from "../git/objects.ts";
+import { diff, hasCommit } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { isRoadmapPath } from "../roadmap/layout.ts";
@@ -48,7 +48,7 @@ export async function havePassed(
   commit: string,
 ): Promise<boolean> {
   if (!final || !checks.every((check) => final.passed.includes(check))) return false;
-  return Boolean(await resolve(repository.git, final.tip)) && differOnlyInRoadmap(repository, final.tip, commit);
+  return (await hasCommit(repository.git, final.tip)) && differOnlyInRoadmap(repository, final.tip, commit);
 }
 
 async function differOnlyInRoadmap({ git }: Repository, one: string, other: string): Promise<boolean> {

@@ -7,9 +7,14 @@ import type { Git } from "./git.ts";
 
 const SIGNER_PATIENCE_MS = 15_000;
 
-/** The object that a revision names, or null if git lacks it. Without the suffix, git takes any full hash on trust. */
+/** The object that a revision names, or null. A full hash is taken on trust: see `hasCommit`. */
 export function resolve(git: Git, revision: string): Promise<string | null> {
-  return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{object}`]);
+  return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]);
+}
+
+/** False once git has pruned the commit. */
+export async function hasCommit(git: Git, commit: string): Promise<boolean> {
+  return (await git.objects.read(`${commit}^{commit}`)) !== null;
 }
 
 export async function treeOf(git: Git, commit: string): Promise<string> {

@@ -4,7 +4,7 @@ import { reconcileUndone } from "../engine/undone.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { holdsWorkOf } from "../git/history.ts";
-import { resolve } from "../git/objects.ts";
+import { hasCommit } from "../git/objects.ts";
 import { isOneOf, isPlanning } from "../machines/states.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import { hasOpenSteps } from "../store/steps.ts";
@@ -51,7 +51,7 @@ async function noticeReset(workspace: Workspace, driver: Driver, history: GitHis
   confirmed.set(workspace, known);
   // What was merged on the forge may not have been pulled yet, and a target that has gone says nothing.
   if (record.following?.state === "merged" || !at || known.has(record.tip + at)) return;
-  if (!(await resolve(repository.git, record.tip)) || (await history.isOnTarget(record.tip)))
+  if (!(await hasCommit(repository.git, record.tip)) || (await history.isOnTarget(record.tip)))
     return void known.add(record.tip + at);
   if (!(await tipOf(repository.git, branch))) await moveBranch(repository, branch, null, record.tip);
   driver.toTask({ type: "UNMERGED" });
