@@ -1,7 +1,7 @@
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { traitsOf } from "../machines/added-steps.ts";
-import { type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
+import { type Command, commandsOf, labelOf, reviewersCommand } from "../plan/plan.ts";
 import type { StepSpec, StoredStep } from "../store/steps.ts";
 import type { Driver } from "./driver.ts";
 import { checksOfTarget } from "./target-checks.ts";
@@ -22,7 +22,7 @@ export async function ownCommands(
 
 /** The commands with which reviewers showed a fault that this step must fix. */
 export function reproductionsOf({ spec, record }: Pick<StoredStep, "spec" | "record">): Command[] {
-  return [...new Set([...(spec.added?.reproductions ?? []), ...(record.reproductions ?? [])])].map(plainCommand);
+  return [...new Set([...(spec.added?.reproductions ?? []), ...(record.reproductions ?? [])])].map(reviewersCommand);
 }
 
 export function isFromPlan(spec: StepSpec, command: Command): boolean {

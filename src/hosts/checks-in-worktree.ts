@@ -10,7 +10,7 @@ import { type CommandSite, runCommand } from "./commands.ts";
 import { addDocuments, removeDocuments } from "./documents.ts";
 import { mentionsPort, together, withheldFromTests } from "./hindrance.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
-import { outputsIn } from "./leftovers.ts";
+import { outputsIn, watchAdditions } from "./leftovers.ts";
 import { watchPictures } from "./pictures.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 
@@ -86,15 +86,17 @@ async function passesWithoutPort(pass: Pass, command: Command): Promise<boolean>
 function runOne({ lent, site, order, checking }: Pass, command: Command, alone: boolean, watch?: CheckOrder["watch"]) {
   const { worktree } = lent;
   const run = async () => {
+    const removeAdditions = command.leavesNothing ? await watchAdditions(worktree) : null;
     addDocuments(
       worktree,
       lent.documents.filter(({ to }) => command.run.includes(posix.basename(to))),
     );
-    const newPictures = order.keepsPictures ? await watchPictures(worktree, site.redact) : null;
+    const newPictures = order.isReviewers ? await watchPictures(worktree, site.redact) : null;
     const result = await runCommand(site, command, { watch }).finally(() => removeDocuments(worktree));
     // Others read this output, elsewhere: a coder in another worktree, or a pull request's readers.
     if (order.isReviewers) result.output = result.output.replaceAll(`${worktree.path}/`, "");
     if (newPictures) result.pictures = await newPictures();
+    await removeAdditions?.();
     const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
     if (rewrote.length === 0) return result;
     await lent.restore(order.commit);

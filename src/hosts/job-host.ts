@@ -117,10 +117,8 @@ export interface CheckOrder {
   repeat?: { label: string; times: number };
   /** Has the commands report their tests. */
   watch?: WatchOptions;
-  /** A reviewer gave the commands. Where it may run none, there is no result. */
+  /** A reviewer gave the commands, so each result holds the pictures written. Where it may run none, there is no result. */
   isReviewers?: boolean;
-  /** Has each result hold the pictures that its command wrote. */
-  keepsPictures?: boolean;
   /** For each command, if that is less than a job's limit. */
   limitMs?: number;
   /** Runs the `pre-push` hook for this push, in place of any command. */

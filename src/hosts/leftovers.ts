@@ -2,7 +2,7 @@
 // runs, unless its own tool can tell when it is out of date.
 
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, parse } from "node:path";
+import { dirname, join, parse, resolve } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
@@ -59,6 +59,18 @@ export async function removeOutputs(worktree: Worktree, kept: string[]): Promise
 export function temporaryFiles({ path }: Worktree): string[] {
   const folder = tempFolderOf(path);
   return folder ? readdirSync(folder).flatMap((name) => (SOUND_IN_TEMP.test(name) ? [] : join(folder, name))) : [];
+}
+
+/** Gives a function that removes the untracked, ignored and temporary paths which have appeared since. */
+export async function watchAdditions(worktree: Worktree): Promise<() => Promise<void>> {
+  const list = async () => {
+    const untracked = await worktree.git.list(["ls-files", "--others", "--directory", "-z"]);
+    return [...untracked.map((path) => resolve(worktree.path, path)), ...temporaryFiles(worktree)];
+  };
+  const before = new Set(await list());
+  return async () => {
+    await Promise.all((await list()).filter((path) => !before.has(path)).map(removeFolder));
+  };
 }
 
 /** The tree on which checks last ran here, unless an agent has been here since. */

@@ -1,17 +1,18 @@
 // What a reviewer hands back counts only once Pawl has run it.
 import { join } from "node:path";
+import { isEveryday } from "../agents/clients/everyday-commands.ts";
 import type { CheckResult } from "../checks/result.ts";
 import type { Config } from "../config/config.ts";
 import { treeOf } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { type JobHandle, type JobHost, SETUP_LABEL } from "../hosts/job-host.ts";
 import type { Demo, Shown, Verdict } from "../machines/verdict.ts";
-import { type Command, plainCommand } from "../plan/plan.ts";
+import { reviewersCommand } from "../plan/plan.ts";
 import type { AgentResult } from "../roles/results.ts";
 import { writeAtomically } from "../system/files.ts";
 import { clip } from "../text/clip.ts";
 import { digest } from "../text/digest.ts";
-import { actsOutside } from "../text/shell.ts";
+import { actsOutside, stagesOf } from "../text/shell.ts";
 import { buildsAmong } from "./proof/testing-checks.ts";
 
 /** A change under review, and where its reviewer's commands run. */
@@ -82,11 +83,11 @@ async function runOn(
   const { repository, config, host, handle, step, head } = reviewing;
   if (index >= MOST_COMMANDS) return `only the first ${MOST_COMMANDS} are run`;
   if (command.length > COMMAND_CHARS) return `it is longer than ${COMMAND_CHARS} characters`;
-  if (actsOutside(command)) return "it would act outside the worktree";
+  if (wouldActOutside(command, repository.root)) return "it would act outside the worktree";
   const builds = buildsAmong(config.checks, repository.commonDir, await treeOf(repository.git, head));
-  const commands: Command[] = [...builds.filter(({ run }) => run !== command), plainCommand(command)];
+  const commands = [...builds.filter(({ run }) => run !== command), reviewersCommand(command)];
   const tolerated = commands.map(({ run }) => run);
-  const how = { isReviewers: true, keepsPictures: true, limitMs: LIMIT_MS, serial: index };
+  const how = { isReviewers: true, limitMs: LIMIT_MS, serial: index };
   const result = (await host.check({ step, commit, commands, tolerated, ...how }, handle)).at(-1);
   if (!result) return "there is no sandbox, and pawl.toml does not say `sandbox = false`";
   if (result.label === SETUP_LABEL) return "the setup failed";
@@ -98,6 +99,11 @@ async function runOn(
     error: !result.passed,
   });
   return result;
+}
+
+/** In a command that agents may run anyway, such as `grep push stack.js`, the suspect word is only an argument. */
+function wouldActOutside(command: string, root: string): boolean {
+  return stagesOf(command).some(({ text, words }) => actsOutside(text) && !isEveryday(words, root, root));
 }
 
 /** Pictures are kept beside the store, so that records and the log stay small. */

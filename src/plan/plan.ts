@@ -15,6 +15,8 @@ export interface Command {
   /** The folder to run it in, from the repository's root. */
   directory?: string;
   expect: Expectation;
+  /** What it adds to the worktree or its temporary folder goes when it ends. */
+  leavesNothing?: boolean;
 }
 
 export interface Item {
@@ -119,6 +121,11 @@ function verifications(step: Step): Item[] {
 /** A command that passes by exiting 0, as every configured check does. */
 export function plainCommand(run: string): Command {
   return { run, expect: { kind: "exit", code: 0 } };
+}
+
+/** A reviewer writes each command for a clean checkout, so none may meet what another left. */
+export function reviewersCommand(run: string): Command {
+  return { ...plainCommand(run), leavesNothing: true };
 }
 
 /** How a command is named in output and in the store. Two commands with one label are the same check. */

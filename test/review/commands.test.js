@@ -6,6 +6,7 @@ const says = (result) => `cat > "$PAWL_RESULT" <<'END'\n${JSON.stringify(result)
 const APPROVE = says({ verdict: "approve" });
 const onFirst = (then, otherwise) => `if [ "$PAWL_ATTEMPT" = 1 ]; then\n${then}\nelse\n${otherwise}\nfi`;
 const FIXED = "grep right step-1.txt";
+const MAKES_FOLDERS = 'mkdir "$TMPDIR/case" state loose';
 const objects = (...reproduce) => says({ verdict: "revise", findings: ["It is wrong"], reproduce });
 
 function reviewed(agent, config = {}) {
@@ -36,6 +37,17 @@ describe("a finding's command", () => {
     const box = reviewed({ coder, reviewer: onFirst(objects(FIXED), says({ verdict: "approve", upheld })) });
 
     expect((await box.pawl("run", "feature.md")).code).toBe(exit);
+  });
+
+  test("meets nothing that another one left", async () => {
+    const [fine, faulty, alsoFaulty] = ["true", FIXED, `${FIXED} -c`].map((end) => `${MAKES_FOLDERS} && ${end}`);
+    const coder = `${onFirst("echo wrong", "echo right")} > step-1.txt; echo state > .gitignore`;
+    const box = reviewed({ coder, reviewer: onFirst(objects(faulty, fine, alsoFaulty), APPROVE) });
+
+    const { code, data, stderr } = await box.json("run", "feature.md");
+
+    expect({ code, attempts: data.steps[0].attempts }).toEqual({ code: 0, attempts: 2 });
+    expect(stderr).toContain(`\`${fine}\` was dropped`);
   });
 
   test("goes with the review that a person overrides", async () => {
@@ -136,6 +148,28 @@ describe("demonstrations", () => {
       /Not yet.*Hello &lt;b&gt;Ada.*<img src="data:image\/png;base64,iVBOR/s,
     );
     expect(box.files("pawl/feature")).not.toContain("shots/dot.png");
+  });
+
+  test("each start from a clean checkout", async () => {
+    const box = demonstrated(
+      ["Ada", "Bob"].map((name) => ({ criterion: name, command: `${MAKES_FOLDERS} shots && sh greet.sh ${name}` })),
+    );
+
+    const { data } = await box.json("run", "feature.md");
+
+    expect(data.demos.map(({ before, after }) => [before.output, after.output])).toEqual([
+      ["Not yet", "Hello <b>Ada</b>"],
+      ["Not yet", "Hello <b>Bob</b>"],
+    ]);
+  });
+
+  test("may hold a word such as `push`, where it is only an argument", async () => {
+    const commands = ["sh greet.sh push", "grep -c deploy greet.sh"];
+    const box = demonstrated([...commands, "sh greet.sh; git push"].map((command) => ({ criterion: "It", command })));
+
+    const { data } = await box.json("run", "feature.md");
+
+    expect(data.demos.map(({ command }) => command)).toEqual(commands);
   });
 
   test.skipIf(lacksBubblewrap())("run in the sandbox, and show no picture that a link leads to", async () => {
