@@ -1,6 +1,5 @@
 import type { ProveResult } from "../api/prove.ts";
-import { clip } from "../text/clip.ts";
-import { transcriptOf } from "../text/demos.ts";
+import { describeReproduced, transcriptOf } from "../text/demos.ts";
 import { describeCounts } from "../text/evidence.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets, fenced, literal, unfenced } from "../text/markdown.ts";
@@ -43,10 +42,7 @@ function describeReview({ data: { review } }: ProveResult, words: (text: string)
   return [
     `Review: ${verdict}. ${words(summary)}`.trim(),
     bullets(findings.map(words)),
-    ...reproduced.map(
-      ({ command, ending, output }) =>
-        `Pawl ran the reviewer's command, and it fails (${ending}):\n${fenced(`$ ${command}\n${clip(output, OUTPUT_CHARS)}`)}`,
-    ),
+    ...reproduced.map((each) => describeReproduced(each, OUTPUT_CHARS)),
     ...demos.map((demo) => `${words(demo.criterion)}\n${fenced(transcriptOf(demo, OUTPUT_CHARS))}`),
   ]
     .filter(Boolean)

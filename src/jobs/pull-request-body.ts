@@ -58,7 +58,7 @@ function quoted(text: string): string {
 function describeDemos(demos: DemoView[]): string {
   const parts: string[] = [];
   for (const demo of demos) {
-    const part = `**${literal(demo.criterion).slice(0, 300)}**\n\n${fenced(harmless(transcriptOf(demo, 1000)), "console")}`;
+    const part = `**${literal(oneLine(demo.criterion, 300))}**\n\n${fenced(harmless(transcriptOf(demo, 1000)), "console")}`;
     if (parts.join("").length + part.length <= DEMO_CHARS) parts.push(part);
   }
   if (parts.length < demos.length) parts.push(`\`pawl report\` shows ${demos.length - parts.length} more.`);
@@ -82,7 +82,7 @@ async function accountText(services: JobServices): Promise<string> {
     [
       `**${anchor}** ${literal(title)}${commit ? ` (${short(commit)})` : ""}: ${label}`,
       ...(summary ? [`- ${literal(summary)}`] : []),
-      ...passed.map((command) => `- passed: \`${oneLine(command)}\``),
+      ...passed.map((command) => `- passed: ${command.includes("`") ? literal(command) : `\`${oneLine(command)}\``}`),
     ].join("\n"),
   );
   // The refs of work that did not land are on this machine alone.

@@ -1,4 +1,5 @@
-import { bullets, fenced } from "../text/markdown.ts";
+import { describeReproduced } from "../text/demos.ts";
+import { bullets } from "../text/markdown.ts";
 
 export interface Verdict {
   verdict: "approve" | "revise" | "needs-human" | "already-done";
@@ -40,10 +41,7 @@ export interface Reviewed {
 }
 
 export function reasonsOf({ summary, findings, reproduced = [], dropped = [] }: Verdict): string {
-  const shown = reproduced.map(
-    ({ command, ending, output }) =>
-      `Pawl ran the reviewer's command, and it fails (${ending}):\n${fenced(`$ ${command}\n${output}`)}`,
-  );
+  const shown = reproduced.map((each) => describeReproduced(each));
   return [summary, bullets(findings), ...shown, bullets(dropped.map(describeDropped))].filter(Boolean).join("\n\n");
 }
 
