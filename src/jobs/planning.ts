@@ -75,7 +75,7 @@ export async function design(context: JobContext): Promise<Report> {
   const checks = bullets(config.checks.map((check) => `\`${check}\``));
   const hasGardener = !isLeftOut("gardener", context.driver.task.rules, planning);
   const docs = hasGardener
-    ? "A gardener updates the docs afterwards, so plan no work on them."
+    ? "A gardener updates the docs afterwards, so plan only those that the goal asks for."
     : "Each step keeps the docs true.";
   const attempt = planning.drafts + 1;
   const { source } = planning;
