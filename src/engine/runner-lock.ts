@@ -21,7 +21,7 @@ const GIT_GRACE_MS = 10_000;
  */
 export async function asRunner<T>(workspace: Workspace, driver: Driver, work: () => Promise<T>): Promise<T> {
   const { db, taskId } = driver;
-  const unlock = lockTask(db, taskId);
+  const unlock = await lockTask(db, taskId);
   if (!unlock) throw alreadyRunning(driver);
   const allowSleep = stayAwake(workspace.env);
   try {

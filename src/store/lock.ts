@@ -6,14 +6,19 @@ import { Database } from "./database.ts";
 
 export type Unlock = () => void;
 
+const POLL_MS = 50;
+/** Together these outlast a look by `isRunning`. */
+const TASK_RETRIES = 4;
+
 /**
  * Takes a named lock beside the store, or gives null if it is held. The lock is an open transaction on an empty
- * SQLite file, so the system releases it when its holder dies, and no child process inherits it.
+ * SQLite file, so the system releases it when its holder dies, and no child process inherits it. SQLite must not
+ * wait for it: that stops this whole process, in which the holder may be.
  */
-export function tryLock(store: Pick<Database, "path">, name: string, waitMs = 0): Unlock | null {
+export function tryLock(store: Pick<Database, "path">, name: string): Unlock | null {
   const path = join(dirname(store.path), "locks", name);
   mkdirSync(dirname(path), { recursive: true });
-  const file = new Database(path, { busyMs: waitMs });
+  const file = new Database(path, { busyMs: 0 });
   try {
     file.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return () => file.close();
@@ -44,7 +49,7 @@ export async function withAnyLock<T>(
   const tryEach = () => names.reduce<Unlock | null>((held, name) => held ?? tryLock(store, name), null);
   let unlock = tryEach();
   while (!unlock) {
-    await sleep(50, undefined, { signal });
+    await sleep(POLL_MS, undefined, { signal });
     unlock = tryEach();
   }
   try {
@@ -54,9 +59,13 @@ export async function withAnyLock<T>(
   }
 }
 
-/** Whoever holds this is the task's runner. The wait outlasts a look by `isRunning`. */
-export function lockTask(store: Database, taskId: number): Unlock | null {
-  return tryLock(store, `task-${taskId}`, 200);
+/** Whoever holds this is the task's runner. */
+export async function lockTask(store: Database, taskId: number): Promise<Unlock | null> {
+  for (let retries = 0; ; retries++) {
+    const unlock = tryLock(store, `task-${taskId}`);
+    if (unlock || retries === TASK_RETRIES) return unlock;
+    await sleep(POLL_MS);
+  }
 }
 
 export function isRunning(store: Database, taskId: number): boolean {

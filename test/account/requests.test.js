@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { open } from "pawl";
+import { expect, onTestFinished, test } from "vitest";
 import { Database } from "../../src/store/database.ts";
 import { planOf, project, until } from "../support/sandbox.js";
 import { heldUntil, release } from "../views/scenario.js";
@@ -26,6 +27,20 @@ test.each([false, true])("two undos and three revisions at once all happen (push
     "step-1": "skipped",
     "step-2": "skipped",
   });
+  expect(built(box, "main")).toEqual(["revise-1.txt", "revise-2.txt", "revise-3.txt", "step-3.txt"]);
+});
+
+test("requests that one process makes at once all happen", async () => {
+  const box = await finished();
+  const pawl = await open({ cwd: box.root, env: box.env });
+  onTestFinished(() => pawl.close());
+
+  await Promise.all([
+    ...["1", "2"].map((step) => pawl.undo("feature", { step })),
+    ...["One", "Two", "Three"].map((text) => pawl.revise("feature", text)),
+  ]);
+
+  expect(await pawl.run("feature", { merge: true })).toMatchObject({ merged: true });
   expect(built(box, "main")).toEqual(["revise-1.txt", "revise-2.txt", "revise-3.txt", "step-3.txt"]);
 });
 
