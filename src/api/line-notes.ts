@@ -34,11 +34,11 @@ export async function lineNotesOf(
   return mapStrings(placed, redact);
 }
 
-function notesOf({ anchor: step, status, commit, comments, findings }: StepView): Noted[] {
+function notesOf({ anchor: step, status, commit: landed, comments, findings }: StepView): Noted[] {
   const isAnswered = status === "completed";
   const said = comments.map(({ text, answer, ...line }) => ({ ...line, step, comment: { text, answer, isAnswered } }));
-  if (!isAnswered || !commit) return said;
-  const untested = findings.flatMap(({ file, lines = [] }) =>
+  if (!isAnswered || !landed) return said;
+  const untested = findings.flatMap(({ file, lines = [], commit = landed }) =>
     lines.map(([line, text]) => ({ path: file ?? "", line, code: `+${text}`, commit, step })),
   );
   return [...said, ...untested];

@@ -43,7 +43,7 @@ export function judgeSuppressions(added: AddedLines): Finding[] {
 }
 
 /** Finds added lines of source that no test ran, in the files that were measured. */
-export function judgeUnexecuted(added: AddedLines, runs: readonly CommandRun[]): Finding[] {
+export function judgeUnexecuted(added: AddedLines, runs: readonly CommandRun[], commit: string): Finding[] {
   return [...added].flatMap(([file, lines]) => {
     const measured = runs.flatMap(({ report }) =>
       report && Object.hasOwn(report.unexecuted, file) ? new Set(report.unexecuted[file]) : [],
@@ -55,7 +55,7 @@ export function judgeUnexecuted(added: AddedLines, runs: readonly CommandRun[]):
     if (measured.length === 0 || missed.length === 0) return [];
     const message = `has line${missed.length > 1 ? "s" : ""} ${some(rangesOf(missed), 6)} of ${file}, which no test runs`;
     const own = missed.map((number): [number, string] => [number, lines.get(number) ?? ""]);
-    return { kind: "not-executed" as const, file, test: null, message, lines: own };
+    return { kind: "not-executed" as const, file, test: null, message, lines: own, commit };
   });
 }
 

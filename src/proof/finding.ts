@@ -21,8 +21,9 @@ export interface Finding {
   message: string;
   /** What a step would have to name to allow it, where that is not just `test` or `file`. */
   names?: string[];
-  /** The lines that it is about, each with its text. */
+  /** The lines that it is about, each with its text, and the commit in which they have those numbers. */
   lines?: [number, string][];
+  commit?: string;
   /** Of a `secret`'s values, so that a person's approval follows them from commit to commit. */
   digests?: string[];
 }
@@ -32,7 +33,12 @@ export function weakened(file: string, message: string, about: Pick<Partial<Find
 }
 
 /** A finding as JSON gives it. */
-export function findingData({ kind, file, test, message }: Finding): Omit<Finding, "names" | "lines" | "digests"> {
+export function findingData({
+  kind,
+  file,
+  test,
+  message,
+}: Finding): Omit<Finding, "names" | "lines" | "commit" | "digests"> {
   return { kind, file, test, message };
 }
 

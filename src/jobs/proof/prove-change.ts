@@ -41,7 +41,8 @@ export async function proveChange(comparison: Comparison, running: Running | nul
   const [witness, findings] = [named.witness ?? unnamed.witness, [...named.findings, ...unnamed.findings]];
   const weakened = await guard(comparison, change, await findRewritten(runs, commands, named));
   const source = new Set(sides.source.map(pathOf));
-  const unexecuted = judgeUnexecuted(new Map([...added].filter(([path]) => source.has(path))), head.runs);
+  const addedSource = new Map([...added].filter(([path]) => source.has(path)));
+  const unexecuted = judgeUnexecuted(addedSource, head.runs, comparison.head);
   return {
     witness: witness && !isWeak({ witness }) ? witness : strongest([witness, await commandWitness(runs)]),
     findings: [...weakened, ...findings, ...unexecuted, ...suppressed],
