@@ -80,9 +80,30 @@ function compare(old: string, now: string): Part[] | null {
   const [first, second] = [old.trim(), now.trim()];
   // Comparing words takes too long to do for every pair.
   if (first.slice(0, 3) !== second.slice(0, 3) && first.slice(-3) !== second.slice(-3)) return null;
-  const parts = diffWordsWithSpace(old, now, { maxEditLength: MOST_EDITS }) ?? [];
-  const kept = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
-  return kept * 2 >= Math.min(first.length, second.length) && parts.length > 0 ? parts : null;
+  const isAlike = (parts: Part[]) => {
+    const kept = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
+    return parts.length > 0 && kept * 2 >= Math.min(first.length, second.length);
+  };
+  const words = diffWordsWithSpace(old, now, { maxEditLength: MOST_EDITS }) ?? [];
+  if (isAlike(words)) return words;
+  // The edit may be inside one long word, or be made of too many words to match up.
+  const middles = old.length > LONG_LINE_CHARS ? byCommonEnds([...old], [...now]) : [];
+  return isAlike(middles) ? middles : null;
+}
+
+/** All that lies between two lines' common start and their common end, as one edit. */
+function byCommonEnds(old: string[], now: string[]): Part[] {
+  const most = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === now[head]) head++;
+  while (head + tail < most && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  const part = (chars: string[], side = {}) => ({ value: chars.join(""), added: false, removed: false, ...side });
+  return [
+    part(old.slice(0, head)),
+    part(old.slice(head, old.length - tail), { removed: true }),
+    part(now.slice(head, now.length - tail), { added: true }),
+    part(old.slice(old.length - tail)),
+  ];
 }
 
 function rewrite(run: Run, index: number, parts: Part[]): void {

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../support/browser.js";
-import { planOf, project, sandbox } from "../support/sandbox.js";
+import { planOf, project, sandbox, until } from "../support/sandbox.js";
 import { boardsIn, serve } from "../views/board.js";
 import { resultOf } from "../views/scenario.js";
 
@@ -104,15 +104,44 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     expect(await untested.getAttribute("data-lines")).toMatch(/^5/);
   });
 
+  test("an untested line is marked although another step moved it before its own landed", async () => {
+    const spacer = "\n// Signs.\n// Of numbers.\n// Only.\n\n";
+    const source = `export const zero = 0;${spacer}export function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\n`;
+    const tests = `import { test } from "node:test"; import assert from "node:assert"; import { sign } from "./sign.js";
+      test("sign", () => assert.equal(sign(2), 1));`;
+    const box = project({
+      plan: planOf([], []),
+      files: {
+        "package.json": '{"type":"module"}',
+        "sign.js": `export const zero = 0;${spacer}export const sign = () => 0;\n`,
+      },
+      config: { checks: ["node --test"] },
+      coder: `if [ "$PAWL_STEP" = step-1 ]; then sed -i '1i // Above.\\n// All.' sign.js
+        else until [ -f "$OUT/go" ]; do sleep 0.1; done; cp "$OUT"/sign*.js .; fi`,
+    });
+    box.write({ "sign.js": source, "sign.test.js": tests }, box.out);
+    const run = box.start(["run", "feature.md", "--jobs", "2"]);
+    await until(() => /step-1.*landed/.test(run.streams.stdout + run.streams.stderr));
+    box.write({ go: "" }, box.out);
+    await run.done;
+    const { page } = await open(`${(await serve(box)).url}tasks/feature#change`);
+
+    await page.locator("#files").waitFor();
+
+    expect(await page.locator("#diffs .untested").allInnerTexts()).toEqual([expect.stringContaining("return -1;")]);
+  });
+
   test("an undo names the steps that go with it", async () => {
     const box = project({ plan: planOf([], { after: [1], title: "Second" }, []) });
     await box.pawl("run", "feature.md");
-    const { press, sees, questions } = await open(`${(await serve(box)).url}tasks/feature#s-step-1`);
+    const { page, press, sees, questions } = await open(`${(await serve(box)).url}tasks/feature#s-step-1`);
 
     await press("Undo this step");
 
     await sees("#criteria h2", "1 of 3 steps done and 2 undone");
     expect(questions).toEqual(["Undo step-1? These depend on it, and go too: step-2 (Second)."]);
+    await sees("#said", "Undid");
+    expect(await page.innerText("#said")).not.toMatch(/bring it back|pawl /);
   });
 
   test("the saved report has the whole change, an edit far along a line, and all of the gardener's work", async () => {

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { filesOf } from "../../src/text/shown-patch.ts";
+import { filesOf, shownRuns } from "../../src/text/shown-patch.ts";
 import { cut, Typesetter, widthOf } from "../../src/tui/lines.ts";
 import { Prompt } from "../../src/tui/prompt.ts";
+import { forButtons } from "../../src/web/board/messages.ts";
+import { diffOf } from "../../src/web/report/diff.ts";
 import { html } from "../../src/web/report/html.ts";
 import { workingMs } from "../../src/web/report/timeline.ts";
 
@@ -88,6 +90,36 @@ test("a patch is read with its line numbers, and a large file gives way to a sma
   expect(code).toMatchObject({ path: "a b/c.js", added: 1, removed: 1, leftOut: 0 });
   expect(code.runs.slice(1).map(({ kind, from }) => `${kind} ${from}`)).toEqual(["same 9", "removed 8", "added 10"]);
   expect(picture).toMatchObject({ path: "new.png", notes: ["renamed from old.png", "binary"] });
+});
+
+const edited = (old, now) => filesOf(`diff --git a/a.js b/a.js\n@@ -1 +1 @@\n-${old}\n+${now}`, 1e6);
+
+test.each([
+  ["inside one long word", "QUJD".repeat(3000), "x", "y"],
+  ["of many words", "a = 1; ".repeat(2000), `${"b + ".repeat(50)}b`, `${"c - ".repeat(50)}c`],
+])("an edit far along a line, %s, is shown and marked", (_, start, old, now) => {
+  const [file] = edited(`${start}${old}END`, `${start}${now}END`);
+  const marked = shownRuns(file)
+    .slice(1)
+    .map(({ lines, edits }) => lines[0].slice(...edits[0][0]));
+  expect(marked).toEqual([old, now]);
+});
+
+test("an untested line is marked although it is too long to be shown whole", () => {
+  const [old, now] = ["old", "now"].map((word) => `${"first, ".repeat(100)}${word}`);
+  const notes = [{ path: "a.js", line: 1, code: `+${now}`, step: "step-1" }];
+  const shown = diffOf({ base: "a", commit: "b", files: edited(old, now), notes }, {});
+  expect(html`${shown}`.text).toContain('class="added untested"');
+});
+
+test.each([
+  ["Undid a.\nKept on b.\nTo bring it back: pawl retry t --step a", "Undid a.\nKept on b."],
+  ["t is complete. To change it: pawl revise t …", "t is complete."],
+  ["Give the answer: pawl answer t …", "Give the answer."],
+  ["It is not waiting. See `pawl status t`.", "It is not waiting."],
+  ["It has no checks. Run `pawl init`.", "It has no checks. Run `pawl init`."],
+])("the board leaves out advice to type what a button does: %j", (message, shown) => {
+  expect(forButtons(message)).toBe(shown);
 });
 
 test("working time counts parallel jobs once, and a night's wait not at all", () => {

@@ -23,7 +23,7 @@ export async function act(call: Call, { action = "", ...fields }: Record<string,
   if (command.carriesOn) await perform(commandNamed("run"), { task: view?.name }, context);
   const [warning] = call.roadmap.warnings;
   return warning
-    ? { message: `${said} ${warning.message}`, isWarning: true }
+    ? { message: [said, warning.message].map(forButtons).join(" "), isWarning: true }
     : { message: forButtons(said), task: view?.name };
 }
 

@@ -5,6 +5,7 @@ import { dollars, plural, some } from "../../text/phrases.ts";
 import { badge, prose, type Tone } from "../report/evidence.ts";
 import { type Content, html, type Markup } from "../report/html.ts";
 import { progressBar, standingBadge } from "../report/outcome.ts";
+import { forButtons } from "./messages.ts";
 import { button, form, pathOfTask, textBox } from "./page.ts";
 
 const ITEM_TONES: Record<ItemData["state"], Tone> = {
@@ -43,7 +44,8 @@ function taskRow(home: string, view: TaskView): Markup {
   const { name, heading, headline, failure, counts, decisions, spending } = view;
   const [first] = decisions;
   const more = decisions.length > 1 ? ` (and ${plural(decisions.length - 1, "other decision")})` : "";
-  const note = failure ?? (first ? [first.step, first.message].filter(Boolean).join(": ") : headline);
+  const asked = first && [first.step, first.message].filter(Boolean).join(": ");
+  const note = failure ? forButtons(failure) : (asked ?? headline);
   const usd = spending.billedUsd + spending.estimatedUsd;
   return html`<a class="row" id="t-${name}" href="${pathOfTask(home, name)}">
     <span class="grows"><span class="title">${prose(heading)}</span><small>${prose(oneLine(note, 200))}${more}</small></span>

@@ -35,7 +35,7 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isCol
       data-path="${path}" data-blob="${version}" data-base="${base}" data-commit="${commit}"><summary><code>${path}</code>
       <span class="muted grows">${file.notes.join(", ")}</span> ${signsOf(file, own)} ${sizeOf([file])}
       ${!place && html`<label class="viewed"><input type="checkbox"> Viewed</label>`}</summary>
-      <div class="patch"><div>${linesOf(shownRuns(file), own, language)}</div></div>
+      <div class="patch"><div>${linesOf(file, own, language)}</div></div>
       ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
       ${leftOut > 0 && html`<p class="muted">${plural(leftOut, "more line")}: <code>${command}</code></p>`}</details>`;
   });
@@ -70,13 +70,14 @@ function placeOf(runs: Run[], { line, code }: LineNote): { run: Run; index: numb
 }
 
 /** An element for a stretch of lines, and not for each, keeps a page of many diffs light. A note ends a stretch. */
-function linesOf(runs: Run[], notes: LineNote[], language: string | null): Content {
+function linesOf(file: FileChange, notes: LineNote[], language: string | null): Content {
+  const runs = shownRuns(file);
   const comments = notes.filter(({ comment }) => comment).map((note) => ({ note, ...placeOf(runs, note) }));
   if (runs.length === 0) return comments.map(({ note }) => commentOf(note, true));
-  return runs.map((run) => {
+  return runs.map((run, nth) => {
     const { kind, from, lines, edits } = run;
     const here = comments.filter((each) => each.run === run);
-    const untested = new Set(untestedIn(run, notes));
+    const untested = new Set(untestedIn(file.runs[nth] ?? run, notes));
     const endsAt = (at: number) => untested.has(at) !== untested.has(at + 1) || here.some(({ index }) => index === at);
     const ends = lines.flatMap((_, at) => (at === lines.length - 1 || endsAt(at) ? at + 1 : []));
     return ends.map((end, count) => {
