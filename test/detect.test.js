@@ -178,6 +178,33 @@ test.each([
     checks: ["go test -tags sqlite ./...", "cd api && go test ./..."],
   },
   {
+    name: "a client with tests of its own beside the root's package, and one with none",
+    files: {
+      ...scripts({ test: "mocha", dev: "cd client && npm start" }),
+      "client/package.json": scripts({ test: "vitest" })["package.json"],
+      "client/package-lock.json": "",
+      "client/src/App.test.js": "",
+      "admin/package.json": scripts({ test: "vitest" })["package.json"],
+      "admin/node_modules/a/a.test.js": "",
+    },
+    setup: ["cd client && npm ci"],
+    checks: ["npm test", "cd client && npm test"],
+  },
+  {
+    name: "a client whose tests the root's script starts",
+    files: {
+      ...scripts({ test: "mocha && npm test --prefix client" }),
+      "client/package.json": scripts({ test: "vitest" })["package.json"],
+      "client/App.test.js": "",
+    },
+    checks: ["npm test"],
+  },
+  {
+    name: "a Go module inside another",
+    files: { "go.mod": "", "sdk/go.mod": "", "sdk/a_test.go": "" },
+    checks: ["go vet ./...", "go test ./...", "cd sdk && go vet ./...", "cd sdk && go test ./..."],
+  },
+  {
     name: "commands that are meant for the CI's own database",
     files: workflow([["psql -c 'drop database app'", "mix compile", "mix ecto.reset", "mix test"]]),
     checks: ["mix compile", "mix test"],

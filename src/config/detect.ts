@@ -1,16 +1,18 @@
-import { existsSync, readdirSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { isTestPath } from "../proof/guard/test-files.ts";
 import { readIfPresent } from "../system/files.ts";
 import { type CiJob, readCi } from "./ci.ts";
 import { CHECKS_TYPES, INSTALLS, LINTS, REWRITES, RUNS_TESTS, standsAlone } from "./command-kinds.ts";
 import { node, scriptsOf } from "./toolchains/node.ts";
 import { asInCi, cargo, go, inFolder, java, make, ruby } from "./toolchains/others.ts";
 import { python } from "./toolchains/python.ts";
-import type { Project, Toolchain } from "./toolchains/toolchain.ts";
+import type { Detected, Project, Toolchain } from "./toolchains/toolchain.ts";
 
-const DETECTORS = [node, python, ruby, cargo, go, java];
+const DETECTORS: ((project: Project) => Detected | null)[] = [node, python, ruby, cargo, go, java];
 const HOLDS_PROJECTS = /^(?:packages|apps|services)$/;
+const NOT_SOURCE = /^\.|^(?:node_modules|vendor|build|dist)$/;
 const NO_PROJECT =
   /^[._]|^(?:node_modules|vendor|third.?party|target|build|dist|venv|docs?|site|website|(?:example|sample|demo|template|fixture|test|tool|script)s?|testdata|e2e|fuzz|bench\w*)$/i;
 
@@ -22,13 +24,16 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
   const isTopChecked = atTop.some((toolchain) => toolchain?.checks.length);
   const below = top.folders.flatMap((folder) => {
     const project = { ...projectAt(root, folder, ci, top.hasOwnChecks), outer: top };
-    const isInCi = project.ci.length > 0;
-    // Beside a project at the root, only the CI tells a second one from a part of the first, or from a leftover.
-    const counts = (index: number) =>
-      ownChecks
-        ? ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)))
-        : isInCi || !(atTop[index]?.checks.length || (isTopChecked && ci.length > 0));
-    return DETECTORS.flatMap((detect, index) => (counts(index) && detect(project)) || [])
+    const counts = (own: Detected | null, index: number) => {
+      if (!own) return false;
+      if (ownChecks) return ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)));
+      // Where there is a CI, it tells a second project from a part of the first, or from a leftover.
+      if (project.ci.length > 0) return true;
+      if (isTopChecked && ci.length > 0) return false;
+      return !atTop[index]?.checks.length || (own.standsApart === true && holdsTests(join(root, folder)));
+    };
+    return DETECTORS.map((detect) => detect(project))
+      .flatMap((own, index) => (counts(own, index) && own) || [])
       .filter(({ checks }) => ownChecks || checks.length > 0)
       .map(({ setup, checks }) => ({
         setup: setup.map((command) => inFolder(folder, command)),
@@ -50,6 +55,24 @@ function mayTest(top: Project, check: string): boolean {
   return /test|spec|^make |^cd /.test(check) || texts.some((text) => RUNS_TESTS.test(text));
 }
 
+function holdsTests(folder: string): boolean {
+  const holds = (path: string): boolean =>
+    entriesOf(join(folder, path)).some((entry) => {
+      const inner = posix.join(path, entry.name);
+      return entry.isDirectory() ? !NOT_SOURCE.test(entry.name) && holds(inner) : isTestPath(inner);
+    });
+  return holds(".");
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that the user may not enter has nothing.
+    return [];
+  }
+}
+
 function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {
   // A folder that the user may not enter, such as a database's volume, has nothing.
   const has = (name: string) => existsSync(join(root, folder, name));
@@ -66,7 +89,7 @@ function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: bool
 function foldersOf(root: string): string[] {
   const isIgnored = ignoredBy(readIfPresent(join(root, ".gitignore"))?.toString() ?? "");
   const inside = (folder: string) =>
-    readdirSync(join(root, folder), { withFileTypes: true })
+    entriesOf(join(root, folder))
       .filter((entry) => entry.isDirectory() && !NO_PROJECT.test(entry.name))
       .map(({ name }) => posix.join(folder, name))
       .filter((path) => !isIgnored(path) && !existsSync(join(root, path, ".git")))

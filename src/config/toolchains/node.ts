@@ -9,7 +9,7 @@ import {
   standsAlone,
 } from "../command-kinds.ts";
 import { Scripts } from "./node-scripts.ts";
-import type { Project, Toolchain } from "./toolchain.ts";
+import type { Detected, Project } from "./toolchain.ts";
 
 const MANAGERS = [
   { lockfile: "pnpm-lock.yaml", name: "pnpm", install: "pnpm install --frozen-lockfile" },
@@ -19,7 +19,7 @@ const MANAGERS = [
   { lockfile: "package-lock.json", name: "npm", install: "npm ci" },
 ];
 
-export function node(project: Project): Toolchain | null {
+export function node(project: Project): Detected | null {
   const { has, outer } = project;
   if (!has("package.json")) return null;
   const isMember = outer !== undefined && isWorkspace(outer) && !MANAGERS.some(({ lockfile }) => has(lockfile));
@@ -36,7 +36,13 @@ export function node(project: Project): Toolchain | null {
   return {
     setup: isMember ? [] : installOf(project, manager?.install),
     checks: across ?? scripts.withoutInner(inCi ?? usualScripts(project, scripts)).map(command),
+    standsApart: outer !== undefined && !isMember && scripts.textOf("test") !== "" && !handsOnTests(outer),
   };
+}
+
+function handsOnTests(top: Project): boolean {
+  const scripts = scriptsOf(top);
+  return [...scripts.reachedFrom("test")].some((script) => scripts.handedOnBy(scripts.textOf(script)) !== "");
 }
 
 export function scriptsOf({ read, folders }: Project): Scripts {

@@ -1,7 +1,7 @@
 import { readMakefile } from "../../proof/guard/makefile.ts";
 import { shellWord } from "../../text/phrases.ts";
 import { BUILDS, CHECKS_TYPES, INSTALLS, LINTS, RUNS_TESTS, standsAlone } from "../command-kinds.ts";
-import type { Project, Toolchain } from "./toolchain.ts";
+import type { Detected, Project, Toolchain } from "./toolchain.ts";
 
 export function ruby({ has }: Project): Toolchain | null {
   if (!has("Gemfile")) return null;
@@ -24,12 +24,13 @@ export function cargo(project: Project): Toolchain | null {
   return { setup: [], checks: [`cargo test${isWorkspace ? " --workspace" : ""}${features}`] };
 }
 
-export function go(project: Project): Toolchain | null {
+export function go(project: Project): Detected | null {
   if (!project.has("go.mod")) return null;
   const tags = flagsInCi(project, "go", / --?tags[ =](?:"[^"]*"|'[^']*'|\S+)/g);
   const runs = (verb: string) => project.ci.flat().some(({ words }) => words[0] === "go" && words[1] === verb);
   const verbs = runs("test") && !runs("vet") ? ["test"] : ["vet", "test"];
-  return { setup: [], checks: verbs.map((verb) => `go ${verb}${tags} ./...`) };
+  // `./...` stops at another module.
+  return { setup: [], checks: verbs.map((verb) => `go ${verb}${tags} ./...`), standsApart: true };
 }
 
 /** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */

@@ -6,6 +6,12 @@ export interface Toolchain {
   checks: string[];
 }
 
+/** What one detector finds in a folder. */
+export interface Detected extends Toolchain {
+  /** It has tests that a project of the same kind at the root does not answer for. */
+  standsApart?: boolean;
+}
+
 /** A folder that may hold a project. */
 export interface Project {
   has(name: string): boolean;
