@@ -25,6 +25,7 @@ test.each([
   ["`cargo test upload` passes", "cargo test upload"],
   ["`uv run pytest -k deploy` passes", "uv run pytest -k deploy"],
   ["`npm test -- server` passes", "npm test -- server"],
+  ["`npm run test:server` passes", "npm run test:server"],
   ["`node --test test/commit.test.js` passes", "node --test test/commit.test.js"],
 ])("%s is a command", (text, label) => {
   expect(labelOf(readCommand(text))).toBe(label);
@@ -56,6 +57,7 @@ test.each([
   "`npm ci` succeeds",
   "`make test deploy` succeeds",
   "`npm test -- --watch` passes",
+  "`npm run test:watch` passes",
   "`cargo test $(git push)` passes",
   "`python -m pip install .` succeeds",
   "`sh -c 'git push'` succeeds",

@@ -41,7 +41,9 @@ const MANAGES =
   /^(?:npm|pnpm|yarn|bun|deno|uv|poetry|pdm|pipenv|cargo|go|composer|bundle|apt|apt-get|apk|brew|terraform|helm)$/;
 const FETCHES = /^(?:i|ci|add|get|sync|update|upgrade|remove|link|version|require|apply)$/;
 const RUNNERS = /^(?:npm|pnpm|yarn|bun|npx|bunx|make|just|task|vite|docker|rails|mix)$/;
-const NEVER_ENDS = /^(?:dev|start|serve|server|preview|watch|up)$/;
+const NEVER_ENDS = /(?:^|:)(?:dev|start|serve|server|preview|watch|up)(?::|$)/;
+/** The rest of such a name says what is tested, as in `test:server` and `test:upload`, unless it asks to keep watch. */
+const TEST_SCRIPT = /^tests?[:_-](?!.*\b(?:dev|watch)\b)/;
 
 /** After a test runner or such a verb, a word is a test's name or a path. To a runner of targets it is one more target. */
 const ONLY_CHECKS =
@@ -66,16 +68,13 @@ export function isNeverRun(stage: Stage): boolean {
   const onlyReads = program === "git" || [SEARCHES, FILTERS, READERS].some((names) => names.has(program));
   if (onlyReads && !/\$\(|`| -(?:exec|delete)/.test(stage.text)) return false;
   // Quotes are ignored, since `sh -c` and its like run what is in them.
-  const all = words.flatMap((word) => word.split(/[\s()`;&|]+/));
+  const all = words.flatMap((word) => word.split(/[\s()`;&|]+/)).filter((word) => !TEST_SCRIPT.test(word));
   const scriptParts = (word: string) => word.replace(/^.*\/(?=[\w-]+\.sh$)|^\.\/|\.sh$/g, "").split(/[:_-]/);
   return (
-    all.some(
-      (word) =>
-        !word.startsWith("-") && !/^tests?[:_-]/.test(word) && scriptParts(word).some((part) => CHANGES.test(part)),
-    ) ||
+    all.some((word) => !word.startsWith("-") && scriptParts(word).some((part) => CHANGES.test(part))) ||
     all.some((word, index) => MANAGES.test(word) && FETCHES.test(all[index + 1] ?? "")) ||
     all.some((word) => /^--(?:watch|open|ui|push|publish)$|^-delete$|^runserver$|^http\.server$/.test(word)) ||
-    (RUNNERS.test(program) && rest.some((word) => word.split(":").some((part) => NEVER_ENDS.test(part))))
+    (RUNNERS.test(program) && rest.some((word) => NEVER_ENDS.test(word) && !TEST_SCRIPT.test(word)))
   );
 }
 
