@@ -18,18 +18,23 @@ export async function lineNotesOf(
   { repository: { git }, redact }: Workspace,
   steps: StepView[],
   { base, commit }: { base: string; commit: string },
+  shown: FileChange[],
 ): Promise<LineNote[]> {
   const patches = new Map<string, FileChange[]>();
   const placed: LineNote[] = [];
   for (const note of steps.flatMap(notesOf)) {
-    const to = note.code.startsWith("-") ? base : commit;
+    const isOld = note.code.startsWith("-");
+    const to = isOld ? base : commit;
     const range = `${note.commit} ${to}`;
     // Git may no longer have the commit of an undone step.
     const files = patches.get(range) ?? readPatch(await diff(git, note.commit, to, [], ["-U0"]).catch(() => ""));
     patches.set(range, files);
-    const file = files.find(({ path, notes }) => path === note.path || notes.includes(`renamed from ${note.path}`));
+    const file = files.find(({ path, oldPath }) => path === note.path || oldPath === note.path);
     const { line, isKept } = lineAfter(file?.runs ?? [], note.line);
-    if (isKept || note.comment) placed.push({ ...note, path: file?.path ?? note.path, line });
+    const path = file?.path ?? note.path;
+    // The diff lists a renamed file, with its removed lines, under the new name.
+    const listed = isOld ? shown.find(({ oldPath }) => oldPath === path) : undefined;
+    if (isKept || note.comment) placed.push({ ...note, path: listed?.path ?? path, line });
   }
   return mapStrings(placed, redact);
 }

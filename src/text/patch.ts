@@ -9,6 +9,8 @@ export interface Run {
 
 export interface FileChange {
   path: string;
+  /** Its path before the change, which differs if it was renamed. */
+  oldPath: string;
   /** Such as "new" or "renamed from a.js". */
   notes: string[];
   /** Changes when the file's new content does. */
@@ -42,15 +44,16 @@ function readFile(text: string): FileChange {
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   const header = firstHunk < 0 ? lines : lines.slice(0, firstHunk);
   // Unless the file was renamed, both halves of `names` hold the same path.
-  const renamed = header.find((line) => line.startsWith("rename to "))?.slice("rename to ".length);
-  const path = renamed ?? names.slice(Math.ceil(names.length / 2)).replace(/^("?)b\//, "$1");
+  const field = (name: string) => header.find((line) => line.startsWith(name))?.slice(name.length);
+  const path = field("rename to ") ?? names.slice(Math.ceil(names.length / 2)).replace(/^("?)b\//, "$1");
+  const oldPath = field("rename from ") ?? path;
   const notes = header.flatMap((line) =>
     NOTES.flatMap(([shape, note]) => (shape.test(line) ? line.replace(shape, note) : [])),
   );
   const runs = runsOf(lines.slice(header.length));
   const count = (kind: Run["kind"]) => runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
   const version = header.join("\n").match(/^index \w+\.\.(\w{7})/m)?.[1] ?? notes.join();
-  return { path, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
+  return { path, oldPath, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
 }
 
 function runsOf(lines: string[]): Run[] {

@@ -83,6 +83,23 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     expect(threads[1]).toMatch(/^\+four .*\+fuor.*A typo.*Renamed it\./);
   });
 
+  test("a comment on a line removed from a renamed file names the old file, and follows each new name", async () => {
+    const box = project({
+      files: { "first.txt": "one\ntwo\nthree\nfour\nfive\n" },
+      coder: `if [ "$PAWL_STEP" = step-1 ]; then grep -v two first.txt > second.txt; rm first.txt
+        else mv second.txt third.txt\n${resultOf({ summary: "It was a duplicate." })}\nfi`,
+    });
+    const { page, press, sees } = await openChange(box);
+    await page.click(`${fileNamed("second.txt")} pre.removed`, { position: { x: 40, y: 10 } });
+    await page.keyboard.type("Why is this gone?");
+    await press("Add comment");
+    await press("Send as one revision");
+
+    await sees(`${fileNamed("third.txt")} pre.removed + .thread`, "It was a duplicate.");
+    const base = box.git("rev-parse", "--short=8", "main");
+    expect(box.prompt("coder", "revise-1")).toContain(`line 2 of the old \`first.txt\`, at commit ${base}`);
+  });
+
   test("a line that no test runs is marked where it now is, and a link leads to it from the overview", async () => {
     const source = "export function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\n";
     const tests = `import { test } from "node:test"; import assert from "node:assert"; import { sign } from "./sign.js";

@@ -31,7 +31,7 @@ function linesOf(run: HTMLElement): { line: number; code: string }[] {
 }
 
 function askAbout(file: HTMLElement, runs: HTMLElement[], index: number): void {
-  const { path = "", base = "", commit = "" } = file.dataset;
+  const { path = "", oldPath = "", base = "", commit = "" } = file.dataset;
   const lines = runs.flatMap(linesOf);
   element("#comment code").textContent = path;
   picker.replaceChildren(...lines.map(({ line, code }) => new Option(`${line}  ${code.slice(0, 100)}`)));
@@ -41,7 +41,8 @@ function askAbout(file: HTMLElement, runs: HTMLElement[], index: number): void {
   dialog.onclose = () => {
     const [line, text] = [lines[picker.selectedIndex], words.value.trim()];
     if (dialog.returnValue !== "add" || !line || !text) return;
-    keepComments([...drafts.get(), { ...line, path, commit: line.code.startsWith("-") ? base : commit, text }]);
+    const side = line.code.startsWith("-") ? { path: oldPath, commit: base } : { path, commit };
+    keepComments([...drafts.get(), { ...line, ...side, text }]);
   };
   dialog.showModal();
 }

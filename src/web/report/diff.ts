@@ -25,14 +25,14 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isCol
   const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
   let colours = isColoured ? COLOURED_LINES : 0;
   return files.map((file) => {
-    const { path, version, runs, leftOut } = file;
+    const { path, oldPath, version, runs, leftOut } = file;
     const own = notes.filter((note) => note.path === path);
     const length = runs.reduce((sum, { lines }) => sum + lines.length, 0);
     const language = length <= colours ? languageOf(path) : null;
     if (language) colours -= length;
     const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
     return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
-      data-path="${path}" data-blob="${version}" data-base="${base}" data-commit="${commit}"><summary><code>${path}</code>
+      data-path="${path}" data-old-path="${oldPath}" data-blob="${version}" data-base="${base}" data-commit="${commit}"><summary><code>${path}</code>
       <span class="muted grows">${file.notes.join(", ")}</span> ${signsOf(file, own)} ${sizeOf([file])}
       ${!place && html`<label class="viewed"><input type="checkbox"> Viewed</label>`}</summary>
       <div class="patch"><div>${linesOf(file, own, language)}</div></div>
