@@ -184,3 +184,28 @@ test("a comment of forty emoji and a few words stalls nothing, whoever wrote it"
   expect((await follow()).data.pull_request_status.ignored).toMatchObject([{ author: "eve" }]);
   expect(box.prompt("coder", "comments-1")).toContain("but rename it");
 });
+
+test("what an approval asks for is done before the merge, and what its author said earlier is not", async () => {
+  const { box, hub, pull, follow } = await teamWithPull({ coders: { "comments-1": "echo two > app.txt" } });
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  hub.review(pull, "ada", "CHANGES_REQUESTED", "Start again");
+  hub.review(pull, "ada", "APPROVED", "Fine after all, but make it say two before you merge.");
+  await follow("--merge");
+  expect(pull.state).toBe("OPEN");
+  expect(box.prompt("coder", "comments-1")).toContain("make it say two");
+  expect(box.prompt("coder", "comments-1")).not.toContain("Start again");
+
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  await follow("--merge");
+  expect(hub.git(["show", "main:app.txt"])).toBe("two");
+});
+
+test("an approval in which the coder finds nothing to do is merged as it was approved", async () => {
+  const coders = { "comments-1": says({ summary: "[1] No change: none was asked for." }) };
+  const { hub, pull, follow } = await teamWithPull({ coders });
+  const approved = pull.headRefOid();
+  hub.check(approved, "test", "SUCCESS");
+  hub.review(pull, "ada", "APPROVED", "This reads much better than what we had.");
+  await follow("--merge");
+  expect(pull.mergedWith).toMatchObject({ expectedHeadOid: approved });
+});

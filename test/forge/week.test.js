@@ -69,7 +69,7 @@ async function week(prepare) {
 
   hub.check(pull.headRefOid(), "test", "SUCCESS");
   expect(waitingFor(await follow("--merge"))).toBe("a review");
-  hub.review(pull, "ada", "APPROVED", "Thanks, good now");
+  hub.review(pull, "ada", "APPROVED", "Thanks, looks good");
   expect(await follow("--merge")).toMatchObject({ code: 0, data: { state: "complete", merged: true } });
 
   expect(hub.git(["show", "main:app.txt"])).toBe("Hello, Ada!");

@@ -14,12 +14,12 @@ export interface Conversation {
 const CONTEXT_LINES = 3;
 const HUNK_CHARS = 3000;
 
-/** Those that are not resolved, dismissed, or overtaken by their author's approval. */
+/** Those that are not resolved, dismissed, or overtaken by their author's later approval. */
 export function conversationsOn({ threads, reviews, comments }: PullRequest): Conversation[] {
   const standing = reviews.filter(
     ({ author, verdict }, index) =>
       verdict !== "dismissed" &&
-      !reviews.slice(index).some((later) => later.author === author && later.verdict === "approved"),
+      !reviews.slice(index + 1).some((later) => later.author === author && later.verdict === "approved"),
   );
   const whole = { thread: null, place: "On the whole change" };
   return [
