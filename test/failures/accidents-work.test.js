@@ -127,7 +127,7 @@ test("the reviewer is told of a huge file and sees the small ones, and the garde
 
   await box.pawl("run", "feature.md");
 
-  expect(box.prompt("reviewer", "step-1")).toMatch(/a-huge.txt.*\+small/s);
+  expect(box.prompt("reviewer", "step-1")).toMatch(/\+small.*- a-huge.txt/s);
   expect(box.files("pawl/feature").filter((path) => path.startsWith("src"))).toEqual(["src/app/docs/page.md"]);
 });
 

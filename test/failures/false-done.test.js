@@ -184,7 +184,7 @@ test("a check's output is not committed, and a check that passes on a second run
 
   const run = await box.pawl("run", "feature.md", "--merge");
 
-  expect(run.stdout).toMatch(/Flaky .*passed only on a second run/);
+  expect(run.stdout).toMatch(/Flaky +`echo data > coverage.out/);
   expect(box.calls("coder")).toHaveLength(2);
   expect(box.files("main")).not.toContain("coverage.out");
   expect(box.refs("refs/pawl")).toEqual([]);
@@ -255,7 +255,7 @@ test.each([
   const run = await box.pawl("run", "feature.md");
 
   expect(run.code).toEqual(code);
-  expect(/Disputed +step-1: test -e typo.txt/.test(run.stdout)).toEqual(code === 0);
+  expect(/Disputed +step-1: `test -e typo.txt`/.test(run.stdout)).toEqual(code === 0);
   expect(box.prompt("reviewer", "step-1")).toContain("The file is right.txt");
 });
 
