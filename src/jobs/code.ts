@@ -16,8 +16,7 @@ import { listEvents } from "../store/events.ts";
 import { lastCompleted, listSteps, removeStep, type StoredStep } from "../store/steps.ts";
 import type { Outcome } from "../store/tasks.ts";
 import { awakeNow } from "../system/clock.ts";
-import { oneLine } from "../text/inert.ts";
-import { bullets, fenced } from "../text/markdown.ts";
+import { bullets, bulletsWithin, fenced } from "../text/markdown.ts";
 import { some } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import { isSameCommand } from "../text/shell.ts";
@@ -31,6 +30,7 @@ import { messageOfLastResort } from "./task-message.ts";
 
 export const PLAN_CONTEXT_CHARS = 12_000;
 const HISTORY_STEPS = 8;
+const HISTORY_CHARS = 7000;
 const MOST_REFUSALS = 20;
 
 /** Has a coder build a step, or repair it, on the branch's present tip. */
@@ -227,11 +227,12 @@ function describeHistory({ driver }: JobContext, { spec }: StoredStep): string {
   const steps = new Map(
     [...needed, ...lastCompleted(driver.db, driver.taskId, HISTORY_STEPS / 2)].map((step) => [step.anchor, step]),
   );
-  return bullets(
+  return bulletsWithin(
     [...steps.values()].map(({ anchor, state, spec: { title }, record }) => {
       const { work } = record;
-      const what = state === "skipped" ? "It was skipped." : oneLine(summaryOfWork(record), 600);
-      return `${anchor}, "${title}"${work?.files.length ? ` (${some(work.files, 8)})` : ""}. ${what}`.trim();
+      const what = state === "skipped" ? "It was skipped." : summaryOfWork(record);
+      return `${anchor}, "${title}"${work?.files.length ? ` (${some(work.files, 8)})` : ""}. ${what}`;
     }),
+    HISTORY_CHARS,
   );
 }

@@ -12,7 +12,7 @@ import { progressOf } from "../store/progress.ts";
 import { listAddedSteps, listSteps, type StoredStep } from "../store/steps.ts";
 import { clip } from "../text/clip.ts";
 import { oneLine } from "../text/inert.ts";
-import { bullets } from "../text/markdown.ts";
+import { bullets, bulletsWithin } from "../text/markdown.ts";
 import { runReview } from "./agent-job.ts";
 import {
   describeChange,
@@ -30,6 +30,7 @@ import { ended, type JobContext, type JobServices } from "./context.ts";
 import { imagesFor } from "./images.ts";
 
 const SAID_CHARS = 8000;
+const STEPS_CHARS = 16_000;
 const LIST_CHARS = 20_000;
 const MOST_LATER_STEPS = 20;
 
@@ -151,16 +152,14 @@ export async function describeTask(
   planChars: number,
 ): Promise<Record<"goal" | "steps", string>> {
   const { db, taskId } = services.driver;
-  const steps = listSteps(db, taskId).map((step) =>
-    oneLine(`${step.anchor}, "${step.spec.title}". ${noteOn(step)}`, 600),
-  );
+  const steps = listSteps(db, taskId).map((step) => `${step.anchor}, "${step.spec.title}". ${noteOn(step)}`);
   const revisions = listAddedSteps(db, taskId, "revise").filter(({ state }) => state === "completed");
   const goals = [
     await describeRequest(services),
     goalOf(services.plan(), planChars),
     ...revisions.map(({ spec }) => clip(spec.body, PLAN_CONTEXT_CHARS)),
   ];
-  return { goal: goals.filter(Boolean).join("\n\n"), steps: clip(bullets(steps), LIST_CHARS) };
+  return { goal: goals.filter(Boolean).join("\n\n"), steps: clip(bulletsWithin(steps, STEPS_CHARS), LIST_CHARS) };
 }
 
 function noteOn({ state, record }: StoredStep): string {

@@ -1,5 +1,7 @@
 import { oneLine } from "./inert.ts";
 
+const LEAST_LINE_CHARS = 200;
+
 /** A code block that its content cannot close. */
 export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -9,6 +11,18 @@ export function fenced(text: string, language = ""): string {
 
 export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`).join("\n");
+}
+
+/** A line for each item. They share `maxChars`, and what a short one leaves goes to the longer ones. */
+export function bulletsWithin(items: readonly string[], maxChars: number): string {
+  const lengths = items.map(({ length }) => length).sort((a, b) => a - b);
+  let [left, width] = [maxChars, maxChars];
+  for (const [index, length] of lengths.entries()) {
+    width = Math.floor(left / (lengths.length - index));
+    if (length > width) break;
+    left -= length;
+  }
+  return bullets(items.map((item) => oneLine(item, Math.max(width, LEAST_LINE_CHARS))));
 }
 
 /** For a place that shows all text as code anyway. */
