@@ -17,7 +17,7 @@ const CALL_USD = { claude: 0.005, opencode: 0.0025 };
 
 /** Gets the first step wrong, mends it when it is shown the failure, and writes of rate limits in the second. */
 function replies(client, { role, prompt }) {
-  if (prompt.includes("which documents you changed")) return [client.result({ summary: "None" })];
+  if (role === "gardener") return [client.result({ summary: "None" })];
   if (role !== "coder") return [client.result({ verdict: "approve", summary: "Fine" })];
   const done = client.result({ summary: "On HTTP 429 it says: You've hit your usage limit · resets 3pm (UTC)" });
   if (prompt.includes("2 + 2 gave 5")) return [client.shell("node mend.js"), client.shell("node check.js"), done];

@@ -2,13 +2,16 @@ import { readdirSync, readlinkSync, realpathSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { ROLE_TABLE } from "../../../src/roles/roles.ts";
 import { PROJECT, sandbox } from "../../support/sandbox.js";
 import { CLIENTS } from "./clients.js";
 import { mockModel } from "./model.js";
 
+const openingOf = (role) => ROLE_TABLE[role].prompt.split(".")[0];
 const ROLE_LINES = {
-  coder: "You are the coder",
-  reviewer: "You are reviewing one step",
+  coder: openingOf("coder"),
+  reviewer: openingOf("reviewer"),
+  gardener: openingOf("gardener"),
   nudge: "You are in a loop",
 };
 
