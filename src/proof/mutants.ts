@@ -1,5 +1,6 @@
-// Ways to break a line of code, found with no parser. One that does not compile fails the tests, and so is never shown.
+// Ways to break a line of code, found with no parser. One that does not compile fails a check, and so is never shown.
 import type { AddedLines } from "./changed-lines.ts";
+import { withTestsBlanked } from "./sides.ts";
 
 /** A file with one line broken. */
 export interface Mutant {
@@ -56,8 +57,9 @@ export function mutantsOf(added: AddedLines, texts: Map<string, string>): Mutant
 
 function mutantsByLine(file: string, text: string, numbers: number[]): Mutant[][] {
   const dialect = { ...USUAL, ...DIALECTS.find(([files]) => files.test(file))?.[1] };
-  const blanked = text.replace(new RegExp(`(${STRINGS})|${dialect.comment}`, "g"), (found, string) =>
-    found.replace(/[^\r\n]/g, string ? "_" : " "),
+  const blanked = withTestsBlanked(file, text).replace(
+    new RegExp(`(${STRINGS})|${dialect.comment}`, "g"),
+    (found, string) => found.replace(/[^\r\n]/g, string ? "_" : " "),
   );
   const [texts, codes] = [text.split("\n"), blanked.split("\n").map((code) => code.trimEnd())];
   const mutate = (line: number): Mutant[] => {

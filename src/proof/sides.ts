@@ -76,16 +76,30 @@ function addRust({ source, spliced }: Omit<Sides, "cases">, file: ChangedFile, o
 
 /** Rust keeps unit tests in the file that they test, so there the sides are parts of a file. */
 function splitRust(text: string): { code: string; tests: string } {
-  const source = new Source(text, rust.syntax);
   const parts = { code: "", tests: "" };
   let from = 0;
-  for (const { 0: head, index } of source.code.matchAll(/^#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+\s*\{/gm)) {
-    if (index < from) continue;
-    parts.code += text.slice(from, index);
-    from = source.pastBracket(index + head.length - 1);
-    parts.tests += `\n${text.slice(index, from)}\n`;
+  for (const [start, end] of rustTestModules(text)) {
+    parts.code += text.slice(from, start);
+    parts.tests += `\n${text.slice(start, end)}\n`;
+    from = end;
   }
   return { ...parts, code: parts.code + text.slice(from) };
+}
+
+function rustTestModules(text: string): [start: number, end: number][] {
+  const source = new Source(text, rust.syntax);
+  const modules: [number, number][] = [];
+  for (const { 0: head, index } of source.code.matchAll(/^#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+\s*\{/gm))
+    if (index >= (modules.at(-1)?.[1] ?? 0)) modules.push([index, source.pastBracket(index + head.length - 1)]);
+  return modules;
+}
+
+/** A source file's text, with spaces in place of the tests that it holds. */
+export function withTestsBlanked(path: string, text: string): string {
+  return (path.endsWith(".rs") ? rustTestModules(text) : []).reduce(
+    (kept, [start, end]) => kept.slice(0, start) + kept.slice(start, end).replace(/[^\r\n]/g, " ") + kept.slice(end),
+    text,
+  );
 }
 
 /** A name as both the source and the runner spell it: without pytest's or JUnit's parameters, or Go's underscores. */

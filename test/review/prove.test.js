@@ -100,6 +100,21 @@ require("node:test")("fees", () => require("node:assert").deepEqual([fee(9, true
   });
 });
 
+test("prove --mutants does not credit the tests with a mutant that a linter in their check refuses", async () => {
+  const box = sandbox({
+    config: { checks: ["sh all.sh"] },
+    files: { "all.sh": "! grep 'false &&' fee.js && node --test fee.test.js\n" },
+  });
+  box.write({
+    "fee.js": "exports.fee = (total) => {\n  if (total > 9) return 0;\n  return 5;\n};\n",
+    "fee.test.js": 'require("node:test")("runs", () => require("./fee.js").fee(10));\n',
+  });
+
+  const { data } = await box.json("prove", "--mutants");
+
+  expect(data.notes.join("\n")).toMatch(/the tests caught 0\nnothing is known of 1 mutant,/);
+});
+
 test.each([
   [
     "a.js",
@@ -115,6 +130,11 @@ test.each([
   ["a.py", "return True", ["return False"]],
   ["a.go", "if err := f(); err != nil {", ["if err := f(); false && (err != nil) {"]],
   ["a.rs", "if let Some(x) = y {", []],
+  [
+    "a.rs",
+    "#[cfg(test)]\nmod tests {\n  assert_eq!(f(), 1);\n}\nsave();",
+    ["#[cfg(test)]\nmod tests {\n  assert_eq!(f(), 1);\n}\n"],
+  ],
   ["a.rb", "return 0 if member", ["return 0 if false && (member)"]],
   ["a.sh", 'if [ -z "$1" ]; then', ["if false; then"]],
   ["a.yml", "if: always()", []],

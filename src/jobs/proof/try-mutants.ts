@@ -1,4 +1,4 @@
-import type { CheckResult } from "../../checks/result.ts";
+import { type CheckResult, failedTests } from "../../checks/result.ts";
 import { type Command, labelOf } from "../../plan/plan.ts";
 import type { Finding } from "../../proof/finding.ts";
 import { ChangedFiles } from "../../proof/guard/change.ts";
@@ -21,7 +21,7 @@ interface Mutating {
   checks: Command[];
   /** How they did on the change, where all passed. */
   ran: CheckResult[];
-  passes(commit: string, commands: Command[], limitMs: number): Promise<boolean>;
+  run(commit: string, commands: Command[], limitMs: number): Promise<CheckResult[]>;
   onProgress?(message: string): void;
 }
 
@@ -37,27 +37,41 @@ export async function tryMutants(
   if (mutants.length === 0) return { findings: [], notes: ["no changed line that the tests run could be mutated"] };
 
   const deadline = awakeNow() + MOST.ms;
-  const survives = await survivalTest(comparison, sides, { ...mutating, checks: commands });
+  const failuresOn = await mutantRunner(comparison, sides, { ...mutating, checks: commands });
   const findings: Finding[] = [];
   const broken = new Set<string>();
-  let tried = 0;
+  let [tried, caught] = [0, 0];
   for (const mutant of mutants) {
     if (tried === MOST.mutants || findings.length === MOST.shown || awakeNow() > deadline) break;
     const place = `line ${mutant.line} of ${mutant.file}`;
     if (broken.has(place)) continue;
     mutating.onProgress?.(`trying mutant ${++tried}, on ${place}`);
-    if (!(await survives(mutant))) continue;
+    const failures = await failuresOn(mutant);
+    if (failures.some((failure) => mayBeByTest(failure, mutating.ran))) caught++;
+    if (failures.length > 0) continue;
     broken.add(place);
     const message = `has ${place}, \`${oneLine(mutant.original, 80)}\`, and no test fails when ${mutant.how}`;
     findings.push({ kind: "not-asserted", file: mutant.file, test: null, message });
   }
   const late = awakeNow() > deadline ? `, within the limit of ${duration(MOST.ms)}` : "";
+  const refused = tried - caught - findings.length;
   return {
     findings,
     notes: [
-      `tried ${tried} of ${plural(mutants.length, "mutant")}${late}; the tests caught ${tried - findings.length}`,
+      `tried ${tried} of ${plural(mutants.length, "mutant")}${late}; the tests caught ${caught}`,
+      ...(refused > 0
+        ? [
+            `nothing is known of ${plural(refused, "mutant")}, on which a check failed but no test did. A linter may object: give it a line of its own under \`checks\``,
+          ]
+        : []),
     ],
   };
+}
+
+/** A check may lint or compile too. So one that reports its tests must name a failed one, unless it never ends. */
+function mayBeByTest(failure: CheckResult, ran: CheckResult[]): boolean {
+  const { report, unread } = ran.find(({ label }) => label === failure.label) ?? {};
+  return !report || unread || failure.ending.startsWith("timed out") || failedTests(failure).length > 0;
 }
 
 /** A line that no test runs is a finding already. */
@@ -74,18 +88,21 @@ async function chooseMutants(comparison: Comparison, sides: Sides, ran: CheckRes
 }
 
 /** The changed test files go first, if they pass without the others. Only a mutant that they miss gets the whole suite. */
-async function survivalTest(comparison: Comparison, sides: Sides, { checks, ran, passes }: Mutating) {
+async function mutantRunner(comparison: Comparison, sides: Sides, { checks, ran, run }: Mutating) {
   const { repository, head } = comparison;
   const limitMs = Math.max(SHORTEST_LIMIT_MS, 3 * ran.reduce((sum, { durationMs }) => sum + durationMs, 0));
-  const passesWith = async (files: Map<string, string>, leftOut: string[]) =>
-    passes(await commitWithFiles(repository.git, head, files, leftOut), checks, limitMs);
+  const failuresWith = async (files: Map<string, string>, leftOut: string[]) =>
+    (await run(await commitWithFiles(repository.git, head, files, leftOut), checks, limitMs)).filter(
+      ({ passed }) => !passed,
+    );
   const others =
     sides.tests.length > 0
       ? await unconcernedFiles(comparison, sides, new TestResults(ran).files, checks.map(labelOf))
       : [];
-  const hasShortRun = others.length > 0 && (await passesWith(new Map(), others));
+  const hasShortRun = others.length > 0 && (await failuresWith(new Map(), others)).length === 0;
   return async ({ file, text }: Mutant) => {
     const files = new Map([[file, text]]);
-    return (!hasShortRun || (await passesWith(files, others))) && passesWith(files, []);
+    const early = hasShortRun ? await failuresWith(files, others) : [];
+    return early.length > 0 ? early : failuresWith(files, []);
   };
 }

@@ -79,7 +79,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const canRun = checks.length > 0 && !red.includes(SETUP_LABEL);
     const found = await proveChange(comparison, canRun ? runningWith(config, check, options) : null);
     const secrets = await (await openGate(workspace, config)).judge([head], [base]);
-    const mutated = options.mutants ? await mutate(comparison, checks, check, options) : NO_PROOF;
+    const mutated = options.mutants ? await mutate(comparison, config, checks, check, options) : NO_PROOF;
     const proof = {
       ...found,
       findings: [...secrets, ...found.findings, ...mutated.findings],
@@ -157,12 +157,18 @@ function runningWith(config: Config, check: Checker, { onProgress }: ProveOption
   };
 }
 
-async function mutate(comparison: Comparison, ran: CheckResult[], check: Checker, { onProgress }: ProveOptions) {
+async function mutate(
+  comparison: Comparison,
+  config: Config,
+  ran: CheckResult[],
+  check: Checker,
+  { onProgress }: ProveOptions,
+) {
   if (failedLabels(ran).length > 0) return { findings: [], notes: ["no mutant was tried, since a check is red"] };
-  const passes = async (commit: string, commands: Command[], limitMs: number) =>
-    failedLabels(await check(commit, commands, { tolerated: commands.map(labelOf), limitMs, isProof: true })).length ===
-    0;
-  return tryMutants(comparison, { checks: allChecks(comparison.config), ran, passes, onProgress });
+  const watch = watchOptions(config);
+  const run = (commit: string, commands: Command[], limitMs: number) =>
+    check(commit, commands, { tolerated: commands.map(labelOf), limitMs, watch, isProof: true });
+  return tryMutants(comparison, { checks: allChecks(config), ran, run, onProgress });
 }
 
 function whyNoReview(files: string[], secrets: Finding[]): string | null {
