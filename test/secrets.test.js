@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf, project, sandbox } from "./support/sandbox.js";
 
@@ -16,6 +17,9 @@ const USUAL = {
   JWT: "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.«dBjftJeZ4CVPmB92K27uhbUJU1p1r0wW1gFWFOEjXk»",
   DB_PASS: "«winter-2031!»",
   STORAGE: "Server=db;User=app;Password=«correct-h0rse»;",
+  SQL_LAST: "Host=db;Username=app;Password=«aB3&kQ9,2mzP»",
+  SQL_FIRST: "Pwd=«Xk4&Pq9zLm!»;Server=db",
+  SQL_JDBC: "jdbc:sqlserver://db.invalid:1433;user=sa;password=«Wint3r#2031»",
   MYSQL_DSN: "app:«g0Dsnpass77»@tcp(db.invalid:3306)/app",
   ORACLE_URL: "jdbc:oracle:thin:scott/«0raPw7731x»@db.invalid:1521/app",
   SERVERS: "<server><password>«xmlPw7731zq»</password></server>",
@@ -83,6 +87,34 @@ test("a copy of .env goes back to the coder, and only its ordinary values merge"
   expect(prompt).toContain("holds a secret on line 7 of .env.example (the value of DB_PASS from .env)");
   expect(box.read(".env.example")).toBe(ORDINARY);
   expect(leaked(prompt, run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box))).toEqual([]);
+});
+
+test("the logins in the user's registry settings reach no commit or log, and a registry's address merges", async () => {
+  const feed = "//npm.invalid/3f2a91bc-86f1-41af-91ab-2d7cd0a1db47/registry/";
+  const logins = {
+    ".npmrc": ["Zk39dLq0mXn", `registry=https:${feed}\n${feed}:_authToken=Zk39dLq0mXn\n`],
+    ".m2/settings.xml": ["Mv82nQp47Lx", "<server><password>Mv82nQp47Lx</password></server>\n"],
+    ".gradle/gradle.properties": ["Gr73kWq91Pz", "repoPassword=Gr73kWq91Pz\n"],
+    ".netrc": ["Nt51rCq77Lp", "machine go.invalid login ada password Nt51rCq77Lp\n"],
+  };
+  const box = project({
+    coder: `if [ $PAWL_ATTEMPT = 1 ]; then (cd; cat ${Object.keys(logins).join(" ")}) > ci.txt; cat ci.txt; else sed 1q ~/.npmrc > ci.txt; fi`,
+    config: { limits: { attempts: 2 } },
+  });
+  for (const [file, [, text]] of Object.entries(logins)) {
+    mkdirSync(dirname(join(box.env.HOME, file)), { recursive: true });
+    writeFileSync(join(box.env.HOME, file), text);
+  }
+
+  const run = await box.pawl("run", "feature.md", "--merge");
+
+  expect({ code: run.code, merged: box.read("ci.txt") }).toEqual({ code: 0, merged: `registry=https:${feed}\n` });
+  const prompt = box.prompt("coder", "step-1", 2);
+  const shown = [prompt, run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box)].join("\n");
+  for (const [file, [login]] of Object.entries(logins)) {
+    expect(prompt).toContain(`from ${join(box.env.HOME, file)}`);
+    expect(shown).not.toContain(login);
+  }
 });
 
 test("a placeholder in the shape of a token blocks nothing", async () => {

@@ -6,7 +6,7 @@ export interface Secret {
   value: string;
   /** The variable that has it. Empty where a file holds it under no name. */
   name: string;
-  /** The copied file that has it, or null for the user's environment. */
+  /** The file that has it, or null for the user's environment. */
   file: string | null;
 }
 
@@ -78,6 +78,8 @@ const SETTING =
   /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"]*)"|'([^']*)'|(?!(?<=[ \t])#)(\S+(?: +[^#\s]\S*)*))/gm;
 /** A setting inside a line, as in JSON, a query or a connection string. */
 const INNER_SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;&]+))/g;
+/** In a connection string only a semicolon ends a value, whatever other signs it holds. */
+const CONNECTION_FIELD = /(?<![\w.-])(?:(?<=; ?)|(?=[\w.-]+=[^\s;="']+; ?\w))([\w.-]+)=([^\s;"']+)(?=[;"']|\s*$)/gm;
 /** A name and then its value, as in PHP's `define` and .NET's `key` and `value`. */
 const PAIR = /["']([\w.:-]+)["'](?: *(?:,|=>) *| +value=)(?:"([^"\n]*)"|'([^'\n]*)')/g;
 const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;
@@ -112,6 +114,12 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
   const whole = /^[^\s=]+=*$/.test(text.trim()) ? secretParts(posix.parse(file).name, text.trim(), keyNames) : [];
   const others = new Set([...whole, ...secretsByLook(text)].filter((value) => !seen.has(value)));
   return [...named, ...[...others].map((value) => ({ value, name: "", file }))];
+}
+
+/** The logins in a package registry's settings. The path of a registry is none, since lockfiles repeat it. */
+export function secretsInRegistrySettings(file: string, text: string): Secret[] {
+  const withoutPaths = text.replace(/((?:^|:)\/\/[^\s/"'<]+\/)[^\s"'<:?]*/gm, "$1");
+  return secretsInFile(file, file.endsWith(".netrc") ? text.replace(/\bpassword\s+/g, "\npassword=") : withoutPaths);
 }
 
 /** The one rule for what is secret in a variable: all of it if its name says so, and any part that looks it. */
@@ -168,17 +176,29 @@ function secretsByLook(text: string): string[] {
     ...privateKeyLines(text),
     ...(text.match(ADDRESS) ?? []).flatMap(secretsInAddress),
     ...innerSecrets(rest),
+    ...secretsInConnection(text),
     ...(rest.match(BARE_LOGIN) ?? []).filter(couldBeSecret),
     ...rest.split(BETWEEN_WORDS).filter((word) => looksRandom(word) && !PATH.test(word)),
   ];
 }
 
 function innerSecrets(text: string): string[] {
-  return [
+  return secretsByName([
     ...settingsIn(text, INNER_SETTING),
     ...settingsIn(text, ELEMENT),
     ...settingsIn(text, PAIR).filter(([, value]) => !ONLY_WORDS_OR_A_NUMBER.test(value)),
-  ].flatMap(([name, value]) => (isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : []));
+  ]);
+}
+
+/** Here, unlike in the environment, `Pwd` is a password. */
+function secretsInConnection(text: string): string[] {
+  return secretsByName(settingsIn(text.replace(/\bpwd=(?!\/)/gi, "password="), CONNECTION_FIELD));
+}
+
+function secretsByName(settings: [name: string, value: string][]): string[] {
+  return settings.flatMap(([name, value]) =>
+    isSecretByName(name, value) && !value.includes("-----BEGIN") ? value : [],
+  );
 }
 
 function settingsIn(text: string, pattern: RegExp): [name: string, value: string][] {

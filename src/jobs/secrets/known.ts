@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { keyNamesOf } from "../../agents/roster.ts";
 import type { Config } from "../../config/config.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isVirtualenv } from "../../hosts/setup.ts";
-import { type Secret, secretsInEnvironment, secretsInFile } from "../../text/secrets.ts";
+import { netrcOf, registriesOf } from "../../system/boundary/toolchains.ts";
+import { type Secret, secretsInEnvironment, secretsInFile, secretsInRegistrySettings } from "../../text/secrets.ts";
 
 /** Anything larger is data or installed packages, whose hashes would all pass for secrets. */
 const MAX_FILE_BYTES = 256 << 10;
@@ -58,7 +59,7 @@ export async function placesIn(sources: SecretSources, config: Config): Promise<
   return { keyNames: keyNamesOf(config), copied: await copyPaths(sources, config) };
 }
 
-/** The agents' keys, and the secrets in the user's environment and in the copied files. */
+/** The agents' keys, and the secrets in the user's environment and in the files that Pawl opens to jobs. */
 export function knownSecrets(
   { repository: { root }, env }: SecretSources,
   { keyNames, copied }: SecretPlaces,
@@ -66,7 +67,10 @@ export function knownSecrets(
   const inFiles = copied
     .flatMap((path) => smallFilesAt(root, path))
     .flatMap((path) => secretsInFile(path, textOf(join(root, path)), keyNames));
-  return [...secretsInEnvironment(env, keyNames), ...inFiles];
+  const logins = [...registriesOf(env).flatMap(({ files }) => files), netrcOf(env)]
+    .flatMap((path) => smallFilesAt("/", path))
+    .flatMap((path) => secretsInRegistrySettings(path, textOf(path)));
+  return [...secretsInEnvironment(env, keyNames), ...inFiles, ...logins];
 }
 
 function smallFilesAt(root: string, path: string): string[] {
@@ -83,8 +87,14 @@ function smallFilesAt(root: string, path: string): string[] {
   return files;
 }
 
+/** Null for what is missing or closed to the user, as a file that `sudo docker login` wrote is. */
 function statsOf(path: string): Stats | null {
-  return existsSync(path) ? statSync(path) : null;
+  try {
+    accessSync(path, constants.R_OK);
+    return statSync(path);
+  } catch {
+    return null;
+  }
 }
 
 function textOf(path: string): string {

@@ -11,6 +11,7 @@ import { ensureTempFolder, neededFromTmp, ownRuntimeFolder, scriptsNamedBy } fro
 import {
   cachesOf,
   fixedAmongCaches,
+  netrcOf,
   PROJECT_REGISTRY_FILES,
   type Registry,
   registriesOf,
@@ -137,7 +138,7 @@ export class Boundary {
     const registries = this.#registries.flatMap((registry) =>
       each(open.includes(registry) ? "read" : "hide", registry.files),
     );
-    const netrc = isUsed(USES_NETRC) ? [join(homeOf(env), ".netrc")] : [];
+    const netrc = isUsed(USES_NETRC) ? [netrcOf(env)] : [];
     const named = [
       ...scriptsNamedBy(command),
       ...this.guarded,

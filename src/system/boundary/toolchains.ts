@@ -66,6 +66,10 @@ export function registriesOf(env: NodeJS.ProcessEnv): Registry[] {
 /** Go's and Python's tools log in to a registry through ~/.netrc. Much else does too, so no other command gets it. */
 export const USES_NETRC = { fetches: running("go|uvx?|pip3?|poetry|pdm|tox|nox"), markers: ["go.mod", "go.work"] };
 
+export function netrcOf(env: NodeJS.ProcessEnv): string {
+  return fromHome(env, ".netrc");
+}
+
 /** What a project's own settings for a registry are called. They name variables, as in `${NPM_TOKEN}`. */
 export const PROJECT_REGISTRY_FILES = [".npmrc", ".yarnrc.yml", "bunfig.toml"];
 
