@@ -58,7 +58,9 @@ function quoted(text: string): string {
 function describeDemos(demos: DemoView[]): string {
   const parts: string[] = [];
   for (const demo of demos) {
-    const part = `**${literal(oneLine(demo.criterion, 300))}**\n\n${fenced(harmless(transcriptOf(demo, 1000)), "console")}`;
+    // A later revision may have changed what a step's demonstration shows.
+    const title = `**${literal(oneLine(demo.criterion, 300))}**, as of ${short(demo.after.commit)}`;
+    const part = `${title}\n\n${fenced(harmless(transcriptOf(demo, 1000)), "console")}`;
     if (parts.join("").length + part.length <= DEMO_CHARS) parts.push(part);
   }
   if (parts.length < demos.length) parts.push(`\`pawl report\` shows ${demos.length - parts.length} more.`);

@@ -133,6 +133,17 @@ test("a lost network and a rate limit are waited out, and a bad token is not", a
   expect(hub.pulls).toHaveLength(1);
 });
 
+test("the body shows each demonstration's real output, and the commit that gave it", async () => {
+  const demos = [{ criterion: "It counts on", command: "cat app.txt" }];
+  const { pull } = await teamWithPull({
+    config: { sandbox: false },
+    coders: { "step-1": "echo two > app.txt" },
+    roles: { reviewer: says({ verdict: "approve", demos }) },
+  });
+
+  expect(pull.body).toMatch(/It counts on\*\*, as of \w{8}.*# Before \(exit 0\)\none.*# After \(exit 0\)\ntwo/s);
+});
+
 test("--pr again, with no following, brings the same pull request up to date", async () => {
   const { box, hub, pull } = await teamWithPull();
   box.commit({ "feature.md": planOf([], [1]) });
