@@ -61,6 +61,21 @@ test("a branch that silences a test is blocked, under the base's settings", asyn
   });
 });
 
+test("a check that first runs a folder of unchanged tests still gets its proof", async () => {
+  const box = project(
+    { checks: [`node --test unit/*.test.js && ${check}`] },
+    { "unit/sums.test.js": 'require("node:test").test("adds", () => require("node:assert").equal(1 + 1, 2));\n' },
+  );
+  edit(box, [source, trim], [tests, trimTest]);
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "tested", notes: [] } });
+
+  edit(box, [source, BREAK], SILENCE);
+  const { code, data } = await box.json("prove");
+
+  expect(code).toBe(1);
+  expect(data.findings).toContainEqual(expect.objectContaining({ kind: "silenced", test: "joins spaces" }));
+});
+
 test("a red check shows its failing test, and Markdown keeps a test's name as text", async () => {
   const box = project({}, { [tests]: files[tests].replace("joins spaces", "joins | <b>spaces</b> @all") });
   edit(box, [source, BREAK]);

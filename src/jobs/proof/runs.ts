@@ -1,4 +1,5 @@
 import { KnownRuns } from "../../checks/known-runs.ts";
+import { failedTests } from "../../checks/result.ts";
 import { treeOf } from "../../git/objects.ts";
 import { SETUP_LABEL } from "../../hosts/job-host.ts";
 import { type Command, labelOf } from "../../plan/plan.ts";
@@ -101,13 +102,20 @@ export class ProofRuns {
     const known = !afresh && this.#crossed.get(key);
     const results = known || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
     this.#crossed.set(key, results);
+    const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
+    // Unchanged files are left out only to save time. A command may fail for want of them, as `pytest a && pytest b` does.
+    const changed = leftOut.filter((path) => sides.tests.some((file) => pathIn(file) === path));
+    const isCutShort =
+      results.runs.some((run) => !run.passed && failedTests(run).length === 0) &&
+      sides.tests.some((file) => pathIn(file) && results.inFile(pathIn(file)).length === 0);
+    if (isCutShort && changed.length < leftOut.length)
+      return this.crosswise(pairing, commands, changed, { afresh, sides });
     const concerned = [...sides.tests.map(pathOf), ...sides.spliced.map(({ path }) => path)];
     const isRead = results.all.length > 0 || concerned.some((file) => results.isBroken(file));
     const reported = commands.filter((command) => this.isReported(command)).map(labelOf);
     if (!isRead && results.runs.some(({ passed, label }) => !passed && reported.includes(label)))
       this.notes.add(`${PURPOSES[pairing]} could not be read: the command failed before any test ran`);
     // A command may stop at its first failure, as `a && b` does. The files that it never reached then get a run without those.
-    const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
     const rest = sides.tests.filter((file) => !results.inFile(pathIn(file)).some(({ status }) => status === "failed"));
     const unreached = rest.filter(
       (file) =>
