@@ -15,11 +15,14 @@ const fetching = new Gate(1);
  * begin. No branch's name stands there, no hook runs, and a server's words begin with `remote:`.
  */
 const UNREACHABLE =
-  /^(?:ssh: |kex_exchange_identification: |Connection (?:closed|reset|timed out)|error: RPC failed; (?!HTTP 4)|fatal: (?:unable to (?:connect|look up)|the remote end hung up|early EOF|unable to access '[^'\n]*': (?!The requested URL returned error: 4(?!29))))/m;
+  /^(?:ssh: |kex_exchange_identification: |Connection (?:closed|reset|timed out)|error: RPC failed; |fatal: (?:unable to (?:connect|look up|access ')|the remote end hung up|early EOF))/m;
+/** The server has answered, although git goes on to say that it hung up. 408 and 429 ask for another try. */
+const REFUSED =
+  /^(?:error: RPC failed; HTTP|fatal: unable to access '[^'\n]*': The requested URL returned error:) 4(?!08|29)/m;
 
 function failure(doing: string, { code, stderr }: GitResult, verdict?: { kind: Fault; why: string }): ForgeError {
   if (code === null) return new ForgeError("down", `${doing} failed: it timed out`);
-  const kind = verdict?.kind ?? (UNREACHABLE.test(stderr) ? "down" : "refused");
+  const kind = verdict?.kind ?? (UNREACHABLE.test(stderr) && !REFUSED.test(stderr) ? "down" : "refused");
   return new ForgeError(kind, `${doing} failed: ${oneLine(`${verdict?.why ?? ""} ${stderr}`, 400)}`, {
     output: stderr,
   });

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { lacks } from "../support/tools.js";
 import { team, teamWithPull, waitingFor } from "./team.js";
 
@@ -13,6 +15,31 @@ test("a refused push asks a person at once, whatever words its branch or its ser
 
   expect(code).toBe(3);
   expect(data.decisions[0].message).toContain("without the workflows permission");
+});
+
+test.each([
+  [400, "asks a person", 3],
+  [413, "asks a person", 3],
+  [429, "is waited out", 0],
+  [502, "is waited out", 0],
+])("a push whose upload gets HTTP %i %s", async (status, _, exitCode) => {
+  const { box, hub } = await team();
+  const refs = hub.git(["receive-pack", "--stateless-rpc", "--advertise-refs", "."]);
+  const server = createServer((request, response) =>
+    request.resume().on("end", () => {
+      if (request.method === "POST") return response.writeHead(status).end();
+      response.writeHead(200, { "content-type": "application/x-git-receive-pack-advertisement" });
+      response.end(`001f# service=git-receive-pack\n0000${refs}`);
+    }),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  box.git("config", "remote.origin.pushurl", `http://127.0.0.1:${server.address().port}/acme/app.git`);
+
+  const { code, stdout, stderr } = await box.json("run", "feature.md", "--pr", "--follow", "--once");
+
+  expect(stdout + stderr).toContain(`HTTP ${status}`);
+  expect(code).toBe(exitCode);
 });
 
 test("the pre-push hook runs on the branch, without the token, and its refusal is shown whole", async () => {
