@@ -197,6 +197,17 @@ describe("--squash", () => {
     expect(messageOf(box, "main")).toMatch(/^ABC-7 Export orders\n/);
   });
 
+  test("has the whole of a title with a full stop in it, and lists a step whose subject only begins the same", async () => {
+    const box = project({
+      plan: planOf([], [1]).replace("# Feature", "# Export orders incl. VAT"),
+      coder: byStep(offers("Export orders"), offers("Add the VAT")),
+    });
+
+    await box.pawl("run", "feature.md", "--merge", "--squash");
+
+    expect(messageOf(box, "main")).toMatch(/^Export orders incl\. VAT\n\n- Export orders\n- Add the VAT\n\nPawl-Task/);
+  });
+
   test("is led by its weightiest step if a hook refuses the title", async () => {
     const box = twoSteps({ coder: byStep(offers("refactor(io): split it"), offers("feat(csv): write CSV")) });
     box.script("commit-msg", 'head -1 "$1" | grep -q "): "', join(box.root, ".git/hooks"));

@@ -1,4 +1,12 @@
-import { CONVENTIONAL, defaultMessage, paragraphs, partsOf, splitTrailers, wrapped } from "../git/message.ts";
+import {
+  CONVENTIONAL,
+  defaultMessage,
+  defaultSubject,
+  paragraphs,
+  partsOf,
+  splitTrailers,
+  wrapped,
+} from "../git/message.ts";
 import { readCommit } from "../git/objects.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
@@ -43,7 +51,7 @@ export async function taskMessage(
   const weightiest = main.find(({ subject }) => typeOf([subject]) === typeOf(subjects));
   const leader = isSole || isLedByStep ? weightiest : undefined;
   const lead = leader ? paragraphs(leader.subject, leader.body) : titleMessage(services, subjects);
-  const rest = written.filter((each) => !lead.startsWith(each.subject) || !lead.includes(each.body));
+  const rest = written.filter((each) => each.subject !== partsOf(lead).subject || !lead.includes(each.body));
   const list = rest.map(({ subject, body }) => paragraphs(wrapped(bullets([subject])), body.replace(/^(?=.)/gm, "  ")));
   const breaking = written.map((each) => each.breaking || (each === leader ? "" : footerFor(each.subject)));
   const trailers = [...new Set(written.flatMap((each) => each.trailers))].join("\n");
@@ -54,11 +62,14 @@ export async function taskMessage(
 /** The task's title, after the steps' weightiest type, or after the ticket or the area with which they all begin. */
 function titleMessage({ driver: { task }, habits }: JobServices, subjects: string[]): string {
   const { planning } = task.record;
-  const title = planning?.size === "small" ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
-  if (habits.conventional) return defaultMessage(title, typeOf(subjects), true);
+  // A goal is prose, whose first sentence is its title. What was written as a title stays whole.
+  const isProse = planning?.size === "small" && !planning.issue;
+  const title = isProse ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
+  const messageOf = isProse ? defaultMessage : defaultSubject;
+  if (habits.conventional) return messageOf(title, typeOf(subjects), true);
   const [word = "", ...others] = new Set(subjects.map((subject) => subject.split(" ")[0]));
   const isTag = subjects.length > 1 && others.length === 0 && /\d|[:\]]$/.test(word) && !title.includes(word);
-  return defaultMessage(isTag ? `${word} ${title}` : title, "", false);
+  return messageOf(isTag ? `${word} ${title}` : title, "", false);
 }
 
 /** What a step's commit says, as the hooks left it. A revert only cancels a step, which is not listed either. */

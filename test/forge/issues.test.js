@@ -168,3 +168,12 @@ test("a title is plain text, so what looks like hidden Markdown stays", async ()
 
   expect(hub.pulls[0].title).toBe('[Bug]: <a href="x"> and <!-- y --> are lost');
 });
+
+test("a pull request has the whole of its issue's title, even one of two sentences", async () => {
+  const { box, hub } = await team();
+  hub.addIssue({ title: "Crash! The login fails on Safari" });
+
+  await box.json("do", "--issue", "1", "--quick", "--pr");
+
+  expect(hub.pulls[0].title).toBe("Crash! The login fails on Safari");
+});
