@@ -237,6 +237,20 @@ test.each([
     [/^silenced/],
   ],
   [
+    "adds the test that a limit on coverage demands",
+    "node test/sum.js && { ! grep -q '!a' sum.js || grep -q 'sum(0' test/sum.js; }",
+    { "sum.js": SUM, "test/sum.js": apart(TELLING) },
+    { "sum.js": SUM.replace("a + b", "!a ? b : a + b"), "test/sum.js": apart(TELLING, "equal(exports.sum(0, 2), 2)") },
+    [],
+  ],
+  [
+    "adds a test, and a line that cuts an old one short",
+    "node test/sum.js",
+    { "sum.js": SUM, "test/sum.js": apart(`{\n${TELLING}\n}`) },
+    { "sum.js": PRODUCT, "test/sum.js": apart(`{\nif (Date) return;\n${TELLING}\n}`, IDLE) },
+    [/^silenced/],
+  ],
+  [
     "breaks a test whose command hides that",
     "node --test checks/sum.js | cat",
     { "sum.js": SUM, "checks/sum.js": apart(TELLING) },

@@ -1,7 +1,7 @@
 import { failedTests } from "../../checks/result.ts";
 import type { Command } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
-import { editedTests, judgeByExitCode, withoutAllowed } from "../../proof/exit-codes.ts";
+import { editedTests, judgeByExitCode, onlyGainsCases, withoutAllowed } from "../../proof/exit-codes.ts";
 import type { Finding } from "../../proof/finding.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
 import { blocks, type Proof } from "../../proof/proof.ts";
@@ -46,7 +46,10 @@ export async function judgeByExitCodes(
       sides.cases.before.every((test) => !added.includes(sides.cases.successors.get(test)?.path ?? "")) &&
       sides.tests.every(({ after }) => after);
     const edited = await runs.crosswise("newTestsOnOldCode", commands, isApart ? added : [], { sides });
-    return broken.flatMap((label) => judgeByExitCode(label, !having(true, edited).includes(label), sides));
+    const onlyGains = await onlyGainsCases(sides);
+    return broken.flatMap((label) =>
+      judgeByExitCode(label, { failsOnOld: !having(true, edited).includes(label), onlyGains }, sides),
+    );
   };
   const first = await judge(false);
   // Neither a flaky test nor a result from another day may hold a change.
