@@ -18,6 +18,7 @@ export const ERROR_CODES = {
     WHICH_DECISION: "Several steps are waiting. Pick one with `--step`",
     NOT_AN_OPTION: "That command does not settle this decision. The message names those that do",
     NO_STEPS: "The task is still being planned, so it cannot be revised. Use `pawl tell`, or send its plan back",
+    STEP_LANDED: "The step has landed, so only `pawl undo` can leave it out. Or keep it in the plan",
     CANNOT_UNDO: "That step has no commit on the branch that Pawl can take out. The message says what to do instead",
     CANNOT_STOP: "The board stops only a run of the `pawl` command on this machine",
     PORT_IN_USE: "The board cannot listen on that port. Give another, or none",

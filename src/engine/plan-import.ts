@@ -13,6 +13,7 @@ import { some } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import { withdrawMerge } from "./intent.ts";
 import { tickOf } from "./plan-ticks.ts";
+import { requireNotLanded } from "./steps.ts";
 
 const GROWN = "done already, so new items are neither built nor ticked";
 
@@ -35,6 +36,7 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
   const plan = planFor(record, source === undefined ? loaded.plan : accountFor(source, loaded.plan).plan);
   return driver.together(() => {
     const stored = listSteps(db, taskId).filter(({ spec }) => traitsOf(spec).isPlanned);
+    for (const { anchor } of leftOut(stored, plan.steps)) requireNotLanded(driver, anchor, "an edit to the plan");
     const changes = importSteps(driver, stored, plan.steps);
     linkSteps(db, taskId);
     savePlanText(db, taskId, plan.title ?? driver.task.name, text);
@@ -54,6 +56,18 @@ export function importPlan(driver: Driver, loaded: LoadedPlan, place: Omit<PlanF
       driver.log({ type: "note", message: `the plan was edited (${said.join("; ")})`, data: changes });
     reopenIfNeeded(driver);
     return said;
+  });
+}
+
+/** The steps that the plan now keeps neither as they are, nor under another title or anchor. */
+function leftOut(had: StoredStep[], steps: Step[]): StoredStep[] {
+  const now = new Map(steps.map((step) => [step.anchor, step]));
+  const titles = new Set(steps.filter(({ optional }) => !optional).map(({ title }) => title));
+  const oldTitles = new Set(had.map(({ spec }) => spec.title));
+  return had.filter((before) => {
+    const step = now.get(before.anchor);
+    if (titles.has(before.spec.title) || (step && keeps(before, step))) return false;
+    return !step || step.optional || oldTitles.has(step.title);
   });
 }
 

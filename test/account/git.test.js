@@ -117,6 +117,24 @@ test("a step stays completed while its revert has not landed, and if that is ski
   expect(built(box, "main")).toContain("step-1.txt");
 });
 
+test.each([
+  ["--skip", planOf([], [], []), ["--skip", "step-3"]],
+  ["a mark in the plan", planOf([], [], { title: "Part 3 (deferred)" }), ["--as-read"]],
+  ["deleting it from the plan", planOf([], []), []],
+])("a landed step is not left out by %s until it is undone", async (_, plan, flags) => {
+  const box = await finished();
+  box.commit({ "feature.md": plan, "other.md": "" });
+  const run = () => box.json("run", "feature.md", "--merge", ...flags);
+
+  expect(await run()).toMatchObject({ code: 1, issues: [{ code: "STEP_LANDED" }] });
+  expect(statuses(await box.json("status", "feature"))["step-3"]).toBe("completed");
+  expect(built(box, "main")).toEqual([]);
+
+  expect((await box.pawl("undo", "feature", "--step", "step-3")).code).toBe(0);
+  expect((await run()).data.merged).toBe(true);
+  expect(built(box, "main")).toEqual(["step-1.txt", "step-2.txt"]);
+});
+
 test("agents are told of an undo, and a change that brings its code back is held", async () => {
   const coder = `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo step-1 > step-1.txt`;
   const box = await finished({ coder });
