@@ -86,10 +86,14 @@ function splitRust(text: string): { code: string; tests: string } {
   return { ...parts, code: parts.code + text.slice(from) };
 }
 
+/** `test` may be one of several conditions, and other attributes may follow. */
+const RUST_TEST_MODULE =
+  /^#\[cfg\((?:test|all\((?:[^()\]]*,\s*)?test\b[^\]]*)\)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S* )?mod \w+\s*\{/gm;
+
 function rustTestModules(text: string): [start: number, end: number][] {
   const source = new Source(text, rust.syntax);
   const modules: [number, number][] = [];
-  for (const { 0: head, index } of source.code.matchAll(/^#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+\s*\{/gm))
+  for (const { 0: head, index } of source.code.matchAll(RUST_TEST_MODULE))
     if (index >= (modules.at(-1)?.[1] ?? 0)) modules.push([index, source.pastBracket(index + head.length - 1)]);
   return modules;
 }

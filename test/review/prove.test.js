@@ -135,6 +135,8 @@ test.each([
     "#[cfg(test)]\nmod tests {\n  assert_eq!(f(), 1);\n}\nsave();",
     ["#[cfg(test)]\nmod tests {\n  assert_eq!(f(), 1);\n}\n"],
   ],
+  ["a.rs", "#[cfg(test)]\n#[allow(clippy::unwrap_used)]\nmod tests {\n  assert_eq!(f(), 1);\n}", []],
+  ["a.rs", '#[cfg(all(test, feature = "std"))]\nmod tests {\n  assert_eq!(f(), 1);\n}', []],
   ["a.rb", "return 0 if member", ["return 0 if false && (member)"]],
   ["a.sh", 'if [ -z "$1" ]; then', ["if false; then"]],
   ["a.yml", "if: always()", []],
