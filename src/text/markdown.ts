@@ -1,3 +1,4 @@
+import { clip } from "./clip.ts";
 import { oneLine } from "./inert.ts";
 
 const LEAST_LINE_CHARS = 200;
@@ -13,7 +14,10 @@ export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`).join("\n");
 }
 
-/** A line for each item. They share `maxChars`, and what a short one leaves goes to the longer ones. */
+/**
+ * A line for each item. They share `maxChars`, and what a short one leaves goes to the longer ones. One that is still too
+ * long loses its middle, since a summary ends with what is left undone.
+ */
 export function bulletsWithin(items: readonly string[], maxChars: number): string {
   const lengths = items.map(({ length }) => length).sort((a, b) => a - b);
   let [left, width] = [maxChars, maxChars];
@@ -22,7 +26,7 @@ export function bulletsWithin(items: readonly string[], maxChars: number): strin
     if (length > width) break;
     left -= length;
   }
-  return bullets(items.map((item) => oneLine(item, Math.max(width, LEAST_LINE_CHARS))));
+  return bullets(items.map((item) => oneLine(clip(item, Math.max(width, LEAST_LINE_CHARS)))));
 }
 
 /** For a place that shows all text as code anyway. */

@@ -47,8 +47,8 @@ test("a reviewer that looks again sees every round", async () => {
   expect(box.prompt("reviewer", "step-1", 3)).toMatch(/Try 1.*Fault 1.*Try 2.*Fault 2.*Try 3.*last review.*-2\n\+3\n/s);
 });
 
-test("the end of a long summary reaches the next coder and the final reviewer", async () => {
-  const summary = `${"It does this. ".repeat(100)}The audit is left undone.`;
+test.each([100, 700])("the end of a summary of %i sentences reaches later agents", async (sentences) => {
+  const summary = `${"It does this. ".repeat(sentences)}The audit is left undone.`;
   const coder = `touch "$PAWL_STEP.txt"; ${says({ summary })}`;
   const box = sandbox({ files: { "feature.md": planOf([], [1]) }, config, agent: { coder } });
 
