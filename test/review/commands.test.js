@@ -165,7 +165,8 @@ describe("demonstrations", () => {
 
   test("may hold a word such as `push`, where it is only an argument", async () => {
     const commands = ["sh greet.sh push", "grep -c deploy greet.sh"];
-    const box = demonstrated([...commands, "sh greet.sh; git push"].map((command) => ({ criterion: "It", command })));
+    const outward = ["sh greet.sh; git push", "make push", "npm run push"];
+    const box = demonstrated([...commands, ...outward].map((command) => ({ criterion: "It", command })));
 
     const { data } = await box.json("run", "feature.md");
 
