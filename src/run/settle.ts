@@ -61,9 +61,18 @@ function tryBaseAgain(driver: Driver, accepted: Decision["kind"] | null): void {
 export function bringBack(driver: Driver, step: string, guidance = ""): boolean {
   return driver.together(() => {
     const isBack = reinstate(driver, step);
-    if (isBack && guidance.trim()) instruct(driver, guidance, step);
-    return isBack;
+    if (!isBack || !guidance.trim()) return isBack;
+    const { anchor, state } = driver.step(requireStep(driver, step));
+    if (state === "completed") throw neverLeft(driver.task.name, anchor);
+    instruct(driver, guidance, anchor);
+    return true;
   });
+}
+
+function neverLeft(task: string, anchor: string): PawlError {
+  const cause = `${anchor} has not been taken out yet, so no coder would read those words.`;
+  const keep = `To keep it: pawl retry ${shellWord(task)} --step ${anchor}`;
+  return new PawlError("STEP_ENDED", `${cause}\n${keep}\n${reviseHint(task)}`);
 }
 
 function reinstate(driver: Driver, step: string): boolean {

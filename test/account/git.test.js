@@ -104,11 +104,17 @@ test("a restore to before a revert brings the step back, and one to before the s
   expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
 });
 
-test("a step stays completed while its revert has not landed, and if that is skipped", async () => {
+/** A pushed task in which step-1 cannot be reverted without a coder. */
+async function hardToRevert() {
   const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo more >> step-1.txt` });
   await box.pawl("revise", "feature", "More");
   await box.pawl("run", "feature");
   push(box);
+  return box;
+}
+
+test("a step stays completed while its revert has not landed, and if that is skipped", async () => {
+  const box = await hardToRevert();
 
   const undo = await box.json("undo", "feature", "--step", "1");
 
@@ -185,4 +191,15 @@ test("the words that come with bringing a step back reach its coder", async () =
   await box.pawl("run", "feature");
 
   expect(box.prompt("coder", "step-3", box.calls("coder").at(-1).attempt)).toContain("Use tabs this time");
+});
+
+test("words for a step whose revert has not landed are refused, since no coder would read them", async () => {
+  const box = await hardToRevert();
+  await box.pawl("undo", "feature", "--step", "1");
+
+  const refused = await box.pawl("retry", "feature", "--step", "1", "Use tabs this time");
+
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("pawl retry feature --step step-1") });
+  expect(statuses(await box.json("status", "feature"))["revert-1"]).not.toBe("skipped");
+  expect(statuses(await box.json("retry", "feature", "--step", "1"))["revert-1"]).toBe("skipped");
 });
