@@ -116,6 +116,7 @@ test.each([
   ["Undid a.\nKept on b.\nTo bring it back: pawl retry t --step a", "Undid a.\nKept on b."],
   ["t is complete. To change it: pawl revise t …", "t is complete."],
   ["Give the answer: pawl answer t …", "Give the answer."],
+  ["Give the answer: pawl answer t yes. Nothing is lost.", "Give the answer. Nothing is lost."],
   ["It is not waiting. See `pawl status t`.", "It is not waiting."],
   ["It has no checks. Run `pawl init`.", "It has no checks. Run `pawl init`."],
 ])("the board leaves out advice to type what a button does: %j", (message, shown) => {

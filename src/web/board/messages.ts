@@ -2,7 +2,7 @@ import type { PawlError } from "../../errors.ts";
 
 /** A command for which the board has a button or a page. */
 const COMMAND = "pawl (?:do|run|merge|status|approve|retry|answer|tell|revise|undo|abandon)\\b";
-const AT_THE_END = new RegExp(`: ${COMMAND}.*`);
+const AT_THE_END = new RegExp(`: ${COMMAND}(?:.*\\S)?`);
 const AS_AN_EXAMPLE = new RegExp(`,? (?:as in|with) \`${COMMAND}[^\`]*\``, "g");
 const ADVICE = new RegExp(`(?:: |\`)${COMMAND}`);
 
