@@ -38,7 +38,7 @@ export function findingData({
   file,
   test,
   message,
-}: Finding): Omit<Finding, "names" | "lines" | "commit" | "digests"> {
+}: Finding): Pick<Finding, "kind" | "file" | "test" | "message"> {
   return { kind, file, test, message };
 }
 
