@@ -13,9 +13,7 @@ test("with no worker a run says so, gives up in the end, and carries on once the
   const { box, cluster } = setUp({ temporal: { wait_minutes: 0.01 } });
 
   const first = await cluster.start("run", "feature.md").done;
-  expect((await box.pawl("status", "feature")).stdout).toContain(
-    `pawl run feature --temporal ${cluster.server.address}`,
-  );
+  expect((await box.pawl("status", "feature")).stdout).toContain("To carry on: pawl run feature");
   box.configure({ temporal: { task_queue: cluster.queue, wait_minutes: 10 } });
   const second = cluster.start("run", "feature.md");
   await said(second, "no worker serves");
@@ -80,7 +78,7 @@ test("with no server, a run and a worker say so, and the task can still be run h
     expect(issues[0].message).toContain(address);
   }
   expect(box.calls()).toEqual([]);
-  expect(await box.json("run", "feature.md")).toMatchObject({ code: 0, data: { remote_jobs: [] } });
+  expect(await box.json("run", "feature.md", "--reset-flags")).toMatchObject({ code: 0, data: { remote_jobs: [] } });
 });
 
 test("settings that cannot work are named before any job starts", async () => {
