@@ -29,7 +29,7 @@ export function requireNotLanded(driver: Driver, anchor: string, means: string):
   const { completion } = driver.step(anchor).record;
   if (completion?.how !== "landed" || !completion.commit) return;
   if (undoneSteps(db, taskId).some(({ step }) => step.anchor === anchor)) return;
-  const fix = `To take its code out: pawl undo ${shellWord(task.name)} --step ${anchor}`;
+  const fix = `Keep the step, or take its code out: pawl undo ${shellWord(task.name)} --step ${anchor}`;
   throw new PawlError("STEP_LANDED", `${anchor} has landed, so ${means} cannot leave it out. ${fix}`);
 }
 

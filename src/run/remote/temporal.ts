@@ -24,7 +24,7 @@ export async function openLink({ repository, env }: Workspace, config: Config): 
   const queue = await temporal.connect(server).catch((error: unknown) => {
     throw new PawlError(
       "NO_SERVER",
-      `The Temporal server at ${server.address} cannot be used (${oneLine(messageOf(error), 300)}). Start it, or check the address and the [temporal] table in pawl.toml. Then run the same command: nothing is lost.`,
+      `The Temporal server at ${server.address} cannot be used (${oneLine(messageOf(error), 300)}). Start it, or check the address and the [temporal] table in pawl.toml. Then run the same command: nothing is lost. To do a task here instead, run it with --reset-flags.`,
     );
   });
   try {
