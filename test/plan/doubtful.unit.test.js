@@ -51,6 +51,9 @@ test.each([
   ["the parts of a step", ["## Phase 1: Save", "### [x] Open", "### [x] Write", "## Phase 2: Load"], 2],
   ["a step's own words", ["## Step 1: Save", "Already implemented in May.", "## Step 2: Load"], 2],
   ["a remark on an item", ["## Steps", "1. Save the file - done", "2. Load the file"], 2],
+  ["a line through a box", ["- [ ] Save", "- [ ] ~~Cache it~~ not needed any more"], 2],
+  ["pictures after the titles", ["## Step 1: Save 🟢", "## Step 2: Load 🔴"], 1],
+  ["an arrow", ["## Step 1: Save", "## Step 2: Load <-- we are here"], 2],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);
@@ -73,6 +76,7 @@ test.each([
   ["headings that repeat a box's number", ["## Group 1: Save", "- [ ] **1.1** Open", "## Details", "### 1.1: Add it"]],
   ["a tool's format, half done", ["## 1. Mark as done", "- [x] 1.1 Open", "- [ ] 1.2 Write"]],
   ["the planner's form", ["## Step 1: Mark a note as done {#step-1}", "**Depends on:** none", "- [ ] Write"]],
+  ["lists that describe the work", ["# Notes", "- By Ada", "## Tasks", "- [ ] Save", "## Notes", "- It is slow"]],
   ["a goal as one step", [oneStepPlan("Show the archived notes as done")]],
   ["steps that are done, before open ones", ["## Step 1: Save ✅", "- [x] Write", "## Step 2: Load", "- [ ] Read"]],
 ])("a plan with %s is certain", (_, lines) => {
@@ -94,6 +98,9 @@ test.each([
     ["## Phase 1: Files", "### Task 1: Save", "## Phase 2: Search"],
     /"Phase 2: Search" could be/,
   ],
+  ["a section has no boxes", ["## Backend", "- [ ] Save", "## Frontend", "- Add a form"], /"- Add a form" could be/],
+  ["the first section has no boxes", ["## Frontend", "- Add a form", "## Backend", "- [ ] Save"], /a form" could be/],
+  ["a second list follows", ["- [ ] Save", "", "We also need to:", "* add a form"], /add a form" could be/],
   ["a step has no number", [...PHASES, "## Final phase: Polish"], /"Final phase: Polish" could be/],
   ["a step has a word for its number", [...PHASES, "## Finally: Require login"], /"Finally: Require login" could be/],
   ["a step is no heading", [...PHASES, "Phase 3: Require login", "## Phase 4: Sync"], /"Phase 3: Require login" could/],

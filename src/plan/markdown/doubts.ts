@@ -8,7 +8,7 @@ import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, wordsOf } from "./found.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
-import { signAtTop, unreadProgress } from "./progress.ts";
+import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
 
 const FREE_FORMS = ["steps", "groups", "list", "checklist"];
 const FIX = "`pawl run` has the planner write such a plan out as steps. With --as-read, it runs this reading.";
@@ -86,8 +86,9 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   };
   const rival = rivalOf(document, inStep, first.at);
   if (rival) return but(rival.at, `"${oneLine(rival.text, 50)}" could be a step too`);
-  const unmarked = unmarkedStep(document, inStep, outlines);
-  if (unmarked >= 0) return but(unmarked, `"${oneLine(document.lines[unmarked]?.text ?? "", 50)}" could be a step too`);
+  const unmarked = [unmarkedStep(document, outlines), unreadItem(document, inStep, outlines)].find((at) => at >= 0);
+  if (unmarked !== undefined)
+    return but(unmarked, `"${oneLine(document.lines[unmarked]?.text ?? "", 50)}" could be a step too`);
   if (doubt && !steps.every(({ done }) => done)) return but(first.at, doubt);
   if (steps.every(({ optional }) => optional)) return but(first.at, "all are marked as not to be built");
   // Where each title has a picture, a step on testing often gets a tick.
@@ -103,18 +104,30 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   return aside ? but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`) : [];
 }
 
-/** A line that lacks only the markup of the steps around it: the `##` before "Step 3:", or the box in a list of boxes. */
-function unmarkedStep({ lines }: Document, inStep: Uint8Array, outlines: Found["outlines"]): number {
+/** Where the steps are the items of a list, an item of any other list may be work, unless its heading says otherwise. */
+function unreadItem({ lines }: Document, inStep: Uint8Array, outlines: Found["outlines"]): number {
+  if (outlines.some(({ at }) => lines[at]?.heading)) return -1;
+  const ends = new Set(outlines.map(({ end }) => end));
+  const isAside = (heading: Heading) =>
+    isNotWork(heading) || isDroppedSection(heading) || hasClosingRemark(heading.text);
+  let counts = false;
+  return lines.findIndex(({ text, heading, box }, at) => {
+    if (heading) counts = heading.level > 1 && !isUnder(heading, isAside);
+    else if (ends.has(at)) counts = true;
+    return counts && !inStep[at] && !box && BULLET.test(text);
+  });
+}
+
+/** A line that lacks only the markup of the steps around it, such as the `##` before "Step 3:". */
+function unmarkedStep({ lines }: Document, outlines: Found["outlines"]): number {
   const nameAt = (at: number) =>
     /^[#*_ ]{0,9}(\p{L}+) (\d+)[*_]{0,2}[:.] /u.exec(lines[at]?.text ?? "")?.slice(1) ?? [];
   const words = new Set(outlines.flatMap(({ at }) => nameAt(at)[0] ?? []));
   const numbers = new Set(outlines.map(({ number }) => number.split(".")[0]));
-  const boxEnds = new Set(outlines.flatMap(({ box, end }) => (box ? end : [])));
   return lines.findIndex(({ text, heading, box }, at) => {
     if (heading || box) return false;
     const [word = "", number] = nameAt(at);
-    const followsBox = boxEnds.has(at) && !inStep[at] && lines[at - 1]?.text && BULLET.test(text);
-    return followsBox || text.startsWith("☐") || (words.has(word) && !numbers.has(number));
+    return text.startsWith("☐") || (words.has(word) && !numbers.has(number));
   });
 }
 

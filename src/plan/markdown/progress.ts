@@ -20,6 +20,8 @@ const OPENS_WITH_DONE = new RegExp(
   `^\\P{L}{0,8}(?:(?:(?:this|it|that)(?: \\p{L}+){1,3} )?already (?:been )?${WORDS}|${DONE}[*_]{0,2}(?:$|[.!]| (?:in|on|by) ))`,
   "iu",
 );
+/** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
+const DRAWN = /~~|\p{Extended_Pictographic}\ufe0f?$| (?:<-+|←|👈)/u;
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
 /** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
@@ -42,7 +44,7 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   const isOnProgress = ({ level, text }: Heading) => level > 1 && ON_PROGRESS.test(text);
   const top = signAtTop(document, outlines[0]?.at ?? 0, false);
   if (top >= 0) return top;
-  const remarked = open.find(({ at, title }) => !lines[at]?.heading && hasClosingRemark(title));
+  const remarked = open.find(({ at, title }) => DRAWN.test(title) || (!lines[at]?.heading && hasClosingRemark(title)));
   if (remarked) return remarked.at;
   let isReport = false;
   return lines.findIndex(({ heading, box, text }, at) => {
