@@ -54,6 +54,7 @@ test.each([
   ["a line through a box", ["- [ ] Save", "- [ ] ~~Cache it~~ not needed any more"], 2],
   ["pictures after the titles", ["## Step 1: Save 🟢", "## Step 2: Load 🔴"], 1],
   ["an arrow", ["## Step 1: Save", "## Step 2: Load <-- we are here"], 2],
+  ["a pointer to a pull request", ["## Step 1: Save", "Converted in PR #412.", "## Step 2: Load"], 2],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);

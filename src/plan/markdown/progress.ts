@@ -20,6 +20,8 @@ const OPENS_WITH_DONE = new RegExp(
   `^\\P{L}{0,8}(?:(?:(?:this|it|that)(?: \\p{L}+){1,3} )?already (?:been )?${WORDS}|${DONE}[*_]{0,2}(?:$|[.!]| (?:in|on|by) ))`,
   "iu",
 );
+/** However it is worded, a step that points to a pull request or a commit may have been built there. */
+const CITES_WORK = /\b(?:PR|MR|pull request) ?[#!]?\d|\/(?:pull|merge_requests)\/\d|\bcommit `?[\da-f]{7}/i;
 /** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
 const DRAWN = /~~|\p{Extended_Pictographic}\ufe0f?$| (?:<-+|←|👈)/u;
 const TOP_LINES = 12;
@@ -58,7 +60,8 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
 
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
   const start = text.slice(0, 100);
-  return ((isInReport || REPORTS.test(start)) && saysOver(text)) || (isInStep && OPENS_WITH_DONE.test(start));
+  if (isInStep && (OPENS_WITH_DONE.test(start) || CITES_WORK.test(text))) return true;
+  return (isInReport || REPORTS.test(start)) && saysOver(text);
 }
 
 function saysOver(text: string, words = SAYS_OVER): boolean {
