@@ -13,7 +13,7 @@ import { cancelJobOf, closeJob, findJob, type Job, type JobStatus, queueJob } fr
 import { addRestorePoint } from "../store/restore-points.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { findStep, getStep, hasOpenSteps, lastPosition, linkSteps, putStep, saveStep } from "../store/steps.ts";
-import { getTask, type Outcome, savePosition } from "../store/tasks.ts";
+import { getTask, type Outcome, savePosition, saveTarget } from "../store/tasks.ts";
 import { undoneSteps } from "../store/undone.ts";
 import type { Clock } from "../system/clock.ts";
 import { mapStrings, type Redact } from "../text/redact.ts";
@@ -152,6 +152,15 @@ export class Driver {
     const anchor = this.#freeAnchor(step);
     invariant(this.toTask({ type: "REVISE", step }), "the task takes another step");
     return anchor;
+  }
+
+  /** From now on the task merges into this branch. */
+  retarget(target: string): void {
+    const before = this.task.target;
+    this.db.write(() => {
+      saveTarget(this.db, this.taskId, target);
+      this.log({ type: "note", message: `its target is now ${target}, in place of ${before}` });
+    });
   }
 
   addRestorePoint(label: string): void {

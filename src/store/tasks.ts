@@ -136,6 +136,10 @@ export function setOnTask<Column extends Setting>(db: Database, id: number, colu
   db.run(`UPDATE tasks SET ${column} = ? WHERE id = ?`, value === null ? null : JSON.stringify(value), id);
 }
 
+export function saveTarget(db: Database, id: number, target: string): void {
+  db.run("UPDATE tasks SET target = ? WHERE id = ?", target, id);
+}
+
 export function savePlanText(db: Database, id: number, title: string, text: string): void {
   db.run("UPDATE tasks SET title = ? WHERE id = ?", title, id);
   db.run("INSERT OR REPLACE INTO plan_texts VALUES (?, ?)", id, text);

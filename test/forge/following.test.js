@@ -39,6 +39,31 @@ test("a conflict with the base is resolved, checked and pushed, and the user's b
   expect(box.git("rev-parse", "main")).toBe(main);
 });
 
+test("a stacked pull request takes its task along to its new base", async () => {
+  const { box, hub, addRemote, colleague, follow } = await team({ coders: { "sync-1": "echo both > app.txt" } });
+  addRemote("fork", "me");
+  box.git("config", "branch.main.pushRemote", "fork");
+  box.git("switch", "--create", "lower");
+  box.commit({ "app.txt": "lower\n" });
+  box.git("push", "--set-upstream", "origin", "lower");
+  await box.json("run", "feature.md", "--pr");
+  const [pull] = hub.pulls;
+  colleague("main", { "app.txt": "lower, as it was merged\n" });
+  hub.git(["branch", "-D", "lower"]);
+  pull.baseRefName = "main";
+  box.git("switch", "main");
+  box.git("branch", "-D", "lower");
+
+  await follow();
+  expect(hub.git(["log", "-1", "--format=%s", "pawl/feature"])).toBe("Merge main into pawl/feature");
+
+  hub.squash(pull);
+  expect((await follow()).data).toMatchObject({ merged: true, target: "main" });
+  box.git("pull");
+  await box.pawl("clean");
+  expect(box.refs("refs/heads")).toEqual(["refs/heads/main"]);
+});
+
 test("a person's commits are adopted: after Pawl's, beside a repair, and amended", async () => {
   const coders = {
     "ci-1": 'touch "$OUT/coding" ci.txt; until [ -e "$OUT/go" ]; do sleep 0.05; done',

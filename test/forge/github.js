@@ -307,7 +307,7 @@ export class GitHub {
           .split("\n")
           .map((oid) => ({ commit: this.#commit(oid) })),
       ),
-      baseRef: () => this.#branch(baseRefName),
+      baseRef: () => this.#branch(pull.baseRefName),
       comments: paged(said),
       reviews: paged(verdicts),
       reviewThreads: paged(threads),

@@ -13,6 +13,16 @@ import { catchUp } from "../deliver.ts";
 import { blockedBy, pushTask, updateBody } from "../pull-request.ts";
 import { AGAIN, fetchBase, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
 
+/** The task goes where its pull request goes. Its branch stays on the remote that it was pushed to. */
+export async function alignTarget({ driver, repository: { git }, pull }: Look): Promise<void> {
+  const { branch, target } = driver.task;
+  if (pull.base === target) return;
+  const remote = await pushRemote(git, driver.task);
+  if (remote !== (await pushRemote(git, { branch, target: pull.base })))
+    await git.text(["config", `branch.${branch}.pushRemote`, remote]);
+  driver.retarget(pull.base);
+}
+
 /** Pushes what Pawl has, or takes in what a person pushed. Null if the pull request is at the task's tip already. */
 export async function alignBranch(look: Look): Promise<Next | null> {
   const { driver, repository, forge, pull } = look;

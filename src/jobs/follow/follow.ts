@@ -11,7 +11,7 @@ import { ended, type JobContext, NOTHING } from "../context.ts";
 import { blockedBy, forgeFor, openPullRequest, updateBody } from "../pull-request.ts";
 import { isSquashed } from "../squash.ts";
 import { taskMessage } from "../task-message.ts";
-import { alignBranch, syncWithBase } from "./branch.ts";
+import { alignBranch, alignTarget, syncWithBase } from "./branch.ts";
 import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
 import { addressComments, type Request, readComments } from "./comments.ts";
 import { AGAIN, fetchBase, followingOf, HOUR_MS, type Look, type Next, note, remember, waitFor } from "./look.ts";
@@ -90,6 +90,7 @@ function afterFailure(context: JobContext, { name }: Forge, error: ForgeError): 
 async function act(look: Look): Promise<Next> {
   const { driver, forge, pull } = look;
   remember(look, pull);
+  await alignTarget(look);
   if (pull.state === "merged" || pull.state === "closed") return end(look);
   const moved = await alignBranch(look);
   if (moved) return moved;
