@@ -22,7 +22,9 @@ export function isConventional(subjects: string[]): boolean {
 export function defaultSubject(title: string, type: string, conventional: boolean): string {
   const subject = oneLine(title.replaceAll("`", "")).replace(/\.$/, "");
   if (!conventional || CONVENTIONAL.test(subject)) return subject;
-  return `${type}: ${subject.replace(/^[A-Z](?=[a-z]*(?: |$))/, (first) => first.toLowerCase())}`;
+  // After `fix: `, the verb "fix" would be said twice.
+  const rest = subject.toLowerCase().startsWith(`${type} `) ? subject.slice(type.length + 1) : subject;
+  return `${type}: ${rest.replace(/^[A-Z](?=[a-z]*(?: |$))/, (first) => first.toLowerCase())}`;
 }
 
 /** A message made of prose: its first sentence is the subject, and the rest is the body. */

@@ -17,6 +17,8 @@ import { publishable } from "./secrets/in-task.ts";
 
 /** A release goes by the first of these that any of its commits has. */
 const TYPES_BY_WEIGHT = ["feat", "fix", "perf"];
+/** What the templates put around a plan's title. It speaks of the file, and not of the change. */
+const KIND_OF_DOCUMENT = /^(?:(?:implementation )?plan|tasks): | (?:[-–—] )?implementation plan$/i;
 
 /** What a commit says when neither the plan nor its coder has given a message. It claims no kind of change. */
 export function messageOfLastResort(
@@ -64,7 +66,8 @@ function titleMessage({ driver: { task }, habits }: JobServices, subjects: strin
   const { planning } = task.record;
   // A goal is prose, whose first sentence is its title. What was written as a title stays whole.
   const isProse = planning?.size === "small" && !planning.issue;
-  const title = isProse ? partsOf(planning.goal).subject : (planning?.issue?.title ?? task.title);
+  const written = planning?.issue?.title ?? task.title.replace(KIND_OF_DOCUMENT, "");
+  const title = isProse ? partsOf(planning.goal).subject : written;
   const messageOf = isProse ? defaultMessage : defaultSubject;
   if (habits.conventional) return messageOf(title, typeOf(subjects), true);
   const [word = "", ...others] = new Set(subjects.map((subject) => subject.split(" ")[0]));
