@@ -47,6 +47,33 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     expect(incidents).toEqual([]);
   });
 
+  test("what lands while nobody touches the page is new since the last look", async () => {
+    const box = project({ coder: `echo made > "$PAWL_STEP.txt"` });
+    const { page, sees, incidents } = await openChange(box);
+    const revise = async (step) => {
+      await box.pawl("revise", "feature", `Make ${step}`);
+      await box.pawl("run", "feature");
+      await sees("#files", `${step}.txt`);
+    };
+    const sinceLastLook = async () => {
+      await page.selectOption("#since", { index: 1 });
+      await page.locator(fileNamed("step-1.txt")).waitFor({ state: "detached" });
+      const paths = await page.$$eval("#diffs > .file", (files) => files.map(({ dataset }) => dataset.path));
+      await page.selectOption("#since", { index: 0 });
+      await sees("#files", "step-1.txt");
+      return paths;
+    };
+
+    await revise("revise-1");
+    await revise("revise-2");
+    await page.getByLabel("Filter the files").click();
+    expect(await sinceLastLook()).toEqual(["revise-1.txt", "revise-2.txt"]);
+
+    await revise("revise-3");
+    expect(await sinceLastLook()).toEqual(["revise-3.txt"]);
+    expect(incidents).toEqual([]);
+  });
+
   test("comments hold a merge back until they are sent, and then stay beside their lines with the answers", async () => {
     const answers = resultOf({ summary: "[1] No change: it was a duplicate. [2] Renamed it." });
     const box = project({

@@ -1,7 +1,7 @@
 import { commentOnClick, drafts, keepComments } from "./comments.ts";
 import { element, home, task } from "./elements.ts";
 import { catchUp, keepLive } from "./live.ts";
-import { offerLooks } from "./since.ts";
+import { keepLooks } from "./since.ts";
 
 const SAID_MS = 5000;
 let forgetting: number | undefined;
@@ -53,9 +53,9 @@ addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
   if (form) form.requestSubmit(form.querySelector<HTMLElement>("button:not([value=approve])"));
 });
 addEventListener("click", commentOnClick);
-for (const event of ["refreshed", "hashchange"]) addEventListener(event, offerLooks);
 addEventListener("storage", () => keepComments());
 say(sessionStorage.getItem("said") ?? "", "good");
 sessionStorage.removeItem("said");
 keepComments();
+keepLooks();
 void keepLive();

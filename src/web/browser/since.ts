@@ -1,22 +1,16 @@
 import { catchUp } from "./live.ts";
 import { stored } from "./stored.ts";
 
+type Look = { tip: string; at: number };
+
 const MOST_LOOKS = 10;
 /** The tips at which the person has seen the change, latest first. */
-const looks = stored<{ tip: string; at: number }[]>("looks", []);
+const looks = stored<Look[]>("looks", []);
 const when = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
 
-/** Notes that the change is in view, and offers to show only what came after each earlier look. */
-export function offerLooks(): void {
-  const menu = document.querySelector<HTMLSelectElement>("#since");
-  const { tip } = document.querySelector<HTMLElement>("#change:not([hidden]) #files")?.dataset ?? {};
-  if (!menu || !tip || menu.dataset.tip === tip) return;
-  const earlier = looks
-    .get()
-    .filter((look) => look.tip !== tip)
-    .slice(0, MOST_LOOKS);
-  looks.set([{ tip, at: Date.now() }, ...earlier]);
-  const optionOf = ({ tip: value, at }: (typeof earlier)[number], index: number) =>
+/** Offers to show only what came after each earlier look. */
+function offer(menu: HTMLSelectElement, tip: string, earlier: Look[]): void {
+  const optionOf = ({ tip: value, at }: Look, index: number) =>
     new Option(
       `Since ${index === 0 ? "your last look" : "your look"}, ${when.format(at)}`,
       value,
@@ -31,4 +25,25 @@ export function offerLooks(): void {
     dataset.src = `${dataset.src?.split("?")[0]}${menu.value && `?since=${menu.value}`}`;
     void catchUp();
   };
+}
+
+/** A look is the person opening the change or touching it. What lands in a page that was only left open is unseen. */
+export function keepLooks(): void {
+  let looking = true;
+  const update = () => {
+    const menu = document.querySelector<HTMLSelectElement>("#since");
+    const { tip } = document.querySelector<HTMLElement>("#change:not([hidden]) #files")?.dataset ?? {};
+    if (!menu || !tip) return;
+    const all = looks.get();
+    const earlier = all.filter((look) => look.tip !== tip).slice(0, MOST_LOOKS);
+    if (looking && all[0]?.tip !== tip) looks.set([{ tip, at: Date.now() }, ...earlier]);
+    looking = false;
+    if (menu.dataset.tip !== tip) offer(menu, tip, earlier);
+  };
+  addEventListener("refreshed", update);
+  for (const event of ["hashchange", "pointerdown", "keydown", "wheel"])
+    addEventListener(event, () => {
+      looking = true;
+      update();
+    });
 }
