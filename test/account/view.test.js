@@ -30,6 +30,7 @@ test("what is broken, not built, only judged, noted or weak comes before the ste
     { kind: "noted", step: "step-2" },
     { kind: "weak", step: "step-2" },
   ]);
+  expect((await box.pawl("status")).stdout).toContain("steps, 1 broken");
   expect(box.read(data.file, "/")).toMatch(
     />judged<.*It reads well.*Broken.*Not built.*Mind the cache.*Weak evidence.*id="steps"/s,
   );

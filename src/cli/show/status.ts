@@ -19,8 +19,9 @@ export function defineStatus(program: Program): void {
   define(program, status, showStatus);
 }
 
-function rowOf({ name, standing, phase, hasEnded, counts }: TaskView): string[] {
-  const steps = `${counts.completed}/${counts.wanted} steps`;
+function rowOf({ name, standing, phase, hasEnded, counts, caveats }: TaskView): string[] {
+  const broken = caveats.find(({ kind }) => kind === "broken")?.items.length;
+  const steps = `${counts.completed}/${counts.wanted} steps${broken ? `, ${broken} broken` : ""}`;
   if (hasEnded || standing === "stopped" || standing === "waiting") return [name, standing, steps];
   return [name, phase, steps, standing === "needs-you" ? `needs you: pawl status ${name}` : standing.replace("-", " ")];
 }

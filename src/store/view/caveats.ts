@@ -28,7 +28,7 @@ const KINDS = {
   weak: ["Weak evidence", "Shows that something was added, and not that it works"],
   overridden: ["Overridden", "A person approved in spite of this"],
   declared: ["Declared", "Marked as done, and not built or checked by Pawl"],
-  unchecked: ["Unchecked", "Landed with no check to run"],
+  unchecked: ["Unchecked", "Landed with no check that passed"],
   disputed: ["Disputed", "The reviewer agreed that the command is wrong"],
   manual: ["Check by hand", "Only a person can check this"],
   unseen: ["Not seen", "What Pawl could not run or read"],
