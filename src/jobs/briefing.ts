@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { CheckResult } from "../checks/result.ts";
+import { tipOf } from "../git/branches.ts";
 import type { Git } from "../git/git.ts";
 import { fileAt } from "../git/objects.ts";
 import { readPatch } from "../git/patches.ts";
@@ -30,8 +31,9 @@ export async function forkPoint({
   repository: { git },
 }: Pick<JobServices, "driver" | "repository">): Promise<string> {
   const { tip, following } = task.record;
-  const onForge = following?.base ? [following.base] : [];
-  return (await git.ask(["merge-base", tip, `refs/heads/${task.target}`, ...onForge])) ?? task.base;
+  // A pull request's base may be a branch that only the forge has.
+  const targets = [(await tipOf(git, task.target)) ?? [], following?.base ?? []].flat();
+  return (targets.length > 0 && (await git.ask(["merge-base", tip, ...targets]))) || task.base;
 }
 
 /** A change for a prompt. Files that do not fit are named, since the agent can read them in its worktree. */

@@ -64,6 +64,20 @@ test("a stacked pull request takes its task along to its new base", async () => 
   expect(box.refs("refs/heads")).toEqual(["refs/heads/main"]);
 });
 
+test("what a new base holds is no part of the task, although the user has no such branch", async () => {
+  const coders = { "step-1": "echo ours > app.txt", "sync-1": "echo both > app.txt" };
+  const { box, hub, pull, colleague, follow } = await teamWithPull({ coders });
+  hub.git(["branch", "release", "main"]);
+  colleague("release", { "app.txt": "theirs\n", ".github/workflows/ci.yml": "on: [" });
+  pull.baseRefName = "release";
+
+  expect((await follow()).code).toBe(0);
+  hub.workflow(pull.headRefOid(), "CI", "STARTUP_FAILURE");
+  await follow();
+
+  expect(box.calls("coder").map(({ step }) => step)).toEqual(["step-1", "sync-1"]);
+});
+
 test("a person's commits are adopted: after Pawl's, beside a repair, and amended", async () => {
   const coders = {
     "ci-1": 'touch "$OUT/coding" ci.txt; until [ -e "$OUT/go" ]; do sleep 0.05; done',

@@ -276,7 +276,7 @@ export class GitHub {
   #mergedTree(pull) {
     if (pull.owner !== "acme") this.git(["fetch", "--quiet", `../../${pull.owner}/app.git`]);
     try {
-      return this.git(["merge-tree", "--write-tree", "main", pull.headRefOid()]);
+      return this.git(["merge-tree", "--write-tree", pull.baseRefName, pull.headRefOid()]);
     } catch {
       return null;
     }
