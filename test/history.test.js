@@ -208,19 +208,21 @@ describe("--squash", () => {
     expect(messageOf(box, "main")).toMatch(/^Export orders incl\. VAT\n\n- Export orders\n- Add the VAT\n\nPawl-Task/);
   });
 
-  test.each(["Fix the redirect", "Plan: Fix the redirect", "Fix the redirect Implementation Plan"])(
-    "of a plan called %s names only the change",
-    async (title) => {
-      const box = conventional({
-        plan: planOf([], [1]).replace("Feature", title),
-        coder: byStep(offers("fix: keep the query"), offers("fix: keep the fragment")),
-      });
+  test.each([
+    ["Fix the redirect", "fix: the redirect"],
+    ["Plan: Fix the redirect", "fix: the redirect"],
+    ["Fix the redirect Implementation Plan", "fix: the redirect"],
+    ["Fix and document the redirect", "fix: fix and document the redirect"],
+  ])("of a plan called %s names only the change", async (title, subject) => {
+    const box = conventional({
+      plan: planOf([], [1]).replace("Feature", title),
+      coder: byStep(offers("fix: keep the query"), offers("fix: keep the fragment")),
+    });
 
-      await box.pawl("run", "feature.md", "--merge", "--squash");
+    await box.pawl("run", "feature.md", "--merge", "--squash");
 
-      expect(messageOf(box, "main")).toMatch(/^fix: the redirect\n/);
-    },
-  );
+    expect(messageOf(box, "main").split("\n")[0]).toBe(subject);
+  });
 
   test("is led by its weightiest step if a hook refuses the title", async () => {
     const box = twoSteps({ coder: byStep(offers("refactor(io): split it"), offers("feat(csv): write CSV")) });

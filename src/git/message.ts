@@ -9,6 +9,8 @@ const LINE_CHARS = 72;
 /** How a Conventional Commit's subject begins. The group is its type. */
 export const CONVENTIONAL = /^([a-z]+)(?:\([^)]*\))?!?: /;
 
+/** What cannot stand without the word before it, as in "Fix and document it" or "Refactor to use hooks". */
+const LEANS_ON_VERB = /^(?:and|or|&|to|for|of|in|into|on|with|by|from|up|out|that|so) /i;
 const USUAL_TYPES = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test"];
 
 /** Whether a log has Conventional Commits. One whose subjects begin with an area, as in `net: `, only looks so. */
@@ -23,7 +25,8 @@ export function defaultSubject(title: string, type: string, conventional: boolea
   const subject = oneLine(title.replaceAll("`", "")).replace(/\.$/, "");
   if (!conventional || CONVENTIONAL.test(subject)) return subject;
   // After `fix: `, the verb "fix" would be said twice.
-  const rest = subject.toLowerCase().startsWith(`${type} `) ? subject.slice(type.length + 1) : subject;
+  const after = subject.slice(type.length + 1);
+  const rest = subject.toLowerCase().startsWith(`${type} `) && !LEANS_ON_VERB.test(after) ? after : subject;
   return `${type}: ${rest.replace(/^[A-Z](?=[a-z]*(?: |$))/, (first) => first.toLowerCase())}`;
 }
 
