@@ -55,6 +55,8 @@ test.each([
   ["pictures after the titles", ["## Step 1: Save 🟢", "## Step 2: Load 🔴"], 1],
   ["an arrow", ["## Step 1: Save", "## Step 2: Load <-- we are here"], 2],
   ["a pointer to a pull request", ["## Step 1: Save", "Converted in PR #412.", "## Step 2: Load"], 2],
+  ["a pointer in a title", ["## Step 1: Save (PR #412)", "## Step 2: Load"], 1],
+  ["a pointer in a box", ["- [ ] Load", "- [ ] Save, see commit 3f9a1c7"], 2],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);

@@ -46,7 +46,9 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   const isOnProgress = ({ level, text }: Heading) => level > 1 && ON_PROGRESS.test(text);
   const top = signAtTop(document, outlines[0]?.at ?? 0, false);
   if (top >= 0) return top;
-  const remarked = open.find(({ at, title }) => DRAWN.test(title) || (!lines[at]?.heading && hasClosingRemark(title)));
+  const remarked = open.find(
+    ({ at, title }) => DRAWN.test(title) || CITES_WORK.test(title) || (!lines[at]?.heading && hasClosingRemark(title)),
+  );
   if (remarked) return remarked.at;
   let isReport = false;
   return lines.findIndex(({ heading, box, text }, at) => {
