@@ -95,6 +95,7 @@ test("the logins in the user's registry settings reach no commit or log, and a r
     ".npmrc": ["Zk39dLq0mXn", `registry=https:${feed}\n${feed}:_authToken=Zk39dLq0mXn\n`],
     ".m2/settings.xml": ["Mv82nQp47Lx", "<server><password>Mv82nQp47Lx</password></server>\n"],
     ".gradle/gradle.properties": ["Gr73kWq91Pz", "repoPassword=Gr73kWq91Pz\n"],
+    ".bundle/config": ["5b2d4f6a", '---\nBUNDLE_GEMS__INVALID: "3f9a1c7e:5b2d4f6a"\n'],
     ".netrc": ["Nt51rCq77Lp", "machine go.invalid login ada password Nt51rCq77Lp\n"],
   };
   const box = project({

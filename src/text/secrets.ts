@@ -85,6 +85,8 @@ const PAIR = /["']([\w.:-]+)["'](?: *(?:,|=>) *| +value=)(?:"([^"\n]*)"|'([^'\n]
 const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;
 /** A login in an address with no `://`, as the drivers for MySQL and Oracle take it. An image's digest is none. */
 const BARE_LOGIN = /(?<=\w[:/])[^\s:/@]+(?=@(?:\w*\(|\/|(?!sha\d)[\w.-]+:\d))/g;
+/** Bundler keeps `user:password` under the name of a host. */
+const BUNDLER_LOGIN = /^BUNDLE_(?=\w*__)\w+: "[^\s":/]+:([^\s"/]+)"/gm;
 const BETWEEN_WORDS = /[\s"'`,;&<>]+|\\n|[=:](?=[^=\s])/;
 
 /** `keyNames` are the variables that hold agents' keys, whatever they are called. */
@@ -118,8 +120,9 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
 
 /** The logins in a package registry's settings. The path of a registry is none, since lockfiles repeat it. */
 export function secretsInRegistrySettings(file: string, text: string): Secret[] {
+  if (file.endsWith(".netrc")) return secretsInFile(file, text.replace(/\bpassword\s+/g, "\npassword="));
   const withoutPaths = text.replace(/((?:^|:)\/\/[^\s/"'<]+\/)[^\s"'<:?]*/gm, "$1");
-  return secretsInFile(file, file.endsWith(".netrc") ? text.replace(/\bpassword\s+/g, "\npassword=") : withoutPaths);
+  return secretsInFile(file, withoutPaths.replace(BUNDLER_LOGIN, 'password: "$1"'));
 }
 
 /** The one rule for what is secret in a variable: all of it if its name says so, and any part that looks it. */
