@@ -92,10 +92,21 @@ export function hidesMore(line: string): boolean {
   });
 }
 
+/** The words that name what is to be done: every target, or one script. Any other may be a test's name. */
+const TASKS = /^(?:\S*\/)?(?:make|rake|gradlew?) (.*)|^(?:dotnet nuget|(?:npm|pnpm|yarn|bun)(?: run)?) (\S+)/;
+const OUTWARD_TASK = /^(?!test)(?:\w+-)?(?:push|publish|deploy)(?:[:-]|$)/;
+
+/** Whether a command runs a target or a script such as `docker-push` or `deploy:prod`. */
+export function namesOutwardTask(words: string[]): boolean {
+  const [, targets, script = ""] = TASKS.exec(words.join(" ")) ?? [];
+  return (targets ?? script).split(" ").some((task) => OUTWARD_TASK.test(task));
+}
+
 /** Whether a line that a model wrote plainly means to act beyond its worktree. */
 export function actsOutside(line: string): boolean {
-  return stagesOf(line).some(({ words }) =>
-    words.slice(0, 3).some((word) => /^(?:sudo|push|publish|deploy)$/.test(word)),
+  return stagesOf(line).some(
+    ({ words }) =>
+      namesOutwardTask(words) || words.slice(0, 3).some((word) => /^(?:sudo|push|publish|deploy)$/.test(word)),
   );
 }
 

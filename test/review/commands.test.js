@@ -165,7 +165,7 @@ describe("demonstrations", () => {
 
   test("may hold a word such as `push`, where it is only an argument", async () => {
     const commands = ["sh greet.sh push", "grep -c deploy greet.sh"];
-    const outward = ["sh greet.sh; git push", "make push", "npm run push"];
+    const outward = ["sh greet.sh; git push", "make build push", "make docker-push", "npm run deploy:prod"];
     const box = demonstrated([...commands, ...outward].map((command) => ({ criterion: "It", command })));
 
     const { data } = await box.json("run", "feature.md");

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { pathWithin } from "../../system/files.ts";
+import { namesOutwardTask } from "../../text/shell.ts";
 
 const names = (...lines: string[]) => new Set(lines.join(" ").split(" "));
 
@@ -17,8 +18,6 @@ const TOOLCHAINS = names(
 /** What a toolchain does beyond the worktree. */
 const OUTWARD =
   /\s(?:publish|deploy)(?:\s|$)|^\S+ (?:unpublish|upload|release|login|logout|adduser)\b|^(?:npm|pnpm|yarn|bun) (?:.* )?(?:-g|--global|global)(?:\s|$)/;
-/** Here `push` names what is to be done. Elsewhere it may be any argument, such as a test's name. */
-const PUSH = /^(?:make|rake|gradle|dotnet nuget|(?:npm|pnpm|yarn|bun)(?: run)?) push(?:\s|$)/;
 /** These touch no branch, no stash and no remote. */
 const GIT =
   /^git (?:--no-pager )?(?:status|diff|log|show|ls-files|blame|grep|rev-parse|check-ignore|add|mv|rm|restore|apply|checkout (?:HEAD )?--)(?:\s|$)/;
@@ -39,7 +38,7 @@ export function isEveryday(words: string[], root: string, cwd: string): boolean 
   const path = program.includes("/") ? program : undefined;
   const script = /^(?:sh|bash|source|\.)$/.test(program) ? args[0] : path;
   const isOwnScript = script !== undefined && !script.startsWith("-") && isInside(script);
-  return (isOwnScript || TOOLCHAINS.has(program)) && !OUTWARD.test(line) && !PUSH.test(line);
+  return (isOwnScript || TOOLCHAINS.has(program)) && !OUTWARD.test(line) && !namesOutwardTask(words);
 }
 
 /** Whether a path is the coder's to change. */
