@@ -37,6 +37,25 @@ describe.each([
     expect(waitingFor(await follow("--merge"))).toBe("a fix to CI, which could not start");
   });
 
+  test("a required job that is skipped waits for the jobs of its workflow that did not pass", async () => {
+    const { box, hub, pull, follow } = await pullFor();
+    hub.required = ["lint", "test"];
+    const report = (build) => {
+      hub.status(pull.headRefOid(), "preview", "FAILURE");
+      hub.check(pull.headRefOid(), "lint", "SUCCESS");
+      hub.check(pull.headRefOid(), "build", build, "It does not compile");
+      hub.check(pull.headRefOid(), "test", "SKIPPED");
+    };
+
+    report("CANCELLED");
+    expect(waitingFor(await follow("--merge"))).toMatch(/run CI \/ build, which was cancelled/);
+    report("FAILURE");
+    expect((await follow("--merge")).data.merged).toBe(false);
+    expect(box.prompt("coder", "ci-1")).toContain("It does not compile");
+    report("SUCCESS");
+    expect((await follow("--merge")).data.merged).toBe(true);
+  });
+
   test("only required checks are waited for and repaired", async () => {
     const { box, hub, pull, follow } = await pullFor();
     hub.ruled = ["test"];

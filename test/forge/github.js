@@ -231,8 +231,10 @@ export class GitHub {
     const latest = new Map(
       this.#checksOn(head).map((each) => [each.name ?? each.context, each.conclusion ?? each.state]),
     );
-    if ([...this.required, ...this.ruled].some((name) => latest.get(name) !== "SUCCESS")) return "BLOCKED";
-    return [...latest.values()].every((state) => state === "SUCCESS") ? "CLEAN" : "UNSTABLE";
+    // A skipped job satisfies a rule, even if it was skipped because one that it needs has failed.
+    const passes = (state) => ["SUCCESS", "NEUTRAL", "SKIPPED"].includes(state);
+    if (![...this.required, ...this.ruled].every((name) => passes(latest.get(name)))) return "BLOCKED";
+    return [...latest.values()].every(passes) ? "CLEAN" : "UNSTABLE";
   }
 
   /** Null once it is deleted. */

@@ -170,8 +170,14 @@ export async function reportedByRest(api: Api, oid: string): Promise<Reported> {
 export function checksFrom({ runs, suites }: Reported, required: string[] = [], expected: string[] = []) {
   const latest = new Map(runs.toSorted((a, b) => a.serial - b.serial).map((run) => [`${run.suite} ${run.name}`, run]));
   const hasRequired = required.length > 0 || runs.some(({ isRequired }) => isRequired);
-  const checks = [...latest.values()].map(({ context, suite: _, serial: __, ...check }): Check => {
-    return { ...check, isRequired: !hasRequired || check.isRequired || required.includes(context) };
+  const isNamed = (run: Run) => !hasRequired || run.isRequired || required.includes(run.context);
+  // GitHub skips a job when one that it needs does not pass, counts that as a pass, and does not say which it needs.
+  const skipped = [...latest.values()].filter((run) => run.job !== null && run.state === "skipped" && isNamed(run));
+  const mayBeNeeded = ({ state, suite }: Run) =>
+    (state === "failed" || state === "stopped") && skipped.some((run) => run.suite === suite);
+  const checks = [...latest.values()].map((run): Check => {
+    const { name, state, summary, job } = run;
+    return { name, state, summary, job, isRequired: isNamed(run) || mayBeNeeded(run) };
   });
   const workflows = [...new Map(suites.map((each) => [each.key, each])).values()].flatMap((each) => {
     const state = stateOfSuite(each, runs);
