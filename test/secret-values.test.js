@@ -79,3 +79,23 @@ test.each(Object.keys(ORDINARY))("no name, such as %s, makes a random value ordi
   const value = "q8Zr3VnK1xWb7YtP4mLs9DfG";
   expect(found(name, value)).toEqual([[value], [value]]);
 });
+
+test.each([
+  [".env", "DATABASE_URL=postgres://app:Vq7%40zk2Lm9xw@db.invalid/app", "Vq7@zk2Lm9xw"],
+  [".env", "JDBC_URL=jdbc:postgresql://db.invalid/app?password=Lm4%26nQ8rT2v", "Lm4&nQ8rT2v"],
+  [".env", String.raw`DB_PASSWORD="pa\$\$w0rd-Zk81q"`, "pa$$w0rd-Zk81q"],
+  [".env", "DB_PASSWORD=Zk81q$$w0rd", "Zk81q$w0rd"],
+  ["local.json", String.raw`{"password":"Lm4\u0026nQ8\/rT2v"}`, "Lm4&nQ8/rT2v"],
+  ["settings.xml", "<server><password>Lm4&amp;nQ8rT2v</password></server>", "Lm4&nQ8rT2v"],
+])("in %s, %s is also known as a program reads it", (file, text, password) => {
+  expect(secretsInFile(file, text).map(({ value }) => value)).toContain(password);
+});
+
+test.each([
+  ["Vq7%40zk2Lm9xw", ["Vq7%40zk2Lm9xw", "Vq7@zk2Lm9xw"]],
+  ["Vq7zk2Lm9xw%", ["Vq7zk2Lm9xw%"]],
+  ["a1%40b2%40", ["a1%40b2%40"]],
+  ["dev%20password", ["dev%20password"]],
+])("the password %s in an address is read only where that gives a secret", (password, known) => {
+  expect(found("DATABASE_URL", `postgres://app:${password}@db.invalid/app`)[0]).toEqual(known);
+});

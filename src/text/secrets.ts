@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { unescaped } from "./unescape.ts";
 
 /** A value that Pawl knows to be secret. */
 export interface Secret {
@@ -114,7 +115,7 @@ export function secretsInFile(file: string, text: string, keyNames: readonly str
   const seen = new Set([...named.map(({ value }) => value), ...published]);
   // As with Docker's secrets, a file may be named like a variable and hold only the value.
   const whole = /^[^\s=]+=*$/.test(text.trim()) ? secretParts(posix.parse(file).name, text.trim(), keyNames) : [];
-  const others = new Set([...whole, ...secretsByLook(text)].filter((value) => !seen.has(value)));
+  const others = new Set([...whole, ...secretsByLook(text).flatMap(spellingsOf)].filter((value) => !seen.has(value)));
   return [...named, ...[...others].map((value) => ({ value, name: "", file }))];
 }
 
@@ -130,7 +131,12 @@ function secretParts(name: string, value: string, keyNames: readonly string[]): 
   if (!keyNames.includes(name) && isPublic(name, value)) return [];
   const isNamed = keyNames.includes(name) ? couldBeSecret(value) : isSecretByName(name, value);
   const lines = isNamed && !value.includes("-----BEGIN") ? value.split(/\r?\n/).filter(couldBeSecret) : [];
-  return [...new Set([...lines, ...secretsByLook(value)])];
+  return [...new Set([...lines, ...secretsByLook(value)].flatMap(spellingsOf))];
+}
+
+/** As it is written, and as a program reads it: the password `p%40ss` in an address is `p@ss` everywhere else. */
+function spellingsOf(secret: string): string[] {
+  return [secret, ...unescaped(secret).filter((read) => couldBeSecret(read) && !isMadeUp(read))];
 }
 
 /** A value whose form is public, under a name that does not speak against that. A checksum or an id must be named as one. */
