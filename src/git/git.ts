@@ -32,6 +32,7 @@ const SETTINGS = [
   "maintenance.auto=false",
   "core.quotePath=false",
   "core.fsmonitor=false",
+  "diff.suppressBlankEmpty=false",
   "submodule.recurse=false",
 ];
 

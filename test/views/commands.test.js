@@ -103,3 +103,11 @@ test("a task that has no plan yet has a report", async () => {
   expect(page).toMatch(/paint it.*Which colour\?.*pawl answer feature/s);
   expect(page).not.toMatch(/NaN|Infinity|undefined/);
 });
+
+test("an empty line keeps its place in a patch, whatever the user's git settings say", async () => {
+  const box = project({ coder: "echo last >> notes.txt" }, planOf([]), { "notes.txt": "first\n\nthird\n" });
+  box.git("config", "diff.suppressBlankEmpty", "true");
+  await box.pawl("run", "feature.md");
+
+  expect((await box.json("diff", "feature")).data.patch).toContain(" first\n \n third\n+last\n");
+});
