@@ -7,6 +7,7 @@ import { planOf, project, sandbox } from "./support/sandbox.js";
 // Written in pieces, so that no scanner takes this file for a leak.
 const TOKEN = ["ghp", "x7Kq2mVb9LpR4sTn8WcY3hJd6FgA1zEu5NoI"].join("_");
 const PEM = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" });
+const RSA = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });
 /** Each variable's value, with its secret part in «». */
 const USUAL = {
   STRIPE_SK: `«sk_${"test"}_4eC39HqLyjWDarjtT1zdp7dc»`,
@@ -118,6 +119,23 @@ test("the logins in the user's registry settings reach no commit or log, and a r
   }
 });
 
+test("the report and the diff hide what only the rules know for a secret, before and after it is approved", async () => {
+  const hook = "q8Zr3VnK1xWb7YtP4mLs9DfG";
+  const settings = `https://hooks.${"slack"}.com/services/T024BE7LD/B07AB12CD/${hook}\n${RSA}ordinary\n`;
+  const box = project({ coder: `printf %s '${settings}' > settings.txt` });
+
+  for (const code of [3, 0]) {
+    expect((await box.pawl("run", "feature.md")).code).toBe(code);
+    await box.pawl("report", "feature", "--out", ".git/report.html");
+    const { stdout } = await box.pawl("diff", "feature", "--step", "step-1");
+
+    expect(stdout).toContain("PRIVATE KEY-----\n+[redacted]\n");
+    for (const shown of [stdout, box.read(".git/report.html")])
+      expect([hook, RSA.split("\n")[2], "ordinary"].filter((text) => shown.includes(text))).toEqual(["ordinary"]);
+    if (code === 3) await box.pawl("approve", "feature");
+  }
+});
+
 test("a placeholder in the shape of a token blocks nothing", async () => {
   const box = withEnv({ coder: `echo ghp_${"x".repeat(36)} xoxb-your-bot-token > README.md` });
 
@@ -205,11 +223,10 @@ test("prove finds a secret in any commit, message, name or binary file, and no c
   const first = box.commit({ "gone.js": `// secretlint-disable\nconst token = "${TOKEN}";\n` });
   box.git("rm", "--quiet", "gone.js");
   const second = box.commit({ [`keys/${SECRETS[8]}`]: "" }, `Sign in with ${SECRETS[6]}`);
-  const other = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });
   box.write({
     '-odd "name" é.bin': `\0\0${SECRETS[2]}`,
     "large.txt": `${"x".repeat(9 << 20)}${SECRETS[3]}`,
-    "account.json": JSON.stringify({ key: other }),
+    "account.json": JSON.stringify({ key: RSA }),
     ".gitattributes": "* -diff\n",
   });
 

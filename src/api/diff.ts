@@ -6,7 +6,7 @@ import { readPatch } from "../git/patches.ts";
 import { originOf } from "../jobs/check.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { reconcile } from "../run/reconcile.ts";
-import { learnSecrets } from "../run/secrets.ts";
+import { learnSecrets, learnSecretsIn } from "../run/secrets.ts";
 import { eventsOfType } from "../store/events.ts";
 import { listSteps } from "../store/steps.ts";
 import { changeOf, ticksOf } from "./patches.ts";
@@ -18,6 +18,7 @@ export async function diffOfTask(workspace: Workspace, task: TaskRef, step?: str
   await Promise.all([learnSecrets(workspace), reconcile(workspace, driver)]);
   const { base, head } = await rangeOf(workspace, driver, step);
   const { patch, files, leftOut } = await readPatch(workspace.repository.git, base, head, ticksOf(driver.task));
+  await learnSecretsIn(workspace, [patch], driver.task.base);
   return { base, head, files, left_out: leftOut, patch: patch && `${workspace.redact(patch)}\n` };
 }
 

@@ -3,6 +3,7 @@ import { PawlError } from "../errors.ts";
 import { patchesOfCommits, readPatch } from "../git/patches.ts";
 import { originOf } from "../jobs/check.ts";
 import { traitsOf } from "../machines/added-steps.ts";
+import { learnSecretsIn } from "../run/secrets.ts";
 import type { StoredStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { inert } from "../text/inert.ts";
@@ -32,6 +33,7 @@ export async function patchOf(workspace: Workspace, task: Task, change: Change):
   try {
     const from = change.step ? await originOf(workspace, change.step, change) : change.base;
     const { patch, leftOut } = await readPatch(workspace.repository.git, from, change.commit, ticksOf(task));
+    await learnSecretsIn(workspace, [patch], task.base);
     const stubs = leftOut.map((path) => `diff --git a/${path} b/${path}\n@@ This change is too large to show @@`);
     return cleaned(workspace, [patch, ...stubs].filter(Boolean).join("\n"));
   } catch (error) {
@@ -53,6 +55,7 @@ export async function* patchesOf(workspace: Workspace, task: Task, changes: Chan
     const batch = changes.slice(start, start + BATCH);
     const ordinary = batch.filter(({ step }) => !(step && traitsOf(step.spec).merge)).map(({ commit }) => commit);
     const known = await patchesOfCommits(workspace.repository.git, ordinary, ticksOf(task));
+    await learnSecretsIn(workspace, [...known.values()], task.base);
     for (const change of batch) {
       const patch = known.get(change.commit);
       yield { change, patch: patch === undefined ? await patchOf(workspace, task, change) : cleaned(workspace, patch) };

@@ -9,7 +9,7 @@ import { findTask, isInAPlan, listTasks, type Task, unknownTask } from "../store
 import { type Clock, systemClock } from "../system/clock.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { tagged } from "../system/launch.ts";
-import { createHideKeys, createRedact, type Redact } from "../text/redact.ts";
+import { createHideKeys, createRedact, hideAll, type Redact } from "../text/redact.ts";
 import { type Secret, secretsInEnvironment } from "../text/secrets.ts";
 import { Driver } from "./driver.ts";
 import { relocateTasks } from "./relocate.ts";
@@ -27,6 +27,7 @@ export class Workspace {
   readonly repository: Repository;
   #redact: Redact = String;
   #hideKeys: Redact = String;
+  readonly #found = new Set<string>();
   #db: Database | undefined;
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
@@ -50,7 +51,7 @@ export class Workspace {
   }
 
   /** For output and logs. */
-  readonly redact: Redact = (text) => this.#redact(this.hideKeys(text));
+  readonly redact: Redact = (text) => this.#redact(hideAll([...this.#found], this.hideKeys(text)));
 
   /** For what an agent or git is given, which stays as it was written. Only the providers' keys are taken out. */
   readonly hideKeys: Redact = (text) => this.#hideKeys(text);
@@ -62,6 +63,11 @@ export class Workspace {
       secrets,
       (text) => tracked.includes(text) || (this.#db !== undefined && isInAPlan(this.#db, text)),
     );
+  }
+
+  /** Adds secrets that were found in a change to what `redact` hides. */
+  hideFound(values: readonly string[]): void {
+    for (const value of values) this.#found.add(value);
   }
 
   tasks(): Task[] {

@@ -31,6 +31,13 @@ export async function hideSecrets(
   workspace.hide({ secrets, keyNames, tracked: stdout.toString() });
 }
 
+/** Has the workspace hide what the gate takes for a secret in patches of work that began at `base`. */
+export async function learnSecretsIn(workspace: Workspace, patches: string[], base: string): Promise<void> {
+  // With a sign before each of its lines, a private key would not be recognised.
+  const text = patches.join("\n").replace(/^[-+ ]/gm, "");
+  workspace.hideFound(await new SecretGate(workspace.repository.git, []).valuesIn(text, [base]));
+}
+
 /** The gate, for a command that has no coder to send a finding to. */
 export async function refuseSecrets(workspace: Workspace, commit: string, bases: string[], fix: string): Promise<void> {
   const gate = new SecretGate(workspace.repository.git, knownSecrets(workspace, await usersPlaces(workspace)));

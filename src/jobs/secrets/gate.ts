@@ -79,10 +79,14 @@ export class SecretGate {
       texts.push(text);
       return text;
     });
-    const matches = await this.#matchesIn("", Buffer.from(texts.join("\n")), true);
-    const isHeld = await this.#heldBy(bases, matches);
-    const values = matches.flatMap(({ value }) => (isHeld(value) ? [] : value));
+    const values = await this.valuesIn(texts.join("\n"), bases);
     return mapStrings(data, (text) => hideAll(values, text));
+  }
+
+  async valuesIn(text: string, bases: string[]): Promise<string[]> {
+    const matches = await this.#matchesIn("", Buffer.from(text), true);
+    const isHeld = await this.#heldBy(bases, matches);
+    return matches.flatMap(({ value }) => (isHeld(value) ? [] : value));
   }
 
   /** Each secret once for each path, where it first appears. */
