@@ -1,10 +1,8 @@
-import { unescape as percentDecoded } from "node:querystring";
-
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 /** How addresses, quoted strings, Compose files and XML each keep a sign from being read as syntax. */
 const READERS: ((text: string) => string)[] = [
-  (text) => percentDecoded(text),
+  percentDecoded,
   (text) =>
     text.replace(
       /\\(?:u([\da-f]{4})|(\W))/gi,
@@ -17,4 +15,12 @@ const READERS: ((text: string) => string)[] = [
 /** The other single lines that a text may stand for, where it is not known which format it was written in. */
 export function unescaped(text: string): string[] {
   return READERS.map((read) => read(text)).filter((other) => other !== text && !/[\r\n]/.test(other));
+}
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }

@@ -83,6 +83,7 @@ export class SecretGate {
     return mapStrings(data, (text) => hideAll(values, text));
   }
 
+  /** The secrets in a text, without those that one of `bases` holds. */
   async valuesIn(text: string, bases: string[]): Promise<string[]> {
     const matches = await this.#matchesIn("", Buffer.from(text), true);
     const isHeld = await this.#heldBy(bases, matches);
