@@ -57,6 +57,9 @@ test.each([
   ["a pointer to a pull request", ["## Step 1: Save", "Converted in PR #412.", "## Step 2: Load"], 2],
   ["a pointer in a title", ["## Step 1: Save (PR #412)", "## Step 2: Load"], 1],
   ["a pointer in a box", ["- [ ] Load", "- [ ] Save, see commit 3f9a1c7"], 2],
+  ["a closing note", [...PHASES, "## Notes", "Phases 1 and 2 are already on main."], 4],
+  ["the middle of a note", [...PHASES, "## Notes", "Ada finished phase 1 on Monday."], 4],
+  ["a remark that denies", ["## Step 1: Save", "## Step 2: Sync (v2, not in this PR)"], 2],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);
@@ -80,6 +83,9 @@ test.each([
   ["a tool's format, half done", ["## 1. Mark as done", "- [x] 1.1 Open", "- [ ] 1.2 Write"]],
   ["the planner's form", ["## Step 1: Mark a note as done {#step-1}", "**Depends on:** none", "- [ ] Write"]],
   ["lists that describe the work", ["# Notes", "- By Ada", "## Tasks", "- [ ] Save", "## Notes", "- It is slow"]],
+  ["a note that points to a step", [...PHASES, "## Notes", "See phase 2 for the format."]],
+  ["advice after the steps", [...PHASES, "## Rollback", "- Remove the table", "## Notes", "Make it fast."]],
+  ["steps in order that name each other", ["## Step 1: Save", "## Step 2: Load", "Read what step 1 wrote."]],
   ["a goal as one step", [oneStepPlan("Show the archived notes as done")]],
   ["steps that are done, before open ones", ["## Step 1: Save ✅", "- [x] Write", "## Step 2: Load", "- [ ] Read"]],
 ])("a plan with %s is certain", (_, lines) => {
@@ -112,6 +118,13 @@ test.each([
   ["a ticked box holds an open one", ["- [x] Search", "  - [ ] Match loosely", "- [ ] Load"], /has open boxes/],
   ["a paragraph holds a step's command", ["## Step 1: Save", "### Verification", "Run `npm test`."], /^W022/],
   ["an order follows the steps", [...PHASES, "## Update the guide"], /"Update the guide" could be/],
+  ["a last section lists orders", [...PHASES, "## Cleanup", "- Remove the old exporter"], /"Cleanup" could be/],
+  ["a last section gives an order", [...PHASES, "## Finally", "Update the guide."], /"Finally" could be/],
+  [
+    "only some dependencies can be read",
+    [...PHASES, "**Depends on:** Phase 1", "## Phase 3: Sync", "**Requires:** Phase 2"],
+    /step-3 would not wait/,
+  ],
   ["a few boxes follow the steps", ["## Step 1: Save", "## Cleanup", "- [ ] Drop the cache"], /^W025/],
   ["a closing list of tests is no criteria", ["## Step 1: Save", "## Tests", "- [ ] Add one for saving"], /^W025/],
   ["a series may count things", ["## Screen 1: List", "## Screen 2: Editor"], /chapters/],

@@ -8,6 +8,7 @@ import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, wordsOf } from "./found.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
+import { mentionsIn } from "./needs.ts";
 import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
 
 const FREE_FORMS = ["steps", "groups", "list", "checklist"];
@@ -33,7 +34,7 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),
     ...strayWork(document, inStep, criteria, isFree),
-    ...(isFree ? otherReading(document, inStep, found) : []),
+    ...(isFree ? [...otherReading(document, inStep, found), ...unreadOrder(document, found)] : []),
   ];
 }
 
@@ -74,6 +75,27 @@ function strayWork({ lines }: Document, inStep: Uint8Array, criteria: Item[], is
   if (!stray[0]) return [];
   const message = `Open boxes that belong to no step would not be built: line ${some(stray.map(String))}.`;
   return [problem("W025", stray[0], message, "To have them built, put them in a step.")];
+}
+
+/** Once any step declares what it needs, one that says so in other words would wait for nothing. */
+function unreadOrder({ lines }: Document, { steps, outlines }: Found): Issue[] {
+  if (steps.every(({ needs }) => needs === null)) return [];
+  const earlier = new Set<string | null>();
+  const namesEarlier = (text: string) => mentionsIn(text).some(({ numbers }) => numbers.some((n) => earlier.has(n)));
+  for (const [index, step] of steps.entries()) {
+    const outline = outlines[index];
+    if (!outline || step.done || step.optional) continue;
+    const isLoose = step.needs === null && !step.follows && !step.parent;
+    const line = isLoose && lines.slice(outline.at, outline.end).find(({ text }) => namesEarlier(text));
+    if (line) {
+      const message = `"${oneLine(line.text, 50)}" names an earlier step, but ${step.anchor} would not wait for it.`;
+      return [
+        problem("W026", lines.indexOf(line) + 1, message, 'Give it a "**Depends on:**" line, with steps or "none".'),
+      ];
+    }
+    earlier.add(step.number);
+  }
+  return [];
 }
 
 /** Why the steps that were found may not be the work, or not all of it. */
@@ -131,7 +153,7 @@ function unmarkedStep({ lines }: Document, outlines: Found["outlines"]): number 
   });
 }
 
-/** A heading outside the steps that is numbered as they might be, or that stands beside them and gives an order. */
+/** A heading outside the steps that is numbered as they might be, or that stands beside them and gives or holds an order. */
 function rivalOf(document: Document, inStep: Uint8Array, firstAt: number): Heading | undefined {
   const holdsSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
   const isLeft = (heading: Heading) =>
@@ -148,11 +170,18 @@ function rivalOf(document: Document, inStep: Uint8Array, firstAt: number): Headi
       !boxNumbers.has(each.number) && (!isDeeper(each.heading) || (!isChapter(each) && isWork(each)));
     return isMinor ? [] : group.filter(counts).map(({ heading }) => heading);
   });
+  const holdsOrders = (heading: Heading) =>
+    own !== undefined &&
+    !isNotWork(heading) &&
+    !AFTERWARDS.test(heading.text) &&
+    document.lines
+      .slice(heading.at + 1, heading.end)
+      .some(({ text, box }) => !box && ORDER.test(text.replace(BULLET, "")));
   const beside = document.headings.filter(
     (heading) =>
       heading.at > firstAt &&
       (!own || heading.parent === own.parent) &&
-      (UNNUMBERED.test(wordsOf(heading)) || ORDER.test(wordsOf(heading))),
+      (UNNUMBERED.test(wordsOf(heading)) || ORDER.test(wordsOf(heading)) || holdsOrders(heading)),
   );
   return [...numbered, ...beside].find((heading) => isLeft(heading) && !/^step/i.test(wordsOf(heading)));
 }

@@ -30,6 +30,15 @@ export function readNeeds(value: string): Reading {
   return { kind: EARLIER.test(text) ? "earlier" : "prose" };
 }
 
+/** Where running text names steps by number, as in "after Steps 1-3", and the words that follow. */
+export function mentionsIn(text: string): { numbers: string[]; rest: string }[] {
+  const words = text.slice(0, 500).replace(/`[^`]*`|[*_]/g, "");
+  return [...words.matchAll(NAMED)].map(({ 0: found, 1: list = "", index }) => ({
+    numbers: numbersIn(list.toLowerCase()),
+    rest: words.slice(index + found.length),
+  }));
+}
+
 function nameOf(anchor: string): string {
   const name = anchor.slice(0, 200).replace(/[._]+$/, "");
   return /^\d[\d.]*$/.test(name) ? anchorFor(name) : name;

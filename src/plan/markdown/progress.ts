@@ -2,6 +2,7 @@
 import { type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
 import { DONE, DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
+import { mentionsIn } from "./needs.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
 const ABROAD = `${DONE_ABROAD}|可[选選]|已取消|opcional|cancelad`;
@@ -24,6 +25,10 @@ const OPENS_WITH_DONE = new RegExp(
 const CITES_WORK = /\b(?:PR|MR|pull request) ?[#!]?\d|\/(?:pull|merge_requests)\/\d|\bcommit `?[\da-f]{7}/i;
 /** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
 const DRAWN = /~~|\p{Extended_Pictographic}\ufe0f?$| (?:<-+|←|👈)/u;
+/** After a step's name, this tells what state it is in, whatever words come next. */
+const STATES = /^ (?:is|are|was|were|has|have)\b/i;
+/** A remark that denies, as in "(not in this release)", may take the step back. */
+const DENIES = /[([][^()[\]]*(?:\bnot|n['’]t)\b[^()[\]]*[)\]]$/i;
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
 /** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
@@ -47,16 +52,21 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   const top = signAtTop(document, outlines[0]?.at ?? 0, false);
   if (top >= 0) return top;
   const remarked = open.find(
-    ({ at, title }) => DRAWN.test(title) || CITES_WORK.test(title) || (!lines[at]?.heading && hasClosingRemark(title)),
+    ({ at, title }) =>
+      DRAWN.test(title) ||
+      CITES_WORK.test(title) ||
+      DENIES.test(title.slice(-LONGEST_TITLE)) ||
+      (!lines[at]?.heading && hasClosingRemark(title)),
   );
   if (remarked) return remarked.at;
+  const openNumbers = new Set(open.map(({ number }) => number.toLowerCase()));
   let isReport = false;
   return lines.findIndex(({ heading, box, text }, at) => {
     if (heading) isReport = !inStep[at] && (isOnProgress(heading) || enclosing(heading, isOnProgress) !== null);
     if (inStep[at] && !inOpen[at]) return false;
     if (box) return isTicked(box.mark) || saysOver(text, new RegExp(TICK, "u"));
     if (heading) return saysOver(text) && !isSettled(heading) && !isOnlyLeftOut(heading, inStep);
-    return reportsProgress(text, isReport, inOpen[at] === 1);
+    return reportsProgress(text, isReport, inOpen[at] === 1) || (!inStep[at] && reportsOn(openNumbers, text));
   });
 }
 
@@ -64,6 +74,13 @@ function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): 
   const start = text.slice(0, 100);
   if (isInStep && (OPENS_WITH_DONE.test(start) || CITES_WORK.test(text))) return true;
   return (isInReport || REPORTS.test(start)) && saysOver(text);
+}
+
+/** As in "Steps 1 and 2 are on main", or "We finished step 1". */
+function reportsOn(open: Set<string>, text: string): boolean {
+  return mentionsIn(text).some(
+    ({ numbers, rest }) => numbers.some((number) => open.has(number)) && (STATES.test(rest) || saysOver(text)),
+  );
 }
 
 function saysOver(text: string, words = SAYS_OVER): boolean {
