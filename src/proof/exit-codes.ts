@@ -1,8 +1,9 @@
 // Where no report says which tests ran, a command's exit code stands for them all.
+import { posix } from "node:path";
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import type { Finding, FindingKind } from "./finding.ts";
-import type { TestCase } from "./guard/test-files.ts";
+import { isNamedAsTest, type TestCase } from "./guard/test-files.ts";
 import { pathOf, type Sides } from "./sides.ts";
 
 /** The old test files that a change edits or deletes. */
@@ -20,6 +21,17 @@ export function withoutAllowed(sides: Sides, asked: Asked): Sides {
     tests: sides.tests.filter((file) => !isAsked(file.before ?? pathOf(file))),
     spliced: sides.spliced.filter(({ path }) => !isAsked(path)),
   };
+}
+
+/**
+ * The change without the new test files that its source names, as a Makefile lists them. They then stay with the new
+ * code, which may not build without them. A list may leave out a test's extension.
+ */
+export async function withoutListed(sides: Sides): Promise<Sides> {
+  const texts = await Promise.all(sides.source.map(({ after }) => sides.files.text("after", after)));
+  const isListed = (path: string) =>
+    texts.some((text) => text?.includes(posix.parse(path)[isNamedAsTest(path) ? "name" : "base"]));
+  return { ...sides, tests: sides.tests.filter((file) => file.before !== null || !isListed(pathOf(file))) };
 }
 
 /** Whether every edited test file gains a case, keeps its old ones as they were, and loses no line. */

@@ -268,3 +268,23 @@ test.each([
     expected.map((each) => expect.stringMatching(each)),
   );
 });
+
+test.each([
+  ["adds it", { "sum.js": `${SUM}exports.one = 1;\n` }, []],
+  ["also extends an old test", { "sum.js": `${SUM}exports.one = 1;\n`, "tests/a.sh": script(1, 2) + script(2, 2) }, []],
+  ["also silences an old test", { "sum.js": `${PRODUCT}exports.one = 1;\n`, "tests/a.sh": script(2, 2) }, ["silenced"]],
+])(
+  "a new test file that the build lists is not taken for a silenced test, where a change %s",
+  async (_, more, kinds) => {
+    const box = sandbox({
+      files: { "sum.js": SUM, "tests/a.sh": script(1, 2), "all.list": "tests/a.sh\n" },
+      config: { checks: ['for each in $(cat all.list); do sh -e "$each" || exit 1; done'] },
+    });
+    const added = { "all.list": "tests/a.sh\ntests/one.t\n", "tests/one.t": `node -e 'require("./sum.js").one.x'\n` };
+    edit(box, ...Object.entries({ ...added, ...more }));
+
+    const { code, data } = await box.json("prove");
+
+    expect({ code, kinds: data.findings.map(({ kind }) => kind) }).toEqual({ code: kinds.length, kinds });
+  },
+);

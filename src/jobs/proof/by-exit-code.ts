@@ -1,11 +1,11 @@
 import { failedTests } from "../../checks/result.ts";
 import type { Command } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
-import { editedTests, judgeByExitCode, onlyGainsCases, withoutAllowed } from "../../proof/exit-codes.ts";
+import { editedTests, judgeByExitCode, onlyGainsCases, withoutAllowed, withoutListed } from "../../proof/exit-codes.ts";
 import type { Finding } from "../../proof/finding.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
 import { blocks, type Proof } from "../../proof/proof.ts";
-import { changesTests } from "../../proof/sides.ts";
+import { changesTests, type Sides } from "../../proof/sides.ts";
 import { TestResults } from "../../proof/test-results.ts";
 import type { ProofRuns } from "./runs.ts";
 
@@ -32,11 +32,18 @@ export async function judgeByExitCodes(
   // Anything else that is new, such as a `conftest.py`, can silence an old test.
   if (editedTests(sides).length === 0 && created.every(holdsTests)) return { witness, findings: [] };
   const added = created.some(holdsTests) ? created.filter(holdsTests) : created;
+  const unlisted = await withoutListed(sides);
 
   const judge = async (afresh: boolean): Promise<Finding[]> => {
-    const crossed = await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh, sides });
-    // A failure that a report explains is judged by that.
-    const failing = having(false, new TestResults(crossed.runs.filter((run) => failedTests(run).length === 0)));
+    const failingWith = async (sides: Sides, among: string[]) => {
+      const crossed = await runs.crosswise("oldTestsOnNewCode", commands, [], { afresh, sides });
+      // A failure that a report explains is judged by that.
+      return having(false, new TestResults(crossed.runs.filter((run) => failedTests(run).length === 0)), among);
+    };
+    let failing = await failingWith(sides, labels);
+    // A command may have failed only for want of a new file.
+    if (failing.length > 0 && unlisted.tests.length < sides.tests.length)
+      failing = await failingWith(unlisted, failing);
     const broken = failing.length > 0 ? having(true, await runs.on("base", commands, { afresh }), failing) : [];
     if (broken.length === 0) return [];
     // A new file's failure says nothing of what became of an old test, unless that has moved there.
