@@ -91,6 +91,7 @@ describe("files that a check names", () =>
       "tests/a.sh": "test -e a\ntest -e b\n",
       "a.test.js": CASE,
       "app.js": "a();\n",
+      "test/index.js": 'require("./a");\nrequire("./b");\n',
       "unit/b.test.js": CASE,
     },
     [
@@ -102,6 +103,17 @@ describe("files that a check names", () =>
         "edits tests/run.sh, which a check runs",
       ],
       ["a runner that runs one more test", { "tests/run.sh": ["\n", "\nsh tests/b.sh\n"] }],
+      ["a list of tests that gains one", { "test/index.js": ["\n", '\nrequire("./c");\n'] }],
+      [
+        "a list of tests that loses one",
+        { "test/index.js": 'require("./a");\n' },
+        "edits test/index.js, which a check runs",
+      ],
+      [
+        "a list of tests that ends early",
+        { "test/index.js": ["\n", "\nprocess.exit();\n"] },
+        "edits test/index.js, which a check runs",
+      ],
       ["a shell test that loses a line", { "tests/a.sh": "test -e a\n" }, "edits tests/a.sh, which a check runs"],
       ["a shell test that cannot fail", { "tests/a.sh": ["b", "b || :"] }, "edits tests/a.sh, which a check runs"],
       ["a shell test with another assertion", { "tests/a.sh": ["b", "c"] }],
@@ -119,6 +131,7 @@ describe("files that a check names", () =>
         "bash -e ./check.sh",
         "sh tests/run.sh",
         "node a.test.js && node app.js",
+        "node test/index.js",
         "node --test unit/",
         "lint later",
       ],

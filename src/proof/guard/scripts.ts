@@ -4,12 +4,12 @@ import type { ChangedFile, ChangedFiles } from "./change.ts";
 import { shell } from "./languages/shell.ts";
 import { type Rule, readMakefile } from "./makefile.ts";
 import { type Reach, scriptsIn } from "./reach.ts";
-import { languageOf, readTests } from "./test-files.ts";
+import { isOnTestsSide, languageOf, readTests } from "./test-files.ts";
 
 /** A script among the tests that runs them, or that is all of them. */
 const RUNNER = /(?:^|\/)(?:run[^/]*|(?:all|check|ci|tests?)\.(?:ba)?sh)$/;
 /** A line that could end a script early, or hide a failure from it. */
-const ESCAPE = /\b(?:exit|return)(?:[ (]+0\b|\s*(?:;|$))|\bset \+e|\|\|\s*(?:true|:|echo[^;]*$)|\bif false\b/;
+const ESCAPE = /\b(?:exit|return)(?:[ (]+0\b|\(\)|\s*(?:;|$))|\bset \+e|\|\|\s*(?:true|:|echo[^;]*$)|\bif false\b/;
 
 /** Finds edits to what the checks run: package scripts, Makefile targets and script files. */
 export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Asked): Promise<Finding[]> {
@@ -60,9 +60,11 @@ function editedProgram({ before, after }: ChangedFile, old: string, now: string,
   const path = before ?? "";
   if (old === now || asked.file("edit", path)) return [];
   const { cases } = readTests(path, old);
+  const [was, is] = [linesOf(old), linesOf(now)];
+  // A script that only loads the tests gains a line with each new one. The proof runs it crosswise, as it does them.
+  if (cases.length === 0 && after === path && isOnTestsSide(path) && onlyAdds(was, is)) return [];
   if (cases.length > 0) {
     // A test is held to the rules for tests. Those cannot see the lines of a shell script, so these are counted here.
-    const [was, is] = [linesOf(old), linesOf(now)];
     const known = new Set(was);
     const isKept = RUNNER.test(path)
       ? onlyAdds(was, is)
