@@ -4,6 +4,7 @@ import { project } from "./support/sandbox.js";
 
 const HEX_40 = "7169605F62C751356D054A26A821E680E5FA6305";
 const HEX_64 = "07ab697474595e06f06647417d3c7fa97ded07afc1a7e4454c5639919b46eaea";
+const PHRASE = "canal ribbon oyster gravity lunar pepper velvet tiger orbit maple dune crisp";
 
 const ORDINARY = {
   API_KEY: "your-api-key-here",
@@ -28,6 +29,8 @@ const ORDINARY = {
   SECRET_KEY: "dev-secret-key",
   DB_PASSWORD: "postgres_password",
   CACHE_URL: "redis://app:app_password@db:6379/0",
+  MNEMONIC: `${"test ".repeat(11)}junk`,
+  TAGLINE: "the fast and simple way your team can ship good code today",
   PWD: "/w0rk/app",
   OLDPWD: "/w0rk/app",
 };
@@ -59,9 +62,19 @@ test.each([
   ["API_KEY", HEX_40],
   ["PASSWORD_SHA256", HEX_64],
   ["HMAC_SHA256", HEX_64],
+  ["MNEMONIC", PHRASE],
+  ["DEPLOYER", `${PHRASE} ${PHRASE.split(" ").reverse().join("s ")}`],
   ["TOKEN_HEADER", "q8Zr3VnK1xWb7YtP4mLs9DfG"],
 ])("%s=%s is a secret", (name, value) => {
   expect(found(name, value)).toEqual([[value], [value]]);
+});
+
+test.each([
+  [".env", `SEED_PHRASE=${PHRASE} # staging\r\n`],
+  [".secret", `${PHRASE}\r\n`],
+  ["secrets.json", `{ "mnemonic": "${PHRASE}" }`],
+])("a recovery phrase in %s is known by its form", (file, text) => {
+  expect(secretsInFile(file, text).map(({ value }) => value)).toEqual([PHRASE]);
 });
 
 test("an honest .env.example merges, though .env holds the same values", async () => {

@@ -88,6 +88,8 @@ const ELEMENT = /<([\w.-]+)>([^<\n]+)<\/\1>/g;
 const BARE_LOGIN = /(?<=\w[:/])[^\s:/@]+(?=@(?:\w*\(|\/|(?!sha\d)[\w.-]+:\d))/g;
 /** Bundler keeps `user:password` under the name of a host. */
 const BUNDLER_LOGIN = /^BUNDLE_(?=\w*__)\w+: "[^\s":/]+:([^\s"/]+)"/gm;
+/** A whole value or line of nothing but short, small words. */
+const RUN_OF_WORDS = /(?<=(?:^|[=:"'])[ \t]{0,8})[a-z]{3,8}(?: [a-z]{3,8}){11,23}(?=[ \t]*(?:["'#]|$))/gm;
 const BETWEEN_WORDS = /[\s"'`,;&<>]+|\\n|[=:](?=[^=\s])/;
 
 /** `keyNames` are the variables that hold agents' keys, whatever they are called. */
@@ -183,12 +185,22 @@ function secretsByLook(text: string): string[] {
   const rest = text.replace(ADDRESS, " ");
   return [
     ...privateKeyLines(text),
+    ...(text.match(RUN_OF_WORDS) ?? []).filter(isRecoveryPhrase),
     ...(text.match(ADDRESS) ?? []).flatMap(secretsInAddress),
     ...innerSecrets(rest),
     ...secretsInConnection(text),
     ...(rest.match(BARE_LOGIN) ?? []).filter(couldBeSecret),
     ...rest.split(BETWEEN_WORDS).filter((word) => looksRandom(word) && !PATH.test(word)),
   ];
+}
+
+/**
+ * A key that is spelled in words, as BIP 39 does it: they come in threes, seldom repeat, and make no sentence. That
+ * leaves out `test test … junk`, which every local chain shares.
+ */
+function isRecoveryPhrase(run: string): boolean {
+  const words = run.split(" ");
+  return words.length % 3 === 0 && new Set(words).size > words.length / 2 && !/\b(?:the|and|for|are|not)\b/.test(run);
 }
 
 function innerSecrets(text: string): string[] {
