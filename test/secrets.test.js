@@ -90,6 +90,24 @@ test("a copy of .env goes back to the coder, and only its ordinary values merge"
   expect(leaked(prompt, run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box))).toEqual([]);
 });
 
+test.each([".env.local", ".envrc", "prod.env"])(
+  "a value from %s, which is not copied, reaches no commit or log",
+  async (file) => {
+    const password = "Hq72-vLm9xTz";
+    const box = withEnv({
+      files: { ".gitignore": `.env\n${file}\n` },
+      coder: `echo ${password}; echo ${password} > notes.txt`,
+    });
+    box.write({ [file]: `DB_PASSWORD=${password}\n` });
+
+    const run = await box.pawl("run", "feature.md", "--merge");
+
+    expect(run.code).toBe(3);
+    expect(box.prompt("coder", "step-1", 2)).toContain(`the value of DB_PASSWORD from ${file}`);
+    expect([run.stdout, run.stderr, box.git("log", "-p", "main"), ...stored(box)].join()).not.toContain(password);
+  },
+);
+
 test("the logins in the user's registry settings reach no commit or log, and a registry's address merges", async () => {
   const feed = "//npm.invalid/3f2a91bc-86f1-41af-91ab-2d7cd0a1db47/registry/";
   const logins = {

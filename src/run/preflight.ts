@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { chooseRoster, keyNamesOf, type Roster, type RosterOptions, whyMissing } from "../agents/roster.ts";
+import { chooseRoster, type Roster, type RosterOptions, whyMissing } from "../agents/roster.ts";
 import type { Config } from "../config/config.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import { requireLinkSettings } from "../config/temporal.ts";
@@ -9,7 +9,7 @@ import { usageError } from "../errors.ts";
 import { type Habits, readHabits, requireIdentity, requireRecentGit, requireSigner } from "../git/repository.ts";
 import { type BoundaryTerms, termsOf } from "../hosts/boundary.ts";
 import { type Copy, isVirtualenv } from "../hosts/setup.ts";
-import { copyPaths } from "../jobs/secrets/known.ts";
+import { copyPaths, placesIn } from "../jobs/secrets/known.ts";
 import { type Amendment, amended, type Intent, NO_INTENT } from "../machines/intent.ts";
 import type { Rules } from "../machines/rules.ts";
 import { ROLES } from "../roles/roles.ts";
@@ -98,7 +98,7 @@ export async function prepareCopies(
     if (fault) notCopied.push(`${path} is not copied: ${fault}`);
     return fault ? [] : { from, to: join(path).replace(/\/$/, "") };
   });
-  await hideSecrets(workspace, keyNamesOf(config), paths);
+  await hideSecrets(workspace, await placesIn(workspace, config));
   return { copies, notCopied };
 }
 

@@ -13,22 +13,17 @@ const SEARCH_MS = 10_000;
 
 /** Has a process that only looks hide all that a run hides. */
 export async function learnSecrets(workspace: Workspace): Promise<void> {
-  const { keyNames, copied } = await usersPlaces(workspace);
-  await hideSecrets(workspace, keyNames, copied);
+  await hideSecrets(workspace, await usersPlaces(workspace));
 }
 
-/** Tells the workspace of the secrets in the files among `copied`, and of those that a tracked file makes public. */
-export async function hideSecrets(
-  workspace: Workspace,
-  keyNames: readonly string[],
-  copied: readonly string[],
-): Promise<void> {
+/** Tells the workspace of the secrets in `places`, and of those that a tracked file makes public. */
+export async function hideSecrets(workspace: Workspace, places: SecretPlaces): Promise<void> {
   const { git } = workspace.repository;
-  const secrets = knownSecrets(workspace, { keyNames, copied });
+  const secrets = knownSecrets(workspace, places);
   const patterns = [...SECRET_SHAPES, ...secrets.map(({ value }) => value.replace(/[\\^$.*+?()[{|]/g, "\\$&"))];
   const args = ["grep", "-I", "-h", "-o", "-E", "--no-color", "--no-recurse-submodules", "-f", "-", "HEAD"];
   const { stdout } = await git.attempt(args, { input: patterns.join("\n"), timeoutMs: SEARCH_MS, maxBytes: 1 << 20 });
-  workspace.hide({ secrets, keyNames, tracked: stdout.toString() });
+  workspace.hide({ secrets, keyNames: places.keyNames, tracked: stdout.toString() });
 }
 
 /** Has the workspace hide what the gate takes for a secret in patches of work that began at `base`. */
@@ -51,6 +46,6 @@ async function usersPlaces(workspace: Workspace): Promise<SecretPlaces> {
     return await placesIn(workspace, loadConfig(workspace.repository.root));
   } catch (error) {
     if (!(error instanceof PawlError)) throw error;
-    return { keyNames: PROVIDER_KEYS, copied: [".env"] };
+    return { keyNames: PROVIDER_KEYS, paths: [".env"] };
   }
 }

@@ -49,22 +49,30 @@ async function matchesOf(path: string, { git, root }: Pick<Repository, "git" | "
   return found.length > 0 ? [...new Set(found)] : [path];
 }
 
-/** Where to look besides the environment: which variables hold agents' keys, and which paths are copied. */
+/** Where to look besides the environment: which variables hold agents' keys, and which of the checkout's paths are private. */
 export interface SecretPlaces {
   keyNames: readonly string[];
-  copied: readonly string[];
+  paths: readonly string[];
 }
 
 export async function placesIn(sources: SecretSources, config: Config): Promise<SecretPlaces> {
-  return { keyNames: keyNamesOf(config), copied: await copyPaths(sources, config) };
+  const paths = await Promise.all([copyPaths(sources, config), ignoredEnvFiles(sources.repository)]);
+  return { keyNames: keyNamesOf(config), paths: [...new Set(paths.flat())] };
 }
 
-/** The agents' keys, and the secrets in the user's environment and in the files that Pawl opens to jobs. */
+/** An agent can read these in the checkout, though they are not copied. */
+async function ignoredEnvFiles({ git, root }: Repository): Promise<string[]> {
+  const names = readdirSync(root).filter((name) => /^\.env|\.env$/.test(name) && statsOf(join(root, name))?.isFile());
+  if (names.length === 0) return [];
+  return (await git.ask(["check-ignore", "--", ...names]))?.split("\n") ?? [];
+}
+
+/** The agents' keys, and the secrets in the user's environment and in the files that jobs can read. */
 export function knownSecrets(
   { repository: { root }, env }: SecretSources,
-  { keyNames, copied }: SecretPlaces,
+  { keyNames, paths }: SecretPlaces,
 ): Secret[] {
-  const inFiles = copied
+  const inFiles = paths
     .flatMap((path) => smallFilesAt(root, path))
     .flatMap((path) => secretsInFile(path, textOf(join(root, path)), keyNames));
   const logins = [...registriesOf(env).flatMap(({ files }) => files), netrcOf(env)]

@@ -125,7 +125,7 @@ export class WorkerJobs {
     const ref = `${UNSENT}${attempt.id}-${attempt.number}`;
     const [result] = await Promise.allSettled([this.#do(host, order, job, ref)]);
     await pool.recover();
-    const places = { keyNames: [...this.#keyNames], copied: settings.copies.map(({ to }) => to) };
+    const places = { keyNames: [...this.#keyNames], paths: settings.copies.map(({ to }) => to) };
     const gate = new SecretGate(git, knownSecrets(workspace, places));
     const sendable = await this.#sendable(rescued, gate, order, updates);
     if (result.status === "rejected") {
