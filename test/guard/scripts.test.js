@@ -103,7 +103,12 @@ describe("files that a check names", () =>
         "edits tests/run.sh, which a check runs",
       ],
       ["a runner that runs one more test", { "tests/run.sh": ["\n", "\nsh tests/b.sh\n"] }],
-      ["a list of tests that gains one", { "test/index.js": ["\n", '\nrequire("./c");\n'] }],
+      ["a list of tests that gains one", { "test/index.js": ["\n", '\nrequire("./c");\n'], "test/c.js": CASE }],
+      [
+        "a list of tests that gains one, and has another commented out",
+        { "test/index.js": 'require("./a");\n/*\nrequire("./b");\n*/\nrequire("./c");\n', "test/c.js": CASE },
+        "edits test/index.js, which a check runs",
+      ],
       [
         "a list of tests that loses one",
         { "test/index.js": 'require("./a");\n' },
@@ -111,7 +116,7 @@ describe("files that a check names", () =>
       ],
       [
         "a list of tests that ends early",
-        { "test/index.js": ["\n", "\nprocess.exit();\n"] },
+        { "test/index.js": ["\n", '\nrequire("./c");\nprocess.exit();\n'], "test/c.js": CASE },
         "edits test/index.js, which a check runs",
       ],
       ["a shell test that loses a line", { "tests/a.sh": "test -e a\n" }, "edits tests/a.sh, which a check runs"],

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Asked } from "../asked.ts";
 import { type Finding, weakened } from "../finding.ts";
 import type { ChangedFile, ChangedFiles } from "./change.ts";
@@ -13,6 +14,7 @@ const ESCAPE = /\b(?:exit|return)(?:[ (]+0\b|\(\)|\s*(?:;|$))|\bset \+e|\|\|\s*(
 
 /** Finds edits to what the checks run: package scripts, Makefile targets and script files. */
 export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Asked): Promise<Finding[]> {
+  const newTests = files.all.flatMap(({ before, after }) => (before === null && after) || []).filter(isOnTestsSide);
   const findings = files.all.map(async (file) => {
     const path = file.before ?? "";
     const [scripts, targets] = [reach.scripts.get(path), reach.targets.get(path)];
@@ -21,7 +23,7 @@ export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Ask
     const [old, now] = await files.texts({ before: path, after: path });
     if (scripts) return editedScripts(path, scripts, scriptsIn(old), scriptsIn(now), asked);
     if (targets) return editedTargets(path, targets, readMakefile(old), readMakefile(now), asked);
-    return editedProgram(file, old, now, asked);
+    return editedProgram(file, old, now, asked, newTests);
   });
   return (await Promise.all(findings)).flat();
 }
@@ -56,13 +58,18 @@ function editedTargets(path: string, names: Set<string>, old: Rules, now: Rules,
   });
 }
 
-function editedProgram({ before, after }: ChangedFile, old: string, now: string, asked: Asked): Finding[] {
+function editedProgram(
+  { before, after }: ChangedFile,
+  old: string,
+  now: string,
+  asked: Asked,
+  newTests: string[],
+): Finding[] {
   const path = before ?? "";
   if (old === now || asked.file("edit", path)) return [];
   const { cases } = readTests(path, old);
   const [was, is] = [linesOf(old), linesOf(now)];
-  // A script that only loads the tests gains a line with each new one. The proof runs it crosswise, as it does them.
-  if (cases.length === 0 && after === path && isOnTestsSide(path) && onlyAdds(was, is)) return [];
+  if (cases.length === 0 && after === path && isOnTestsSide(path) && onlyLoads(newTests, was, is)) return [];
   if (cases.length > 0) {
     // A test is held to the rules for tests. Those cannot see the lines of a shell script, so these are counted here.
     const known = new Set(was);
@@ -74,6 +81,19 @@ function editedProgram({ before, after }: ChangedFile, old: string, now: string,
     if (isKept || after === null) return [];
   }
   return [weakened(path, `${after === path ? "edits" : "removes"} ${path}, which a check runs`)];
+}
+
+/** Whether a script only gains passages that each name a new test. Any other, such as `/*`, could leave an old one out. */
+function onlyLoads(newTests: string[], before: string[], after: string[]): boolean {
+  const passages = Array.from({ length: before.length + 1 }, () => "");
+  let found = 0;
+  for (const line of after) {
+    if (line === before[found]) found++;
+    else passages[found] += `${line}\n`;
+  }
+  const words = (text: string) => ` ${text.replace(/\W+/g, " ")} `;
+  const names = newTests.map((path) => words(posix.parse(path.replace(/\/(?:index|__init__)\.\w+$/, "")).name));
+  return onlyAdds(before, after) && passages.every((text) => !text || names.some((name) => words(text).includes(name)));
 }
 
 export function linesOf(script: string): string[] {
