@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import type { Finding, FindingKind } from "./finding.ts";
-import { isNamedAsTest, type TestCase } from "./guard/test-files.ts";
+import { isNamedAsTest, languageOf, type TestCase } from "./guard/test-files.ts";
 import { pathOf, type Sides } from "./sides.ts";
 
 /** The old test files that a change edits or deletes. */
@@ -25,11 +25,13 @@ export function withoutAllowed(sides: Sides, asked: Asked): Sides {
 
 /**
  * The change without the new test files that its source names, as a Makefile lists them. They then stay with the new
- * code, which may not build without them. A list may leave out a test's extension.
+ * code, which may not build without them. A list may leave out a test's extension. A helper such as `conftest.py`
+ * is never taken for listed, since it could be what silences an old test.
  */
-export async function withoutListed(sides: Sides): Promise<Sides> {
+export async function withoutListed(sides: Sides, holdsTests: (path: string) => boolean): Promise<Sides> {
   const texts = await Promise.all(sides.source.map(({ after }) => sides.files.text("after", after)));
   const isListed = (path: string) =>
+    (holdsTests(path) || !languageOf(path)) &&
     texts.some((text) => text?.includes(posix.parse(path)[isNamedAsTest(path) ? "name" : "base"]));
   return { ...sides, tests: sides.tests.filter((file) => file.before !== null || !isListed(pathOf(file))) };
 }

@@ -251,6 +251,13 @@ test.each([
     [/^silenced/],
   ],
   [
+    "silences a test from a new helper that its source mentions",
+    "cat t/setup.js t/sum.t 2>/dev/null | node",
+    { "sum.js": SUM, "t/sum.t": 'require("node:assert").equal(require("./sum.js").sum(1, 2), 3);\n' },
+    { "sum.js": `// See t/setup.js\n${PRODUCT}`, "t/setup.js": 'require("node:assert").equal = () => {};\n' },
+    [/^silenced/],
+  ],
+  [
     "breaks a test whose command hides that",
     "node --test checks/sum.js | cat",
     { "sum.js": SUM, "checks/sum.js": apart(TELLING) },

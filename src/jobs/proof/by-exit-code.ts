@@ -32,7 +32,7 @@ export async function judgeByExitCodes(
   // Anything else that is new, such as a `conftest.py`, can silence an old test.
   if (editedTests(sides).length === 0 && created.every(holdsTests)) return { witness, findings: [] };
   const added = created.some(holdsTests) ? created.filter(holdsTests) : created;
-  const unlisted = await withoutListed(sides);
+  const unlisted = await withoutListed(sides, holdsTests);
 
   const judge = async (afresh: boolean): Promise<Finding[]> => {
     const failingWith = async (sides: Sides, among: string[]) => {
