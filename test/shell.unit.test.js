@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandsIn, hidesMore, isWellFormed, pipelinesIn, stagesOf } from "../src/text/shell.ts";
+import { actsOutside, commandsIn, hidesMore, isWellFormed, pipelinesIn, stagesOf } from "../src/text/shell.ts";
 
 test.each([
   ["a && b || c; d | e", ["a", "b", "c", "d", "e"]],
@@ -22,4 +22,13 @@ test.each(["a 'b", "a &&", "| a", "A=1", ""])("%j is not well formed", (line) =>
 
 test.each(["a $(b; c)", "a `b`", "a > ../b", `a $${"{b:- #}"}; c`])("%j does more than it shows", (line) => {
   expect(hidesMore(line)).toBe(true);
+});
+
+test.each([
+  ["make pre-push", false],
+  ["npm run check-deploy", false],
+  ["make -C web-push test", false],
+  ["make -C web docker-push", true],
+])("whether `%s` acts outside its worktree is %s", (line, expected) => {
+  expect(actsOutside(line)).toBe(expected);
 });
