@@ -30,6 +30,7 @@ const ORDINARY = {
   DB_PASSWORD: "postgres_password",
   CACHE_URL: "redis://app:app_password@db:6379/0",
   MNEMONIC: `${"test ".repeat(11)}junk`,
+  UPLOAD_TYPES: "jpg jpeg png gif webp svg pdf doc docx xls xlsx csv",
   TAGLINE: "the fast and simple way your team can ship good code today",
   PWD: "/w0rk/app",
   OLDPWD: "/w0rk/app",

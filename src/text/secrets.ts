@@ -195,12 +195,16 @@ function secretsByLook(text: string): string[] {
 }
 
 /**
- * A key that is spelled in words, as BIP 39 does it: they come in threes, seldom repeat, and make no sentence. That
- * leaves out `test test … junk`, which every local chain shares.
+ * A key that is spelled in words, as BIP 39 does it: they come in threes, seldom repeat, have vowels, and make no
+ * sentence. That leaves out `test test … junk`, which every local chain shares, and lists such as `jpg png pdf …`.
  */
 function isRecoveryPhrase(run: string): boolean {
   const words = run.split(" ");
-  return words.length % 3 === 0 && new Set(words).size > words.length / 2 && !/\b(?:the|and|for|are|not)\b/.test(run);
+  return (
+    words.length % 3 === 0 &&
+    new Set(words).size > words.length / 2 &&
+    !/\b(?:the|and|for|are|not|[^aeiouy ]+)\b/.test(run)
+  );
 }
 
 function innerSecrets(text: string): string[] {
