@@ -58,6 +58,18 @@ test("a question gets an answer and no change, once, and again if it is edited",
   expect(pull.headRefOid()).toBe(head);
 });
 
+test("a comment of signs alone is heard, unless they are praise", async () => {
+  const { box, hub, pull, follow } = await teamWithPull();
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  const requests = ["👎", "❓", ":x:", "`!==`", "`;`"].map((text) => hub.thread(pull, "ada", text));
+  for (const text of ["👍🏽", "Thanks! ❤️", ":+1: :shipit:", "+1", "**LGTM** :)"]) hub.thread(pull, "ada", text);
+
+  expect((await follow("--merge")).data.merged).toBe(false);
+
+  expect(box.prompt("coder", "comments-1")).toContain("Address 5 review comments");
+  expect(requests.flatMap(repliesIn)).toHaveLength(5);
+});
+
 test("lists longer than a page are read to their ends", async () => {
   const { box, hub, pull, follow } = await teamWithPull();
   const long = hub.thread(pull, "eve", "Noise");

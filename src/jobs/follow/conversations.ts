@@ -51,11 +51,19 @@ function placeOf({ path, lines, version, hunk }: Thread): string {
   return `On ${oneLine(path, 300)}, ${span}${VERSIONS[version]}${code}`;
 }
 
-const PRAISE = new Set(["lgtm", "thank", "thanks", "nice", "great", "done", "ok", "okay"]);
+const PRAISE = new Set([
+  ..."lgtm thank thanks nice great done ok okay".split(" "),
+  ..."+1 :+1: :thumbsup: :ok: :ok_hand: :clap: :tada: :rocket: :heart: :pray: :100: :shipit:".split(" "),
+  ..."👍👌👏🙌🙏🎉🚀✨✅💯❤🙂😊",
+]);
 
-/** Praise, and commands to other bots, are not worth a coder's time. */
+/**
+ * Praise, and commands to other bots, are not worth a coder's time. Only what is known to be praise counts, since a
+ * lone sign, such as 👎 or `!==`, can ask for a change.
+ */
 export function asksNothing(text: string): boolean {
   if (/^\/[\w-]+(?: [\w-]+)?$/.test(text)) return true;
-  const rest = text.toLowerCase().replace(/:\w+:|\+1|\b(?:looks (?:good|great)(?: to me)?|thank you|ship it)\b/g, " ");
-  return (rest.match(/[\p{L}\p{N}?]+/gu) ?? []).every((word) => PRAISE.has(word));
+  const rest = text.toLowerCase().replace(/\b(?:looks (?:good|great)(?: to me)?|thank you|ship it)\b/g, " ");
+  const tokens = rest.match(/:[\w+]+:|\+1|[\p{L}\p{N}]+|[^\s.,!:()*\p{M}]/gu) ?? [];
+  return tokens.every((token) => PRAISE.has(token) || /\p{Emoji_Modifier}/u.test(token));
 }
