@@ -156,6 +156,23 @@ test("a bot that thanks each reply and edits its summary after each push costs o
   expect(box.prompt("coder", "comments-2")).toMatch(/still null in one case[\s\S]*A second finding/);
 });
 
+test("a bot's first review is heard although its summary was answered before it came", async () => {
+  const bot = "coderabbitai[bot]";
+  const coders = { "comments-1": says({ summary: "[1] No change: none was asked for." }) };
+  const { box, hub, pull, follow } = await teamWithPull({ coders, config: { github: { bots: [bot] } } });
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  hub.comment(pull, bot, "Walkthrough");
+  await follow();
+
+  hub.review(pull, bot, "COMMENTED", "Outside the diff: line 40 leaks a handle.");
+  expect((await follow("--merge")).data.merged).toBe(false);
+  expect(box.prompt("coder", "comments-2")).toContain("leaks a handle");
+
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  hub.review(pull, bot, "COMMENTED", "Actionable comments posted: 0");
+  expect((await follow("--merge")).data).toMatchObject({ merged: true, pull_request_status: { rounds: 2 } });
+});
+
 test("the coder is told all the lines of a suggestion, and the code that an outdated thread was on", async () => {
   const { box, hub, pull, colleague, follow } = await teamWithPull();
   hub.thread(pull, "ada", "Delete this.", { line: 7, diffHunk: "@@ -1,0 +7 @@\n+debug(everything)" });

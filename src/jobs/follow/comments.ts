@@ -67,10 +67,18 @@ function versionOf({ id, body }: Comment): string {
 
 /**
  * A review bot answers each reply, and writes its summary anew after each push. So it is heard once in each thread, once
- * for each review that asks for changes, and otherwise only until it has had its first answer.
+ * for each review that asks for changes, once for its other reviews, and once for its comments.
  */
-function turnOf({ author, id }: Comment, { thread, objects }: Pick<Conversation, "thread" | "objects">): string {
-  return digest(`${author} ${thread ?? (objects ? id : "")}`);
+function turnOf({ author, id }: Comment, { thread, objects, isReview }: Conversation): string {
+  if (thread || objects) return digest(`${author} ${thread ?? id}`);
+  return digest(`${author} ${isReview ? "review" : ""}`);
+}
+
+/** A thread or a review also uses up the turns of the bot's summaries. A comment often comes before its review. */
+function turnsUsedBy(bot: Comment, conversation: Conversation): string[] {
+  const summary = (isReview: boolean) => turnOf(bot, { ...conversation, thread: null, objects: false, isReview });
+  const hasReviewed = conversation.thread !== null || conversation.isReview;
+  return [turnOf(bot, conversation), ...(hasReviewed ? [summary(false), summary(true)] : [])];
 }
 
 function requestIn(look: Look, conversation: Conversation): Request[] {
@@ -90,9 +98,7 @@ function requestIn(look: Look, conversation: Conversation): Request[] {
   const url = open.at(-1)?.url;
   if (!url) return [];
   const versions = open.map(versionOf);
-  const turns = open.flatMap((each) =>
-    each.isBot ? [turnOf(each, conversation), turnOf(each, { thread: null, objects: false })] : [],
-  );
+  const turns = open.flatMap((each) => (each.isBot ? turnsUsedBy(each, conversation) : []));
   const said = comments.map((each) => `${isPawls(look, each) ? "You replied" : each.author}: ${visible(each.body)}`);
   const key = digest(`${look.driver.task.createdAt} ${versions}`);
   return [{ key, thread, url, settles: [...versions, ...turns], text: `${place}:\n\n${said.join("\n\n")}` }];

@@ -7,6 +7,7 @@ export interface Conversation {
   /** Where it points, for the coder. */
   place: string;
   comments: Comment[];
+  isReview: boolean;
   /** It is a review that asks for changes. */
   objects: boolean;
 }
@@ -21,13 +22,13 @@ export function conversationsOn({ threads, reviews, comments }: PullRequest): Co
       verdict !== "dismissed" &&
       !reviews.slice(index + 1).some((later) => later.author === author && later.verdict === "approved"),
   );
-  const whole = { thread: null, place: "On the whole change" };
+  const plain = { thread: null, place: "On the whole change", isReview: false, objects: false };
   return [
     ...threads.flatMap((each) =>
-      each.isResolved ? [] : { thread: each.id, place: placeOf(each), comments: each.comments, objects: false },
+      each.isResolved ? [] : { ...plain, thread: each.id, place: placeOf(each), comments: each.comments },
     ),
-    ...standing.map((each) => ({ ...whole, comments: [each], objects: each.verdict === "changes" })),
-    ...comments.map((each) => ({ ...whole, comments: [each], objects: false })),
+    ...standing.map((each) => ({ ...plain, comments: [each], isReview: true, objects: each.verdict === "changes" })),
+    ...comments.map((each) => ({ ...plain, comments: [each] })),
   ];
 }
 
