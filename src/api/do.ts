@@ -29,13 +29,14 @@ export async function doGoal(workspace: Workspace, words: string, flags: Flags):
   );
 }
 
-/** A goal's first words, and a number if another goal's open task has those. */
+/** A goal's first words, and a number if another goal's task has those: a task that gives up its name is seen no more. */
 function nameForGoal(workspace: Workspace, goal: string): string {
   const stem = taskNameFor(goal);
-  const open = workspace.tasks().filter((task) => !isOver(task));
-  const same = open.find(({ name, record }) => name.startsWith(stem) && record.planning?.goal === goal);
+  const tasks = workspace.tasks();
+  const own = tasks.filter(({ name, record }) => name.startsWith(stem) && record.planning?.goal === goal);
+  const same = own.find((task) => !isOver(task)) ?? own[0];
   let name = stem;
-  for (let number = 2; open.some((task) => task.name === name); number++) name = `${stem}-${number}`;
+  for (let number = 2; tasks.some((task) => task.name === name); number++) name = `${stem}-${number}`;
   return same?.name ?? name;
 }
 

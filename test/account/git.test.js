@@ -37,6 +37,27 @@ test("the words of a merged task ask for the same work again", async () => {
   expect(box.read("version.txt")).toBe("more\nmore\n");
 });
 
+test("a goal that begins like an ended task's leaves that task its name and its branch", async () => {
+  const box = project({ coder: 'echo "$PAWL_TASK" >> pages.txt' });
+  const start = async (page, ...flags) =>
+    (await box.json("do", "--quick", `fix the broken login error message on the ${page} page`, ...flags)).data;
+  const merged = await start("home", "--merge");
+  const abandoned = await start("admin");
+  await box.pawl("abandon", abandoned.name);
+  const tip = box.git("rev-parse", abandoned.branch);
+
+  const last = await start("help");
+
+  const { tasks } = (await box.json("status")).data;
+  expect(Object.fromEntries(tasks.map(({ name, standing }) => [name, standing]))).toEqual({
+    [merged.name]: "merged",
+    [`${merged.name}-2`]: "abandoned",
+    [`${merged.name}-3`]: "complete",
+  });
+  expect(box.git("rev-parse", abandoned.branch)).toBe(tip);
+  expect((await start("help")).name).toBe(last.name);
+});
+
 test("a step that is on the target cannot be undone", async () => {
   const box = await finished();
   box.git("merge", "--quiet", "pawl/feature~2");
