@@ -4,9 +4,10 @@ import { oneLine } from "../../text/inert.ts";
 import { plural, some } from "../../text/phrases.ts";
 import { problem } from "../draft.ts";
 import { candidateGroups, isChapter, isWork, ORDER } from "../formats/groups.ts";
+import { STEP_HEADING } from "../formats/headings.ts";
 import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
-import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, wordsOf } from "./found.ts";
+import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, STEPS_TITLE, wordsOf } from "./found.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
@@ -123,7 +124,27 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
       (isNotWork(heading) || (heading.level > 1 && AFTERWARDS.test(heading.text))) &&
       inStep.subarray(heading.at, heading.end).some((_, offset) => open.has(heading.at + offset)),
   );
-  return aside ? but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`) : [];
+  if (aside) return but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`);
+  const section = unreadSection(document, inStep, outlines);
+  return section ? but(section.at, `"${oneLine(section.text, 50)}" could be a step too`) : [];
+}
+
+/** Unless a title such as "Tasks" says that a list is all the work, a section without items may give more in prose. */
+function unreadSection({ lines, headings }: Document, inStep: Uint8Array, outlines: Found["outlines"]) {
+  if (outlines.some(({ at }) => lines[at]?.heading)) return undefined;
+  const holdsSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
+  const sections = headings.filter(({ level }, index) => level > 1 || index > 0);
+  if (sections.some((heading) => STEPS_TITLE.test(wordsOf(heading)) && holdsSteps(heading))) return undefined;
+  const isAside = (heading: Heading) =>
+    isNotWork(heading) || isDroppedSection(heading) || hasClosingRemark(heading.text);
+  const isProse = ({ at, end }: Heading) => {
+    const body = lines.slice(at + 1, end);
+    return body.some(({ raw }) => raw.trim() !== "") && !body.some(({ box }) => box);
+  };
+  return sections.find(
+    (heading) =>
+      !holdsSteps(heading) && !isUnder(heading, isAside) && !AFTERWARDS.test(heading.text) && isProse(heading),
+  );
 }
 
 /** Where the steps are the items of a list, an item of any other list may be work, unless its heading says otherwise. */
@@ -183,5 +204,8 @@ function rivalOf(document: Document, inStep: Uint8Array, firstAt: number): Headi
       (!own || heading.parent === own.parent) &&
       (UNNUMBERED.test(wordsOf(heading)) || ORDER.test(wordsOf(heading)) || holdsOrders(heading)),
   );
-  return [...numbered, ...beside].find((heading) => isLeft(heading) && !/^step/i.test(wordsOf(heading)));
+  // The reader of `Step N` headings has its own warning for one that it cannot read. No other reader has.
+  const isWarned = (heading: Heading) =>
+    own !== undefined && STEP_HEADING.test(wordsOf(own)) && /^step/i.test(wordsOf(heading));
+  return [...numbered, ...beside].find((heading) => isLeft(heading) && !isWarned(heading));
 }
