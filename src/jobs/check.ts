@@ -14,7 +14,7 @@ import type { Work } from "../machines/step-context.ts";
 import { type Command, labelOf, plainCommand } from "../plan/plan.ts";
 import { lineToAllow, messagesOf } from "../proof/finding.ts";
 import { blocks, NO_PROOF, type Proof } from "../proof/proof.ts";
-import { addCheckRun, checkRunsOn } from "../store/check-runs.ts";
+import { addCheckRun, checkRunsOn, listCheckRuns } from "../store/check-runs.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { bullets } from "../text/markdown.ts";
 import { duration, some } from "../text/phrases.ts";
@@ -24,7 +24,7 @@ import { watchOptions } from "./proof/change.ts";
 import { comparisonOf, isVetted, runningIn } from "./proof/in-task.ts";
 import { proveChange } from "./proof/prove-change.ts";
 import { mayBuild } from "./proof/testing-checks.ts";
-import { type CheckVerdict, describeRewrite, verdictsOf } from "./proof/verdict.ts";
+import { type CheckVerdict, contradicts, describeRewrite, isUnsteady, verdictsOf } from "./proof/verdict.ts";
 import { secretsInCommit, secretsToRemove } from "./secrets/in-task.ts";
 import { undoneCodeIn } from "./undone.ts";
 
@@ -58,7 +58,8 @@ export async function runChecks(
   const rest = fresh ? null : await runTheRest(context, whole, at.tree, passedLabels(known));
   const ran = rest ?? (await host.check(whole, handle));
   new KnownRuns(context.repository.commonDir).save(at.tree, ran);
-  const hasFlaked = ({ passed, label }: CheckResult) => passed && !at.isBase && failedLabels(earlier).includes(label);
+  const hasFlaked = (result: CheckResult) => !at.isBase && earlier.some((run) => contradicts(result, run));
+  const base = at.isBase ? at.commit : (at.base ?? driver.task.base);
   const { red, redAtStart } = driver.task.record;
   let serial = 0;
   const results = await verdictsOf(
@@ -66,7 +67,8 @@ export async function runChecks(
     {
       repository: context.repository,
       head: at.commit,
-      base: at.isBase ? at.commit : (at.base ?? driver.task.base),
+      base,
+      steadyOn: at.isBase ? undefined : madeUnsteady(context, base),
       red: tolerated.filter((label) => red.includes(label) || redAtStart.includes(label)),
       run: (commit, repeat) =>
         host.check({ ...order, commit, tolerated: [...wanted.keys()], repeat, serial: --serial }, handle),
@@ -82,6 +84,14 @@ export async function runChecks(
     results: [...kept, ...results],
     failures: results.filter((result) => !result.passed && !isTolerated(result)),
   };
+}
+
+/** The checks that this step, or the task as a whole, was found to make unsteady, each with the commit before that. */
+function madeUnsteady({ driver, job }: JobContext, base: string): Map<string, string> {
+  const runs = listCheckRuns(driver.db, job.taskId).filter(isUnsteady);
+  const blamed = (step: string | null, steadyOn: string) =>
+    runs.filter((run) => run.step === step).map(({ label }) => [label, steadyOn] as const);
+  return new Map([...blamed(job.step, base), ...blamed(null, driver.task.base)]);
 }
 
 /**

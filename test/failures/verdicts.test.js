@@ -25,6 +25,24 @@ test("a change that makes one run in three fail goes back to its coder", async (
   expect(box.files("main")).toEqual(expect.not.arrayContaining(["racy"]));
 });
 
+test.each([
+  ["its step", 1],
+  ["the finished task", 2],
+])("once %s is found unsteady, one lucky pass of the next attempt does not merge", async (_, lucky) => {
+  // Each version of the file has its own count of runs, and only the first fails at once.
+  const count = 'echo >> "$OUT/runs-$(cat racy)"; n=$(wc -l < "$OUT/runs-$(cat racy)")';
+  const check = `test ! -e racy || { ${count}; if [ $(cat racy) = 1 ]; then [ $((n % 3)) != ${lucky} ]; else [ $((n % 5)) != 0 ]; fi; }`;
+  const box = project({
+    config: { checks: [check], limits: { attempts: 2 } },
+    coder: 'echo >> "$OUT/versions"; wc -l < "$OUT/versions" > racy',
+  });
+  box.commit({ "feature.md": "# Feature\n\n## Step 1: Race\n- [ ] Do it\n" });
+
+  const { code } = await box.pawl("run", "feature.md", "--merge");
+
+  expect({ code, merged: box.files("main").includes("racy") }).toEqual({ code: 3, merged: false });
+});
+
 test("a check that is as unsteady on the base blames no step, and is reported", async () => {
   const box = project({ config: { checks: [failsOneIn(3)] } });
 
@@ -72,6 +90,15 @@ test("a check that rewrites the change has tested another tree, and the coder is
 
   expect(box.prompt("coder", "step-1", 2)).toContain("It rewrote the tracked code");
   expect(box.read("code")).toBe("fine\n");
+});
+
+test("a check that rewrites the same change in two attempts is not flaky", async () => {
+  const config = { checks: ["sed -i s/bug/fine/ code"], limits: { attempts: 2 } };
+  const box = project({ files: { code: "old\n" }, config, coder: "echo bug > code" });
+
+  const { code, stdout } = await box.pawl("run", "feature.md");
+
+  expect({ code, stdout }).toEqual({ code: 3, stdout: expect.not.stringMatching(/flaky/i) });
 });
 
 test("a file that a check rewrites on every tree is its output, and that is said", async () => {

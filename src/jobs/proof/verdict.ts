@@ -15,6 +15,8 @@ export interface Trial {
   base: string;
   /** The labels of the checks that were red before any work. */
   red: string[];
+  /** The checks that an earlier attempt made unsteady, each with a commit on which it was steady. */
+  steadyOn?: Map<string, string>;
   /** Runs all the commands once on a commit, whatever becomes of them. */
   run(commit: string, repeat?: CheckOrder["repeat"]): Promise<CheckResult[]>;
 }
@@ -27,11 +29,24 @@ export interface CheckVerdict extends CheckResult {
 /** A check that fails one run in three gets through these about once in ten. The base must show more, since the change is blamed. */
 const REPEATS = { head: 6, base: 10 };
 
-/** Makes more runs only for a check that failed, flaked or rewrote a file. */
+const UNSTEADY = "on some runs";
+const REWROTE = "it rewrote";
+
+export const isUnsteady = ({ ending }: CheckResult): boolean => ending === UNSTEADY;
+
+/** Whether a pass belies an earlier verdict on its tree. One that rewrites files again has done just the same. */
+export function contradicts(result: CheckResult, earlier: CheckResult): boolean {
+  const isAlike = result.rewrote !== undefined && earlier.ending.startsWith(REWROTE);
+  return result.label === earlier.label && result.passed && !earlier.passed && !isAlike;
+}
+
+/** Makes more runs only for a check that failed, flaked, rewrote a file or was made unsteady, when one pass may be luck. */
 export async function verdictsOf(results: CheckResult[], trial: Trial): Promise<CheckVerdict[]> {
   const verdicts: CheckVerdict[] = [];
   for (const result of results) {
-    const steady = result.flaky ? await judgeFlake(result, trial) : result;
+    const steadyOn = trial.steadyOn?.get(result.label);
+    const isInDoubt = result.flaky || (result.passed && steadyOn !== undefined);
+    const steady = isInDoubt ? await judgeFlake(result, { ...trial, base: steadyOn ?? trial.base }) : result;
     const judged = steady.passed && steady.rewrote ? await judgeRewrite(steady, trial) : steady;
     verdicts.push(!result.passed && trial.red.includes(result.label) ? await judgeRed(judged, trial) : judged);
   }
@@ -63,14 +78,14 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
   if (onBase?.isUnsteady) return result;
   const again = result.repeated ?? (await failure("head"));
   if (again?.label === SETUP_LABEL) return result;
-  if (!again || again.passed) return { ...result, flaky: !result.isUnwatchable };
+  if (!again || again.passed) return { ...result, flaky: result.flaky && !result.isUnwatchable };
   const before = trial.head === trial.base ? again : await failure("base");
   if (before) {
     if (onBase && before.label === label) known.save(tree, [{ ...onBase, isUnsteady: true }]);
-    return result;
+    return { ...result, flaky: true };
   }
   const why = `It passes on some runs and fails on others. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
-  return { ...again, flaky: true, ending: "on some runs", output: `${again.output}\n\n${why}` };
+  return { ...again, flaky: true, ending: UNSTEADY, output: `${again.output}\n\n${why}` };
 }
 
 /** A file that the check rewrites on the base too is its output, unless the change has touched it. */
@@ -82,7 +97,7 @@ async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckRes
   const files = result.rewrote?.filter((path) => !usual.includes(path) || changed.includes(path)) ?? [];
   if (files.length === 0) return result;
   const output = `It rewrote the tracked ${some(files, 10)}, so what it tested is not what was committed. Run it, and keep what it changes.`;
-  return { ...result, passed: false, ending: `it rewrote ${some(files, 3)}`, output };
+  return { ...result, passed: false, ending: `${REWROTE} ${some(files, 3)}`, output };
 }
 
 /** The tests that were red may stay so, and no others. With no report on both sides, the whole check may. */
