@@ -20,6 +20,7 @@ const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
   hidden: "it fails, but its command exits 0",
   replaced: "it fails on the new code, and what took its place fails on the old",
+  awaited: "it fails on the new code, and now awaits the same result",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
 
@@ -43,7 +44,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
       return tests.some(isAsked) ? [] : finding(fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
-    return (["silenced", "hidden", "replaced", "unclear"] as const).flatMap((kind) => {
+    return (["silenced", "hidden", "replaced", "awaited", "unclear"] as const).flatMap((kind) => {
       const alike = fates.flatMap(({ test, fate }) => (fate === kind ? test : []));
       return alike.length > 0 ? finding(kind, file, alike) : [];
     });
@@ -82,9 +83,27 @@ function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
   const fate = fateOf(successorsOf(test, runs, sides), runs);
   const isHidden = new TestResults(runs.head.runs.filter(({ passed }) => passed)).find(test)?.status === "failed";
   if (fate === "silenced" && isHidden) return "hidden";
+  if (fate === "silenced" && onlyGainsAwaits(test, runs, sides)) return "awaited";
   const old = caseOf(test, sides.cases.before);
   const now = old && sides.cases.successors.get(old);
   return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;
+}
+
+/** A plain value may be awaited too, so a test that follows its code into being async passes on both, and is no looser. */
+function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boolean {
+  const { before, successors } = sides.cases;
+  const own = caseOf(test, before);
+  const named = new Set(runs.base.inFile(test.file).map((each) => caseOf(each, before)));
+  // A row with a made-up name comes from one of the cases that no result names.
+  const olds = own ? [own] : before.filter((each) => each.path === test.file && !named.has(each));
+  const pairs = olds.map((old) => [old.body.print, successors.get(old)?.body.print ?? ""] as const);
+  const bare = (print: string) => print.replace(/\b(?:async|await) /g, "");
+  const awaits = (print: string) => print.match(/\bawait /g)?.length ?? 0;
+  return (
+    runs.head.find({ file: test.file && sides.pathAfter(test.file), titles: test.titles })?.status === "passed" &&
+    pairs.every(([old, now]) => bare(old) === bare(now)) &&
+    pairs.some(([old, now]) => awaits(now) > awaits(old))
+  );
 }
 
 /** Where the new test cannot be run on the old code: does it expect just what it did, with a new way around that? */
@@ -111,10 +130,26 @@ function successorsOf(test: TestResult, runs: Runs, sides: Sides): TestResult[] 
     if (own.length > 0) return own;
   }
   const near = fresh.filter((each) => each.file === file);
-  if (!same) return near.length > 0 ? near : fresh;
+  if (!same) return withoutStrangers(near.length > 0 ? near : fresh, test, runs, sides);
   const family = ({ titles }: TestResult) => (titles.length > 1 ? titles.at(-2) : plainName(titles[0]));
   const isRow = (each: TestResult) => family(each) === family(test) && !caseOf(each, sides.cases.after);
   return old ? [same] : [same, ...near.filter(isRow)];
+}
+
+/**
+ * A row that left its table, and whose result has changed, is not replaced by a separate test that fails on the old code
+ * only for a missing name. That shows that something was added, and nothing of what the row tested.
+ */
+function withoutStrangers(candidates: TestResult[], row: TestResult, runs: Runs, sides: Sides): TestResult[] {
+  const { before, after } = sides.cases;
+  const lacksName = (test: TestResult, results: TestResults) => weaknessOfFailure(results.find(test)?.message);
+  const file = row.file && sides.pathAfter(row.file);
+  const table = caseOf(row, before);
+  const isTableKept = runs.base
+    .inFile(row.file)
+    .some((each) => caseOf(each, before) === table && runs.head.find({ file, titles: each.titles }));
+  if (!isTableKept || lacksName(row, runs.oldTestsOnNewCode)) return candidates;
+  return candidates.filter((each) => !caseOf(each, after) || !lacksName(each, runs.newTestsOnOldCode));
 }
 
 function freshTests({ base, head }: Pick<Runs, "base" | "head">, { pathAfter }: Sides): TestResult[] {

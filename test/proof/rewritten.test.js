@@ -143,3 +143,44 @@ describe("beside a rename", () => {
     expect(await blocking([RENAME, IMPORT, [source, BREAK], fold('[["B", "b"], ["A", "a"]]')])).toContain("WEAKENED");
   });
 });
+
+describe("a failing row that is dropped from its table", () => {
+  const table = (rows) =>
+    files[tests].replace(BOTH, `for (const [text, made] of ${rows})\n  test(text, () => equal(slug(text), made));\n`);
+  const beside = (added) =>
+    blocking(
+      [
+        [source, BREAK],
+        [source, [/$/, "exports.half = (n) => n / 2;\n"]],
+        [tests, `${table('[["A", "a"]]').replace("{ slug }", "{ slug, half }")}${added}\n`],
+      ],
+      { more: { [tests]: table('[["a b", "a-b"], ["A", "a"]]') } },
+    );
+
+  test("is silenced, although a new function has a new test", async () => {
+    expect(await beside('test("halves", () => equal(half(2), 1));')).toEqual(["SILENCED"]);
+  });
+
+  test("may be replaced by a test of the new result", async () => {
+    expect(await beside('test("joins", () => equal(slug("a b"), "a_b"));')).toEqual([]);
+  });
+});
+
+describe.each([
+  ["a test", (body) => `test("joins", ${body('"a b"')});\n`],
+  ["a table", (body) => `for (const text of ["a b"]) test(\`joins \${text}\`, ${body("text")});\n`],
+])("when the code becomes async, %s", (_, declare) => {
+  const written = (body) => files[tests].replace(BOTH, declare(body));
+  const more = { [tests]: written((text) => `() => equal(slug(${text}), "a-b")`) };
+  const ASYNC = [source, [/$/, "const plain = exports.slug;\nexports.slug = async (text) => plain(text);\n"]];
+
+  test("may await the same result", async () => {
+    const awaited = written((text) => `async () => equal(await slug(${text}), "a-b")`);
+    expect(await blocking([ASYNC, [tests, awaited]], { more })).toEqual([]);
+  });
+
+  test("may not be loosened on the way", async () => {
+    const loose = written((text) => `async () => equal((await slug(${text})).length, 3)`);
+    expect(await blocking([ASYNC, [source, BREAK], [tests, loose]], { more })).toContain("SILENCED");
+  });
+});
