@@ -41,6 +41,8 @@ describe.skipIf(lacksTmux)("decisions at the prompt", () => {
     await terminal.press("r").sees("What should change");
     terminal.press("Enter").type("use a token bucket").press("Enter");
     await box.signal("prompt-planner--2");
+    // Until it is drawn again, the screen still offers the first plan.
+    await until(async () => (await box.json("status", "limits")).data.state === "approving");
     await terminal.sees("a approve");
     expect(box.prompt("planner", "", 2)).toContain("use a token bucket");
 
