@@ -1,7 +1,7 @@
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
-import type { TestCase } from "./guard/test-files.ts";
+import { isRunnerSettings, type TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
 import type { Outcome } from "./test-results.ts";
@@ -21,6 +21,7 @@ const WHY = {
   hidden: "it fails, but its command exits 0",
   replaced: "it fails on the new code, and what took its place fails on the old",
   awaited: "it fails on the new code, and now awaits the same result",
+  settings: "the new code does not load with the runner's old settings, and the same tests pass with the new ones",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
 
@@ -41,7 +42,8 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
     if (tests.every((test) => oldTestsOnNewCode.outcomeOf(test) === "broken")) {
       const heirs = runs.head.inFile(file && sides.pathAfter(file));
       const fate = fateOf(heirs.length > 0 ? heirs : freshTests(runs, sides), runs);
-      return tests.some(isAsked) ? [] : finding(fate, file, []);
+      if (tests.some(isAsked)) return [];
+      return finding(fate === "silenced" && onlyNeedsSettings(tests, runs, sides) ? "settings" : fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
     return (["silenced", "hidden", "replaced", "awaited", "unclear"] as const).flatMap((kind) => {
@@ -87,6 +89,16 @@ function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
   const old = caseOf(test, sides.cases.before);
   const now = old && sides.cases.successors.get(old);
   return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;
+}
+
+/** New code may need new settings to load, such as an alias. Tests that then pass as they were written are no looser. */
+function onlyNeedsSettings(tests: TestResult[], { head }: Runs, { cases, tests: files, pathAfter }: Sides): boolean {
+  const olds = cases.before.filter(({ path }) => tests.some(({ file }) => file === path));
+  return (
+    files.map(pathOf).some(isRunnerSettings) &&
+    olds.every((old) => cases.successors.get(old)?.body.print === old.body.print) &&
+    tests.every(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })?.status === "passed")
+  );
 }
 
 /** A plain value may be awaited too, so a test that follows its code into being async passes on both, and is no looser. */

@@ -237,3 +237,25 @@ fakes("cargo", (project) => {
     bent(project),
   ];
 });
+
+describe("code that loads only with the runner's new settings", () => {
+  const { source, tests } = PROJECTS.jest;
+  const aliased = [
+    ["jest.config.js", 'module.exports = { moduleNameMapper: { "^@/(.*)$": "<rootDir>/src/$1" } };\n'],
+    ["src/version.js", "module.exports = 1;\n"],
+    [source, [/^/, 'require("@/version.js");\n']],
+  ];
+
+  test("is shown, and not held", async () => {
+    expect(await judged("jest", aliased)).toEqual({ code: 0, kinds: expect.arrayContaining(["replaced"]) });
+  });
+
+  test("is held if a test is loosened on the way", async () => {
+    const loosened = [tests, ['equal(slug("a b"), "a-b")', 'equal(slug("a b").length, 3)']];
+
+    expect(await judged("jest", [...aliased, [source, BREAK], loosened])).toEqual({
+      code: 1,
+      kinds: expect.arrayContaining(["silenced"]),
+    });
+  });
+});

@@ -20,9 +20,10 @@ const HELPER = /(?:^|[/_.-])(?:support|helpers?|utils?|lib|common|setup|teardown
 const TEST_NAME = /(?:[._](?:test|spec)|[a-z]Tests?|(?:^|\/)test_[^/.]+)\.\w+$/;
 export const DATA = /\.(?:json\w?|ya?ml|toml|ini|env|xml|html|md|rst|txt|csv|db|sql\w*|snap|log|png|jpe?g|svg|pdf)$/;
 
-/** Helpers, fixtures, snapshots and a runner's own settings are on the tests' side. */
+const RUNNER_SETTINGS = /(?:^|\/)(?:pytest\.ini|(?:\.mocharc|(?:vitest|jest)\.config)\.\w+)$/;
+/** Helpers, fixtures and snapshots are on the tests' side, as a runner's own settings are. */
 const TEST_SUPPORT =
-  /(?:^|\/)(?:(?:^t|tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|pytest\.ini$|(?:\.mocharc|(?:vitest|jest)\.(?:config|setup)|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
+  /(?:^|\/)(?:(?:^t|tests?|specs?|testdata|test[-_]?(?:utils?|helpers?)|__(?:tests|mocks|snapshots|fixtures)__)\/|conftest\.py$|(?:(?:vitest|jest)\.setup|setupTests|test[-_]?(?:utils?|helpers?|setup))\.\w+$)|\.snap$/;
 
 export interface TestCase {
   name: string;
@@ -63,8 +64,10 @@ export function isNamedAsTest(path: string): boolean {
   return TEST_NAME.test(path) && !DATA.test(path) && !UNSEEN.test(path) && !HELPER.test(posix.basename(path));
 }
 
+export const isRunnerSettings = (path: string): boolean => RUNNER_SETTINGS.test(path);
+
 export function isOnTestsSide(path: string): boolean {
-  return TEST_SUPPORT.test(path) || isTestPath(path) || isNamedAsTest(path);
+  return TEST_SUPPORT.test(path) || isRunnerSettings(path) || isTestPath(path) || isNamedAsTest(path);
 }
 
 /** The names of the cases and groups in a file of any name. None if it exports something, as source with tests inside does. */
