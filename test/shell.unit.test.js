@@ -29,6 +29,7 @@ test.each([
   ["npm run check-deploy", false],
   ["make -C web-push test", false],
   ["make -C web docker-push", true],
+  ["make checkout-deploy", true],
 ])("whether `%s` acts outside its worktree is %s", (line, expected) => {
   expect(actsOutside(line)).toBe(expected);
 });
