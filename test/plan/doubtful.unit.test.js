@@ -117,6 +117,11 @@ test.each([
     /"Require login" could be/,
   ],
   [
+    "a section among the tasks is prose",
+    ["# Notes", "## Implementation", "### The model", "- [ ] Save", "### Require login", "Wrap each route."],
+    /"Require login" could be/,
+  ],
+  [
     "no step has a digit, and one has no boxes",
     ["## Step One: Save", "- [ ] Write", "## Step Two: Require login", "Wrap each route."],
     /"Step Two: Require login" could be/,

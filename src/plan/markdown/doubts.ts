@@ -129,19 +129,21 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   return section ? but(section.at, `"${oneLine(section.text, 50)}" could be a step too`) : [];
 }
 
-/** Unless a title such as "Tasks" says that a list is all the work, a section without items may give more in prose. */
+/** A section without items may give more work in prose. A title such as "Tasks" says that all the work is under it. */
 function unreadSection({ lines, headings }: Document, inStep: Uint8Array, outlines: Found["outlines"]) {
   if (outlines.some(({ at }) => lines[at]?.heading)) return undefined;
   const holdsSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
   const sections = headings.filter(({ level }, index) => level > 1 || index > 0);
-  if (sections.some((heading) => STEPS_TITLE.test(wordsOf(heading)) && holdsSteps(heading))) return undefined;
+  const work = sections.filter((heading) => STEPS_TITLE.test(wordsOf(heading)) && holdsSteps(heading));
+  const candidates =
+    work.length > 0 ? sections.filter((each) => isUnder(each, (outer) => work.includes(outer))) : sections;
   const isAside = (heading: Heading) =>
     isNotWork(heading) || isDroppedSection(heading) || hasClosingRemark(heading.text);
   const isProse = ({ at, end }: Heading) => {
     const body = lines.slice(at + 1, end);
     return body.some(({ raw }) => raw.trim() !== "") && !body.some(({ box }) => box);
   };
-  return sections.find(
+  return candidates.find(
     (heading) =>
       !holdsSteps(heading) && !isUnder(heading, isAside) && !AFTERWARDS.test(heading.text) && isProse(heading),
   );
