@@ -105,6 +105,14 @@ describe("files that a check names", () =>
       ["a runner that runs one more test", { "tests/run.sh": ["\n", "\nsh tests/b.sh\n"] }],
       ["a list of tests that gains one", { "test/index.js": ["\n", '\nrequire("./c");\n'], "test/c.js": CASE }],
       [
+        "a list of tests that loads a new one, and calls it further down",
+        {
+          "test/index.js":
+            'const parseArgs = require("./parse-args.test");\nrequire("./a");\nrequire("./b");\nparseArgs();\n',
+          "test/parse-args.test.js": CASE,
+        },
+      ],
+      [
         "a list of tests that gains one, and has another commented out",
         { "test/index.js": 'require("./a");\n/*\nrequire("./b");\n*/\nrequire("./c");\n', "test/c.js": CASE },
         "edits test/index.js, which a check runs",

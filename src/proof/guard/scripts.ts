@@ -91,9 +91,19 @@ function onlyLoads(newTests: string[], before: string[], after: string[]): boole
     if (line === before[found]) found++;
     else passages[found] += `${line}\n`;
   }
-  const words = (text: string) => ` ${text.replace(/\W+/g, " ")} `;
-  const names = newTests.map((path) => words(posix.parse(path.replace(/\/(?:index|__init__)\.\w+$/, "")).name));
-  return onlyAdds(before, after) && passages.every((text) => !text || names.some((name) => words(text).includes(name)));
+  const names = newTests.map((path) => subjectOf(posix.parse(path.replace(/\/(?:index|__init__)\.\w+$/, "")).name));
+  const namesOne = (text: string) => names.some((name) => name.trim() !== "" && subjectOf(text).includes(name));
+  return onlyAdds(before, after) && passages.every((text) => !text || namesOne(text));
+}
+
+/** The words of a text, such that `parse-args.test`, `parseArgs` and `TestParseArgs` are alike. */
+function subjectOf(text: string): string {
+  const words =
+    text
+      .replace(/(?<=[a-z\d])(?=[A-Z])/g, " ")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  return ` ${words.filter((word) => !/^(?:test|spec)s?$/.test(word)).join(" ")} `;
 }
 
 export function linesOf(script: string): string[] {
