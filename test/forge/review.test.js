@@ -62,7 +62,8 @@ test("a comment of signs alone is heard, unless they are praise", async () => {
   const { box, hub, pull, follow } = await teamWithPull();
   hub.check(pull.headRefOid(), "test", "SUCCESS");
   const requests = ["👎", "❓", ":x:", "`!==`", "`;`"].map((text) => hub.thread(pull, "ada", text));
-  for (const text of ["👍🏽", "Thanks! ❤️", ":+1: :shipit:", "+1", "**LGTM** :)"]) hub.thread(pull, "ada", text);
+  for (const text of ["👍🏽", "Thanks! ❤️", ":+1: :shipit:", "+1", "**LGTM** :)", "LGTM - thanks"])
+    hub.thread(pull, "ada", text);
 
   expect((await follow("--merge")).data.merged).toBe(false);
 
