@@ -114,7 +114,8 @@ function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boolean {
   return (
     runs.head.find({ file: test.file && sides.pathAfter(test.file), titles: test.titles })?.status === "passed" &&
     pairs.every(([old, now]) => bare(old) === bare(now)) &&
-    pairs.some(([old, now]) => awaits(now) > awaits(old))
+    pairs.some(([old, now]) => awaits(now) > awaits(old)) &&
+    sides.keepsValues(test.file)
   );
 }
 
@@ -149,11 +150,11 @@ function successorsOf(test: TestResult, runs: Runs, sides: Sides): TestResult[] 
 }
 
 /**
- * A row that left its table, and whose result has changed, is not replaced by a separate test that fails on the old code
+ * A row that left its table, and whose result has changed, is not replaced by a test that fails on the old code
  * only for a missing name. That shows that something was added, and nothing of what the row tested.
  */
 function withoutStrangers(candidates: TestResult[], row: TestResult, runs: Runs, sides: Sides): TestResult[] {
-  const { before, after } = sides.cases;
+  const { before } = sides.cases;
   const lacksName = (test: TestResult, results: TestResults) => weaknessOfFailure(results.find(test)?.message);
   const file = row.file && sides.pathAfter(row.file);
   const table = caseOf(row, before);
@@ -161,7 +162,7 @@ function withoutStrangers(candidates: TestResult[], row: TestResult, runs: Runs,
     .inFile(row.file)
     .some((each) => caseOf(each, before) === table && runs.head.find({ file, titles: each.titles }));
   if (!isTableKept || lacksName(row, runs.oldTestsOnNewCode)) return candidates;
-  return candidates.filter((each) => !caseOf(each, after) || !lacksName(each, runs.newTestsOnOldCode));
+  return candidates.filter((each) => !lacksName(each, runs.newTestsOnOldCode));
 }
 
 function freshTests({ base, head }: Pick<Runs, "base" | "head">, { pathAfter }: Sides): TestResult[] {

@@ -3,7 +3,14 @@ import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import { isOnTestsSide, mayHoldTests, namesInTestModule, readTests, type TestCase } from "./guard/test-files.ts";
+import {
+  isOnTestsSide,
+  keepsValues,
+  mayHoldTests,
+  namesInTestModule,
+  readTests,
+  type TestCase,
+} from "./guard/test-files.ts";
 import type { TestResult, TestResults } from "./test-results.ts";
 
 const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
@@ -24,6 +31,8 @@ export interface Sides {
   source: ChangedFile[];
   /** The cases that the changed files declare, and what became of the old ones. */
   cases: { before: TestCase[]; after: TestCase[]; successors: Map<TestCase, TestCase> };
+  /** Whether an old test file that was changed still has all its strings and numbers. */
+  keepsValues(path: string | null): boolean;
   /** Follows a file that was renamed. */
   pathAfter(path: string): string;
 }
@@ -35,13 +44,19 @@ export const changesTests = ({ tests, spliced }: Sides): boolean => tests.length
 export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<Sides> {
   const moves = new Map(files.all.map(({ before, after }) => [before, after]));
   const pathAfter = (path: string) => moves.get(path) ?? path;
-  const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter };
+  const texts = new Map<string | null, [old: string, now: string]>();
+  const keeps = (path: string | null) => {
+    const both = texts.get(path);
+    return path !== null && both !== undefined && keepsValues(path, ...both);
+  };
+  const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter, keepsValues: keeps };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];
   const misnamed = await misnamedSource(files);
   sides.source.push(...misnamed);
   for (const file of files.all.filter((each) => !misnamed.has(each))) {
     const path = pathOf(file);
     const [old, now] = mayHoldTests(file.before) || mayHoldTests(file.after) ? await files.texts(file) : ["", ""];
+    texts.set(file.before, [old, now]);
     before.push(readTests(file.before, old).cases);
     after.push(readTests(file.after, now).cases);
     if (await isForTests(file, files, head)) sides.tests.push(file);

@@ -161,6 +161,11 @@ describe("a failing row that is dropped from its table", () => {
     expect(await beside('test("halves", () => equal(half(2), 1));')).toEqual(["SILENCED"]);
   });
 
+  test("is silenced, although a new function has a table of its own", async () => {
+    const rows = `for (const n of [2, 4]) test("halves " + n, () => equal(half(n), n / 2));`;
+    expect(await beside(rows)).toEqual(["SILENCED"]);
+  });
+
   test("may be replaced by a test of the new result", async () => {
     expect(await beside('test("joins", () => equal(slug("a b"), "a_b"));')).toEqual([]);
   });
@@ -183,4 +188,13 @@ describe.each([
     const loose = written((text) => `async () => equal((await slug(${text})).length, 3)`);
     expect(await blocking([ASYNC, [source, BREAK], [tests, loose]], { more })).toContain("SILENCED");
   });
+});
+
+test("an added await does not excuse other data outside the test's body", async () => {
+  const written = (text, made, body) =>
+    files[tests].replace(BOTH, `const [text, made] = ["${text}", "${made}"];\ntest("joins", ${body});\n`);
+  const more = { [tests]: written("a b", "a-b", "() => equal(slug(text), made)") };
+  const loose = [tests, written("ab", "ab", "async () => equal(await slug(text), made)")];
+
+  expect(await blocking([[source, BREAK], loose], { more })).toContain("SILENCED");
 });
