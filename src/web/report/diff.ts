@@ -1,6 +1,6 @@
 import type { Diff } from "../../api/change.ts";
 import type { LineNote } from "../../api/line-notes.ts";
-import type { FileChange, Run } from "../../text/patch.ts";
+import { type FileChange, lineAfter, type Run } from "../../text/patch.ts";
 import { plural, short } from "../../text/phrases.ts";
 import { shownRuns } from "../../text/shown-patch.ts";
 import { badge, prose, sizeOf } from "./evidence.ts";
@@ -59,8 +59,12 @@ function untestedIn({ kind, from, lines }: Run, notes: LineNote[]): number[] {
 }
 
 /** The shown line that is nearest to a comment's, on its side of the diff. */
-function placeOf(runs: Run[], { line, code }: LineNote): { run: Run; index: number } | undefined {
-  const side = code.startsWith("-") ? ["removed"] : ["added", "same"];
+function placeOf(runs: Run[], note: LineNote): { run: Run; index: number } | undefined {
+  const isOld = note.code.startsWith("-");
+  // A removed line that was put back stands among the new file's lines, and has its number there.
+  const now = lineAfter(runs, note.line);
+  const line = isOld && now.isKept ? now.line : note.line;
+  const side = isOld && !now.isKept ? ["removed"] : ["added", "same"];
   const own = runs.filter(({ kind }) => side.includes(kind));
   const places = (own.length > 0 ? own : runs).map((run) => {
     const index = Math.max(0, Math.min(line - run.from, run.lines.length - 1));
