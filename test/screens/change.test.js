@@ -141,7 +141,10 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await box.pawl("run", "feature.md");
     const { page } = await open(`${(await serve(box)).url}tasks/feature`);
 
-    await page.locator("#caveats li", { hasText: "no test runs" }).getByRole("link", { name: "sign.js" }).click();
+    const caveat = page.locator("#caveats li", { hasText: "no test runs" });
+    const [, line, commit] = /line (\d+) .* as of commit (\w+)/.exec(await caveat.innerText());
+    expect(box.git("show", `${commit}:sign.js`).split("\n")[line - 1]).toContain("return -1;");
+    await caveat.getByRole("link", { name: "sign.js" }).click();
 
     const untested = page.locator(`${fileNamed("sign.js")} .untested`);
     expect(await untested.innerText()).toContain("return -1;");

@@ -1,5 +1,6 @@
 import { describeDropped } from "../../machines/verdict.ts";
 import type { Look } from "../../text/looks.ts";
+import { short } from "../../text/phrases.ts";
 import { flakyChecks } from "../check-runs.ts";
 import type { Database } from "../database.ts";
 import { eventsOfType } from "../events.ts";
@@ -51,6 +52,9 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
   const inStatus = (wanted: Criterion["status"]) =>
     criteria.flatMap(({ step, text, status }) => (status === wanted ? { step, text } : []));
   const skipped = steps.filter(({ view }) => view.status === "skipped");
+  // Lines are measured once, on their step's own commit. Another step can move, rewrite or test them.
+  const asOf = (commit?: string) =>
+    commit && done.length > 1 ? `, as of commit ${code(short(commit))}. Other steps may have changed that` : "";
 
   const items: Record<Caveat["kind"], Caveat["items"]> = {
     broken: [...inStatus("broken").filter(({ step }) => step === null), ...ofSteps(({ broken }) => broken.map(code))],
@@ -64,7 +68,7 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
       ...ofSteps(({ verdict }) => verdict?.findings ?? []),
     ],
     noticed: done.flatMap(({ view: { anchor: step, findings } }) =>
-      findings.map(({ message, file }) => ({ step, text: message, file: file ?? undefined })),
+      findings.map(({ message, file, commit }) => ({ step, text: message + asOf(commit), file: file ?? undefined })),
     ),
     weak: ofSteps(({ look, summary }) => (look === "weak" ? [summary ?? ""] : [])),
     overridden: [
