@@ -110,9 +110,9 @@ export interface Check {
   name: string;
   /**
    * `stopped` is one that was cancelled or waits for a person, which says nothing of the code. `invalid` could not
-   * start, since its own settings are wrong.
+   * start, since its own settings are wrong. `neutral` ran and gave no verdict, while `skipped` never ran.
    */
-  state: "passed" | "failed" | "pending" | "stopped" | "invalid" | "skipped";
+  state: "passed" | "failed" | "pending" | "stopped" | "invalid" | "neutral" | "skipped";
   /** Whether a merge waits for it. */
   isRequired: boolean;
   summary: string;

@@ -56,6 +56,17 @@ describe.each([
     expect((await follow("--merge")).data.merged).toBe(true);
   });
 
+  test("a required check that ends as neutral has run, and so needs no other job of its workflow", async () => {
+    const { box, hub, pull, follow } = await pullFor();
+    hub.required = ["test", "reviewdog"];
+    hub.check(pull.headRefOid(), "test", "SUCCESS");
+    hub.check(pull.headRefOid(), "reviewdog", "NEUTRAL");
+    hub.check(pull.headRefOid(), "canary", "FAILURE", "Optional and red");
+
+    expect((await follow("--merge")).data.merged).toBe(true);
+    expect(box.calls("coder")).toHaveLength(1);
+  });
+
   test("only required checks are waited for and repaired", async () => {
     const { box, hub, pull, follow } = await pullFor();
     hub.ruled = ["test"];

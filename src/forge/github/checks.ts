@@ -6,7 +6,7 @@ import { type Api, type List, page, pageOf } from "./api.ts";
 
 const STATES: Record<string, Check["state"]> = {
   SUCCESS: "passed",
-  NEUTRAL: "skipped",
+  NEUTRAL: "neutral",
   SKIPPED: "skipped",
   FAILURE: "failed",
   ERROR: "failed",
