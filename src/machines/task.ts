@@ -120,7 +120,13 @@ export const taskMachine = taskSetup.createMachine({
     ABANDON: {
       guard: "unmerged",
       target: ".abandoned",
-      actions: [assign({ pause: null }), { type: "effect", params: { do: "withdraw" } }],
+      actions: [
+        assign(({ context: { following } }) => ({
+          pause: null,
+          ...(following && { following: { ...following, waitingFor: "" } }),
+        })),
+        { type: "effect", params: { do: "withdraw" } },
+      ],
     },
   },
 });

@@ -127,6 +127,21 @@ test("a pull request that its base's deletion has closed asks a person, and one 
   expect(await follow()).toMatchObject({ code: 0, data: { merged: true } });
 });
 
+test("the status says closed while the base is gone, open once it is reopened, and no wait once abandoned", async () => {
+  const { box, hub, pull, follow } = await teamWithPull();
+  const base = hub.git(["rev-parse", "main"]);
+  hub.git(["update-ref", "-d", "refs/heads/main"]);
+  pull.state = "CLOSED";
+  expect((await follow()).data.pull_request_status).toMatchObject({ state: "closed", waiting_for: "your decision" });
+
+  hub.git(["update-ref", "refs/heads/main", base]);
+  pull.state = "OPEN";
+  expect((await follow()).data.pull_request_status).toMatchObject({ state: "open", waiting_for: "a first check" });
+
+  await box.pawl("abandon", "feature");
+  expect(waitingFor(await box.json("status", "feature"))).toBeNull();
+});
+
 test("a branch of that name with someone else's commits is no outage", async () => {
   const { box, hub, colleague } = await team();
   hub.git(["branch", "pawl/feature", "main"]);

@@ -92,9 +92,10 @@ async function act(look: Look): Promise<Next> {
   remember(look, pull);
   await alignTarget(look);
   if (pull.state === "merged" || pull.state === "closed") return end(look);
+  note(look, { state: pull.state });
   const moved = await alignBranch(look);
   if (moved) return moved;
-  note(look, { state: pull.state, checks: checksOf(pull), pushed: pull.head });
+  note(look, { checks: checksOf(pull), pushed: pull.head });
   await updateBody(look, forge, pull);
   await postReplies(look);
   const { requests, hasObjection } = await readComments(look);
@@ -162,6 +163,7 @@ async function end(look: Look): Promise<Next> {
   const isPushed = pull.head === record.tip || followingOf(look).pushed === record.tip;
   if (pull.state === "closed" && !pull.baseTip) {
     const fix = "Restore that branch and reopen the pull request, or abandon the task";
+    note(look, { state: pull.state });
     return ended(look, blockedBy(look, `it was closed, and its base, ${pull.base}, is deleted. ${fix}`));
   }
   if (isPushed) await postReplies(look);
