@@ -218,3 +218,22 @@ test("a worker pushes no commit that holds its key, and the next coder gets the 
   );
   expect(cluster.machine("a").refs("refs/pawl/worker/unsent")).toHaveLength(1);
 });
+
+test("no secret reaches the remote from an env file that a worker does not copy", async () => {
+  const password = "Hq72-vLm9xTz";
+  const config = {
+    agents: { own: { kind: "command", command: ["only-on-workers"] } },
+    roles: { default: ["own"], reviewer: [], "final-reviewer": [], gardener: [] },
+    limits: { attempts: 1 },
+  };
+  const { box, cluster } = setUp({ files: { "feature.md": planOf([]), ".gitignore": ".env.local\n" }, config });
+  const machine = cluster.machine("a");
+  machine.write({ ".env.local": `DB_PASSWORD=${password}\n` });
+  machine.script("only-on-workers", `echo ${password} > notes.txt; ${BUILD}`);
+  await cluster.startWorker("a");
+
+  const run = await cluster.start("run", "feature.md").done;
+
+  expect(run.stdout + run.stderr).toContain("the value of DB_PASSWORD from .env.local");
+  expect(box.git("--git-dir", cluster.remote, "cat-file", "--batch-all-objects", "--batch")).not.toContain(password);
+});

@@ -56,15 +56,14 @@ export interface SecretPlaces {
 }
 
 export async function placesIn(sources: SecretSources, config: Config): Promise<SecretPlaces> {
-  const paths = await Promise.all([copyPaths(sources, config), ignoredEnvFiles(sources.repository)]);
-  return { keyNames: keyNamesOf(config), paths: [...new Set(paths.flat())] };
+  return { keyNames: keyNamesOf(config), paths: await privatePaths(sources, await copyPaths(sources, config)) };
 }
 
-/** An agent can read these in the checkout, though they are not copied. */
-async function ignoredEnvFiles({ git, root }: Repository): Promise<string[]> {
+/** What is copied, and the ignored env files that an agent can read in the checkout all the same. */
+export async function privatePaths({ repository: { git, root } }: SecretSources, copied: string[]): Promise<string[]> {
   const names = readdirSync(root).filter((name) => /^\.env|\.env$/.test(name) && statsOf(join(root, name))?.isFile());
-  if (names.length === 0) return [];
-  return (await git.ask(["check-ignore", "--", ...names]))?.split("\n") ?? [];
+  const ignored = names.length > 0 ? await git.ask(["check-ignore", "--", ...names]) : null;
+  return [...new Set([...copied, ...(ignored?.split("\n") ?? [])])];
 }
 
 /** The agents' keys, and the secrets in the user's environment and in the files that jobs can read. */

@@ -11,7 +11,7 @@ import { CheckGate } from "../../hosts/check-gate.ts";
 import { type JobHandle, SETUP_LABEL, type WorkReport } from "../../hosts/job-host.ts";
 import { LocalJobHost } from "../../hosts/local-job-host.ts";
 import { SecretGate } from "../../jobs/secrets/gate.ts";
-import { copyPaths, knownSecrets } from "../../jobs/secrets/known.ts";
+import { copyPaths, knownSecrets, privatePaths } from "../../jobs/secrets/known.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { createHideKeys, mapStrings, type Redact } from "../../text/redact.ts";
@@ -125,7 +125,13 @@ export class WorkerJobs {
     const ref = `${UNSENT}${attempt.id}-${attempt.number}`;
     const [result] = await Promise.allSettled([this.#do(host, order, job, ref)]);
     await pool.recover();
-    const places = { keyNames: [...this.#keyNames], paths: settings.copies.map(({ to }) => to) };
+    const places = {
+      keyNames: [...this.#keyNames],
+      paths: await privatePaths(
+        workspace,
+        settings.copies.map(({ to }) => to),
+      ),
+    };
     const gate = new SecretGate(git, knownSecrets(workspace, places));
     const sendable = await this.#sendable(rescued, gate, order, updates);
     if (result.status === "rejected") {
