@@ -30,6 +30,8 @@ test.each([
   ["make -C web-push test", false],
   ["make -C web docker-push", true],
   ["make checkout-deploy", true],
+  ["make testpypi-publish", true],
+  ["make test-deploy", false],
 ])("whether `%s` acts outside its worktree is %s", (line, expected) => {
   expect(actsOutside(line)).toBe(expected);
 });

@@ -95,7 +95,7 @@ export function hidesMore(line: string): boolean {
 /** The words that name what is to be done: every target, or one script. Any other may be a test's name. */
 const TASKS = /^(?:\S*\/)?(?:make|rake|gradlew?) (.*)|^(?:dotnet nuget|(?:npm|pnpm|yarn|bun)(?: run)?) (\S+)/;
 /** One such as `pre-push` or `check-deploy` only checks. */
-const OUTWARD_TASK = /^(?!test|(?:check|lint|verify|pre)-)(?:\w+-)?(?:push|publish|deploy)(?:[:-]|$)/;
+const OUTWARD_TASK = /^(?!(?:test|check|lint|verify|pre)-)(?:\w+-)?(?:push|publish|deploy)(?:[:-]|$)/;
 
 /** Whether a command runs a target or a script such as `docker-push` or `deploy:prod`. */
 export function namesOutwardTask(words: string[]): boolean {
