@@ -64,7 +64,9 @@ const PRAISE = new Set([
  */
 export function asksNothing(text: string): boolean {
   if (/^\/[\w-]+(?: [\w-]+)?$/.test(text)) return true;
-  const rest = text.toLowerCase().replace(/\b(?:looks (?:good|great)(?: to me)?|thank you|ship it)\b|\s[-–—]\s/g, " ");
+  const rest = text
+    .toLowerCase()
+    .replace(/\b(?:looks (?:good|great)(?: to me)?|thank you|ship it)\b|\s--?\s|[–—]/g, " ");
   const tokens = rest.match(/:[\w+]+:|\+1|[\p{L}\p{N}]+|[^\s.,!:()*\p{M}]/gu) ?? [];
   return tokens.every((token) => PRAISE.has(token) || /\p{Emoji_Modifier}/u.test(token));
 }
