@@ -1,6 +1,7 @@
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
+import { withoutAsync } from "./guard/surroundings.ts";
 import { isRunnerSettings, type TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
@@ -92,10 +93,12 @@ function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
 }
 
 /** New code may need new settings to load, such as an alias. Tests that then pass as they were written are no looser. */
-function onlyNeedsSettings(tests: TestResult[], { head }: Runs, { cases, tests: files, pathAfter }: Sides): boolean {
+function onlyNeedsSettings(tests: TestResult[], { head }: Runs, sides: Sides): boolean {
+  const { cases, pathAfter, keepsSurroundings } = sides;
   const olds = cases.before.filter(({ path }) => tests.some(({ file }) => file === path));
   return (
-    files.map(pathOf).some(isRunnerSettings) &&
+    sides.tests.map(pathOf).some(isRunnerSettings) &&
+    tests.every(({ file }) => keepsSurroundings(file)) &&
     olds.every((old) => cases.successors.get(old)?.body.print === old.body.print) &&
     tests.every(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })?.status === "passed")
   );
@@ -109,13 +112,12 @@ function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boolean {
   // A row with a made-up name comes from one of the cases that no result names.
   const olds = own ? [own] : before.filter((each) => each.path === test.file && !named.has(each));
   const pairs = olds.map((old) => [old.body.print, successors.get(old)?.body.print ?? ""] as const);
-  const bare = (print: string) => print.replace(/\b(?:async|await) /g, "");
   const awaits = (print: string) => print.match(/\bawait /g)?.length ?? 0;
   return (
     runs.head.find({ file: test.file && sides.pathAfter(test.file), titles: test.titles })?.status === "passed" &&
-    pairs.every(([old, now]) => bare(old) === bare(now)) &&
+    pairs.every(([old, now]) => withoutAsync(old) === withoutAsync(now)) &&
     pairs.some(([old, now]) => awaits(now) > awaits(old)) &&
-    sides.keepsValues(test.file)
+    sides.keepsSurroundings(test.file)
   );
 }
 

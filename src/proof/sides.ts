@@ -3,14 +3,8 @@ import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import {
-  isOnTestsSide,
-  keepsValues,
-  mayHoldTests,
-  namesInTestModule,
-  readTests,
-  type TestCase,
-} from "./guard/test-files.ts";
+import { keepsSurroundings } from "./guard/surroundings.ts";
+import { isOnTestsSide, mayHoldTests, namesInTestModule, readTests, type TestCase } from "./guard/test-files.ts";
 import type { TestResult, TestResults } from "./test-results.ts";
 
 const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
@@ -31,8 +25,8 @@ export interface Sides {
   source: ChangedFile[];
   /** The cases that the changed files declare, and what became of the old ones. */
   cases: { before: TestCase[]; after: TestCase[]; successors: Map<TestCase, TestCase> };
-  /** Whether an old test file that was changed still has all its strings and numbers. */
-  keepsValues(path: string | null): boolean;
+  /** Whether an old test file still has the same data, helpers and hooks around its tests. */
+  keepsSurroundings(path: string | null): boolean;
   /** Follows a file that was renamed. */
   pathAfter(path: string): string;
 }
@@ -47,9 +41,16 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
   const texts = new Map<string | null, [old: string, now: string]>();
   const keeps = (path: string | null) => {
     const both = texts.get(path);
-    return path !== null && both !== undefined && keepsValues(path, ...both);
+    return path !== null && (both === undefined || keepsSurroundings(path, ...both));
   };
-  const sides: Omit<Sides, "cases"> = { files, tests: [], spliced: [], source: [], pathAfter, keepsValues: keeps };
+  const sides: Omit<Sides, "cases"> = {
+    files,
+    tests: [],
+    spliced: [],
+    source: [],
+    pathAfter,
+    keepsSurroundings: keeps,
+  };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];
   const misnamed = await misnamedSource(files);
   sides.source.push(...misnamed);

@@ -1,7 +1,7 @@
 import { commandsIn, wordsOf } from "../text/shell.ts";
 import type { Witness } from "./proof.ts";
 
-// Both lists only lower what is claimed of a change. Neither blocks it, or lets it through.
+// Both lists only lower what a failure on the old code counts for.
 
 /** How runtimes say that a function, a class or a module is not there. */
 const MISSING_NAME =

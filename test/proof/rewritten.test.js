@@ -190,6 +190,33 @@ describe.each([
   });
 });
 
+test("an added await does not excuse a loosened helper", async () => {
+  const written = (compare, body) =>
+    files[tests].replace(BOTH, `const same = (a, b) => ${compare};\ntest("joins", ${body});\n`);
+  const more = { [tests]: written("equal(a, b)", '() => same(slug("a b"), "a-b")') };
+  const loose = [tests, written("equal(a.length, b.length)", 'async () => same(await slug("a b"), "a-b")')];
+
+  expect(await blocking([[source, BREAK], loose], { more })).toContain("SILENCED");
+});
+
+test("code may become async while another test expects a new result, and a group is added", async () => {
+  const written = (head, joins, version) =>
+    `${files[tests].replace(BOTH, `test("joins", ${joins});\n`).replace("{ slug }", head)}test("has a version", () => equal(require("../src/slug.js").version, ${version}));\n`;
+  const more = {
+    [source]: `${files[source]}exports.version = 1;\n`,
+    [tests]: written("{ slug }", '() => equal(slug("a b"), "a-b")', 1),
+  };
+  const awaited = written("{ slug, version }", 'async () => equal(await slug("a b"), "a-b")', 2);
+  const edits = [
+    [source, ["exports.version = 1", "exports.version = 2"]],
+    [source, ["(text) =>", "async (text) =>"]],
+    [tests, `${awaited}describe("version", () => {\n  test("is even", () => equal(version % 2, 0));\n});\n`],
+    [tests, ["{ test }", "{ describe, test }"]],
+  ];
+
+  expect(await blocking(edits, { more })).toEqual([]);
+});
+
 test("an added await does not excuse other data outside the test's body", async () => {
   const written = (text, made, body) =>
     files[tests].replace(BOTH, `const [text, made] = ["${text}", "${made}"];\ntest("joins", ${body});\n`);

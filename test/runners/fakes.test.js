@@ -250,6 +250,20 @@ describe("code that loads only with the runner's new settings", () => {
     expect(await judged("jest", aliased)).toEqual({ code: 0, kinds: expect.arrayContaining(["replaced"]) });
   });
 
+  test("is held if the data around a test is loosened on the way", async () => {
+    const written = (text, made) =>
+      `import { slug } from "../src/slug.js";\nconst [text, made] = ["${text}", "${made}"];\ntest("joins", () => expect(slug(text)).toBe(made));\n`;
+    const { box } = projectFor("vitest", { files: { [tests]: written("a b", "a-b") } });
+    box.write({
+      "vitest.config.mjs": 'export default { resolve: { alias: { "@": "/src" } } };\n',
+      "src/version.js": "export default 1;\n",
+      [source]: 'import "@/version.js";\nexport const slug = (text) => text.replace(" ", "_");\n',
+      [tests]: written("ab", "ab"),
+    });
+
+    expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
+  });
+
   test("is held if a test is loosened on the way", async () => {
     const loosened = [tests, ['equal(slug("a b"), "a-b")', 'equal(slug("a b").length, 3)']];
 

@@ -95,15 +95,6 @@ export function readTests(path: string | null, text: string): TestFile {
   return { cases, focused: blocks.filter(({ focused }) => focused).map(({ name }) => name) };
 }
 
-/** Whether a file still has all its strings and numbers, in their order. A test's inputs may stand outside its body. */
-export function keepsValues(path: string, old: string, now: string): boolean {
-  const syntax = languageOf(path)?.syntax;
-  if (!syntax) return old === now;
-  const valuesIn = (text: string) => readBody(new Source(text, syntax), [[0, text.length]]).values;
-  const values = valuesIn(old);
-  return valuesIn(now).reduce((count, value) => count + Number(value === values[count]), 0) === values.length;
-}
-
 /** Whether a file without cases is a test all the same, and not a helper or a fixture. */
 function isScript(path: string, language: Language, { code }: Source, body: Body): boolean {
   if (body.print === "" || ![javascript, python, ruby, shell].includes(language)) return false;
