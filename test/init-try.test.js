@@ -19,6 +19,7 @@ const proposing = (...rounds) => ({
   explorer: `case $PAWL_ATTEMPT in\n${rounds.map((each, at) => `${at + 1}) result '${JSON.stringify(each)}';;`).join("\n")}\nesac`,
 });
 const repository = (files, agent) => sandbox({ files: { ...FILES, ...files }, agent, tools: ["make"] });
+const counting = (summary) => `n=0; if test -f sum.test.sh; then n=1; fi; echo "${summary}"`;
 const WORKING = { Makefile: "test:\n\tsh build.sh && node --test\n" };
 
 describe("init --try", () => {
@@ -72,6 +73,10 @@ describe("init --try", () => {
 
   test.each([
     ["runs tests without a report", { "sum.test.sh": "true" }, "sh sum.test.sh", 0],
+    ["counts its tests, and passes with none", { "sum.test.sh": "true" }, counting("Ran $n tests in 0.001s"), 0],
+    ["counts its examples, and passes with none", { "sum.test.sh": "true" }, counting("$n examples, 0 failures"), 0],
+    ["only counts the test files among others", { "sum.test.sh": "true" }, counting("Checked $n files"), 1],
+    ["prints a count that the test files do not change", { "sum.test.sh": "true" }, "echo Ran 2 tests", 1],
     ["runs none of the tests", { "sum.test.sh": "true" }, "true", 1],
     ["runs none, where there are none", {}, "true", 0],
   ])("a check that %s", async (_, files, check, code) => {

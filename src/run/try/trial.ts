@@ -9,6 +9,7 @@ import { watchOptions } from "../../jobs/proof/change.ts";
 import { scratchCommit } from "../../jobs/proof/crosswise-commits.ts";
 import { plainCommand } from "../../plan/plan.ts";
 import { isNamedAsTest, isTestPath } from "../../proof/guard/test-files.ts";
+import { inert } from "../../text/inert.ts";
 import { checkerFor, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 
 /** What came of running a setup and its checks. */
@@ -49,15 +50,24 @@ export async function tryCommands(
     if (fault || tests.length > 0) return ended(fault, tests.length);
     const files = await testFilesIn(repository.git, head);
     if (files.length === 0) return ended("");
-    // A runner that gives no report shows that it runs the tests by missing them.
+    // A runner that gives no report shows that it runs the tests by missing them: it fails, or counts fewer.
     watching.onProgress?.("trying them without the test files");
     const without = await run(await commitWithout(repository.git, head, files), checks);
-    const reporting = results.flatMap(({ label, report }) => (report?.tests.length ? label : []));
-    const isBlind = without.every(({ label, passed }) => passed || reporting.includes(label));
+    const isBlind = !without.some((after) => {
+      const before = results.find(({ label }) => label === after.label);
+      if (!before || before.report?.tests.length) return false;
+      return !after.passed || testsCountedIn(after.output) < testsCountedIn(before.output);
+    });
     return ended(isBlind ? `The checks pass, but were not seen to run a test, such as those in ${files[0]}.` : "");
   } finally {
     await removeWorktrees(repository, slot.path);
   }
+}
+
+/** The sum of counts such as "Ran 3 tests", "3 examples" and "Tests: 3". A summary may repeat one, so it is only to compare. */
+function testsCountedIn(output: string): number {
+  const counts = inert(output).matchAll(/\b(\d+) (?:test|example|spec|run)s?\b|\btests(?: run)?: *(\d+)/gi);
+  return [...counts].reduce((sum, [, before, after]) => sum + Number(before ?? after), 0);
 }
 
 function hiddenFailure(results: CheckResult[]): string {
