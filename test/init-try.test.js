@@ -83,6 +83,19 @@ describe("init --try", () => {
     expect((await sandbox({ files, config: { checks: [check] } }).pawl("init", "--try")).code).toBe(code);
   });
 
+  test.each(["backend", "services/api"])("sees the tests of a Maven project in %s/", async (folder) => {
+    const report = '<testsuite><testcase classname="SumTest" name="adds"/></testsuite>';
+    const files = {
+      ".gitignore": "target/\n",
+      [`${folder}/pom.xml`]: "<project/>",
+      [`${folder}/src/test/java/SumTest.java`]: "class SumTest {}",
+      [`${folder}/mvnw`]: `mkdir -p target/surefire-reports; echo '${report}' > target/surefire-reports/TEST-SumTest.xml`,
+    };
+    const box = sandbox({ files, config: { checks: [`cd ${folder} && sh mvnw`] } });
+
+    expect(await box.json("init", "--try")).toMatchObject({ code: 0, data: { trials: [{ fault: "", tests: 1 }] } });
+  });
+
   test("a list that is replaced stays as a comment, and a table's key is left alone", () => {
     const text = '# Mine\r\nchecks = [\r\n  "a]", # slow\r\n]\r\n[agents.x]\r\nsetup = 1\r\n';
 

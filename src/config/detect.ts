@@ -1,8 +1,8 @@
-import { type Dirent, existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { isTestPath } from "../proof/guard/test-files.ts";
-import { readIfPresent } from "../system/files.ts";
+import { entriesOf, readIfPresent } from "../system/files.ts";
 import { type CiJob, readCi } from "./ci.ts";
 import { CHECKS_TYPES, INSTALLS, LINTS, REWRITES, RUNS_TESTS, standsAlone } from "./command-kinds.ts";
 import { node, scriptsOf } from "./toolchains/node.ts";
@@ -62,15 +62,6 @@ function holdsTests(folder: string): boolean {
       return entry.isDirectory() ? !NOT_SOURCE.test(entry.name) && holds(inner) : isTestPath(inner);
     });
   return holds(".");
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // A folder that the user may not enter has nothing.
-    return [];
-  }
 }
 
 function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {

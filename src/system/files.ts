@@ -1,6 +1,7 @@
 import {
   accessSync,
   constants,
+  type Dirent,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -96,4 +97,13 @@ export function isExecutable(path: string): boolean {
 export function filesUnder(folder: string, pattern: RegExp): string[] {
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
   return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
+}
+
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that the user may not enter has nothing.
+    return [];
+  }
 }
