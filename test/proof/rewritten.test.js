@@ -225,3 +225,39 @@ test("an added await does not excuse other data outside the test's body", async 
 
   expect(await blocking([[source, BREAK], loose], { more })).toContain("SILENCED");
 });
+
+test("an added await does not excuse other data in a parent test", async () => {
+  const written = (text, made, body) =>
+    files[tests].replace(
+      BOTH,
+      `test("slugs", async (t) => {\n  const [text, made] = ["${text}", "${made}"];\n  await t.test("joins", ${body});\n});\n`,
+    );
+  const more = { [tests]: written("a b", "a-b", "() => equal(slug(text), made)") };
+  const loose = [tests, written("ab", "ab", "async () => equal(await slug(text), made)")];
+
+  expect(await blocking([[source, BREAK], loose], { more })).toContain("SILENCED");
+});
+
+test("an added await does not excuse other data that is imported", async () => {
+  const written = (row, body) =>
+    files[tests].replace(BOTH, `const [text, made] = require("./rows.json")["${row}"];\ntest("joins", ${body});\n`);
+  const more = {
+    "test/rows.json": '{ "spaced": ["a b", "a-b"], "plain": ["ab", "ab"] }\n',
+    [tests]: written("spaced", "() => equal(slug(text), made)"),
+  };
+  const loose = [tests, written("plain", "async () => equal(await slug(text), made)")];
+
+  expect(await blocking([[source, BREAK], loose], { more })).toContain("SILENCED");
+});
+
+test("code may become async while a new test brings its own data and helper", async () => {
+  const written = (body) => files[tests].replace(BOTH, `test("joins", ${body});\n`);
+  const more = { [tests]: written('() => equal(slug("a b"), "a-b")') };
+  const added = `const LOUD = "A";\nasync function gives(text, made) {\n  equal(await slug(text), made);\n}\ntest("lowers", () => gives(LOUD, "a"));\n`;
+  const edits = [
+    [source, ["(text) =>", "async (text) =>"]],
+    [tests, written('async () => equal(await slug("a b"), "a-b")') + added],
+  ];
+
+  expect(await blocking(edits, { more })).toEqual([]);
+});

@@ -250,6 +250,19 @@ describe("code that loads only with the runner's new settings", () => {
     expect(await judged("jest", aliased)).toEqual({ code: 0, kinds: expect.arrayContaining(["replaced"]) });
   });
 
+  test("may come with a new test that has its own data", async () => {
+    const old = 'import { slug } from "../src/slug.js";\ntest("joins", () => expect(slug("a b")).toBe("a-b"));\n';
+    const { box } = projectFor("vitest", { files: { [tests]: old } });
+    box.write({
+      "vitest.config.mjs": 'export default { resolve: { alias: { "@": "/src" } } };\n',
+      "src/version.js": "export default 1;\n",
+      [source]: 'import "@/version.js";\nexport const slug = (text) => text.replace(" ", "-");\n',
+      [tests]: `${old}const WORD = "ab";\ntest("keeps a word", () => expect(slug(WORD)).toBe(WORD));\n`,
+    });
+
+    expect((await box.json("prove")).issues).toEqual([]);
+  });
+
   test("is held if the data around a test is loosened on the way", async () => {
     const written = (text, made) =>
       `import { slug } from "../src/slug.js";\nconst [text, made] = ["${text}", "${made}"];\ntest("joins", () => expect(slug(text)).toBe(made));\n`;

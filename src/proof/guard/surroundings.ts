@@ -3,37 +3,62 @@ import type { Block } from "./languages/language.ts";
 import { Source } from "./source.ts";
 import { languageOf } from "./test-files.ts";
 
-const IMPORT = /^(?:import\b|from \S+ import\b|(?:const|let|var) [^=;]{1,500}= *require\()/gm;
+/** A `require` counts only if nothing is done with what it gives. */
+const IMPORT = /^(?:import\b(?![.(])|from \S+ import\b|(?:const|let|var) [^=;]{1,500}= *require\("~*"\);?[ \t\r]*$)/gm;
+const DECLARATION = /^(?:(?:async )?function|(const|let|var)) (\w+)/gm;
 
 /** A print that is the same whether or not its code is async. */
 export const withoutAsync = (print: string): string => print.replace(/\b(?:async|await) /g, "");
 
 /** Whether the data, helpers and hooks that stand around a file's tests are as they were. They can loosen any of them. */
 export function keepsSurroundings(path: string, old: string, now: string): boolean {
-  return withoutAsync(surroundingsIn(path, old)) === withoutAsync(surroundingsIn(path, now));
+  const language = languageOf(path);
+  if (!language) return old === now;
+  const read = (text: string): Version => {
+    const source = new Source(text, language.syntax);
+    return { source, blocks: language.blocks(source) };
+  };
+  const [was, is] = [read(old), read(now)];
+  return withoutAsync(surroundingsIn(was, is)) === withoutAsync(surroundingsIn(is, was));
 }
 
 type Range = [start: number, end: number];
 
-/** All but the cases, the groups' headings and the imports. */
-function surroundingsIn(path: string, text: string): string {
-  const language = languageOf(path);
-  if (!language) return text;
-  const source = new Source(text, language.syntax);
+interface Version {
+  source: Source;
+  blocks: Block[];
+}
+
+/** All but the cases, the groups' headings, the imports, and what no test of both versions can use. */
+function surroundingsIn({ source, blocks }: Version, other: Version): string {
   const imports = [...source.code.matchAll(IMPORT)].map(({ index }): Range => [index, source.endOfStatement(index)]);
-  const leftOut = [...language.blocks(source).flatMap((block) => ownRanges(source, block)), ...imports];
+  const shared = new Set(other.blocks.map(({ name }) => name));
+  const own = blocks.flatMap((block, position): Range[] => {
+    const holdsOthers = block.kind === "group" || (blocks[position + 1]?.start ?? block.end) < block.end;
+    return holdsOthers && shared.has(block.name) ? headingOf(source, block) : [[block.start, block.end]];
+  });
+  const leftOut = [...own, ...imports, ...declarationsUnknownTo(other.source, source)];
   const ranges: Range[] = [];
   let from = 0;
   for (const [start, end] of leftOut.sort(([a], [b]) => a - b)) {
     if (start > from) ranges.push([from, start]);
     from = Math.max(from, end);
   }
-  return readBody(source, [...ranges, [from, text.length]]).print;
+  return readBody(source, [...ranges, [from, source.text.length]]).print;
 }
 
-/** A whole case, or a group's heading without its table. */
-function ownRanges(source: Source, { kind, start, body, end, table = [start, start] }: Block): Range[] {
-  if (kind === "case") return [[start, end]];
+/** The functions and variables whose names the other version never uses. One that calls something may set up a mock. */
+function declarationsUnknownTo(other: Source, source: Source): Range[] {
+  const used = new Set(other.code.match(/\w+/g));
+  return [...source.code.matchAll(DECLARATION)].flatMap(({ 1: variable, 2: name = "", index }): Range[] => {
+    const end = source.endOfIndented(index, 0);
+    const [atLoad = ""] = source.code.slice(index, end).split(/=>|\bfunction\b/);
+    return used.has(name) || (variable && /\w\(/.test(atLoad)) ? [] : [[index, end]];
+  });
+}
+
+/** Without its table. */
+function headingOf(source: Source, { start, body, table = [start, start] }: Block): Range[] {
   const opening = source.at(body, /[^{\n]{0,200}\{/y)?.[0] ?? "";
   return [
     [start, table[0]],
