@@ -97,6 +97,8 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await press("Merge into main");
     await sees("#said", "not sent");
     await press("Send as one revision");
+    // The answer can be shown before the revision lands.
+    await sees("#diffs pre.added", "four");
     await sees(".thread", "Renamed it.");
 
     expect(box.landed("main")).toEqual([]);
