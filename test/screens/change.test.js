@@ -7,6 +7,9 @@ import { resultOf } from "../views/scenario.js";
 
 const fileNamed = (path) => `#diffs .file[data-path="${path}"]`;
 
+/** A diff's lines have no visible text until the browser has painted them. */
+const oncePainted = (read) => expect.poll(read, { timeout: 60_000 });
+
 describe.skipIf(lacksChromium)("the change in a browser", () => {
   const open = boardsIn();
 
@@ -43,7 +46,7 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await page.getByLabel("Filter the files").fill("");
     await page.selectOption("#since", { index: 1 });
     await sees("#files", "2 files");
-    expect(await page.locator(`${fileNamed("c.txt")} .added`).textContent()).toBe("+more");
+    await oncePainted(() => page.locator(`${fileNamed("c.txt")} .added`).innerText()).toBe("+more");
     expect(incidents).toEqual([]);
   });
 
@@ -149,7 +152,7 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await caveat.getByRole("link", { name: "sign.js" }).click();
 
     const untested = page.locator(`${fileNamed("sign.js")} .untested`);
-    expect(await untested.textContent()).toContain("return -1;");
+    await oncePainted(() => untested.innerText()).toContain("return -1;");
     expect(await untested.getAttribute("data-lines")).toMatch(/^5/);
   });
 
@@ -177,7 +180,9 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
 
     await page.locator("#files").waitFor();
 
-    expect(await page.locator("#diffs .untested").allTextContents()).toEqual([expect.stringContaining("return -1;")]);
+    await oncePainted(() => page.locator("#diffs .untested").allInnerTexts()).toEqual([
+      expect.stringContaining("return -1;"),
+    ]);
   });
 
   test("an undo names the steps that go with it", async () => {
@@ -209,7 +214,7 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await box.pawl("run", "feature");
     const { page, incidents } = await open(pathToFileURL((await box.json("report", "feature")).data.file).href);
 
-    expect(await page.textContent("#whole")).toMatch(/FIRST\.md.*SECOND\.md/s);
+    expect(await page.innerText("#whole")).toMatch(/FIRST\.md.*SECOND\.md/s);
     await page.getByRole("link", { name: "The change" }).click();
     await page.locator("#files").waitFor();
     expect(await page.locator("#diffs mark").allTextContents()).toEqual(["before", "after"]);

@@ -86,7 +86,7 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     expect((await brightness(page, "color")) - (await brightness(page, "backgroundColor"))).toBeGreaterThan(150);
 
     const still = (await open(box, { javaScriptEnabled: false })).page;
-    expect(await still.textContent("#whole")).toMatch(/It meets the goal\..*Wrote the guide\..*\+# Guide/s);
+    expect(await still.innerText("#whole")).toMatch(/It meets the goal\..*Wrote the guide\..*\+# Guide/s);
   });
 
   test("markup from a plan, an agent, a check or a diff is text", async () => {
