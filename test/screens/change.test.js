@@ -115,6 +115,21 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     expect(threads[1]).toMatch(/^\+four .*\+fuor.*A typo.*Renamed it\./);
   });
 
+  test("a comment is kept although the next one is begun at once, and a cancelled one is not", async () => {
+    const { page, press } = await openChange(project());
+    await page.locator("#diffs .comment").first().press("Enter");
+    await page.getByLabel("Your comment").fill("Keep this");
+
+    await page.getByRole("button", { name: "Add comment" }).evaluate((add) => {
+      add.click();
+      add.ownerDocument.querySelector("#diffs .comment").click();
+    });
+    await page.getByLabel("Your comment").fill("Drop this");
+    await press("Cancel");
+
+    expect(await page.locator("#comments li").allInnerTexts()).toEqual([expect.stringContaining("Keep this")]);
+  });
+
   test("a comment on a line removed from a renamed file names the old file, and follows each new name", async () => {
     const box = project({
       files: { "first.txt": "one\ntwo\nthree\nfour\nfive\n" },

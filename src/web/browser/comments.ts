@@ -37,10 +37,10 @@ function askAbout(file: HTMLElement, runs: HTMLElement[], index: number): void {
   picker.replaceChildren(...lines.map(({ line, code }) => new Option(`${line}  ${code.slice(0, 100)}`)));
   picker.selectedIndex = index;
   words.value = "";
-  dialog.returnValue = "";
-  dialog.onclose = () => {
+  // The dialog's `close` event comes later, when the next comment may already have emptied the form.
+  dialog.onsubmit = ({ submitter }) => {
     const [line, text] = [lines[picker.selectedIndex], words.value.trim()];
-    if (dialog.returnValue !== "add" || !line || !text) return;
+    if (submitter?.getAttribute("value") !== "add" || !line || !text) return;
     const side = line.code.startsWith("-") ? { path: oldPath, commit: base } : { path, commit };
     keepComments([...drafts.get(), { ...line, ...side, text }]);
   };
