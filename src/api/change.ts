@@ -30,7 +30,7 @@ export async function wholeChange(workspace: Workspace, task: TaskRef, since?: s
   const base = since ?? start;
   const patch = await patchOf(workspace, driver.task, { base, commit, step: null });
   const files = patch === null ? null : filesOf(patch, ROOM_CHARS);
-  const notes = await lineNotesOf(workspace, viewOf(workspace, task).steps, { base, commit }, files ?? []);
+  const notes = await lineNotesOf(workspace, viewOf(workspace, task), { base, commit }, files ?? []);
   if (!since || !files) return { base, commit, files, notes };
   // The branch may have taken in the target's work meanwhile.
   const { git } = workspace.repository;

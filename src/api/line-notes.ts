@@ -3,26 +3,25 @@ import { diff } from "../git/objects.ts";
 import type { Line } from "../text/comments.ts";
 import { type FileChange, lineAfter, readPatch } from "../text/patch.ts";
 import { mapStrings } from "../text/redact.ts";
-import type { StepView } from "./view.ts";
+import type { TaskView } from "./view.ts";
 
-/** What is known of a line of a diff: no test of `step` ran it, or a person's comment on it became `step`. */
+/** What is known of a line of a diff: no test ran it, or a person's comment on it became a step. */
 export interface LineNote extends Line {
-  step: string;
-  comment?: { text: string; answer: string; isAnswered: boolean };
+  comment?: { step: string; text: string; answer: string; isAnswered: boolean };
 }
 
 type Noted = LineNote & { commit: string };
 
-/** The steps' notes, each moved from the commit that it was made on to where its line is in this diff. */
+/** A task's notes, each moved from the commit that it was made on to where its line is in this diff. */
 export async function lineNotesOf(
   { repository: { git }, redact }: Workspace,
-  steps: StepView[],
+  view: TaskView,
   { base, commit }: { base: string; commit: string },
   shown: FileChange[],
 ): Promise<LineNote[]> {
   const patches = new Map<string, FileChange[]>();
   const placed: LineNote[] = [];
-  for (const note of steps.flatMap(notesOf)) {
+  for (const note of notesOf(view)) {
     const isOld = note.code.startsWith("-");
     const to = isOld ? base : commit;
     const range = `${note.commit} ${to}`;
@@ -39,12 +38,15 @@ export async function lineNotesOf(
   return mapStrings(placed, redact);
 }
 
-function notesOf({ anchor: step, status, commit: landed, comments, findings }: StepView): Noted[] {
-  const isAnswered = status === "completed";
-  const said = comments.map(({ text, answer, ...line }) => ({ ...line, step, comment: { text, answer, isAnswered } }));
-  if (!isAnswered || !landed) return said;
-  const untested = findings.flatMap(({ file, lines = [], commit = landed }) =>
-    lines.map(([line, text]) => ({ path: file ?? "", line, code: `+${text}`, commit, step })),
+function notesOf({ steps, findings, tip }: TaskView): Noted[] {
+  const said = steps.flatMap(({ anchor: step, status, comments }) =>
+    comments.map(({ text, answer, ...line }) => ({
+      ...line,
+      comment: { step, text, answer, isAnswered: status === "completed" },
+    })),
+  );
+  const untested = findings.flatMap(({ file, lines = [], commit = tip }) =>
+    lines.map(([line, text]) => ({ path: file ?? "", line, code: `+${text}`, commit })),
   );
   return [...said, ...untested];
 }

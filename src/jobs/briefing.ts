@@ -26,11 +26,11 @@ export function tickedPlan({ driver }: JobServices): string[] {
 }
 
 /** Where the task's own change begins. What came in from the target is no part of it. */
-export async function forkPoint({
-  driver: { task },
-  repository: { git },
-}: Pick<JobServices, "driver" | "repository">): Promise<string> {
-  const { tip, following } = task.record;
+export async function forkPoint(
+  { driver: { task }, repository: { git } }: Pick<JobServices, "driver" | "repository">,
+  tip = task.record.tip,
+): Promise<string> {
+  const { following } = task.record;
   // A pull request's base may be a branch that only the forge has.
   const targets = [(await tipOf(git, task.target)) ?? [], following?.base ?? []].flat();
   return (targets.length > 0 && (await git.ask(["merge-base", tip, ...targets]))) || task.base;

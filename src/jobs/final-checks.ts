@@ -1,3 +1,4 @@
+import { KnownRuns } from "../checks/known-runs.ts";
 import { evidenceOf, failedLabels, passedLabels } from "../checks/result.ts";
 import { reproductionsOf } from "../engine/own-commands.ts";
 import { checksOfTarget } from "../engine/target-checks.ts";
@@ -8,9 +9,13 @@ import { traitsOf } from "../machines/added-steps.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
-import { listSteps } from "../store/steps.ts";
+import { judgeUnexecuted } from "../proof/changed-lines.ts";
+import { listSteps, type StoredStep } from "../store/steps.ts";
+import { forkPoint } from "./briefing.ts";
 import { runChecks } from "./check.ts";
 import type { JobContext } from "./context.ts";
+import { readAddedLines } from "./proof/change.ts";
+import { comparisonOf } from "./proof/in-task.ts";
 
 export interface FinalResult {
   /** What had to pass and did not, with its output. `unmet` are the plan's acceptance commands among that. */
@@ -42,7 +47,8 @@ export async function runFinalChecks(
     .flatMap((step) => [...(traitsOf(step.spec).isPlanned ? commandsOf(step.spec) : []), ...reproductionsOf(step)])
     .filter(besides([...disputed, ...binding]));
   const commands = [...checks.map(plainCommand), ...criteria, ...own];
-  const { results, failures } = await runChecks(context, at, commands, own.map(labelOf), true);
+  const files = steps.length > 1 ? filesWithUntestedLines(steps) : [];
+  const { results, failures } = await runChecks(context, { ...at, files }, commands, own.map(labelOf), true);
   for (const label of failedLabels(results.filter((result) => !failures.includes(result))))
     driver.log({
       type: "warning",
@@ -55,7 +61,34 @@ export async function runFinalChecks(
     failed,
     evidence: evidenceOf(failures),
     unmet: criteria.filter((command) => failed.includes(labelOf(command))),
-    final: { tip: at.commit, passed: passedLabels(results), failed: failedLabels(results) },
+    final: {
+      tip: at.commit,
+      passed: passedLabels(results),
+      failed: failedLabels(results),
+      ...(files.length > 0 && { untested: await untestedLines(context, at, files, passedLabels(results)) }),
+    },
+  };
+}
+
+function filesWithUntestedLines(steps: StoredStep[]): string[] {
+  const findings = steps.flatMap(({ record }) => record.proof?.findings ?? []);
+  return [...new Set(findings.flatMap(({ kind, file }) => (kind === "not-executed" && file) || []))];
+}
+
+/** Another step may have moved, rewritten or tested the lines that one left untested. */
+async function untestedLines(
+  context: JobContext,
+  { commit, tree }: Pick<Work, "commit" | "tree">,
+  wanted: string[],
+  labels: string[],
+): Promise<FinalRun["untested"]> {
+  const known = new KnownRuns(context.repository.commonDir);
+  const runs = labels.flatMap((label) => known.find(tree, label) ?? []);
+  const files = wanted.filter((file) => runs.some(({ report }) => report && Object.hasOwn(report.unexecuted, file)));
+  const added = await readAddedLines(comparisonOf(context, await forkPoint(context, commit), commit));
+  return {
+    files,
+    findings: judgeUnexecuted(new Map([...added].filter(([file]) => files.includes(file))), runs, commit),
   };
 }
 

@@ -1,4 +1,5 @@
 import { type Command, type Plan, withoutCommands } from "../plan/plan.ts";
+import type { Finding } from "../proof/finding.ts";
 import type { Size } from "../roles/roles.ts";
 import { bullets } from "../text/markdown.ts";
 import { plural, short, some } from "../text/phrases.ts";
@@ -64,6 +65,8 @@ export interface FinalRun {
   tip: string;
   passed: string[];
   failed: string[];
+  /** The files in which steps left untested lines and which were measured again, and what no test runs there now. */
+  untested?: { files: string[]; findings: Finding[] };
 }
 
 /** What is stored of a task. Its steps have records of their own. */

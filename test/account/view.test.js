@@ -88,3 +88,30 @@ test("a calling agent takes a sentence to a merge with two jobs", async () => {
   expect(roles).toEqual(["coder", "reviewer"]);
   expect(box.landed("main")).toEqual(["step-1"]);
 });
+
+test("lines that no test runs are those of the finished code, after a revision too", async () => {
+  const box = project({
+    files: { "package.json": '{"type":"module"}' },
+    config: { checks: ["node --test"] },
+    coder: 'cp "$OUT"/sign*.js .',
+  });
+  const source =
+    "export function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  if (n > 0) {\n    return 1;\n  }\n}\n";
+  const testing = (...numbers) => ({
+    "sign.js": source,
+    "sign.test.js": `import { test } from "node:test"; import assert from "node:assert"; import { sign } from "./sign.js";
+      ${numbers.map((n) => `test("of ${n}", () => assert.equal(sign(${n}), ${n || undefined}));`).join("\n")}`,
+  });
+  const untestedAfter = async (numbers, ...command) => {
+    box.write(testing(...numbers), box.out);
+    await box.pawl(...command);
+    const { data } = await box.json("run", "feature.md");
+    return data.caveats.map(({ text }) => text).filter((text) => text.includes("no test runs"));
+  };
+
+  expect(await untestedAfter([0], "run", "feature.md")).toEqual(["has lines 3, 6 of sign.js, which no test runs"]);
+  expect(await untestedAfter([0, 1], "revise", "feature", "Test 1")).toEqual([
+    "has line 3 of sign.js, which no test runs",
+  ]);
+  expect(await untestedAfter([0, 1, -1], "revise", "feature", "Test -1")).toEqual([]);
+});

@@ -162,8 +162,8 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     const { page } = await open(`${(await serve(box)).url}tasks/feature`);
 
     const caveat = page.locator("#caveats li", { hasText: "no test runs" });
-    const [, line, commit] = /line (\d+) .* as of commit (\w+)/.exec(await caveat.innerText());
-    expect(box.git("show", `${commit}:sign.js`).split("\n")[line - 1]).toContain("return -1;");
+    const [, line] = /line (\d+) /.exec(await caveat.innerText());
+    expect(box.git("show", "pawl/feature:sign.js").split("\n")[line - 1]).toContain("return -1;");
     await caveat.getByRole("link", { name: "sign.js" }).click();
 
     const untested = page.locator(`${fileNamed("sign.js")} .untested`);

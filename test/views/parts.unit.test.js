@@ -108,15 +108,15 @@ test.each([
 test("a comment on a removed line stays beside that line once it is put back", () => {
   const hunk = "@@ -1,3 +1,3 @@\n+top\n kept\n between\n-other\n";
   const files = filesOf(`diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n${hunk}`, 1000);
-  const comment = { text: "Keep it", answer: "Done", isAnswered: true };
-  const notes = [{ path: "a.txt", line: 1, code: "-kept", step: "revise-1", comment }];
+  const comment = { step: "revise-1", text: "Keep it", answer: "Done", isAnswered: true };
+  const notes = [{ path: "a.txt", line: 1, code: "-kept", comment }];
   const shown = diffOf({ base: "a", commit: "b", files, notes }, {});
   expect(html`${shown}`.text).toContain(' kept</pre><div class="thread">');
 });
 
 test("an untested line is marked although it is too long to be shown whole", () => {
   const [old, now] = ["old", "now"].map((word) => `${"first, ".repeat(100)}${word}`);
-  const notes = [{ path: "a.js", line: 1, code: `+${now}`, step: "step-1" }];
+  const notes = [{ path: "a.js", line: 1, code: `+${now}` }];
   const shown = diffOf({ base: "a", commit: "b", files: edited(old, now), notes }, {});
   expect(html`${shown}`.text).toContain('class="added untested"');
 });

@@ -6,6 +6,7 @@ import type { Database } from "../database.ts";
 import { eventsOfType } from "../events.ts";
 import type { Task } from "../tasks.ts";
 import type { Criterion } from "./criteria.ts";
+import type { TaskFinding } from "./findings.ts";
 import type { StepFacts, StepView } from "./steps.ts";
 
 /** One kind of thing that a green outcome does not vouch for. In `text`, backticks mark code. */
@@ -41,7 +42,13 @@ const KINDS = {
 const code = (text: string) => `\`${text}\``;
 const ofTask = (texts: Iterable<string>) => [...new Set(texts)].map((text) => ({ step: null, text }));
 
-export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria: Criterion[]): Caveat[] {
+export function caveatsOf(
+  db: Database,
+  task: Task,
+  steps: StepFacts[],
+  criteria: Criterion[],
+  findings: TaskFinding[],
+): Caveat[] {
   const { id, state, record, rules } = task;
   const done = steps.filter(({ view }) => view.status === "completed");
   const isDone = new Set([...done.map(({ view }) => view.anchor), ...(state === "complete" ? [null] : [])]);
@@ -52,9 +59,10 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
   const inStatus = (wanted: Criterion["status"]) =>
     criteria.flatMap(({ step, text, status }) => (status === wanted ? { step, text } : []));
   const skipped = steps.filter(({ view }) => view.status === "skipped");
-  // Lines are measured once, on their step's own commit. Another step can move, rewrite or test them.
   const asOf = (commit?: string) =>
-    commit && done.length > 1 ? `, as of commit ${code(short(commit))}. Other steps may have changed that` : "";
+    commit && commit !== record.tip && done.length > 1
+      ? `, as of commit ${code(short(commit))}. Other steps may have changed that`
+      : "";
 
   const items: Record<Caveat["kind"], Caveat["items"]> = {
     broken: [...inStatus("broken").filter(({ step }) => step === null), ...ofSteps(({ broken }) => broken.map(code))],
@@ -67,9 +75,11 @@ export function caveatsOf(db: Database, task: Task, steps: StepFacts[], criteria
       ...ofTask(record.review?.verdict === "approve" ? record.review.findings : []),
       ...ofSteps(({ verdict }) => verdict?.findings ?? []),
     ],
-    noticed: done.flatMap(({ view: { anchor: step, findings } }) =>
-      findings.map(({ message, file, commit }) => ({ step, text: message + asOf(commit), file: file ?? undefined })),
-    ),
+    noticed: findings.map(({ step, message, file, commit }) => ({
+      step,
+      text: message + asOf(commit),
+      file: file ?? undefined,
+    })),
     weak: ofSteps(({ look, summary }) => (look === "weak" ? [summary ?? ""] : [])),
     overridden: [
       ...ofTask(record.reviewOverridden ? ["the final review"] : []),

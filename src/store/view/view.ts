@@ -19,6 +19,7 @@ import type { Task } from "../tasks.ts";
 import { type Caveat, caveatsOf } from "./caveats.ts";
 import { type Criterion, criteriaOf } from "./criteria.ts";
 import { type DemoView, demosOf } from "./demos.ts";
+import { findingsOf, type TaskFinding } from "./findings.ts";
 import { type Activity, headlineOf, type Next, nextOf, type Standing, standingOf } from "./standing.ts";
 import { type StepView, stepFactsOf } from "./steps.ts";
 
@@ -49,6 +50,7 @@ export interface TaskView
   caveats: Caveat[];
   decisions: DecisionView[];
   steps: StepView[];
+  findings: TaskFinding[];
   counts: Counts;
   /** How many steps have each look. */
   looks: Partial<Record<Look, number>>;
@@ -89,9 +91,10 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
     const demos = demosOf(record.review, facts);
     const criteria = criteriaOf(task, plan.criteria ?? [], facts, demos);
     const steps = facts.map(({ view }) => view);
+    const findings = findingsOf(record, steps);
     return {
       ...{ id, name, branch, target, base, createdAt, updatedAt, phase, hasEnded, counts, spending, placed },
-      ...{ ...activity, standing, criteria, demos, steps, looks: countLooks(steps) },
+      ...{ ...activity, standing, criteria, demos, steps, findings, looks: countLooks(steps) },
       heading: headingOf(task),
       planFile: plan.draft ?? plan.file,
       tip: record.tip,
@@ -100,7 +103,7 @@ export function taskViewOf(db: Database, taskId: number, now: number): TaskView 
       failure: running || hasEnded ? null : (background?.failure?.message ?? null),
       next: nextOf(progress, standing, activity),
       carryOn: carryOnCommand(task),
-      caveats: caveatsOf(db, task, facts, criteria),
+      caveats: caveatsOf(db, task, facts, criteria, findings),
       decisions: progress.decisions.map((decision) => decisionView(name, decision)),
       planning: record.planning,
       review: { verdict: record.review, isOverridden: record.reviewOverridden, absence: whyNoVerdict(task, running) },

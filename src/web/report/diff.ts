@@ -101,16 +101,14 @@ function stretchOf(run: Run, isUntested: boolean, language: string | null): Mark
   const { kind, from, lines } = run;
   if (kind === "hunk") return html`<pre class="hunk">${lines.join("\n")}</pre>`;
   const numbers = lines.map((_, index) => from + index).join("\n");
-  const look = isUntested
-    ? html`class="added untested" title="No test ran this when its step landed"`
-    : html`class="${kind}"`;
+  const look = isUntested ? html`class="added untested" title="No test ran this line"` : html`class="${kind}"`;
   return html`<pre ${look} data-lines="${numbers}">${highlighted(run, language)}</pre>`;
 }
 
 /** A comment with its coder's answer. Away from its line, or once that has changed, it is shown with the line as it was. */
-export function commentOf({ path, code, step, comment }: LineNote, isQuoted: boolean): Markup {
+export function commentOf({ path, code, comment }: LineNote, isQuoted: boolean): Markup {
   const absent = comment?.isAnswered ? "The coder said nothing of this one." : "No answer: this step has not landed.";
   return html`<div class="thread">${isQuoted && html`<p class="muted">On this line of ${path}: <code>${code}</code></p>`}
     <p class="said"><b>You</b> ${prose(comment?.text ?? "")}</p>
-    <p class="said"><b>${linkTo(step)}</b> ${comment?.answer ? prose(comment.answer) : html`<span class="muted">${absent}</span>`}</p></div>`;
+    <p class="said"><b>${comment && linkTo(comment.step)}</b> ${comment?.answer ? prose(comment.answer) : html`<span class="muted">${absent}</span>`}</p></div>`;
 }
