@@ -36,9 +36,22 @@ export interface Progress {
 
 /** SQLite builds the list as JSON, which is several times quicker than handing over each row. */
 const STEPS = `
-  SELECT json_group_array(json_object('anchor', anchor, 'title', title, 'status', status, 'state', state,
-    'proven', json(iif(proven, 'true', 'false')), 'attempts', attempts, 'commit', commit_id))
+  SELECT json_group_array(json_array(anchor, title, status, state, proven, attempts, commit_id))
   FROM (SELECT * FROM steps WHERE task_id = ? ORDER BY position)`;
+
+type Row = [
+  anchor: string,
+  title: string,
+  StepStatus,
+  StepState,
+  proven: number,
+  attempts: number,
+  commit: string | null,
+];
+
+function stepOf([anchor, title, status, state, proven, attempts, commit]: Row): StepProgress {
+  return { anchor, title, status, state, proven: proven === 1, attempts, commit };
+}
 
 const UNDONE = `SELECT count(*) FROM steps JOIN step_details USING (task_id, anchor)
   WHERE task_id = ? AND status = 'skipped' AND record ->> '$.undone' IS NOT NULL`;
@@ -47,7 +60,7 @@ const UNDONE = `SELECT count(*) FROM steps JOIN step_details USING (task_id, anc
 export function progressOf(db: Database, taskId: number): Progress {
   return db.read(() => {
     const task = getTask(db, taskId);
-    const steps: StepProgress[] = JSON.parse(db.value<string>(STEPS, taskId) ?? "[]");
+    const steps: StepProgress[] = JSON.parse(db.value<string>(STEPS, taskId) ?? "[]").map(stepOf);
     const counts = {
       total: steps.length,
       pending: 0,

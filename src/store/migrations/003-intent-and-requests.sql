@@ -35,3 +35,7 @@ UPDATE tasks SET
 UPDATE tasks SET record = json_patch(record, json_object(
   'insisted', NULL, 'consent', iif(record ->> '$.insisted', record ->> '$.risk', NULL)));
 UPDATE background_runs SET purpose = json_remove(purpose, '$.delivery');
+
+-- The steps of which a view shows more than the title. In a long plan, most are not among them.
+CREATE INDEX details_to_show ON step_details (task_id)
+WHERE record != '{}' OR spec -> 'tests' != '[]' OR spec -> 'checkpoints' != '[]' OR spec ->> 'added' IS NOT NULL;

@@ -54,11 +54,11 @@ export interface StepFacts {
 
 type Details = [anchor: string, [Item[], Item[], Item[], Added | null], record: Partial<StepRecord>];
 
-/** SQLite builds the list as JSON, which is several times quicker than handing over each row. Most steps have none. */
+/** SQLite builds the list as JSON, which is quicker than handing over each row. The condition is that of `details_to_show`. */
 const DETAILS = `
   SELECT json_group_array(json_array(anchor, json_extract(spec, '$.tasks', '$.tests', '$.checkpoints', '$.added'), json(record)))
   FROM step_details WHERE task_id = ?
-  AND (record != '{}' OR NOT instr(spec, '"tests":[]') OR NOT instr(spec, '"checkpoints":[]') OR instr(spec, '"added":'))`;
+  AND (record != '{}' OR spec -> 'tests' != '[]' OR spec -> 'checkpoints' != '[]' OR spec ->> 'added' IS NOT NULL)`;
 
 /** Shared, since a long plan has thousands of empty lists. */
 const NONE: never[] = [];
