@@ -1,15 +1,12 @@
 import { whoPays } from "../agents/billing.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import type { ExitCode, Issue } from "../errors.ts";
-import { EXIT, usageError } from "../errors.ts";
+import { EXIT, type ExitCode, type Issue, usageError } from "../errors.ts";
 import type { Amendment, Intent } from "../machines/intent.ts";
 import { asTaskName } from "../plan/name.ts";
-import type { RunOptions } from "../run/local.ts";
-import { runTask } from "../run/local.ts";
+import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
-import type { PreflightOptions, RunSettings } from "../run/preflight.ts";
-import { preflight, usesWorkers } from "../run/preflight.ts";
+import { type PreflightOptions, preflight, type RunSettings, usesWorkers } from "../run/preflight.ts";
 import { runDetached } from "../run/pull/start.ts";
 import type { Context, Done } from "./command.ts";
 import type { RunFlags, TaskData } from "./shapes.ts";

@@ -1,10 +1,8 @@
 import type { Workspace } from "../engine/workspace.ts";
 import { Caller } from "../run/pull/caller.ts";
-import type { Roadmap } from "../run/roadmap/roadmap.ts";
-import { openRoadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
+import { openRoadmap, type Roadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
 import { oneLine } from "../text/inert.ts";
-import type { Redact } from "../text/redact.ts";
-import { createRedact } from "../text/redact.ts";
+import { createRedact, type Redact } from "../text/redact.ts";
 import { secretsInEnvironment } from "../text/secrets.ts";
 
 /** One call of an agent that pulls its work from Pawl. */

@@ -12,10 +12,8 @@ import type { IssueGoal } from "../run/issue.ts";
 import { uncommittedNotice } from "../run/notices.ts";
 import { rulesOf } from "../run/preflight.ts";
 import { isOver, unfinished } from "../store/tasks.ts";
-import type { Flags, TaskRun } from "./carry-on.ts";
-import { carryOn, requireTaskName, settingsFor, taskRun } from "./carry-on.ts";
-import type { DryRun } from "./dry-run.ts";
-import { dryRun } from "./dry-run.ts";
+import { carryOn, type Flags, requireTaskName, settingsFor, type TaskRun, taskRun } from "./carry-on.ts";
+import { type DryRun, dryRun } from "./dry-run.ts";
 
 /** Refines a goal, plans it, and runs the plan. */
 export async function doGoal(workspace: Workspace, words: string, flags: Flags): Promise<TaskRun | DryRun> {

@@ -2,8 +2,7 @@ import type { Workspace } from "../engine/workspace.ts";
 import { PawlError, usageError } from "../errors.ts";
 import { isOver, type Task, unfinished } from "../store/tasks.ts";
 import { shellWord } from "../text/phrases.ts";
-import type { Flags } from "./carry-on.ts";
-import { carryOn, settingsFor, type TaskRun } from "./carry-on.ts";
+import { carryOn, type Flags, settingsFor, type TaskRun } from "./carry-on.ts";
 import { attempt, type ManyRuns, manyRuns, sharedLimits } from "./many.ts";
 
 /** Sees a task's pull request through CI and review, or with `all` every one that is open. */

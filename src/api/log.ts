@@ -2,8 +2,7 @@ import type { Driver } from "../engine/driver.ts";
 import { follow } from "../engine/follow.ts";
 import { requireStep } from "../engine/steps.ts";
 import type { TaskRef, Workspace } from "../engine/workspace.ts";
-import type { EventFilter, LoggedEvent } from "../store/events.ts";
-import { lastEventId, listEvents } from "../store/events.ts";
+import { type EventFilter, type LoggedEvent, lastEventId, listEvents } from "../store/events.ts";
 import type { EventData } from "./shapes.ts";
 
 export function latestEventId(workspace: Workspace): number {

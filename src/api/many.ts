@@ -1,8 +1,7 @@
 import { loadConfig } from "../config/config.ts";
 import { JobLimit } from "../engine/job-limit.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import type { ExitCode } from "../errors.ts";
-import { EXIT, type Issue, PawlError } from "../errors.ts";
+import { EXIT, type ExitCode, type Issue, PawlError } from "../errors.ts";
 import { CheckGate } from "../hosts/check-gate.ts";
 import { type Observer, type TaskRun, wasInterrupted } from "./carry-on.ts";
 import type { Result, RunFlags, TaskData } from "./shapes.ts";

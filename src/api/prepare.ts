@@ -1,14 +1,11 @@
 import type { Driver } from "../engine/driver.ts";
 import { EXIT, PawlError } from "../errors.ts";
-import type { Entry } from "../roadmap/board.ts";
-import { itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
+import { type Entry, itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
 import { requireSlug } from "../roadmap/layout.ts";
 import { markPrepared, missingDocuments, needsDocuments, prepareItem } from "../run/roadmap/prepare.ts";
 import type { Roadmap } from "../run/roadmap/roadmap.ts";
-import type { Flags } from "./carry-on.ts";
-import { exitOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
-import type { ItemData } from "./roadmap.ts";
-import { itemResult } from "./roadmap.ts";
+import { exitOf, type Flags, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
+import { type ItemData, itemResult } from "./roadmap.ts";
 import type { Result } from "./shapes.ts";
 import { type DecisionView, taskData, viewOf } from "./view.ts";
 

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PawlError } from "../errors.ts";
-import type { Entry } from "../roadmap/board.ts";
-import { findEntry, itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
+import { type Entry, findEntry, itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
 import { planPath, requireSlug } from "../roadmap/layout.ts";
 import { preflight } from "../run/preflight.ts";
 import { raiseFailure } from "../run/pull/ensure-runner.ts";
@@ -11,8 +10,7 @@ import { taskOf } from "../run/roadmap/item-task.ts";
 import { markPrepared, missingDocuments, needsDocuments } from "../run/roadmap/prepare.ts";
 import type { Roadmap } from "../run/roadmap/roadmap.ts";
 import type { Call } from "./connection.ts";
-import type { Offer } from "./pull-work.ts";
-import { finished, jobOffer, noJobFree } from "./pull-work.ts";
+import { finished, jobOffer, noJobFree, type Offer } from "./pull-work.ts";
 import type { ItemData } from "./roadmap.ts";
 
 const PATIENCE_MS = 12_000;

@@ -1,7 +1,6 @@
 import { effortFor } from "../agents/settings.ts";
 import { PawlError } from "../errors.ts";
-import type { Board } from "../roadmap/board.ts";
-import { findEntry } from "../roadmap/board.ts";
+import { type Board, findEntry } from "../roadmap/board.ts";
 import { mayEdit, ROLE_TABLE } from "../roles/roles.ts";
 import type { Caller } from "../run/pull/caller.ts";
 import type { Activity } from "../run/pull/ensure-runner.ts";
@@ -10,8 +9,7 @@ import type { Brief } from "../run/pull/job-host.ts";
 import type { Roadmap } from "../run/roadmap/roadmap.ts";
 import { absences } from "../store/availability.ts";
 import { openDecisions } from "../store/decisions.ts";
-import type { PulledJob } from "../store/pulled-jobs.ts";
-import { partOfPulledJob } from "../store/pulled-jobs.ts";
+import { type PulledJob, partOfPulledJob } from "../store/pulled-jobs.ts";
 import { findTask } from "../store/tasks.ts";
 import { decisionView } from "../store/view/view.ts";
 import type { Call } from "./connection.ts";

@@ -1,10 +1,8 @@
-import type { Entry } from "../roadmap/board.ts";
-import { findEntry, itemData, requireRoadmap } from "../roadmap/board.ts";
+import { type Entry, findEntry, itemData, requireRoadmap } from "../roadmap/board.ts";
 import { planPath } from "../roadmap/layout.ts";
 import { claimFirst, firstStartable } from "../run/roadmap/claim.ts";
 import { addItem, setDependencies } from "../run/roadmap/edit.ts";
-import type { Roadmap } from "../run/roadmap/roadmap.ts";
-import { openRoadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
+import { openRoadmap, type Roadmap, workspaceIfAny } from "../run/roadmap/roadmap.ts";
 import type { Result } from "./shapes.ts";
 
 export type ItemData = ReturnType<typeof itemData>;

@@ -1,22 +1,18 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Workspace } from "../engine/workspace.ts";
-import type { ExitCode, Issue } from "../errors.ts";
-import { EXIT, usageError } from "../errors.ts";
+import { EXIT, type ExitCode, type Issue, usageError } from "../errors.ts";
 import { outlineOf } from "../plan/outline.ts";
 import { readPlanFile } from "../plan-files/read.ts";
-import type { Board, Entry } from "../roadmap/board.ts";
-import { itemData, requireRoadmap } from "../roadmap/board.ts";
+import { type Board, type Entry, itemData, requireRoadmap } from "../roadmap/board.ts";
 import { planPath } from "../roadmap/layout.ts";
 import type { RunSettings } from "../run/preflight.ts";
 import { itemUnderWay } from "../run/roadmap/item-task.ts";
-import type { ItemOutcome } from "../run/roadmap/outcome.ts";
-import { outcomesOf } from "../run/roadmap/outcome.ts";
+import { type ItemOutcome, outcomesOf } from "../run/roadmap/outcome.ts";
 import { warnOfReadyPlans } from "../run/roadmap/prepare.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
 import { agendaOf, RoadmapRun } from "../run/roadmap/run-all.ts";
-import type { Flags } from "./carry-on.ts";
-import { noticesOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
+import { type Flags, noticesOf, observedBy, settingsFor, wasInterrupted } from "./carry-on.ts";
 import type { RunFlags } from "./shapes.ts";
 import { taskData } from "./view.ts";
 

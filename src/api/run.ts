@@ -28,12 +28,9 @@ import { isPreparing } from "../run/roadmap/item-task.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
 import { findTask, isOver, planTextOf, stepsFileOf, type Task, unfinished } from "../store/tasks.ts";
 import { didYouMean } from "../text/nearest.ts";
-import type { Flags, TaskRun } from "./carry-on.ts";
-import { carryOn, requireTaskName, settingsFor } from "./carry-on.ts";
-import type { DryRun } from "./dry-run.ts";
-import { dryRun } from "./dry-run.ts";
-import type { Preparation } from "./prepare.ts";
-import { prepare } from "./prepare.ts";
+import { carryOn, type Flags, requireTaskName, settingsFor, type TaskRun } from "./carry-on.ts";
+import { type DryRun, dryRun } from "./dry-run.ts";
+import { type Preparation, prepare } from "./prepare.ts";
 
 /** Starts a plan, or carries on with a task. */
 export async function run(

@@ -1,7 +1,5 @@
-import type { Issue } from "../errors.ts";
-import { EXIT, PawlError, usageError } from "../errors.ts";
-import type { Diagnostic, Level } from "../plan/validate.ts";
-import { validatePlan } from "../plan/validate.ts";
+import { EXIT, type Issue, PawlError, usageError } from "../errors.ts";
+import { type Diagnostic, type Level, validatePlan } from "../plan/validate.ts";
 import { examinePlanFile, knownPlanFiles, locatePlan } from "../plan-files/read.ts";
 import { plural } from "../text/phrases.ts";
 

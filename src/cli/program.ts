@@ -1,8 +1,7 @@
 import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../errors.ts";
-import type { Program } from "./reply.ts";
-import { failure, printReply } from "./reply.ts";
+import { failure, type Program, printReply } from "./reply.ts";
 
 /** Agents call `state` and `status` all the time, so those two start without the code of the others. */
 async function commandsFor(first: string | undefined) {

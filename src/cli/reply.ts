@@ -1,7 +1,6 @@
 import type { Command, CommandUnknownOpts } from "@commander-js/extra-typings";
 import type { Result } from "../api/shapes.ts";
-import type { Issue } from "../errors.ts";
-import { asPawlError, EXIT } from "../errors.ts";
+import { asPawlError, EXIT, type Issue } from "../errors.ts";
 import { createRedact } from "../text/redact.ts";
 import { secretsInEnvironment } from "../text/secrets.ts";
 import { paint, print } from "./paint.ts";

@@ -1,8 +1,7 @@
 import type { Observer } from "../api/carry-on.ts";
 import { followEvents } from "../api/log.ts";
 import type { Result } from "../api/shapes.ts";
-import type { Workspace } from "../api/view.ts";
-import { viewOf } from "../api/view.ts";
+import { viewOf, type Workspace } from "../api/view.ts";
 import type { Issue } from "../errors.ts";
 import { isProgress } from "../text/events.ts";
 import { loadUi } from "../tui/load.ts";

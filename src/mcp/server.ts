@@ -3,8 +3,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS } from "../api/commands.ts";
-import type { Call } from "../api/connection.ts";
-import { Connection } from "../api/connection.ts";
+import { type Call, Connection } from "../api/connection.ts";
 import { PawlError } from "../errors.ts";
 import { oneLine } from "../text/inert.ts";
 import { didYouMean } from "../text/nearest.ts";

@@ -18,8 +18,7 @@ import { type Document, readDocument } from "./markdown/document.ts";
 import { withoutProgress } from "./markdown/marks.ts";
 import { readMarkdown } from "./markdown/read.ts";
 import { isSafeAnchor } from "./name.ts";
-import type { Plan, Step } from "./plan.ts";
-import { doubtsOf, itemsOf } from "./plan.ts";
+import { doubtsOf, itemsOf, type Plan, type Step } from "./plan.ts";
 
 /**
  * Reads any text as a plan, telling the format from the content. What is wrong is listed under `issues`.

@@ -1,6 +1,5 @@
 import { decode } from "./encoding.ts";
-import type { Tick } from "./read.ts";
-import { tickSteps, untickSteps } from "./read.ts";
+import { type Tick, tickSteps, untickSteps } from "./read.ts";
 
 /** A plan's bytes with these steps ticked, and no other byte changed. */
 export function ticked(bytes: Uint8Array, steps: readonly Tick[]): Buffer {

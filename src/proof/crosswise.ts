@@ -5,8 +5,7 @@ import { withoutAsync } from "./guard/surroundings.ts";
 import { isRunnerSettings, type TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
-import type { Outcome } from "./test-results.ts";
-import { byFile, innermost, nameOf, type TestResult, TestResults } from "./test-results.ts";
+import { byFile, innermost, nameOf, type Outcome, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
 
 /** The four ways to pair tests with code. */

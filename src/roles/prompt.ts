@@ -1,5 +1,4 @@
-import type { Role } from "./roles.ts";
-import { ROLE_TABLE } from "./roles.ts";
+import { ROLE_TABLE, type Role } from "./roles.ts";
 
 const PLACEHOLDER = /\{\{(\w+)\}\}/g;
 

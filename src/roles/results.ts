@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { Role } from "./roles.ts";
-import { ROLE_TABLE, SIZES } from "./roles.ts";
+import { ROLE_TABLE, type Role, SIZES } from "./roles.ts";
 
 export function resultSchema(role: Role): Record<string, unknown> {
   const { $schema: _, ...schema } = z.toJSONSchema(ROLE_TABLE[role].result);

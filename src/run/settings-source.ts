@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { Config } from "../config/config.ts";
-import { loadConfig, readConfigText } from "../config/config.ts";
+import { type Config, loadConfig, readConfigText } from "../config/config.ts";
 import { CONFIG_FILE } from "../config/parse.ts";
 import { Driver } from "../engine/driver.ts";
 import { isUsersCopy } from "../engine/users-copy.ts";
@@ -8,8 +7,7 @@ import type { Workspace } from "../engine/workspace.ts";
 import { currentBranch, isAt, tipOf } from "../git/branches.ts";
 import { fileAt } from "../git/objects.ts";
 import { decode } from "../plan/encoding.ts";
-import type { Inputs } from "../store/inputs.ts";
-import { inputsOf } from "../store/inputs.ts";
+import { type Inputs, inputsOf } from "../store/inputs.ts";
 import type { Task } from "../store/tasks.ts";
 
 /** The settings for a new task, or for one that carries on. Those of the second do not change with the branch that is checked out. */

@@ -1,6 +1,5 @@
 import type { EventType } from "../machines/effects.ts";
-import type { Phase, TaskState } from "../machines/states.ts";
-import { phaseOf } from "../machines/states.ts";
+import { type Phase, phaseOf, type TaskState } from "../machines/states.ts";
 import type { StepEvent } from "../machines/step-context.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
 import type { Database } from "./database.ts";

@@ -1,5 +1,4 @@
-import type { StepState } from "../machines/states.ts";
-import { hasEnded, type Phase, phaseOf, type StepStatus } from "../machines/states.ts";
+import { hasEnded, type Phase, phaseOf, type StepState, type StepStatus } from "../machines/states.ts";
 import type { Spending } from "../text/progress.ts";
 import type { Database } from "./database.ts";
 import { type Decision, openDecisions } from "./decisions.ts";

@@ -1,8 +1,7 @@
 import { invariant } from "../errors.ts";
 import type { Added } from "../machines/added-steps.ts";
 import type { AddedStep } from "../machines/effects.ts";
-import type { StepState } from "../machines/states.ts";
-import { isFinished, type StepStatus, statusOf } from "../machines/states.ts";
+import { isFinished, type StepState, type StepStatus, statusOf } from "../machines/states.ts";
 import { NEW_STEP, type StepRecord } from "../machines/step-context.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Database } from "./database.ts";

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findRepository } from "../git/locate.ts";
 import type { Database } from "./database.ts";
-import type { GuestState } from "./pulled-jobs.ts";
-import { countForfeits, guestStateOf } from "./pulled-jobs.ts";
+import { countForfeits, type GuestState, guestStateOf } from "./pulled-jobs.ts";
 
 /** A task's worktrees. Slot numbers are shared by all of a repository's tasks, so that no two live ones are equal. */
 export function slotRegistry(db: Database, taskId: number, folder: string): SlotRegistry {

@@ -1,5 +1,4 @@
-import type { LoggedEvent, Verdict } from "../api/view.ts";
-import { liveOutput } from "../api/view.ts";
+import { type LoggedEvent, liveOutput, type Verdict } from "../api/view.ts";
 import { isProgress, styleOf } from "../text/events.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";

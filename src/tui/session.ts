@@ -1,5 +1,4 @@
-import type { TaskView, Workspace } from "../api/view.ts";
-import { currentView, viewOf } from "../api/view.ts";
+import { currentView, type TaskView, viewOf, type Workspace } from "../api/view.ts";
 import { type Line, type Tone, Typesetter } from "./lines.ts";
 import { Panes } from "./panes.ts";
 import type { Prompt } from "./prompt.ts";

@@ -1,5 +1,4 @@
-import type { CheckRun, StepView } from "../api/view.ts";
-import { stepDetails } from "../api/view.ts";
+import { type CheckRun, type StepView, stepDetails } from "../api/view.ts";
 import { describeCounts } from "../text/evidence.ts";
 import { LOOKS } from "../text/looks.ts";
 import { duration, short, some } from "../text/phrases.ts";

@@ -1,9 +1,7 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError } from "../../errors.ts";
-import type { Committed, Committing } from "../../run/self-driven/commit.ts";
-import { commitStep } from "../../run/self-driven/commit.ts";
-import type { Owned } from "./open.ts";
-import { openAs } from "./open.ts";
+import { type Committed, type Committing, commitStep } from "../../run/self-driven/commit.ts";
+import { type Owned, openAs } from "./open.ts";
 
 /** Commits a claimed step's work, and completes the step. A failure has the same `data` as a success. */
 export async function commitClaimedStep(workspace: Workspace, flags: Owned & Committing) {

@@ -1,10 +1,8 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import type { Issue } from "../../errors.ts";
 import { readPlanFile } from "../../plan-files/read.ts";
-import type { OpenTask } from "../../run/self-driven/open.ts";
-import { openTask } from "../../run/self-driven/open.ts";
-import type { Caller } from "../../run/self-driven/ownership.ts";
-import { callerOf } from "../../run/self-driven/ownership.ts";
+import { type OpenTask, openTask } from "../../run/self-driven/open.ts";
+import { type Caller, callerOf } from "../../run/self-driven/ownership.ts";
 import { listEvents } from "../../store/events.ts";
 
 /** The step that a verb is about, and who is asking. */

@@ -1,18 +1,15 @@
 import type { Workspace } from "../../engine/workspace.ts";
 import { EXIT, PawlError, usageError } from "../../errors.ts";
 import type { Artifact } from "../../run/artifacts.ts";
-import type { ChangeFlags } from "../../run/self-driven/changes.ts";
-import { changesFromBatch, changesFromFlags } from "../../run/self-driven/changes.ts";
+import { type ChangeFlags, changesFromBatch, changesFromFlags } from "../../run/self-driven/changes.ts";
 import { recordArtifact, update } from "../../run/self-driven/checklist.ts";
 import { claim, heartbeat, release, reset, start } from "../../run/self-driven/claims.ts";
-import type { Completing } from "../../run/self-driven/complete.ts";
-import { complete } from "../../run/self-driven/complete.ts";
+import { type Completing, complete } from "../../run/self-driven/complete.ts";
 import { openTask, refuseDrift } from "../../run/self-driven/open.ts";
 import { callerOf } from "../../run/self-driven/ownership.ts";
 import { checklistItemData, isoTime } from "../../run/self-driven/plan-data.ts";
 import { checklistOf } from "../../store/checklist.ts";
-import type { Owned } from "./open.ts";
-import { openAs, resultAbout } from "./open.ts";
+import { type Owned, openAs, resultAbout } from "./open.ts";
 
 interface Leasing {
   leaseDuration: number;

@@ -1,14 +1,11 @@
 import type { Workspace } from "../../engine/workspace.ts";
-import type { Issue } from "../../errors.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { EXIT, type Issue, PawlError } from "../../errors.ts";
 import { listTaskWorktrees } from "../../git/task-worktrees.ts";
-import type { LeftoverKind } from "../../run/clean/task-worktrees.ts";
-import { cleanUp } from "../../run/clean/task-worktrees.ts";
+import { cleanUp, type LeftoverKind } from "../../run/clean/task-worktrees.ts";
 import { openTask, refresh } from "../../run/self-driven/open.ts";
 import { removeWorktree, worktreeNamed } from "../../run/self-driven/worktree-removal.ts";
 import { setUpWorktree } from "../../run/self-driven/worktree-setup.ts";
-import type { ListedStep } from "../../store/claims.ts";
-import { groupSteps } from "../../store/claims.ts";
+import { groupSteps, type ListedStep } from "../../store/claims.ts";
 import { progressOf } from "../../store/progress.ts";
 import { planWarnings, resultAbout } from "./open.ts";
 

@@ -1,8 +1,7 @@
 import { agents } from "../../api/agents.ts";
 import { here } from "../here.ts";
 import { paint, table } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { examples, type Program, replying } from "../reply.ts";
 
 export function defineAgents(program: Program): void {
   program

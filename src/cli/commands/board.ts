@@ -2,8 +2,7 @@ import { once } from "node:events";
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { interruptible } from "../interrupt.ts";
 import { paint } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { examples, printReply } from "../reply.ts";
+import { examples, type Program, printReply } from "../reply.ts";
 
 export function defineBoard(program: Program): void {
   program

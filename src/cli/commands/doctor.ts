@@ -2,8 +2,7 @@ import { examine } from "../../api/doctor.ts";
 import { EXIT } from "../../errors.ts";
 import { interruptible } from "../interrupt.ts";
 import { paint, table } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { examples, type Program, replying } from "../reply.ts";
 
 const SYMBOLS = { pass: paint("green", "✓"), warn: paint("yellow", "!"), fail: paint("red", "✗") };
 

@@ -5,8 +5,7 @@ import { plural } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { paint, print, table } from "../paint.ts";
-import type { Program, Reply } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { examples, type Program, type Reply, replying } from "../reply.ts";
 
 const NEXT = `Next, commit pawl.toml. Then:
   pawl prove                 checks a change of your own, with no agent

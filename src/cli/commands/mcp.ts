@@ -1,5 +1,4 @@
-import type { Program } from "../reply.ts";
-import { examples } from "../reply.ts";
+import { examples, type Program } from "../reply.ts";
 
 export function defineMcp(program: Program): void {
   program

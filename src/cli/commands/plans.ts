@@ -5,8 +5,7 @@ import { oneLine } from "../../text/inert.ts";
 import { plural, shellWord, some } from "../../text/phrases.ts";
 import { TAG } from "../arguments.ts";
 import { paint, table } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { describeIssue, examples, replying } from "../reply.ts";
+import { describeIssue, examples, type Program, replying } from "../reply.ts";
 
 export function defineValidate(program: Program): void {
   program

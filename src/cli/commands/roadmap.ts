@@ -7,10 +7,8 @@ import { oneLine } from "../../text/inert.ts";
 import { some } from "../../text/phrases.ts";
 import { repeated } from "../arguments.ts";
 import { interruptible } from "../interrupt.ts";
-import type { Style } from "../paint.ts";
-import { paint, table } from "../paint.ts";
-import type { Program, Reply } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { paint, type Style, table } from "../paint.ts";
+import { examples, type Program, type Reply, replying } from "../reply.ts";
 import { describePreparation } from "../run-summary.ts";
 import { PLAIN, showProgress } from "../show-progress.ts";
 

@@ -13,8 +13,7 @@ import { oneLine } from "../../text/inert.ts";
 import { itemName, plural, short, some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { indent, paint, table } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { examples, type Program, replying } from "../reply.ts";
 import { defineStepVerbs } from "./state-steps.ts";
 import { PLAN, saying, verb } from "./verb.ts";
 

@@ -1,7 +1,6 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import type { Result } from "../../api/shapes.ts";
-import type { GlobalFlags, Reply } from "../reply.ts";
-import { examples } from "../reply.ts";
+import { examples, type GlobalFlags, type Reply } from "../reply.ts";
 
 export const OWNER = ["--worktree <owner>", "the owner: the path of your worktree, or any name"] as const;
 export const TOKEN = ["--token <token>", "the token from `state claim`; a stale one is refused"] as const;

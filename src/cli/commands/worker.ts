@@ -6,8 +6,7 @@ import { positiveInteger } from "../arguments.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { paint, print } from "../paint.ts";
-import type { Program, Reply } from "../reply.ts";
-import { examples, replying } from "../reply.ts";
+import { examples, type Program, type Reply, replying } from "../reply.ts";
 
 /** Temporal's worker may never finish stopping while its server is gone. */
 const STOP_MS = 60_000;

@@ -9,8 +9,7 @@ import { some } from "../../text/phrases.ts";
 import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { table } from "../paint.ts";
-import type { Program } from "../reply.ts";
-import { replying } from "../reply.ts";
+import { type Program, replying } from "../reply.ts";
 import { PLAN, saying, verb } from "./verb.ts";
 
 const keptOn = (ref: string) => `What no branch held is kept on ${ref}.`;

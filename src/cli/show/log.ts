@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { log } from "../../api/commands/log.ts";
 import { followEvents } from "../../api/log.ts";
-import type { LoggedEvent } from "../../api/view.ts";
-import { viewOf } from "../../api/view.ts";
+import { type LoggedEvent, viewOf } from "../../api/view.ts";
 import type { Given, Show } from "../define.ts";
 import { eventLine } from "../event-line.ts";
 import { interruptible } from "../interrupt.ts";

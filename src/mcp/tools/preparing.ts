@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { Preparing } from "../../api/pull-prepare.ts";
-import { prepareNext } from "../../api/pull-prepare.ts";
+import { type Preparing, prepareNext } from "../../api/pull-prepare.ts";
 import { clip } from "../../text/clip.ts";
 import { some } from "../../text/phrases.ts";
 import { slug } from "../arguments.ts";

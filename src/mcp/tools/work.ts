@@ -1,10 +1,8 @@
 import * as z from "zod";
-import type { Offer } from "../../api/pull-work.ts";
-import { nextJob } from "../../api/pull-work.ts";
+import { nextJob, type Offer } from "../../api/pull-work.ts";
 import { slug } from "../arguments.ts";
 import { ASK_THE_USER, decisionsData, describeDecisions } from "../decisions.ts";
-import type { Answer } from "../tool.ts";
-import { tool } from "../tool.ts";
+import { type Answer, tool } from "../tool.ts";
 
 export const nextWork = tool({
   name: "next_work",

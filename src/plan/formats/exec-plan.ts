@@ -2,8 +2,7 @@
 
 import type { Issue } from "../../errors.ts";
 import type { Document, Heading } from "../markdown/document.ts";
-import type { Found } from "../markdown/found.ts";
-import { foundSteps, wordsOf } from "../markdown/found.ts";
+import { type Found, foundSteps, wordsOf } from "../markdown/found.ts";
 import { itemOutline, topLevelBoxes } from "./lists.ts";
 
 const OWN_SECTION =

@@ -14,8 +14,7 @@ import {
   STEPS_TITLE,
   wordsOf,
 } from "../markdown/found.ts";
-import type { Numbered } from "../markdown/series.ts";
-import { seriesIn } from "../markdown/series.ts";
+import { type Numbered, seriesIn } from "../markdown/series.ts";
 import { hasOwnList } from "./lists.ts";
 
 export const NAMED_GROUP =

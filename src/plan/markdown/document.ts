@@ -1,8 +1,7 @@
 // Plans are read line by line, and not as CommonMark. People indent and space them in ways that CommonMark takes for
 // code or prose, which would drop steps without a word, and writing progress back needs each mark's offset.
 
-import type { Edit } from "../draft.ts";
-import { refusal } from "../draft.ts";
+import { type Edit, refusal } from "../draft.ts";
 
 export interface Heading {
   /** Indexes into `lines`. It ends at the next heading of its level or above. */

@@ -5,8 +5,7 @@ import { literal } from "../../git/worktree.ts";
 import { decode } from "../../plan/encoding.ts";
 import { readIfPresent, writeAtomically } from "../../system/files.ts";
 import { commitToTarget, undoCutMoves } from "./commit.ts";
-import type { Roadmap, Target } from "./roadmap.ts";
-import { isCheckedOut } from "./roadmap.ts";
+import { isCheckedOut, type Roadmap, type Target } from "./roadmap.ts";
 
 export interface Change {
   path: string;

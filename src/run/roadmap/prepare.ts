@@ -7,8 +7,7 @@ import { describeGoal } from "../../jobs/briefing.ts";
 import { phaseOf } from "../../machines/states.ts";
 import { fingerprint } from "../../plan/read.ts";
 import { needsWritingOut } from "../../plan/written-out.ts";
-import type { LoadedPlan } from "../../plan-files/read.ts";
-import { loadPlan, readPlanFile, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
+import { type LoadedPlan, loadPlan, readPlanFile, readRunnablePlan, requireRunnable } from "../../plan-files/read.ts";
 import { type Board, type Entry, requireEntry } from "../../roadmap/board.ts";
 import { planPath, requirementsPath } from "../../roadmap/layout.ts";
 import { setDraftedPlan } from "../../store/roadmap.ts";
@@ -21,8 +20,7 @@ import { openPool } from "../worktrees.ts";
 import { change } from "./change.ts";
 import { draftFile, isPreparing, taskOf } from "./item-task.ts";
 import { mark, writeMarks } from "./marks.ts";
-import type { Roadmap } from "./roadmap.ts";
-import { isCheckedOut } from "./roadmap.ts";
+import { isCheckedOut, type Roadmap } from "./roadmap.ts";
 
 /** The paths of the documents that an item still lacks, in the order that they are written. */
 export async function missingDocuments(roadmap: Roadmap, slug: string): Promise<string[]> {
