@@ -1,5 +1,5 @@
 import type { Git } from "./git.ts";
-import { commitTree, diff, mergeTrees, resolve, treeOf } from "./objects.ts";
+import { diff, mergeTrees, resolve, scratchCommit, treeOf } from "./objects.ts";
 
 /** Each costs a merge, and the first few are the likely ones. */
 const MOST_CANDIDATES = 30;
@@ -40,26 +40,12 @@ export async function isMergedInto(git: Git, tip: string, target: string, except
   return false;
 }
 
-/** For a commit that only sets the base of a merge. It is the same each time, and needs no identity of the user's. */
-const NOBODY = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((who) => [
-    [`GIT_${who}_NAME`, "Pawl"],
-    [`GIT_${who}_EMAIL`, "pawl@localhost"],
-    [`GIT_${who}_DATE`, "@1 +0000"],
-  ]),
-);
-
 /** Whether `other` has what one commit changed, as after a cherry-pick: picking it again would add nothing but `except`. */
 export async function hasChangeOf(git: Git, commit: string, other: string, except: string): Promise<boolean> {
   const parent = await resolve(git, `${commit}^`);
   if (!parent) return false;
   // Git before 2.40 cannot be given the base of a merge.
-  const onto = await commitTree(git, {
-    tree: await treeOf(git, other),
-    parents: [parent],
-    message: "",
-    author: NOBODY,
-  });
+  const onto = await scratchCommit(git, await treeOf(git, other), parent, "Pick");
   const { tree } = await mergeTrees(git, onto, commit);
   return (await diff(git, onto, tree, [except], ["--name-only"])) === "";
 }

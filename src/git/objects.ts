@@ -59,6 +59,19 @@ export async function commitTree(
   throw new PawlError("SIGNING_FAILED", `This repository signs its commits, and the signer ${cause}. ${fix}`);
 }
 
+/** A scratch commit is on no branch, so it needs neither the user's name nor the time. */
+const NOBODY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((who) => [
+    [`GIT_${who}_NAME`, "Pawl"],
+    [`GIT_${who}_EMAIL`, "pawl@localhost"],
+    [`GIT_${who}_DATE`, "@0 +0000"],
+  ]),
+);
+
+export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  return commitTree(git, { tree, parents: [parent], message: `${message}\n`, author: NOBODY });
+}
+
 /** A commit's tree, and what it needs in order to be made again on another parent. */
 export async function readCommit(git: Git, commit: string): Promise<Pick<NewCommit, "tree" | "message" | "author">> {
   const object = await git.objects.read(`${commit}^{commit}`);

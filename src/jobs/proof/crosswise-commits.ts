@@ -1,24 +1,11 @@
 import { posix } from "node:path";
 import type { Git } from "../../git/git.ts";
-import { commitTree, withScratchIndex } from "../../git/objects.ts";
+import { scratchCommit, withScratchIndex } from "../../git/objects.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
 import { pathOf, type Sides } from "../../proof/sides.ts";
 import type { Comparison } from "./change.ts";
 
 export type Pairing = "oldTestsOnNewCode" | "newTestsOnOldCode";
-
-/** These commits are on no branch, so they need neither the user's name nor the time. */
-const NOBODY = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((who) => [
-    [`GIT_${who}_NAME`, "Pawl"],
-    [`GIT_${who}_EMAIL`, "pawl@localhost"],
-    [`GIT_${who}_DATE`, "@0 +0000"],
-  ]),
-);
-
-export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
-  return commitTree(git, { tree, parents: [parent], message: `${message}\n`, author: NOBODY });
-}
 
 /** A commit with one side's code and the other side's tests, less the test files in `leftOut`. */
 export async function crosswiseCommit(

@@ -4,9 +4,8 @@ import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
 import { EXIT, PawlError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import type { Git } from "../../git/git.ts";
-import { fileAt, resolve, treeOf, withScratchIndex } from "../../git/objects.ts";
+import { fileAt, resolve, scratchCommit, treeOf, withScratchIndex } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
-import { scratchCommit } from "../../jobs/proof/crosswise-commits.ts";
 import { decode } from "../../plan/encoding.ts";
 
 /** What tools leave in a checkout is no part of its change, even where no rule ignores it. */
