@@ -1,6 +1,6 @@
 import { oneLine } from "../text/inert.ts";
 import { plural, some } from "../text/phrases.ts";
-import { commandNotRun } from "./commands/not-run.ts";
+import { notRunIn } from "./commands/not-run.ts";
 import {
   acceptanceCommandsOf,
   commandsOf,
@@ -50,5 +50,5 @@ function outlineStep(step: Step): string[] {
 }
 
 function notRun(items: Item[]): string[] {
-  return items.flatMap((item) => commandNotRun(item) ?? []).map((command) => `  not run: ${oneLine(command)}`);
+  return items.flatMap(notRunIn).map((command) => `  not run: ${oneLine(command)}`);
 }

@@ -44,6 +44,8 @@ export interface Unbuilt {
 /** Somewhere in the planner's plan that a box's text may have gone. */
 interface Home {
   words: string;
+  /** The title of the step that it is in. */
+  title?: string;
   /** The step whose landing ticks the box. */
   anchor?: string;
   isLeftOut?: boolean;
@@ -62,7 +64,11 @@ export function accountFor(source: string, written: Plan): Accounting {
   const open = namedBoxes(document?.boxes ?? []).filter(({ mark, text }) => !isTicked(mark) && plainWords(text));
   const leftOut = leftOutOf(written);
   const homeOf = assign(
-    open.map(({ name, text }) => ({ name, words: plainWords(text) })),
+    open.map(({ name, text, at }) => ({
+      name,
+      words: plainWords(text),
+      section: document?.headings.findLast((each) => each.at < at),
+    })),
     homesIn(written, leftOut),
   );
   const steps = written.steps.map((step) => {
@@ -121,7 +127,7 @@ function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
     return places.map(({ text, done, manual, optional, command }) => {
       const isLeftOut = isClosed || done || optional;
       const anchor = isLeftOut || manual ? undefined : step.anchor;
-      return { words: plainWords(text), isLeftOut, anchor, runs: command !== null };
+      return { words: plainWords(text), title: plainWords(step.title), isLeftOut, anchor, runs: command !== null };
     });
   });
   // An entry is a box's text, then a reason.
@@ -133,19 +139,40 @@ function homesIn({ steps, criteria }: Plan, leftOut: string[]): Home[] {
   ];
 }
 
-/** An item stands for one box, so two boxes with the same text need two items. One entry may leave out both. */
-function assign(boxes: { name: string; words: string }[], homes: Home[]): Map<string, Home> {
+interface OpenBox {
+  name: string;
+  words: string;
+  section?: Heading;
+}
+
+/**
+ * An item stands for one box, so two boxes with the same text need two items. One entry may leave out both. Such a box
+ * goes where its neighbour went, or to the step that has its heading's title, before it takes whatever is free.
+ */
+function assign(boxes: OpenBox[], homes: Home[]): Map<string, Home> {
   const homeOf = new Map<string, Home>();
   const taken = new Set<Home>();
   const texts = new Set(boxes.map(({ words }) => words));
   // A title that repeats one box is no home for another, whose text it happens to hold.
   const isFree = (home: Home, words: string) => !taken.has(home) && (home.words === words || !texts.has(home.words));
-  for (const matches of MATCHES)
-    for (const { name, words } of boxes.filter((box) => !homeOf.has(box.name))) {
-      const home = homes.find((each) => matches(each.words, words) && isFree(each, words));
-      if (home) homeOf.set(name, home);
-      if (home && !home.isLeftOut) taken.add(home);
-    }
+  const place = (some: OpenBox[], among: (box: OpenBox) => Home[]) => {
+    for (const matches of MATCHES)
+      for (const box of some.filter(({ name }) => !homeOf.has(name))) {
+        const home = among(box).find((each) => matches(each.words, box.words) && isFree(each, box.words));
+        if (home) homeOf.set(box.name, home);
+        if (home && !home.isLeftOut) taken.add(home);
+      }
+  };
+  const single = boxes.filter((box) => !boxes.some((other) => other !== box && other.words === box.words));
+  const near = (box: OpenBox) => {
+    const beside = boxes.filter((each) => each === box || (each.section === box.section && single.includes(each)));
+    const neighbour = homeOf.get((beside[beside.indexOf(box) - 1] ?? beside[1])?.name ?? "");
+    const heading = ` ${plainWords(box.section?.text ?? "")} `;
+    return homes.filter(({ title }) => (neighbour ? title === neighbour.title : heading.includes(` ${title} `)));
+  };
+  place(single, () => homes);
+  place(boxes, near);
+  place(boxes, () => homes);
   return homeOf;
 }
 

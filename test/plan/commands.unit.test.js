@@ -131,3 +131,28 @@ test("plain bullets under a closing heading are criteria, as boxes are", () => {
     { text: "It looks right", manual: true },
   ]);
 });
+
+test.each([
+  "**Tests:** `node check.js` passes",
+  "**Checkpoint 2:**\n- [ ] `node check.js` passes",
+  "**Validation:**\n- [ ] `node check.js`",
+  "- [ ] **Checkpoint:** `node check.js` passes",
+  "- [ ] Verify: `node check.js`",
+  "- [ ] Make sure that `node check.js` exits 0",
+  "**Checkpoint:**\n- [ ] It is green:\n  ```sh\n  node check.js\n  ```",
+  "**Checkpoint:**\n- [ ] It is green\n  - `node check.js`",
+  "**Checkpoint:**\n\n| Command | Result |\n|---|---|\n| `node check.js` | green |",
+  "**Verify:** `npm test`, `node check.js`",
+  "## Verification\nRun `node check.js`.",
+])("a command that is written as %j is not run, and that is said", (text) => {
+  const { issues } = readPlan(`## Step 1: A\n- [ ] Write it\n\n${text}`);
+
+  expect(issues.map(({ message }) => message).join()).toMatch(/will not run .*`node check.js`/);
+});
+
+test.each(["- [ ] Run `npm run generate`", "Run: `npm test`", "**Manual check:** `npm start`"])(
+  "%j is an instruction, and no checkpoint that is left out",
+  (text) => {
+    expect(readPlan(`## Step 1: A\n- [ ] Write it\n\n${text}`).issues).toEqual([]);
+  },
+);

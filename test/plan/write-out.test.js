@@ -230,3 +230,18 @@ describe("the example in a role's prompt", () => {
     expect(readResult(JSON.parse(text))).toMatchObject(JSON.parse(text));
   });
 });
+
+test.each([
+  ["their neighbours", ["Add the model", "Add SAML", "Add the route"]],
+  ["their headings", []],
+])("boxes with one text are told apart by %s", (_, others) => {
+  const boxes = (index) => [others[index], "Add tests"].flatMap((text) => (text ? `- [ ] ${text}\n` : [])).join("");
+  const source = `## Step 1: Users\n${boxes(0)}## Step 2: SSO (deferred)\n${boxes(1)}## Step 3: Logout\n${boxes(2)}`;
+  const leftOut = boxes(1).replaceAll("[ ] ", "").replaceAll("\n", ": deferred\n");
+  const written = `### Step 1: Users {#a}\n${boxes(0)}### Step 2: Logout {#b}\n${boxes(2)}### Left out\n${leftOut}`;
+
+  const { plan, unbuilt } = accountFor(source, readPlan(written));
+
+  expect(plan.steps.map((each) => each.boxes.at(-1))).toEqual(["1 add tests", "3 add tests"]);
+  expect(unbuilt).toEqual([]);
+});

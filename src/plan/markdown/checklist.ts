@@ -1,8 +1,6 @@
-import type { Issue } from "../../errors.ts";
 import { blockItems } from "../commands/block.ts";
 import { labelledItem, taskItem, verificationItem } from "../commands/item.ts";
-import { commandNotRun } from "../commands/not-run.ts";
-import { type Edit, problem } from "../draft.ts";
+import type { Edit } from "../draft.ts";
 import type { Item } from "../plan.ts";
 import { type Box, BULLET, type Document, type Fence, findLine, type Line } from "./document.ts";
 import {
@@ -35,8 +33,6 @@ interface Unboxed {
   item: Item;
   under: string;
   isCode: boolean;
-  /** A paragraph is explanation, and matters only if it holds a command. */
-  isProse?: boolean;
 }
 
 /** What the labels so far say about the lines that follow. */
@@ -49,7 +45,7 @@ interface Place {
   hasCheckpointLabel: boolean;
 }
 
-export function readChecklist(document: Document, outline: Outline, issues: Issue[]): Checklist {
+export function readChecklist(document: Document, outline: Outline): Checklist {
   const checklist: Checklist = { tasks: [], tests: [], checkpoints: [], boxes: [] };
   const unboxed: Unboxed[] = [];
   const under = runsTests(labelName(outline.title)) ? "verify" : null;
@@ -62,19 +58,17 @@ export function readChecklist(document: Document, outline: Outline, issues: Issu
     const text = wrapped(document, at, line.box.text);
     addBox(checklist, outline.labelled ? place.list : "tasks", place.latest, line.box, text);
   }
-  addUnboxed(checklist, unboxed, outline, place, issues);
+  addUnboxed(checklist, unboxed, outline, place);
   return checklist;
 }
 
-function addUnboxed(checklist: Checklist, unboxed: Unboxed[], outline: Outline, place: Place, issues: Issue[]): void {
+function addUnboxed(checklist: Checklist, unboxed: Unboxed[], outline: Outline, place: Place): void {
   // Where a step has a `Checkpoint:` list, its boxes are what counts, and the text around them is explanation.
   const allCount = !place.hasCheckpointLabel || (outline.isSummary && checklist.boxes.length === 0);
-  const counts = ({ item, under, isCode, isProse }: Unboxed) =>
-    !isProse && (allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly));
-  for (const each of unboxed) {
-    if (each.under.startsWith("manual")) Object.assign(each.item, { manual: true, command: null });
-    if (counts(each)) checklist.checkpoints.push(each.item);
-    else if (commandNotRun({ ...each.item, command: null })) issues.push(unboxedCommand(each.item));
+  for (const { item, under, isCode } of unboxed) {
+    if (under.startsWith("manual")) Object.assign(item, { manual: true, command: null });
+    if (allCount || under === "verify" || (isCode && item.command && !outline.boxesOnly))
+      checklist.checkpoints.push(item);
   }
 }
 
@@ -83,9 +77,6 @@ function unboxedAt(document: Document, line: Line, at: number, place: Place): Un
   const [label, { under }] = [labelOf(line), place];
   if (label && !(under && BULLET.test(line.text) && !listFor(label.name))) return enter(document, label, at, place);
   if (!under || line.box) return [];
-  const above = document.lines[at - 1];
-  if (/^[\p{L}`]/u.test(line.raw) && line.text && !line.fence && above && (!above.text || labelOf(above)))
-    return [{ item: verificationItem(wrapped(document, at, line.text), at + 1), under, isCode: false, isProse: true }];
   return unboxedItems(document, line, at, under).map((item) => ({ item, under, isCode: Boolean(line.fence) }));
 }
 
@@ -106,7 +97,7 @@ function opensCode({ lines }: Document, at: number): boolean {
   return Boolean(lines[at + 1]?.fence ?? (lines[at + 1]?.text ? null : lines[at + 2]?.fence));
 }
 
-function labelOf({ heading, box, text }: Line): Label | null {
+export function labelOf({ heading, box, text }: Line): Label | null {
   if (heading) return { name: labelName(heading.text), value: "" };
   return box ? null : labelIn(text);
 }
@@ -143,9 +134,4 @@ function codeItems({ lines }: Document, { at, close }: Fence): Item[] {
   const next = labelIn(lines[close + 1]?.text || lines[close + 2]?.text || "");
   const code = lines.slice(at + 1, close).map((line) => line.raw);
   return blockItems(code, at + 2, next?.name.startsWith("expected") ? next.value || "as shown" : "");
-}
-
-function unboxedCommand({ line }: Item): Issue {
-  const message = "This command has no box, so the reviewer judges it and Pawl does not run it.";
-  return problem("W022", line, message, 'To have it run, list it under **Checkpoint:** as "- [ ] `command` passes".');
 }

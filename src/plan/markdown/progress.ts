@@ -1,7 +1,7 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
-import { type Document, enclosing, type Heading } from "./document.ts";
+import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
-import { DONE, DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
+import { DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
@@ -16,15 +16,12 @@ const REPORTS = new RegExp(
   "u",
 );
 const ON_PROGRESS = /^\P{L}*(?:\p{L}+ )?(?:status|progress|completion|进度|進捗)(?:\P{L}+\p{L}+){0,2}\P{L}*$/iu;
-/** Prose that opens by saying so, as in "Done in May." or "This was already merged". */
-const OPENS_WITH_DONE = new RegExp(
-  `^\\P{L}{0,8}(?:(?:(?:this|it|that)(?: \\p{L}+){1,3} )?already (?:been )?${WORDS}|${DONE}[*_]{0,2}(?:$|[.!]| (?:in|on|by) ))`,
-  "iu",
-);
+/** A remark that holds a step back, as in "Skip this" or "Do not start yet". */
+const HOLDS_BACK = /\b(?:skip|ignore|postpone|yet|already|no longer|not needed|hold off|wait (?:for|until))\b/i;
 /** However it is worded, a step that points to a pull request or a commit may have been built there. */
 const CITES_WORK = /\b(?:PR|MR|pull request) ?[#!]?\d|\/(?:pull|merge_requests)\/\d|\bcommit `?[\da-f]{7}/i;
 /** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
-const DRAWN = /~~|\p{Extended_Pictographic}\ufe0f?$| (?:<-+|←|👈)/u;
+const DRAWN = /~~|(?:\p{Extended_Pictographic}\ufe0f?|:[a-z_]+:)$|^:[a-z_]+:| (?:<-+|←|👈)/u;
 /** After a step's name, this tells what state it is in, whatever words come next. */
 const STATES = /^ (?:is|are|was|were|has|have)\b/i;
 /** A remark that denies, as in "(not in this release)", may take the step back. */
@@ -72,7 +69,8 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
 
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
   const start = text.slice(0, 100);
-  if (isInStep && (OPENS_WITH_DONE.test(start) || CITES_WORK.test(text))) return true;
+  const isRemark = !BULLET.test(text) && (saysOver(text) || saysOver(text, HOLDS_BACK));
+  if (isInStep && (isRemark || CITES_WORK.test(text))) return true;
   return (isInReport || REPORTS.test(start)) && saysOver(text);
 }
 

@@ -14,6 +14,7 @@ import { BOX, type Document, type Fence, textOf } from "./document.ts";
 import { doubtsAbout } from "./doubts.ts";
 import type { Found } from "./found.ts";
 import { isTicked } from "./marks.ts";
+import { unreadCommands } from "./unread-commands.ts";
 
 /** From the most particular to the most general. Each gives null for a document that is not of its format. */
 const FORMATS = [
@@ -38,6 +39,8 @@ export function readMarkdown(document: Document): Draft {
   for (const { at, end } of outlines) inStep.fill(1, at, end);
   const [first] = document.headings;
   const criteria = readCriteria(document, inStep, outlines.at(-1)?.at ?? 0);
+  const closing = steps.some(({ done }) => !done) ? (outlines.at(-1)?.end ?? Infinity) : Infinity;
+  issues.push(...unreadCommands(document, closing, Infinity, criteria));
   return {
     format,
     title: first && !inStep[first.at] && first.at < (outlines[0]?.at ?? Infinity) ? first.text : null,

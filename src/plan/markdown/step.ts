@@ -7,6 +7,7 @@ import { type Box, BULLET, type Document, findLine, textOf } from "./document.ts
 import { type Label, labelIn } from "./label.ts";
 import { isDroppedTitle, isTicked, type Status, statusIn } from "./marks.ts";
 import { readNeeds } from "./needs.ts";
+import { unreadCommands } from "./unread-commands.ts";
 
 /** Where a format found a step. */
 export interface Outline {
@@ -33,7 +34,7 @@ const OPTIONAL_NOTE = "Items marked `[ ]*`, skipped or deferred are not to be bu
 
 export function readStep(document: Document, outline: Outline, issues: Issue[]): DraftStep {
   const { at, end, number, title, box } = outline;
-  const checklist = readChecklist(document, outline, issues);
+  const checklist = readChecklist(document, outline);
   const { tasks, tests, checkpoints } = checklist;
   const step = draftStep({
     anchor: outline.anchor ?? anchorFor(number),
@@ -48,6 +49,7 @@ export function readStep(document: Document, outline: Outline, issues: Issue[]):
   });
   if (checklist.boxes.some(({ item }) => item.optional)) step.body += `\n\n${OPTIONAL_NOTE}`;
   recordProgress(step, outline, checklist, readFields(document, outline, step, issues));
+  if (!step.done && !step.optional) issues.push(...unreadCommands(document, at + 1, end, [...tests, ...checkpoints]));
   step.verifyOnly ||= Boolean(outline.isSummary) || onlyVerifies(step);
   return step;
 }
