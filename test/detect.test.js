@@ -296,6 +296,30 @@ test.each([
     },
     checks: ["npm run db:generate", "npm test"],
   },
+  ...[
+    ["go.mod", "go test -v -short -skip TestDB -coverprofile=c.out ./...", "go test -short -skip TestDB ./..."],
+    ["Cargo.toml", "cargo test --lib -- --nocapture --skip net", "cargo test --lib -- --skip net"],
+    ["Cargo.toml", "cargo test -- --nocapture", "cargo test"],
+    [
+      "pytest.ini",
+      "TZ=UTC python -m pytest -m 'not db' --cov=a --ignore=tests/e2e -k $VALUE",
+      "TZ=UTC python3 -m pytest -m 'not db' --ignore=tests/e2e",
+    ],
+    ["package.json", "TZ=UTC npm test -- --coverage --project unit", "TZ=UTC npm test -- --project unit"],
+    ["package.json", "DATABASE_URL=postgres://localhost/app npm test", "npm test"],
+  ].map(([file, line, check]) => ({
+    name: `a CI that runs ${line}`,
+    files: { [file]: file === "package.json" ? '{"scripts":{"test":"vitest"}}' : "", ...workflow([[line]]) },
+    checks: [check],
+  })),
+  {
+    name: "a workspace whose root has only a linter",
+    files: {
+      "package.json": '{"workspaces":["packages/*"],"scripts":{"lint":"eslint ."}}',
+      "packages/a/package.json": '{"scripts":{"test":"node --test"}}',
+    },
+    checks: ["npm run lint", "cd packages/a && npm test"],
+  },
   { name: "a workflow that is broken", files: { ".github/workflows/ci.yml": "jobs: [", "go.mod": "" }, setup: [] },
 ])("detection copes with $name", ({ name: _, files, ...wanted }) => {
   expect(detectToolchain(sandbox({ files }).root)).toMatchObject(wanted);

@@ -23,3 +23,17 @@ export function standsAlone(command: string): boolean {
     /[$`<>(){}]|^(?:sudo|apt(?:-get)?|brew|echo|curl|wget|git|gh|rm|export|source|set|ls|cat|if|then|else|elif|fi|for|while|do|done|\[+|\.)(?: |$)|--version\b| -g\b/;
   return ![isChore, NEEDS_MORE, REWRITES, CHANGES_DATA].some((kind) => kind.test(command));
 }
+
+const VALUE = /"[^"$`]*"|'[^']*'|[^\s"'$`]+(?!\S)/.source;
+/** A variable with an address is left out, since here that would be the user's own database. */
+const VARIABLES = new RegExp(`^(?:\\w+=(?!\\S*://)(?:${VALUE}) +)+`);
+
+/** Matches the options with which a runner is told what to build and test: those that stand alone, and those with a value. */
+export function optionsThatChoose(alone: string, withValue: string): RegExp {
+  return new RegExp(` (?:${alone})(?= |$)| (?:${withValue})[ =](?:${VALUE})`, "g");
+}
+
+/** A check as the CI runs it: with the variables that its line there sets, and with its options that choose the tests. */
+export function likeCi(line: string | undefined, check: (options: string) => string, choosing: RegExp): string {
+  return (line?.match(VARIABLES)?.[0] ?? "") + check(line?.match(choosing)?.join("") ?? "");
+}

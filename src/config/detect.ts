@@ -21,7 +21,7 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
   const ci = readCi(root);
   const top = projectAt(root, ".", ci, ownChecks !== undefined);
   const atTop = DETECTORS.map((detect) => detect(top));
-  const isTopChecked = atTop.some((toolchain) => toolchain?.checks.length);
+  const isTested = atTop.map((toolchain) => toolchain?.checks.some((check) => mayTest(top, check)));
   const below = top.folders.flatMap((folder) => {
     const project = { ...projectAt(root, folder, ci, top.hasOwnChecks), outer: top };
     const counts = (own: Detected | null, index: number) => {
@@ -29,8 +29,8 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
       if (ownChecks) return ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)));
       // Where there is a CI, it tells a second project from a part of the first, or from a leftover.
       if (project.ci.length > 0) return true;
-      if (isTopChecked && ci.length > 0) return false;
-      return !atTop[index]?.checks.length || (own.standsApart === true && holdsTests(join(root, folder)));
+      if (isTested.includes(true) && ci.length > 0) return false;
+      return !isTested[index] || (own.standsApart === true && holdsTests(join(root, folder)));
     };
     return DETECTORS.map((detect) => detect(project))
       .flatMap((own, index) => (counts(own, index) && own) || [])

@@ -3,7 +3,9 @@ import {
   CHECKS_TYPES,
   INSTALLS,
   LINTS,
+  likeCi,
   NEEDS_MORE,
+  optionsThatChoose,
   REWRITES,
   RUNS_TESTS,
   standsAlone,
@@ -19,6 +21,12 @@ const MANAGERS = [
   { lockfile: "package-lock.json", name: "npm", install: "npm ci" },
 ];
 
+/** Those of Jest, Vitest, Mocha and node:test. */
+const RUNNER_OPTIONS = optionsThatChoose(
+  "--invert",
+  "--(?:test(?:Name|Path|PathIgnore)Patterns?|(?:select|ignore)Projects|project|exclude|ignore|f?grep|config|test-(?:name|skip)-pattern)",
+);
+
 export function node(project: Project): Detected | null {
   const { has, outer } = project;
   if (!has("package.json")) return null;
@@ -27,9 +35,11 @@ export function node(project: Project): Detected | null {
   const name = manager?.name ?? "npm";
   const scripts = scriptsOf(project);
   const command = (script: string) => {
-    if (script === "test" && name !== "bun") return `${name} test`;
-    const flag = mayBeToldNotToFix(scripts.textOf(script)) ? " --no-fix" : "";
-    return `${name} run ${script}${flag && name === "npm" ? " --" : ""}${flag}`;
+    const start = script === "test" && name !== "bun" ? `${name} test` : `${name} run ${script}`;
+    const given = (options: string) => start + (options && name === "npm" ? " --" : "") + options;
+    if (mayBeToldNotToFix(scripts.textOf(script))) return given(" --no-fix");
+    const line = project.ci.flat().find(({ text }) => scripts.namedIn(text).includes(script));
+    return likeCi(line?.text, given, RUNNER_OPTIONS);
   };
   const inCi = scriptsOfCi(project, scripts);
   const across = inCi ? null : acrossWorkspace(project, scripts);

@@ -1,6 +1,15 @@
 import { readMakefile } from "../../proof/guard/makefile.ts";
 import { shellWord } from "../../text/phrases.ts";
-import { BUILDS, CHECKS_TYPES, INSTALLS, LINTS, RUNS_TESTS, standsAlone } from "../command-kinds.ts";
+import {
+  BUILDS,
+  CHECKS_TYPES,
+  INSTALLS,
+  LINTS,
+  likeCi,
+  optionsThatChoose,
+  RUNS_TESTS,
+  standsAlone,
+} from "../command-kinds.ts";
 import type { Detected, Project, Toolchain } from "./toolchain.ts";
 
 export function ruby({ has }: Project): Toolchain | null {
@@ -9,28 +18,35 @@ export function ruby({ has }: Project): Toolchain | null {
   return { setup: ["bundle install"], checks: has("spec") ? ["bundle exec rspec"] : rake };
 }
 
-/** Those of the flags of the CI's first plain `tool test` that choose which code is built. */
-function flagsInCi({ ci }: Project, tool: string, flag: RegExp): string {
-  const command = ci.flat().find(({ text, words }) => words[0] === tool && words[1] === "test" && standsAlone(text));
-  return command?.text.match(flag)?.join("") ?? "";
+/** The CI's first plain `tool test`. */
+function testsInCi({ ci }: Project, tool: string): string | undefined {
+  return ci.flat().find(({ text, words }) => words[0] === tool && words[1] === "test" && standsAlone(text))?.text;
 }
+
+const CARGO_OPTIONS = optionsThatChoose(
+  "--(?:all-features|no-default-features|lib|bins|tests)|--(?= .*--skip)",
+  "--features|--exclude|--skip",
+);
+const GO_OPTIONS = optionsThatChoose("--?short", "--?(?:tags|run|skip)");
+const GO_TAGS = optionsThatChoose("(?!)", "--?tags");
 
 export function cargo(project: Project): Toolchain | null {
   if (!project.has("Cargo.toml")) return null;
   const manifest = project.read("Cargo.toml");
   // At a workspace's root, `cargo test` alone tests only the root package.
   const isWorkspace = /^\[workspace[\].]/m.test(manifest) && !/^default-members/m.test(manifest);
-  const features = flagsInCi(project, "cargo", / --all-features| --features[ =](?:"[^"]*"|'[^']*'|\S+)/g);
-  return { setup: [], checks: [`cargo test${isWorkspace ? " --workspace" : ""}${features}`] };
+  const check = (options: string) => `cargo test${isWorkspace ? " --workspace" : ""}${options}`;
+  return { setup: [], checks: [likeCi(testsInCi(project, "cargo"), check, CARGO_OPTIONS)] };
 }
 
 export function go(project: Project): Detected | null {
   if (!project.has("go.mod")) return null;
-  const tags = flagsInCi(project, "go", / --?tags[ =](?:"[^"]*"|'[^']*'|\S+)/g);
+  const line = testsInCi(project, "go");
   const runs = (verb: string) => project.ci.flat().some(({ words }) => words[0] === "go" && words[1] === verb);
-  const verbs = runs("test") && !runs("vet") ? ["test"] : ["vet", "test"];
+  const vet = runs("test") && !runs("vet") ? [] : [likeCi(line, (tags) => `go vet${tags} ./...`, GO_TAGS)];
   // `./...` stops at another module.
-  return { setup: [], checks: verbs.map((verb) => `go ${verb}${tags} ./...`), standsApart: true };
+  const test = likeCi(line, (options) => `go test${options} ./...`, GO_OPTIONS);
+  return { setup: [], checks: [...vet, test], standsApart: true };
 }
 
 /** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */

@@ -1,5 +1,5 @@
 import { shellWord } from "../../text/phrases.ts";
-import { RUNS_TESTS } from "../command-kinds.ts";
+import { likeCi, optionsThatChoose, RUNS_TESTS } from "../command-kinds.ts";
 import { type Needs, testNeeds } from "./python-needs.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
@@ -16,8 +16,19 @@ export function python(project: Project): Toolchain | null {
   const interpreter = outer && install.length > 0 ? ".venv/bin/python" : "python3";
   return {
     setup: install,
-    checks: [...checks.map((check) => `${interpreter} -m ${check}`), ...djangoTests(project, interpreter)],
+    checks: [
+      ...checks.map((check) => runBy(`${interpreter} -m`, check, project)),
+      ...djangoTests(project, interpreter),
+    ],
   };
+}
+
+const PYTEST_OPTIONS = optionsThatChoose("--doctest-modules", "-k|-m(?! pytest)|--(?:ignore(?:-glob)?|deselect)");
+
+function runBy(launcher: string, check: string, { ci }: Project): string {
+  const lines = ci.flat().filter(({ words }) => words.includes("pytest") && !words.includes("install"));
+  const line = programOf(check) === "pytest" ? lines[0]?.text : undefined;
+  return likeCi(line, (options) => `${launcher} ${check}${options}`, PYTEST_OPTIONS);
 }
 
 /** Django has a runner of its own, and pytest cannot load its tests without a plugin. */
@@ -45,7 +56,10 @@ function managed(manager: "uv" | "poetry", lockfile: string, project: Project, {
   const checks = toolsOf(project).filter((check) => isInstalled(programOf(check)));
   return {
     setup: [install.join(" ")],
-    checks: [...checks.map((check) => `${manager} run ${check}`), ...djangoTests(project, `${manager} run python`)],
+    checks: [
+      ...checks.map((check) => runBy(`${manager} run`, check, project)),
+      ...djangoTests(project, `${manager} run python`),
+    ],
   };
 }
 
