@@ -2,8 +2,11 @@ import { expect, test } from "vitest";
 import { visible } from "../src/text/visible.ts";
 
 test.each([
-  "a <!-- SECRET\n\nSECRET --> b",
-  "a <!-- SECRET, never closed",
+  "a\n<!-- SECRET\n\nSECRET --> b",
+  "a <!-- SECRET\nSECRET --> b",
+  "a\n\n<!-- SECRET, never closed",
+  "<div>a <!-- SECRET, never closed\n\nSECRET",
+  "> - <!-- SECRET -->",
   "a <!\u200b-- SECRET --> b",
   "a \\`<!-- SECRET -->` b",
   "<div>\n`<!-- SECRET -->`\n</div>",
@@ -23,6 +26,8 @@ test.each([
 test.each([
   "Use `<!-- this -->` here",
   '```html\n<a href="x"><!-- kept --></a>\n```',
+  "It hangs on an unclosed <!-- in a page.\n\n## Expected\nIt ends at --> or at the page's end",
+  "Try\n\n    <!-- indented -->\n\n> ```\n> <!-- quoted -->\n> ```",
   "If a < b and b > c, use List<String>",
   "Ünïcode, 日本語, ❤️ and 👩‍💻",
   "See [the spec][1]\n\n[1]: https://example.com",
