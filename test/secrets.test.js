@@ -222,6 +222,16 @@ test("a secret that the plan quotes reaches the coder as written, and neither th
   expect(leaked(sent)).toEqual([]);
 });
 
+test.each([TOKEN, SECRETS[0]])(
+  "a secret in a goal is no part of the task's name, which stays the same",
+  async (secret) => {
+    const box = withEnv({ coder: "touch a" });
+    const start = () => box.json("do", "--quick", `Revoke ${secret} today`);
+
+    expect([(await start()).data.branch, (await start()).data.branch]).toEqual(Array(2).fill("pawl/revoke-today"));
+  },
+);
+
 test("the gardener's commit is dropped if it holds a secret", async () => {
   const box = sandbox({
     files: { "feature.md": planOf([]), ".gitignore": ".env\n" },

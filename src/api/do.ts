@@ -11,6 +11,7 @@ import { taskForGoal } from "../run/create.ts";
 import type { IssueGoal } from "../run/issue.ts";
 import { uncommittedNotice } from "../run/notices.ts";
 import { rulesOf } from "../run/preflight.ts";
+import { withoutSecrets } from "../run/secrets.ts";
 import { isOver, unfinished } from "../store/tasks.ts";
 import { carryOn, type Flags, requireTaskName, settingsFor, type TaskRun, taskRun } from "./carry-on.ts";
 import { type DryRun, dryRun } from "./dry-run.ts";
@@ -22,14 +23,14 @@ export async function doGoal(workspace: Workspace, words: string, flags: Flags):
   if (!goal) throw usageError('The goal is empty. Say what you want, as in `pawl do "add rate limiting to the API"`.');
   return startGoal(
     workspace,
-    { goal, name: spec?.name ?? nameForGoal(workspace, goal), document: words.trim() },
+    { goal, name: spec?.name ?? (await nameForGoal(workspace, goal)), document: words.trim() },
     flags,
   );
 }
 
 /** A goal's first words, and a number if another goal's task has those: a task that gives up its name is seen no more. */
-function nameForGoal(workspace: Workspace, goal: string): string {
-  const stem = taskNameFor(goal);
+async function nameForGoal(workspace: Workspace, goal: string): Promise<string> {
+  const stem = taskNameFor(await withoutSecrets(workspace, goal));
   const tasks = workspace.tasks();
   const own = tasks.filter(({ name, record }) => name.startsWith(stem) && record.planning?.goal === goal);
   const same = own.find((task) => !isOver(task)) ?? own[0];

@@ -6,7 +6,7 @@ import { knownSecrets, placesIn, type SecretPlaces } from "../jobs/secrets/known
 import { messagesOf } from "../proof/finding.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { some } from "../text/phrases.ts";
-import { SECRET_SHAPES } from "../text/redact.ts";
+import { createRedact, hideAll, SECRET_SHAPES } from "../text/redact.ts";
 
 /** A search of a very large repository is given up. More is hidden then, and never less. */
 const SEARCH_MS = 10_000;
@@ -31,6 +31,13 @@ export async function learnSecretsIn(workspace: Workspace, patches: string[], ba
   // With a sign before each of its lines, a private key would not be recognised.
   const text = patches.join("\n").replace(/^[-+ ]/gm, "");
   workspace.hideFound(await new SecretGate(workspace.repository.git, []).valuesIn(text, [base]));
+}
+
+/** A person's words, as far as they may go into a name that is pushed. */
+export async function withoutSecrets(workspace: Workspace, text: string): Promise<string> {
+  const secrets = knownSecrets(workspace, await usersPlaces(workspace));
+  const values = await new SecretGate(workspace.repository.git, secrets).valuesIn(text, []);
+  return createRedact(secrets)(hideAll(values, text)).replaceAll("[redacted]", "");
 }
 
 /** The gate, for a command that has no coder to send a finding to. */
