@@ -197,6 +197,16 @@ describe("--squash", () => {
     expect(messageOf(box, "main")).toMatch(/^ABC-7 Export orders\n/);
   });
 
+  test("keeps the scope that its steps share, and none of their Change-Ids", async () => {
+    const coder = byStep(offers("fix(csv): quote\n\nChange-Id: I1"), offers("feat(csv): write\n\nChange-Id: I2"));
+    const box = twoSteps({ coder });
+
+    await box.pawl("run", "feature.md", "--merge", "--squash");
+
+    expect(messageOf(box, "main")).toMatch(/^feat\(csv\): export orders\n/);
+    expect(messageOf(box, "main")).not.toContain("Change-Id");
+  });
+
   test("has the whole of a title with a full stop in it, and lists a step whose subject only begins the same", async () => {
     const box = project({
       plan: planOf([], [1]).replace("# Feature", "# Export orders incl. VAT"),
@@ -213,6 +223,7 @@ describe("--squash", () => {
     ["Plan: Fix the redirect", "fix: the redirect"],
     ["Fix the redirect Implementation Plan", "fix: the redirect"],
     ["Fix and document the redirect", "fix: fix and document the redirect"],
+    ["Implementation Plan", "fix: keep the query"],
   ])("of a plan called %s names only the change", async (title, subject) => {
     const box = conventional({
       plan: planOf([], [1]).replace("Feature", title),

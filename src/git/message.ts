@@ -25,8 +25,9 @@ export function defaultSubject(title: string, type: string, conventional: boolea
   const subject = oneLine(title.replaceAll("`", "")).replace(/\.$/, "");
   if (!conventional || CONVENTIONAL.test(subject)) return subject;
   // After `fix: `, the verb "fix" would be said twice.
-  const after = subject.slice(type.length + 1);
-  const rest = subject.toLowerCase().startsWith(`${type} `) && !LEANS_ON_VERB.test(after) ? after : subject;
+  const [verb = ""] = type.split("(");
+  const after = subject.slice(verb.length + 1);
+  const rest = subject.toLowerCase().startsWith(`${verb} `) && !LEANS_ON_VERB.test(after) ? after : subject;
   return `${type}: ${rest.replace(/^[A-Z](?=[a-z]*(?: |$))/, (first) => first.toLowerCase())}`;
 }
 

@@ -10,6 +10,7 @@ import {
 import { readCommit } from "../git/objects.ts";
 import { traitsOf } from "../machines/added-steps.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
+import type { Task } from "../store/tasks.ts";
 import { oneLine } from "../text/inert.ts";
 import { bullets } from "../text/markdown.ts";
 import type { JobServices } from "./context.ts";
@@ -18,7 +19,7 @@ import { publishable } from "./secrets/in-task.ts";
 /** A release goes by the first of these that any of its commits has. */
 const TYPES_BY_WEIGHT = ["feat", "fix", "perf"];
 /** What the templates put around a plan's title. It speaks of the file, and not of the change. */
-const KIND_OF_DOCUMENT = /^(?:(?:implementation )?plan|tasks): | (?:[-–—] )?implementation plan$/i;
+const KIND_OF_DOCUMENT = /^(?:(?:implementation )?plan|tasks)(?:: |$)| (?:[-–—] )?implementation plan$/i;
 
 /** What a commit says when neither the plan nor its coder has given a message. It claims no kind of change. */
 export function messageOfLastResort(
@@ -51,25 +52,36 @@ export async function taskMessage(
   const subjects = main.map(({ subject }) => subject);
   const isSole = main.length === 1 && planned.every(({ step }) => step.record.message ?? step.spec.commit);
   const weightiest = main.find(({ subject }) => typeOf([subject]) === typeOf(subjects));
-  const leader = isSole || isLedByStep ? weightiest : undefined;
+  const leader = isSole || isLedByStep || !titleOf(services) ? weightiest : undefined;
   const lead = leader ? paragraphs(leader.subject, leader.body) : titleMessage(services, subjects);
   const rest = written.filter((each) => each.subject !== partsOf(lead).subject || !lead.includes(each.body));
   const list = rest.map(({ subject, body }) => paragraphs(wrapped(bullets([subject])), body.replace(/^(?=.)/gm, "  ")));
   const breaking = written.map((each) => each.breaking || (each === leader ? "" : footerFor(each.subject)));
-  const trailers = [...new Set(written.flatMap((each) => each.trailers))].join("\n");
+  // Gerrit's id names one commit, and its hook gives the new one its own.
+  const trailers = [...new Set(written.flatMap((each) => each.trailers))]
+    .filter((line) => !line.startsWith("Change-Id: "))
+    .join("\n");
   const listed = list.join(rest.some(({ body }) => body) ? "\n\n" : "\n");
   return publishable(services, paragraphs(lead, listed, ...breaking, trailers));
 }
 
-/** The task's title, after the steps' weightiest type, or after the ticket or the area with which they all begin. */
-function titleMessage({ driver: { task }, habits }: JobServices, subjects: string[]): string {
+/** A goal is prose, whose first sentence is its title. What was written as a title stays whole. */
+function isProse({ record: { planning } }: Task): boolean {
+  return planning?.size === "small" && !planning.issue;
+}
+
+/** Empty if the plan has no title that speaks of the change. */
+function titleOf({ driver: { task } }: Pick<JobServices, "driver">): string {
   const { planning } = task.record;
-  // A goal is prose, whose first sentence is its title. What was written as a title stays whole.
-  const isProse = planning?.size === "small" && !planning.issue;
-  const written = planning?.issue?.title ?? task.title.replace(KIND_OF_DOCUMENT, "");
-  const title = isProse ? partsOf(planning.goal).subject : written;
-  const messageOf = isProse ? defaultMessage : defaultSubject;
-  if (habits.conventional) return messageOf(title, typeOf(subjects), true);
+  if (planning && isProse(task)) return partsOf(planning.goal).subject;
+  return planning?.issue?.title ?? (task.title === task.name ? "" : task.title.replace(KIND_OF_DOCUMENT, ""));
+}
+
+/** The task's title, after the steps' weightiest type, or after the ticket or the area with which they all begin. */
+function titleMessage({ driver, habits }: JobServices, subjects: string[]): string {
+  const title = titleOf({ driver }) || driver.task.name;
+  const messageOf = isProse(driver.task) ? defaultMessage : defaultSubject;
+  if (habits.conventional) return messageOf(title, typeOf(subjects) + scopeOf(subjects), true);
   const [word = "", ...others] = new Set(subjects.map((subject) => subject.split(" ")[0]));
   const isTag = subjects.length > 1 && others.length === 0 && /\d|[:\]]$/.test(word) && !title.includes(word);
   return messageOf(isTag ? `${word} ${title}` : title, "", false);
@@ -119,4 +131,10 @@ function footerFor(subject: string): string {
 function typeOf(subjects: string[]): string {
   const types = subjects.flatMap((subject) => CONVENTIONAL.exec(subject)?.[1] ?? []);
   return TYPES_BY_WEIGHT.find((type) => types.includes(type)) ?? types[0] ?? "chore";
+}
+
+/** The scope that all these subjects have, in its brackets. */
+function scopeOf(subjects: string[]): string {
+  const [scope = "", ...others] = new Set(subjects.map((subject) => /^[a-z]+(\([^)]*\))/.exec(subject)?.[1]));
+  return others.length === 0 ? scope : "";
 }
