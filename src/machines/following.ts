@@ -25,6 +25,8 @@ export interface Following {
   /** The last commit for whose failed checks a step was added, and the last that was in the merge queue. */
   repaired: string | null;
   queued: string | null;
+  /** The steps that it was merged without. */
+  missed?: string[];
   /** Checks that failed on the base too. */
   redOnBase: string[];
   /** Steps added since a person last renewed the limit, and whether this run has added one. */

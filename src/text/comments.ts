@@ -38,9 +38,21 @@ export function answerTo(number: number, summaries: readonly string[]): string {
   return ((isNumbered ? parts.map((each) => each.get(number)).findLast(Boolean) : summaries.at(-1)) ?? "").trim();
 }
 
+/** One or more numbers, as in "[2]", "[2] and [3]", "[2, 3]" or "[2-4]". */
+const NUMBERS =
+  /(?:^|\s)\*{0,2}(\[\d[\d ,&–-]{0,99}\](?:[ *,&–-]{0,7}(?:and [*]{0,2})?\[\d{1,4}\]){0,30})\*{0,2}:?(?=\s)/;
+
 /** What a summary says after each "[n]". */
 function numberedParts(summary: string): Map<number, string> {
-  const [, ...parts] = summary.split(/(?:^|\s)\*{0,2}\[(\d{1,4})\]\*{0,2}:?(?=\s)/);
-  const pairs = parts.flatMap((part, index) => (index % 2 ? [] : [[Number(part), parts[index + 1] ?? ""] as const]));
+  const [, ...parts] = summary.split(NUMBERS);
+  const pairs = parts.flatMap((part, index) =>
+    index % 2 ? [] : numbersIn(part).map((number) => [number, parts[index + 1] ?? ""] as const),
+  );
   return new Map(pairs.reverse());
+}
+
+function numbersIn(label: string): number[] {
+  return [...label.matchAll(/(\d{1,3})(?:[\] ]{0,2}[–-][ []{0,2}(\d{1,3}))?/g)].flatMap(([, first, last = first]) =>
+    Array.from({ length: Number(last) - Number(first) + 1 }, (_, offset) => Number(first) + offset),
+  );
 }

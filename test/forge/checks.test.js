@@ -28,6 +28,15 @@ describe.each([
     expect((await follow("--merge")).data.merged).toBe(true);
   });
 
+  test("an optional workflow that was cancelled before it made a job holds nothing up", async () => {
+    const { hub, pull, follow } = await pullFor();
+    hub.required = ["test"];
+    hub.check(pull.headRefOid(), "test", "SUCCESS");
+    hub.workflow(pull.headRefOid(), "Preview", "CANCELLED", "preview.yml");
+
+    expect((await follow("--merge")).data.merged).toBe(true);
+  });
+
   test("a workflow that never ran is not hidden by another of the same name", async () => {
     const { hub, pull, follow } = await pullFor();
     hub.workflow(pull.headRefOid(), "CI", "STARTUP_FAILURE", "tests.yml");

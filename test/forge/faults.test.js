@@ -127,6 +127,21 @@ test("a pull request that its base's deletion has closed asks a person, and one 
   expect(await follow()).toMatchObject({ code: 0, data: { merged: true } });
 });
 
+test("a step that lands after the pull request is merged is not said to be merged", async () => {
+  const coder = 'touch late "$OUT/coding"; until [ -e "$OUT/go" ]; do sleep 0.05; done';
+  const { box, hub, pull, follow } = await teamWithPull({ coders: { "comments-1": coder } });
+  hub.comment(pull, "ada", "Add a file.");
+  const followed = follow();
+  await box.signal("coding");
+  hub.squash(pull);
+  box.write({ go: "" }, box.out);
+
+  expect((await followed).data.caveats).toContainEqual(
+    expect.objectContaining({ kind: "unmerged", step: "comments-1" }),
+  );
+  expect((await box.pawl("status", "feature")).stdout).toContain("merged into main without comments-1");
+});
+
 test("the status says closed while the base is gone, open once it is reopened, and no wait once abandoned", async () => {
   const { box, hub, pull, follow } = await teamWithPull();
   const base = hub.git(["rev-parse", "main"]);

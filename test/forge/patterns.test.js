@@ -20,7 +20,7 @@ const READERS = filesUnder(join(PROJECT, "src"), /\.ts$/).filter((file) =>
     /\/src\/jobs\/(?:pull-request|task-message|images)/,
     /\/src\/(?:run\/issue|git\/message|plan\/(?:one-step|name|context|documents|markdown\/document))\.ts/,
     /\/src\/(?:plan\/read|config\/parse|agents\/clients\/permissions|proof\/guard\/(?:hooks|scripts))\.ts/,
-    /\/src\/text\/(?:visible|inert|markdown|redact|secrets)\.ts/,
+    /\/src\/text\/(?:visible|comments|inert|markdown|redact|secrets)\.ts/,
   ].some((pattern) => pattern.test(file)),
 );
 

@@ -181,8 +181,9 @@ export function checksFrom({ runs, suites }: Reported, required: string[] = [], 
   });
   const workflows = [...new Map(suites.map((each) => [each.key, each])).values()].flatMap((each) => {
     const state = stateOfSuite(each, runs);
-    // Nobody can tell which checks it would have run, so one that has ended without any is never optional.
-    return state ? { name: each.name, state, isRequired: state !== "pending" || !hasRequired } : [];
+    // Nobody can tell which checks it would have run, so one that was kept from starting is never optional.
+    const isRequired = !hasRequired || state === "invalid" || each.awaitsApproval;
+    return state ? { name: each.name, state, isRequired } : [];
   });
   const absent = expected
     .filter((name) => !runs.some(({ context }) => context === name))

@@ -4,9 +4,11 @@ import type { Report } from "../../engine/executor.ts";
 import { type Forge, ForgeError, isFault, type PullRequest } from "../../forge/forge.ts";
 import { Trust } from "../../forge/trust.ts";
 import { partsOf } from "../../git/message.ts";
+import { hasCommit, isAncestor } from "../../git/objects.ts";
 import { nextRequest } from "../../store/requests.ts";
+import { listSteps } from "../../store/steps.ts";
 import { oneLine } from "../../text/inert.ts";
-import { duration, short, some } from "../../text/phrases.ts";
+import { duration, some } from "../../text/phrases.ts";
 import { ended, type JobContext, NOTHING } from "../context.ts";
 import { blockedBy, forgeFor, openPullRequest, updateBody } from "../pull-request.ts";
 import { isSquashed } from "../squash.ts";
@@ -158,19 +160,33 @@ async function mergeIt(look: Look): Promise<Next> {
 }
 
 async function end(look: Look): Promise<Next> {
-  const { driver, pull } = look;
-  const { record, branch } = driver.task;
-  const isPushed = pull.head === record.tip || followingOf(look).pushed === record.tip;
+  const { pull } = look;
+  const missed = await stepsMissingFrom(look);
   if (pull.state === "closed" && !pull.baseTip) {
     const fix = "Restore that branch and reopen the pull request, or abandon the task";
     note(look, { state: pull.state });
     return ended(look, blockedBy(look, `it was closed, and its base, ${pull.base}, is deleted. ${fix}`));
   }
-  if (isPushed) await postReplies(look);
+  if (missed.length === 0) await postReplies(look);
   if (pull.state === "merged" && pull.baseTip) await fetchBase(look);
   note(look, { state: pull.state, waitingFor: "" });
   if (pull.state === "closed") return ended(look, { type: "ABANDON" });
-  if (!isPushed)
-    driver.log({ type: "warning", message: `it was merged without ${short(record.tip)}, which stays on ${branch}` });
+  if (missed.length > 0) note(look, { missed });
   return ended(look, { type: "DELIVERED", merged: true, pullRequest: null });
+}
+
+/** The steps that landed after the pull request last took in a push. Its head may be someone else's, and unknown here. */
+async function stepsMissingFrom(look: Look): Promise<string[]> {
+  const {
+    driver,
+    pull,
+    repository: { git },
+  } = look;
+  const { tip } = driver.task.record;
+  const isOwn = (await hasCommit(git, pull.head)) && (await isAncestor(git, pull.head, tip));
+  const head = isOwn ? pull.head : (followingOf(look).pushed ?? tip);
+  const commits = (await git.text(["rev-list", `${head}..${tip}`])).split("\n");
+  return listSteps(driver.db, driver.taskId, "completed").flatMap(({ anchor, record }) =>
+    commits.some((commit) => commit === record.completion?.commit) ? anchor : [],
+  );
 }

@@ -21,6 +21,7 @@ export interface Caveat {
 const KINDS = {
   broken: ["Broken", "Fails on the final tree"],
   red: ["Still red", "Red before any work, and must be green at the end"],
+  unmerged: ["Not merged", "The pull request was merged without this. It stays on the task's branch"],
   "not-built": ["Not built", "Skipped, optional or undone"],
   assumed: ["Assumed", "The refiner chose this, where the goal did not say"],
   judged: ["Only judged", "No command proves this. It rests on a reviewer's word"],
@@ -67,6 +68,7 @@ export function caveatsOf(
   const items: Record<Caveat["kind"], Caveat["items"]> = {
     broken: [...inStatus("broken").filter(({ step }) => step === null), ...ofSteps(({ broken }) => broken.map(code))],
     red: state === "complete" ? [] : ofTask(record.red.filter((check) => rules.checks.includes(check)).map(code)),
+    unmerged: ofSteps(({ anchor, title }) => (record.following?.missed?.includes(anchor) ? [title] : [])),
     "not-built": ofSteps(({ title, label }) => [`${title} (${label})`], skipped),
     assumed: ofTask(record.planning?.assumptions ?? []),
     judged: inStatus("judged"),

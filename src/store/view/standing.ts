@@ -44,9 +44,12 @@ export function headlineOf({ task, phase, counts }: Progress, standing: Standing
   const { name, branch, target, record } = task;
   const doing = DOING[phase] ?? phase;
   const done = counts.total > 0 ? `, with ${describeDone(counts)}` : "";
+  const missed = some(record.following?.missed ?? []);
   const [first] = activity.unavailable;
   const sentences: Record<Standing, string> = {
-    merged: `is complete and merged into ${target}`,
+    merged: missed
+      ? `was merged into ${target} without ${missed}, which only ${branch} has`
+      : `is complete and merged into ${target}`,
     complete: `is complete on ${branch}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}`,
     abandoned: `was abandoned${record.following?.state === "closed" ? ", as its pull request was closed" : ""}. What had landed is on ${branch}`,
     "needs-you": activity.running ? `is ${doing}${done}, and needs you` : `needs you${done}`,

@@ -7,7 +7,7 @@ import { linkTo, linkToFile } from "./links.ts";
 const MOST_SHOWN = 4;
 /** These stand among the criteria, or in the list to tick. */
 const SHOWN_ELSEWHERE: Caveat["kind"][] = ["judged", "unjudged", "disputed", "manual"];
-const WORSE_THAN_UNTESTED: Caveat["kind"][] = ["broken", "red", "not-built"];
+const WORSE_THAN_UNTESTED: Caveat["kind"][] = ["broken", "red", "unmerged", "not-built"];
 
 /** All that a green outcome does not vouch for. */
 export function caveatsSection({ caveats, steps }: ReportData): Content {

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { answerTo } from "../src/text/comments.ts";
+
+test.each(["[2] and [3]", "[2, 3]", "[2][3]", "[2], [3]", "[2-3]", "[2]–[3]", "**[2]** & **[3]**"])(
+  "an answer that begins with %s is for both comments",
+  (numbers) => {
+    const summary = `[1] Renamed items[4].\n\n${numbers} No change: both are meant.`;
+
+    expect([1, 2, 3, 4].map((number) => answerTo(number, [summary]))).toEqual([
+      "Renamed items[4].",
+      "No change: both are meant.",
+      "No change: both are meant.",
+      "",
+    ]);
+  },
+);
