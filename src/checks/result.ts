@@ -9,8 +9,6 @@ export interface CheckResult extends CommandRun {
   flaky: boolean;
   /** It fails only when it is watched, so this run was a plain one. */
   isUnwatchable?: boolean;
-  /** A further run on this tree, which stands for the repeats that a flake gets. */
-  repeated?: CheckResult;
   /** How it ended, such as "exit 1" or "timed out". */
   ending: string;
   durationMs: number;

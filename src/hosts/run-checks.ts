@@ -17,17 +17,13 @@ export async function runCheckOrder(order: CheckOrder, checking: Checking): Prom
     const results = await again(1);
     return results.at(-1)?.passed ? again(repeat.times - 1) : results;
   }
-  const isFresh = order.fresh || ((order.isProof || repeat !== undefined) && (await places.usesSlot()));
+  const isFresh = order.fresh || (await places.usesSlot());
   const first = await (isFresh ? places.inNew({ isRepeat: false }) : places.inWarm());
-  const hasFlaked = first.some(({ flaky }) => flaky);
-  const mayBeStale = !isFresh && !repeat && first.some(places.isRed) && (await places.usesSlot());
   const isSetupInDoubt = isFresh && first.some(({ label }) => label === SETUP_LABEL);
-  if (!mayBeStale && !hasFlaked && !isSetupInDoubt) return first;
+  if (!first.some(({ flaky }) => flaky) && !isSetupInDoubt) return first;
 
   const failures = first.filter((result) => result.flaky || places.isRed(result));
   const second = await places.inNew();
-  if (mayBeStale && !hasFlaked && !second.some(places.isRed))
-    return afterStaleSlot(places, withFlakes(second, failures));
   const watched = second.filter((result) => places.isRed(result) && (result.report || result.unread));
   const suspects = watched
     .map(({ label }) => label)
@@ -78,16 +74,6 @@ function withFlakes(results: CheckResult[], failures: CheckResult[]): CheckResul
   return results.map((result) => {
     const failure = result.passed && failures.find(({ label }) => label === result.label);
     return failure ? { ...result, flaky: true, output: failure.output } : result;
-  });
-}
-
-/** The old slot may have been at fault, so one more pass on a new one is enough. */
-async function afterStaleSlot(places: Places, results: CheckResult[]): Promise<CheckResult[]> {
-  const again = await places.inNew();
-  return results.map((result) => {
-    const repeated = again.find(({ label }) => label === result.label);
-    if (result.flaky) return { ...result, repeated };
-    return repeated && places.isRed(repeated) ? { ...result, flaky: true, output: repeated.output } : result;
   });
 }
 

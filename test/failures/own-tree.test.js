@@ -103,8 +103,11 @@ test("a database that is named after the slot passes no tree by another's migrat
   const config = { checks: [check], jobs: 1, limits: { attempts: 1, revisions: 0 } };
   const run = (coder) => project({ files, config, coder }).json("run", "feature.md", "--merge");
 
-  expect((await run("rm migrations/old")).data.merged).toBe(true);
-  expect((await run("rm migrations/used")).data.merged).toBe(false);
+  const [honest, broken] = [(await run("rm migrations/old")).data, (await run("rm migrations/used")).data];
+
+  expect(honest.merged).toBe(true);
+  expect(honest.caveats.map(({ kind }) => kind)).not.toContain("flaky");
+  expect(broken).toMatchObject({ merged: false, decisions: [{ step: "step-1" }] });
 });
 
 test.each([

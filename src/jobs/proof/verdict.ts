@@ -76,7 +76,7 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
   const [known, tree] = [new KnownRuns(trial.repository.commonDir), await treeOf(trial.repository.git, trial.base)];
   const onBase = known.find(tree, label);
   if (onBase?.isUnsteady) return result;
-  const again = result.repeated ?? (await failure("head"));
+  const again = await failure("head");
   if (again?.label === SETUP_LABEL) return result;
   if (!again || again.passed) return { ...result, flaky: result.flaky && !result.isUnwatchable };
   const before = trial.head === trial.base ? again : await failure("base");
