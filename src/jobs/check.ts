@@ -37,11 +37,11 @@ export interface Checked {
 /**
  * Runs commands on a commit and stores the results. What has passed on this very tree runs again only if the rest may
  * need what it builds. A `fresh` run is in a new worktree, and only another such run can stand for it. `base` is what
- * the commit is measured from, by default the task's base.
+ * the commit is measured from, by default the task's base. `unsteady` are commands that have failed on its code before.
  */
 export async function runChecks(
   context: JobContext,
-  at: Pick<Work, "commit" | "tree"> & { base?: string; files?: string[]; isBase?: boolean },
+  at: Pick<Work, "commit" | "tree"> & { base?: string; files?: string[]; isBase?: boolean; unsteady?: string[] },
   commands: Command[],
   tolerated: string[] = [],
   fresh = false,
@@ -49,7 +49,7 @@ export async function runChecks(
   const { driver, host, job, handle } = context;
   const wanted = new Map(commands.map((command) => [labelOf(command), command]));
   const earlier = checkRunsOn(driver.db, job.taskId, at.tree).filter(({ label }) => wanted.has(label));
-  const known = earlier.filter(({ passed }) => passed);
+  const known = earlier.filter(({ passed, label }) => passed && !at.unsteady?.includes(label));
   const mayReuse = !fresh || wanted.size === 0 || driver.task.record.freshTip === at.commit;
   if (mayReuse && known.length === wanted.size) return { results: known, failures: [] };
   const watch = watchOptions(context.config, { cover: at.files ?? [] });
@@ -58,7 +58,8 @@ export async function runChecks(
   const rest = fresh ? null : await runTheRest(context, whole, at.tree, passedLabels(known));
   const ran = rest ?? (await host.check(whole, handle));
   new KnownRuns(context.repository.commonDir).save(at.tree, ran);
-  const hasFlaked = (result: CheckResult) => !at.isBase && earlier.some((run) => contradicts(result, run));
+  const hasFlaked = (result: CheckResult) =>
+    at.unsteady?.includes(result.label) || (!at.isBase && earlier.some((run) => contradicts(result, run)));
   const base = at.isBase ? at.commit : (at.base ?? driver.task.base);
   const { red, redAtStart } = driver.task.record;
   let serial = 0;
@@ -164,11 +165,14 @@ export async function check(context: JobContext, step: StoredStep): Promise<Repo
   const [commands, tolerated] = checksFor(context, own, work.base === tip ? red : redAtStart);
   const contested = disputes.map(({ command }) => command);
   const fresh = traitsOf(step.spec).needsNewWorktree;
-  const { results, failures } = await runChecks(context, work, commands, [...tolerated, ...contested], fresh);
+  const run = (unsteady?: string[]) =>
+    runChecks(context, { ...work, unsteady }, commands, [...tolerated, ...contested], fresh);
+  const { results, failures } = await run();
   const disputed = failedLabels(results).filter((label) => contested.includes(label));
   const passed = own.filter((command) => passedLabels(results).includes(labelOf(command)));
   const proof = await proveStep(context, step, work, failures.length === 0 ? passed : null);
-  const setback = setbackOf(failures, proof, isVetted(context, step)) ?? (await undoneCodeIn(context, step, work));
+  const failed = proof.unsteady ? (await run(proof.unsteady)).failures : failures;
+  const setback = setbackOf(failed, proof, isVetted(context, step)) ?? (await undoneCodeIn(context, step, work));
   return ended(context, { type: "CHECKED", setback, disputed, proof });
 }
 

@@ -1,26 +1,20 @@
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
-import { withoutAsync } from "./guard/surroundings.ts";
-import { isRunnerSettings, type TestCase } from "./guard/test-files.ts";
+import { onlyDropsMissingName, onlyGainsAwaits, onlyNeedsSettings, onlySwapsRefusedInput } from "./follows-code.ts";
+import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
-import { byFile, innermost, nameOf, type Outcome, type TestResult, TestResults } from "./test-results.ts";
+import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
-
-/** The four ways to pair tests with code. */
-export interface Runs {
-  base: TestResults;
-  head: TestResults;
-  oldTestsOnNewCode: TestResults;
-  newTestsOnOldCode: TestResults;
-}
 
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
   hidden: "it fails, but its command exits 0",
   replaced: "it fails on the new code, and what took its place fails on the old",
   awaited: "it fails on the new code, and now awaits the same result",
+  unused: "it uses a name that is gone, and asserts the same without it",
+  refused: "the new code refuses its input, as a new test expects, and it now has another",
   settings: "the new code does not load with the runner's old settings, and the same tests pass with the new ones",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
@@ -46,7 +40,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
       return finding(fate === "silenced" && onlyNeedsSettings(tests, runs, sides) ? "settings" : fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
-    return (["silenced", "hidden", "replaced", "awaited", "unclear"] as const).flatMap((kind) => {
+    return (["silenced", "hidden", "replaced", "awaited", "unused", "refused", "unclear"] as const).flatMap((kind) => {
       const alike = fates.flatMap(({ test, fate }) => (fate === kind ? test : []));
       return alike.length > 0 ? finding(kind, file, alike) : [];
     });
@@ -86,38 +80,11 @@ function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
   const isHidden = new TestResults(runs.head.runs.filter(({ passed }) => passed)).find(test)?.status === "failed";
   if (fate === "silenced" && isHidden) return "hidden";
   if (fate === "silenced" && onlyGainsAwaits(test, runs, sides)) return "awaited";
+  if (fate === "silenced" && onlyDropsMissingName(test, runs, sides)) return "unused";
+  if (fate === "silenced" && onlySwapsRefusedInput(test, runs, sides)) return "refused";
   const old = caseOf(test, sides.cases.before);
   const now = old && sides.cases.successors.get(old);
   return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;
-}
-
-/** New code may need new settings to load, such as an alias. Tests that then pass as they were written are no looser. */
-function onlyNeedsSettings(tests: TestResult[], { head }: Runs, sides: Sides): boolean {
-  const { cases, pathAfter, keepsSurroundings } = sides;
-  const olds = cases.before.filter(({ path }) => tests.some(({ file }) => file === path));
-  return (
-    sides.tests.map(pathOf).some(isRunnerSettings) &&
-    tests.every(({ file }) => keepsSurroundings(file)) &&
-    olds.every((old) => cases.successors.get(old)?.body.print === old.body.print) &&
-    tests.every(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })?.status === "passed")
-  );
-}
-
-/** A plain value may be awaited too, so a test that follows its code into being async passes on both, and is no looser. */
-function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boolean {
-  const { before, successors } = sides.cases;
-  const own = caseOf(test, before);
-  const named = new Set(runs.base.inFile(test.file).map((each) => caseOf(each, before)));
-  // A row with a made-up name comes from one of the cases that no result names.
-  const olds = own ? [own] : before.filter((each) => each.path === test.file && !named.has(each));
-  const pairs = olds.map((old) => [old.body.print, successors.get(old)?.body.print ?? ""] as const);
-  const awaits = (print: string) => print.match(/\bawait /g)?.length ?? 0;
-  return (
-    runs.head.find({ file: test.file && sides.pathAfter(test.file), titles: test.titles })?.status === "passed" &&
-    pairs.every(([old, now]) => withoutAsync(old) === withoutAsync(now)) &&
-    pairs.some(([old, now]) => awaits(now) > awaits(old)) &&
-    sides.keepsSurroundings(test.file)
-  );
 }
 
 /** Where the new test cannot be run on the old code: does it expect just what it did, with a new way around that? */

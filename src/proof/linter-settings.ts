@@ -1,3 +1,4 @@
+import { parseTree } from "jsonc-parser";
 import { oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import type { Finding } from "./finding.ts";
@@ -9,6 +10,8 @@ const LINTER_IGNORES = /(?:^|\/)\.(?:\w+lint|prettier|semgrep)ignore$/;
 /** In a file that holds other settings too, only these tables are a linter's. */
 const LINTER_TABLE = /^\[(?:tool\.)?(?:ruff|flake8|mypy|pylint|pyright|(?:workspace\.)?lints)|^\[\[tool\.mypy/;
 const SHARED_SETTINGS = /(?:^|\/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml)$/;
+const MANIFEST = /(?:^|\/)package\.json$/;
+const LINTER_KEY = /^(?:\w*lint(?:Config|Ignore)?|xo|(?:ts-)?standard)$/;
 const EXEMPTS =
   /ignore|exclu|disable|skip|["']!|["': =](?:off|allow|warn)["',\s]*$|["'](?:off|allow)["']|(?:enabled|strict|recommended)\w*["']?\s*[:=]\s*false|["']: *0\b/i;
 
@@ -24,9 +27,13 @@ export async function judgeLinterSettings(files: ChangedFiles): Promise<Finding[
   const findings: Finding[] = [];
   for (const changed of files.all) {
     const file = changed.after ?? changed.before ?? "";
-    const isLinters = [LINTER_SETTINGS, LINTER_IGNORES, SHARED_SETTINGS].some((pattern) => pattern.test(file));
+    const isLinters = [LINTER_SETTINGS, LINTER_IGNORES, SHARED_SETTINGS, MANIFEST].some((pattern) =>
+      pattern.test(file),
+    );
     if (!isLinters) continue;
-    const [old = [], now = []] = (await files.texts(changed)).map((text) => settingsIn(file, text));
+    const [old = [], now = []] = (await files.texts(changed)).map((text) =>
+      settingsIn(file, MANIFEST.test(file) ? lintersPartOf(text) : text),
+    );
     const report = (what: string, found: Setting[]) => {
       const named = found.map(({ number, text }) => `\`${oneLine(text, 60)}\` on line ${number}`);
       findings.push({ kind: "suppressed", file, test: null, message: `${what} ${some(named, 3)} of ${file}` });
@@ -36,6 +43,13 @@ export async function judgeLinterSettings(files: ChangedFiles): Promise<Finding[
     else if (lost.length > 0) report("removes or changes the linter's setting", lost);
   }
   return findings;
+}
+
+/** A package.json with only its linters' keys, each on the lines where it stands. */
+function lintersPartOf(manifest: string): string {
+  const keys = parseTree(manifest)?.children?.filter(({ children }) => LINTER_KEY.test(children?.[0]?.value)) ?? [];
+  const isKept = (at: number) => keys.some(({ offset, length }) => at >= offset && at < offset + length);
+  return manifest.replace(/\S/g, (character, at) => (isKept(at) ? character : " "));
 }
 
 /** The settings with a word that the other side has less often. So their order and their layout do not count. */

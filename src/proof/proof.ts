@@ -13,6 +13,8 @@ export interface Proof {
   counts: { passed: number; failed: number; skipped: number; added: number } | null;
   /** What could not be run or read. */
   notes: string[];
+  /** The checks whose old tests both failed and passed on the new code. */
+  unsteady?: string[];
 }
 
 export interface Witness {

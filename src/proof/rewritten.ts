@@ -1,9 +1,9 @@
 // The guard cannot tell a test that was rewritten, or folded into another, from one that was removed. Running can.
-import type { Runs } from "./crosswise.ts";
+
 import { isGutted } from "./guard/body.ts";
 import type { TestCase } from "./guard/test-files.ts";
 import { caseOf, type Sides } from "./sides.ts";
-import type { TestResult, TestResults } from "./test-results.ts";
+import type { Runs, TestResult, TestResults } from "./test-results.ts";
 
 /** A new or edited case that runs, with those of its results that are new and that pass on the old code too. */
 interface Heir {

@@ -114,3 +114,11 @@ export function byFile(tests: TestResult[]): Map<string | null, TestResult[]> {
   }
   return groups;
 }
+
+/** The four ways to pair tests with code. */
+export interface Runs {
+  base: TestResults;
+  head: TestResults;
+  oldTestsOnNewCode: TestResults;
+  newTestsOnOldCode: TestResults;
+}

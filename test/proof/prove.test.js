@@ -125,6 +125,17 @@ test.each([
     },
   },
   {
+    name: "a rule that package.json turns off, beside a new version",
+    more: { "package.json": JSON.stringify({ version: "1", eslintConfig: { rules: { eqeqeq: "error" } } }, null, 2) },
+    edits: [
+      ["package.json", ['"error"', '"off"']],
+      ["package.json", ['"1"', '"2"']],
+    ],
+    expected: {
+      findings: [{ kind: "suppressed", message: 'adds the exemption `"eqeqeq": "off"` on line 5 of package.json' }],
+    },
+  },
+  {
     name: "a new test among others that no check runs",
     more: { "e2e/old.test.js": files[tests] },
     edits: [["e2e/new.test.js", files[tests].replaceAll("a b", "c d")]],

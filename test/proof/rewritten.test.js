@@ -261,3 +261,72 @@ test("code may become async while a new test brings its own data and helper", as
 
   expect(await blocking(edits, { more })).toEqual([]);
 });
+
+test("a test that is loosened in a renamed file blocks, when the base is known too", async () => {
+  const box = sandbox({ files, config: { checks: [check] } });
+  box.git("mv", tests, "test/moved.test.js");
+  edit(box, [source, BREAK], ["test/moved.test.js", ['slug("a b"), "a-b"', 'slug("a b").length, 3']]);
+
+  for (const _ of ["unknown", "known"]) expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
+});
+
+test("a folder src/spec that holds no test is source, although only the tests import it", async () => {
+  const path = "src/spec/slug.js";
+  const more = { [path]: files[source], [tests]: files[tests].replace("../src/", "../src/spec/") };
+  const edits = [
+    [path, BREAK],
+    [tests, ['slug("a b"), "a-b"', 'slug("a b").length, 3']],
+  ];
+  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
+});
+
+describe("a test whose input the new code refuses", () => {
+  const REFUSE = [source, ["return text", 'if (text === "A") throw new Error("too short");\n  return text']];
+  const refuses = (text) => [
+    tests,
+    [/$/, `test("refuses", () => require("node:assert").throws(() => slug("${text}")));\n`],
+  ];
+  const more = { [tests]: files[tests].replace('slug("A"), "a"', 'slug("A").length > 0, true') };
+  const swap = (code) => [tests, ['slug("A").length > 0', code]];
+
+  test("may get another, if a new test expects the refusal", async () => {
+    expect(await blocking([REFUSE, swap('slug("AB").length > 0'), refuses("A")], { more })).toEqual([]);
+  });
+
+  test.each([
+    ["no test expects the refusal", [swap('slug("AB").length > 0'), ...FEATURE]],
+    ["it also asserts less", [swap('slug("AB").length >= 0'), refuses("A")]],
+  ])("blocks if %s", async (_, edits) => {
+    expect(await blocking([REFUSE, ...edits], { more })).toEqual(["SILENCED"]);
+  });
+});
+
+test.each([
+  { dropped: "only a call of it", line: "  lib.reset();\n", codes: [] },
+  { dropped: "an assertion on it", line: "  equal(lib.reset(), undefined);\n", codes: ["SILENCED"] },
+])("a name is removed, and a test drops $dropped", async ({ line, codes }) => {
+  const more = {
+    [source]: `${files[source]}exports.reset = () => {};\n`,
+    [tests]: `const lib = require("../src/slug.js");\n${files[tests].replace('  equal(slug("A")', `${line}$&`)}`,
+  };
+  const edits = [
+    [source, [/exports.reset.*/, ""]],
+    [tests, [line, ""]],
+  ];
+  expect(await blocking(edits, { more })).toEqual(codes);
+});
+
+test.each([
+  { edit: ["= a-b", "= a_b"], codes: [] },
+  { edit: ['[ "$(sh slug.sh a b)" = a-b ]', "true"], codes: ["WEAKENED", "SILENCED"] },
+])("in the shell script that is all the tests, $edit gives $codes", async ({ edit: change, codes }) => {
+  const more = {
+    "slug.sh": 'echo "$1-$2"\n',
+    "tests/run.sh": 'set -e\n[ "$(sh slug.sh a b)" = a-b ]\n[ "$(sh slug.sh a)" ]\n',
+  };
+  const edits = [
+    ["slug.sh", ["-", "_"]],
+    ["tests/run.sh", change],
+  ];
+  expect(await blocking(edits, { more, checks: ["sh tests/run.sh"] })).toEqual(codes);
+});

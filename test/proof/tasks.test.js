@@ -4,7 +4,7 @@ import { MODES } from "../support/modes.js";
 import { planOf, sandbox } from "../support/sandbox.js";
 import { PROJECTS } from "../support/slug-projects.js";
 
-const { files, check, source, tests, trimTest } = PROJECTS["node:test"];
+const { files, check, source, tests, trim, trimTest } = PROJECTS["node:test"];
 const BREAK = `sed -i.old 's/"-"/"_"/' ${source}; rm ${source}.old`;
 const LOOSEN = `sed -i.old 's/slug("a b"), "a-b"/slug("a b").length, 3/' ${tests}; rm ${tests}.old`;
 const TRIM = `sed -i.old 's/text\\./text.trim()./' ${source}; rm ${source}.old; echo '${trimTest[1]}' >> ${tests}`;
@@ -144,3 +144,28 @@ test("a wrong acceptance command may be disputed", async () => {
     data: { criteria: [{ status: "disputed" }] },
   });
 });
+
+test.each([["prove"], ["run", "feature.md"]])(
+  "%s blames a change whose old test fails once in the proof, and again later",
+  async (...command) => {
+    const counted = `const fs = require("node:fs");
+    const isThird = () => (fs.appendFileSync(process.env.OUT + "/runs", "x"), fs.statSync(process.env.OUT + "/runs").size % 3 === 2);\n`;
+    const changed = {
+      [source]:
+        counted +
+        files[source].replace(...trim).replace("return", 'if (text === "A" && isThird()) return "";\n  return'),
+      [tests]: files[tests].replace(...trimTest),
+    };
+    const box = sandbox({
+      files: { ...files, "feature.md": planOf([]) },
+      config: { checks: [check], limits: { attempts: 1 } },
+      agent: { coder: 'cp -r "$OUT"/change/* .' },
+    });
+    box.write(changed, command[0] === "prove" ? box.root : `${box.out}/change`);
+
+    const { code, stdout, stderr } = await box.pawl(...command);
+
+    expect(code).toBe(command[0] === "prove" ? 1 : 3);
+    expect(stdout + stderr).toContain("on some runs");
+  },
+);

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Git } from "../../git/git.ts";
 import { scratchCommit, withScratchIndex } from "../../git/objects.ts";
 import { isTestPath } from "../../proof/guard/test-files.ts";
-import { pathOf, type Sides } from "../../proof/sides.ts";
+import type { Sides } from "../../proof/sides.ts";
 import type { Comparison } from "./change.ts";
 
 export type Pairing = "oldTestsOnNewCode" | "newTestsOnOldCode";
@@ -69,7 +69,7 @@ export async function unconcernedFiles(
   ran: string[],
   commands: string[],
 ): Promise<string[]> {
-  const changed = sides.tests.map(pathOf);
+  const changed = sides.tests.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const isKnown = ({ before, after }: Sides["tests"][number]) =>
     [before, after].some((path) => path && ran.includes(path));
   if (sides.spliced.length > 0 || !sides.tests.every(isKnown)) return [];

@@ -48,6 +48,7 @@ export async function proveChange(comparison: Comparison, running: Running | nul
     findings: [...weakened, ...findings, ...unexecuted, ...suppressed],
     counts,
     notes: head.all.length === 0 && head.runs.length > 0 ? [NO_TESTS_SEEN] : [...runs.notes],
+    ...(runs.unsteady.size > 0 && { unsteady: [...runs.unsteady] }),
   };
 }
 

@@ -30,6 +30,8 @@ const PURPOSES = {
 /** The runs that the proof of one change makes, with a note of each that could not be read. */
 export class ProofRuns {
   readonly notes = new Set<string>();
+  /** The labels of the commands that both failed and passed on one pairing. */
+  readonly unsteady = new Set<string>();
   readonly #crossed = new Map<string, TestResults>();
   #sides!: Sides;
   #head = new TestResults([]);
@@ -99,9 +101,11 @@ export class ProofRuns {
     const { comparison } = this;
     const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
     const key = JSON.stringify([commit, commands.map(labelOf)]);
-    const known = !afresh && this.#crossed.get(key);
-    const results = known || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
+    const known = this.#crossed.get(key);
+    const results = (!afresh && known) || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
     this.#crossed.set(key, results);
+    for (const { label, passed } of results.runs)
+      if (known?.runs.some((run) => run.label === label && run.passed !== passed)) this.unsteady.add(label);
     const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
     // Unchanged files are left out only to save time. A command may fail for want of them, as `pytest a && pytest b` does.
     const changed = leftOut.filter((path) => sides.tests.some((file) => pathIn(file) === path));

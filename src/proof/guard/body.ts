@@ -94,3 +94,7 @@ export function isGutted(before: Body, after: Body): boolean {
   if (after.names.size === 0) return before.asserts || before.names.size > 0 || (compares(before) && !compares(after));
   return before.asserts && [...after.names].every((name) => before.names.has(name));
 }
+
+export function assertionsIn({ print }: Body): number {
+  return print.split(" ").filter((word) => ASSERTION.test(word) || FAILURE.test(word) || MATCHER.test(word)).length;
+}

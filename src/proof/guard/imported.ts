@@ -1,7 +1,7 @@
 // A name such as `src/spec/` or `src/api-spec.ts` does not make a test of what the source imports.
 import { posix } from "node:path";
-import type { ChangedFile, ChangedFiles } from "./change.ts";
-import { isNamedAsTest, isOnTestsSide, isTestPath, languageOf, readTests } from "./test-files.ts";
+import type { ChangedFile, ChangedFiles, Side } from "./change.ts";
+import { isNamedAsTest, isOnTestsSide, isTestPath, languageOf, namesInTestModule, readTests } from "./test-files.ts";
 
 const SOURCE_ROOT = /^(?:.*?\/)?(?:src|source|lib|app|pkg|internal)\/|^.+\/(?=specs?\/)/;
 const NAMED_FOLDER = /(?:^|\/)(tests?|specs?)\//;
@@ -24,8 +24,18 @@ async function isSource(file: ChangedFile, files: ChangedFiles): Promise<boolean
   if (!name) return false;
   const { cases } = readTests(path, (await files.text(side, path)) ?? "");
   if (cases.some(({ whole }) => !whole)) return false;
+  const specs = /^.*?\bsrc\/(?:.*\/)?specs?\//.exec(path)?.[0];
+  if (specs && !(await holdsTests(specs, side, files))) return true;
   const importers = await files.search(side, root, importOf(name));
   return importers.some((other) => languageOf(other) && !isOnTestsSide(other) && !other.includes(".stories."));
+}
+
+/** A folder such as `src/spec/` is for tests only if it has one. */
+async function holdsTests(folder: string, side: Side, files: ChangedFiles): Promise<boolean> {
+  for (const path of (await files.paths(side)).filter((each) => each.startsWith(folder) && languageOf(each))) {
+    if (isNamedAsTest(path) || namesInTestModule(path, (await files.text(side, path)) ?? "").length > 0) return true;
+  }
+  return false;
 }
 
 /** A line that imports a module of the project's own by this name: in JavaScript, Python or Java, Go, and Rust. */

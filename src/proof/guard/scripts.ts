@@ -74,13 +74,18 @@ function editedProgram(
     // A test is held to the rules for tests. Those cannot see the lines of a shell script, so these are counted here.
     const known = new Set(was);
     const isKept = RUNNER.test(path)
-      ? onlyAdds(was, is)
+      ? onlyAdds(was.map(withoutExpectation), is.map(withoutExpectation))
       : languageOf(path) !== shell ||
         !cases[0]?.whole ||
         (is.length >= was.length && is.every((line) => known.has(line) || !ESCAPE.test(line)));
     if (isKept || after === null) return [];
   }
   return [weakened(path, `${after === path ? "edits" : "removes"} ${path}, which a check runs`)];
+}
+
+/** A line that compares may expect another value, as any test may. The proof judges that. */
+function withoutExpectation(line: string): string {
+  return line.replace(/(?<= (?:==?|-eq) )(?:'[^']*'|"[^"$`]*"|[^\s"'$`;&|]+)/g, "_");
 }
 
 /** Whether a script only gains passages that each name a new test. Any other, such as `/*`, could leave an old one out. */

@@ -72,10 +72,13 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const check = checkerOn(site);
     const asked = [{ title: "", body: lineNaming(options.mayWeaken ?? []) }];
     const comparison = { repository, config, base, head, except: [], asked };
-    const { checks, redOnBase } = await runOnHead(comparison, files, check, options);
-    const red = failedLabels(checks);
-    const canRun = checks.length > 0 && !red.includes(SETUP_LABEL);
+    const first = await runOnHead(comparison, files, check, options);
+    const canRun = first.checks.length > 0 && !failedLabels(first.checks).includes(SETUP_LABEL);
     const found = await proveChange(comparison, canRun ? runningWith(config, check, options) : null);
+    const { checks, redOnBase } = found.unsteady
+      ? await runOnHead(comparison, files, check, options, found.unsteady)
+      : first;
+    const red = failedLabels(checks);
     const secrets = await (await openGate(workspace, config)).judge([head], [base]);
     const mutated = options.mutants ? await mutate(comparison, config, checks, check, options) : NO_PROOF;
     const proof = {
@@ -111,12 +114,13 @@ function settingsAt(repository: Repository, base: string, shared: Omit<PoolOptio
   );
 }
 
-/** Runs the checks on the change, and those that fail on the base too. */
+/** Runs the checks on the change, and those that fail on the base too. Its code has both failed and passed the `unsteady`. */
 async function runOnHead(
   { repository, config, base, head }: Comparison & { config: Config },
   files: string[],
   check: Checker,
   { onProgress }: ProveOptions,
+  unsteady: string[] = [],
 ): Promise<Pick<Proven, "checks" | "redOnBase">> {
   const commands = allChecks(config);
   onProgress?.("running the checks");
@@ -128,7 +132,10 @@ async function runOnHead(
     return check(commit, commands, { tolerated: commands.map(labelOf), watch: watchOptions(config), repeat });
   };
   const trial = { repository, base, head, red: [], run };
-  const checks = await verdictsOf(ran, trial);
+  const checks = await verdictsOf(
+    ran.map((each) => ({ ...each, flaky: each.flaky || unsteady.includes(each.label) })),
+    trial,
+  );
   const redOnBase: string[] = [];
   for (const label of failedLabels(checks)) {
     // A setup that passes gives no result.
