@@ -14,3 +14,11 @@ test.each(["[2] and [3]", "[2, 3]", "[2][3]", "[2], [3]", "[2-3]", "[2]–[3]", 
     ]);
   },
 );
+
+test.each([
+  ["[1] Fixed with [2] by a guard. [2] has why.\n[2] It returns [1] then.", "Fixed with [2] by a guard. [2] has why."],
+  ["[1] Fixed with [2] by a guard. [2] It returns [1] then.", "Fixed with [2] by a guard."],
+  ["Done:\n- **[1]** Fixed.\n- **[2]** It returns [1] then.", "Fixed."],
+])("a number within an answer starts no other, in %j", (summary, first) => {
+  expect([answerTo(1, [summary]), answerTo(2, [summary])]).toEqual([first, "It returns [1] then."]);
+});

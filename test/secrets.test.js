@@ -154,6 +154,21 @@ test("the report and the diff hide what only the rules know for a secret, before
   }
 });
 
+test("the report and the diff hide a token that the change removes", async () => {
+  const box = project({
+    files: { "api.js": `const token = "${TOKEN}";\n` },
+    coder: "echo 'const token = env.TOKEN;' > api.js",
+  });
+  await box.pawl("run", "feature.md");
+
+  const shown = [
+    (await box.pawl("diff", "feature")).stdout,
+    box.read((await box.json("report", "feature")).data.file, "/"),
+  ];
+
+  for (const text of shown) expect([text.includes("[redacted]"), text.includes(TOKEN)]).toEqual([true, false]);
+});
+
 test("a placeholder in the shape of a token blocks nothing", async () => {
   const box = withEnv({ coder: `echo ghp_${"x".repeat(36)} xoxb-your-bot-token > README.md` });
 

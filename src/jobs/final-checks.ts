@@ -9,8 +9,9 @@ import { traitsOf } from "../machines/added-steps.ts";
 import { upheldCommands, type Work } from "../machines/step-context.ts";
 import type { FinalRun } from "../machines/task-context.ts";
 import { acceptanceCommandsOf, type Command, commandsOf, labelOf, plainCommand } from "../plan/plan.ts";
-import { judgeUnexecuted } from "../proof/changed-lines.ts";
-import { listSteps, type StoredStep } from "../store/steps.ts";
+import { type AddedLines, judgeUnexecuted } from "../proof/changed-lines.ts";
+import { isOnTestsSide } from "../proof/guard/test-files.ts";
+import { listSteps } from "../store/steps.ts";
 import { forkPoint } from "./briefing.ts";
 import { runChecks } from "./check.ts";
 import type { JobContext } from "./context.ts";
@@ -47,7 +48,8 @@ export async function runFinalChecks(
     .flatMap((step) => [...(traitsOf(step.spec).isPlanned ? commandsOf(step.spec) : []), ...reproductionsOf(step)])
     .filter(besides([...disputed, ...binding]));
   const commands = [...checks.map(plainCommand), ...criteria, ...own];
-  const files = steps.length > 1 ? filesWithUntestedLines(steps) : [];
+  const added = steps.length > 1 && context.config.proof ? await addedSource(context, at.commit) : null;
+  const files = [...(added?.keys() ?? [])];
   const { results, failures } = await runChecks(context, { ...at, files }, commands, own.map(labelOf), true);
   for (const label of failedLabels(results.filter((result) => !failures.includes(result))))
     driver.log({
@@ -65,31 +67,27 @@ export async function runFinalChecks(
       tip: at.commit,
       passed: passedLabels(results),
       failed: failedLabels(results),
-      ...(files.length > 0 && { untested: await untestedLines(context, at, files, passedLabels(results)) }),
+      ...(added && { untested: untestedLines(context, at, added, passedLabels(results)) }),
     },
   };
 }
 
-function filesWithUntestedLines(steps: StoredStep[]): string[] {
-  const findings = steps.flatMap(({ record }) => record.proof?.findings ?? []);
-  return [...new Set(findings.flatMap(({ kind, file }) => (kind === "not-executed" && file) || []))];
+async function addedSource(context: JobContext, commit: string): Promise<AddedLines> {
+  const added = await readAddedLines(comparisonOf(context, await forkPoint(context, commit), commit));
+  return new Map([...added].filter(([path]) => !isOnTestsSide(path)));
 }
 
-/** Another step may have moved, rewritten or tested the lines that one left untested. */
-async function untestedLines(
-  context: JobContext,
+/** One step may move, test or stop reaching the lines of another, so only the finished code says which no test runs. */
+function untestedLines(
+  { repository }: JobContext,
   { commit, tree }: Pick<Work, "commit" | "tree">,
-  wanted: string[],
+  added: AddedLines,
   labels: string[],
-): Promise<FinalRun["untested"]> {
-  const known = new KnownRuns(context.repository.commonDir);
+): FinalRun["untested"] {
+  const known = new KnownRuns(repository.commonDir);
   const runs = labels.flatMap((label) => known.find(tree, label) ?? []);
-  const files = wanted.filter((file) => runs.some(({ report }) => report && Object.hasOwn(report.unexecuted, file)));
-  const added = await readAddedLines(comparisonOf(context, await forkPoint(context, commit), commit));
-  return {
-    files,
-    findings: judgeUnexecuted(new Map([...added].filter(([file]) => files.includes(file))), runs, commit),
-  };
+  const files = [...new Set(runs.flatMap(({ report }) => Object.keys(report?.unexecuted ?? {})))];
+  return { files, findings: judgeUnexecuted(added, runs, commit) };
 }
 
 /** A tree that is to merge gets the target's checks too, once it holds the target, whose files they may need. */

@@ -65,7 +65,7 @@ export interface FinalRun {
   tip: string;
   passed: string[];
   failed: string[];
-  /** The files in which steps left untested lines and which were measured again, and what no test runs there now. */
+  /** The changed files that were measured there, and what no test runs in them. */
   untested?: { files: string[]; findings: Finding[] };
 }
 

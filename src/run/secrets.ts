@@ -30,7 +30,11 @@ export async function hideSecrets(workspace: Workspace, places: SecretPlaces): P
 export async function learnSecretsIn(workspace: Workspace, patches: string[], base: string): Promise<void> {
   // With a sign before each of its lines, a private key would not be recognised.
   const text = patches.join("\n").replace(/^[-+ ]/gm, "");
-  workspace.hideFound(await new SecretGate(workspace.repository.git, []).valuesIn(text, [base]));
+  const gate = new SecretGate(workspace.repository.git, []);
+  workspace.hideFound(await gate.valuesIn(text, [base]));
+  // What a change takes out was no example, although the base holds it.
+  const removed = patches.flatMap((patch) => patch.match(/(?<=^-).*/gm) ?? []);
+  workspace.hideFound(await gate.valuesIn(removed.join("\n"), []));
 }
 
 /** A person's words, as far as they may go into a name that is pushed. */

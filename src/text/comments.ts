@@ -38,15 +38,22 @@ export function answerTo(number: number, summaries: readonly string[]): string {
   return ((isNumbered ? parts.map((each) => each.get(number)).findLast(Boolean) : summaries.at(-1)) ?? "").trim();
 }
 
-/** One or more numbers, as in "[2]", "[2] and [3]", "[2, 3]" or "[2-4]". */
+/** One or more numbers, as in "[2]", "[2] and [3]", "[2, 3]" or "[2-4]", where a line or a sentence begins. */
 const NUMBERS =
-  /(?:^|\s)\*{0,2}(\[\d[\d ,&–-]{0,99}\](?:[ *,&–-]{0,7}(?:and [*]{0,2})?\[\d{1,4}\]){0,30})\*{0,2}:?(?=\s)/;
+  /(?:^[-*> ]{0,9}|(?<sentence>(?<=[.!?;:][)"'`]?) \*{0,2}))(?<numbers>\[\d[\d ,&–-]{0,99}\](?:[ *,&–-]{0,7}(?:and [*]{0,2})?\[\d{1,4}\]){0,30})\*{0,2}:?(?=\s)/gm;
 
-/** What a summary says after each "[n]". */
+/** What a summary says after each "[n]". One within a line only refers to a comment that has a line of its own. */
 function numberedParts(summary: string): Map<number, string> {
-  const [, ...parts] = summary.split(NUMBERS);
-  const pairs = parts.flatMap((part, index) =>
-    index % 2 ? [] : numbersIn(part).map((number) => [number, parts[index + 1] ?? ""] as const),
+  const labels = [...summary.matchAll(NUMBERS)].map(({ 0: label, index, groups }) => ({
+    numbers: numbersIn(groups?.numbers ?? ""),
+    isInLine: Boolean(groups?.sentence),
+    start: index,
+    end: index + label.length,
+  }));
+  const withLines = labels.flatMap(({ numbers, isInLine }) => (isInLine ? [] : numbers));
+  const own = labels.filter(({ numbers, isInLine }) => !isInLine || !numbers.some((each) => withLines.includes(each)));
+  const pairs = own.flatMap(({ numbers, end }, at) =>
+    numbers.map((number) => [number, summary.slice(end, own[at + 1]?.start)] as const),
   );
   return new Map(pairs.reverse());
 }

@@ -27,6 +27,7 @@ const NOTES: [RegExp, string][] = [
   [/^new file .*/, "new"],
   [/^deleted file .*/, "deleted"],
   [/^rename from (.*)/, "renamed from $1"],
+  [/^new file mode 100755/, "executable"],
   [/^new mode (.*)/, "mode $1"],
   [/^Binary files .*/, "binary"],
 ];
@@ -52,7 +53,8 @@ function readFile(text: string): FileChange {
   );
   const runs = runsOf(lines.slice(header.length));
   const count = (kind: Run["kind"]) => runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
-  const version = header.join("\n").match(/^index \w+\.\.(\w{7})/m)?.[1] ?? notes.join();
+  const blob = header.join("\n").match(/^index \w+\.\.(\w{7})/m)?.[1] ?? "";
+  const version = [blob, ...notes].join();
   return { path, oldPath, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
 }
 

@@ -111,7 +111,27 @@ test("lines that no test runs are those of the finished code, after a revision t
 
   expect(await untestedAfter([0], "run", "feature.md")).toEqual(["has lines 3, 6 of sign.js, which no test runs"]);
   expect(await untestedAfter([0, 1], "revise", "feature", "Test 1")).toEqual([
-    "has line 3 of sign.js, which no test runs",
+    "The change has line 3 of sign.js, which no test runs",
   ]);
   expect(await untestedAfter([0, 1, -1], "revise", "feature", "Test -1")).toEqual([]);
+});
+
+test("a line that a later step leaves without a test is said", async () => {
+  const tests = (body) =>
+    `import { test } from "node:test"; import * as lib from "./lib.js"; test("a", () => { ${body} });`;
+  const box = project({
+    plan: planOf([], [1]),
+    files: { "package.json": '{"type":"module"}' },
+    config: { checks: ["node --test"] },
+    coder: 'cp "$OUT/$PAWL_STEP"/* .',
+  });
+  const lib = (call) => `function round(n) {\n  return n | 0;\n}\nexport const total = (n) => ${call};\n`;
+  box.write(
+    { "step-1/lib.js": lib("round(n)"), "step-1/lib.test.js": tests("lib.total(1)"), "step-2/lib.js": lib("n") },
+    box.out,
+  );
+
+  const { data } = await box.json("run", "feature.md");
+
+  expect(data.caveats.map(({ text }) => text).join()).toMatch(/lines? (?:1-)?2 of lib.js, which no test runs/);
 });

@@ -89,6 +89,24 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
     expect(await still.innerText("#whole")).toMatch(/It meets the goal\..*Wrote the guide\..*\+# Guide/s);
   });
 
+  test("on a phone, a command is broken only between its words", async () => {
+    const lines = [
+      "**Checkpoint:**",
+      "- [ ] `node -e 0 -- --currency-code=EUR --output-format=json --with-taxes` passes",
+    ];
+    const box = sandbox({ files: { "feature.md": planOf({ lines }) }, config: { checks: ["true"] }, agent: {} });
+    await box.pawl("run", "feature.md");
+    const { page } = await open(box, { viewport: { width: 375, height: 700 } });
+
+    const heights = await page.$$eval("#criteria code, #criteria code > *", (all) =>
+      all.map((each) => each.offsetHeight),
+    );
+
+    const [whole, ...words] = heights;
+    expect(new Set(words).size).toBe(1);
+    expect(whole).toBeGreaterThan(words[0]);
+  });
+
   test("markup from a plan, an agent, a check or a diff is text", async () => {
     const markup = `"'></title></pre></script><img id=intruder src=x.png onerror=alert(1)><script>alert(2)</script>`;
     const said = resultOf({ verdict: "approve", summary: markup, findings: [markup] });

@@ -141,3 +141,8 @@ test("working time counts parallel jobs once, and a night's wait not at all", ()
   ];
   expect(workingMs(spans.map(([start, end]) => ({ start, end })))).toBe(7000);
 });
+
+test("a file whose mode changes is not the one that was viewed", () => {
+  const versionWith = (mode) => filesOf(`diff --git a/a b/a\n${mode}index 1111111..2222222\n`, 1000)[0].version;
+  expect(versionWith("old mode 100644\nnew mode 100755\n")).not.toBe(versionWith(""));
+});

@@ -25,7 +25,7 @@ export function defineInit(program: Program): void {
         const data = await init(here());
         const text = () =>
           data.created
-            ? `Wrote ${data.path}.\n\n${tableOf(data)}\n\nThese are guesses, so they are comments there. Next: pawl init --try`
+            ? `Wrote ${data.path}.\n\n${tableOf(data)}\n\n${data.checks.length > 0 ? "These are guesses, so they are comments there. " : ""}Next: pawl init --try`
             : `${data.path} already exists, and was left as it is.`;
         return { data, text };
       }),

@@ -79,7 +79,7 @@ export function caveatsOf(
     ],
     noticed: findings.map(({ step, message, file, commit }) => ({
       step,
-      text: message + asOf(commit),
+      text: `${step ? "" : "The change "}${message}${asOf(commit)}`,
       file: file ?? undefined,
     })),
     weak: ofSteps(({ look, summary }) => (look === "weak" ? [summary ?? ""] : [])),

@@ -34,13 +34,13 @@ function matcherOf(id: string): (text: string) => boolean {
 function showFiles(): void {
   const [marks, matches] = [viewed.get(), matcherOf("file-filter")];
   for (const file of files()) {
-    const { path = "", blob, seen: before } = file.dataset;
+    const { path = "", oldPath = "", blob, seen: before } = file.dataset;
     const marked = marks[path] === blob ? "viewed" : "stale";
     const seen = Object.hasOwn(marks, path) ? marked : "";
     if (seen !== (before ?? "")) file.open = seen !== "viewed";
     for (const box of file.querySelectorAll<HTMLInputElement>(".viewed input")) box.checked = seen === "viewed";
     for (const each of [file, byId(`to-${file.id}`) ?? file]) {
-      each.hidden = !matches(path);
+      each.hidden = !matches(path) && !matches(oldPath);
       each.dataset.seen = seen;
     }
   }

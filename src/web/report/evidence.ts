@@ -30,7 +30,12 @@ export function folded<Item>(items: Item[], shown: number, draw: (some: Item[]) 
 
 /** Text whose code spans are shown as code. Nothing else in it is read as Markdown. */
 export function prose(text: string): Content {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? codeOf(part) : part));
+}
+
+/** A line may end between its words, and within none. */
+function codeOf(text: string): Markup {
+  return html`<code>${text.split(/( +)/).map((word, index) => (index % 2 === 1 ? word : html`<span>${word}</span>`))}</code>`;
 }
 
 export function verdictOf({ verdict, agent, summary, findings }: Verdict): Markup {
