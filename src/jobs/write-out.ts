@@ -27,7 +27,7 @@ export function describeWrittenOut({ name, plan: { path } }: Task, source: strin
       : `The boxes of ${path} are ticked as their steps land.${rest}`;
   const lines = unbuilt.map(({ line, text, fate }) => `Line ${line}, "${oneLine(text, 200)}", is ${fate}.`);
   const boxes = unbuilt.length === 1 ? "1 open box" : `${unbuilt.length} open boxes`;
-  const parts = unbuilt.some(({ isHeading }) => isHeading) ? plural(unbuilt.length, "part") : boxes;
+  const parts = unbuilt.some(({ hasNoBox }) => hasNoBox) ? plural(unbuilt.length, "part") : boxes;
   return {
     progress: open.length > 0 ? progress : `The planner finds nothing to build in ${path}.`,
     leftOut: leftOut.length > 0 ? `Left out:\n${bullets(leftOut.map((entry) => oneLine(entry, 300)))}` : "",

@@ -1,11 +1,13 @@
 // A reading that is not certain is written out as steps by the planner. This checks what the planner gives.
 import { readCommand } from "./commands/command.ts";
+import { verificationItem } from "./commands/item.ts";
 import { namedBoxes, plainWords } from "./markdown/boxes.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./markdown/document.ts";
 import { isDroppedSection, wordsOf } from "./markdown/found.ts";
+import { isVerificationLabel, labelIn } from "./markdown/label.ts";
 import { isDroppedItem, isTicked, withoutProgress } from "./markdown/marks.ts";
 import { hasClosingRemark } from "./markdown/progress.ts";
-import { doubtsOf, itemsOf, type Plan } from "./plan.ts";
+import { doubtsOf, itemsOf, type Plan, type Step } from "./plan.ts";
 import { examine, readPlan } from "./read.ts";
 
 /** Whether a planner could make steps of it. A repeated anchor or an unknown dependency may come of a wrong reading. */
@@ -38,7 +40,7 @@ export interface Unbuilt {
   line: number;
   text: string;
   fate: "left out" | "in no step" | "no longer a command that Pawl runs";
-  isHeading?: boolean;
+  hasNoBox?: boolean;
 }
 
 /** Somewhere in the planner's plan that a box's text may have gone. */
@@ -87,7 +89,27 @@ export function accountFor(source: string, written: Plan): Accounting {
     return [{ line, text, fate: home ? "left out" : "in no step" }];
   });
   const headings = document ? forgottenHeadings(document, reading, written) : [];
-  return { plan: { ...written, steps }, leftOut, unbuilt: [...unbuilt, ...headings] };
+  const commands = document ? lostCommands(document, reading, written) : [];
+  return { plan: { ...written, steps }, leftOut, unbuilt: [...unbuilt, ...headings, ...commands] };
+}
+
+/** The commands that Pawl would have run, that have no box to account for them, and that the planner's plan does not run. */
+function lostCommands(document: Document, reading: Plan, written: Plan): Unbuilt[] {
+  const isOpen = ({ done, optional }: Step) => !done && !optional;
+  const itemsIn = ({ steps, criteria }: Plan) => [...steps.filter(isOpen).flatMap(itemsOf), ...criteria];
+  if (!written.steps.some(isOpen)) return [];
+  const kept = new Set(itemsIn(written).map(({ command }) => command?.run));
+  // The reading may have missed the step that a `Verify:` line is in.
+  const verifying = document.lines.flatMap(({ text }, at) => {
+    const label = labelIn(text);
+    return label && isVerificationLabel(label.name) ? verificationItem(label.value, at + 1) : [];
+  });
+  const byLine = new Map([...verifying, ...itemsIn(reading)].map((item) => [item.line, item]));
+  return [...byLine.values()].flatMap(({ command, line, text }): Unbuilt[] => {
+    if (!command || kept.has(command.run) || document.lines[line - 1]?.box) return [];
+    if (isClosedInFile(document, reading, line - 1, true)) return [];
+    return [{ line, text, fate: "no longer a command that Pawl runs", hasNoBox: true }];
+  });
 }
 
 const NAMES_A_STEP = /^(?:step|task|phase|stage) \S{1,12}(?:[:.]| [-–—]) ([^([]+)/i;
@@ -104,7 +126,7 @@ function forgottenHeadings(document: Document, reading: Plan, { steps, sections 
     const hasParts = document.lines
       .slice(at + 1, end)
       .some((line) => line.box || (line.heading && titleOf(line.heading)));
-    return hasParts ? [] : [{ line: at + 1, text, fate: "in no step", isHeading: true }];
+    return hasParts ? [] : [{ line: at + 1, text, fate: "in no step", hasNoBox: true }];
   });
 }
 

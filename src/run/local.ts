@@ -164,11 +164,10 @@ function unplannedPrograms(
 
 /** Parses the stored plan once for each text that it has. */
 function planReader(driver: Driver): () => Plan {
-  let cached: { fingerprint: string; plan: Plan } | undefined;
+  let cached: { text: string; plan: Plan } | undefined;
   return () => {
-    const { fingerprint } = driver.task.plan;
-    if (cached?.fingerprint !== fingerprint)
-      cached = { fingerprint, plan: planFor(driver.task.record, readPlan(planTextOf(driver.db, driver.taskId))) };
+    const text = planTextOf(driver.db, driver.taskId);
+    if (cached?.text !== text) cached = { text, plan: planFor(driver.task.record, readPlan(text)) };
     return cached.plan;
   };
 }

@@ -27,6 +27,27 @@ const roles = (box) => box.calls().map(({ role }) => role);
 const ALL_TICKED = SOURCE.replaceAll("[ ]", "[x]");
 
 describe("a reading that is not certain", () => {
+  const CRITERIA = "\n## Acceptance criteria\n- `test -e missing` passes\n";
+
+  test("must pass its acceptance commands", async () => {
+    const box = project(SOURCE + CRITERIA, WHOLE + CRITERIA);
+
+    const { code, data } = await box.json("run", "feature.md", "--yes", "--merge");
+
+    expect({ code, merged: data.merged }).toEqual({ code: 3, merged: false });
+    expect(data.decisions).toMatchObject([{ message: expect.stringContaining("test -e missing") }]);
+    expect(roles(box)).toContain("coder");
+  });
+
+  test.each([CRITERIA, "**Verify:** `test -e missing` passes\n"])("asks if the planner drops %j", async (text) => {
+    const box = project(SOURCE + text);
+
+    const { code, stdout } = await box.pawl("run", "feature.md", "--yes");
+
+    expect({ code, roles: roles(box) }).toEqual({ code: 3, roles: ["planner"] });
+    expect(stdout).toContain("no longer a command that Pawl runs");
+  });
+
   test("is written out by the planner alone, approved, built, and ticked in the user's file", async () => {
     const box = project();
     expect((await box.json("plan", "show", "feature.md")).data.certain).toBe(false);
