@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { oneStepPlan } from "../../src/plan/one-step.ts";
 import { fingerprint, readPlan, tickSteps } from "../../src/plan/read.ts";
 
@@ -92,6 +92,7 @@ test.each([
   ["a note that points to a step", [...PHASES, "## Notes", "See phase 2 for the format."]],
   ["advice after the steps", [...PHASES, "## Rollback", "- Remove the table", "## Notes", "Make it fast."]],
   ["steps in order that name each other", ["## Step 1: Save", "## Step 2: Load", "Read what step 1 wrote."]],
+  ["prose about the feature", ["## Step 1: Save", "Ignore notes that already exist.", "## Step 2: Load"]],
   ["a goal as one step", [oneStepPlan("Show the archived notes as done")]],
   ["steps that are done, before open ones", ["## Step 1: Save ✅", "- [x] Write", "## Step 2: Load", "- [ ] Read"]],
 ])("a plan with %s is certain", (_, lines) => {
@@ -164,4 +165,24 @@ test.each([
   ["a tick is one picture of several", ["## 🔧 Phase 1: Save", "## ✅ Phase 2: Test"], /ornament/],
 ])("it is said when %s", (_, lines, wanted) => {
   expect(said(read("# Notes", ...lines))).toEqual([expect.stringMatching(wanted)]);
+});
+
+describe("in Kiro's format", () => {
+  const kiro = (...lines) => read("# Implementation Plan", "- [ ] 1. Save", "  - _Requirements: 1.1_", ...lines);
+
+  test("a legend of boxes that have no number is a doubt", () => {
+    const plan = read("## Marks", "- [ ] Pending", "- [~] Future", "## Work", "- [x] 1. A", "- [x] 2. B", "- [x] 3. C");
+    expect(plan).toMatchObject({ format: "kiro", certain: false });
+  });
+
+  test("an open step whose parts are all ticked is a doubt", () => {
+    expect(kiro("- [ ] 2. Load", "  - [x] 2.1 Read")).toMatchObject({ format: "kiro", certain: false });
+  });
+
+  test.each([
+    ["Ensure all tests pass", true],
+    ["Generate the manual", false],
+  ])("a checkpoint that says %j only verifies: %s", (bullet, verifyOnly) => {
+    expect(kiro("- [ ] 2. Final checkpoint - Finish", `  - ${bullet}`).steps[1]).toMatchObject({ verifyOnly });
+  });
 });

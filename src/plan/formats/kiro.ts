@@ -23,7 +23,7 @@ export function readKiro(document: Document, issues: Issue[]): Found | null {
   if (numbers.length * 2 <= outlines.length || startsOver) return null;
   const found = foundSteps("kiro", document, renumberRepeats(outlines), issues);
   orderByWaves(document, found.steps, issues);
-  return found;
+  return { ...found, isTools: outlines.every(({ number }) => number !== "") };
 }
 
 /** Waves give each step an edge to most others. Past this many steps, the plan simply runs in order. */

@@ -29,11 +29,12 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
   if (format === "tugplan" || outlines.length === 0) return [];
   // Pawl's planner gives each step an anchor and its dependencies.
   const isPawls = outlines.every(({ anchor }) => anchor) && steps.every(({ needs }) => needs !== null);
-  const isFree = FREE_FORMS.includes(format) && !isPawls && !found.isTools;
+  const isFree = !isPawls && !(found.isTools ?? !FREE_FORMS.includes(format));
   const sign = isFree ? unreadProgress(document, inStep, found) : signAtTop(document, outlines[0]?.at ?? 0, true);
   return [
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),
+    ...(isFree ? [] : openOverTickedBoxes(found)),
     ...strayWork(document, inStep, criteria, isFree),
     ...(isFree ? [...otherReading(document, inStep, found), ...unreadOrder(document, found)] : []),
   ];
@@ -59,6 +60,16 @@ function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue
   if (!step) return [];
   const message = `"${oneLine(step.title, 50)}" is marked as ${step.done ? "done" : "not to be built"}, but has open boxes.`;
   return [problem("W026", step.line, message, "Tick them, or write [ ]* for those that are not to be built.")];
+}
+
+/** A tool may leave a step's own box open when the last of its parts is ticked. */
+function openOverTickedBoxes({ steps, outlines }: Found): Issue[] {
+  const isAllTicked = ({ tasks }: Found["steps"][number]) =>
+    tasks.some(({ done }) => done) && tasks.every(({ done, optional }) => done || optional);
+  const step = steps.find((each, at) => outlines[at]?.box && !each.done && !each.optional && isAllTicked(each));
+  if (!step) return [];
+  const message = `"${oneLine(step.title, 50)}" would be built, but all of its parts are ticked.`;
+  return [problem("W026", step.line, message, "Tick its own box too, or add a box for what is left.")];
 }
 
 /** Open boxes that are neither in a step nor a criterion. A tool's template may have checklists of its own. */

@@ -10,7 +10,7 @@ export interface Found {
   steps: DraftStep[];
   outlines: Outline[];
   siblings?: string[];
-  /** A tool wrote it, although its format is a common one. */
+  /** Whether a tool wrote it, where its format does not tell. */
   isTools?: boolean;
   /** Why this reading may be wrong. */
   doubt?: string;

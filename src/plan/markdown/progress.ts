@@ -1,7 +1,7 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
-import { DONE_ABROAD, DROPPED, isTicked, TICK } from "./marks.ts";
+import { DONE_ABROAD, DROPPED, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
@@ -17,7 +17,8 @@ const REPORTS = new RegExp(
 );
 const ON_PROGRESS = /^\P{L}*(?:\p{L}+ )?(?:status|progress|completion|进度|進捗)(?:\P{L}+\p{L}+){0,2}\P{L}*$/iu;
 /** A remark that holds a step back, as in "Skip this" or "Do not start yet". */
-const HOLDS_BACK = /\b(?:skip|ignore|postpone|yet|already|no longer|not needed|hold off|wait (?:for|until))\b/i;
+const HOLDS_BACK =
+  /\b(?:skip|ignore|postpone)(?: this| it| for now|[.!]|$)|(?:\bnot|n['’]t)\b[^.]{0,80}\byet\b|\b(?:not|no longer) needed\b|\bhold off\b/i;
 /** However it is worded, a step that points to a pull request or a commit may have been built there. */
 const CITES_WORK = /\b(?:PR|MR|pull request) ?[#!]?\d|\/(?:pull|merge_requests)\/\d|\bcommit `?[\da-f]{7}/i;
 /** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
@@ -61,7 +62,7 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   return lines.findIndex(({ heading, box, text }, at) => {
     if (heading) isReport = !inStep[at] && (isOnProgress(heading) || enclosing(heading, isOnProgress) !== null);
     if (inStep[at] && !inOpen[at]) return false;
-    if (box) return isTicked(box.mark) || saysOver(text, new RegExp(TICK, "u"));
+    if (box) return box.mark !== " " || saysOver(text, new RegExp(TICK, "u"));
     if (heading) return saysOver(text) && !isSettled(heading) && !isOnlyLeftOut(heading, inStep);
     return reportsProgress(text, isReport, inOpen[at] === 1) || (!inStep[at] && reportsOn(openNumbers, text));
   });
