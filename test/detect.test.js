@@ -312,6 +312,21 @@ test.each([
     files: { [file]: file === "package.json" ? '{"scripts":{"test":"vitest"}}' : "", ...workflow([[line]]) },
     checks: [check],
   })),
+  ...[
+    ["pytest.ini", ["python -m coverage run -m pytest"], ["python3 -m pytest"]],
+    ["package.json", ["npx nyc --config .nycrc npm test"], ["npm test"]],
+    ["Cargo.toml", ["cargo test --lib", "cargo test --all-features"], ["cargo test --all-features"]],
+    ["go.mod", ["go test -run=NONE -bench=. ./...", "go test -short ./..."], ["go test -short ./..."]],
+    [
+      "package.json",
+      ["npm test -- --project unit", "npm test -- --project api"],
+      ["npm test -- --project unit", "npm test -- --project api"],
+    ],
+  ].map(([file, lines, checks]) => ({
+    name: `a CI that runs ${lines}`,
+    files: { [file]: file === "package.json" ? '{"scripts":{"test":"vitest"}}' : "", ...workflow([lines]) },
+    checks,
+  })),
   {
     name: "a workspace whose root has only a linter",
     files: {

@@ -28,12 +28,34 @@ const VALUE = /"[^"$`]*"|'[^']*'|[^\s"'$`]+(?!\S)/.source;
 /** A variable with an address is left out, since here that would be the user's own database. */
 const VARIABLES = new RegExp(`^(?:\\w+=(?!\\S*://)(?:${VALUE}) +)+`);
 
-/** Matches the options with which a runner is told what to build and test: those that stand alone, and those with a value. */
-export function optionsThatChoose(alone: string, withValue: string): RegExp {
+/** Matches some of a runner's options: those that stand alone, and those with a value. */
+export function optionsOf(alone: string, withValue: string): RegExp {
   return new RegExp(` (?:${alone})(?= |$)| (?:${withValue})[ =](?:${VALUE})`, "g");
 }
 
-/** A check as the CI runs it: with the variables that its line there sets, and with its options that choose the tests. */
-export function likeCi(line: string | undefined, check: (options: string) => string, choosing: RegExp): string {
-  return (line?.match(VARIABLES)?.[0] ?? "") + check(line?.match(choosing)?.join("") ?? "");
+/** How a runner is told what to test. */
+export interface Choosing {
+  /** Matches a line up to the runner's arguments. */
+  start: RegExp;
+  /** The options that are kept, and those of them that only say how to build. */
+  options: RegExp;
+  building?: RegExp;
+}
+
+/**
+ * A check as the CI's first job with it runs it: with the variables that its line sets, and its options that choose the
+ * tests. Of several lines, one that runs all the tests stands for the rest.
+ */
+export function likeCi(
+  jobs: string[][],
+  { start, options, building }: Choosing,
+  check: (options: string) => string,
+): string[] {
+  const lines = jobs.map((job) => job.filter((line) => start.test(line))).find((job) => job.length > 0) ?? [""];
+  const read = lines.map((line) => ({
+    variables: line.match(VARIABLES)?.[0] ?? "",
+    given: line.replace(start, "").match(options)?.join("") ?? "",
+  }));
+  const whole = read.find(({ given }) => given === (building && given.match(building)?.join("")) || !given);
+  return [...new Set((whole ? [whole] : read).map(({ variables, given }) => variables + check(given)))];
 }

@@ -1,11 +1,12 @@
 import {
   CHANGES_DATA,
   CHECKS_TYPES,
+  type Choosing,
   INSTALLS,
   LINTS,
   likeCi,
   NEEDS_MORE,
-  optionsThatChoose,
+  optionsOf,
   REWRITES,
   RUNS_TESTS,
   standsAlone,
@@ -22,10 +23,13 @@ const MANAGERS = [
 ];
 
 /** Those of Jest, Vitest, Mocha and node:test. */
-const RUNNER_OPTIONS = optionsThatChoose(
-  "--invert",
-  "--(?:test(?:Name|Path|PathIgnore)Patterns?|(?:select|ignore)Projects|project|exclude|ignore|f?grep|config|test-(?:name|skip)-pattern)",
-);
+const RUNNERS: Choosing = {
+  start: /^.*?\b(?:npm|pnpm|yarn|bun|nr) (?:run )?\S+/,
+  options: optionsOf(
+    "--invert",
+    "--(?:test(?:Name|Path|PathIgnore)Patterns?|(?:select|ignore)Projects|project|exclude|ignore|f?grep|config|test-(?:name|skip)-pattern)",
+  ),
+};
 
 export function node(project: Project): Detected | null {
   const { has, outer } = project;
@@ -37,15 +41,17 @@ export function node(project: Project): Detected | null {
   const command = (script: string) => {
     const start = script === "test" && name !== "bun" ? `${name} test` : `${name} run ${script}`;
     const given = (options: string) => start + (options && name === "npm" ? " --" : "") + options;
-    if (mayBeToldNotToFix(scripts.textOf(script))) return given(" --no-fix");
-    const line = project.ci.flat().find(({ text }) => scripts.namedIn(text).includes(script));
-    return likeCi(line?.text, given, RUNNER_OPTIONS);
+    if (mayBeToldNotToFix(scripts.textOf(script))) return [given(" --no-fix")];
+    const jobs = project.ci.map((job) =>
+      job.flatMap(({ text }) => (scripts.namedIn(text).includes(script) ? text : [])),
+    );
+    return likeCi(jobs, RUNNERS, given);
   };
   const inCi = scriptsOfCi(project, scripts);
   const across = inCi ? null : acrossWorkspace(project, scripts);
   return {
     setup: isMember ? [] : installOf(project, manager?.install),
-    checks: across ?? scripts.withoutInner(inCi ?? usualScripts(project, scripts)).map(command),
+    checks: across ?? scripts.withoutInner(inCi ?? usualScripts(project, scripts)).flatMap(command),
     standsApart: outer !== undefined && !isMember && scripts.textOf("test") !== "" && !handsOnTests(outer),
   };
 }

@@ -3,10 +3,11 @@ import { shellWord } from "../../text/phrases.ts";
 import {
   BUILDS,
   CHECKS_TYPES,
+  type Choosing,
   INSTALLS,
   LINTS,
   likeCi,
-  optionsThatChoose,
+  optionsOf,
   RUNS_TESTS,
   standsAlone,
 } from "../command-kinds.ts";
@@ -18,35 +19,40 @@ export function ruby({ has }: Project): Toolchain | null {
   return { setup: ["bundle install"], checks: has("spec") ? ["bundle exec rspec"] : rake };
 }
 
-/** The CI's first plain `tool test`. */
-function testsInCi({ ci }: Project, tool: string): string | undefined {
-  return ci.flat().find(({ text, words }) => words[0] === tool && words[1] === "test" && standsAlone(text))?.text;
-}
+const plainLines = ({ ci }: Project) => ci.map((job) => job.map(({ text }) => text).filter(standsAlone));
 
-const CARGO_OPTIONS = optionsThatChoose(
-  "--(?:all-features|no-default-features|lib|bins|tests)|--(?= .*--skip)",
-  "--features|--exclude|--skip",
-);
-const GO_OPTIONS = optionsThatChoose("--?short", "--?(?:tags|run|skip)");
-const GO_TAGS = optionsThatChoose("(?!)", "--?tags");
+const CARGO: Choosing = {
+  start: /^(?:\w+=\S* )*cargo test(?!\S)/,
+  options: optionsOf(
+    "--(?:all-features|no-default-features|lib|bins|tests)|--(?= .*--skip)",
+    "--features|--exclude|--skip",
+  ),
+  building: optionsOf("--all-features", "--features"),
+};
+const GO: Choosing = {
+  start: /^(?:\w+=\S* )*go test(?!\S)(?!.* --?(?:bench|fuzz))/,
+  options: optionsOf("--?short", "--?(?:tags|run|skip)"),
+  building: optionsOf("(?!)", "--?tags"),
+};
 
 export function cargo(project: Project): Toolchain | null {
   if (!project.has("Cargo.toml")) return null;
   const manifest = project.read("Cargo.toml");
   // At a workspace's root, `cargo test` alone tests only the root package.
   const isWorkspace = /^\[workspace[\].]/m.test(manifest) && !/^default-members/m.test(manifest);
-  const check = (options: string) => `cargo test${isWorkspace ? " --workspace" : ""}${options}`;
-  return { setup: [], checks: [likeCi(testsInCi(project, "cargo"), check, CARGO_OPTIONS)] };
+  const check = (options: string) =>
+    `cargo test${isWorkspace || options.includes("--exclude") ? " --workspace" : ""}${options}`;
+  return { setup: [], checks: likeCi(plainLines(project), CARGO, check) };
 }
 
 export function go(project: Project): Detected | null {
   if (!project.has("go.mod")) return null;
-  const line = testsInCi(project, "go");
   const runs = (verb: string) => project.ci.flat().some(({ words }) => words[0] === "go" && words[1] === verb);
-  const vet = runs("test") && !runs("vet") ? [] : [likeCi(line, (tags) => `go vet${tags} ./...`, GO_TAGS)];
   // `./...` stops at another module.
-  const test = likeCi(line, (options) => `go test${options} ./...`, GO_OPTIONS);
-  return { setup: [], checks: [...vet, test], standsApart: true };
+  const tests = likeCi(plainLines(project), GO, (options) => `go test${options} ./...`);
+  const tags = GO.building && tests[0]?.match(GO.building)?.[0];
+  const vet = runs("test") && !runs("vet") ? [] : [`go vet${tags ?? ""} ./...`];
+  return { setup: [], checks: [...vet, ...tests], standsApart: true };
 }
 
 /** A project that can be built with both Maven and Gradle has one set of tests. A wrapper pins the version. */

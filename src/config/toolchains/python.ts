@@ -1,5 +1,5 @@
 import { shellWord } from "../../text/phrases.ts";
-import { likeCi, optionsThatChoose, RUNS_TESTS } from "../command-kinds.ts";
+import { type Choosing, likeCi, optionsOf, RUNS_TESTS } from "../command-kinds.ts";
 import { type Needs, testNeeds } from "./python-needs.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
 
@@ -17,18 +17,20 @@ export function python(project: Project): Toolchain | null {
   return {
     setup: install,
     checks: [
-      ...checks.map((check) => runBy(`${interpreter} -m`, check, project)),
+      ...checks.flatMap((check) => runBy(`${interpreter} -m`, check, project)),
       ...djangoTests(project, interpreter),
     ],
   };
 }
 
-const PYTEST_OPTIONS = optionsThatChoose("--doctest-modules", "-k|-m(?! pytest)|--(?:ignore(?:-glob)?|deselect)");
+const PYTEST: Choosing = {
+  start: /^(?!.*\binstall\b)(?:.*?[ /])?pytest(?!\S)/,
+  options: optionsOf("--doctest-modules", "-[km]|--(?:ignore(?:-glob)?|deselect)"),
+};
 
-function runBy(launcher: string, check: string, { ci }: Project): string {
-  const lines = ci.flat().filter(({ words }) => words.includes("pytest") && !words.includes("install"));
-  const line = programOf(check) === "pytest" ? lines[0]?.text : undefined;
-  return likeCi(line, (options) => `${launcher} ${check}${options}`, PYTEST_OPTIONS);
+function runBy(launcher: string, check: string, { ci }: Project): string[] {
+  const jobs = programOf(check) === "pytest" ? ci.map((job) => job.map(({ text }) => text)) : [];
+  return likeCi(jobs, PYTEST, (options) => `${launcher} ${check}${options}`);
 }
 
 /** Django has a runner of its own, and pytest cannot load its tests without a plugin. */
@@ -57,7 +59,7 @@ function managed(manager: "uv" | "poetry", lockfile: string, project: Project, {
   return {
     setup: [install.join(" ")],
     checks: [
-      ...checks.map((check) => runBy(`${manager} run`, check, project)),
+      ...checks.flatMap((check) => runBy(`${manager} run`, check, project)),
       ...djangoTests(project, `${manager} run python`),
     ],
   };
