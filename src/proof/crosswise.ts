@@ -1,7 +1,7 @@
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
-import { onlyDropsMissingName, onlyGainsAwaits, onlyNeedsSettings, onlySwapsRefusedInput } from "./follows-code.ts";
+import { onlyDropsLostName, onlyGainsAwaits, onlyNeedsSettings } from "./follows-code.ts";
 import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
@@ -14,7 +14,6 @@ const WHY = {
   replaced: "it fails on the new code, and what took its place fails on the old",
   awaited: "it fails on the new code, and now awaits the same result",
   unused: "it uses a name that is gone, and asserts the same without it",
-  refused: "the new code refuses its input, as a new test expects, and it now has another",
   settings: "the new code does not load with the runner's old settings, and the same tests pass with the new ones",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
@@ -40,7 +39,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
       return finding(fate === "silenced" && onlyNeedsSettings(tests, runs, sides) ? "settings" : fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
-    return (["silenced", "hidden", "replaced", "awaited", "unused", "refused", "unclear"] as const).flatMap((kind) => {
+    return (["silenced", "hidden", "replaced", "awaited", "unused", "unclear"] as const).flatMap((kind) => {
       const alike = fates.flatMap(({ test, fate }) => (fate === kind ? test : []));
       return alike.length > 0 ? finding(kind, file, alike) : [];
     });
@@ -80,8 +79,7 @@ function fateOfTest(test: TestResult, runs: Runs, sides: Sides): Fate {
   const isHidden = new TestResults(runs.head.runs.filter(({ passed }) => passed)).find(test)?.status === "failed";
   if (fate === "silenced" && isHidden) return "hidden";
   if (fate === "silenced" && onlyGainsAwaits(test, runs, sides)) return "awaited";
-  if (fate === "silenced" && onlyDropsMissingName(test, runs, sides)) return "unused";
-  if (fate === "silenced" && onlySwapsRefusedInput(test, runs, sides)) return "refused";
+  if (fate === "silenced" && onlyDropsLostName(test, runs, sides)) return "unused";
   const old = caseOf(test, sides.cases.before);
   const now = old && sides.cases.successors.get(old);
   return fate === "unclear" && old && now && onlyGainsEscapes(old, now) ? "silenced" : fate;

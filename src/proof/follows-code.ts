@@ -1,10 +1,9 @@
 // An old test that fails on the new code may have to change, and still pass on both, with nothing loosened.
 import { assertionsIn } from "./guard/body.ts";
 import { withoutAsync } from "./guard/surroundings.ts";
-import { isRunnerSettings, type TestCase } from "./guard/test-files.ts";
-import { caseOf, pathOf, type Sides } from "./sides.ts";
+import { isRunnerSettings } from "./guard/test-files.ts";
+import { caseOf, pathOf, type Sides, wordsIn } from "./sides.ts";
 import type { Runs, TestResult } from "./test-results.ts";
-import { weaknessOfFailure } from "./weakness.ts";
 
 /** New code may need new settings to load, such as an alias. Tests that then pass as they were written are no looser. */
 export function onlyNeedsSettings(tests: TestResult[], { head }: Runs, sides: Sides): boolean {
@@ -35,39 +34,17 @@ export function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boo
   );
 }
 
-/** It only drops its use of a name that is gone, such as a mock of a deleted helper, and keeps every assertion. */
-export function onlyDropsMissingName(test: TestResult, { oldTestsOnNewCode }: Runs, sides: Sides): boolean {
-  const [old, now] = versionsOf(test, sides);
-  if (!old || !now || !weaknessOfFailure(oldTestsOnNewCode.find(test)?.message)) return false;
+/** It only drops its use of a name that the source has lost, such as a mock of a deleted helper, and keeps every assertion. */
+export function onlyDropsLostName(test: TestResult, { oldTestsOnNewCode }: Runs, sides: Sides): boolean {
+  const old = caseOf(test, sides.cases.before);
+  const now = old && sides.cases.successors.get(old);
+  if (!old || !now || !sides.keepsSurroundings(test.file)) return false;
   const tokens = now.body.print.split(" ");
   const kept = old.body.print.split(" ").reduce((count, token) => count + Number(token === tokens[count]), 0);
+  const [was, is, failure] = [old.body.print, now.body.print, oldTestsOnNewCode.find(test)?.message ?? ""].map(wordsIn);
   return (
-    kept === tokens.length && now.body.print !== old.body.print && assertionsIn(now.body) === assertionsIn(old.body)
+    kept === tokens.length &&
+    assertionsIn(now.body) === assertionsIn(old.body) &&
+    [...sides.lostNames].some((name) => was?.has(name) && failure?.has(name) && !is?.has(name))
   );
-}
-
-const EXPECTS_AN_ERROR = /throw|raise|reject|panic|\berr/i;
-
-/** It only swaps values that the new code refuses, and a test that fails on the old code now expects that of them. */
-export function onlySwapsRefusedInput(test: TestResult, { head, newTestsOnOldCode }: Runs, sides: Sides): boolean {
-  const [old, now] = versionsOf(test, sides);
-  if (!old || !now) return false;
-  const lost = old.body.values.filter((value, at) => value !== now.body.values[at]);
-  const shapeOf = ({ body }: TestCase) => body.values.reduce((print, value) => print.replace(value, ""), body.print);
-  const refuses = ({ body }: TestCase) =>
-    EXPECTS_AN_ERROR.test(body.print) &&
-    lost.every((value) => body.values.includes(value)) &&
-    [...old.body.names].some((name) => body.names.has(name));
-  const witnesses = head.with("passed").filter((each) => newTestsOnOldCode.outcomeOf(each) === "failed");
-  return (
-    lost.length > 0 &&
-    shapeOf(old) === shapeOf(now) &&
-    witnesses.flatMap((each) => caseOf(each, sides.cases.after) ?? []).some(refuses)
-  );
-}
-
-/** A test's case before and after the change, where the code around it is the same. */
-function versionsOf(test: TestResult, { cases, keepsSurroundings }: Sides): (TestCase | undefined)[] {
-  const old = caseOf(test, cases.before);
-  return old && keepsSurroundings(test.file) ? [old, cases.successors.get(old)] : [];
 }

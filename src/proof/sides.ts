@@ -4,7 +4,14 @@ import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
 import { keepsSurroundings } from "./guard/surroundings.ts";
-import { isOnTestsSide, mayHoldTests, namesInTestModule, readTests, type TestCase } from "./guard/test-files.ts";
+import {
+  isOnTestsSide,
+  languageOf,
+  mayHoldTests,
+  namesInTestModule,
+  readTests,
+  type TestCase,
+} from "./guard/test-files.ts";
 import type { TestResult, TestResults } from "./test-results.ts";
 
 const DOCUMENT = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[SC]E|CHANGE(?:S|LOG)|AUTHORS)[^/]*$|^\.github\//;
@@ -25,6 +32,8 @@ export interface Sides {
   source: ChangedFile[];
   /** The cases that the changed files declare, and what became of the old ones. */
   cases: { before: TestCase[]; after: TestCase[]; successors: Map<TestCase, TestCase> };
+  /** The words that the changed source had and no longer has. They are looked for only if an old test has changed. */
+  lostNames: Set<string>;
   /** Whether an old test file still has the same data, helpers and hooks around its tests. */
   keepsSurroundings(path: string | null): boolean;
   /** Follows a file that was renamed. */
@@ -43,7 +52,7 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     const both = texts.get(path);
     return path !== null && (both === undefined || keepsSurroundings(path, ...both));
   };
-  const sides: Omit<Sides, "cases"> = {
+  const sides: Omit<Sides, "cases" | "lostNames"> = {
     files,
     tests: [],
     spliced: [],
@@ -65,7 +74,16 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     else if (!DOCUMENT.test(path)) sides.source.push(file);
   }
   const cases = { before: before.flat(), after: after.flat() };
-  return { ...sides, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+  const lostNames = await namesLostFrom(cases.before.length > 0 ? sides.source : [], files);
+  return { ...sides, lostNames, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+}
+
+export const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+
+async function namesLostFrom(source: ChangedFile[], files: ChangedFiles): Promise<Set<string>> {
+  const texts = await Promise.all(source.filter((file) => languageOf(pathOf(file))).map((file) => files.texts(file)));
+  const now = wordsIn(texts.map(([, after]) => after).join("\n"));
+  return new Set([...wordsIn(texts.map(([before]) => before).join("\n"))].filter((word) => !now.has(word)));
 }
 
 /** A runner's settings may give a test file any name. It is known by the runner having run a case that it declares. */
@@ -79,7 +97,12 @@ async function isForTests(file: ChangedFile, files: ChangedFiles, head?: TestRes
   return wasOne && namesInTestModule(path, now).some((name) => ran.includes(plainName(name)));
 }
 
-function addRust({ source, spliced }: Omit<Sides, "cases">, file: ChangedFile, old: string, now: string): void {
+function addRust(
+  { source, spliced }: Pick<Sides, "source" | "spliced">,
+  file: ChangedFile,
+  old: string,
+  now: string,
+): void {
   const [was, is] = [splitRust(old), splitRust(now)];
   if (was.code.trimEnd() !== is.code.trimEnd()) source.push(file);
   if (was.tests !== is.tests)

@@ -280,25 +280,31 @@ test("a folder src/spec that holds no test is source, although only the tests im
   expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
 });
 
-describe("a test whose input the new code refuses", () => {
-  const REFUSE = [source, ["return text", 'if (text === "A") throw new Error("too short");\n  return text']];
-  const refuses = (text) => [
-    tests,
-    [/$/, `test("refuses", () => require("node:assert").throws(() => slug("${text}")));\n`],
+test("a row on which the new code crashes cannot be dropped as a name that is gone", async () => {
+  const rows = (list) =>
+    files[tests].replace('equal(slug("A"), "a")', `for (const x of ${list}) equal(typeof slug(x), "string")`);
+  const more = { [source]: files[source].replace("text.to", "String(text).to"), [tests]: rows('["A", 42]') };
+  const edits = [
+    [source, ["String(text)", "text"]],
+    [tests, rows('["A"]')],
   ];
-  const more = { [tests]: files[tests].replace('slug("A"), "a"', 'slug("A").length > 0, true') };
-  const swap = (code) => [tests, ['slug("A").length > 0', code]];
+  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
+});
 
-  test("may get another, if a new test expects the refusal", async () => {
-    expect(await blocking([REFUSE, swap('slug("AB").length > 0'), refuses("A")], { more })).toEqual([]);
-  });
-
-  test.each([
-    ["no test expects the refusal", [swap('slug("AB").length > 0'), ...FEATURE]],
-    ["it also asserts less", [swap('slug("AB").length >= 0'), refuses("A")]],
-  ])("blocks if %s", async (_, edits) => {
-    expect(await blocking([REFUSE, ...edits], { more })).toEqual(["SILENCED"]);
-  });
+test("a folder of specs among the tests is no source", async () => {
+  const data = "src/__tests__/specs/cases.js";
+  const more = {
+    [data]: 'module.exports = [["a b", "a-b"], ["A", "a"]];\n',
+    [tests]: files[tests].replace(
+      BOTH,
+      `test("cases", () => require("../${data}").map(([a, b]) => equal(slug(a), b)));\n`,
+    ),
+  };
+  const edits = [
+    [source, BREAK],
+    [data, ['["a b", "a-b"], ', ""]],
+  ];
+  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
 });
 
 test.each([

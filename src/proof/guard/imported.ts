@@ -25,7 +25,7 @@ async function isSource(file: ChangedFile, files: ChangedFiles): Promise<boolean
   const { cases } = readTests(path, (await files.text(side, path)) ?? "");
   if (cases.some(({ whole }) => !whole)) return false;
   const specs = /^.*?\bsrc\/(?:.*\/)?specs?\//.exec(path)?.[0];
-  if (specs && !(await holdsTests(specs, side, files))) return true;
+  if (specs && !isOnTestsSide(`${posix.dirname(specs)}/`) && !(await holdsTests(specs, side, files))) return true;
   const importers = await files.search(side, root, importOf(name));
   return importers.some((other) => languageOf(other) && !isOnTestsSide(other) && !other.includes(".stories."));
 }
