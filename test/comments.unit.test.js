@@ -18,6 +18,10 @@ test.each(["[2] and [3]", "[2, 3]", "[2][3]", "[2], [3]", "[2-3]", "[2]–[3]", 
 test.each([
   ["[1] Fixed with [2] by a guard. [2] has why.\n[2] It returns [1] then.", "Fixed with [2] by a guard. [2] has why."],
   ["[1] Fixed with [2] by a guard. [2] It returns [1] then.", "Fixed with [2] by a guard."],
+  ["Addressed both: [1] renamed it, [2] It returns [1] then.", "renamed it,"],
+  ["Comment [1]: Fixed.\nComment [2]: It returns [1] then.", "Fixed."],
+  ["### [1]\nFixed.\n\n### [2]\nIt returns [1] then.", "Fixed."],
+  ["[1] Fixed [2] It returns [1] then.", "Fixed"],
   ["Done:\n- **[1]** Fixed.\n- **[2]** It returns [1] then.", "Fixed."],
 ])("a number within an answer starts no other, in %j", (summary, first) => {
   expect([answerTo(1, [summary]), answerTo(2, [summary])]).toEqual([first, "It returns [1] then."]);

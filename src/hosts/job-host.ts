@@ -111,8 +111,6 @@ export interface CheckOrder {
   searchesTests?: boolean;
   /** The labels of those that are expected to fail, and so are not run a second time. */
   tolerated: string[];
-  /** The run is one of the proof's, whose failures count as much as its passes. */
-  isProof?: boolean;
   /** Runs this command alone and unwatched until it fails, so many times at most, and none after it. */
   repeat?: { label: string; times: number };
   /** Has the commands report their tests. */

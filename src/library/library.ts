@@ -48,7 +48,7 @@ export interface Pawl {
   ): Promise<TaskData>;
   follow(
     task: string,
-    flags?: Pick<RunFlags, "merge" | "squash" | "once" | "agent" | "temporal"> & Watching,
+    flags?: Pick<RunFlags, "merge" | "squash" | "once" | "agent" | "temporal" | "resetFlags"> & Watching,
   ): Promise<TaskData>;
   prove(ref?: string, flags?: ProveFlags): Promise<ProveData>;
   prove(flags: ProveFlags): Promise<ProveData>;

@@ -80,7 +80,7 @@ export async function loneHost(
   const handle: JobHandle = {
     id: 0,
     signal,
-    owner: { tag: `${workspace.tag}/prove`, record() {} },
+    owner: { tag: `${workspace.tag}/job`, record() {} },
     onActivity: (activity) => activity.type === "tool" && onProgress?.(`setting up: ${activity.input}`),
     onUsage: () => true,
     onPlace() {},
@@ -96,7 +96,7 @@ export function checkerOn({ host, handle }: Awaited<ReturnType<typeof loneHost>>
   return (
     commit: string,
     commands: Command[],
-    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof" | "searchesTests" | "limitMs">,
+    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "searchesTests" | "limitMs">,
   ) => host.check({ step: null, commit, commands, ...how }, handle);
 }
 

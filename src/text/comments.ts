@@ -38,20 +38,27 @@ export function answerTo(number: number, summaries: readonly string[]): string {
   return ((isNumbered ? parts.map((each) => each.get(number)).findLast(Boolean) : summaries.at(-1)) ?? "").trim();
 }
 
-/** One or more numbers, as in "[2]", "[2] and [3]", "[2, 3]" or "[2-4]", where a line or a sentence begins. */
+/** One or more numbers, as in "[2]", "[2] and [3]", "[2, 3]" or "[2-4]". */
 const NUMBERS =
-  /(?:^[-*> ]{0,9}|(?<sentence>(?<=[.!?;:][)"'`]?) \*{0,2}))(?<numbers>\[\d[\d ,&–-]{0,99}\](?:[ *,&–-]{0,7}(?:and [*]{0,2})?\[\d{1,4}\]){0,30})\*{0,2}:?(?=\s)/gm;
+  /(?<!\S)\*{0,2}\[\d[\d ,&–-]{0,99}\](?:[ *,&–-]{0,7}(?:and [*]{0,2})?\[\d{1,4}\]){0,30}\*{0,2}:?(?=\s)/g;
+/** What stands before a number that begins an answer: a line's start at best, and else a clause's. */
+const LEADS = [/(?:^|\n)[-*#> ]*(?:comment )?$/i, /(?:[.,!?;:][)"'`]?|\band) $/];
 
-/** What a summary says after each "[n]". One within a line only refers to a comment that has a line of its own. */
+/** What a summary says after each "[n]". A number may also be referred to, so its most prominent place counts. */
 function numberedParts(summary: string): Map<number, string> {
-  const labels = [...summary.matchAll(NUMBERS)].map(({ 0: label, index, groups }) => ({
-    numbers: numbersIn(groups?.numbers ?? ""),
-    isInLine: Boolean(groups?.sentence),
-    start: index,
-    end: index + label.length,
-  }));
-  const withLines = labels.flatMap(({ numbers, isInLine }) => (isInLine ? [] : numbers));
-  const own = labels.filter(({ numbers, isInLine }) => !isInLine || !numbers.some((each) => withLines.includes(each)));
+  const labels = [...summary.matchAll(NUMBERS)].flatMap(({ 0: label, index }) => {
+    const end = index + label.length;
+    const before = summary.slice(Math.max(0, index - 40), index);
+    const rank = [...LEADS.map((lead) => lead.test(before)), /^ \p{Lu}/u.test(summary.slice(end, end + 2))].indexOf(
+      true,
+    );
+    const start = index - (LEADS[0]?.exec(before)?.[0].length ?? 0);
+    return rank < 0 ? [] : { numbers: numbersIn(label), rank, start, end };
+  });
+  const own = labels.filter(
+    ({ numbers, rank }) =>
+      !labels.some((other) => other.rank < rank && other.numbers.some((each) => numbers.includes(each))),
+  );
   const pairs = own.flatMap(({ numbers, end }, at) =>
     numbers.map((number) => [number, summary.slice(end, own[at + 1]?.start)] as const),
   );

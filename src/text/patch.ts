@@ -54,7 +54,8 @@ function readFile(text: string): FileChange {
   const runs = runsOf(lines.slice(header.length));
   const count = (kind: Run["kind"]) => runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
   const blob = header.join("\n").match(/^index \w+\.\.(\w{7})/m)?.[1] ?? "";
-  const version = [blob, ...notes].join();
+  const isExecutable = header.some((line) => /^(?:index|new) .* 100755$/.test(line));
+  const version = blob ? `${blob}${isExecutable ? "x" : ""}` : notes.join();
   return { path, oldPath, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
 }
 

@@ -145,4 +145,5 @@ test("working time counts parallel jobs once, and a night's wait not at all", ()
 test("a file whose mode changes is not the one that was viewed", () => {
   const versionWith = (mode) => filesOf(`diff --git a/a b/a\n${mode}index 1111111..2222222\n`, 1000)[0].version;
   expect(versionWith("old mode 100644\nnew mode 100755\n")).not.toBe(versionWith(""));
+  expect(versionWith("new file mode 100644\n")).toBe(versionWith(""));
 });

@@ -107,9 +107,9 @@ function requestIn(look: Look, conversation: Conversation): Request[] {
 function noteStrangers(look: Look, strangers: Comment[]): void {
   const { ignored: before } = followingOf(look);
   const ignored = strangers
+    .slice(-MOST_IGNORED)
     .map(({ author, url, body }) => ({ author, url, text: visible(body.slice(0, STRANGER_CHARS)) }))
     .filter(({ text }) => !asksNothing(text))
-    .slice(-MOST_IGNORED)
     .map((each) => ({ ...each, text: oneLine(look.redact(each.text), 300) }));
   for (const { author, text } of ignored.filter(({ url }) => !before.some((each) => each.url === url)))
     look.driver.log({

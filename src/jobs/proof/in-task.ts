@@ -4,6 +4,7 @@ import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { type Finding, lineToAllow } from "../../proof/finding.ts";
 import { blocks } from "../../proof/proof.ts";
 import type { StepText } from "../../proof/request-lines.ts";
+import { addCheckRun } from "../../store/check-runs.ts";
 import { listEvents } from "../../store/events.ts";
 import { listSteps, type StoredStep } from "../../store/steps.ts";
 import { duration } from "../../text/phrases.ts";
@@ -46,7 +47,6 @@ export function runningIn(context: JobContext, own: Command[] = []): Running {
         commands,
         tolerated: commands.map(labelOf),
         watch,
-        isProof: true,
         serial: ++count,
       };
       const results = await host.check(order, handle);
@@ -87,6 +87,10 @@ export async function proveTask(context: JobContext): Promise<{ findings: Findin
   ];
   const running = { ...runningIn(context), finalChecks: config.final_checks.map(plainCommand) };
   const proof = await proveChange(comparisonOf(context, await forkPoint(context), tip, asked), running);
+  for (const label of proof.unsteady ?? []) {
+    const run = { label, passed: true, flaky: true, ending: "", output: "", durationMs: 0 };
+    addCheckRun(db, taskId, { ...run, jobId: context.job.id, step: null, tree: "" });
+  }
   // The guard has followed each test from step to step, which it cannot do as well across them all.
   const findings = proof.findings.filter(
     (finding) => blocks(finding) && (isDeclared || finding.kind !== "weakened") && !accepted.includes(finding.message),

@@ -157,7 +157,7 @@ function runningWith(config: Config, check: Checker, { onProgress }: ProveOption
     run(commit, commands, purpose) {
       onProgress?.(`running ${purpose}`);
       const watch = watchOptions(config, { crosswise: true });
-      return check(commit, commands, { tolerated: commands.map(labelOf), watch, isProof: true });
+      return check(commit, commands, { tolerated: commands.map(labelOf), watch });
     },
   };
 }
@@ -172,7 +172,7 @@ async function mutate(
   if (failedLabels(ran).length > 0) return { findings: [], notes: ["no mutant was tried, since a check is red"] };
   const watch = watchOptions(config);
   const run = (commit: string, commands: Command[], limitMs: number) =>
-    check(commit, commands, { tolerated: commands.map(labelOf), limitMs, watch, isProof: true });
+    check(commit, commands, { tolerated: commands.map(labelOf), limitMs, watch });
   return tryMutants(comparison, { checks: allChecks(config), ran, run, onProgress });
 }
 
