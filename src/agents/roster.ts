@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import { ROLES, type Role } from "../roles/roles.ts";
 import { PROVIDER_KEYS } from "../system/environment.ts";
 import { findProgram } from "../system/files.ts";
@@ -39,11 +39,7 @@ export function chooseRoster(
   { agent: only, agentless }: RosterOptions = {},
 ): Roster {
   if (only !== undefined && !Object.hasOwn(config.agents, only)) {
-    throw new PawlError(
-      "AGENT_NOT_FOUND",
-      `No agent is named "${only}".${didYouMean(only, Object.keys(config.agents))}`,
-      { exit: EXIT.usage },
-    );
+    throw usageError(`No agent is named "${only}".${didYouMean(only, Object.keys(config.agents))}`, "AGENT_NOT_FOUND");
   }
   const faults = new Map(Object.entries(config.agents).map(([name, agent]) => [name, whyNot(agent)]));
   const found = Object.keys(KNOWN_CLIENTS).filter((name) => !faults.get(name));

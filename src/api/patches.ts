@@ -1,5 +1,5 @@
 import type { Workspace } from "../engine/workspace.ts";
-import { PawlError } from "../errors.ts";
+import { codeOf } from "../errors.ts";
 import { patchesOfCommits, readPatch } from "../git/patches.ts";
 import { originOf } from "../jobs/check.ts";
 import { traitsOf } from "../machines/added-steps.ts";
@@ -37,7 +37,7 @@ export async function patchOf(workspace: Workspace, task: Task, change: Change):
     const stubs = leftOut.map((path) => `diff --git a/${path} b/${path}\n@@ This change is too large to show @@`);
     return cleaned(workspace, [patch, ...stubs].filter(Boolean).join("\n"));
   } catch (error) {
-    if (error instanceof PawlError && error.code === "GIT_FAILED") return null;
+    if (codeOf(error) === "GIT_FAILED") return null;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PawlError } from "../errors.ts";
+import { codeOf } from "../errors.ts";
 import { type Entry, findEntry, itemData, requireEntry, requireRoadmap, toPrepare } from "../roadmap/board.ts";
 import { planPath, requireSlug } from "../roadmap/layout.ts";
 import { preflight } from "../run/preflight.ts";
@@ -56,7 +56,7 @@ async function drafting({ roadmap, caller: callerOf, signal }: Call, { slug }: E
   raiseFailure(workspace, slug);
   const pulled = await preflight(workspace).then(
     () => false,
-    (error: unknown) => (error instanceof PawlError && error.code === "NO_AGENT") || Promise.reject(error),
+    (error: unknown) => codeOf(error) === "NO_AGENT" || Promise.reject(error),
   );
   caller.send(slug, { do: "prepare", pulled });
   for (const until = workspace.clock.now() + PATIENCE_MS; isUnderWay(workspace, slug); ) {

@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import { readIfPresent } from "../system/files.ts";
 
 export interface Location {
@@ -32,7 +32,7 @@ export function locateRepository(cwd: string): Location {
   const location = findRepository(cwd);
   if (location) return location;
   const message = `${cwd} is not in a git repository. Run Pawl inside one, or make one with \`git init\`.`;
-  throw new PawlError("NO_REPOSITORY", message, { exit: EXIT.usage });
+  throw usageError(message, "NO_REPOSITORY");
 }
 
 /** The folder in a worktree's git directory that holds its throwaway repository, while it has one. */

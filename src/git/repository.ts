@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { EXIT, PawlError } from "../errors.ts";
+import { PawlError, usageError } from "../errors.ts";
 import { pawlHome } from "../system/environment.ts";
 import { isExecutable, pathWithin, readIfPresent, withoutLinks } from "../system/files.ts";
 import { digest } from "../text/digest.ts";
@@ -121,10 +121,9 @@ export async function chooseTarget(
   const base = await tipOf(git, target);
   if (base) return { target, base };
   if (configured) {
-    throw new PawlError(
-      "NO_TARGET",
+    throw usageError(
       `There is no branch "${target}" to build on. Create it, or name another as \`target\`.`,
-      { exit: EXIT.usage },
+      "NO_TARGET",
     );
   }
   const fix = 'Make a first one, such as `git commit --allow-empty -m "Start"`.';

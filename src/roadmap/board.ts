@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
-import { EXIT, type Issue, PawlError } from "../errors.ts";
+import { type Issue, PawlError, usageError } from "../errors.ts";
 import { findCycle } from "../plan/graph.ts";
 import { oneLine } from "../text/inert.ts";
 import { didYouMean } from "../text/nearest.ts";
@@ -65,9 +65,7 @@ function circular(cycle: string[]): string {
 
 export function requireRoadmap({ exists }: Board, code: ErrorCode = "NO_ROADMAP"): void {
   if (exists) return;
-  throw new PawlError(code, `There is no ${ROADMAP_FILE}. Start one with \`pawl roadmap add <slug>\`.`, {
-    exit: EXIT.usage,
-  });
+  throw usageError(`There is no ${ROADMAP_FILE}. Start one with \`pawl roadmap add <slug>\`.`, code);
 }
 
 export function findEntry({ entries }: Board, slug: string): Entry | undefined {
@@ -79,7 +77,7 @@ export function requireEntry(board: Board, slug: string, code: ErrorCode = "SLUG
   if (entry) return entry;
   const slugs = board.entries.map((each) => each.slug);
   const fix = `${didYouMean(slug, slugs)} To add it: \`pawl roadmap add ${slug}\`.`;
-  throw new PawlError(code, `${slug} is not on the roadmap.${fix}`, { exit: EXIT.usage });
+  throw usageError(`${slug} is not on the roadmap.${fix}`, code);
 }
 
 export function requireWellFormed(slug: string, after: readonly string[]): void {

@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
-import { EXIT, PawlError } from "../errors.ts";
+import { usageError } from "../errors.ts";
 import { oneLine } from "../text/inert.ts";
 
 export const ROADMAP_FILE = "todos/roadmap.md";
@@ -34,5 +34,5 @@ export function notASlug(text: string): string {
 }
 
 export function requireSlug(text: string, code: ErrorCode = "INVALID_SLUG"): void {
-  if (!isSlug(text)) throw new PawlError(code, notASlug(text), { exit: EXIT.usage });
+  if (!isSlug(text)) throw usageError(notASlug(text), code);
 }

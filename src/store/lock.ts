@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PawlError } from "../errors.ts";
+import { codeOf } from "../errors.ts";
 import { Database } from "./database.ts";
 
 export type Unlock = () => void;
@@ -24,7 +24,7 @@ export function tryLock(store: Pick<Database, "path">, name: string): Unlock | n
     return () => file.close();
   } catch (error) {
     file.close();
-    if (error instanceof PawlError && error.code === "STORE_BUSY") return null;
+    if (codeOf(error) === "STORE_BUSY") return null;
     throw error;
   }
 }

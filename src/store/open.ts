@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PawlError } from "../errors.ts";
+import { codeOf, PawlError } from "../errors.ts";
 import { Database } from "./database.ts";
 import initial from "./migrations/001-initial.sql";
 import taskInputs from "./migrations/002-task-inputs.sql";
@@ -45,7 +45,7 @@ function enableWriteAheadLog(db: Database): void {
       db.exec("PRAGMA journal_mode = WAL");
       return;
     } catch (error) {
-      if (!(error instanceof PawlError && error.code === "STORE_BUSY") || tries === 200) throw error;
+      if (codeOf(error) !== "STORE_BUSY" || tries === 200) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 25);
     }
   }

@@ -1,7 +1,7 @@
 import { cpSync, existsSync } from "node:fs";
 import { resolve as resolvePath } from "node:path";
 import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { usageError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import type { Git } from "../../git/git.ts";
 import { fileAt, resolve, scratchCommit, treeOf, withScratchIndex } from "../../git/objects.ts";
@@ -16,7 +16,7 @@ export async function commitNamed(git: Git, revision: string): Promise<string> {
   const commit = await resolve(git, `${revision}^{commit}`);
   if (commit) return commit;
   const fix = revision === "HEAD" ? "Make a first commit." : "Check its spelling, or fetch it first.";
-  throw new PawlError("NO_SUCH_REF", `"${revision}" names no commit in this repository. ${fix}`, { exit: EXIT.usage });
+  throw usageError(`"${revision}" names no commit in this repository. ${fix}`, "NO_SUCH_REF");
 }
 
 /** The checkout with its uncommitted changes, as a commit on no branch. Neither its files nor its index are touched. */
@@ -46,7 +46,7 @@ export async function chooseBase(
   const base = await git.ask(["merge-base", await commitNamed(git, name), head]);
   if (base) return { base, name };
   const fix = "In a shallow clone, fetch the history first. Otherwise name another with --base.";
-  throw new PawlError("NO_BASE", `The change has no commit in common with ${name}. ${fix}`, { exit: EXIT.usage });
+  throw usageError(`The change has no commit in common with ${name}. ${fix}`, "NO_BASE");
 }
 
 async function targetOf(git: Git): Promise<string> {
@@ -60,7 +60,5 @@ async function targetOf(git: Git): Promise<string> {
   }
   const branches = (await git.text(["for-each-ref", "--format=%(refname:short)", "refs/heads"])).split("\n");
   if (branches.length === 1 && branches[0] && branches[0] === (await currentBranch(git))) return branches[0];
-  throw new PawlError("NO_BASE", "Pawl cannot tell which branch this change is for. Name it with --base.", {
-    exit: EXIT.usage,
-  });
+  throw usageError("Pawl cannot tell which branch this change is for. Name it with --base.", "NO_BASE");
 }

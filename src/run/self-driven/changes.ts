@@ -1,4 +1,4 @@
-import { EXIT, messageOf, PawlError } from "../../errors.ts";
+import { messageOf, PawlError, usageError } from "../../errors.ts";
 import { ITEM_KINDS, type ItemKind, type ItemStatus } from "../../store/checklist.ts";
 
 /** A change to one item, or without an ordinal to every item of a kind. */
@@ -14,7 +14,7 @@ export type ChangeFlags = Partial<Record<ItemKind, string[]>> &
 
 /** Reads `--task 2:completed`, `--all-tests completed` and their like. Their items count from 1. */
 export function changesFromFlags(flags: ChangeFlags): Change[] {
-  const wrong = (message: string) => new PawlError("E047", message, { exit: EXIT.usage });
+  const wrong = (message: string) => usageError(message, "E047");
   const statusOf = (text: string): ItemStatus => {
     if (text === "completed" || (text === "open" && flags.allowReopen)) return text;
     if (text === "open") throw wrong("Opening an item again needs --allow-reopen.");

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ErrorCode } from "../../error-codes.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { PawlError, usageError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import { Git } from "../../git/git.ts";
 import { commitMessage } from "../../git/message.ts";
@@ -74,9 +74,7 @@ async function worktreeOf(open: OpenTask, { owner }: Caller): Promise<Git> {
   const fix = `Get a worktree with \`pawl worktree setup ${shellWord(name)}\`, and claim the step for it.`;
   const path = checkoutAt(workspace, owner);
   if (!path || pathWithin(poolFolder, path) !== null)
-    throw new PawlError("NO_WORKTREE", `${owner} is not a worktree that an agent may commit in. ${fix}`, {
-      exit: EXIT.usage,
-    });
+    throw usageError(`${owner} is not a worktree that an agent may commit in. ${fix}`, "NO_WORKTREE");
   const git = new Git(path, main.env);
   if (await isUsersCheckout(open, git))
     throw new PawlError("MAIN_CHECKOUT", `${path} is the user's own checkout, where Pawl never commits. ${fix}`);

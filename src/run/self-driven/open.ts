@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { Driver } from "../../engine/driver.ts";
 import { isUsersCopy } from "../../engine/users-copy.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, type Issue, PawlError } from "../../errors.ts";
+import { type Issue, PawlError, usageError } from "../../errors.ts";
 import { findRepository } from "../../git/locate.ts";
 import { hasEnded, isPlanning } from "../../machines/states.ts";
 import { decode } from "../../plan/encoding.ts";
@@ -101,7 +101,7 @@ function notFound({ repository: { root } }: Workspace, given: string, tasks: Tas
     .filter((path) => path.endsWith(".md"));
   const known = /[./]/.test(given) ? plans : plans.map(taskNameOf);
   const hint = didYouMean(given, [...tasks.map(({ name }) => name), ...known]);
-  return new PawlError("NOT_FOUND", `There is no plan file or task named "${given}".${hint}`, { exit: EXIT.usage });
+  return usageError(`There is no plan file or task named "${given}".${hint}`, "NOT_FOUND");
 }
 
 /** Takes in whatever has changed in the user's copy of the plan. Gives the changes, one phrase each. */

@@ -1,7 +1,7 @@
 import type { Driver } from "../../engine/driver.ts";
 import { requireStep } from "../../engine/steps.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { PawlError, usageError } from "../../errors.ts";
 import { statusOf } from "../../machines/states.ts";
 import { findStep, type StoredStep } from "../../store/steps.ts";
 import { shellWord } from "../../text/phrases.ts";
@@ -15,8 +15,7 @@ export interface Caller {
 
 /** A checkout is one owner however its path is spelt. Any other name stands as it was typed. */
 export function callerOf(workspace: Workspace, { worktree, token }: { worktree: string; token?: string }): Caller {
-  if (!worktree.trim())
-    throw new PawlError("USAGE", "--worktree is empty. Give a path, or any name, for the owner.", { exit: EXIT.usage });
+  if (!worktree.trim()) throw usageError("--worktree is empty. Give a path, or any name, for the owner.");
   return { owner: checkoutAt(workspace, worktree) ?? worktree, token };
 }
 
@@ -26,7 +25,7 @@ export function stepNamed(driver: Driver, name: string): StoredStep {
     return findStep(driver.db, driver.taskId, name.replace(/^#/, "")) ?? driver.step(requireStep(driver, name));
   } catch (error) {
     if (!(error instanceof PawlError && error.code === "STEP_NOT_FOUND")) throw error;
-    throw new PawlError("E059", error.message, { exit: EXIT.usage });
+    throw usageError(error.message, "E059");
   }
 }
 

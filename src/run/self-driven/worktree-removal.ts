@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { noteRescue } from "../../engine/branch.ts";
 import { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, PawlError } from "../../errors.ts";
+import { PawlError, usageError } from "../../errors.ts";
 import { editedSubmodules } from "../../git/nested.ts";
 import { rescue } from "../../git/rescue.ts";
 import { listTaskWorktrees, type TaskWorktree } from "../../git/task-worktrees.ts";
@@ -26,9 +26,7 @@ export function worktreeNamed(workspace: Workspace, given: string): TaskWorktree
     given,
     worktrees.map(({ task }) => task),
   );
-  throw new PawlError("NOT_FOUND", `\`pawl worktree setup\` made no worktree named "${given}".${hint}`, {
-    exit: EXIT.usage,
-  });
+  throw usageError(`\`pawl worktree setup\` made no worktree named "${given}".${hint}`, "NOT_FOUND");
 }
 
 /** Removes a worktree, and leaves its branch. Gives the rescue ref, if it held anything that no branch does. */
