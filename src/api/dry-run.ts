@@ -7,6 +7,7 @@ import { acceptanceCommandsOf, commandsOf, criteriaOf, labelOf, type Plan } from
 import { ROLES, type Role } from "../roles/roles.ts";
 import type { RunSettings } from "../run/preflight.ts";
 import { progressOf } from "../store/progress.ts";
+import { unfinished } from "../store/tasks.ts";
 import { noticesOf } from "./carry-on.ts";
 import type { RunFlags } from "./shapes.ts";
 
@@ -15,8 +16,7 @@ export type DryRun = Awaited<ReturnType<typeof dryRun>>;
 /** What a run would do. It starts no agent and no check, and writes nothing. */
 export async function dryRun(workspace: Workspace, settings: RunSettings, name: string, plan: Plan, flags: RunFlags) {
   const { config, roster } = settings;
-  const found = workspace.findTask(name);
-  const task = found?.record.merged || found?.state === "abandoned" ? null : found;
+  const task = unfinished(workspace.findTask(name));
   const { target } = task ?? (await chooseTarget(workspace.repository.git, config.target));
   const stored = new Map(task ? progressOf(workspace.db, task.id).steps.map((step) => [step.anchor, step]) : []);
   const skipped =

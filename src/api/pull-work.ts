@@ -61,7 +61,7 @@ export function noJobFree(caller: Caller, tasks: [string, Activity][]) {
 /** An item or a task that needs no more work. */
 export function finished({ workspace }: Roadmap, board: Board, slug: string) {
   const archive = board.finished.get(slug) ?? null;
-  const task = workspace?.hasStore ? findTask(workspace.db, slug) : null;
+  const task = workspace?.taskByName(slug);
   const isDone = archive !== null || findEntry(board, slug)?.state === "done";
   if (!isDone && task?.state !== "complete") throw new PawlError("ABANDONED", `${slug} was abandoned.`);
   const merged = task?.record.merged ?? false;

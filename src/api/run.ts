@@ -26,7 +26,7 @@ import { type RunSettings, rulesOf } from "../run/preflight.ts";
 import { reconcile } from "../run/reconcile.ts";
 import { isPreparing } from "../run/roadmap/item-task.ts";
 import { Roadmap } from "../run/roadmap/roadmap.ts";
-import { findTask, isOver, planTextOf, stepsFileOf, type Task, unfinished } from "../store/tasks.ts";
+import { isOver, planTextOf, stepsFileOf, type Task, unfinished } from "../store/tasks.ts";
 import { didYouMean } from "../text/nearest.ts";
 import { carryOn, type Flags, requireTaskName, settingsFor, type TaskRun } from "./carry-on.ts";
 import { type DryRun, dryRun } from "./dry-run.ts";
@@ -46,7 +46,7 @@ export async function run(
   // On another branch, the plan of a task that is under way may be an older version, or missing.
   const isElsewhere = owner && !(await isUsersCopy(workspace.repository, workspace.driverFor(owner.id), file));
   if (isFile && !isElsewhere) return runPlan(workspace, file, subject, flags);
-  const found = owner ?? (workspace.hasStore ? findTask(workspace.db, subject) : null);
+  const found = owner ?? workspace.taskByName(subject);
   if (!found) throw notFound(workspace, subject);
   await reconcile(workspace, workspace.driverFor(found.id));
   return runTaskAgain(workspace, workspace.driverFor(found.id), flags);
@@ -98,7 +98,7 @@ async function runPlan(workspace: Workspace, file: string, shownAs: string, flag
   const name =
     flags.name === undefined ? nameForPlan(workspace, file, plan.steps[0]?.tag) : requireTaskName(flags.name);
   const owner = await ownerOf(workspace, name, file);
-  const going = flags.fresh ? null : unfinished(owner?.task ?? null);
+  const going = flags.fresh ? null : unfinished(owner?.task);
   const writesOut = !flags.asRead && !plan.certain;
   const anchors = plan.steps.map(({ anchor }) => anchor);
   // A task may have steps that Pawl added, so it checks the names itself.
@@ -121,7 +121,7 @@ function readGiven(file: string, shownAs: string, { asRead, tag }: Flags): Loade
 
 /** The task of this name, if it is this file's. */
 async function ownerOf(workspace: Workspace, name: string, file: string): Promise<Driver | null> {
-  const named = workspace.hasStore ? findTask(workspace.db, name) : null;
+  const named = workspace.taskByName(name);
   if (named) await reconcile(workspace, workspace.driverFor(named.id));
   return named?.plan.file === realpathSync(file) ? workspace.driverFor(named.id) : null;
 }

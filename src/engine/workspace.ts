@@ -74,6 +74,10 @@ export class Workspace {
     return this.hasStore ? listTasks(this.db) : [];
   }
 
+  taskByName(name: string): Task | null {
+    return this.hasStore ? findTask(this.db, name) : null;
+  }
+
   /** The task with this name, or the one that carries out the plan at this path. */
   findTask(nameOrPlan: string): Task | null {
     if (!this.hasStore) return null;

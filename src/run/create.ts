@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { loadConfig } from "../config/config.ts";
-import { Driver } from "../engine/driver.ts";
+import type { Driver } from "../engine/driver.ts";
 import { importPlan } from "../engine/plan-import.ts";
 import { untickInPlace } from "../engine/plan-ticks.ts";
 import type { Workspace } from "../engine/workspace.ts";
@@ -59,8 +59,8 @@ export async function taskForPlan(
   const { repository } = workspace;
   const tag = loaded.plan.steps[0]?.tag;
   const name = creation.name ?? nameForPlan(workspace, file, tag);
-  const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
-  const driver = existing && new Driver(workspace, existing.id);
+  const existing = workspace.taskByName(name);
+  const driver = existing && workspace.driverFor(existing.id);
   if (driver && (await carriesOn(workspace, driver, file, loaded, creation))) return { driver, isNew: false };
   const current = existing?.plan.ticks === "in-place" && existsSync(file) ? readPlanFile(file, file, tag) : loaded;
   if (creation.writesOut && needsWritingOut(current))
@@ -175,19 +175,19 @@ export async function taskForGoal(
   { goal, images, quick, issue, name, planFile, ...creation }: Goal,
 ): Promise<Driver> {
   const { repository } = workspace;
-  const existing = workspace.hasStore ? findTask(workspace.db, name) : null;
-  if (existing) await reconcile(workspace, new Driver(workspace, existing.id));
+  const existing = workspace.taskByName(name);
+  if (existing) await reconcile(workspace, workspace.driverFor(existing.id));
   // The same file is now a spec to plan from, and no plan to write out.
   if (
     existing &&
     isPlanning(existing.state) &&
     existing.record.planning?.source?.replace(/\r\n?/g, "\n").trim() === goal
   )
-    await ask(workspace, new Driver(workspace, existing.id), { type: "abandon", text: "its file is a spec" });
+    await ask(workspace, workspace.driverFor(existing.id), { type: "abandon", text: "its file is a spec" });
   const task = existing && getTask(workspace.db, existing.id);
   // Words that were carried out once ask for the same again. But a run that was killed after its merge has yet to end.
   const isDone = task?.state === "abandoned" || (task?.record.merged && !task.runner && !issue);
-  if (task && !isDone && task.record.planning?.goal === goal) return new Driver(workspace, task.id);
+  if (task && !isDone && task.record.planning?.goal === goal) return workspace.driverFor(task.id);
   if (task && !isOver(task)) throw nameInUse(task);
   const file = planFile ?? freeDraftFile(repository, name);
   const { driver } = await create(workspace, name, existing, creation, async () => ({
@@ -236,7 +236,7 @@ export async function create(
   const { db } = workspace;
   return withLock(db, "create", async () => {
     const rival = findTask(db, name);
-    if (rival && rival.id !== replaced?.id) return { driver: new Driver(workspace, rival.id), isNew: false };
+    if (rival && rival.id !== replaced?.id) return { driver: workspace.driverFor(rival.id), isNew: false };
     if (!creation.forkedAt) await resetBranch(workspace, { name, branch, base }, replaced?.branch === branch);
     return db.write(() => {
       const fields = {
@@ -249,10 +249,8 @@ export async function create(
         target,
         base,
       };
-      const driver = new Driver(
-        workspace,
-        insertTask(db, { ...fields, plan: { fingerprint: "", ...place }, createdAt: clock.now() }),
-      );
+      const id = insertTask(db, { ...fields, plan: { fingerprint: "", ...place }, createdAt: clock.now() });
+      const driver = workspace.driverFor(id);
       saveInputs(db, driver.taskId, { ...inputs, branch: inputs.branch || target });
       begin(driver);
       return { driver, isNew: true };

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { type Config, loadConfig, readConfigText } from "../config/config.ts";
 import { CONFIG_FILE } from "../config/parse.ts";
-import { Driver } from "../engine/driver.ts";
 import { isUsersCopy } from "../engine/users-copy.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { currentBranch, isAt, tipOf } from "../git/branches.ts";
@@ -27,7 +26,7 @@ export async function configFor(
   }
   const saved = inputs.settings ?? { text: decode((await fileAt(git, origin, CONFIG_FILE)) ?? new Uint8Array()).text };
   const inCheckout = readConfigText(root);
-  const isEdited = !isPawls && (await isUsersCopy(repository, new Driver(workspace, task.id), join(root, CONFIG_FILE)));
+  const isEdited = !isPawls && (await isUsersCopy(repository, workspace.driverFor(task.id), join(root, CONFIG_FILE)));
   const config = loadConfig(root, isEdited ? { ...saved, text: inCheckout } : saved);
   const notice = `${task.name} was started from ${inputs.branch}, so it keeps the plan and the settings that it had there. To change them, switch to ${inputs.branch}`;
   return { config, inputs: { ...inputs, settings: config.saved }, notice: isPawls ? undefined : notice };

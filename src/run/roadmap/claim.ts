@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import { PawlError } from "../../errors.ts";
 import { fingerprint } from "../../plan/read.ts";
 import {
@@ -68,7 +68,7 @@ export async function claim(
     const earlier = findTask(workspace.db, slug);
     if (earlier && !isOver(earlier)) {
       if (!taskOf(roadmap, slug)) throw nameInUse(earlier);
-      if (!isPreparing(earlier)) return { driver: new Driver(workspace, earlier.id), isNew: false };
+      if (!isPreparing(earlier)) return { driver: workspace.driverFor(earlier.id), isNew: false };
     }
     await requireStartable(roadmap, board, entry);
     const file = join(roadmap.root, planPath(slug));

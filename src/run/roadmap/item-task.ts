@@ -8,7 +8,7 @@ import { fingerprint } from "../../plan/read.ts";
 import { draftsFolder } from "../../plan-files/read.ts";
 import type { Item, ItemState } from "../../roadmap/items.ts";
 import { planPath, ROADMAP_FILE } from "../../roadmap/layout.ts";
-import { findTask, isOver, type Task } from "../../store/tasks.ts";
+import { isOver, type Task } from "../../store/tasks.ts";
 import type { Roadmap } from "./roadmap.ts";
 
 /** Where an item's plan is drafted. It reaches `todos/` only once it is sound. */
@@ -39,7 +39,7 @@ export function itemUnderWay(workspace: Workspace): Task | undefined {
 }
 
 export function taskOf({ workspace }: Roadmap, slug: string): Task | null {
-  const task = workspace?.hasStore ? findTask(workspace.db, slug) : null;
+  const task = workspace?.taskByName(slug);
   return task && isForItem(task) ? task : null;
 }
 

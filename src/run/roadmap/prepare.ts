@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import { asRunner } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
 import { describeGoal } from "../../jobs/briefing.ts";
@@ -80,7 +80,7 @@ export async function endDrafting(roadmap: Roadmap, slug: string): Promise<void>
   const task = taskOf(roadmap, slug);
   if (!task || !isPreparing(task) || (await missingDocuments(roadmap, slug)).length > 0) return;
   const { workspace } = roadmap.requireTarget();
-  await ask(workspace, new Driver(workspace, task.id), { type: "abandon", text: "the item has its documents" });
+  await ask(workspace, workspace.driverFor(task.id), { type: "abandon", text: "the item has its documents" });
   freeName(workspace.db, slug);
 }
 
@@ -136,7 +136,7 @@ async function draftingTask(
 ) {
   const { workspace, branch } = roadmap.requireTarget();
   const existing = taskOf(roadmap, slug);
-  if (existing && isPreparing(existing)) return new Driver(workspace, existing.id);
+  if (existing && isPreparing(existing)) return workspace.driverFor(existing.id);
   if (findTask(workspace.db, slug)?.record.merged) freeName(workspace.db, slug);
   const written = (await roadmap.text(requirementsPath(slug)))?.trim();
   const planned = (await missingDocuments(roadmap, slug)).includes(planPath(slug))

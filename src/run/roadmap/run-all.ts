@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import { JobLimit } from "../../engine/job-limit.ts";
 import { needsRunnerAgain } from "../../engine/runner-lock.ts";
 import { PawlError } from "../../errors.ts";
@@ -99,7 +99,7 @@ export class RoadmapRun {
     const { workspace } = this.roadmap.requireTarget();
     for (const task of workspace.tasks()) {
       if (!task.runner || !isForItem(task) || !isOver(task) || isRunning(workspace.db, task.id)) continue;
-      await runTask(workspace, new Driver(workspace, task.id), this.settings, this.#shared).catch((error: unknown) =>
+      await runTask(workspace, workspace.driverFor(task.id), this.settings, this.#shared).catch((error: unknown) =>
         this.#fail(task.name, error),
       );
     }

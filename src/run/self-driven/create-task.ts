@@ -4,7 +4,6 @@ import type { Workspace } from "../../engine/workspace.ts";
 import { tipOf } from "../../git/branches.ts";
 import { chooseTarget } from "../../git/repository.ts";
 import { currentTagOf, type LoadedPlan, readRunnablePlan } from "../../plan-files/read.ts";
-import { findTask } from "../../store/tasks.ts";
 import { type Creation, nameForPlan, newBranchFor, taskForPlan } from "../create.ts";
 
 /** Makes the task for a plan, as `pawl run` would. Of several processes that race to do so, one finds it new. */
@@ -13,8 +12,7 @@ export async function createTask(workspace: Workspace, file: string, creation: C
   const loaded = given ?? readRunnablePlan(file, relative(workspace.cwd, file), currentTagOf(file));
   const name = creation.name ?? nameForPlan(workspace, file, loaded.plan.steps[0]?.tag);
   const target = creation.target ?? loadConfig(root).target;
-  const isKnown = workspace.hasStore && findTask(workspace.db, name) !== null;
-  const forkedAt = isKnown ? undefined : await forkOfLostTask(workspace, name, target);
+  const forkedAt = workspace.taskByName(name) ? undefined : await forkOfLostTask(workspace, name, target);
   return taskForPlan(workspace, file, loaded, { ...creation, name, target, forkedAt });
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError } from "../../errors.ts";
 import { asTaskName } from "../../plan/name.ts";
@@ -39,9 +39,7 @@ async function importPlan(workspace: Workspace, legacy: LegacyPlan): Promise<Dri
   const read = existsSync(file) ? readPlanFile(file) : null;
   const loaded = read && errorsOf(read.plan).length === 0 ? read : planFromRows(legacy);
   const known = workspace.tasks().find(({ plan }) => plan.file === file);
-  const driver = known
-    ? new Driver(workspace, known.id)
-    : (await createTask(workspace, file, { legacy }, loaded)).driver;
+  const driver = known ? workspace.driverFor(known.id) : (await createTask(workspace, file, { legacy }, loaded)).driver;
   adoptLegacyState(workspace, driver, legacy);
   await adoptLegacyWork(workspace, driver);
   return driver;

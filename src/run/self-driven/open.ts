@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import { isUsersCopy } from "../../engine/users-copy.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { type Issue, PawlError, usageError } from "../../errors.ts";
@@ -56,7 +56,7 @@ export async function compare(workspace: Workspace, task: Task, file: string): P
     );
   const bytes = planBytes(file);
   const hash = bytes && hashOf(bytes);
-  const open = { workspace, driver: new Driver(workspace, task.id), file, hash, hasDrifted: false, isNew: false };
+  const open = { workspace, driver: workspace.driverFor(task.id), file, hash, hasDrifted: false, isNew: false };
   if (!bytes || !hash || hash === knownHash(workspace.db, task)) return open;
   if (fingerprint(decode(bytes).text) !== task.plan.fingerprint)
     return isOver(task) || (await isUsersCopy(workspace.repository, open.driver, file))

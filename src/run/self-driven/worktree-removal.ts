@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { noteRescue } from "../../engine/branch.ts";
-import { Driver } from "../../engine/driver.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import { PawlError, usageError } from "../../errors.ts";
 import { editedSubmodules } from "../../git/nested.ts";
@@ -62,5 +61,5 @@ async function keepWork(workspace: Workspace, { task, path, uncommittable }: Tas
 
 export function noteRescueOf(workspace: Workspace, name: string, ref: string, what: string): void {
   const task = workspace.findTask(name);
-  if (task) noteRescue(new Driver(workspace, task.id), ref, null, what);
+  if (task) noteRescue(workspace.driverFor(task.id), ref, null, what);
 }
