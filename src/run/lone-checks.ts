@@ -18,6 +18,12 @@ import type { Slot } from "../store/worktrees.ts";
 import { identify } from "../system/processes.ts";
 import { prepareCopies } from "./preflight.ts";
 
+export type Checker = (
+  commit: string,
+  commands: Command[],
+  how: Omit<CheckOrder, "step" | "commit" | "commands">,
+) => Promise<CheckResult[]>;
+
 /** Runs checks on `head` where no task's job can, in a new worktree. A flake is judged against `base`. */
 export async function checkAlone(
   workspace: Workspace,
@@ -28,7 +34,7 @@ export async function checkAlone(
   const { repository } = workspace;
   const { slot, shared } = await loneWorktree(repository);
   try {
-    const check = await checkerFor(workspace, config, terms, shared, { signal });
+    const { check } = await loneHost(workspace, config, terms, shared, { signal });
     const commands = checks.map(plainCommand);
     const run = (commit: string, repeat?: CheckOrder["repeat"]) =>
       check(commit, commands, { tolerated: checks, repeat });
@@ -58,7 +64,7 @@ export async function loneWorktree(repository: Repository) {
   return { slot, notices, shared };
 }
 
-/** A host for jobs that are no task's, and the handle for them. */
+/** A host for jobs that are no task's, the handle for them, and a way to run checks there. */
 export async function loneHost(
   workspace: Workspace,
   config: Config,
@@ -85,19 +91,8 @@ export async function loneHost(
     onUsage: () => true,
     onPlace() {},
   };
-  return { host, handle };
-}
-
-export async function checkerFor(...where: Parameters<typeof loneHost>) {
-  return checkerOn(await loneHost(...where));
-}
-
-export function checkerOn({ host, handle }: Awaited<ReturnType<typeof loneHost>>) {
-  return (
-    commit: string,
-    commands: Command[],
-    how: Pick<CheckOrder, "tolerated" | "watch" | "repeat" | "isProof" | "searchesTests" | "limitMs">,
-  ) => host.check({ step: null, commit, commands, ...how }, handle);
+  const check: Checker = (commit, commands, how) => host.check({ step: null, commit, commands, ...how }, handle);
+  return { host, handle, check };
 }
 
 /** Removes this run's worktree, and any that a killed one left. None ever holds work. */

@@ -23,10 +23,6 @@ export async function reconcile(workspace: Workspace, driver: Driver): Promise<v
   if (state === "approving.waiting") (await import("./draft.ts")).noticeEdit(workspace, driver);
 }
 
-export async function reconcileAll(workspace: Workspace, tasks = workspace.tasks()): Promise<void> {
-  for (const { id } of tasks) await reconcile(workspace, workspace.driverFor(id));
-}
-
 function isFinished({ db, taskId, task: { state, record, base } }: Driver): boolean {
   const hadFinished = state === "executing.strayed" && record.settledTip === record.tip && !hasOpenSteps(db, taskId);
   return record.tip !== base && (hadFinished || isOneOf(state, "complete", "finalizing.waiting", "following.waiting"));

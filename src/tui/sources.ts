@@ -1,6 +1,5 @@
 import { events } from "../api/log.ts";
 import { patchFor } from "../api/patches.ts";
-import { planText } from "../api/plans.ts";
 import type { Phase, Workspace } from "../api/view.ts";
 import { messageOf } from "../errors.ts";
 import { describeEvent } from "./activity.ts";
@@ -53,10 +52,6 @@ export class Sources {
         this.#onLoaded();
       });
     return loading.lines;
-  }
-
-  plan(taskId: number): string {
-    return planText(this.#workspace, taskId);
   }
 }
 

@@ -1,3 +1,4 @@
+import { planText } from "../api/plans.ts";
 import type { Caveat, DecisionView, Gardening, Phase, TaskView, Verdict } from "../api/view.ts";
 import { bullets, unfenced } from "../text/markdown.ts";
 import { liveLines } from "./activity.ts";
@@ -97,7 +98,7 @@ function goalLines({ planning }: TaskView): Line[] {
 
 export function planPage(snapshot: Snapshot): Page {
   return page(snapshot, "Plan", () => {
-    const lines = linesOf(snapshot.sources.plan(snapshot.view.id), markdownTone);
+    const lines = linesOf(planText(snapshot.workspace, snapshot.view.id), markdownTone);
     return lines.length > 0 ? lines : [aside("There is no plan yet.")];
   });
 }

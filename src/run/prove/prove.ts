@@ -21,7 +21,7 @@ import type { Verdict } from "../../machines/verdict.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { type Finding, lineNaming } from "../../proof/finding.ts";
 import { NO_PROOF, type Proof } from "../../proof/proof.ts";
-import { checkerOn, loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
+import { type Checker, loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 import { reviewAlone, reviewersOf } from "./review.ts";
 import { chooseBase, commitNamed, snapshot } from "./target.ts";
 
@@ -52,8 +52,6 @@ export interface Proven {
   review: Verdict | null;
 }
 
-type Checker = ReturnType<typeof checkerOn>;
-
 /** Judges any change as a step's is judged, in a worktree of its own, with no task and no store. */
 export async function proveRef(workspace: Workspace, ref: string | undefined, options: ProveOptions): Promise<Proven> {
   const { repository } = workspace;
@@ -68,8 +66,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
   try {
     const { config, notes } = await settingsAt(repository, base, ofBase.shared);
     const agents = options.review ? reviewersOf(workspace, config) : [];
-    const site = await loneHost(workspace, config, termsOf(config), place.shared, options);
-    const check = checkerOn(site);
+    const { check, ...site } = await loneHost(workspace, config, termsOf(config), place.shared, options);
     const asked = [{ title: "", body: lineNaming(options.mayWeaken ?? []) }];
     const comparison = { repository, config, base, head, except: [], asked };
     const { checks, redOnBase } = await runOnHead(comparison, files, check, options);

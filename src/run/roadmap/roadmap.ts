@@ -18,7 +18,7 @@ import { owedMarks, roadmapMove } from "../../store/roadmap.ts";
 import { pawlHome } from "../../system/environment.ts";
 import { findProgram, readIfPresent } from "../../system/files.ts";
 import { digest } from "../../text/digest.ts";
-import { reconcileAll } from "../reconcile.ts";
+import { reconcile } from "../reconcile.ts";
 import { isForItem, itemUnderWay, stateOf } from "./item-task.ts";
 
 /** The branch that changes to the roadmap are committed to. */
@@ -63,7 +63,7 @@ export class Roadmap {
     branch = itemUnderWay(workspace)?.target ?? loadConfig(workspace.repository.root).target,
   ): Promise<Roadmap> {
     const { git, root } = workspace.repository;
-    await reconcileAll(workspace, workspace.tasks().filter(isForItem));
+    for (const { id } of workspace.tasks().filter(isForItem)) await reconcile(workspace, workspace.driverFor(id));
     const target = await chooseTarget(git, branch).then(
       ({ target }) => ({ workspace, branch: target }),
       (error: unknown) => (error instanceof PawlError ? error : Promise.reject(error)),

@@ -6,7 +6,6 @@ import { countRemaining, firstReadyStep, type HeldStep, heldSteps } from "../../
 import { isRunning } from "../../store/lock.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { shellWord } from "../../text/phrases.ts";
-import { checkoutAt } from "../declare-work.ts";
 import { type OpenTask, refuseDrift } from "./open.ts";
 import { type Caller, claimedStep, heldStep, stepNamed } from "./ownership.ts";
 import { recoverCommits } from "./reconcile.ts";
@@ -32,7 +31,8 @@ export async function claim(open: OpenTask, claiming: Claiming): Promise<Claimed
   const { driver } = open;
   const { db, taskId, clock } = driver;
   refuseDrift(open);
-  await completeCommitted(open, takeable(driver, claiming));
+  // An owner may have died between its commit and the completion. That step is completed, and not built twice.
+  await recoverCommits(open, takeable(driver, claiming));
   return db.write(() => {
     const { state, name } = driver.task;
     if (state === "abandoned")
@@ -57,12 +57,6 @@ function takeable({ db, taskId, clock }: Driver, { owner, force }: Claiming): He
   return heldSteps(db, taskId).filter(
     (step) => step.unmet === 0 && (force || step.owner === owner || step.expiresAt <= clock.now()),
   );
-}
-
-/** An owner may have died between its commit and the completion. That step is completed, and not built twice. */
-async function completeCommitted(open: OpenTask, held: HeldStep[]): Promise<void> {
-  const inCheckouts = held.filter(({ owner }) => checkoutAt(open.workspace, owner));
-  if (inCheckouts.length > 0) await recoverCommits(open, inCheckouts);
 }
 
 export function start(driver: Driver, name: string, caller: Caller): string {

@@ -9,7 +9,7 @@ import { watchOptions } from "../../jobs/proof/change.ts";
 import { plainCommand } from "../../plan/plan.ts";
 import { isNamedAsTest, isTestPath } from "../../proof/guard/test-files.ts";
 import { inert } from "../../text/inert.ts";
-import { checkerFor, loneWorktree, removeWorktrees } from "../lone-checks.ts";
+import { loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 
 /** What came of running a setup and its checks. */
 export interface Trial extends Toolchain {
@@ -38,7 +38,7 @@ export async function tryCommands(
   const { slot, shared } = await loneWorktree(repository);
   try {
     const tried = { ...config, setup, checks, laterSetup: undefined };
-    const check = await checkerFor(workspace, tried, termsOf(config), shared, watching);
+    const { check } = await loneHost(workspace, tried, termsOf(config), shared, watching);
     const watch = watchOptions({ ...config, proof: true });
     const run = (commit: string, tolerated: string[] = []) =>
       check(commit, checks.map(plainCommand), { tolerated, watch });
