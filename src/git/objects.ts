@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { PawlError } from "../errors.ts";
@@ -100,17 +100,32 @@ export async function mergeTrees(
 /** A tree like the given one, with one file's content replaced, or with null without that file. */
 export async function withFile(git: Git, tree: string, path: string, content: Uint8Array | null): Promise<string> {
   const blob = content && (await git.text(["hash-object", "-w", "--stdin"], { input: content }));
-  return withScratchIndex(async (env) => {
-    await git.text(["read-tree", tree], { env });
+  return editTree(git, tree, async (env) => {
     const mode = (await git.text(["ls-files", "--stage", "--", `:(literal)${path}`], { env })).slice(0, 6) || "100644";
     const change = blob ? ["--add", "--cacheinfo", `${mode},${blob},${path}`] : ["--force-remove", "--", path];
     await git.text(["update-index", ...change], { env });
+  });
+}
+
+type IndexEnv = { GIT_INDEX_FILE: string };
+
+/** The tree that `edit` makes of a commit or a tree, or of what a checkout has staged in its `index` file. */
+export function editTree(
+  git: Git,
+  start: string | { index: string },
+  edit: (env: IndexEnv) => Promise<unknown>,
+): Promise<string> {
+  return withScratchIndex(async (env) => {
+    if (typeof start === "string") await git.text(["read-tree", start], { env });
+    // Git goes by the index's own time to notice an edit that was made in the same second as the checkout.
+    else if (existsSync(start.index)) cpSync(start.index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
+    await edit(env);
     return git.text(["write-tree"], { env });
   });
 }
 
 /** Lends an index of its own, so that no checkout's is touched. */
-export async function withScratchIndex<T>(use: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
+export async function withScratchIndex<T>(use: (env: IndexEnv) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "pawl-index-"));
   try {
     return await use({ GIT_INDEX_FILE: join(folder, "index") });

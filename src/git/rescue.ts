@@ -1,8 +1,8 @@
-import { cpSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PawlError } from "../errors.ts";
 import { editedSubmodules, openNestedRepositories, spillSubmodule } from "./nested.ts";
-import { commitTree, withScratchIndex } from "./objects.ts";
+import { commitTree, editTree } from "./objects.ts";
 import { rescueRef, setRef } from "./refs.ts";
 import { literal, type Worktree } from "./worktree.ts";
 
@@ -29,15 +29,11 @@ export async function rescue(
       throw new PawlError("GIT_FAILED", `${path} is another repository, so git takes no file from there`);
     await spillSubmodule(worktree, path);
   }
-  const tree = await withScratchIndex(async (env) => {
-    // Git goes by the index's own time to notice an edit that was made in the same second as the checkout.
-    if (existsSync(join(gitDir, "index")))
-      cpSync(join(gitDir, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
+  const tree = await editTree(git, { index: join(gitDir, "index") }, async (env) => {
     await openNestedRepositories(worktree, [], env);
     await git.text(["add", "--all"], { env });
     if (except.length > 0) await git.text(["reset", "--quiet", "HEAD", "--", ...except.map(literal)], { env });
     if (also.length > 0) await git.text(["add", "--force", "--", ...also.map(literal)], { env });
-    return git.text(["write-tree"], { env });
   });
   return keep(worktree, tree, { task, parents });
 }
@@ -45,13 +41,11 @@ export async function rescue(
 /** Puts only these files, and the parents, on a rescue ref. It is for a worktree that is in use, where the rest stays. */
 export async function rescueOnly(worktree: Worktree, paths: string[], rescuing: Rescuing): Promise<string> {
   const { git } = worktree;
-  const tree = await withScratchIndex(async (env) => {
-    await git.text(["read-tree", "HEAD"], { env });
+  const tree = await editTree(git, "HEAD", async (env) => {
     await git.text(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
       env,
       input: paths.map((path) => `${path}\0`).join(""),
     });
-    return git.text(["write-tree"], { env });
   });
   return keep(worktree, tree, rescuing);
 }

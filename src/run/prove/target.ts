@@ -1,10 +1,9 @@
-import { cpSync, existsSync } from "node:fs";
 import { resolve as resolvePath } from "node:path";
 import { CONFIG_FILE, parseConfig } from "../../config/parse.ts";
 import { usageError } from "../../errors.ts";
 import { currentBranch } from "../../git/branches.ts";
 import type { Git } from "../../git/git.ts";
-import { fileAt, resolve, scratchCommit, treeOf, withScratchIndex } from "../../git/objects.ts";
+import { editTree, fileAt, resolve, scratchCommit, treeOf } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { decode } from "../../plan/encoding.ts";
 
@@ -23,15 +22,12 @@ export async function commitNamed(git: Git, revision: string): Promise<string> {
 export async function snapshot({ git, root }: Repository): Promise<string> {
   const head = await commitNamed(git, "HEAD");
   const index = resolvePath(root, await git.text(["rev-parse", "--git-path", "index"]));
-  const tree = await withScratchIndex(async (env) => {
-    // Git goes by the index's own time to see an edit that was made in the same second.
-    if (existsSync(index)) cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
+  const tree = await editTree(git, { index }, async (env) => {
     await git.text(["add", "--update"], { env });
     // A pawl.toml that `pawl init` has just written is the user's own, and no part of the change.
     const excluded = [...LEFT_BY_TOOLS, `/${CONFIG_FILE}`].map((name) => `--exclude=${name}`);
     const input = await git.bytes(["ls-files", "-z", "--others", "--exclude-standard", ...excluded], { env });
     await git.text(["update-index", "--add", "-z", "--stdin"], { env, input });
-    return git.text(["write-tree"], { env });
   });
   return tree === (await treeOf(git, head)) ? head : scratchCommit(git, tree, head, "Uncommitted changes");
 }

@@ -4,7 +4,7 @@ import { currentBranch, tipOf } from "../../git/branches.ts";
 import type { Git } from "../../git/git.ts";
 import { gitDirOf } from "../../git/locate.ts";
 import { commitMessage, defaultSubject } from "../../git/message.ts";
-import { commitTree, fileAt, resolve, treeOf, withScratchIndex } from "../../git/objects.ts";
+import { commitTree, editTree, fileAt, resolve, treeOf } from "../../git/objects.ts";
 import { type Habits, readHabits } from "../../git/repository.ts";
 import { listTaskWorktrees } from "../../git/task-worktrees.ts";
 import { Worktree } from "../../git/worktree.ts";
@@ -86,10 +86,8 @@ export async function withoutUnwanted(open: OpenTask, path: string, step: Stored
   const planBytes = staging.plan && (await fileAt(git, head, plan.path));
   const hasPlan = planBytes && fingerprint(decode(planBytes).text) === plan.fingerprint;
   const copied = hasPlan ? staging.copied : [...staging.copied, plan.path];
-  const tree = await withScratchIndex(async (env) => {
-    await git.text(["read-tree", head], { env });
+  const tree = await editTree(git, head, async (env) => {
     await keepWanted({ ...staging, copied }, await stagedChanges(staging, env), env);
-    return git.text(["write-tree"], { env });
   });
   if (tree === (await treeOf(git, head))) return head;
   const subject = defaultSubject("Leave out what must not be committed", "chore", habits.conventional);

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import type { Toolchain } from "../../config/toolchains/toolchain.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import type { Git } from "../../git/git.ts";
-import { scratchCommit, withScratchIndex } from "../../git/objects.ts";
+import { editTree, scratchCommit } from "../../git/objects.ts";
 import { termsOf } from "../../hosts/boundary.ts";
 import { watchOptions } from "../../jobs/proof/change.ts";
 import { plainCommand } from "../../plan/plan.ts";
@@ -84,10 +84,8 @@ async function testFilesIn(git: Git, commit: string): Promise<string[]> {
 }
 
 async function commitWithout(git: Git, commit: string, files: string[]): Promise<string> {
-  const tree = await withScratchIndex(async (env) => {
-    await git.text(["read-tree", commit], { env });
+  const tree = await editTree(git, commit, async (env) => {
     await git.text(["update-index", "--force-remove", "-z", "--stdin"], { env, input: `${files.join("\0")}\0` });
-    return git.text(["write-tree"], { env });
   });
   return scratchCommit(git, tree, commit, "Without the tests");
 }
