@@ -5,7 +5,7 @@ import { inDependencyOrder } from "../plan/graph.ts";
 import { isRole, ROLE_TABLE, type RoleWork } from "../roles/roles.ts";
 import { reconcile } from "../run/reconcile.ts";
 import { learnSecrets } from "../run/secrets.ts";
-import { type CheckRun, listCheckRuns } from "../store/check-runs.ts";
+import { type CheckRun, latestRuns, listCheckRuns } from "../store/check-runs.ts";
 import { type LoggedEvent, listEvents } from "../store/events.ts";
 import { type Job, listJobs } from "../store/jobs.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
@@ -147,7 +147,7 @@ export async function reportDataOf(
     order: inDependencyOrder(steps).map(({ anchor }) => anchor),
     jobs: jobs.map((job) => ({ ...job, does: isRole(job.kind) ? ROLE_TABLE[job.kind].does : null })),
     history: historyOf(null),
-    tipRuns: latest(runsAt(task.record.tip)),
+    tipRuns: latestRuns(runsAt(task.record.tip)),
     gardenerDiffs: gardened.flatMap(({ commit }) => known.get(commit) ?? []),
     draft: view.phase === "approving" ? planText(workspace, taskId) : "",
     lastEventAt: listEvents(db, taskId, { last: 1 })[0]?.at ?? task.updatedAt,
@@ -193,11 +193,6 @@ function dependenciesOf({ spec, position }: StoredStep, steps: Map<string, Store
   const previous = before.findLast((step) => traitsOf(step.spec).kind === "revise");
   const needed = new Set(before.flatMap((step) => step.spec.dependsOn));
   return previous ? [previous.anchor] : before.flatMap(({ anchor }) => (needed.has(anchor) ? [] : anchor));
-}
-
-/** The last run of each check. */
-function latest(runs: CheckRun[]): CheckRun[] {
-  return [...new Map(runs.map((run) => [run.label, run])).values()];
 }
 
 /** For each step, where the branch moved to when it last landed. */

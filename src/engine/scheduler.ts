@@ -3,8 +3,9 @@ import type { PauseReason } from "../machines/task-context.ts";
 import { isRole } from "../roles/roles.ts";
 import type { Absence } from "../store/availability.ts";
 import { checkRunsOn } from "../store/check-runs.ts";
+import { heldSteps } from "../store/claims.ts";
 import { type Job, openJobs, setRunning, setWaiting } from "../store/jobs.ts";
-import { expiredClaims, hasDependants, nextReadyStep } from "../store/steps.ts";
+import { hasDependants, nextReadyStep } from "../store/steps.ts";
 import type { Task } from "../store/tasks.ts";
 import { duration } from "../text/phrases.ts";
 import type { Budget, Limits } from "./budget.ts";
@@ -144,7 +145,8 @@ function awaitAgent(
 function startSteps(driver: Driver, room: number): boolean {
   const { db, taskId, clock, task } = driver;
   if (task.state !== "executing.building" || task.record.tip !== task.record.checkedTip) return false;
-  for (const anchor of expiredClaims(db, taskId, clock.now())) driver.toStep(anchor, { type: "RELEASE" });
+  const expired = heldSteps(db, taskId).filter(({ expiresAt }) => expiresAt <= clock.now());
+  for (const { anchor } of expired) driver.toStep(anchor, { type: "RELEASE" });
   for (let active = openJobs(db, taskId).filter(countsTowardLimit).length; ; active++) {
     const anchor = nextReadyStep(db, taskId);
     if (!anchor || active >= room) return anchor !== undefined;

@@ -35,7 +35,10 @@ export function addCheckRun(db: Database, taskId: number, run: CheckRun): void {
 
 /** The latest run of each check on a tree. */
 export function checkRunsOn(db: Database, taskId: number, tree: string): CheckRun[] {
-  const runs = db.all<Row>(`${SELECT} WHERE task_id = ? AND tree = ? ORDER BY id`, taskId, tree).map(parse);
+  return latestRuns(db.all<Row>(`${SELECT} WHERE task_id = ? AND tree = ? ORDER BY id`, taskId, tree).map(parse));
+}
+
+export function latestRuns(runs: CheckRun[]): CheckRun[] {
   return [...new Map(runs.map((run) => [run.label, run])).values()];
 }
 

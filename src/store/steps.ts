@@ -199,14 +199,6 @@ export function lastPosition(db: Database, taskId: number): number {
   return db.value<number>("SELECT max(position) FROM steps WHERE task_id = ?", taskId) ?? 0;
 }
 
-/** The steps whose outside owner has let its lease run out. */
-export function expiredClaims(db: Database, taskId: number, now: number): string[] {
-  const sql = `SELECT anchor FROM steps INDEXED BY steps_by_position CROSS JOIN step_details USING (task_id, anchor)
-    WHERE task_id = ? AND status IN ('claimed', 'in_progress') AND state LIKE 'claimed.%'
-    AND record ->> '$.claim.expiresAt' <= ?`;
-  return db.all<{ anchor: string }>(sql, taskId, now).map(({ anchor }) => anchor);
-}
-
 /** These steps and all that depend on them, however indirectly, in the order of `steps`. */
 export function withDependants(steps: StoredStep[], anchors: string[]): StoredStep[] {
   const found = new Set(anchors);
