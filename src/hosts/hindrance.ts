@@ -1,6 +1,6 @@
 // What the boundary may have kept from a command, going by what the command says. It only ever warns or asks.
 
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Hindrance } from "../checks/result.ts";
 import type { Git } from "../git/git.ts";
@@ -8,7 +8,7 @@ import { literal } from "../git/worktree.ts";
 import type { Boundary, JobReach } from "../system/boundary/boundary.ts";
 import { isCredentialFile, knownCredentials } from "../system/boundary/credentials.ts";
 import { homeOf } from "../system/environment.ts";
-import { pathWithin, withoutLinks } from "../system/files.ts";
+import { isFolder, pathWithin, withoutLinks } from "../system/files.ts";
 import { accessTo } from "../system/sandbox.ts";
 import { some } from "../text/phrases.ts";
 
@@ -137,8 +137,4 @@ function isUsersToWrite(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }

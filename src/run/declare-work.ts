@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve as resolvePath } from "node:path";
-import { finishMove, withBranchLock } from "../engine/branch.ts";
+import { finishMove, noteRescue, withBranchLock } from "../engine/branch.ts";
 import type { Driver } from "../engine/driver.ts";
 import { mergeTips } from "../engine/merge-tips.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
@@ -60,11 +60,7 @@ async function currentTip(repository: Repository, driver: Driver): Promise<strin
     throw new PawlError("BRANCH_BLOCKED", `${branch} no longer holds work that had landed on it. ${fix}`);
   }
   const ref = await setRef(git, rescueRef(name, record.tip), record.tip);
-  driver.log({
-    type: "rescue",
-    message: `the branch as it was before its history was rewritten is kept on ${ref}`,
-    data: { ref },
-  });
+  noteRescue(driver, ref, null, "the branch as it was before its history was rewritten");
   return at;
 }
 

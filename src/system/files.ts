@@ -84,6 +84,10 @@ export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd = "."): st
   return candidates.find(isExecutable) ?? null;
 }
 
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
 export function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

@@ -6,7 +6,7 @@ import { countRemaining, firstReadyStep, type HeldStep, heldSteps } from "../../
 import { isRunning } from "../../store/lock.ts";
 import type { StoredStep } from "../../store/steps.ts";
 import { shellWord } from "../../text/phrases.ts";
-import { type OpenTask, refuseDrift } from "./open.ts";
+import { type OpenTask, refuseAbandoned, refuseDrift } from "./open.ts";
 import { type Caller, claimedStep, heldStep, stepNamed } from "./ownership.ts";
 import { recoverCommits } from "./reconcile.ts";
 
@@ -34,12 +34,7 @@ export async function claim(open: OpenTask, claiming: Claiming): Promise<Claimed
   // An owner may have died between its commit and the completion. That step is completed, and not built twice.
   await recoverCommits(open, takeable(driver, claiming));
   return db.write(() => {
-    const { state, name } = driver.task;
-    if (state === "abandoned")
-      throw new PawlError(
-        "E050",
-        `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`,
-      );
+    refuseAbandoned(driver.task);
     const [held] = takeable(driver, claiming);
     const pending = firstReadyStep(db, taskId);
     const next = held && !(pending && pending.position < held.position) ? held : pending;

@@ -75,6 +75,11 @@ export function refuseDrift(open: OpenTask): void {
   if (open.hasDrifted) throw new PawlError("E048", driftOf(open, "error").message);
 }
 
+export function refuseAbandoned({ name, state }: Task): void {
+  if (state === "abandoned")
+    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
+}
+
 /** A worktree's copy of a plan names the task. The plan itself is the user's copy, which agents do not edit. */
 function locate(workspace: Workspace, given: string): { task?: Task; file: string } {
   const { cwd, repository } = workspace;
@@ -107,10 +112,8 @@ function notFound({ repository: { root } }: Workspace, given: string, tasks: Tas
 /** Takes in whatever has changed in the user's copy of the plan. Gives the changes, one phrase each. */
 export async function refresh(open: OpenTask): Promise<{ open: OpenTask; changes: string[] }> {
   const { workspace, driver, file } = open;
-  const { name, state, record } = driver.task;
-  if (state === "abandoned")
-    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
-  if (open.isNew || open.hash === null || record.merged) return { open, changes: [] };
+  refuseAbandoned(driver.task);
+  if (open.isNew || open.hash === null || driver.task.record.merged) return { open, changes: [] };
   const changes = await rereadPlan(workspace.repository, driver, file);
   return { open: await compare(workspace, driver.task, file), changes };
 }

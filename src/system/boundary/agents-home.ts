@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { basename, join, parse } from "node:path";
 import { homeOf, pawlHome, xdgFolder } from "../environment.ts";
-import { readIfPresent } from "../files.ts";
+import { isFolder, readIfPresent } from "../files.ts";
 import type { Rule } from "../sandbox.ts";
 import { knownCredentials } from "./credentials.ts";
 
@@ -99,8 +99,4 @@ function make(path: string, shape: string): void {
 function scriptAt(path: string): string {
   const isSmall = existsSync(path) && statSync(path).size < LARGEST_SCRIPT_BYTES;
   return (isSmall && readIfPresent(path)?.toString()) || "";
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }
