@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { init, initByTrying } from "../../api/init.ts";
 import { EXIT, PawlError, usageError } from "../../errors.ts";
 import { plural } from "../../text/phrases.ts";
@@ -6,6 +5,7 @@ import { here } from "../here.ts";
 import { interruptible } from "../interrupt.ts";
 import { paint, print, table } from "../paint.ts";
 import { examples, type Program, type Reply, replying } from "../reply.ts";
+import { answerTo } from "../terminal.ts";
 
 const NEXT = `Next, commit pawl.toml. Then:
   pawl prove                 checks a change of your own, with no agent
@@ -71,9 +71,5 @@ async function tryFirst(yes: boolean, mayAsk: boolean): Promise<Reply> {
 async function agrees(question: string): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
   print(process.stderr, question);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.on("close", () => resolve("")));
-  const answer = await Promise.race([terminal.question("[y/N] ").catch(() => ""), closed]);
-  terminal.close();
-  return /^y(?:es)?$/i.test(answer.trim());
+  return /^y(?:es)?$/i.test(await answerTo("[y/N] ", process.stderr));
 }

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { pathToFileURL } from "node:url";
 import type { Command, Done } from "../../api/command.ts";
 import type { report } from "../../api/commands/report.ts";
@@ -12,7 +11,7 @@ import { interruptible } from "../interrupt.ts";
 import { paint, print, table } from "../paint.ts";
 import type { Reply } from "../reply.ts";
 import { sayProgress } from "../show-progress.ts";
-import { wantsUi } from "../terminal.ts";
+import { answerTo, wantsUi } from "../terminal.ts";
 import { showRun } from "./run.ts";
 
 /** Shows what a command said, and what to type next. */
@@ -27,7 +26,8 @@ async function replyTo({ workspace, input }: Typed<Done>, done: Done, carriesOn 
   const open = view.decisions.length > 0 ? ` Still open: ${plural(view.decisions.length, "decision")}.` : "";
   if (carriesOn && !done.exit && view.standing === "stopped" && wantsUi(input)) {
     print(process.stdout, said);
-    const isWanted = await asks(`Carry on now, as \`${view.carryOn}\` would? [Y/n] `);
+    const answer = await answerTo(`Carry on now, as \`${view.carryOn}\` would? [Y/n] `, process.stdout);
+    const isWanted = /^(?:y|yes)?$/i.test(answer);
     return isWanted
       ? showRun.reply(typed(run, workspace, { task: view.name }))
       : { ...done, text: () => nextFor(view) };
@@ -39,15 +39,6 @@ function nextFor({ running, hasEnded, next, carryOn }: TaskView): string {
   if (running) return "The run carries on.";
   const { lead, command } = (hasEnded && next.at(-1)) || { lead: "To carry on", command: carryOn };
   return `${lead}: ${paint("cyan", command)}`;
-}
-
-/** Ctrl-C and Ctrl-D say no. */
-async function asks(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => lines.once("close", () => resolve("n")));
-  const answer = await Promise.race([lines.question(question), closed]).catch(() => "n");
-  lines.close();
-  return /^(?:y|yes)?$/i.test(answer.trim());
 }
 
 export const showApprove: Show = {
