@@ -23,7 +23,7 @@ export interface Billing {
 }
 
 /** For a billed model that is not in the list. It is above that of every listed model for everyday coding. */
-export const HIGH_PRICE = { input: 15, output: 75, cached_input: 1.5 };
+const HIGH_PRICE = { input: 15, output: 75, cached_input: 1.5 };
 /** Anthropic charges this much more for writing to the cache. */
 const CACHE_WRITE_FACTOR = 1.25;
 const SEARCH_USD = 0.01;

@@ -59,7 +59,7 @@ export function describePreparation(result: Preparation): string {
   return `\n${parts.join("\n\n")}`;
 }
 
-export function describeRoadmapRun(outcomes: ItemOutcome[], target: string, carryOn: string): string {
+function describeRoadmapRun(outcomes: ItemOutcome[], target: string, carryOn: string): string {
   const shown = outcomes.filter(({ outcome }) => outcome !== "done");
   if (shown.length === 0) return outcomes.length > 0 ? "Every item is done." : "The roadmap has no items.";
   const merged = shown.filter(({ outcome }) => outcome === "merged").length;

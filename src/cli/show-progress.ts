@@ -13,8 +13,6 @@ import { wantsUi } from "./terminal.ts";
 
 export const PLAIN = ["--plain", "print lines of progress, even on a terminal"] as const;
 
-/** The UI covers what was printed before it, so a person gets this long to read a doubt about their plan. */
-
 export interface Showing {
   json?: boolean;
   plain?: unknown;

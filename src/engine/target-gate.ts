@@ -53,6 +53,6 @@ export async function havePassed(
 
 async function differOnlyInRoadmap({ git }: Repository, one: string, other: string): Promise<boolean> {
   if (one === other) return true;
-  const changed = await diff(git, one, other, [], ["--name-only", "--no-renames", "--ignore-submodules=none", "-z"]);
+  const changed = await diff(git, one, other, [], ["--name-only", "--no-renames", "-z"]);
   return changed.split("\0").filter(Boolean).every(isRoadmapPath);
 }

@@ -65,7 +65,7 @@ async function untrackedIn({ git }: Repository, checkout: string): Promise<Untra
 }
 
 /** The user may have several, and Pawl may have been started in a worktree of its own. */
-export function usersCheckouts(repository: Repository, env: NodeJS.ProcessEnv): [string, ...string[]] {
+function usersCheckouts(repository: Repository, env: NodeJS.ProcessEnv): [string, ...string[]] {
   const { root, commonDir } = repository;
   const pawls = withoutLinks(join(pawlHome(env), "worktrees"));
   const main = mainCheckoutOf(commonDir) ?? root;

@@ -22,7 +22,7 @@ export interface JobHost {
    * Whether a job that a dead runner started outlives it here. If so its order is given again, under the same id, and
    * the host picks it up. Otherwise the job is queued afresh.
    */
-  resumes?(job: { id: number; place: string | null }): boolean;
+  resumes?(job: { id: number }): boolean;
   /** Called once, when the run is over and no job is running. */
   close?(): Promise<void>;
 }

@@ -15,7 +15,7 @@ export async function uncommittedNotice(
   given: string[],
 ): Promise<Issue[]> {
   const status = ["status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules", "-z"];
-  const entries = await repository.git.list(status, { env: { GIT_OPTIONAL_LOCKS: "0" } });
+  const entries = await repository.git.list(status);
   const seen = ["pawl.toml", ".pawl", ...given, ...copies.map(({ to }) => to)];
   const unseen = entries
     .map((entry) => entry.slice(3))

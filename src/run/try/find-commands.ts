@@ -9,7 +9,7 @@ import { commitNamed } from "../prove/target.ts";
 import { askExplorer, objectionTo } from "./propose.ts";
 import { type Trial, tryCommands, type Watching } from "./trial.ts";
 
-export const MOST_ROUNDS = 3;
+const MOST_ROUNDS = 3;
 
 export interface Searching extends Watching {
   /** Asked once, before the agent is first paid. */
