@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Driver } from "../../engine/driver.ts";
+import type { Driver } from "../../engine/driver.ts";
 import { isUsersCopy } from "../../engine/users-copy.ts";
 import type { Workspace } from "../../engine/workspace.ts";
-import { EXIT, type Issue, PawlError } from "../../errors.ts";
+import { type Issue, PawlError, usageError } from "../../errors.ts";
 import { findRepository } from "../../git/locate.ts";
 import { hasEnded, isPlanning } from "../../machines/states.ts";
 import { decode } from "../../plan/encoding.ts";
@@ -56,7 +56,7 @@ export async function compare(workspace: Workspace, task: Task, file: string): P
     );
   const bytes = planBytes(file);
   const hash = bytes && hashOf(bytes);
-  const open = { workspace, driver: new Driver(workspace, task.id), file, hash, hasDrifted: false, isNew: false };
+  const open = { workspace, driver: workspace.driverFor(task.id), file, hash, hasDrifted: false, isNew: false };
   if (!bytes || !hash || hash === knownHash(workspace.db, task)) return open;
   if (fingerprint(decode(bytes).text) !== task.plan.fingerprint)
     return isOver(task) || (await isUsersCopy(workspace.repository, open.driver, file))
@@ -73,6 +73,11 @@ export function driftOf({ driver, file }: OpenTask, severity: Issue["severity"])
 
 export function refuseDrift(open: OpenTask): void {
   if (open.hasDrifted) throw new PawlError("E048", driftOf(open, "error").message);
+}
+
+export function refuseAbandoned({ name, state }: Task): void {
+  if (state === "abandoned")
+    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
 }
 
 /** A worktree's copy of a plan names the task. The plan itself is the user's copy, which agents do not edit. */
@@ -101,16 +106,14 @@ function notFound({ repository: { root } }: Workspace, given: string, tasks: Tas
     .filter((path) => path.endsWith(".md"));
   const known = /[./]/.test(given) ? plans : plans.map(taskNameOf);
   const hint = didYouMean(given, [...tasks.map(({ name }) => name), ...known]);
-  return new PawlError("NOT_FOUND", `There is no plan file or task named "${given}".${hint}`, { exit: EXIT.usage });
+  return usageError(`There is no plan file or task named "${given}".${hint}`, "NOT_FOUND");
 }
 
 /** Takes in whatever has changed in the user's copy of the plan. Gives the changes, one phrase each. */
 export async function refresh(open: OpenTask): Promise<{ open: OpenTask; changes: string[] }> {
   const { workspace, driver, file } = open;
-  const { name, state, record } = driver.task;
-  if (state === "abandoned")
-    throw new PawlError("E050", `${name} was abandoned. Start again: \`pawl state init ${shellWord(name)} --fresh\`.`);
-  if (open.isNew || open.hash === null || record.merged) return { open, changes: [] };
+  refuseAbandoned(driver.task);
+  if (open.isNew || open.hash === null || driver.task.record.merged) return { open, changes: [] };
   const changes = await rereadPlan(workspace.repository, driver, file);
   return { open: await compare(workspace, driver.task, file), changes };
 }

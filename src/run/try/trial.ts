@@ -3,13 +3,13 @@ import type { Config } from "../../config/config.ts";
 import type { Toolchain } from "../../config/toolchains/toolchain.ts";
 import type { Workspace } from "../../engine/workspace.ts";
 import type { Git } from "../../git/git.ts";
-import { scratchCommit, withScratchIndex } from "../../git/objects.ts";
+import { editTree, scratchCommit } from "../../git/objects.ts";
 import { termsOf } from "../../hosts/boundary.ts";
 import { watchOptions } from "../../jobs/proof/change.ts";
 import { plainCommand } from "../../plan/plan.ts";
 import { isNamedAsTest, isTestPath } from "../../proof/guard/test-files.ts";
 import { inert } from "../../text/inert.ts";
-import { checkerFor, loneWorktree, removeWorktrees } from "../lone-checks.ts";
+import { loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 
 /** What came of running a setup and its checks. */
 export interface Trial extends Toolchain {
@@ -38,7 +38,7 @@ export async function tryCommands(
   const { slot, shared } = await loneWorktree(repository);
   try {
     const tried = { ...config, setup, checks, laterSetup: undefined };
-    const check = await checkerFor(workspace, tried, termsOf(config), shared, watching);
+    const { check } = await loneHost(workspace, tried, termsOf(config), shared, watching);
     const watch = watchOptions({ ...config, proof: true });
     const run = (commit: string, tolerated: string[] = []) =>
       check(commit, checks.map(plainCommand), { tolerated, watch });
@@ -84,10 +84,8 @@ async function testFilesIn(git: Git, commit: string): Promise<string[]> {
 }
 
 async function commitWithout(git: Git, commit: string, files: string[]): Promise<string> {
-  const tree = await withScratchIndex(async (env) => {
-    await git.text(["read-tree", commit], { env });
+  const tree = await editTree(git, commit, async (env) => {
     await git.text(["update-index", "--force-remove", "-z", "--stdin"], { env, input: `${files.join("\0")}\0` });
-    return git.text(["write-tree"], { env });
   });
   return scratchCommit(git, tree, commit, "Without the tests");
 }
