@@ -239,8 +239,9 @@ describe("--squash", () => {
     const box = twoSteps({ coder: byStep(offers("refactor(io): split it"), offers("feat(csv): write CSV")) });
     box.script("commit-msg", 'head -1 "$1" | grep -q "): "', join(box.root, ".git/hooks"));
 
-    await box.pawl("run", "feature.md", "--merge", "--squash");
+    const { stderr } = await box.pawl("run", "feature.md", "--merge", "--squash");
 
+    expect(stderr).toContain('a hook refused the title "feat: export orders"');
     expect(messageOf(box, "main")).toMatch(/^feat\(csv\): write CSV\n\n- refactor\(io\): split it\n\nPawl-Task/);
   });
 

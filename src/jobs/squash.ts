@@ -1,4 +1,4 @@
-import { commitMessage } from "../git/message.ts";
+import { commitMessage, partsOf } from "../git/message.ts";
 import { commitTree, diff, readCommit, treeOf } from "../git/objects.ts";
 import { deleteRefs, workRef } from "../git/refs.ts";
 import { installedHooks } from "../git/repository.ts";
@@ -31,6 +31,8 @@ export async function squash(context: JobContext, onto: string): Promise<string 
     // Nobody can reword a title here, but the hooks have accepted each step's subject.
     const ledByStep = await taskMessage(context, { onto, isLedByStep: true });
     if (ledByStep !== titled) judged = await judge(ledByStep);
+    const message = `a hook refused the title "${partsOf(titled).subject}", so the squash has a step's subject`;
+    if (typeof judged === "string") driver.log({ type: "warning", jobId: context.job.id, message });
   }
   if (typeof judged !== "string") return judged;
   const anchors = listSteps(driver.db, driver.taskId, "completed").flatMap(({ anchor, record: step }) =>

@@ -25,6 +25,8 @@ export interface Following {
   /** The last commit for whose failed checks a step was added, and the last that was in the merge queue. */
   repaired: string | null;
   queued: string | null;
+  /** The required checks that have reported on any head, with whether each last failed, and when this head was first seen. */
+  reported?: { head: string; since: number; checks: Record<string, boolean> };
   /** The steps that it was merged without. */
   missed?: string[];
   /** Checks that failed on the base too. */

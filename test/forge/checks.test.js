@@ -37,6 +37,26 @@ describe.each([
     expect((await follow("--merge")).data.merged).toBe(true);
   });
 
+  test.each(["FAILURE", "SUCCESS"])(
+    "after a push, a check that ended in %s before is awaited, although another is green",
+    async (state) => {
+      const { hub, pull, follow } = await pullFor();
+      hub.status(pull.headRefOid(), "jenkins", state);
+      hub.comment(pull, "ada", "Add a file.");
+      await follow();
+      hub.status(pull.headRefOid(), "cla", "SUCCESS");
+      await follow();
+      hub.status(pull.headRefOid(), "cla", "SUCCESS");
+
+      expect((await follow("--merge")).data).toMatchObject({
+        merged: false,
+        pull_request_status: { checks: "pending" },
+      });
+      hub.status(pull.headRefOid(), "jenkins", "SUCCESS");
+      expect((await follow("--merge")).data.merged).toBe(true);
+    },
+  );
+
   test("a workflow that never ran is not hidden by another of the same name", async () => {
     const { hub, pull, follow } = await pullFor();
     hub.workflow(pull.headRefOid(), "CI", "STARTUP_FAILURE", "tests.yml");

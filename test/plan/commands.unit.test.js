@@ -156,3 +156,14 @@ test.each(["- [ ] Run `npm run generate`", "Run: `npm test`", "**Manual check:**
     expect(readPlan(`## Step 1: A\n- [ ] Write it\n\n${text}`).issues).toEqual([]);
   },
 );
+
+test.each([
+  ["`parse()` accepts null", "`parse()` accepts null"],
+  ["`fix(api): handle `null` in the parser`", "fix(api): handle `null` in the parser"],
+  ["`fix: handle \\`null\\` here`", "fix: handle `null` here"],
+  ["`` fix: handle `null` ``", "fix: handle `null`"],
+  ["`feat: add it` once the tests pass", "feat: add it"],
+  ["`Rename` (if needed)", "Rename"],
+])("the subject in %s is whole", (line, subject) => {
+  expect(readPlan(`## Step 1: A\n**Commit:** ${line}`).steps[0].commit).toBe(subject);
+});

@@ -31,6 +31,24 @@ export function checksOf(pull: PullRequest): Following["checks"] {
   return pull.checks.some(({ state }) => state === "passed") ? "passed" : "none";
 }
 
+/** A check may run only when a pull request is opened, so one that has passed is not awaited for long. */
+const PATIENCE_MS = 15 * 60_000;
+
+/** After a push, a quick check may be green before the others appear. Those that an earlier head had count as pending. */
+export function withAwaitedChecks(look: Look): PullRequest {
+  const { pull, driver } = look;
+  const { reported } = followingOf(look);
+  const since = reported?.head === pull.head ? reported.since : driver.clock.now();
+  const earlier = Object.entries(reported?.checks ?? {}).filter(
+    ([, failed]) => failed || driver.clock.now() - since < PATIENCE_MS,
+  );
+  const latest = required(pull, "passed", "failed").map(({ name, state }) => [name, state === "failed"] as const);
+  note(look, { reported: { head: pull.head, since, checks: Object.fromEntries([...earlier, ...latest]) } });
+  const absent = earlier.filter(([name]) => !pull.checks.some((check) => check.name === name));
+  const awaited = absent.map(([name]): Check => ({ name, state: "pending", isRequired: true, summary: "", job: null }));
+  return { ...pull, checks: [...pull.checks, ...awaited] };
+}
+
 /** The failures that the base does not have. */
 function ownFailures(pull: PullRequest): Check[] {
   const redOnBase = pull.baseChecks.flatMap(({ name, state }) => (state === "failed" ? name : []));

@@ -14,7 +14,7 @@ import { blockedBy, forgeFor, openPullRequest, updateBody } from "../pull-reques
 import { isSquashed } from "../squash.ts";
 import { taskMessage } from "../task-message.ts";
 import { alignBranch, alignTarget, syncWithBase } from "./branch.ts";
-import { checksOf, optionalFailures, repairChecks, waitForChecks } from "./checks.ts";
+import { checksOf, optionalFailures, repairChecks, waitForChecks, withAwaitedChecks } from "./checks.ts";
 import { addressComments, type Request, readComments } from "./comments.ts";
 import { AGAIN, fetchBase, followingOf, HOUR_MS, type Look, type Next, note, remember, waitFor } from "./look.ts";
 import { postReplies } from "./replies.ts";
@@ -90,13 +90,17 @@ function afterFailure(context: JobContext, { name }: Forge, error: ForgeError): 
 }
 
 async function act(look: Look): Promise<Next> {
-  const { driver, forge, pull } = look;
+  const { pull } = look;
   remember(look, pull);
   await alignTarget(look);
   if (pull.state === "merged" || pull.state === "closed") return end(look);
   note(look, { state: pull.state });
   const moved = await alignBranch(look);
-  if (moved) return moved;
+  return moved ?? actOnOpen({ ...look, pull: withAwaitedChecks(look) });
+}
+
+async function actOnOpen(look: Look): Promise<Next> {
+  const { driver, forge, pull } = look;
   note(look, { checks: checksOf(pull), pushed: pull.head });
   await updateBody(look, forge, pull);
   await postReplies(look);

@@ -76,10 +76,17 @@ function applyFields(document: Document, fields: (Label & { at: number })[], ste
     declare(step, value || listUnder(document, at), at + 1, name === "dependencies" ? [] : issues);
   const textOfField = (name: RegExp) => fields.find((field) => name.test(field.name) && field.value)?.value ?? "";
   const [commit, agent] = [textOfField(/^commit(?: message)?$/), textOfField(/^agent$/)];
-  const message = /^(`{1,3})(.+?)\1(?: |\.?$)/.exec(commit)?.[2]?.trim() ?? commit;
+  const message = subjectIn(commit);
   step.commit = (!NO_COMMIT.test(message) && message) || null;
   step.verifyOnly = NO_COMMIT.test(message) || NO_FILES.test(textOfField(/^files$/));
   if (agent) step.agent = /^`([^`]+)`/.exec(agent)?.[1] ?? oneLine(agent, 80);
+}
+
+/** A subject may be in backticks, with others inside it or a remark after it. A short span is only a part of one. */
+function subjectIn(value: string): string {
+  const [, , leading = ""] = /^(`{1,3})([^`]*[^`\s\\])\1(?: |$)/.exec(value) ?? [];
+  const [, , whole] = /^(`{1,3})(.+?)\1(?:\.?| [-–—(].*)$/.exec(value) ?? [];
+  return (/: | .* /.test(leading) ? leading : (whole ?? value)).replaceAll("\\`", "`").trim();
 }
 
 function listUnder({ lines }: Document, at: number): string {
