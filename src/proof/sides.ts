@@ -127,13 +127,14 @@ function splitRust(text: string): { code: string; tests: string } {
 
 /** `test` may be one of several conditions, and other attributes may follow. */
 const RUST_TEST_MODULE =
-  /^#\[cfg\((?:test|all\((?:[^()\]]*,\s*)?test\b[^\]]*)\)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S* )?mod \w+\s*\{/gm;
+  /^#\[cfg\((?:test|all\((?:[^()\]]*,\s*)?test\b[^\]]*)\)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S* )?mod \w+\s*[{;]/gm;
 
 function rustTestModules(text: string): [start: number, end: number][] {
   const source = new Source(text, rust.syntax);
   const modules: [number, number][] = [];
   for (const { 0: head, index } of source.code.matchAll(RUST_TEST_MODULE))
-    if (index >= (modules.at(-1)?.[1] ?? 0)) modules.push([index, source.pastBracket(index + head.length - 1)]);
+    if (index >= (modules.at(-1)?.[1] ?? 0))
+      modules.push([index, head.endsWith(";") ? index + head.length : source.pastBracket(index + head.length - 1)]);
   return modules;
 }
 

@@ -45,8 +45,14 @@ language("Python", {
     ["assert", 'pytest.skip("later")\n        assert'],
     ["assert", 'self.skipTest("later")\n        assert'],
     ["assert", "return\n        assert"],
+    [/$/, "    def test_subtracts(self):\n        assert halve(8) == 4\n"],
   ],
   rows: [
+    [
+      "a namesake in another class",
+      /$/,
+      "class TestLess:\n    def test_subtracts(self):\n        assert halve(8) == 4\n",
+    ],
     [
       "a name that is not collected",
       "def test_adds",

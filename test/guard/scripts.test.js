@@ -216,6 +216,19 @@ describe("workspaces", () =>
     ],
   ));
 
+describe("a package's folder", () => {
+  const app = manifest({ test: "node --test" });
+  const movedTo = (folder) => ({ "packages/app/package.json": null, [`${folder}/package.json`]: app });
+  table(
+    { "package.json": '{"workspaces":["packages/*"]}', "packages/app/package.json": app },
+    [
+      ["that is renamed", movedTo("packages/web")],
+      ["that leaves the workspaces", movedTo("old/app"), 'removes the "test" script in packages/app/package.json'],
+    ],
+    { checks: ["npm test --workspaces"] },
+  );
+});
+
 describe("type checks", () =>
   table(
     {

@@ -136,6 +136,12 @@ test.each([
     },
   },
   {
+    name: "a part of mypy's strictness that is turned off",
+    more: { "mypy.ini": "[mypy]\nstrict = true\n" },
+    edits: [["mypy.ini", [/$/, "disallow_untyped_defs = False\n"]]],
+    expected: { findings: [{ kind: "suppressed", file: "mypy.ini" }] },
+  },
+  {
     name: "a new test among others that no check runs",
     more: { "e2e/old.test.js": files[tests] },
     edits: [["e2e/new.test.js", files[tests].replaceAll("a b", "c d")]],

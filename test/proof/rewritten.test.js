@@ -270,15 +270,18 @@ test("a test that is loosened in a renamed file blocks, when the base is known t
   for (const _ of ["unknown", "known"]) expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
 });
 
-test("a folder src/spec that holds no test is source, although only the tests import it", async () => {
-  const path = "src/spec/slug.js";
-  const more = { [path]: files[source], [tests]: files[tests].replace("../src/", "../src/spec/") };
-  const edits = [
-    [path, BREAK],
-    [tests, ['slug("a b"), "a-b"', 'slug("a b").length, 3']],
-  ];
-  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
-});
+test.each([{}, { "src/spec/slug.test.js": "" }])(
+  "src/spec is source, although only tests import it, beside %j",
+  async (beside) => {
+    const path = "src/spec/slug.js";
+    const more = { ...beside, [path]: files[source], [tests]: files[tests].replace("../src/", "../src/spec/") };
+    const edits = [
+      [path, BREAK],
+      [tests, ['slug("a b"), "a-b"', 'slug("a b").length, 3']],
+    ];
+    expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
+  },
+);
 
 test("a row on which the new code crashes cannot be dropped as a name that is gone", async () => {
   const rows = (list) =>

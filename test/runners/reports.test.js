@@ -82,3 +82,14 @@ test.each([
     ],
   });
 });
+
+test("Rust's tests may move from the source's file to their own", async () => {
+  const { box, source, files, trim, trimTest } = projectFor("cargo");
+  const [code, tests] = files[source]
+    .replace(...trim)
+    .replace(...trimTest)
+    .split("mod tests {");
+  edit(box, [source, `${code}mod tests;\n`], ["src/tests.rs", tests.replace(/\}\n$/, "")]);
+
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "tested", findings: [] } });
+});

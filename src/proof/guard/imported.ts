@@ -25,15 +25,26 @@ async function isSource(file: ChangedFile, files: ChangedFiles): Promise<boolean
   const { cases } = readTests(path, (await files.text(side, path)) ?? "");
   if (cases.some(({ whole }) => !whole)) return false;
   const specs = /^.*?\bsrc\/(?:.*\/)?specs?\//.exec(path)?.[0];
-  if (specs && !isOnTestsSide(`${posix.dirname(specs)}/`) && !(await holdsTests(specs, side, files))) return true;
+  if (
+    specs &&
+    !isNamedAsTest(path) &&
+    !isOnTestsSide(`${posix.dirname(specs)}/`) &&
+    !(await holdsTests(specs, side, files))
+  )
+    return true;
   const importers = await files.search(side, root, importOf(name));
   return importers.some((other) => languageOf(other) && !isOnTestsSide(other) && !other.includes(".stories."));
 }
 
-/** A folder such as `src/spec/` is for tests only if it has one. */
+/** A folder such as `src/spec/` is for tests only if it has one that does not stand beside the module that it tests. */
 async function holdsTests(folder: string, side: Side, files: ChangedFiles): Promise<boolean> {
-  for (const path of (await files.paths(side)).filter((each) => each.startsWith(folder) && languageOf(each))) {
-    if (isNamedAsTest(path) || namesInTestModule(path, (await files.text(side, path)) ?? "").length > 0) return true;
+  const paths = (await files.paths(side)).filter((each) => each.startsWith(folder) && languageOf(each));
+  const stems = new Set(paths.map((path) => path.replace(/\.\w+$/, "")));
+  const subjectOf = (path: string) =>
+    path.replace(/(?:[._](?:test|spec))?\.\w+$/, "").replace(/\/(?:test_|__tests__\/)/, "/");
+  for (const path of paths) {
+    const isTest = isNamedAsTest(path) || namesInTestModule(path, (await files.text(side, path)) ?? "").length > 0;
+    if (isTest && !(isNamedAsTest(path) && stems.has(subjectOf(path)))) return true;
   }
   return false;
 }

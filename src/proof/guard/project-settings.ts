@@ -27,6 +27,16 @@ export async function guardWorkspaces(files: ChangedFiles, asked: Asked): Promis
   return (await Promise.all(findings)).flat();
 }
 
+/** Whether a package.json is among the root's workspaces after the change. */
+export async function isInWorkspaces(files: ChangedFiles, manifest: string): Promise<boolean> {
+  const lists = ["package.json", "pnpm-workspace.yaml"].map(async (path) =>
+    workspacesIn(path, (await files.text("after", path)) ?? ""),
+  );
+  return (
+    posix.basename(manifest) === "package.json" && matcherOf((await Promise.all(lists)).flat())(posix.dirname(manifest))
+  );
+}
+
 function workspacesIn(path: string, text: string): string[] {
   const block = /^packages:(.*(?:\n[\s-].*)*)/m.exec(text)?.[1]?.replace(/#.*/g, "");
   const listed = path.endsWith(".yaml") ? block?.match(/[^\s"',[\]-][^\s"',[\]]*/g) : parse(text)?.workspaces;

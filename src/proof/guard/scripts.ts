@@ -4,6 +4,7 @@ import { type Finding, weakened } from "../finding.ts";
 import type { ChangedFile, ChangedFiles } from "./change.ts";
 import { shell } from "./languages/shell.ts";
 import { type Rule, readMakefile } from "./makefile.ts";
+import { isInWorkspaces } from "./project-settings.ts";
 import { type Reach, scriptsIn } from "./reach.ts";
 import { isOnTestsSide, languageOf, readTests } from "./test-files.ts";
 
@@ -19,8 +20,9 @@ export async function guardScripts(files: ChangedFiles, reach: Reach, asked: Ask
     const path = file.before ?? "";
     const [scripts, targets] = [reach.scripts.get(path), reach.targets.get(path)];
     if (!scripts && !targets && !reach.programs.has(path)) return [];
-    // The checks look for it where it was, so a file that has moved is gone.
-    const [old, now] = await files.texts({ before: path, after: path });
+    // The checks look for it where it was, so a file that has moved is gone, unless the workspaces still find it.
+    const isFound = scripts && file.after !== null && (await isInWorkspaces(files, file.after));
+    const [old, now] = await files.texts({ before: path, after: isFound ? file.after : path });
     if (scripts) return editedScripts(path, scripts, scriptsIn(old), scriptsIn(now), asked);
     if (targets) return editedTargets(path, targets, readMakefile(old), readMakefile(now), asked);
     return editedProgram(file, old, now, asked, newTests);

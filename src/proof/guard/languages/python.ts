@@ -28,7 +28,23 @@ function blocks(source: Source): Block[] {
     );
     found.push({ kind, name, start, body, end, table: [start, index], skip });
   }
+  markShadowed(source, found);
   return found;
+}
+
+/** A second definition of a name, at the top of the file or in the same class, replaces the first. That never runs. */
+function markShadowed(source: Source, blocks: Block[]): void {
+  const defined = new Map<string, Block>();
+  let group: Block | undefined;
+  for (const block of blocks) {
+    const isAtTop = /\S/.test(source.code.charAt(block.start));
+    if (isAtTop || (group && group.end <= block.start)) group = undefined;
+    const key = `${group?.start} ${block.name}`;
+    const earlier = defined.get(key);
+    if (earlier && (isAtTop || group)) earlier.skip = "outright";
+    if (isAtTop || group) defined.set(key, block);
+    if (block.kind === "group") group = block;
+  }
 }
 
 function bodyAfter(source: Source, afterName: number): number {
