@@ -176,3 +176,13 @@ test("clean keeps a ref whose files all landed, if work that did not is in its h
   expect(data.kept).toMatchObject([{ kind: "ref", reason: "it holds work that never landed" }]);
   expect(box.git("log", "--format=%s", data.kept[0].name)).toContain("Idea");
 });
+
+test("a step comes back with those that went with it, which are named, and not with one that was undone itself", async () => {
+  const box = await finished({ plan: planOf([], [1], [1], [3]) });
+  for (const step of ["3", "1"]) await box.pawl("undo", "feature", "--step", step);
+
+  expect((await box.pawl("retry", "feature", "--step", "1")).stdout).toContain("after all: step-1, step-2.");
+
+  await box.pawl("run", "feature");
+  expect(built(box)).toEqual(["step-1.txt", "step-2.txt"]);
+});

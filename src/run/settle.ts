@@ -8,6 +8,7 @@ import { absences, setAvailable } from "../store/availability.ts";
 import { type Decision, openDecisions } from "../store/decisions.ts";
 import { addInstruction } from "../store/instructions.ts";
 import { openJobs, setWaiting } from "../store/jobs.ts";
+import { undoneByName } from "../store/requests.ts";
 import { spendingOf } from "../store/spending.ts";
 import { linkSteps, type StoredStep, withDependants } from "../store/steps.ts";
 import { isOver, setOnTask } from "../store/tasks.ts";
@@ -57,15 +58,15 @@ function tryBaseAgain(driver: Driver, accepted: Decision["kind"] | null): void {
   });
 }
 
-/** Has a step that is skipped, or is being undone, be a part of the task after all. False for any other. */
-export function bringBack(driver: Driver, step: string, guidance = ""): boolean {
+/** Has a step that is skipped, or is being undone, be a part of the task after all. Gives all that come back: none for any other. */
+export function bringBack(driver: Driver, step: string, guidance = ""): string[] {
   return driver.together(() => {
-    const isBack = reinstate(driver, step);
-    if (!isBack || !guidance.trim()) return isBack;
+    const back = reinstate(driver, step);
+    if (back.length === 0 || !guidance.trim()) return back;
     const { anchor, state } = driver.step(requireStep(driver, step));
     if (state === "completed") throw neverLeft(driver.task.name, anchor);
     instruct(driver, guidance, anchor);
-    return true;
+    return back;
   });
 }
 
@@ -75,15 +76,16 @@ function neverLeft(task: string, anchor: string): PawlError {
   return new PawlError("STEP_ENDED", `${cause}\n${keep}\n${reviseHint(task)}`);
 }
 
-function reinstate(driver: Driver, step: string): boolean {
+function reinstate(driver: Driver, step: string): string[] {
   const { db, taskId } = driver;
   const wanted = driver.step(requireStep(driver, step));
   const undone = undoneSteps(db, taskId);
-  if (isOver(driver.task)) return false;
+  if (isOver(driver.task)) return [];
   if (wanted.state !== "skipped" && !undone.some((each) => each.step.anchor === wanted.anchor))
-    return wanted.state === "pending" && wanted.record.undone !== undefined;
+    return wanted.state === "pending" && wanted.record.undone !== undefined ? [wanted.anchor] : [];
   withdrawMerge(driver);
-  for (const anchor of comingBack(undone, wanted)) {
+  const back = comingBack(undone, wanted, undoneByName(db, taskId));
+  for (const anchor of back) {
     const revert = undone.find((each) => each.step.anchor === anchor)?.revert;
     if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
     else driver.toStep(anchor, { type: "RESET" });
@@ -91,18 +93,21 @@ function reinstate(driver: Driver, step: string): boolean {
   linkSteps(db, taskId);
   if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
     driver.toTask({ type: "REOPEN" });
-  return true;
+  return back;
 }
 
-/** A step, with the undone steps that it needs and those that were undone because they need it. */
-function comingBack(undone: Undone[], wanted: StoredStep): Set<string> {
+/** A step, with the undone steps that it needs and those that were undone only because they need it. */
+function comingBack(undone: Undone[], wanted: StoredStep, unwanted: string[]): string[] {
   const steps = [wanted, ...undone.map(({ step }) => step)];
-  const anchors = new Set(withDependants(steps, [wanted.anchor]).map(({ anchor }) => anchor));
+  const dependantsOf = (some: string[]) => withDependants(steps, some).map(({ anchor }) => anchor);
+  const dependants = dependantsOf([wanted.anchor]);
+  const staying = dependantsOf(unwanted.filter((anchor) => anchor !== wanted.anchor && dependants.includes(anchor)));
+  const anchors = new Set([wanted.anchor, ...dependants.filter((anchor) => !staying.includes(anchor))]);
   for (const anchor of anchors) {
     const needs = steps.find((step) => step.anchor === anchor)?.spec.dependsOn ?? [];
     for (const step of steps) if (needs.includes(step.anchor)) anchors.add(step.anchor);
   }
-  return anchors;
+  return [...anchors];
 }
 
 /** Gives every later job of a task, or of one step, an instruction. */

@@ -48,3 +48,11 @@ export function closeRequest(db: Database, id: number, result: RequestResult): v
 export function resultOfRequest(db: Database, id: number): RequestResult | null {
   return JSON.parse(db.value<string | null>("SELECT result FROM requests WHERE id = ?", id) ?? "null");
 }
+
+/** The steps whose latest undo named them, unlike those that only went with another. */
+export function undoneByName(db: Database, taskId: number): string[] {
+  const sql = `SELECT request ->> 'step' AS named, each.value AS anchor
+    FROM requests, json_each(result, '$.changed.undone') AS each WHERE task_id = ? ORDER BY requests.id`;
+  const latest = new Map(db.all<{ named: string; anchor: string }>(sql, taskId).map((row) => [row.anchor, row.named]));
+  return [...latest].flatMap(([anchor, named]) => (anchor === named ? anchor : []));
+}

@@ -2,7 +2,7 @@ import { diffWordsWithSpace } from "diff";
 import { type FileChange, type Run, readPatch } from "./patch.ts";
 import { plural } from "./phrases.ts";
 
-const LINE_CHARS = 10_000;
+export const LINE_CHARS = 100_000;
 /** In an edited line that is longer than this, only what is near an edit is shown. */
 const LONG_LINE_CHARS = 300;
 const NEAR_CHARS = 40;

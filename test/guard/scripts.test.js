@@ -217,7 +217,7 @@ describe("workspaces", () =>
   ));
 
 describe("a package's folder", () => {
-  const app = manifest({ test: "node --test" });
+  const app = JSON.stringify({ scripts: { test: "node --test" } });
   const movedTo = (folder) => ({ "packages/app/package.json": null, [`${folder}/package.json`]: app });
   table(
     { "package.json": '{"workspaces":["packages/*"]}', "packages/app/package.json": app },

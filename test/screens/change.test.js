@@ -1,9 +1,11 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../support/browser.js";
 import { planOf, project, sandbox, until } from "../support/sandbox.js";
 import { boardsIn, serve } from "../views/board.js";
-import { resultOf } from "../views/scenario.js";
+import { heldUntil, release, resultOf } from "../views/scenario.js";
 
 const fileNamed = (path) => `#diffs .file[data-path="${path}"]`;
 
@@ -198,6 +200,29 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await oncePainted(() => page.locator("#diffs .untested").allInnerTexts()).toEqual([
       expect.stringContaining("return -1;"),
     ]);
+  });
+
+  test("an open page gains the marks of the finished code", async () => {
+    const box = project({
+      files: { "package.json": '{"type":"module"}' },
+      config: { checks: ["node --test"], final_checks: [heldUntil("go")] },
+      coder: 'cp "$OUT/$PAWL_STEP"/* .',
+    });
+    const lib = (call) => `function round(n) {\n  return n | 0;\n}\nexport const total = (n) => ${call};\n`;
+    const tests = 'import { test } from "node:test"; import { total } from "./lib.js"; test("a", () => { total(1); });';
+    box.write({ "step-1/lib.js": lib("round(n)"), "step-1/lib.test.js": tests, "revise-1/lib.js": lib("n") }, box.out);
+    release(box, "go");
+    await box.pawl("run", "feature.md");
+    rmSync(join(box.out, "go"));
+    await box.pawl("revise", "feature", "Do not round");
+    const { page, sees } = await open(`${(await serve(box)).url}tasks/feature#change`);
+
+    const run = box.start(["run", "feature"]);
+    await oncePainted(() => page.innerText(fileNamed("lib.js"))).toContain("=> n;");
+    release(box, "go");
+    await run.done;
+
+    await sees("#files", "untested");
   });
 
   test("an undo names the steps that go with it", async () => {

@@ -92,7 +92,7 @@ describe.skipIf(lacksChromium)("the report in a browser", () => {
   test("on a phone, a command is broken only between its words", async () => {
     const lines = [
       "**Checkpoint:**",
-      "- [ ] `node -e 0 -- --currency-code=EUR --output-format=json --with-taxes` passes",
+      "- [ ] `node -e 0 -- scripts/reconcile_payments.js --currency-code=EUR --output-format=json --with-taxes` passes",
     ];
     const box = sandbox({ files: { "feature.md": planOf({ lines }) }, config: { checks: ["true"] }, agent: {} });
     await box.pawl("run", "feature.md");

@@ -147,3 +147,12 @@ test("a file whose mode changes is not the one that was viewed", () => {
   expect(versionWith("old mode 100644\nnew mode 100755\n")).not.toBe(versionWith(""));
   expect(versionWith("new file mode 100644\n")).toBe(versionWith(""));
 });
+
+test("a line with many edits is shown whole, and one that is cut comes with the command for it", () => {
+  const shown = (count) => {
+    const [old, now] = ["a", "b"].map((value) => `{${`"key": "${value}", `.repeat(count)}"last": "${value}${value}"}`);
+    return html`${diffOf({ base: "a", commit: "b", files: edited(old, now) }, {})}`.text;
+  };
+  expect(shown(2000)).toContain("bb");
+  expect([shown(2000), shown(10_000)].map((page) => page.includes("git diff a b"))).toEqual([false, true]);
+});

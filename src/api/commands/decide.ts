@@ -2,6 +2,7 @@ import type { Option } from "../../machines/effects.ts";
 import { readRunnablePlan } from "../../plan-files/read.ts";
 import { bringBack, settle } from "../../run/settle.ts";
 import { openDecisions } from "../../store/decisions.ts";
+import { some } from "../../text/phrases.ts";
 import { about, type Context, command, type InputOf, TASK, taskNamed } from "../command.ts";
 
 const SHARED = {
@@ -57,8 +58,8 @@ async function decide(option: Option, input: InputOf<typeof SHARED.args & typeof
   // It may have been edited since it was drafted.
   if (option === "approve" && state === "approving.waiting")
     readRunnablePlan(plan.draft ?? plan.file, plan.draft ?? plan.path);
-  if (option === "retry" && step && bringBack(driver, step, text))
-    return about(context, driver, `To be built after all: ${step}.`);
+  const back = option === "retry" && step ? bringBack(driver, step, text) : [];
+  if (back.length > 0) return about(context, driver, `To be built after all: ${some(back, 20)}.`);
   const decision = settle(driver, { option, text, step, id });
   const subject = decision.step ?? (decision.kind === "plan" ? "the plan" : name);
   return { ...about(context, driver, `${DONE[option]}: ${subject}.`), decision: decision.id };

@@ -89,9 +89,9 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
     })
     .get("/tasks/:task/change", (context) => {
       const [task, since] = [taskOf(context), context.req.query("since")];
-      const { tip, steps } = viewOf(workspace, task);
+      const { tip, steps, findings } = viewOf(workspace, task);
       const commented = steps.flatMap(({ anchor, status, comments }) => (comments.length > 0 ? [anchor, status] : []));
-      return part(context, `${tip} ${since} ${commented}`, async () =>
+      return part(context, JSON.stringify([tip, since, commented, findings]), async () =>
         changeView(await wholeChange(workspace, task, since)),
       );
     })

@@ -2,7 +2,7 @@ import type { Diff } from "../../api/change.ts";
 import type { LineNote } from "../../api/line-notes.ts";
 import { type FileChange, lineAfter, type Run } from "../../text/patch.ts";
 import { plural, short } from "../../text/phrases.ts";
-import { shownRuns } from "../../text/shown-patch.ts";
+import { LINE_CHARS, shownRuns } from "../../text/shown-patch.ts";
 import { badge, prose, sizeOf } from "./evidence.ts";
 import { highlighted, languageOf } from "./highlight.ts";
 import { type Content, html, type Markup } from "./html.ts";
@@ -12,6 +12,7 @@ import { idOfFile, linkTo } from "./links.ts";
 const OPEN_LINES = 400;
 /** Colours take time to work out, so a diff has them in only so many lines. */
 const COLOURED_LINES = 5000;
+const COLOURED_LINE_CHARS = 10_000;
 
 interface Options {
   /** Tells it from the page's other diffs. The whole change has none, and its files can be marked as viewed. */
@@ -28,7 +29,8 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isCol
     const { path, oldPath, version, runs, leftOut } = file;
     const own = notes.filter((note) => note.path === path);
     const length = runs.reduce((sum, { lines }) => sum + lines.length, 0);
-    const language = length <= colours ? languageOf(path) : null;
+    const widest = runs.reduce((most, { lines }) => lines.reduce((own, line) => Math.max(own, line.length), most), 0);
+    const language = length <= colours && widest <= COLOURED_LINE_CHARS ? languageOf(path) : null;
     if (language) colours -= length;
     const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
     return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
@@ -37,7 +39,7 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isCol
       ${!place && html`<label class="viewed"><input type="checkbox"> Viewed</label>`}</summary>
       <div class="patch"><div>${linesOf(file, own, language)}</div></div>
       ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
-      ${leftOut > 0 && html`<p class="muted">${plural(leftOut, "more line")}: <code>${command}</code></p>`}</details>`;
+      ${(leftOut > 0 || widest > LINE_CHARS) && html`<p class="muted">${leftOut > 0 ? plural(leftOut, "more line") : "Whole lines"}: <code>${command}</code></p>`}</details>`;
   });
 }
 
