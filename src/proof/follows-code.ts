@@ -34,6 +34,8 @@ export function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boo
   );
 }
 
+const SAYS_A_NAME_IS_GONE = /is not (?:a function|a constructor|defined)|\b(?:no|have the) attribute|does not exist/;
+
 /** It only drops its use of a name that the source has lost, such as a mock of a deleted helper, and keeps every assertion. */
 export function onlyDropsLostName(test: TestResult, { oldTestsOnNewCode }: Runs, sides: Sides): boolean {
   const old = caseOf(test, sides.cases.before);
@@ -41,9 +43,11 @@ export function onlyDropsLostName(test: TestResult, { oldTestsOnNewCode }: Runs,
   if (!old || !now || !sides.keepsSurroundings(test.file)) return false;
   const tokens = now.body.print.split(" ");
   const kept = old.body.print.split(" ").reduce((count, token) => count + Number(token === tokens[count]), 0);
-  const [was, is, failure] = [old.body.print, now.body.print, oldTestsOnNewCode.find(test)?.message ?? ""].map(wordsIn);
+  const message = oldTestsOnNewCode.find(test)?.message ?? "";
+  const [was, is, failure] = [old.body.print, now.body.print, message].map(wordsIn);
   return (
     kept === tokens.length &&
+    SAYS_A_NAME_IS_GONE.test(message) &&
     assertionsIn(now.body) === assertionsIn(old.body) &&
     [...sides.lostNames].some((name) => was?.has(name) && failure?.has(name) && !is?.has(name))
   );

@@ -294,9 +294,24 @@ test("a row on which the new code crashes cannot be dropped as a name that is go
   expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
 });
 
-test("a folder of specs among the tests is no source", async () => {
-  const data = "src/__tests__/specs/cases.js";
+test("a row that the source has lost cannot be dropped as a name that is gone", async () => {
+  const rows = (list) =>
+    files[tests].replace('equal(slug("A"), "a")', `for (const x of ${list}) equal(typeof slug(x), "string")`);
+  const refuse = 'if (!/a b|km|yard/.test(text)) throw new Error("unknown " + text);\n  return text';
+  const more = { [source]: files[source].replace("return text", refuse), [tests]: rows('["km", "yard"]') };
+  const edits = [
+    [source, ["|yard", ""]],
+    [tests, rows('["km"]')],
+  ];
+  expect(await blocking(edits, { more })).toEqual(["SILENCED"]);
+});
+
+test.each([
+  ["src/__tests__/specs/cases.js", {}],
+  ["src/spec/cases.js", { "src/spec/slugTest.js": "" }],
+])("%s, among tests, is no source", async (data, beside) => {
   const more = {
+    ...beside,
     [data]: 'module.exports = [["a b", "a-b"], ["A", "a"]];\n',
     [tests]: files[tests].replace(
       BOTH,

@@ -39,7 +39,7 @@ async function isSource(file: ChangedFile, files: ChangedFiles): Promise<boolean
 /** A folder such as `src/spec/` is for tests only if it has one that does not stand beside the module that it tests. */
 async function holdsTests(folder: string, side: Side, files: ChangedFiles): Promise<boolean> {
   const paths = (await files.paths(side)).filter((each) => each.startsWith(folder) && languageOf(each));
-  const stems = new Set(paths.map((path) => path.replace(/\.\w+$/, "")));
+  const stems = new Set(paths.filter((path) => !isNamedAsTest(path)).map((path) => path.replace(/\.\w+$/, "")));
   const subjectOf = (path: string) =>
     path.replace(/(?:[._](?:test|spec))?\.\w+$/, "").replace(/\/(?:test_|__tests__\/)/, "/");
   for (const path of paths) {
