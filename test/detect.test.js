@@ -316,6 +316,14 @@ test.each([
     ["pytest.ini", ["python -m coverage run -m pytest"], ["python3 -m pytest"]],
     ["package.json", ["npx nyc --config .nycrc npm test"], ["npm test"]],
     ["Cargo.toml", ["cargo test --lib", "cargo test --all-features"], ["cargo test --all-features"]],
+    ["Cargo.toml", ["cargo test -- --skip net", "cargo test --doc"], ["cargo test -- --skip net"]],
+    ["Cargo.toml", ['FLAGS="-D a" cargo test --all-features'], ['FLAGS="-D a" cargo test --all-features']],
+    ["go.mod", ["go test -short ./...", "go test -race ./cache"], ["go test -short ./..."]],
+    [
+      "go.mod",
+      ["go vet ./...", "A=b go test -tags c ./..."],
+      ["A=b go vet -tags c ./...", "A=b go test -tags c ./..."],
+    ],
     ["go.mod", ["go test -run=NONE -bench=. ./...", "go test -short ./..."], ["go test -short ./..."]],
     [
       "package.json",

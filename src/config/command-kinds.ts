@@ -33,6 +33,9 @@ export function optionsOf(alone: string, withValue: string): RegExp {
   return new RegExp(` (?:${alone})(?= |$)| (?:${withValue})[ =](?:${VALUE})`, "g");
 }
 
+/** A path, a package or a target among a runner's arguments. */
+const NAMES_A_PART = / (?!-|\.\/\.\.\.(?!\S))| --(?:doc|examples)\b/;
+
 /** How a runner is told what to test. */
 export interface Choosing {
   /** Matches a line up to the runner's arguments. */
@@ -52,10 +55,14 @@ export function likeCi(
   check: (options: string) => string,
 ): string[] {
   const lines = jobs.map((job) => job.filter((line) => start.test(line))).find((job) => job.length > 0) ?? [""];
-  const read = lines.map((line) => ({
-    variables: line.match(VARIABLES)?.[0] ?? "",
-    given: line.replace(start, "").match(options)?.join("") ?? "",
-  }));
-  const whole = read.find(({ given }) => given === (building && given.match(building)?.join("")) || !given);
-  return [...new Set((whole ? [whole] : read).map(({ variables, given }) => variables + check(given)))];
+  const read = lines.map((line) => {
+    const words = line.replace(start, "");
+    const given = words.match(options)?.join("") ?? "";
+    const isWhole =
+      !NAMES_A_PART.test(words.replace(options, "")) && (building ? given.replace(building, "") : given) === "";
+    return { variables: line.match(VARIABLES)?.[0] ?? "", given, isWhole };
+  });
+  const whole = read.find(({ isWhole }) => isWhole);
+  const chosen = whole ? [whole] : read.filter(({ given }, index) => index === 0 || given);
+  return [...new Set(chosen.map(({ variables, given }) => variables + check(given)))];
 }

@@ -22,7 +22,7 @@ export function ruby({ has }: Project): Toolchain | null {
 const plainLines = ({ ci }: Project) => ci.map((job) => job.map(({ text }) => text).filter(standsAlone));
 
 const CARGO: Choosing = {
-  start: /^(?:\w+=\S* )*cargo test(?!\S)/,
+  start: /^(?:\w+=.* )?cargo test(?!\S)/,
   options: optionsOf(
     "--(?:all-features|no-default-features|lib|bins|tests)|--(?= .*--skip)",
     "--features|--exclude|--skip",
@@ -30,7 +30,7 @@ const CARGO: Choosing = {
   building: optionsOf("--all-features", "--features"),
 };
 const GO: Choosing = {
-  start: /^(?:\w+=\S* )*go test(?!\S)(?!.* --?(?:bench|fuzz))/,
+  start: /^(?:\w+=.* )?go test(?!\S)(?!.* --?(?:bench|fuzz))/,
   options: optionsOf("--?short", "--?(?:tags|run|skip)"),
   building: optionsOf("(?!)", "--?tags"),
 };
@@ -51,7 +51,7 @@ export function go(project: Project): Detected | null {
   // `./...` stops at another module.
   const tests = likeCi(plainLines(project), GO, (options) => `go test${options} ./...`);
   const tags = GO.building && tests[0]?.match(GO.building)?.[0];
-  const vet = runs("test") && !runs("vet") ? [] : [`go vet${tags ?? ""} ./...`];
+  const vet = runs("test") && !runs("vet") ? [] : [`${tests[0]?.split("go test")[0]}go vet${tags ?? ""} ./...`];
   return { setup: [], checks: [...vet, ...tests], standsApart: true };
 }
 
