@@ -115,6 +115,8 @@ export interface Check {
   state: "passed" | "failed" | "pending" | "stopped" | "invalid" | "neutral" | "skipped";
   /** Whether a merge waits for it. */
   isRequired: boolean;
+  /** It ran on an earlier head, and has not appeared on this one. */
+  isAwaited?: boolean;
   summary: string;
   /** The job whose log can be read. */
   job: number | null;

@@ -118,7 +118,7 @@ test("a merge is pinned to the commit that was checked", async () => {
   };
 
   expect(await follow("--merge")).toMatchObject({ code: 0, data: { merged: false } });
-  expect(waitingFor(await follow("--merge"))).toBe("the checks to finish");
+  expect(waitingFor(await follow("--merge"))).toBe("CI / test to run again");
   expect(pull.state).toBe("OPEN");
 });
 

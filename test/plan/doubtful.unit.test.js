@@ -50,9 +50,15 @@ test.each([
   ["a table in a step", ["## Step 1: Save", "| Status | done |"], 2],
   ["the parts of a step", ["## Phase 1: Save", "### [x] Open", "### [x] Write", "## Phase 2: Load"], 2],
   ["a step's own words", ["## Step 1: Save", "Already implemented in May.", "## Step 2: Load"], 2],
-  ...["This was done last week.", "**Update (Dec 3):** landed in #88.", "> Do NOT do this yet.", "Skip this step."].map(
-    (remark) => [remark, ["## Step 1: Save", remark, "- [ ] Write", "## Step 2: Load"], 2],
-  ),
+  ...[
+    "This was done last week.",
+    "**Update (Dec 3):** landed in #88.",
+    "> Do NOT do this yet.",
+    "Skip this step.",
+    "Already in main.",
+    "**Skip**, covered above.",
+    "Wait until legal signs off.",
+  ].map((remark) => [remark, ["## Step 1: Save", remark, "- [ ] Write", "## Step 2: Load"], 2]),
   ["a picture's short name", ["## Step 1: Save :white_check_mark:", "## Step 2: Load"], 1],
   ["a remark on an item", ["## Steps", "1. Save the file - done", "2. Load the file"], 2],
   ["a line through a box", ["- [ ] Save", "- [ ] ~~Cache it~~ not needed any more"], 2],

@@ -7,7 +7,7 @@ import { some } from "../../text/phrases.ts";
 import { forkPoint } from "../briefing.ts";
 import { ended } from "../context.ts";
 import { syncWithBase } from "./branch.ts";
-import { AGAIN, followingOf, type Look, type Next, note, waitFor } from "./look.ts";
+import { AGAIN, followingOf, HOUR_MS, type Look, type Next, note, waitFor } from "./look.ts";
 
 const MOST_LOGS = 4;
 const LOG_CHARS = 24_000;
@@ -31,8 +31,8 @@ export function checksOf(pull: PullRequest): Following["checks"] {
   return pull.checks.some(({ state }) => state === "passed") ? "passed" : "none";
 }
 
-/** A check may run only when a pull request is opened, so one that has passed is not awaited for long. */
-const PATIENCE_MS = 15 * 60_000;
+/** A check may have been renamed, or run only when a pull request is opened, so none is awaited for good. */
+const PATIENCE_MS = { passed: HOUR_MS / 4, failed: 24 * HOUR_MS };
 
 /** After a push, a quick check may be green before the others appear. Those that an earlier head had count as pending. */
 export function withAwaitedChecks(look: Look): PullRequest {
@@ -40,12 +40,14 @@ export function withAwaitedChecks(look: Look): PullRequest {
   const { reported } = followingOf(look);
   const since = reported?.head === pull.head ? reported.since : driver.clock.now();
   const earlier = Object.entries(reported?.checks ?? {}).filter(
-    ([, failed]) => failed || driver.clock.now() - since < PATIENCE_MS,
+    ([, failed]) => driver.clock.now() - since < PATIENCE_MS[failed ? "failed" : "passed"],
   );
   const latest = required(pull, "passed", "failed").map(({ name, state }) => [name, state === "failed"] as const);
   note(look, { reported: { head: pull.head, since, checks: Object.fromEntries([...earlier, ...latest]) } });
   const absent = earlier.filter(([name]) => !pull.checks.some((check) => check.name === name));
-  const awaited = absent.map(([name]): Check => ({ name, state: "pending", isRequired: true, summary: "", job: null }));
+  const awaited = absent.map(
+    ([name]): Check => ({ name, state: "pending", isRequired: true, summary: "", job: null, isAwaited: true }),
+  );
   return { ...pull, checks: [...pull.checks, ...awaited] };
 }
 
@@ -112,6 +114,8 @@ export function waitForChecks({ pull }: Look): Next | null {
   if (failed) return waitFor(`a fix to ${pull.base}, where ${failed} is red too`);
   if (invalid) return waitFor(`a fix to ${invalid}, which could not start`);
   if (stopped) return waitFor(`someone to run ${stopped}, which was cancelled or awaits approval`);
+  const awaited = named(pull.checks.filter(({ isAwaited }) => isAwaited));
+  if (awaited) return waitFor(`${awaited} to run again`);
   if (required(pull, "pending").length > 0) return waitFor("the checks to finish");
   return checksOf(pull) === "none" ? waitFor("a first check") : null;
 }

@@ -18,7 +18,7 @@ const REPORTS = new RegExp(
 const ON_PROGRESS = /^\P{L}*(?:\p{L}+ )?(?:status|progress|completion|进度|進捗)(?:\P{L}+\p{L}+){0,2}\P{L}*$/iu;
 /** A remark that holds a step back, as in "Skip this" or "Do not start yet". */
 const HOLDS_BACK =
-  /\b(?:skip|ignore|postpone)(?: this| it| for now|[.!]|$)|(?:\bnot|n['’]t)\b[^.]{0,80}\byet\b|\b(?:not|no longer) needed\b|\bhold off\b/i;
+  /^\P{L}*(?:skip|postpone|already|wait|no longer)\b|\b(?:skip|ignore|postpone)(?: this| it| for now|[.!]|$)|(?:\bnot|n['’]t)\b[^.]{0,80}\byet\b|\b(?:not|no longer) needed\b|\bhold off\b/iu;
 /** However it is worded, a step that points to a pull request or a commit may have been built there. */
 const CITES_WORK = /\b(?:PR|MR|pull request) ?[#!]?\d|\/(?:pull|merge_requests)\/\d|\bcommit `?[\da-f]{7}/i;
 /** What is drawn on a step and not written: a line through it, a picture after it, or an arrow that points at it. */
