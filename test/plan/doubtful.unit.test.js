@@ -23,11 +23,6 @@ test.each([
     ["Save (done)", "Load", "Sync (not built)"],
   ],
   ["phases with a letter and a dash", ["## Phase A — Save", "## Phase B — Load"], ["Save", "Load"]],
-  [
-    "a story's tasks, and not its reviewer's boxes",
-    ["## Tasks / Subtasks", "- [ ] Save", "## QA Results", "- [ ] Ask the owner"],
-    ["Save"],
-  ],
   ["steps, beside their order", [...PHASES, "## Build order"], ["Save", "Load"]],
 ])("there is no doubt about %s", (_, lines, wanted) => {
   const plan = read("# Notes", ...lines);
@@ -181,6 +176,17 @@ describe("in Kiro's format", () => {
     expect(plan).toMatchObject({ format: "kiro", certain: false });
   });
 
+  test("a ticked step with an open part is a doubt", () => {
+    expect(kiro("- [x] 2. Load", "  - [ ] 2.1 Read")).toMatchObject({ format: "kiro", certain: false });
+  });
+
+  test("boxes under Validation Criteria are criteria", () => {
+    expect(kiro("## Validation Criteria", "- [ ] It is fast")).toMatchObject({
+      criteria: [{ text: "It is fast" }],
+      issues: [],
+    });
+  });
+
   test("an open step whose parts are all ticked is a doubt", () => {
     expect(kiro("- [ ] 2. Load", "  - [x] 2.1 Read")).toMatchObject({ format: "kiro", certain: false });
   });
@@ -190,5 +196,19 @@ describe("in Kiro's format", () => {
     ["Generate the manual", false],
   ])("a checkpoint that says %j only verifies: %s", (bullet, verifyOnly) => {
     expect(kiro("- [ ] 2. Final checkpoint - Finish", `  - ${bullet}`).steps[1]).toMatchObject({ verifyOnly });
+  });
+});
+
+test("a GSD task that an unclosed fence hides is a doubt", () => {
+  const task = (name) => `<task>\n<name>${name}</name>\n<action>\n\`\`\`js\na()\n\`\`\`</action>\n</task>`;
+  expect(read("<tasks>", task("Save"), task("Load"), "</tasks>")).toMatchObject({ format: "gsd", certain: false });
+});
+
+test("a story's reviewer's boxes are no steps and no doubt, and are said to be left", () => {
+  const plan = read("# Notes", "## Tasks / Subtasks", "- [ ] Save", "## QA Results", "- [ ] Ask the owner");
+  expect({ ...plan, titles: titles(plan) }).toMatchObject({
+    titles: ["Save"],
+    certain: true,
+    issues: [{ code: "W028" }],
   });
 });

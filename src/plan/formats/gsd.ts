@@ -1,9 +1,10 @@
 // GSD's PLAN.md: `<task>` elements among Markdown. It is not XML, since their text holds code as it was typed.
 
+import type { Issue } from "../../errors.ts";
 import { blockItems } from "../commands/block.ts";
 import { commandFrom } from "../commands/command.ts";
 import { taskItem, verificationItem } from "../commands/item.ts";
-import { anchorFor, type Draft, type DraftStep, draftStep, limitSteps, refusal } from "../draft.ts";
+import { anchorFor, type Draft, type DraftStep, draftStep, limitSteps, problem, refusal } from "../draft.ts";
 import { BULLET, type Document, findLine, textOf } from "../markdown/document.ts";
 import type { Item } from "../plan.ts";
 
@@ -39,8 +40,19 @@ export function readGsd(document: Document): Draft | null {
     sections,
     criteria,
     siblings: [],
-    issues: [],
+    issues: hiddenElement(document),
   };
+}
+
+/** A code fence that is closed on the line of a tag is still open to Markdown, and hides what follows. */
+function hiddenElement({ lines }: Document): Issue[] {
+  const at = lines.findIndex(
+    ({ raw, text }) => !text && /^\s*<(?:task|feature|verification|success_criteria)[ >]/.test(raw),
+  );
+  const fix = "If it is no example, close each code fence above it on a line of its own.";
+  return at < 0
+    ? []
+    : [problem("W026", at + 1, "This element is inside a code block or a comment, and is not read.", fix)];
 }
 
 function readTask(document: Document, at: number, limit: number, number: number): DraftStep {

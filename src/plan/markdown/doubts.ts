@@ -54,7 +54,7 @@ function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue
   const step = steps.find((each, index) => {
     const box = outlines[index]?.box;
     const isOwnOpen = box && !isTicked(box.mark) && !box.starred;
-    const hasOpenBox = isOwnOpen || ((!box || (isFree && each.done)) && itemsOf(each).some(isOpen));
+    const hasOpenBox = isOwnOpen || ((!box || each.done) && itemsOf(each).some(isOpen));
     return hasOpenBox && (each.done || (isFree && each.optional));
   });
   if (!step) return [];
@@ -72,21 +72,34 @@ function openOverTickedBoxes({ steps, outlines }: Found): Issue[] {
   return [problem("W026", step.line, message, "Tick its own box too, or add a box for what is left.")];
 }
 
-/** Open boxes that are neither in a step nor a criterion. A tool's template may have checklists of its own. */
+/** Open boxes that are neither in a step nor a criterion. A tool's template may have checklists of its own, which are no doubt. */
 function strayWork({ lines }: Document, inStep: Uint8Array, criteria: Item[], isFree: boolean): Issue[] {
   const judged = new Set(criteria.map(({ line }) => line));
   const isAside = (heading: Heading) =>
-    isDroppedSection(heading) ||
-    (!isFree && (isNotWork(heading) || /\b(?:done|review|notes|qa)\b/i.test(heading.text)));
-  let skips = false;
-  const stray = lines.flatMap(({ heading, box }, at) => {
-    if (heading) skips = isUnder(heading, isAside);
-    if (!box || inStep[at] || skips || judged.has(at + 1)) return [];
-    return isTicked(box.mark) || box.starred || isDroppedItem(box.text) ? [] : at + 1;
-  });
-  if (!stray[0]) return [];
-  const message = `Open boxes that belong to no step would not be built: line ${some(stray.map(String))}.`;
-  return [problem("W025", stray[0], message, "To have them built, put them in a step.")];
+    !isFree && (isNotWork(heading) || /\b(?:done|review|notes|qa)\b/i.test(heading.text));
+  const [stray, aside]: [number[], number[]] = [[], []];
+  let list: number[] | null = stray;
+  for (const [at, { heading, box }] of lines.entries()) {
+    if (heading) list = isUnder(heading, isAside) ? aside : stray;
+    if (heading && isUnder(heading, isDroppedSection)) list = null;
+    const isOpen = box && !isTicked(box.mark) && !box.starred && !isDroppedItem(box.text);
+    if (isOpen && !inStep[at] && !judged.has(at + 1)) list?.push(at + 1);
+  }
+  const said = (code: string, found: number[], fate: string, fix: string) =>
+    found[0]
+      ? [
+          problem(
+            code,
+            found[0],
+            `Open boxes that belong to no step would not be ${fate}: line ${some(found.map(String))}.`,
+            fix,
+          ),
+        ]
+      : [];
+  return [
+    ...said("W025", stray, "built", "To have them built, put them in a step."),
+    ...said("W028", aside, "checked", 'To have them checked, put them under "Acceptance criteria".'),
+  ];
 }
 
 /** Once any step declares what it needs, one that says so in other words would wait for nothing. */
