@@ -124,7 +124,7 @@ describe("--squash", () => {
       `${moved} ${box.git("rev-parse", "pawl/feature^{tree}")}`,
     );
     expect(messageOf(box, "main").split("\n\n")).toEqual([
-      "feat: export orders",
+      "feat!: export orders",
       "- refactor!: split the writer",
       "  Two formats need it.",
       "- feat: write CSV",
@@ -181,9 +181,21 @@ describe("--squash", () => {
 
     box.write({ ticket: "" }, box.out);
     await box.pawl("merge", "feature");
-    expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat: export orders [T-1]");
+    expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat!: export orders [T-1]");
     expect(box.git("diff", "pawl/feature", "main")).toBe("");
     expect(box.refs("refs/pawl/")).toEqual([]);
+  });
+
+  test("has a hook's ticket once", async () => {
+    const box = project({
+      plan: planOf([], [1]).replace("# Feature", "# Export orders"),
+      coder: byStep(offers("Split the writer"), offers("ABC-7 Write CSV")),
+    });
+    box.script("prepare-commit-msg", 'echo "ABC-7 $(cat "$1")" > "$1"', join(box.root, ".git/hooks"));
+
+    await box.pawl("run", "feature.md", "--merge", "--squash");
+
+    expect(messageOf(box, "main")).toMatch(/^ABC-7 Export orders\n\n- ABC-7 Split the writer\n- ABC-7 Write CSV\n/);
   });
 
   test("begins with the ticket that its steps share", async () => {
@@ -293,7 +305,7 @@ describe("--squash", () => {
 
       expect((await box.json("run", "feature.md", "--merge")).data.merged).toBe(true);
 
-      expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat: export orders");
+      expect(box.git("log", "--format=%s", `${before}..main`)).toBe("feat!: export orders");
       expect(box.calls("coder")).toHaveLength(2);
     },
   );

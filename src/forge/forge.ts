@@ -33,7 +33,7 @@ export interface Forge {
   open(draft: Draft): Promise<{ url: string; isNew: boolean }>;
   isPullRequest(url: string): boolean;
   pullRequest(url: string): Promise<PullRequest>;
-  setBody(pull: PullRequest, body: string): Promise<void>;
+  edit(pull: PullRequest, text: { body: string; title?: string }): Promise<void>;
   /** In a thread, or with null under the pull request itself. */
   reply(pull: PullRequest, thread: string | null, body: string): Promise<void>;
   /** The end of what a failed check printed, as far as that can be had. */
@@ -128,6 +128,7 @@ export interface PullRequest {
   id: string;
   home: Home;
   state: "open" | "queued" | "merged" | "closed";
+  title: string;
   body: string;
   head: string;
   base: string;

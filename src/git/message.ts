@@ -87,6 +87,14 @@ export function withOffered({ message, mayReword }: { message: string; mayReword
   return paragraphs(mayReword ? subject : partsOf(message).subject, wrapped(body));
 }
 
+/** A message as the hooks left it, unless they added a mark, such as a ticket, that its subject had already. */
+export function withoutDoubledMark(given: string, hooked: string): string {
+  const [was, { subject, body }] = [partsOf(given).subject, partsOf(hooked)];
+  const [before, after] = subject.split(was);
+  const isDoubled = subject !== was && after !== undefined && was.startsWith(before ?? "") && was.endsWith(after);
+  return isDoubled ? `${paragraphs(was, body)}\n` : hooked;
+}
+
 /** Parts a message from the trailers that end it. Pawl's own are dropped, wherever they stand. */
 export function splitTrailers(message: string): { text: string; trailers: string[] } {
   const lines = inert(message).replace(OWN_TRAILER, "").trim().split("\n");

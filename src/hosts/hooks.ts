@@ -1,5 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { withoutDoubledMark } from "../git/message.ts";
 import { commitTree, readCommit } from "../git/objects.ts";
 import { setRef } from "../git/refs.ts";
 import { addSetting, inThrowaway, takeBack, throwawayOf } from "../git/throwaway.ts";
@@ -69,7 +70,7 @@ async function commitTakingFixes(site: CommandSite, draft: Draft, folder: string
     if (typeof result === "string") {
       const { tree, message } = await readCommit(git, result);
       await git.text(["read-tree", "--reset", tree]);
-      return { message };
+      return { message: withoutDoubledMark(draft.message, message) };
     }
     if (tries === MOST_TRIES || String(await state()) === String(before)) return result;
     await git.text(["add", "--update"]);

@@ -8,6 +8,7 @@ import type { DemoView } from "../store/view/demos.ts";
 import { taskViewOf } from "../store/view/view.ts";
 import { clip } from "../text/clip.ts";
 import { transcriptOf } from "../text/demos.ts";
+import { digest } from "../text/digest.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { bullets, fenced, literal } from "../text/markdown.ts";
 import { short } from "../text/phrases.ts";
@@ -23,18 +24,21 @@ const SHORT_CHARS = 3000;
 const BEGIN = "<!-- pawl:begin -->";
 const END = "<!-- pawl:end -->";
 
+/** The body notes the title that Pawl gave, which tells that from one that a person has typed since. */
+export const markOfTitle = (title: string): string => `<!-- pawl:title ${digest(title)} -->`;
+
 /** The body of a new pull request: Pawl's account, and then the repository's template for people to fill in. */
-export async function newBody(services: JobServices, forge: Forge): Promise<string> {
+export async function newBody(services: JobServices, forge: Forge, title: string): Promise<string> {
   const template = clip(await templateOf(services, forge), 2 * SHORT_CHARS);
-  return [await accountText(services), template].filter(Boolean).join("\n\n");
+  return [await accountText(services, title), template].filter(Boolean).join("\n\n");
 }
 
 /** A body with Pawl's part of it written afresh. Null if that changes nothing, or if a person took that part out. */
-export async function updatedBody(services: JobServices, body: string): Promise<string | null> {
+export async function updatedBody(services: JobServices, body: string, title: string): Promise<string | null> {
   const old = body.replaceAll("\r\n", "\n");
   const [begin, end] = [old.indexOf(BEGIN), old.lastIndexOf(END)];
   if (begin < 0 || end < begin) return null;
-  const updated = old.slice(0, begin) + (await accountText(services)) + old.slice(end + END.length);
+  const updated = old.slice(0, begin) + (await accountText(services, title)) + old.slice(end + END.length);
   return updated === old ? null : updated;
 }
 
@@ -72,7 +76,7 @@ function harmless(text: string): string {
   return text.replace(/#(?=\d)/g, "#\u200b");
 }
 
-async function accountText(services: JobServices): Promise<string> {
+async function accountText(services: JobServices, ownTitle: string): Promise<string> {
   const { db, taskId, clock } = services.driver;
   const { view, goal, wholePlan } = await publishable(services, {
     view: taskViewOf(db, taskId, clock.now()),
@@ -110,5 +114,5 @@ async function accountText(services: JobServices): Promise<string> {
     Plan: `<details><summary>The plan</summary>\n\n${fenced(planText, "markdown")}\n\n</details>`,
   };
   const sections = Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}\n` : []));
-  return `${BEGIN}\n${inert(sections.join("\n"))}\n${END}`;
+  return `${BEGIN}\n${inert(sections.join("\n"))}\n${markOfTitle(ownTitle)}\n${END}`;
 }

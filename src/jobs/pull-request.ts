@@ -12,7 +12,7 @@ import { clip } from "../text/clip.ts";
 import { inert, oneLine } from "../text/inert.ts";
 import { some } from "../text/phrases.ts";
 import type { JobContext } from "./context.ts";
-import { newBody, updatedBody } from "./pull-request-body.ts";
+import { markOfTitle, newBody, updatedBody } from "./pull-request-body.ts";
 import { secretsInTask } from "./secrets/in-task.ts";
 import { taskMessage } from "./task-message.ts";
 
@@ -74,20 +74,30 @@ export async function openPullRequest(context: JobContext, forge: Forge): Promis
   if (merged) return merged;
   const remote = await pushRemote(git, task);
   await pushTask(context, remote);
-  const title = titleOf(partsOf(await taskMessage(context)).subject);
+  const title = await titleOf(context);
   const fork = await forkOwner(forge, git, remote, home);
-  const { url, isNew } = await forge.open({ home, base, branch, fork, title, body: await newBody(context, forge) });
+  const { url, isNew } = await forge.open({
+    home,
+    base,
+    branch,
+    fork,
+    title,
+    body: await newBody(context, forge, title),
+  });
   if (!isNew && home && forge.isPullRequest(url)) await updateBody(context, forge, await forge.pullRequest(url));
   return url;
 }
 
 /** One that is too long ends after a whole word. The body has all of it. */
-function titleOf(subject: string): string {
+async function titleOf(context: JobContext): Promise<string> {
+  const { subject } = partsOf(await taskMessage(context));
   if (subject.length <= TITLE_CHARS) return subject;
   return oneLine(`${subject.slice(0, subject.lastIndexOf(" ", TITLE_CHARS - 2))} …`, TITLE_CHARS);
 }
 
+/** An undo or a revision may change the title too. One that a person has changed stays. */
 export async function updateBody(context: JobContext, forge: Forge, pull: PullRequest): Promise<void> {
-  const body = await updatedBody(context, pull.body);
-  if (body !== null) await forge.setBody(pull, body);
+  const title = await titleOf(context);
+  const body = await updatedBody(context, pull.body, title);
+  if (body !== null) await forge.edit(pull, { body, ...(pull.body.includes(markOfTitle(pull.title)) && { title }) });
 }

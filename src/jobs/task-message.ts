@@ -62,7 +62,9 @@ export async function taskMessage(
     .filter((line) => !line.startsWith("Change-Id: "))
     .join("\n");
   const listed = list.join(rest.some(({ body }) => body) ? "\n\n" : "\n");
-  return publishable(services, paragraphs(lead, listed, ...breaking, trailers));
+  const isBreaking = written.length > 1 && written.some((each) => each.breaking || footerFor(each.subject));
+  const marked = isBreaking ? lead.replace(CONVENTIONAL, (start) => start.replace(/!?: $/, "!: ")) : lead;
+  return publishable(services, paragraphs(marked, listed, ...breaking, trailers));
 }
 
 /** A goal is prose, whose first sentence is its title. What was written as a title stays whole. */

@@ -257,3 +257,21 @@ test("a pull request has its coder's subject for a title, and --squash merges it
 
   expect(pull.mergedWith).toMatchObject({ mergeMethod: "SQUASH", commitBody: "Links lost their anchors." });
 });
+
+test.each([
+  [null, "fix: trim names"],
+  ["Tidy the names", "Tidy the names"],
+])("after an undo, a title that a person set to %j becomes %j", async (typed, wanted) => {
+  const offers = (name, message) => `touch ${name}; ${says({ commit_message: message })}`;
+  const { box, pull, follow } = await teamWithPull({
+    plan: planOf([], [1]).replace("# Feature", ""),
+    coders: { "step-1": offers("a", "fix: trim names"), "step-2": offers("b", "feat!: drop v1") },
+  });
+  expect(pull.title).toBe("feat!: drop v1");
+  pull.title = typed ?? pull.title;
+
+  await box.pawl("undo", "feature", "--step", "2");
+  await follow();
+
+  expect(pull.title).toBe(wanted);
+});

@@ -329,7 +329,7 @@ export class GitHub {
     };
     const mutations = {
       createPullRequest: (input) => this.#open(input),
-      updatePullRequest: ({ pullRequestId, body }) => Object.assign(node(pullRequestId), { body }),
+      updatePullRequest: ({ pullRequestId, ...text }) => Object.assign(node(pullRequestId), text),
       addComment: ({ subjectId, body }) => this.comment(node(subjectId), VIEWER, body),
       addPullRequestReviewThreadReply: ({ pullRequestReviewThreadId: id, body }) => {
         const hasDraft = node(id).pull.verdicts.some((each) => each.viewerDidAuthor && each.state === "PENDING");

@@ -134,8 +134,8 @@ export class GitHub implements Forge {
     return readPullRequest(this.#api(home), home, number);
   }
 
-  setBody({ home, id }: PullRequest, body: string): Promise<void> {
-    return this.#api(home).mutate("updatePullRequest", { pullRequestId: id, body });
+  edit({ home, id }: PullRequest, text: { body: string; title?: string }): Promise<void> {
+    return this.#api(home).mutate("updatePullRequest", { pullRequestId: id, ...text });
   }
 
   reply({ home, id }: PullRequest, thread: string | null, body: string): Promise<void> {

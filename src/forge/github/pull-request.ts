@@ -50,7 +50,7 @@ function queryFor(number: number): string {
     repository(owner: $owner, name: $name) {
       url viewerDefaultMergeMethod
       pullRequest(number: ${number}) {
-        id state body isDraft headRefOid baseRefName mergeable mergeStateStatus reviewDecision
+        id state title body isDraft headRefOid baseRefName mergeable mergeStateStatus reviewDecision
         isInMergeQueue isMergeQueueEnabled
         commits(last: 1) { nodes { commit { ${ci.commitFields(number)} } } }
         baseRef { ${ci.RULE_FIELDS} target { ... on Commit { ${ci.commitFields()} } } }
@@ -63,6 +63,7 @@ function queryFor(number: number): string {
 const pullRequest = z.object({
   id: z.string(),
   state: z.enum(["OPEN", "MERGED", "CLOSED"]),
+  title: z.string(),
   body: z.string(),
   isDraft: z.boolean(),
   headRefOid: z.string(),
@@ -102,6 +103,7 @@ export async function readPullRequest(api: Api, home: Home, number: number): Pro
     id: pull.id,
     home: homeOf(repository.url) ?? home,
     state: states[pull.state],
+    title: pull.title,
     body: pull.body,
     head: pull.headRefOid,
     base: pull.baseRefName,
