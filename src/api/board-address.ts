@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Workspace } from "../engine/workspace.ts";
 import { privateFolder } from "../system/environment.ts";
 import { readIfPresent, writeAtomically } from "../system/files.ts";
+import { isAlive, processName } from "../system/processes.ts";
 
 export interface BoardAddress {
   /** 0 if there has been no board yet. */
@@ -21,9 +22,12 @@ export function lastAddress(workspace: Workspace): BoardAddress {
   return { port: Number(port), secret };
 }
 
+/** The address of a board that is still running is not replaced, since its pages will look for it there. */
 export function keepAddress(workspace: Workspace, { port, secret }: BoardAddress): void {
+  const [, holder = null] = String(readIfPresent(fileOf(workspace))).split("\n");
+  if (isAlive(holder)) return;
   mkdirSync(dirname(fileOf(workspace)), { recursive: true, mode: 0o700 });
-  writeAtomically(fileOf(workspace), `${port} ${secret}\n`);
+  writeAtomically(fileOf(workspace), `${port} ${secret}\n${processName(process.pid)}\n`);
 }
 
 function fileOf({ env, repository }: Workspace): string {

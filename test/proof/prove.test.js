@@ -142,6 +142,11 @@ test.each([
     expected: { findings: [{ kind: "suppressed", file: "mypy.ini" }] },
   },
   {
+    name: "new files that no test loads",
+    edits: ["src/billing/bye.js", "src/app.config.js", "web/page.js"].map((path) => [path, "exports.bye = 1;\n"]),
+    expected: { findings: [{ kind: "not-executed", file: "src/billing/bye.js" }] },
+  },
+  {
     name: "a new test among others that no check runs",
     more: { "e2e/old.test.js": files[tests] },
     edits: [["e2e/new.test.js", files[tests].replaceAll("a b", "c d")]],

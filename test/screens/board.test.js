@@ -222,6 +222,9 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     const box = project();
     const first = await serve(box);
     const { sees } = await open(first.url);
+    const second = await serve(box);
+    second.child.kill("SIGINT");
+    await second.done;
 
     first.child.kill("SIGINT");
     await sees("#lost", "does not answer");

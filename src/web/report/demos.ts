@@ -2,7 +2,7 @@ import type { ReportData } from "../../api/report-data.ts";
 import type { Shown } from "../../api/view.ts";
 import { digest } from "../../text/digest.ts";
 import { short } from "../../text/phrases.ts";
-import { prose } from "./evidence.ts";
+import { codeOf, prose } from "./evidence.ts";
 import { type Content, html } from "./html.ts";
 
 export function idOfDemo({ command }: { command: string }): string {
@@ -17,7 +17,7 @@ export function demosSection({ demos, pictures }: ReportData): Content {
       ${own.map(({ file, name }) => pictures[file] && html`<img src="${pictures[file]}" alt="${name}" title="${name}">`)}</div>`;
   const cards = demos.map(
     ({ criterion, command, before, after }) =>
-      html`<div class="card demo" id="${idOfDemo({ command })}"><p><b>${prose(criterion)}</b></p><pre>$ ${command}</pre>
+      html`<div class="card demo" id="${idOfDemo({ command })}"><p><b>${prose(criterion)}</b></p><pre>${codeOf(`$ ${command}`)}</pre>
         <div class="columns">${side("Before", before)}${side("After", after)}</div></div>`,
   );
   return (

@@ -34,8 +34,9 @@ export function prose(text: string): Content {
 }
 
 /** A line may end between its words, and within none. */
-function codeOf(text: string): Markup {
-  return html`<code>${text.split(/( +)/).map((word, index) => (index % 2 === 1 ? word : html`<span>${word}</span>`))}</code>`;
+export function codeOf(text: string): Markup {
+  if (!/\s/.test(text)) return html`<code>${text}</code>`;
+  return html`<code>${text.split(/(\s+)/).map((word, index) => (index % 2 === 1 ? word : html`<span>${word}</span>`))}</code>`;
 }
 
 export function verdictOf({ verdict, agent, summary, findings }: Verdict): Markup {
