@@ -239,13 +239,16 @@ test("a type checker that reads the tests is not taken for their runner", async 
   expect((await box.pawl("prove")).code).toBe(0);
 });
 
-test("a check that names something after the slot goes back if the change fails two runs in three", async () => {
-  const check = 'test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(( $(wc -l < "$OUT/runs") % 3 )) = 0; }';
+test.each([
+  ["two runs", "= 0", "failed (exit 1)"],
+  ["one run", "!= 1", "the change made it unsteady"],
+])("a check that names something after the slot goes back if the change fails %s in three", async (_, passes, told) => {
+  const check = `test ! -e a || { echo $PAWL_SLOT >> "$OUT/runs"; test $(( $(wc -l < "$OUT/runs") % 3 )) ${passes}; }`;
   const box = project({ config: { checks: [check], limits: { attempts: 2 } }, coder: "touch a" });
 
   await box.pawl("run", "feature.md");
 
-  expect(box.prompt("coder", "step-1", 2)).toContain("the change made it unsteady");
+  expect(box.prompt("coder", "step-1", 2)).toContain(told);
 });
 
 test("a setup that the change breaks is not said to fail on the base", async () => {
