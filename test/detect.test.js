@@ -336,6 +336,15 @@ test.each([
     checks,
   })),
   {
+    name: "a CI that tests only on another system",
+    files: {
+      "go.mod": "",
+      ".github/workflows/ci.yml":
+        "on: push\njobs:\n  a:\n    runs-on: macos-15\n    steps:\n      - run: go test -tags fts ./...",
+    },
+    checks: ["go test -tags fts ./..."],
+  },
+  {
     name: "a workspace whose root has only a linter",
     files: {
       "package.json": '{"workspaces":["packages/*"],"scripts":{"lint":"eslint ."}}',

@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { readMakefile } from "../proof/guard/makefile.ts";
 import { readIfPresent } from "../system/files.ts";
 import { type Stage, stagesOf } from "../text/shell.ts";
+import { RUNS_TESTS } from "./command-kinds.ts";
 
 export interface CiCommand extends Pick<Stage, "text" | "words"> {
   /** Where it runs, from the repository's root. */
@@ -30,12 +31,21 @@ export function ciFiles(root: string): string[] {
   return [...workflows.sort((a, b) => isMain(b) - isMain(a)), ...OTHER_FILES.filter((f) => existsSync(join(root, f)))];
 }
 
+/** Jobs for other systems count only if no other runs tests. */
 export function readCi(root: string): CiJob[] {
   const read = (path: string) => readIfPresent(join(root, path))?.toString().replaceAll("\r", "") ?? "";
-  return ciFiles(root)
+  const jobs = ciFiles(root)
     .flatMap((path) => jobsIn(read(path), read))
-    .map((job) => job.flatMap((command) => [command, ...recipeOf(command, read)]))
-    .filter((job) => job.length > 0);
+    .map(({ commands, isElsewhere }) => ({
+      isElsewhere,
+      commands: commands.flatMap((command) => [command, ...recipeOf(command, read)]),
+    }))
+    .filter(({ commands }) => commands.length > 0);
+  const here = jobs.filter(({ isElsewhere }) => !isElsewhere);
+  const runsTests = here.some(({ commands }) =>
+    commands.some(({ text }) => /\btest/.test(text) || RUNS_TESTS.test(text)),
+  );
+  return (runsTests ? here : jobs).map(({ commands }) => commands);
 }
 
 type Read = (path: string) => string;
@@ -46,14 +56,18 @@ const folderOf = (table: Table) => table["working-directory"] ?? table.working_d
 const defaultFolderOf = (table: Table) => folderOf(tableOf(tableOf(table.defaults).run));
 
 /** GitHub and CircleCI keep their jobs under `jobs`, GitLab at the top, and a Travis file is one job. */
-function jobsIn(text: string, read: Read): CiJob[] {
+function jobsIn(text: string, read: Read): { commands: CiJob; isElsewhere: boolean }[] {
   const file = tableOf(parseYaml(text));
   if (file.on && !ON_A_CHANGE.test(JSON.stringify(Object.keys(tableOf(file.on)).concat(file.on as string)))) return [];
   const jobs = [file, ...Object.values(tableOf(file.jobs ?? file)).map(tableOf)];
-  return jobs.filter(appliesHere).map((job) => {
+  return jobs.filter(isBinding).map((job) => {
     const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
     const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
-    return steps.flatMap((step) => [...commandsOfStep(step, start), ...commandsOfAction(tableOf(step), read)]);
+    const commands = steps.flatMap((step) => [
+      ...commandsOfStep(step, start),
+      ...commandsOfAction(tableOf(step), read),
+    ]);
+    return { commands, isElsewhere: !appliesHere(job) };
   });
 }
 
@@ -78,7 +92,11 @@ function parseYaml(text: string): unknown {
 function appliesHere(table: Table): boolean {
   const condition = String(table.if ?? "");
   const isElsewhere = ELSEWHERE.test(`${table["runs-on"]} ${table.name} ${condition.includes("!") ? "" : condition}`);
-  return !isElsewhere && table["continue-on-error"] !== true && table.allow_failure !== true;
+  return !isElsewhere && isBinding(table);
+}
+
+function isBinding(table: Table): boolean {
+  return table["continue-on-error"] !== true && table.allow_failure !== true && !/nightly/i.test(String(table.name));
 }
 
 function commandsOfStep(step: unknown, start: unknown): CiCommand[] {

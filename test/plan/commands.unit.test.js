@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { meets } from "../../src/checks/expectation.ts";
 import { readCommand } from "../../src/plan/commands/command.ts";
 import { commandsOf, criteriaOf, labelOf } from "../../src/plan/plan.ts";
-import { readPlan } from "../../src/plan/read.ts";
+import { readPlan, tickSteps } from "../../src/plan/read.ts";
 
 test.each([
   ["`make`", "make"],
@@ -166,4 +166,16 @@ test.each([
   ["`Rename` (if needed)", "Rename"],
 ])("the subject in %s is whole", (line, subject) => {
   expect(readPlan(`## Step 1: A\n**Commit:** ${line}`).steps[0].commit).toBe(subject);
+});
+
+test("the boxes inside a manual one are manual, and are not ticked", () => {
+  const text = "## Step 1: A\n- [ ] Manual testing:\n  - [ ] Login works\n- [ ] Write it\n  - [ ] Its test";
+
+  expect(tickSteps(text, readPlan(text).steps).match(/\[.\]/g)).toEqual(["[ ]", "[ ]", "[x]", "[x]"]);
+});
+
+test("a command among the tasks of a step that verifies is said not to be run", () => {
+  const { issues } = readPlan("## Step 1: A\n## Step 2: Verify the criteria\n- [ ] run linter: `make lint`");
+
+  expect(issues).toMatchObject([{ code: "W022", message: expect.stringContaining("`make lint`") }]);
 });

@@ -58,8 +58,19 @@ export function readChecklist(document: Document, outline: Outline): Checklist {
     const text = wrapped(document, at, line.box.text);
     addBox(checklist, outline.labelled ? place.list : "tasks", place.latest, line.box, text);
   }
+  markPartsOfManual(document, checklist);
   addUnboxed(checklist, unboxed, outline, place);
   return checklist;
+}
+
+/** The boxes inside a manual one are for a person too. */
+function markPartsOfManual({ lines }: Document, { boxes }: Checklist): void {
+  let manualDepth = Infinity;
+  for (const { item } of boxes) {
+    const depth = lines[item.line - 1]?.indent ?? 0;
+    if (depth > manualDepth) Object.assign(item, { manual: true, command: null });
+    else manualDepth = item.manual ? depth : Infinity;
+  }
 }
 
 function addUnboxed(checklist: Checklist, unboxed: Unboxed[], outline: Outline, place: Place): void {

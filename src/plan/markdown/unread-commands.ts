@@ -15,7 +15,8 @@ const LEAD = /^[^`:]{1,40}(?=:[*_ ]*`)/;
 /** The commands in these lines that no item of `checks` holds, and that have an outcome or a label that speaks of checking. */
 export function unreadCommands(document: Document, from: number, end: number, checks: Item[]): Issue[] {
   const read = new Set(checks.flatMap(({ text }) => commandsIn(text)));
-  let label = "";
+  const title = document.lines[from - 1]?.text ?? "";
+  let label = /verif|valid/i.test(title) ? title : "";
   const unread = document.lines.slice(from, end).flatMap((line, offset) => {
     label = labelOf(line)?.name ?? label;
     const own = line.box?.text ?? line.text.replace(BULLET, "");
@@ -24,7 +25,10 @@ export function unreadCommands(document: Document, from: number, end: number, ch
     if (/manual/i.test(labels)) return [];
     return texts
       .flatMap(commandsIn)
-      .filter((code) => !read.has(code) && (ON_CHECKING.test(labels) || hasOutcome(own, code)))
+      .filter(
+        (code) =>
+          !read.has(code) && !/^git (?:add|commit)\b/.test(code) && (ON_CHECKING.test(labels) || hasOutcome(own, code)),
+      )
       .map((code) => ({ code, line: from + offset + 1 }));
   });
   if (!unread[0]) return [];
