@@ -4,7 +4,7 @@ import { type Finding, quoted } from "./finding.ts";
 import { onlyDropsLostName, onlyGainsAwaits, onlyNeedsSettings } from "./follows-code.ts";
 import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
-import { caseOf, pathOf, plainName, type Sides } from "./sides.ts";
+import { caseOf, isUntouched, pathOf, plainName, type Sides } from "./sides.ts";
 import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
 
@@ -158,10 +158,13 @@ function finding(fate: Fate, file: string | null, tests: TestResult[]): Finding 
 }
 
 /** The passing tests that fail without the change. Those that merely do not load without it show less. */
-export function witnessIn({ head, newTestsOnOldCode }: Pick<Runs, "head" | "newTestsOnOldCode">): Witness | null {
+export function witnessIn(
+  { head, newTestsOnOldCode }: Pick<Runs, "head" | "newTestsOnOldCode">,
+  flakes: TestResult[] = [],
+): Witness | null {
   const withOutcome = (wanted: Outcome) =>
     innermost(head.with("passed").filter((test) => newTestsOnOldCode.outcomeOf(test) === wanted));
-  const failed = withOutcome("failed");
+  const failed = withOutcome("failed").filter((test) => !flakes.includes(test));
   const telling = failed.filter((test) => !weaknessOfFailure(newTestsOnOldCode.find(test)?.message));
   const [first, ...rest] = telling.length > 0 ? telling : failed;
   if (first) {
@@ -192,4 +195,23 @@ export function passesWithoutChange(runs: Omit<Runs, "oldTestsOnNewCode">, sides
         : "edits both source and tests, and no test fails on the old code",
     },
   ];
+}
+
+/** The untouched tests that pass on the base, and fail on the same code beside the new tests. The change has no part in that. */
+export function flakesIn(
+  { base, head, newTestsOnOldCode }: Omit<Runs, "oldTestsOnNewCode">,
+  sides: Sides,
+): TestResult[] {
+  return head.all.filter(
+    (test) =>
+      newTestsOnOldCode.outcomeOf(test) === "failed" && base.outcomeOf(test) === "passed" && isUntouched(test, sides),
+  );
+}
+
+/** Whether an untouched test, which passes on the new code, has failed there beside the old tests. */
+export function mayHaveFlaked(
+  { head, oldTestsOnNewCode }: Pick<Runs, "head" | "oldTestsOnNewCode">,
+  sides: Sides,
+): boolean {
+  return oldTestsOnNewCode.with("failed").some((test) => head.outcomeOf(test) === "passed" && isUntouched(test, sides));
 }

@@ -34,7 +34,8 @@ export function onlyGainsAwaits(test: TestResult, runs: Runs, sides: Sides): boo
   );
 }
 
-const SAYS_A_NAME_IS_GONE = /is not (?:a function|a constructor|defined)|\b(?:no|have the) attribute|does not exist/;
+const SAYS_A_NAME_IS_GONE =
+  /is not (?:a function|a constructor|defined)|\b(?:no|have the) attribute|does not exist|(?:non-existent|undefined) property|cannot import name/;
 
 /** It only drops its use of a name that the source has lost, such as a mock of a deleted helper, and keeps every assertion. */
 export function onlyDropsLostName(test: TestResult, { oldTestsOnNewCode }: Runs, sides: Sides): boolean {

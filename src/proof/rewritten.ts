@@ -39,7 +39,7 @@ export function rewrittenCases(runs: Runs, sides: Sides): TestCase[] {
     const able = heirs.filter(({ test }) => !isGutted(old.body, test.body));
     if (!passes(old, runs.oldTestsOnNewCode, sides.cases.before)) return able.some((heir) => isReplacedBy(heir, old));
     if (able.some((heir) => hasTakenIn(heir, old))) return true;
-    const places = able.flatMap((heir) => (hasSubjectOf(heir, old) ? heir.places : []));
+    const places = able.flatMap((heir) => (hasSubjectOf(heir, old) ? heir.places : rowsNaming(old, heir)));
     const place = places.find((each) => !taken.has(each));
     if (place) taken.add(place);
     return place !== undefined;
@@ -58,6 +58,14 @@ function hasTakenIn({ test, gained }: Heir, { body: { values } }: TestCase): boo
 function hasSubjectOf({ test: { body }, places }: Heir, old: TestCase): boolean {
   const isAsFull = places.length > 1 || new Set(body.values).size >= Math.min(2, new Set(old.body.values).size);
   return isAsFull && [...old.body.names].some((name) => body.names.has(name));
+}
+
+/** A table may hold even the function. A row is then known by its name, which has the old case's values. */
+function rowsNaming({ body: { values } }: TestCase, { places }: Heir): Heir["places"] {
+  const names = (title: string) => values.every((value) => title.includes(value.replace(/^"|"$/g, "")));
+  return places.filter(
+    (row) => values.length > 1 && places.length > 1 && "titles" in row && names(row.titles.join(" ")),
+  );
 }
 
 function heirsIn({ base, head, newTestsOnOldCode }: Runs, { cases }: Sides): Heir[] {

@@ -157,3 +157,14 @@ export function caseOf({ file, titles }: TestResult, cases: TestCase[]): TestCas
   const named = cases.filter((each) => each.path === file && plainName(each.name) === name);
   return named.find(({ groups }) => groups.at(-1) === titles.at(-2)) ?? named[0] ?? null;
 }
+
+/** Whether nothing on the tests' side has changed for a test: its own case, what is around it, or any helper or setting. */
+export function isUntouched(test: TestResult, { tests, spliced, cases, keepsSurroundings }: Sides): boolean {
+  const old = caseOf(test, cases.before);
+  const onlyCasesChange = ({ before, after }: ChangedFile) =>
+    cases.after.some(({ path, whole }) => path === after && !whole) && (before === null || keepsSurroundings(before));
+  if (spliced.length > 0 || !tests.every(onlyCasesChange)) return false;
+  return old
+    ? cases.successors.get(old)?.body.print === old.body.print
+    : !tests.some((file) => pathOf(file) === test.file);
+}

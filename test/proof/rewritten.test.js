@@ -354,3 +354,33 @@ test.each([
   ];
   expect(await blocking(edits, { more, checks: ["sh tests/run.sh"] })).toEqual(codes);
 });
+
+describe("an untouched test that flakes", () => {
+  const failingOn = (runs) => ({
+    [tests]: `${files[tests]}test("net", () => {
+      const fs = require("node:fs");
+      fs.appendFileSync(process.env.OUT + "/net", "x");
+      equal(${JSON.stringify(runs)}.includes(fs.statSync(process.env.OUT + "/net").size), false);
+    });\n`,
+  });
+
+  test("is not silenced, although it fails twice", async () => {
+    expect(await blocking(FEATURE, { more: failingOn([4, 6]) })).toEqual([]);
+  });
+
+  test("shows nothing of the change", async () => {
+    const box = sandbox({ files: { ...files, ...failingOn([3]) }, config: { checks: [check] } });
+    edit(box, REFACTOR, [tests, [/$/, 'test("digits", () => equal(slug("1"), "1"));\n']]);
+
+    expect((await box.json("prove")).data).toMatchObject({
+      evidence: "checked",
+      notes: [expect.stringContaining('"net" both failed')],
+    });
+  });
+});
+
+test("tests may become rows that hold their function too", async () => {
+  const rows = `const ROWS = [[slug, "a b", "a-b"], [slug, "A", "a"]];
+for (const [run, text, made] of ROWS) test(text + made, () => equal(run(text), made));`;
+  expect(await blocking([inPlaceOf(BOTH, rows), REFACTOR])).toEqual([]);
+});

@@ -93,3 +93,11 @@ test("Rust's tests may move from the source's file to their own", async () => {
 
   expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "tested", findings: [] } });
 });
+
+test("Go's lines are not called untested where a test starts a program", async () => {
+  const starts = 'package slug\n\nimport "os/exec"\n\nvar _ = exec.Command\n';
+  const { box, source } = projectFor("go", { files: { "program_test.go": starts } });
+  edit(box, [source, ["\treturn", '\tif text == "" {\n\t\tpanic("empty")\n\t}\n\treturn']]);
+
+  expect(await box.json("prove")).toMatchObject({ code: 0, data: { findings: [] } });
+});

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { TestResult } from "../../proof/test-results.ts";
-import { readIfPresent } from "../../system/files.ts";
+import { entriesOf, readIfPresent } from "../../system/files.ts";
 import { shellWord } from "../../text/phrases.ts";
 import { jsonLines, type Runner, type Watch } from "./runner.ts";
 
@@ -88,14 +88,23 @@ function testFunctionsIn(folder: string | null): Map<string, string> {
   );
 }
 
+/** Coverage misses what a test runs as a program of its own. */
+function startsPrograms(folder: string): boolean {
+  const tests = entriesOf(folder).filter(({ name }) => name.endsWith("_test.go"));
+  return tests.some(({ name }) => /"os\/exec"|\/testscript"/.test(readFileSync(join(folder, name), "utf8")));
+}
+
 function unexecuted(watch: Watch): Record<string, number[]> {
   const pathOf = importPaths(watch);
   const profiles = readdirSync(watch.folder).filter((name) => name.startsWith("cover-"));
   const text = profiles.map((name) => readFileSync(join(watch.folder, name), "utf8")).join("");
+  const covered = watch.cover.filter(
+    (path) => path.endsWith(".go") && !startsPrograms(join(watch.root, dirname(path))),
+  );
   const files = new Map<string, Map<number, boolean>>();
   for (const [, name = "", first, last, count] of text.matchAll(/^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$/gm)) {
     const path = relative(watch.root, pathOf(name) ?? "/");
-    if (!watch.cover.includes(path)) continue;
+    if (!covered.includes(path)) continue;
     const ran = files.get(path) ?? new Map<number, boolean>();
     for (let line = Number(first); line <= Number(last); line++) ran.set(line, ran.get(line) || count !== "0");
     files.set(path, ran);

@@ -1,7 +1,15 @@
 import { type Command, labelOf } from "../../plan/plan.ts";
 import { Asked } from "../../proof/asked.ts";
 import { judgeSuppressions, judgeUnexecuted } from "../../proof/changed-lines.ts";
-import { judgeOldTests, passesWithoutChange, standsForBase, witnessIn } from "../../proof/crosswise.ts";
+import {
+  flakesIn,
+  judgeOldTests,
+  mayHaveFlaked,
+  passesWithoutChange,
+  standsForBase,
+  witnessIn,
+} from "../../proof/crosswise.ts";
+import { quoted } from "../../proof/finding.ts";
 import { ChangedFiles } from "../../proof/guard/change.ts";
 import { isNamedAsTest, mayHoldTests, type TestCase } from "../../proof/guard/test-files.ts";
 import { judgeLinterSettings } from "../../proof/linter-settings.ts";
@@ -9,13 +17,17 @@ import { judgeNewFiles, judgeVanished } from "../../proof/not-run.ts";
 import { blocks, countsOf, isWeak, NO_PROOF, NO_TESTS_SEEN, type Proof, type Witness } from "../../proof/proof.ts";
 import { lostCases, rewrittenCases } from "../../proof/rewritten.ts";
 import { changesTests, pathOf } from "../../proof/sides.ts";
-import { TestResults } from "../../proof/test-results.ts";
+import { nameOf, TestResults } from "../../proof/test-results.ts";
 import { strongest, weaknessOfCommand } from "../../proof/weakness.ts";
+import { some } from "../../text/phrases.ts";
 import { judgeByExitCodes } from "./by-exit-code.ts";
 import { type Comparison, guard, readAddedLines, readChange } from "./change.ts";
 import { unconcernedFiles } from "./crosswise-commits.ts";
 import { ProofRuns, type Running } from "./runs.ts";
 import { mayBuild, type TestingChecks, testingChecks } from "./testing-checks.ts";
+
+/** A test that fails one run in three is then taken for silenced once in 700. */
+const FLAKE_REPEATS = 5;
 
 /**
  * The whole judgement of a change whose checks have run: the guard, and then what running shows. A step's job, the
@@ -115,18 +127,27 @@ async function judgeTests(runs: ProofRuns, checks: TestingChecks): Promise<Omit<
     const all = { base: before, head, oldTestsOnNewCode: crossed.and(hidden), newTestsOnOldCode };
     const vanished = await judgeVanished(before, head, sides, asked);
     const isExplained = vanished.length > 0 && (await asksForSettings(comparison));
-    return [...judgeOldTests(all, sides, asked), ...(isExplained ? [] : vanished)];
+    const findings = [...judgeOldTests(all, sides, asked), ...(isExplained ? [] : vanished)];
+    return { findings, repeats: mayHaveFlaked(all, sides) ? FLAKE_REPEATS : 1 };
   };
-  const first = await judgeAgainst(base, false);
+  let ofOldTests = await judgeAgainst(base, false);
   // Neither a flaky test nor a result from another day may hold a change.
-  const ofOldTests = first.some(blocks)
-    ? await judgeAgainst(await runs.on("base", checks.onBase, { afresh: true }), true)
-    : first;
+  const newBase = ofOldTests.findings.some(blocks) ? await runs.on("base", checks.onBase, { afresh: true }) : base;
+  for (let count = 0; count < ofOldTests.repeats && ofOldTests.findings.some(blocks); count++)
+    ofOldTests = await judgeAgainst(newBase, true);
+  const flakes = flakesIn({ base, head, newTestsOnOldCode }, sides);
+  if (flakes.length > 0)
+    runs.notes.add(
+      `${some(
+        flakes.map((test) => quoted(nameOf(test))),
+        3,
+      )} both failed and passed on the old code`,
+    );
   const moreChecks = comparison.config.final_checks.length > 0 && !running.finalChecks;
   return {
-    witness: witnessIn({ head, newTestsOnOldCode }),
+    witness: witnessIn({ head, newTestsOnOldCode }, flakes),
     findings: [
-      ...ofOldTests,
+      ...ofOldTests.findings,
       ...(await judgeNewFiles(head, sides, asked, moreChecks)),
       ...(isCrosswise ? passesWithoutChange({ base, head, newTestsOnOldCode }, sides) : []),
     ],

@@ -51,6 +51,13 @@ const RUNNERS: Runner[] = [
       /--(?:deselect|ignore(?:-glob)?)[= ",]+[\w*.]*[/_.][^\s"']*|--ignore[= ]tests?\b|--(?:collect-only|co)\b|(?<=addopts.{0,200}|^[ \t"']{1,12})-[km][ ",']+[^-\n]+/gm,
   },
   {
+    names: ["tox"],
+    file: /(?:^|\/)tox\.ini$/,
+    switches:
+      /(?<=\bpytest (?:.{0,200} )?)(?:-[km] +(?:"[^"\n]*"|'[^'\n]*'|\S+)|[\w/]+\.py\b\S*)|^ignore_outcome *= *[Tt]rue/gm,
+  },
+  { names: ["bun"], file: /(?:^|\/)bunfig\.toml$/, excludes: keys("pathIgnorePatterns"), switches: /^root *=.*/gm },
+  {
     names: ["rspec"],
     file: /(?:^|\/)(?:\.rspec|(?:spec|rails)_helper\.rb)$/,
     switches:
@@ -82,10 +89,11 @@ const NOT_TESTS = /\b(?:coverage|optimizeDeps|deps|plugins|build|server|esbuild|
 
 /** Finds settings that make a test runner run fewer tests than it did. */
 export async function guardRunnerSettings(files: ChangedFiles, asked: Asked): Promise<Finding[]> {
-  const findings = files.all.map(async (file) => {
+  const pairs = files.all.flatMap((file) =>
+    RUNNERS.flatMap((runner) => (runner.file.test(file.after ?? "") ? { file, runner } : [])),
+  );
+  const findings = pairs.map(async ({ file, runner }) => {
     const path = file.after ?? "";
-    const runner = RUNNERS.find((each) => each.file.test(path));
-    if (!runner) return [];
     const [old = "", now = ""] = (await files.texts(file)).map((text) => settingsIn(text, runner));
     const narrowed = narrowing(runner, old, now);
     const phrases = runner.names.flatMap((name) =>
