@@ -22,6 +22,7 @@ test.each([
   ["Comment [1]: Fixed.\nComment [2]: It returns [1] then.", "Fixed."],
   ["### [1]\nFixed.\n\n### [2]\nIt returns [1] then.", "Fixed."],
   ["[1] Fixed [2] It returns [1] then.", "Fixed"],
+  ["Done, [1] Fixed. [2] It returns [1] then.", "Fixed."],
   ["Done:\n- **[1]** Fixed.\n- **[2]** It returns [1] then.", "Fixed."],
 ])("a number within an answer starts no other, in %j", (summary, first) => {
   expect([answerTo(1, [summary]), answerTo(2, [summary])]).toEqual([first, "It returns [1] then."]);

@@ -324,6 +324,7 @@ test.each([
       ["go vet ./...", "A=b go test -tags c ./..."],
       ["A=b go vet -tags c ./...", "A=b go test -tags c ./..."],
     ],
+    ["pytest.ini", ["pytest -m smoke", "pytest -n auto"], ["python3 -m pytest"]],
     ["go.mod", ["go test -run=NONE -bench=. ./...", "go test -short ./..."], ["go test -short ./..."]],
     [
       "package.json",

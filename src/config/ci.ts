@@ -31,7 +31,7 @@ export function ciFiles(root: string): string[] {
   return [...workflows.sort((a, b) => isMain(b) - isMain(a)), ...OTHER_FILES.filter((f) => existsSync(join(root, f)))];
 }
 
-/** Jobs for other systems count only if no other runs tests. */
+/** A job for another system counts only for its tests, and only if no other job has any. */
 export function readCi(root: string): CiJob[] {
   const read = (path: string) => readIfPresent(join(root, path))?.toString().replaceAll("\r", "") ?? "";
   const jobs = ciFiles(root)
@@ -41,11 +41,10 @@ export function readCi(root: string): CiJob[] {
       commands: commands.flatMap((command) => [command, ...recipeOf(command, read)]),
     }))
     .filter(({ commands }) => commands.length > 0);
-  const here = jobs.filter(({ isElsewhere }) => !isElsewhere);
-  const runsTests = here.some(({ commands }) =>
-    commands.some(({ text }) => /\btest/.test(text) || RUNS_TESTS.test(text)),
-  );
-  return (runsTests ? here : jobs).map(({ commands }) => commands);
+  const isTest = ({ text }: CiCommand) => /\btest/.test(text) || RUNS_TESTS.test(text);
+  const here = jobs.flatMap(({ commands, isElsewhere }) => (isElsewhere ? [] : [commands]));
+  if (here.flat().some(isTest)) return here;
+  return [...here, ...jobs.map(({ commands }) => commands.filter(isTest)).filter((job) => job.length > 0)];
 }
 
 type Read = (path: string) => string;

@@ -33,6 +33,7 @@ export function optionsOf(alone: string, withValue: string): RegExp {
   return new RegExp(` (?:${alone})(?= |$)| (?:${withValue})[ =](?:${VALUE})`, "g");
 }
 
+const EXCLUDES = /-short|skip|["']not |ignore|deselect|exclude|invert/i;
 /** A path, a package or a target among a runner's arguments. */
 const NAMES_A_PART = / (?!-|\.\/\.\.\.(?!\S))| --(?:doc|examples)\b/;
 
@@ -58,11 +59,17 @@ export function likeCi(
   const read = lines.map((line) => {
     const words = line.replace(start, "");
     const given = words.match(options)?.join("") ?? "";
-    const isWhole =
-      !NAMES_A_PART.test(words.replace(options, "")) && (building ? given.replace(building, "") : given) === "";
-    return { variables: line.match(VARIABLES)?.[0] ?? "", given, isWhole };
+    const isFiltered = (building ? given.replace(building, "") : given) !== "";
+    return {
+      variables: line.match(VARIABLES)?.[0] ?? "",
+      given,
+      isFiltered,
+      namesAPart: NAMES_A_PART.test(words.replace(options, "")),
+    };
   });
-  const whole = read.find(({ isWhole }) => isWhole);
-  const chosen = whole ? [whole] : read.filter(({ given }, index) => index === 0 || given);
+  // Beside a line that runs all but some tests, one that names a part is no reason to run those.
+  const excludes = read.some(({ given }) => EXCLUDES.test(given));
+  const whole = read.find(({ isFiltered, namesAPart }) => !isFiltered && !(excludes && namesAPart));
+  const chosen = whole ? [whole] : read.filter(({ isFiltered }) => isFiltered);
   return [...new Set(chosen.map(({ variables, given }) => variables + check(given)))];
 }

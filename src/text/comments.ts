@@ -46,16 +46,14 @@ const LEADS = [/(?:^|\n)[-*#> ]*(?:comment )?$/i, /(?:[.,!?;:][)"'`]?|\band) $/]
 
 /** What a summary says after each "[n]". A number may also be referred to, so its most prominent place counts. */
 function numberedParts(summary: string): Map<number, string> {
-  const labels = [...summary.matchAll(NUMBERS)].flatMap(({ 0: label, index }, nth) => {
+  const labels = [...summary.matchAll(NUMBERS)].flatMap(({ 0: label, index }) => {
     const end = index + label.length;
     const before = summary.slice(Math.max(0, index - 40), index);
     const rank = [...LEADS.map((lead) => lead.test(before)), /^ \p{Lu}/u.test(summary.slice(end, end + 2))].indexOf(
       true,
     );
     const start = index - (LEADS[0]?.exec(before)?.[0].length ?? 0);
-    // The first answer has nothing before it to be joined to.
-    const isJoined = nth === 0 && /(?:,|and) $/.test(before);
-    return rank < 0 || isJoined ? [] : { numbers: numbersIn(label), rank, start, end };
+    return rank < 0 ? [] : { numbers: numbersIn(label), rank, start, end };
   });
   const own = labels.filter(
     ({ numbers, rank }) =>

@@ -163,6 +163,7 @@ test.each([
   ["`fix: handle \\`null\\` here`", "fix: handle `null` here"],
   ["`` fix: handle `null` ``", "fix: handle `null`"],
   ["`feat: add it` once the tests pass", "feat: add it"],
+  ["`npm ci` is quicker", "`npm ci` is quicker"],
   ["`Rename` (if needed)", "Rename"],
 ])("the subject in %s is whole", (line, subject) => {
   expect(readPlan(`## Step 1: A\n**Commit:** ${line}`).steps[0].commit).toBe(subject);
@@ -172,6 +173,12 @@ test("the boxes inside a manual one are manual, and are not ticked", () => {
   const text = "## Step 1: A\n- [ ] Manual testing:\n  - [ ] Login works\n- [ ] Write it\n  - [ ] Its test";
 
   expect(tickSteps(text, readPlan(text).steps).match(/\[.\]/g)).toEqual(["[ ]", "[ ]", "[x]", "[x]"]);
+});
+
+test("an indented checkpoint under a later label is no part of a manual box", () => {
+  const { steps } = readPlan("## Step 1: A\n- [ ] Manual test\n\n**Checkpoint:**\n  - [ ] `npm test` passes");
+
+  expect(steps[0].checkpoints).toMatchObject([{ command: { run: "npm test" } }]);
 });
 
 test("a command among the tasks of a step that verifies is said not to be run", () => {

@@ -65,11 +65,11 @@ export function readChecklist(document: Document, outline: Outline): Checklist {
 
 /** The boxes inside a manual one are for a person too. */
 function markPartsOfManual({ lines }: Document, { boxes }: Checklist): void {
-  let manualDepth = Infinity;
+  let manualEnd = 0;
   for (const { item } of boxes) {
     const depth = lines[item.line - 1]?.indent ?? 0;
-    if (depth > manualDepth) Object.assign(item, { manual: true, command: null });
-    else manualDepth = item.manual ? depth : Infinity;
+    if (item.line <= manualEnd) Object.assign(item, { manual: true, command: null });
+    else if (item.manual) manualEnd = findLine(lines, item.line, ({ text, indent }) => text !== "" && indent <= depth);
   }
 }
 
