@@ -87,6 +87,23 @@ describe("a commit's message", () => {
     expect(messageOf(box, "main")).toContain(`chore: ${long}\n\nKeep the query.\n\nPawl-Task`);
   });
 
+  test("gets no type from the commits of bots", async () => {
+    const box = project();
+    for (const name of ["a", "b", "c"])
+      box.git(
+        "commit",
+        "--allow-empty",
+        "--author",
+        "dependabot[bot] <bot@example.com>",
+        "-m",
+        `chore(deps): bump ${name}`,
+      );
+
+    await box.pawl("run", "feature.md", "--merge");
+
+    expect(messageOf(box, "main")).toMatch(/^Part 1\n/);
+  });
+
   test("gets no type in a log whose subjects begin with an area", async () => {
     const box = project();
     for (const subject of ["net: drop a lock", "mm: add a cache", "docs: tell of it"]) box.commit({}, subject);

@@ -44,7 +44,7 @@ const NOT_ROADMAP = ["--invert-grep", "--extended-regexp", "--grep=^(roadmap\\(.
 export async function readHabits({ git, root }: Repository): Promise<Habits> {
   const [settings, subjects] = await Promise.all([
     git.ask(["config", "--null", "--get-regexp", "^(commit\\.gpgsign|core\\.(hookspath|excludesfile))$"]),
-    git.ask(["log", "--no-merges", "--no-show-signature", "--format=%s", "-20", ...NOT_ROADMAP]),
+    git.ask(["log", "--no-merges", "--no-show-signature", "--format=%an%x00%s", "-200", ...NOT_ROADMAP]),
   ]);
   const values = new Map(settings?.split("\0").map((entry) => [entry.split("\n")[0], entry.split("\n")[1] ?? "true"]));
   const home = git.env.HOME ?? "";
@@ -55,7 +55,9 @@ export async function readHabits({ git, root }: Repository): Promise<Habits> {
     hooksPath &&
     !isAbsolute(hooksPath) &&
     !(await git.ask(["ls-files", "--", ...GUARDING_HOOKS.map((name) => join(hooksPath, name))]));
-  const recent = subjects?.split("\n") ?? [];
+  // Bots have habits of their own.
+  const byPeople = subjects?.split("\n").filter((line) => !/(?:\[bot\]|\bbot)\0/i.test(line)) ?? [];
+  const recent = byPeople.slice(0, 20).map((line) => line.slice(line.indexOf("\0") + 1));
   const linted = ["commitlint.config.js", "commitlint.config.mjs", ".commitlintrc", ".commitlintrc.json"];
   return {
     sign: /^(?:true|yes|on|1)$/i.test(values.get("commit.gpgsign") ?? ""),

@@ -18,8 +18,9 @@ import { publishable } from "./secrets/in-task.ts";
 
 /** A release goes by the first of these that any of its commits has. */
 const TYPES_BY_WEIGHT = ["feat", "fix", "perf"];
-/** What the templates put around a plan's title. It speaks of the file, and not of the change. */
+/** What the templates put around a plan's or an issue's title. It speaks of the document, and not of the change. */
 const KIND_OF_DOCUMENT = /^(?:(?:implementation )?plan|tasks)(?:: |$)| (?:[-–—] )?implementation plan$/i;
+const KIND_OF_ISSUE = /^\[[a-z ]{1,20}\]:? /i;
 
 /** What a commit says when neither the plan nor its coder has given a message. It claims no kind of change. */
 export function messageOfLastResort(
@@ -76,7 +77,10 @@ function isProse({ record: { planning } }: Task): boolean {
 function titleOf({ driver: { task } }: Pick<JobServices, "driver">): string {
   const { planning } = task.record;
   if (planning && isProse(task)) return partsOf(planning.goal).subject;
-  return planning?.issue?.title ?? (task.title === task.name ? "" : task.title.replace(KIND_OF_DOCUMENT, ""));
+  return (
+    planning?.issue?.title.replace(KIND_OF_ISSUE, "") ??
+    (task.title === task.name ? "" : task.title.replace(KIND_OF_DOCUMENT, ""))
+  );
 }
 
 /** The task's title, after the steps' weightiest type, or after the ticket or the area with which they all begin. */

@@ -57,6 +57,14 @@ describe.each([
     },
   );
 
+  test("tests that were skipped are not green, although a status is", async () => {
+    const { hub, pull, follow } = await pullFor();
+    hub.check(pull.headRefOid(), "test", "SKIPPED");
+    hub.status(pull.headRefOid(), "cla", "SUCCESS");
+
+    expect(waitingFor(await follow("--merge"))).toBe("a first check");
+  });
+
   test("a workflow that never ran is not hidden by another of the same name", async () => {
     const { hub, pull, follow } = await pullFor();
     hub.workflow(pull.headRefOid(), "CI", "STARTUP_FAILURE", "tests.yml");

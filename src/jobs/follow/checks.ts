@@ -28,7 +28,9 @@ export function optionalFailures({ checks }: PullRequest): string[] {
 export function checksOf(pull: PullRequest): Following["checks"] {
   if (required(pull, "failed", "invalid").length > 0) return "failed";
   if (required(pull, "pending", "stopped").length > 0) return "pending";
-  return pull.checks.some(({ state }) => state === "passed") ? "passed" : "none";
+  // A status such as a signed agreement does not stand for tests that were skipped.
+  const skipsTests = required(pull, "skipped").some(({ name }) => /test|\bci\b/i.test(name));
+  return pull.checks.some(({ state, job }) => state === "passed" && (job !== null || !skipsTests)) ? "passed" : "none";
 }
 
 /** A check may have been renamed, or run only when a pull request is opened, so none is awaited for good. */
