@@ -226,14 +226,17 @@ describe("--squash", () => {
     expect(messageOf(box, "main")).toMatch(/^ABC-7 Export orders\n/);
   });
 
-  test("keeps the scope that its steps share, and none of their Change-Ids", async () => {
-    const coder = byStep(offers("fix(csv): quote\n\nChange-Id: I1"), offers("feat(csv): write\n\nChange-Id: I2"));
+  test("keeps the scope that its steps share, and none of their Change-Ids or marks for CI", async () => {
+    const coder = byStep(
+      offers("fix(csv): quote [skip ci]\n\nChange-Id: I1"),
+      offers("feat(csv): write\n\nChange-Id: I2"),
+    );
     const box = twoSteps({ coder });
 
     await box.pawl("run", "feature.md", "--merge", "--squash");
 
     expect(messageOf(box, "main")).toMatch(/^feat\(csv\): export orders\n/);
-    expect(messageOf(box, "main")).not.toContain("Change-Id");
+    expect(messageOf(box, "main")).not.toMatch(/Change-Id|skip ci/);
   });
 
   test("has the whole of a title with a full stop in it, and lists a step whose subject only begins the same", async () => {

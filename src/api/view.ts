@@ -91,7 +91,7 @@ export function taskData(view: TaskView): TaskData {
     merged,
     pull_request: url,
     pull_request_status: following && {
-      state: merged ? "merged" : following.state,
+      state: following.state,
       checks: following.checks,
       waiting_for: (!merged && following.waitingFor) || null,
       rounds: following.rounds,

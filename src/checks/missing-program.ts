@@ -16,6 +16,8 @@ const BUILT_IN =
 /** A line that branches, or that changes PATH, may well work without a program that it names. */
 const UNSURE =
   /\|\||[`(){}]|\bPATH=|(?:^|[;&] *)(?:if|for|while|until|case|command|type|hash|which|export|eval|source|\.) /;
+/** These are the same program in any folder, and no virtualenv brings them. */
+const SYSTEM_WIDE = /^(?:uv|poetry|npm|pnpm|yarn|cargo|go|make|mvn)$/;
 const MAKES_VIRTUALENV = /\b(?:venv|virtualenv|uv|poetry|pipenv|pdm|pip3?)\b/;
 
 /** The checks that cannot start, because their program is not installed and the setup will not bring it. */
@@ -33,8 +35,7 @@ export function missingPrograms(
   const isInstalledForScript = (program: string) =>
     existsSync(join(root, "node_modules/.bin", program)) || !knowsPackages || manifest?.includes(`"${program}":`);
   const isInstalledBySetup = (program: string) =>
-    setupText.includes(`install ${program}`) ||
-    (MAKES_VIRTUALENV.test(setupText) && !/^(?:uv|poetry|npm|pnpm|yarn|cargo|go|make|mvn)$/.test(program));
+    setupText.includes(`install ${program}`) || (MAKES_VIRTUALENV.test(setupText) && !SYSTEM_WIDE.test(program));
 
   const runsModule = (program: string, verb: string) =>
     /^python[\d.]*$/.test(program) && verb === "-m" && setup.length === 0;
@@ -63,7 +64,9 @@ export function missingPrograms(
 function certainStages(line: string): string[][] {
   const stages = UNSURE.test(line) || !isWellFormed(line) ? [] : stagesOf(line).map(({ words }) => words);
   const end = stages.findIndex(([program = ""]) => program === "cd" || /^\.|^[^/].*\/|[$~]/.test(program));
-  return end < 0 ? stages : stages.slice(0, end);
+  if (end < 0) return stages;
+  const [next = ""] = (stages[end]?.[0] === "cd" && stages[end + 1]) || [];
+  return [...stages.slice(0, end), ...(SYSTEM_WIDE.test(next) ? [[next]] : [])];
 }
 
 function lacksModule(python: string, name: string, cwd: string, env: NodeJS.ProcessEnv): boolean {

@@ -21,6 +21,8 @@ const TYPES_BY_WEIGHT = ["feat", "fix", "perf"];
 /** What the templates put around a plan's or an issue's title. It speaks of the document, and not of the change. */
 const KIND_OF_DOCUMENT = /^(?:(?:implementation )?plan|tasks)(?:: |$)| (?:[-–—] )?implementation plan$/i;
 const KIND_OF_ISSUE = /^\[[a-z ]{1,20}\]:? /i;
+/** In a squash, one step's mark would turn CI off for them all. */
+const SKIPS_CI = / ?\[(?:skip ci|ci skip|no ci|skip actions|actions skip)\]/gi;
 
 /** What a commit says when neither the plan nor its coder has given a message. It claims no kind of change. */
 export function messageOfLastResort(
@@ -56,7 +58,9 @@ export async function taskMessage(
   const leader = isSole || isLedByStep || !titleOf(services) ? weightiest : undefined;
   const lead = leader ? paragraphs(leader.subject, leader.body) : titleMessage(services, subjects);
   const rest = written.filter((each) => each.subject !== partsOf(lead).subject || !lead.includes(each.body));
-  const list = rest.map(({ subject, body }) => paragraphs(wrapped(bullets([subject])), body.replace(/^(?=.)/gm, "  ")));
+  const list = rest.map(({ subject, body }) =>
+    paragraphs(wrapped(bullets([subject.replace(SKIPS_CI, "")])), body.replace(/^(?=.)/gm, "  ")),
+  );
   const breaking = written.map((each) => each.breaking || (each === leader ? "" : footerFor(each.subject)));
   // Gerrit's id names one commit, and its hook gives the new one its own.
   const trailers = [...new Set(written.flatMap((each) => each.trailers))]

@@ -5,7 +5,8 @@ import { plural } from "./phrases.ts";
 export function describePullRequest({ following, merged }: Pick<TaskRecord, "following" | "merged">): string {
   if (!following) return "";
   const { state, waitingFor, rounds } = following;
-  if (merged || state === "closed") return merged ? "merged" : state;
+  if (state === "merged" || state === "closed") return state;
+  if (merged) return `last seen ${state}`;
   return [state, waitingFor && `waits for ${waitingFor}`, rounds > 0 && `after ${plural(rounds, "round")}`]
     .filter(Boolean)
     .join(", ");

@@ -275,3 +275,27 @@ test.each([
 
   expect(pull.title).toBe(wanted);
 });
+
+test("a maintainer's plea not to merge holds until their next word", async () => {
+  const { hub, pull, follow } = await teamWithPull({
+    coders: { "comments-1": says({ summary: "[1] No change: agreed." }) },
+  });
+  hub.check(pull.headRefOid(), "test", "SUCCESS");
+  hub.comment(pull, "ada", "Do not merge yet, wait for the release.");
+
+  await follow("--merge");
+  expect(waitingFor(await follow("--merge"))).toBe("a review");
+
+  hub.comment(pull, "ada", "LGTM");
+  expect((await follow("--merge")).data.merged).toBe(true);
+});
+
+test("a pull request is not called merged because the task was merged here", async () => {
+  const { box, follow } = await teamWithPull();
+  await follow();
+
+  const { data } = await box.json("merge", "feature");
+
+  expect(data).toMatchObject({ merged: true, pull_request_status: { state: "open", waiting_for: null } });
+  expect((await box.pawl("status", "feature")).stdout).toContain("last seen open");
+});

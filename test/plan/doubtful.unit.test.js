@@ -212,3 +212,14 @@ test("a story's reviewer's boxes are no steps and no doubt, and are said to be l
     issues: [{ code: "W028" }],
   });
 });
+
+test.each([
+  [" - SKIPPED", { certain: true, steps: [{ optional: true }] }],
+  [" - DONE", { certain: false }],
+  [" ✅", { certain: false }],
+])("a tool's open box that ends in %j is not built unasked", (remark, wanted) => {
+  expect(read("# Tasks", "## Phase 1: Setup", `- [ ] T001 Add the demo${remark}`)).toMatchObject({
+    format: "speckit",
+    ...wanted,
+  });
+});

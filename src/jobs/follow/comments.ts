@@ -47,10 +47,20 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   return { requests, hasObjection: await hasObjection(look) };
 }
 
+const HOLDS_THE_MERGE = /(?:\bnot|n['’]t)(?: be)? merge|\bhold (?:off|this|the merge)|\bon hold\b/i;
+
+/** A request for changes stands until its author's next verdict, and a plea not to merge until their next word. */
 async function hasObjection(look: Look): Promise<boolean> {
-  const verdicts = look.pull.reviews.filter(({ verdict }) => verdict !== "commented");
-  for (const review of new Map(verdicts.map((each) => [each.author, each])).values())
-    if (review.verdict === "changes" && (await isTrusted(look, review))) return true;
+  const { reviews, comments } = look.pull;
+  const latest = <Each extends Comment>(all: Each[]) => [...new Map(all.map((each) => [each.author, each])).values()];
+  const words = [...reviews, ...comments]
+    .filter((each) => !each.isBot && !isPawls(look, each))
+    .sort((a, b) => a.at - b.at);
+  const objections = [
+    ...latest(reviews.filter(({ verdict }) => verdict !== "commented")).filter(({ verdict }) => verdict === "changes"),
+    ...latest(words).filter(({ body }) => HOLDS_THE_MERGE.test(body)),
+  ];
+  for (const objection of objections) if (await isTrusted(look, objection)) return true;
   return false;
 }
 

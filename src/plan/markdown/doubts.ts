@@ -8,7 +8,7 @@ import { STEP_HEADING } from "../formats/headings.ts";
 import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, STEPS_TITLE, wordsOf } from "./found.ts";
-import { isDroppedItem, isTicked } from "./marks.ts";
+import { endsAsDone, isDroppedItem, isTicked } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
 
@@ -35,6 +35,7 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),
     ...(isFree ? [] : openOverTickedBoxes(found)),
+    ...(sign < 0 ? unreadSign(document, found, remarkedItem(found)) : []),
     ...strayWork(document, inStep, criteria, isFree),
     ...(isFree ? [...otherReading(document, inStep, found), ...unreadOrder(document, found)] : []),
   ];
@@ -60,6 +61,13 @@ function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue
   if (!step) return [];
   const message = `"${oneLine(step.title, 50)}" is marked as ${step.done ? "done" : "not to be built"}, but has open boxes.`;
   return [problem("W026", step.line, message, "Tick them, or write [ ]* for those that are not to be built.")];
+}
+
+/** The index of an open box that ends by saying that it is done, or -1. A person may write that in any format. */
+function remarkedItem({ steps }: Found): number {
+  const items = steps.flatMap((step) => (step.done || step.optional ? [] : itemsOf(step)));
+  const item = items.find(({ text, done, optional }) => !done && !optional && endsAsDone(text));
+  return (item?.line ?? 0) - 1;
 }
 
 /** A tool may leave a step's own box open when the last of its parts is ticked. */

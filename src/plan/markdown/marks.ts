@@ -25,7 +25,9 @@ const DROPPED_IN_TITLE = [
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
 /** In "Add a name field (optional)" it is the field that is optional. */
-const DROPPED_ITEM = new RegExp(`[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$`);
+const DROPPED_ITEM = new RegExp(
+  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}${shouted(DROPPED)}\\b`,
+);
 /** A plain bullet such as "- status: done" describes data, and "Complete rewrite" is no status. */
 const STATUS = new RegExp(
   `^((?:> )?(?:(?:[-*+] )?[*_]{2})?status[*_]{0,2}:[*_]{0,2} {1,8}[*_\`]{0,2})` +
@@ -40,6 +42,10 @@ export function isTicked(mark: string): boolean {
 /** A title without the mark that says it is done, so that adding one does not make it another step. */
 export function withoutDoneMark(title: string): string {
   return DONE_IN_TITLE.reduce((text, mark) => text.replace(mark, ""), title);
+}
+
+export function endsAsDone(text: string): boolean {
+  return DONE_IN_TITLE.slice(1).some((mark) => mark.test(text.slice(-200)));
 }
 
 export function isDroppedTitle(title: string): boolean {
