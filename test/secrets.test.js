@@ -154,20 +154,24 @@ test("the report and the diff hide what only the rules know for a secret, before
   }
 });
 
-test("the report and the diff hide a token that the change removes", async () => {
-  const box = project({
-    files: { "api.js": `const token = "${TOKEN}";\n` },
-    coder: "echo 'const token = env.TOKEN;' > api.js",
-  });
-  await box.pawl("run", "feature.md");
+test.each([TOKEN, "Zq8vKm2xRt7wLp4n"])(
+  "the report and the diff hide a secret that the change removes",
+  async (secret) => {
+    const box = project({
+      files: { "api.js": `const token = "${secret}";\n` },
+      coder: "echo 'const token = env.TOKEN;' > api.js",
+    });
+    box.env.DEPLOY_PASSWORD = "Zq8vKm2xRt7wLp4n";
+    await box.pawl("run", "feature.md");
 
-  const shown = [
-    (await box.pawl("diff", "feature")).stdout,
-    box.read((await box.json("report", "feature")).data.file, "/"),
-  ];
+    const shown = [
+      (await box.pawl("diff", "feature")).stdout,
+      box.read((await box.json("report", "feature")).data.file, "/"),
+    ];
 
-  for (const text of shown) expect([text.includes("[redacted]"), text.includes(TOKEN)]).toEqual([true, false]);
-});
+    for (const text of shown) expect([text.includes("[redacted]"), text.includes(secret)]).toEqual([true, false]);
+  },
+);
 
 test("a placeholder in the shape of a token blocks nothing", async () => {
   const box = withEnv({ coder: `echo ghp_${"x".repeat(36)} xoxb-your-bot-token > README.md` });

@@ -109,6 +109,8 @@ export const taskMachine = taskSetup.createMachine({
       target: ".executing",
       actions: assign(({ context: { pause, renewedAt, intent, pullRequest, following }, event }) => ({
         ...event.record,
+        // The branch has been taken back, whatever was on it.
+        stray: null,
         pause,
         renewedAt,
         intent,

@@ -30,18 +30,22 @@ export async function hideSecrets(workspace: Workspace, places: SecretPlaces): P
 export async function learnSecretsIn(workspace: Workspace, patches: string[], base: string): Promise<void> {
   // With a sign before each of its lines, a private key would not be recognised.
   const text = patches.join("\n").replace(/^[-+ ]/gm, "");
-  const gate = new SecretGate(workspace.repository.git, []);
-  workspace.hideFound(await gate.valuesIn(text, [base]));
+  workspace.hideFound(await new SecretGate(workspace.repository.git, []).valuesIn(text, [base]));
   // What a change takes out was no example, although the base holds it.
   const removed = patches.flatMap((patch) => patch.match(/(?<=^-).*/gm) ?? []);
-  workspace.hideFound(await gate.valuesIn(removed.join("\n"), []));
+  workspace.hideFound(await secretsIn(workspace, removed.join("\n")));
 }
 
 /** A person's words, as far as they may go into a name that is pushed. */
 export async function withoutSecrets(workspace: Workspace, text: string): Promise<string> {
-  const secrets = knownSecrets(workspace, await usersPlaces(workspace));
-  const values = await new SecretGate(workspace.repository.git, secrets).valuesIn(text, []);
-  return createRedact(secrets)(hideAll(values, text)).replaceAll("[redacted]", "");
+  return createRedact([])(hideAll(await secretsIn(workspace, text), text)).replaceAll("[redacted]", "");
+}
+
+/** All that is known or looks like a secret, whether or not it is committed. */
+async function secretsIn(workspace: Workspace, text: string): Promise<string[]> {
+  if (!text) return [];
+  const known = knownSecrets(workspace, await usersPlaces(workspace));
+  return new SecretGate(workspace.repository.git, known).valuesIn(text, []);
 }
 
 /** The gate, for a command that has no coder to send a finding to. */

@@ -21,3 +21,10 @@ test("a seed replays to the same events, whichever seeds ran before it", async (
   expect(alone.length).toBeGreaterThan(5);
   expect((await traceOf(10, 3)).slice(-alone.length)).toEqual(alone);
 });
+
+test("a task carries on after an undo that takes a stray commit off its branch", async () => {
+  const lines = [];
+  await simulate(540, 1, { trace: (line) => lines.push(line) });
+
+  expect(lines.join("\n")).toMatch(/STRAYED.*UNDO.*revise-1 CODED/s);
+});

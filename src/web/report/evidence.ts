@@ -53,7 +53,7 @@ function checkOf({ label, passed, flaky, ending, output, durationMs, tree }: Che
   const steady = passed ? badge("good", "passed") : badge("bad", "failed");
   const symbol = flaky ? badge("wary", "flaky") : steady;
   const shown = clip(output.trimEnd(), passed && !flaky ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
-  return html`<details class="check"><summary>${symbol} <code class="grows">${label}</code>
+  return html`<details class="check"><summary>${symbol} <span class="grows">${codeOf(label)}</span>
     <span class="muted">${!passed && `${ending} · `}${duration(durationMs)} · tree <code title="${tree}">${short(tree)}</code></span>
     </summary><pre>${shown || "(no output)"}</pre></details>`;
 }
