@@ -27,3 +27,10 @@ test.each([
 ])("a number within an answer starts no other, in %j", (summary, first) => {
   expect([answerTo(1, [summary]), answerTo(2, [summary])]).toEqual([first, "It returns [1] then."]);
 });
+
+test.each(["I renamed it, and [2] needs no change.", "I mended both, [1] and [2], by renaming."])(
+  "%j only mentions numbers, and answers each comment",
+  (summary) => {
+    expect([answerTo(1, [summary]), answerTo(2, [summary])]).toEqual([summary, summary]);
+  },
+);

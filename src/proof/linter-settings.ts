@@ -13,7 +13,7 @@ const SHARED_SETTINGS = /(?:^|\/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.t
 const MANIFEST = /(?:^|\/)package\.json$/;
 const LINTER_KEY = /^(?:\w*lint(?:Config|Ignore)?|xo|(?:ts-)?standard)$/;
 const EXEMPTS =
-  /ignore|exclu|disable|skip|["']!|["': =](?:off|allow|warn)["',\s]*$|["'](?:off|allow)["']|[:=]\s*false|\ballow\w*\s*=\s*true|["']: *0\b/i;
+  /ignore|exclu|disable|skip|["']!|["': =](?:off|allow|warn)["',\s]*$|["'](?:off|allow)["']|(?<!\b(?:implicit_|allow|preview|bracket|use)\w{0,40}["']? ?)[:=]\s*false|\ballow\w*\s*=\s*true|["']: *0\b/i;
 
 /** A line of a linter's settings either asks for something, or exempts something from it. */
 interface Setting {

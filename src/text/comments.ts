@@ -46,14 +46,16 @@ const LEADS = [/(?:^|\n)[-*#> ]*(?:comment )?$/i, /(?:[.,!?;:][)"'`]?|\band) $/]
 
 /** What a summary says after each "[n]". A number may also be referred to, so its most prominent place counts. */
 function numberedParts(summary: string): Map<number, string> {
-  const labels = [...summary.matchAll(NUMBERS)].flatMap(({ 0: label, index }) => {
+  const labels = [...summary.matchAll(NUMBERS)].flatMap(({ 0: label, index }, nth, all) => {
     const end = index + label.length;
     const before = summary.slice(Math.max(0, index - 40), index);
     const rank = [...LEADS.map((lead) => lead.test(before)), /^ \p{Lu}/u.test(summary.slice(end, end + 2))].indexOf(
       true,
     );
     const start = index - (LEADS[0]?.exec(before)?.[0].length ?? 0);
-    return rank < 0 ? [] : { numbers: numbersIn(label), rank, start, end };
+    // Within a sentence, only the start of a list is the first answer.
+    const isMention = nth === 0 && /(?:,|and) $/.test(before) && !(label.includes("[1]") && all.length > 1);
+    return rank < 0 || isMention ? [] : { numbers: numbersIn(label), rank, start, end };
   });
   const own = labels.filter(
     ({ numbers, rank }) =>

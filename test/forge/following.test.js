@@ -284,6 +284,7 @@ test("a maintainer's plea not to merge holds until their next word", async () =>
   hub.comment(pull, "ada", "Do not merge yet, wait for the release.");
 
   await follow("--merge");
+  hub.review(pull, "ada", "COMMENTED", "");
   expect(waitingFor(await follow("--merge"))).toBe("a review");
 
   hub.comment(pull, "ada", "LGTM");

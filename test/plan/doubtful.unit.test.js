@@ -223,3 +223,12 @@ test.each([
     ...wanted,
   });
 });
+
+test("a word such as OPTIONAL in the middle of a box leaves it to be built", () => {
+  const { steps } = read(
+    "# Tasks",
+    "## Phase 1: Setup",
+    "- [ ] T001 Add `nickname` - OPTIONAL field, 40 letters at most",
+  );
+  expect(steps).toMatchObject([{ optional: false }]);
+});

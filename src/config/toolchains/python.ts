@@ -26,6 +26,7 @@ export function python(project: Project): Toolchain | null {
 const PYTEST: Choosing = {
   start: /^(?!.*\binstall\b)(?:.*?[ /])?pytest(?!\S)/,
   options: optionsOf("--doctest-modules", "-[km]|--(?:ignore(?:-glob)?|deselect)"),
+  building: optionsOf("--doctest-modules", "(?!)"),
 };
 
 function runBy(launcher: string, check: string, { ci }: Project): string[] {

@@ -47,13 +47,13 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   return { requests, hasObjection: await hasObjection(look) };
 }
 
-const HOLDS_THE_MERGE = /(?:\bnot|n['’]t)(?: be)? merge|\bhold (?:off|this|the merge)|\bon hold\b/i;
+const HOLDS_THE_MERGE = /(?:\bnot|n['’]t) (?:merge\b|be merged)|\bhold off\b|(?<!no longer |not )\bon hold\b/i;
 
 /** A request for changes stands until its author's next verdict, and a plea not to merge until their next word. */
 async function hasObjection(look: Look): Promise<boolean> {
   const { reviews, comments } = look.pull;
   const latest = <Each extends Comment>(all: Each[]) => [...new Map(all.map((each) => [each.author, each])).values()];
-  const words = [...reviews, ...comments]
+  const words = [...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"), ...comments]
     .filter((each) => !each.isBot && !isPawls(look, each))
     .sort((a, b) => a.at - b.at);
   const objections = [

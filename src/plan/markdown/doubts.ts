@@ -35,7 +35,7 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),
     ...(isFree ? [] : openOverTickedBoxes(found)),
-    ...(sign < 0 ? unreadSign(document, found, remarkedItem(found)) : []),
+    ...(sign < 0 && !isPawls ? unreadSign(document, found, remarkedItem(found)) : []),
     ...strayWork(document, inStep, criteria, isFree),
     ...(isFree ? [...otherReading(document, inStep, found), ...unreadOrder(document, found)] : []),
   ];

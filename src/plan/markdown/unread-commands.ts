@@ -16,7 +16,7 @@ const LEAD = /^[^`:]{1,40}(?=:[*_ ]*`)/;
 export function unreadCommands(document: Document, from: number, end: number, checks: Item[]): Issue[] {
   const read = new Set(checks.flatMap(({ text }) => commandsIn(text)));
   const title = document.lines[from - 1]?.text ?? "";
-  let label = /\bverif(?:y|ication)\b|[:.] (?:final )?validat/i.test(title) ? title : "";
+  let label = /\bverif(?:y|ication)\b|(?:[:.&]|\band) (?:final )?validat/i.test(title) ? title : "";
   const unread = document.lines.slice(from, end).flatMap((line, offset) => {
     label = labelOf(line)?.name ?? label;
     const own = line.box?.text ?? line.text.replace(BULLET, "");

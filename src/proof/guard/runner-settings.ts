@@ -7,11 +7,13 @@ import type { ChangedFiles } from "./change.ts";
 import { javascript } from "./languages/javascript.ts";
 import { DOUBLE_QUOTED, HASH_COMMENT, Source, type Syntax } from "./source.ts";
 
-/** The settings with which one test runner can be made to run less. Every pattern but `file` is global. */
+/** The settings with which one test runner can be made to run less. Every pattern but `file` and `part` is global. */
 interface Runner {
   names: string[];
   file: RegExp;
   syntax?: Syntax;
+  /** The only part of the file that counts. */
+  part?: RegExp;
   /** The keys of lists of what to leave out, and of what to run. */
   excludes?: RegExp;
   includes?: RegExp;
@@ -53,8 +55,9 @@ const RUNNERS: Runner[] = [
   {
     names: ["tox"],
     file: /(?:^|\/)tox\.ini$/,
+    part: /^\[testenv\].*(?:\n(?!\[).*)*/m,
     switches:
-      /(?<=\bpytest (?:.{0,200} )?)(?:-[km] +(?:"[^"\n]*"|'[^'\n]*'|\S+)|[\w/]+\.py\b\S*)|^ignore_outcome *= *[Tt]rue/gm,
+      /(?<=\bpytest (?:.{0,200} )?)-[km] +(?:"[^"\n]*"|'[^'\n]*'|\S+)|\bpytest(?= .*\.py\b)|^ignore_outcome *= *[Tt]rue/gm,
   },
   { names: ["bun"], file: /(?:^|\/)bunfig\.toml$/, excludes: keys("pathIgnorePatterns"), switches: /^root *=.*/gm },
   {
@@ -108,7 +111,8 @@ export async function guardRunnerSettings(files: ChangedFiles, asked: Asked): Pr
 }
 
 /** The text without its comments, and without the parts that are not about tests. */
-function settingsIn(text: string, { syntax = HASHES }: Runner): string {
+function settingsIn(whole: string, { syntax = HASHES, part }: Runner): string {
+  const text = part ? (part.exec(whole)?.[0] ?? "") : whole;
   const source = new Source(text, syntax);
   let kept = "";
   let from = 0;
