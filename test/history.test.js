@@ -255,6 +255,7 @@ describe("--squash", () => {
     ["Plan: Fix the redirect", "fix: the redirect"],
     ["Fix the redirect Implementation Plan", "fix: the redirect"],
     ["Fix and document the redirect", "fix: fix and document the redirect"],
+    ["Fix: crash on save", "fix: crash on save"],
     ["Implementation Plan", "fix: keep the query"],
   ])("of a plan called %s names only the change", async (title, subject) => {
     const box = conventional({

@@ -23,7 +23,11 @@ export function isConventional(subjects: string[]): boolean {
 /** A subject made of a title, in the repository's habit. `type` is for a log that gives each commit one. */
 export function defaultSubject(title: string, type: string, conventional: boolean): string {
   const subject = oneLine(title.replaceAll("`", "")).replace(/\.$/, "");
-  if (!conventional || CONVENTIONAL.test(subject)) return subject;
+  const typed = subject.replace(/^\w+(?=[(!:])/, (word) =>
+    USUAL_TYPES.includes(word.toLowerCase()) ? word.toLowerCase() : word,
+  );
+  if (!conventional) return subject;
+  if (CONVENTIONAL.test(typed)) return typed;
   // After `fix: `, the verb "fix" would be said twice.
   const [verb = ""] = type.split("(");
   const after = subject.slice(verb.length + 1);

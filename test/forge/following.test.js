@@ -276,12 +276,15 @@ test.each([
   expect(pull.title).toBe(wanted);
 });
 
-test("a maintainer's plea not to merge holds until their next word", async () => {
+test.each([
+  ["a comment", (hub, pull, text) => hub.comment(pull, "ada", text)],
+  ["a thread", (hub, pull, text) => hub.thread(pull, "ada", text)],
+])("a maintainer's plea not to merge, in %s, holds until their next word", async (_, say) => {
   const { hub, pull, follow } = await teamWithPull({
     coders: { "comments-1": says({ summary: "[1] No change: agreed." }) },
   });
   hub.check(pull.headRefOid(), "test", "SUCCESS");
-  hub.comment(pull, "ada", "Do not merge yet, wait for the release.");
+  say(hub, pull, "Do **not** merge yet, wait for the release.");
 
   await follow("--merge");
   hub.review(pull, "ada", "COMMENTED", "");

@@ -47,18 +47,23 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   return { requests, hasObjection: await hasObjection(look) };
 }
 
-const HOLDS_THE_MERGE = /(?:\bnot|n['’]t) (?:merge\b|be merged)|\bhold off\b|(?<!no longer |not )\bon hold\b/i;
+const HOLDS_THE_MERGE = /(?:\bnot|n['’]?t) (?:merge\b|be merged)|\bhold off\b|(?<!no longer |not )\bon hold\b/i;
 
 /** A request for changes stands until its author's next verdict, and a plea not to merge until their next word. */
 async function hasObjection(look: Look): Promise<boolean> {
-  const { reviews, comments } = look.pull;
+  const { reviews, comments, threads } = look.pull;
+  const inThreads = threads.flatMap((thread) => (thread.isResolved ? [] : thread.comments));
   const latest = <Each extends Comment>(all: Each[]) => [...new Map(all.map((each) => [each.author, each])).values()];
-  const words = [...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"), ...comments]
+  const words = [
+    ...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"),
+    ...comments,
+    ...inThreads,
+  ]
     .filter((each) => !each.isBot && !isPawls(look, each))
     .sort((a, b) => a.at - b.at);
   const objections = [
     ...latest(reviews.filter(({ verdict }) => verdict !== "commented")).filter(({ verdict }) => verdict === "changes"),
-    ...latest(words).filter(({ body }) => HOLDS_THE_MERGE.test(body)),
+    ...latest(words).filter(({ body }) => HOLDS_THE_MERGE.test(body.replace(/[*_\s]+/g, " "))),
   ];
   for (const objection of objections) if (await isTrusted(look, objection)) return true;
   return false;
