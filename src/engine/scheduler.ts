@@ -147,7 +147,9 @@ function startSteps(driver: Driver, room: number): boolean {
   if (task.state !== "executing.building" || task.record.tip !== task.record.checkedTip) return false;
   const expired = heldSteps(db, taskId).filter(({ expiresAt }) => expiresAt <= clock.now());
   for (const { anchor } of expired) driver.toStep(anchor, { type: "RELEASE" });
-  for (let active = openJobs(db, taskId).filter(countsTowardLimit).length; ; active++) {
+  const isActive = (job: Job) =>
+    countsTowardLimit(job) && (job.status === "running" || !job.step || driver.step(job.step).unmet === 0);
+  for (let active = openJobs(db, taskId).filter(isActive).length; ; active++) {
     const anchor = nextReadyStep(db, taskId);
     if (!anchor || active >= room) return anchor !== undefined;
     driver.toStep(anchor, { type: "START" });
@@ -157,10 +159,10 @@ function startSteps(driver: Driver, room: number): boolean {
 export function mayStart({ step, kind }: Job, driver: Driver, { state, record, rules }: Task = driver.task): boolean {
   if (step === null) return !(kind === "baseline" && rules.baseDoubt);
   if (phaseOf(state) !== "executing" || record.tip !== record.checkedTip) return false;
-  if (kind === "land") {
-    const { unmet, record: own } = driver.step(step);
-    return state === "executing.building" && !(own.isReplayed && unmet > 0);
-  }
+  // An undo may have taken what a step needs off the branch, to be landed again.
+  const needsOthers = () => driver.step(step).unmet > 0;
+  if (kind === "land") return state === "executing.building" && !needsOthers();
+  if ((kind === "coder" || kind === "tick") && needsOthers()) return false;
   // A stray commit may be a person's fix, which the next attempt should build on.
   if (record.stray && (kind === "coder" || kind === "tick")) return false;
   // Until the baseline is in, nobody knows which failures are the step's own, or whether the checks work at all.

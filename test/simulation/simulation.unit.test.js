@@ -28,3 +28,10 @@ test("a task carries on after an undo that takes a stray commit off its branch",
 
   expect(lines.join("\n")).toMatch(/STRAYED.*UNDO.*revise-1 CODED/s);
 });
+
+test("a step under way waits while an undo has what it needs off the branch", async () => {
+  const lines = [];
+  await simulate(676, 1, { trace: (line) => lines.push(line) });
+
+  expect(lines.join("\n")).toMatch(/step-1 REPLAY.*step-5 RETRY/s);
+});
