@@ -298,7 +298,8 @@ test.each([
   },
   ...[
     ["go.mod", "go test -v -short -skip TestDB -coverprofile=c.out ./...", "go test -short -skip TestDB ./..."],
-    ["Cargo.toml", "cargo test --lib -- --nocapture --skip net", "cargo test --lib -- --skip net"],
+    ["Cargo.toml", "cargo test -- --nocapture --skip net", "cargo test -- --skip net"],
+    ["Cargo.toml", "RUSTFLAGS=loom cargo test --lib", "cargo test"],
     ["Cargo.toml", "cargo test -- --nocapture", "cargo test"],
     [
       "pytest.ini",

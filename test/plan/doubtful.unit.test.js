@@ -232,3 +232,13 @@ test("a word such as OPTIONAL in the middle of a box leaves it to be built", () 
   );
   expect(steps).toMatchObject([{ optional: false }]);
 });
+
+test("Spec Kit's stories run in order if the plan says so in prose", () => {
+  const phases = ["Setup", "User Story 1", "User Story 2"].map(
+    (title, at) => `## Phase ${at + 1}: ${title}\n- [ ] T00${at} Do it`,
+  );
+  const needs = (...more) =>
+    read(...phases, "## Dependencies", "- All user stories depend on Phase 1.", ...more).steps[2].dependsOn;
+
+  expect([needs(), needs("- Build US1 and US2 sequentially, in that order.")]).toEqual([["step-1"], ["step-2"]]);
+});

@@ -22,11 +22,8 @@ export function ruby({ has }: Project): Toolchain | null {
 const plainLines = ({ ci }: Project) => ci.map((job) => job.map(({ text }) => text).filter(standsAlone));
 
 const CARGO: Choosing = {
-  start: /^(?:\w+=.* )?cargo test(?!\S)/,
-  options: optionsOf(
-    "--(?:all-features|no-default-features|lib|bins|tests)|--(?= .*--skip)",
-    "--features|--exclude|--skip",
-  ),
+  start: /^(?:\w+=.* )?cargo test(?!\S)(?!.* --(?:lib|bins|tests?)\b)/,
+  options: optionsOf("--(?:all-features|no-default-features)|--(?= .*--skip)", "--features|--exclude|--skip"),
   building: optionsOf("--all-features", "--features"),
 };
 const GO: Choosing = {

@@ -37,7 +37,7 @@ export function readSpecKit(document: Document, issues: Issue[]): Found | null {
 /** Follows the closing section's account of the phases. A phase that it says nothing about waits for all before it. */
 function orderPhases(document: Document, phases: DraftStep[], issues: Issue[]): void {
   const stated = new Map<DraftStep, Set<DraftStep>>();
-  const statements = statementsIn(document);
+  const statements = withoutSequence(statementsIn(document), phases);
   for (const { subject, text } of statements) {
     const needed = neededIn(text);
     const isFree = /^\W*no dependencies(?! on)/i.test(text);
@@ -63,6 +63,18 @@ function orderPhases(document: Document, phases: DraftStep[], issues: Issue[]): 
   for (const { phase, dependsOn } of nodes) phase.needs ??= dependsOn.map((name) => ({ name, line }));
 }
 
+/** None count if one says to build some phases one after another, and not merely that one may. All then run in order. */
+function withoutSequence<Statement extends { text: string }>(
+  statements: Statement[],
+  phases: DraftStep[],
+): Statement[] {
+  const asksForOrder = ({ text }: Statement) =>
+    /sequentially|in th(?:at|is) order/i.test(text) &&
+    !/\b(?:or|can|may)\b/i.test(text) &&
+    phasesNamed(text, phases, [hasNumber, tellsStory]).length > 1;
+  return statements.some(asksForOrder) ? [] : statements;
+}
+
 /** Bullets such as "**Foundational (Phase 2)**: Depends on Setup". */
 function statementsIn(document: Document): { subject: string; text: string; line: number }[] {
   const isAbout = ({ text }: Heading) => /dependenc/i.test(text) && !NAMED_GROUP.test(text);
@@ -74,7 +86,7 @@ function statementsIn(document: Document): { subject: string; text: string; line
         .slice(0, 1000)
         .replaceAll("*", "");
       const [, subject, rest] = /^([^:]{1,100}?)(?::| (?=depends? on|requires?\b))(.*)$/i.exec(whole) ?? [];
-      return subject && rest ? { subject, text: rest, line: at + offset + 1 } : [];
+      return { subject: subject ?? "", text: rest ?? whole, line: at + offset + 1 };
     }),
   );
   return bullets.slice(0, 2 * MAX_RELATED_PHASES);

@@ -7,7 +7,7 @@ import { labelIn, labelName, runsTests } from "./label.ts";
 import { isDroppedItem, isTicked } from "./marks.ts";
 
 const ACCEPTANCE =
-  /\b(?:acceptance|success|exit|completion|validation|verification) criteria\b|^(?:(?:validation (?:and )?)?acceptance|definition of done|done when)$/;
+  /\b(?:acceptance|success|exit|completion|validation|verification) criteria\b|^(?:(?:validation (?:and )?)?acceptance|definition of done(?: checklist)?|done when)$/;
 const VERIFICATION =
   /^(?:(?:final|overall|automated|manual|end to end) )?(?:verification|validation)(?: and acceptance| checklist| steps| plan)?$|^(?:manual )?test(?:ing)? checklist$/;
 const FOLLOW_UP = /\b(?:future|follow ?(?:ons?|ups?)|not required|out of scope|roadmap)\b/;
