@@ -163,6 +163,8 @@ test.each([
   ["some boxes only check", ["## Work", "- [ ] Save", "## Manual checks", "- [ ] Try it"], /"Manual checks" may not/],
   ["the steps undo the work", ["Save.", "Load.", "Sync.", "## Rollback", "### Step 1: Revert"], /"Rollback" may not/],
   ["every step is for later", ["## Future work", "### Step 1: Sync"], /not to be built/],
+  ["a step's title puts it off", ["## Phase 1: Save", "## Phase 2: Future", "- [ ] Sync"], /"Phase 2: Future" may not/],
+  ["a step is only an idea", ["## Step 1: Save", "## Step 2: Ideas for later"], /Ideas for later" may not/],
   ["a tick is one picture of several", ["## 🔧 Phase 1: Save", "## ✅ Phase 2: Test"], /ornament/],
 ])("it is said when %s", (_, lines, wanted) => {
   expect(said(read("# Notes", ...lines))).toEqual([expect.stringMatching(wanted)]);

@@ -114,6 +114,18 @@ test("a comment on a removed line stays beside that line once it is put back", (
   expect(html`${shown}`.text).toContain(' kept</pre><div class="thread">');
 });
 
+test("a comment whose line is not shown stands apart, and not under a line with the same text", () => {
+  const hunk = "@@ -1,2 +1,3 @@\n+top\n function a() {\n   return null;\n";
+  const files = filesOf(`diff --git a/a.js b/a.js\n--- a/a.js\n+++ b/a.js\n${hunk}`, 1000);
+  const comment = { step: "revise-1", text: "Throw here", answer: "Done", isAnswered: true };
+  for (const line of [4, 10]) {
+    const notes = [{ path: "a.js", line, code: "+  return null;", comment }];
+    const { text } = html`${diffOf({ base: "a", commit: "b", files, notes }, {})}`;
+    expect(text).toContain(`On line ${line} of a.js`);
+    expect(text).not.toContain('</pre><div class="thread">');
+  }
+});
+
 test("an untested line is marked although it is too long to be shown whole", () => {
   const [old, now] = ["old", "now"].map((word) => `${"first, ".repeat(100)}${word}`);
   const notes = [{ path: "a.js", line: 1, code: `+${now}` }];

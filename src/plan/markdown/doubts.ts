@@ -16,9 +16,13 @@ const FREE_FORMS = ["steps", "groups", "list", "checklist"];
 const FIX = "`pawl run` has the planner write such a plan out as steps. With --as-read, it runs this reading.";
 const UNNUMBERED =
   /^(?:(?:final|last)(?: phase| step| task)|(?:(?:final|last)(?:ly)?|first|then|next|also|afterwards)[:,] |(?:phase|stage|step) \S+:)/i;
+/** Words with which a title puts its work off. */
+const LATER = /\b(?:future|later|ideas|backlog|nice.to.have)/i;
 /** Titles of lists that are for a person to follow, once the work is done. */
-const AFTERWARDS =
-  /next steps|rollback|usage|quick start|getting started|how to|future|later|ideas|backlog|nice.to.have|manual|\bqa\b|review|question/i;
+const AFTERWARDS = new RegExp(
+  `${LATER.source}|next steps|rollback|usage|quick start|getting started|how to|manual|\\bqa\\b|review|question`,
+  "i",
+);
 
 const isUnder = (heading: Heading, matches: (each: Heading) => boolean) =>
   matches(heading) || enclosing(heading, matches) !== null;
@@ -150,10 +154,14 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   const ticked = outlines.find(({ at }) => document.lines[at]?.heading?.text.startsWith("✅"));
   if (ticked && !steps[0]?.done) return but(ticked.at, `the tick on "${oneLine(ticked.title, 50)}" may be an ornament`);
   const open = new Set(outlines.flatMap(({ at }, index) => (steps[index]?.done || steps[index]?.optional ? [] : at)));
+  // A step's own title may well speak of a review or a manual.
+  const mayBeAside = (heading: Heading) =>
+    inStep[heading.at]
+      ? LATER.test(heading.text)
+      : isNotWork(heading) || (heading.level > 1 && AFTERWARDS.test(heading.text));
   const aside = document.headings.find(
     (heading) =>
-      !inStep[heading.at] &&
-      (isNotWork(heading) || (heading.level > 1 && AFTERWARDS.test(heading.text))) &&
+      mayBeAside(heading) &&
       inStep.subarray(heading.at, heading.end).some((_, offset) => open.has(heading.at + offset)),
   );
   if (aside) return but(aside.at, `what is under "${oneLine(aside.text, 50)}" may not be work to build`);

@@ -60,7 +60,7 @@ function untestedIn({ kind, from, lines }: Run, notes: LineNote[]): number[] {
   return kind === "added" ? [...new Set(notes.filter(isHere).map(({ line }) => line - from))] : [];
 }
 
-/** The shown line that is nearest to a comment's, on its side of the diff. */
+/** A comment's line, on its side of the diff, if it is shown. The line next to it stands in for one that is gone. */
 function placeOf(runs: Run[], note: LineNote): { run: Run; index: number } | undefined {
   const isOld = note.code.startsWith("-");
   // A removed line that was put back stands among the new file's lines, and has its number there.
@@ -72,15 +72,16 @@ function placeOf(runs: Run[], note: LineNote): { run: Run; index: number } | und
     const index = Math.max(0, Math.min(line - run.from, run.lines.length - 1));
     return { run, index, distance: Math.abs(run.from + index - line) };
   });
-  return places.sort((a, b) => a.distance - b.distance)[0];
+  const isGone = ({ run, index }: { run: Run; index: number }) => run.lines[index]?.slice(1) !== note.code.slice(1);
+  return places.find(({ distance }) => distance === 0) ?? places.find((place) => place.distance === 1 && isGone(place));
 }
 
 /** An element for a stretch of lines, and not for each, keeps a page of many diffs light. A note ends a stretch. */
 function linesOf(file: FileChange, notes: LineNote[], language: string | null): Content {
   const runs = shownRuns(file);
   const comments = notes.filter(({ comment }) => comment).map((note) => ({ note, ...placeOf(runs, note) }));
-  if (runs.length === 0) return comments.map(({ note }) => commentOf(note, true));
-  return runs.map((run, nth) => {
+  const apart = comments.filter(({ run }) => !run).map(({ note }) => commentOf(note, true));
+  const shown = runs.map((run, nth) => {
     const { kind, from, lines, edits } = run;
     const here = comments.filter((each) => each.run === run);
     const untested = new Set(untestedIn(file.runs[nth] ?? run, notes));
@@ -97,6 +98,7 @@ function linesOf(file: FileChange, notes: LineNote[], language: string | null): 
       ];
     });
   });
+  return [apart, shown];
 }
 
 function stretchOf(run: Run, isUntested: boolean, language: string | null): Markup {
@@ -108,9 +110,9 @@ function stretchOf(run: Run, isUntested: boolean, language: string | null): Mark
 }
 
 /** A comment with its coder's answer. Away from its line, or once that has changed, it is shown with the line as it was. */
-export function commentOf({ path, code, comment }: LineNote, isQuoted: boolean): Markup {
+export function commentOf({ path, line, code, comment }: LineNote, isQuoted: boolean): Markup {
   const absent = comment?.isAnswered ? "The coder said nothing of this one." : "No answer: this step has not landed.";
-  return html`<div class="thread">${isQuoted && html`<p class="muted">On this line of ${path}: <code>${code}</code></p>`}
+  return html`<div class="thread">${isQuoted && html`<p class="muted">On line ${line} of ${path}: <code>${code}</code></p>`}
     <p class="said"><b>You</b> ${prose(comment?.text ?? "")}</p>
     <p class="said"><b>${comment && linkTo(comment.step)}</b> ${comment?.answer ? prose(comment.answer) : html`<span class="muted">${absent}</span>`}</p></div>`;
 }
