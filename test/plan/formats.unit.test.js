@@ -115,6 +115,8 @@ test.each([
   ["- [ ] Save\n## Next steps\n1. Tell people\n2. Rest", { title: "Save" }],
   ["### **Step 7a: Save**", { anchor: "step-7a", title: "Save" }],
   ["Step 1: Save\n---\n- [ ] a", { anchor: "step-1" }],
+  ['## Step 1: All\n**Commit:** "docs: explain it"', { commit: "docs: explain it" }],
+  ['## Step 1: All\n**Commit:** "Save" replaces "Keep"', { commit: '"Save" replaces "Keep"' }],
   ["## Step 1: All\n**Commit:** `N/A (verification only)`", { verifyOnly: true, commit: null }],
   ["- [ ] 1. Checkpoint - Ensure all tests pass", { verifyOnly: true }],
   ["## Task 1: Verify all tests pass", { verifyOnly: true }],

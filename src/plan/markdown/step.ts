@@ -82,11 +82,12 @@ function applyFields(document: Document, fields: (Label & { at: number })[], ste
   if (agent) step.agent = /^`([^`]+)`/.exec(agent)?.[1] ?? oneLine(agent, 80);
 }
 
-/** A subject may be in backticks, with others inside it or a remark after it. A short span is only a part of one. */
+/** A subject may be in quotes, or in backticks, with others inside it or a remark after it. A short span is only a part of one. */
 function subjectIn(value: string): string {
   const [, , leading = ""] = /^(`{1,3})([^`]*[^`\s\\])\1(?: |$)/.exec(value) ?? [];
   const [, , whole] = /^(`{1,3})(.+?)\1(?:\.?| [-–—(].*)$/.exec(value) ?? [];
   return (/: | .* /.test(leading) || NO_COMMIT.test(leading) ? leading : (whole ?? value))
+    .replace(/^["“]([^"“”]+)["”]$/, "$1")
     .replaceAll("\\`", "`")
     .trim();
 }
