@@ -299,6 +299,8 @@ test.each([
   ...[
     ["go.mod", "go test -v -short -skip TestDB -coverprofile=c.out ./...", "go test -short -skip TestDB ./..."],
     ["Cargo.toml", "cargo test -- --nocapture --skip net", "cargo test -- --skip net"],
+    ["Cargo.toml", "cargo test --all-features -- --test-threads=1", "cargo test --all-features"],
+    ["Cargo.toml", "cargo test --tests --features full", "cargo test --features full"],
     ["Cargo.toml", "RUSTFLAGS=loom cargo test --lib", "cargo test"],
     ["Cargo.toml", "cargo test -- --nocapture", "cargo test"],
     [

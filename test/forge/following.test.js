@@ -278,6 +278,10 @@ test.each([
 
 test.each([
   ["a comment", (hub, pull, text) => hub.comment(pull, "ada", text)],
+  [
+    "a comment before a remark on a line",
+    (hub, pull, text) => [hub.comment(pull, "ada", text), hub.thread(pull, "ada", "👍")],
+  ],
   ["a thread", (hub, pull, text) => hub.thread(pull, "ada", text)],
 ])("a maintainer's plea not to merge, in %s, holds until their next word", async (_, say) => {
   const { hub, pull, follow } = await teamWithPull({

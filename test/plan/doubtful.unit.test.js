@@ -226,13 +226,15 @@ test.each([
   });
 });
 
-test("a word such as OPTIONAL in the middle of a box leaves it to be built", () => {
-  const { steps } = read(
-    "# Tasks",
-    "## Phase 1: Setup",
-    "- [ ] T001 Add `nickname` - OPTIONAL field, 40 letters at most",
-  );
-  expect(steps).toMatchObject([{ optional: false }]);
+test.each([
+  ["OPTIONAL field, 40 letters at most", false],
+  ["OPTIONAL", true],
+  ["DEFERRED to v2", true],
+  ["SKIPPED: still in use", true],
+  ["CANCELLED.", true],
+])("a box that ends in '- %s' is left out: %s", (remark, optional) => {
+  const { steps } = read("# Tasks", "## Phase 1: Setup", `- [ ] T001 Add \`nickname\` - ${remark}`);
+  expect(steps).toMatchObject([{ optional }]);
 });
 
 test("Spec Kit's stories run in order if the plan says so in prose", () => {

@@ -22,7 +22,8 @@ export function ruby({ has }: Project): Toolchain | null {
 const plainLines = ({ ci }: Project) => ci.map((job) => job.map(({ text }) => text).filter(standsAlone));
 
 const CARGO: Choosing = {
-  start: /^(?:\w+=.* )?cargo test(?!\S)(?!.* --(?:lib|bins|tests?)\b)/,
+  // What a line sets for one test file, or the variables that it sets for a part of the tests, may not suit the rest.
+  start: /^(?!\w+=.* --(?:lib|bins|tests)(?!\S))(?:\w+=.* )?cargo test(?!\S)(?!.* --test[ =])/,
   options: optionsOf("--(?:all-features|no-default-features)|--(?= .*--skip)", "--features|--exclude|--skip"),
   building: optionsOf("--all-features", "--features"),
 };

@@ -8,7 +8,7 @@ import { plural } from "../../text/phrases.ts";
 import { visible } from "../../text/visible.ts";
 import { ended } from "../context.ts";
 import { checksOf } from "./checks.ts";
-import { asksNothing, type Conversation, conversationsOn } from "./conversations.ts";
+import { asksNothing, type Conversation, conversationsOn, holdsTheMerge } from "./conversations.ts";
 import { followingOf, type Look, type Next, note } from "./look.ts";
 import { keyIn, REPLY_FORM } from "./replies.ts";
 
@@ -47,23 +47,21 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   return { requests, hasObjection: await hasObjection(look) };
 }
 
-const HOLDS_THE_MERGE = /(?:\bnot|n['’]?t) (?:merge\b|be merged)|\bhold off\b|(?<!no longer |not )\bon hold\b/i;
-
 /** A request for changes stands until its author's next verdict, and a plea not to merge until their next word. */
 async function hasObjection(look: Look): Promise<boolean> {
   const { reviews, comments, threads } = look.pull;
   const inThreads = threads.flatMap((thread) => (thread.isResolved ? [] : thread.comments));
   const latest = <Each extends Comment>(all: Each[]) => [...new Map(all.map((each) => [each.author, each])).values()];
-  const words = [
-    ...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"),
-    ...comments,
-    ...inThreads,
-  ]
-    .filter((each) => !each.isBot && !isPawls(look, each))
-    .sort((a, b) => a.at - b.at);
+  const pleasIn = (words: Comment[]) =>
+    latest(words.filter((each) => !each.isBot && !isPawls(look, each)).sort((a, b) => a.at - b.at)).filter(({ body }) =>
+      holdsTheMerge(body),
+    );
+  const onTheWhole = [...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"), ...comments];
   const objections = [
     ...latest(reviews.filter(({ verdict }) => verdict !== "commented")).filter(({ verdict }) => verdict === "changes"),
-    ...latest(words).filter(({ body }) => HOLDS_THE_MERGE.test(body.replace(/[*_\s]+/g, " "))),
+    // A remark on a line does not take back what was said of the whole.
+    ...pleasIn(onTheWhole),
+    ...pleasIn([...onTheWhole, ...inThreads]),
   ];
   for (const objection of objections) if (await isTrusted(look, objection)) return true;
   return false;

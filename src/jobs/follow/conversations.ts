@@ -70,3 +70,15 @@ export function asksNothing(text: string): boolean {
   const tokens = rest.match(/:[\w+]+:|\+1|[\p{L}\p{N}]+|[^\s.,!:()*\p{M}]/gu) ?? [];
   return tokens.every((token) => PRAISE.has(token) || /\p{Emoji_Modifier}/u.test(token));
 }
+
+const PLEAS = [
+  /(?<!why )\b(?:not|(?:do|ca|wo|should|must)n['’]?t) (?:merge\b|be merged)/i,
+  /\bhold (?:off|the merge)\b|(?:^|[.,!] |please |let['’]?s )hold (?:this|it)\b/i,
+  /(?<!no longer |not )\bon hold\b/i,
+];
+
+/** Whether a comment may ask not to merge. Waiting by mistake costs less than merging by mistake. */
+export function holdsTheMerge(text: string): boolean {
+  const plain = text.replace(/\*|\b_|_\b/g, "").replace(/\s+/g, " ");
+  return PLEAS.some((plea) => plea.test(plain));
+}

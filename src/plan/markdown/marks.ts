@@ -26,7 +26,7 @@ const DROPPED_IN_TITLE = [
 ];
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
-  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}${shouted(DROPPED)}\\*{0,2}(?: \\([^()]*\\))?$`,
+  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}(?!OPTIONAL\\*{0,2}[,:]? [^(])${shouted(DROPPED)}\\b`,
 );
 /** A plain bullet such as "- status: done" describes data, and "Complete rewrite" is no status. */
 const STATUS = new RegExp(
