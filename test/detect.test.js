@@ -340,6 +340,11 @@ test.each([
     checks,
   })),
   {
+    name: "a CI whose first job tests only the library",
+    files: { "Cargo.toml": "", ...workflow([["cargo test --lib"], ["cargo test --all-features"]]) },
+    checks: ["cargo test --all-features"],
+  },
+  {
     name: "a CI that tests only on another system",
     files: {
       "go.mod": "",

@@ -9,6 +9,10 @@ test.each([
   "Hold this until the release",
   "Looks fine, but let's hold off",
   "This is on hold",
+  "I wouldn't merge this yet",
+  "This cannot be merged yet",
+  "__Hold off__ please",
+  "DO_NOT_MERGE",
 ])("%s holds the merge", (text) => {
   expect(holdsTheMerge(text)).toBe(true);
 });

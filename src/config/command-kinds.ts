@@ -35,7 +35,7 @@ export function optionsOf(alone: string, withValue: string): RegExp {
 
 const EXCLUDES = /-short|skip|["']not |ignore|deselect|exclude|invert/i;
 /** A path, a package or a target among a runner's arguments. */
-const NAMES_A_PART = / (?!-|\.\/\.\.\.(?!\S))| --(?:doc|examples|lib|bins|tests)\b/;
+const NAMES_A_PART = / (?!-|\.\/\.\.\.(?!\S))| --(?:doc|examples)\b/;
 
 /** How a runner is told what to test. */
 export interface Choosing {
@@ -69,8 +69,7 @@ export function likeCi(
   });
   // Beside a line that runs all but some tests, one that names a part is no reason to run those.
   const excludes = read.some(({ given }) => EXCLUDES.test(given));
-  const unfiltered = read.filter(({ isFiltered }) => !isFiltered);
-  const whole = unfiltered.find(({ namesAPart }) => !namesAPart) ?? (excludes ? undefined : unfiltered[0]);
+  const whole = read.find(({ isFiltered, namesAPart }) => !isFiltered && !(excludes && namesAPart));
   const chosen = whole ? [whole] : read.filter(({ isFiltered }) => isFiltered);
   return [...new Set(chosen.map(({ variables, given }) => variables + check(given)))];
 }

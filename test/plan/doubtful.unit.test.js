@@ -228,6 +228,9 @@ test.each([
 
 test.each([
   ["OPTIONAL field, 40 letters at most", false],
+  ["OPTIONAL; defaults to the name", false],
+  ["CANCELLED orders must not appear", false],
+  ["CANCELLED, REFUNDED and SHIPPED", false],
   ["OPTIONAL", true],
   ["DEFERRED to v2", true],
   ["SKIPPED: still in use", true],

@@ -22,8 +22,7 @@ export function ruby({ has }: Project): Toolchain | null {
 const plainLines = ({ ci }: Project) => ci.map((job) => job.map(({ text }) => text).filter(standsAlone));
 
 const CARGO: Choosing = {
-  // What a line sets for one test file, or the variables that it sets for a part of the tests, may not suit the rest.
-  start: /^(?!\w+=.* --(?:lib|bins|tests)(?!\S))(?:\w+=.* )?cargo test(?!\S)(?!.* --test[ =])/,
+  start: /^(?:\w+=.* )?cargo test(?!\S)(?!.* --test[ =])/,
   options: optionsOf("--(?:all-features|no-default-features)|--(?= .*--skip)", "--features|--exclude|--skip"),
   building: optionsOf("--all-features", "--features"),
 };
@@ -40,7 +39,12 @@ export function cargo(project: Project): Toolchain | null {
   const isWorkspace = /^\[workspace[\].]/m.test(manifest) && !/^default-members/m.test(manifest);
   const check = (options: string) =>
     `cargo test${isWorkspace || options.includes("--exclude") ? " --workspace" : ""}${options}`;
-  return { setup: [], checks: likeCi(plainLines(project), CARGO, check) };
+  // A line for one kind of target counts only if none runs them all, and its variables may not suit the other kinds.
+  const isPart = (line: string) => / --(?:lib|bins|tests)(?!\S)/.test(line);
+  const jobs = plainLines(project);
+  const whole = jobs.map((job) => job.filter((line) => !isPart(line)));
+  const parts = jobs.flat().filter((line) => isPart(line) && line.startsWith("cargo"));
+  return { setup: [], checks: likeCi([...whole, parts], CARGO, check) };
 }
 
 export function go(project: Project): Detected | null {

@@ -72,13 +72,16 @@ export function asksNothing(text: string): boolean {
 }
 
 const PLEAS = [
-  /(?<!why )\b(?:not|(?:do|ca|wo|should|must)n['’]?t) (?:merge\b|be merged)/i,
+  /(?<!why )(?:\bnot|cannot|n['’]t|\b(?:do|ca|wo|[a-z]{1,2}ould)nt) (?:merge\b|be merged)/i,
   /\bhold (?:off|the merge)\b|(?:^|[.,!] |please |let['’]?s )hold (?:this|it)\b/i,
   /(?<!no longer |not )\bon hold\b/i,
 ];
 
 /** Whether a comment may ask not to merge. Waiting by mistake costs less than merging by mistake. */
 export function holdsTheMerge(text: string): boolean {
-  const plain = text.replace(/\*|\b_|_\b/g, "").replace(/\s+/g, " ");
+  const plain = text
+    .replace(/`\w+`/g, "code")
+    .replace(/[*_\s]+/g, " ")
+    .trim();
   return PLEAS.some((plea) => plea.test(plain));
 }

@@ -24,9 +24,11 @@ const DROPPED_IN_TITLE = [
   / [-–—] (?:deferred|cancell?ed|skipped|superseded)$/i,
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
+/** After a dash, a word is a mark if nothing or a reason follows, and not in "- CANCELLED orders are hidden". */
+const REASON = "(?:\\.?$|[:.] | [(–—-]| (?:to|until|for|by|because) )";
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
-  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}(?!OPTIONAL\\*{0,2}[,:]? [^(])${shouted(DROPPED)}\\b`,
+  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}(?!OPTIONAL\\*{0,2}:? [^(])${shouted(DROPPED)}\\*{0,2}${REASON}`,
 );
 /** A plain bullet such as "- status: done" describes data, and "Complete rewrite" is no status. */
 const STATUS = new RegExp(
