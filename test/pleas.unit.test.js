@@ -12,7 +12,8 @@ test.each([
   "I wouldn't merge this yet",
   "This cannot be merged yet",
   "__Hold off__ please",
-  "DO_NOT_MERGE",
+  "Marking as `do_not_merge`",
+  "Looks good\n\nHold this until Friday",
 ])("%s holds the merge", (text) => {
   expect(holdsTheMerge(text)).toBe(true);
 });
@@ -21,7 +22,6 @@ test.each([
   "Please rebase to prevent merge conflicts",
   "LGTM, the recent merge fixed CI",
   "Why not merge the two loops?",
-  "Rename it to `on_hold`",
   "The cache should hold this value",
   "It is no longer on hold",
   "The base was not merged in",

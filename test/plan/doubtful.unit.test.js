@@ -226,18 +226,19 @@ test.each([
   });
 });
 
-test.each([
-  ["OPTIONAL field, 40 letters at most", false],
-  ["OPTIONAL; defaults to the name", false],
-  ["CANCELLED orders must not appear", false],
-  ["CANCELLED, REFUNDED and SHIPPED", false],
-  ["OPTIONAL", true],
-  ["DEFERRED to v2", true],
-  ["SKIPPED: still in use", true],
-  ["CANCELLED.", true],
-])("a box that ends in '- %s' is left out: %s", (remark, optional) => {
-  const { steps } = read("# Tasks", "## Phase 1: Setup", `- [ ] T001 Add \`nickname\` - ${remark}`);
-  expect(steps).toMatchObject([{ optional }]);
+describe.each([
+  ["Spec Kit's", (text) => ["# Tasks", "## Phase 1: Setup", `- [ ] T001 ${text}`]],
+  ["Kiro's", (text) => ["# Implementation Plan", `- [ ] 1. ${text}`, "  - _Requirements: 1.1_"]],
+  ["a free", (text) => ["# Notes", "## Phase 1: Save", `- [ ] ${text}`, "## Phase 2: Load", "- [ ] Read"]],
+])("in %s format", (_, planWith) => {
+  test.each(["OPTIONAL field, 40 letters", "DEFERRED to v2", "SKIPPED: in use", "CANCELLED orders are hidden"])(
+    "a box that ends in '- %s' is kept, with a doubt",
+    (remark) => {
+      const plan = read(...planWith(`Add it - ${remark}`));
+      expect(plan.steps[0].optional).toBe(false);
+      expect(said(plan)).toEqual([expect.stringMatching(/done or dropped/)]);
+    },
+  );
 });
 
 test("Spec Kit's stories run in order if the plan says so in prose", () => {

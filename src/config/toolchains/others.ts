@@ -39,11 +39,11 @@ export function cargo(project: Project): Toolchain | null {
   const isWorkspace = /^\[workspace[\].]/m.test(manifest) && !/^default-members/m.test(manifest);
   const check = (options: string) =>
     `cargo test${isWorkspace || options.includes("--exclude") ? " --workspace" : ""}${options}`;
-  // A line for one kind of target counts only if none runs them all, and its variables may not suit the other kinds.
+  // A line for one kind of target counts only if none runs them all, and if nothing in it may leave out other tests.
   const isPart = (line: string) => / --(?:lib|bins|tests)(?!\S)/.test(line);
   const jobs = plainLines(project);
   const whole = jobs.map((job) => job.filter((line) => !isPart(line)));
-  const parts = jobs.flat().filter((line) => isPart(line) && line.startsWith("cargo"));
+  const parts = jobs.flat().filter((line) => isPart(line) && /^cargo(?!.* --(?:target|no-default))/.test(line));
   return { setup: [], checks: likeCi([...whole, parts], CARGO, check) };
 }
 

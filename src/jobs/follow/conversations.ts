@@ -72,16 +72,13 @@ export function asksNothing(text: string): boolean {
 }
 
 const PLEAS = [
-  /(?<!why )(?:\bnot|cannot|n['’]t|\b(?:do|ca|wo|[a-z]{1,2}ould)nt) (?:merge\b|be merged)/i,
-  /\bhold (?:off|the merge)\b|(?:^|[.,!] |please |let['’]?s )hold (?:this|it)\b/i,
+  /(?<!why )(?:\bnot|cannot|n['’]t|\b(?:do|ca|wo|must|[a-z]{1,2}ould)nt) (?:merge\b|be merged)/i,
+  /\bhold (?:off|the merge|this PR)\b|\bhold (?:this|it)\b(?! (?!until|till|for)\w)/i,
   /(?<!no longer |not )\bon hold\b/i,
 ];
 
 /** Whether a comment may ask not to merge. Waiting by mistake costs less than merging by mistake. */
 export function holdsTheMerge(text: string): boolean {
-  const plain = text
-    .replace(/`\w+`/g, "code")
-    .replace(/[*_\s]+/g, " ")
-    .trim();
+  const plain = text.replace(/[*_\s]+/g, " ");
   return PLEAS.some((plea) => plea.test(plain));
 }

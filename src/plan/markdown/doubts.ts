@@ -8,7 +8,7 @@ import { STEP_HEADING } from "../formats/headings.ts";
 import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, STEPS_TITLE, wordsOf } from "./found.ts";
-import { endsAsDone, isDroppedItem, isTicked } from "./marks.ts";
+import { endsAsDone, isDroppedItem, isTicked, mayBeDroppedItem } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
 
@@ -67,10 +67,14 @@ function closedOverOpenBoxes({ steps, outlines }: Found, isFree: boolean): Issue
   return [problem("W026", step.line, message, "Tick them, or write [ ]* for those that are not to be built.")];
 }
 
-/** The index of an open box that ends by saying that it is done, or -1. A person may write that in any format. */
-function remarkedItem({ steps }: Found): number {
-  const items = steps.flatMap((step) => (step.done || step.optional ? [] : itemsOf(step)));
-  const item = items.find(({ text, done, optional }) => !done && !optional && endsAsDone(text));
+/** The index of an open box that may say that it is done or dropped, or -1. A person may write that in any format. */
+function remarkedItem({ steps, outlines }: Found): number {
+  const items = steps.flatMap((step, at) =>
+    step.done || step.optional ? [] : [{ ...step, text: outlines[at]?.box?.text ?? "" }, ...itemsOf(step)],
+  );
+  const item = items.find(
+    ({ text, done, optional }) => !done && !optional && (endsAsDone(text) || mayBeDroppedItem(text)),
+  );
   return (item?.line ?? 0) - 1;
 }
 

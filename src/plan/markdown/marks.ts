@@ -24,11 +24,10 @@ const DROPPED_IN_TITLE = [
   / [-–—] (?:deferred|cancell?ed|skipped|superseded)$/i,
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
-/** After a dash, a word is a mark if nothing or a reason follows, and not in "- CANCELLED orders are hidden". */
-const REASON = "(?:\\.?$|[:.] | [(–—-]| (?:to|until|for|by|because) )";
+const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
-  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$| [-–—] \\*{0,2}(?!OPTIONAL\\*{0,2}:? [^(])${shouted(DROPPED)}\\*{0,2}${REASON}`,
+  `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$|${AFTER_A_DASH}\\*{0,2}(?: \\([^()]*\\))?$`,
 );
 /** A plain bullet such as "- status: done" describes data, and "Complete rewrite" is no status. */
 const STATUS = new RegExp(
@@ -56,6 +55,11 @@ export function isDroppedTitle(title: string): boolean {
 
 export function isDroppedItem(text: string): boolean {
   return DROPPED_ITEM.test(text);
+}
+
+/** "- DEFERRED to v2" is a mark and "- CANCELLED to REFUNDED" is none, which only a reader of the whole plan can tell. */
+export function mayBeDroppedItem(text: string): boolean {
+  return new RegExp(`${AFTER_A_DASH}\\b`).test(text);
 }
 
 export interface Status {
