@@ -302,6 +302,7 @@ test.each([
     ["Cargo.toml", "cargo test --all-features -- --test-threads=1", "cargo test --all-features"],
     ["Cargo.toml", "cargo test --tests --features full", "cargo test --features full"],
     ["Cargo.toml", "cargo test --lib --no-default-features", "cargo test"],
+    ["Cargo.toml", "cargo test --lib -- --skip db", "cargo test"],
     ["Cargo.toml", "RUSTFLAGS=loom cargo test --lib", "cargo test"],
     ["Cargo.toml", "cargo test -- --nocapture", "cargo test"],
     [

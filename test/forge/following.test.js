@@ -282,7 +282,14 @@ test.each([
     "a comment before a remark on a line",
     (hub, pull, text) => [hub.comment(pull, "ada", text), hub.thread(pull, "ada", "👍")],
   ],
-  ["a thread", (hub, pull, text) => hub.thread(pull, "ada", text)],
+  [
+    "a thread before another thread and its review",
+    (hub, pull, text) => {
+      hub.thread(pull, "ada", text);
+      hub.thread(pull, "ada", "👍");
+      hub.review(pull, "ada", "COMMENTED", "Thanks");
+    },
+  ],
 ])("a maintainer's plea not to merge, in %s, holds until their next word", async (_, say) => {
   const { hub, pull, follow } = await teamWithPull({
     coders: { "comments-1": says({ summary: "[1] No change: agreed." }) },

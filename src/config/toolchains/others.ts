@@ -43,7 +43,9 @@ export function cargo(project: Project): Toolchain | null {
   const isPart = (line: string) => / --(?:lib|bins|tests)(?!\S)/.test(line);
   const jobs = plainLines(project);
   const whole = jobs.map((job) => job.filter((line) => !isPart(line)));
-  const parts = jobs.flat().filter((line) => isPart(line) && /^cargo(?!.* --(?:target|no-default))/.test(line));
+  const parts = jobs
+    .flat()
+    .filter((line) => isPart(line) && /^cargo(?!.* --(?:target|no-default|skip|exclude))/.test(line));
   return { setup: [], checks: likeCi([...whole, parts], CARGO, check) };
 }
 

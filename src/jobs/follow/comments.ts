@@ -47,21 +47,25 @@ export async function readComments(look: Look): Promise<{ requests: Request[]; h
   return { requests, hasObjection: await hasObjection(look) };
 }
 
-/** A request for changes stands until its author's next verdict, and a plea not to merge until their next word. */
+/** A request for changes stands until its author's next verdict, and a plea not to merge until their next word on the whole. */
 async function hasObjection(look: Look): Promise<boolean> {
   const { reviews, comments, threads } = look.pull;
-  const inThreads = threads.flatMap((thread) => (thread.isResolved ? [] : thread.comments));
-  const latest = <Each extends Comment>(all: Each[]) => [...new Map(all.map((each) => [each.author, each])).values()];
-  const pleasIn = (words: Comment[]) =>
-    latest(words.filter((each) => !each.isBot && !isPawls(look, each)).sort((a, b) => a.at - b.at)).filter(({ body }) =>
-      holdsTheMerge(body),
-    );
+  const isPersons = (each: Comment) => !each.isBot && !isPawls(look, each);
+  const standing = (words: Comment[], later: Comment[]) => {
+    const lastWord = new Map<string, number>();
+    for (const { author, at } of later.filter(isPersons)) lastWord.set(author, Math.max(at, lastWord.get(author) ?? 0));
+    return words.filter((each) => isPersons(each) && each.at >= (lastWord.get(each.author) ?? 0));
+  };
+  const verdicts = reviews.filter(({ verdict }) => verdict !== "commented");
   const onTheWhole = [...reviews.filter(({ body, verdict }) => body.trim() || verdict !== "commented"), ...comments];
+  const inThreads = threads.flatMap((thread) => (thread.isResolved ? [] : thread.comments));
+  // The review that carries a thread is sent after it, and does not take it back.
+  const words = [...standing(onTheWhole, onTheWhole), ...standing(inThreads, [...verdicts, ...comments])];
   const objections = [
-    ...latest(reviews.filter(({ verdict }) => verdict !== "commented")).filter(({ verdict }) => verdict === "changes"),
-    // A remark on a line does not take back what was said of the whole.
-    ...pleasIn(onTheWhole),
-    ...pleasIn([...onTheWhole, ...inThreads]),
+    ...[...new Map(verdicts.map((each) => [each.author, each])).values()].filter(
+      ({ verdict }) => verdict === "changes",
+    ),
+    ...words.filter(({ body }) => holdsTheMerge(body)),
   ];
   for (const objection of objections) if (await isTrusted(look, objection)) return true;
   return false;

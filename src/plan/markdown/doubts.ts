@@ -17,7 +17,7 @@ const FIX = "`pawl run` has the planner write such a plan out as steps. With --a
 const UNNUMBERED =
   /^(?:(?:final|last)(?: phase| step| task)|(?:(?:final|last)(?:ly)?|first|then|next|also|afterwards)[:,] |(?:phase|stage|step) \S+:)/i;
 /** Words with which a title puts its work off. */
-const LATER = /\b(?:future|later|ideas|backlog|nice.to.have)/i;
+const LATER = /\b(?:future|later|ideas|backlog|nice.to.haves?)\b/i;
 /** Titles of lists that are for a person to follow, once the work is done. */
 const AFTERWARDS = new RegExp(
   `${LATER.source}|next steps|rollback|usage|quick start|getting started|how to|manual|\\bqa\\b|review|question`,
