@@ -7,7 +7,8 @@ import type { TaskView } from "./view.ts";
 
 /** What is known of a line of a diff: no test ran it, or a person's comment on it became a step. */
 export interface LineNote extends Line {
-  comment?: { step: string; text: string; answer: string; isAnswered: boolean };
+  /** `madeOn` is the number that the line had then. */
+  comment?: { madeOn: number; step: string; text: string; answer: string; isAnswered: boolean };
 }
 
 type Noted = LineNote & { commit: string };
@@ -42,7 +43,7 @@ function notesOf({ steps, findings, tip }: TaskView): Noted[] {
   const said = steps.flatMap(({ anchor: step, status, comments }) =>
     comments.map(({ text, answer, ...line }) => ({
       ...line,
-      comment: { step, text, answer, isAnswered: status === "completed" },
+      comment: { madeOn: line.line, step, text, answer, isAnswered: status === "completed" },
     })),
   );
   const untested = findings.flatMap(({ file, lines = [], commit = tip }) =>

@@ -34,6 +34,20 @@ function doneSince({ db, taskId }: Driver, point: RestorePoint): Set<string> {
   return new Set(later.flatMap(({ step }) => step ?? []));
 }
 
+/** The commits that steps had on the branch at a restore point, for those that have been started anew since. */
+function commitsAt({ db, taskId }: Driver, point: RestorePoint): Map<string, string> {
+  const commits = new Map<string, string>();
+  const types = ["LANDED", "UNDO", "REINSTATE", "REPLAY", "RESET"] as const;
+  for (const { step } of listEvents(db, taskId, { after: point.eventId, types: ["RESET"] })) {
+    if (!step) continue;
+    const events = listEvents(db, taskId, { step, types }).filter(({ id }) => id <= point.eventId);
+    const commit = events.findLast(({ data }) => data.commit)?.data.commit;
+    const wasThere = ["LANDED", "REINSTATE"].includes(events.at(-1)?.type ?? "");
+    if (wasThere && typeof commit === "string") commits.set(step, commit);
+  }
+  return commits;
+}
+
 /** Takes the branch back to a restore point. Gives what then tells the store. A step that was undone stays so. */
 export async function planRestore(driver: Driver, history: History, id: number): Promise<() => Partial<Changed>> {
   const { db, taskId } = driver;
@@ -41,9 +55,16 @@ export async function planRestore(driver: Driver, history: History, id: number):
   const refs = await history.rewind(point.record.tip);
   const lost = doneSince(driver, point);
   const undone = new Map(undoneSteps(db, taskId).map(({ step, commit }) => [step.anchor, commit]));
+  const earlier = commitsAt(driver, point);
   untickInPlace(driver, lost);
 
   const takeBack = ({ anchor, state, spec }: StoredStep) => {
+    const commit = earlier.get(anchor);
+    if (commit) {
+      // An undone step is completed again as soon as its code is found on the branch.
+      driver.toStep(anchor, { type: "RESET" });
+      return void driver.toStep(anchor, { type: "UNDO", commit });
+    }
     const goesBack = isUnderWay(state) || lost.has(anchor);
     if (state === "skipped" || !(goesBack || state === "pending")) return;
     if (undone.has(anchor)) return void driver.toStep(anchor, { type: "UNDO", commit: undone.get(anchor) ?? null });

@@ -125,6 +125,29 @@ test("a restore to before a revert brings the step back, and one to before the s
   expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
 });
 
+test.each([
+  ["brought back", []],
+  ["built again", [["run", "feature"]]],
+  [
+    "built and undone again",
+    [
+      ["run", "feature"],
+      ["undo", "feature", "--step", "2"],
+    ],
+  ],
+])("a restore to a step's first landing completes it, although it was %s since", async (_, commands) => {
+  const box = await finished({ coder: 'echo "$PAWL_ATTEMPT" > "$PAWL_STEP.txt"' });
+  const point = String((await box.json("checkpoints", "feature")).data.checkpoints.at(-1).id);
+  push(box);
+  await box.pawl("undo", "feature", "--step", "2");
+  await box.pawl("retry", "feature", "--step", "2");
+  for (const command of commands) await box.pawl(...command);
+
+  expect(statuses(await box.json("restore", "feature", point))["step-2"]).toBe("completed");
+  await box.pawl("run", "feature", "--merge");
+  expect(box.git("show", "main:step-2.txt")).toBe("1");
+});
+
 /** A pushed task in which step-1 cannot be reverted without a coder. */
 async function hardToRevert() {
   const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo more >> step-1.txt` });

@@ -108,7 +108,7 @@ test.each([
 test("a comment on a removed line stays beside that line once it is put back", () => {
   const hunk = "@@ -1,3 +1,3 @@\n+top\n kept\n between\n-other\n";
   const files = filesOf(`diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n${hunk}`, 1000);
-  const comment = { step: "revise-1", text: "Keep it", answer: "Done", isAnswered: true };
+  const comment = { madeOn: 1, step: "revise-1", text: "Keep it", answer: "Done", isAnswered: true };
   const notes = [{ path: "a.txt", line: 1, code: "-kept", comment }];
   const shown = diffOf({ base: "a", commit: "b", files, notes }, {});
   expect(html`${shown}`.text).toContain(' kept</pre><div class="thread">');
@@ -117,11 +117,11 @@ test("a comment on a removed line stays beside that line once it is put back", (
 test("a comment whose line is not shown stands apart, and not under a line with the same text", () => {
   const hunk = "@@ -1,2 +1,3 @@\n+top\n function a() {\n   return null;\n";
   const files = filesOf(`diff --git a/a.js b/a.js\n--- a/a.js\n+++ b/a.js\n${hunk}`, 1000);
-  const comment = { step: "revise-1", text: "Throw here", answer: "Done", isAnswered: true };
+  const comment = { madeOn: 9, step: "revise-1", text: "Throw here", answer: "Done", isAnswered: true };
   for (const line of [4, 10]) {
     const notes = [{ path: "a.js", line, code: "+  return null;", comment }];
     const { text } = html`${diffOf({ base: "a", commit: "b", files, notes }, {})}`;
-    expect(text).toContain(`On line ${line} of a.js`);
+    expect(text).toContain("On what was line 9 of a.js");
     expect(text).not.toContain('</pre><div class="thread">');
   }
 });

@@ -91,7 +91,9 @@ function linesOf(file: FileChange, notes: LineNote[], language: string | null): 
       const start = ends[count - 1] ?? 0;
       const stretch = { kind, from: from + start, lines: lines.slice(start, end), edits: edits?.slice(start, end) };
       const said = here.filter(({ index }) => index === end - 1);
-      const isQuoted = ({ code }: LineNote) => code.slice(1) !== lines[end - 1]?.slice(1);
+      // Git may have matched a line that moved with another of the same text.
+      const isQuoted = ({ code, line, comment }: LineNote) =>
+        line !== comment?.madeOn || code.slice(1) !== lines[end - 1]?.slice(1);
       return [
         stretchOf(stretch, untested.has(start), language),
         said.map(({ note }) => commentOf(note, isQuoted(note))),
@@ -109,10 +111,10 @@ function stretchOf(run: Run, isUntested: boolean, language: string | null): Mark
   return html`<pre ${look} data-lines="${numbers}">${highlighted(run, language)}</pre>`;
 }
 
-/** A comment with its coder's answer. Away from its line, or once that has changed, it is shown with the line as it was. */
-export function commentOf({ path, line, code, comment }: LineNote, isQuoted: boolean): Markup {
+/** A comment with its coder's answer. Away from its line, or once that has changed or moved, it is shown with the line as it was. */
+export function commentOf({ path, code, comment }: LineNote, isQuoted: boolean): Markup {
   const absent = comment?.isAnswered ? "The coder said nothing of this one." : "No answer: this step has not landed.";
-  return html`<div class="thread">${isQuoted && html`<p class="muted">On line ${line} of ${path}: <code>${code}</code></p>`}
+  return html`<div class="thread">${isQuoted && html`<p class="muted">On what was line ${comment?.madeOn} of ${path}: <code>${code}</code></p>`}
     <p class="said"><b>You</b> ${prose(comment?.text ?? "")}</p>
     <p class="said"><b>${comment && linkTo(comment.step)}</b> ${comment?.answer ? prose(comment.answer) : html`<span class="muted">${absent}</span>`}</p></div>`;
 }

@@ -39,7 +39,10 @@ function stepOf(step: StepReport, body: Content): Markup {
 export function stepBody(step: StepReport, report: ReportData, isColoured = true): Markup {
   const { status, jobs, diff, verdict, history, proof, runs } = step;
   const said = step.comments.map(({ text, answer, ...line }) =>
-    commentOf({ ...line, comment: { step: step.anchor, text, answer, isAnswered: status === "completed" } }, true),
+    commentOf(
+      { ...line, comment: { madeOn: line.line, step: step.anchor, text, answer, isAnswered: status === "completed" } },
+      true,
+    ),
   );
   const part = (heading: string, content: Content) => content && html`<h3>${heading}</h3>${content}`;
   return html`${factsOf(step, usageOf(jobs))}
