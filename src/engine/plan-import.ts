@@ -85,7 +85,7 @@ function importSteps(driver: Driver, had: StoredStep[], steps: Step[]): Changes 
   }
   for (const anchor of stored.keys()) {
     changes.removed.push(anchor);
-    driver.toStep(anchor, { type: "RESET" });
+    driver.toStep(anchor, { type: "RESET", isReplaced: true });
     removeStep(db, taskId, anchor);
   }
   return changes;
@@ -93,7 +93,7 @@ function importSteps(driver: Driver, had: StoredStep[], steps: Step[]): Changes 
 
 function replaceStep(driver: Driver, before: StoredStep | undefined, step: Step, put: Put): keyof Changes {
   put(step);
-  if (before) driver.toStep(step.anchor, { type: "RESET" });
+  if (before) driver.toStep(step.anchor, { type: "RESET", isReplaced: true });
   followMarks(driver, step);
   return before ? "changed" : "new";
 }

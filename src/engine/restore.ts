@@ -38,10 +38,13 @@ function doneSince({ db, taskId }: Driver, point: RestorePoint): Set<string> {
 function commitsAt({ db, taskId }: Driver, point: RestorePoint): Map<string, string> {
   const commits = new Map<string, string>();
   const types = ["LANDED", "UNDO", "REINSTATE", "REPLAY", "RESET"] as const;
-  for (const { step } of listEvents(db, taskId, { after: point.eventId, types: ["RESET"] })) {
-    if (!step) continue;
+  const resets = listEvents(db, taskId, { after: point.eventId, types: ["RESET"] });
+  // An edit to the plan may have put other work under the same anchor.
+  const replaced = new Set(resets.flatMap(({ step, data }) => (data.isReplaced ? step : [])));
+  for (const { step } of resets) {
+    if (!step || replaced.has(step)) continue;
     const events = listEvents(db, taskId, { step, types }).filter(({ id }) => id <= point.eventId);
-    const commit = events.findLast(({ data }) => data.commit)?.data.commit;
+    const commit = events.findLast(({ type }) => type !== "REINSTATE")?.data.commit;
     const wasThere = ["LANDED", "REINSTATE"].includes(events.at(-1)?.type ?? "");
     if (wasThere && typeof commit === "string") commits.set(step, commit);
   }

@@ -150,7 +150,7 @@ export type StepEvent =
   | { type: "RELEASE" }
   | { type: "DECLARE"; commit: string | null; reason: string | null }
   /** Back to the beginning, for a step whose text changed or that lies after a restored checkpoint. */
-  | { type: "RESET" };
+  | { type: "RESET"; isReplaced?: true };
 
 export const NEW_STEP: StepRecord = {
   attempts: 0,

@@ -148,6 +148,16 @@ test.each([
   expect(box.git("show", "main:step-2.txt")).toBe("1");
 });
 
+test("a restore does not take a step's new work for done because its old work is on the branch", async () => {
+  const box = await finished({ coder: 'echo "$PAWL_ATTEMPT" > "$PAWL_STEP.txt"' });
+  const point = String((await box.json("checkpoints", "feature")).data.checkpoints.at(-1).id);
+  box.commit({ "feature.md": planOf([], { title: "Other work", lines: ["- [ ] Limit the rate"] }, []) });
+  await box.pawl("run", "feature.md");
+  expect(box.git("show", "pawl/feature:step-2.txt")).toBe("2");
+
+  expect(statuses(await box.json("restore", "feature", point))["step-2"]).not.toBe("completed");
+});
+
 /** A pushed task in which step-1 cannot be reverted without a coder. */
 async function hardToRevert() {
   const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo more >> step-1.txt` });
