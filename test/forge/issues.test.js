@@ -160,13 +160,16 @@ test("a repository that has moved is no fork of itself, and its issues are not b
   expect(box.calls("coder")).toHaveLength(2);
 });
 
-test("a title is plain text, so what looks like hidden Markdown stays", async () => {
+test.each([
+  ["[v2.1]: ", "[v2.1]: "],
+  ["[Bug]: ", ""],
+])("a title is plain text, and only a template's tag is taken off it: %s", async (given, kept) => {
   const { box, hub } = await team();
-  hub.addIssue({ title: '[Bug]: <a href="x"> and <!-- y --> are\u200b lost', body: "See the title." });
+  hub.addIssue({ title: `${given}<a href="x"> and <!-- y --> are\u200b lost`, body: "See the title." });
 
   await box.json("do", "--issue", "1", "--quick", "--pr");
 
-  expect(hub.pulls[0].title).toBe('[Bug]: <a href="x"> and <!-- y --> are lost');
+  expect(hub.pulls[0].title).toBe(`${kept}<a href="x"> and <!-- y --> are lost`);
 });
 
 test("a pull request has the whole of its issue's title, even one of two sentences", async () => {
