@@ -101,17 +101,10 @@ function strayWork({ lines }: Document, inStep: Uint8Array, criteria: Item[], is
     const isOpen = box && !isTicked(box.mark) && !box.starred && !isDroppedItem(box.text);
     if (isOpen && !inStep[at] && !judged.has(at + 1)) list?.push(at + 1);
   }
-  const said = (code: string, found: number[], fate: string, fix: string) =>
-    found[0]
-      ? [
-          problem(
-            code,
-            found[0],
-            `Open boxes that belong to no step would not be ${fate}: line ${some(found.map(String))}.`,
-            fix,
-          ),
-        ]
-      : [];
+  const said = (code: string, found: number[], fate: string, fix: string) => {
+    const message = `Open boxes that belong to no step would not be ${fate}: line ${some(found.map(String))}.`;
+    return found[0] ? [problem(code, found[0], message, fix)] : [];
+  };
   return [
     ...said("W025", stray, "built", "To have them built, put them in a step."),
     ...said("W028", aside, "checked", 'To have them checked, put them under "Acceptance criteria".'),

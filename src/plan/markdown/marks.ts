@@ -25,6 +25,7 @@ const DROPPED_IN_TITLE = [
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
 const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
+const MAY_BE_DROPPED = new RegExp(`${AFTER_A_DASH}\\b`);
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
   `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$|${AFTER_A_DASH}\\*{0,2}(?: \\([^()]*\\))?$`,
@@ -59,7 +60,7 @@ export function isDroppedItem(text: string): boolean {
 
 /** "- DEFERRED to v2" is a mark and "- CANCELLED to REFUNDED" is none, which only a reader of the whole plan can tell. */
 export function mayBeDroppedItem(text: string): boolean {
-  return new RegExp(`${AFTER_A_DASH}\\b`).test(text);
+  return MAY_BE_DROPPED.test(text);
 }
 
 export interface Status {
