@@ -29,7 +29,7 @@ test("an older store is migrated on open, after a backup that holds even its lat
   const { path } = storeWithOneAgent();
   const version = MIGRATIONS.length;
 
-  openStore(path, [...MIGRATIONS, "UPDATE unavailable_agents SET agent = 'renamed'"]).close();
+  openStore(path, [...MIGRATIONS, ["UPDATE unavailable_agents SET agent = 'renamed'"]]).close();
 
   expect(inspect(path, "SELECT agent FROM unavailable_agents")).toEqual([version + 1, "renamed"]);
   expect(inspect(`${path}.v${version}.backup`, "SELECT agent FROM unavailable_agents")).toEqual([version, "claude"]);
@@ -38,7 +38,7 @@ test("an older store is migrated on open, after a backup that holds even its lat
 test("a migration that fails halfway changes nothing", () => {
   const { path } = storeWithOneAgent();
 
-  expect(() => openStore(path, [...MIGRATIONS, "DELETE FROM unavailable_agents", "NOT SQL"])).toThrow();
+  expect(() => openStore(path, [...MIGRATIONS, ["DELETE FROM unavailable_agents"], ["NOT SQL"]])).toThrow();
 
   expect(inspect(path, "SELECT agent FROM unavailable_agents")).toEqual([MIGRATIONS.length, "claude"]);
 });

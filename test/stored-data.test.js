@@ -1,11 +1,22 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { plainCommand } from "../src/plan/plan.ts";
+import { NO_PROOF } from "../src/proof/proof.ts";
 import { Database } from "../src/store/database.ts";
 import { MIGRATIONS } from "../src/store/open.ts";
 import { PROJECT, planOf, sandbox } from "./support/sandbox.js";
 
 const FIXTURES = join(PROJECT, "test/fixtures/stores");
+
+function leftBy(schema) {
+  const box = sandbox({ branch: "empty" });
+  box.git("fetch", "--quiet", join(FIXTURES, schema, "repository.bundle"), "refs/*:refs/*");
+  box.git("switch", "--quiet", "main");
+  cpSync(join(FIXTURES, schema, "state.db"), join(box.root, ".git/pawl/state.db"));
+  cpSync(join(FIXTURES, schema, "pawl.toml"), join(box.root, "pawl.toml"));
+  return box;
+}
 
 test("every schema version has a fixture (node scripts/store-fixture.js)", () => {
   expect(readdirSync(FIXTURES).sort()).toEqual(MIGRATIONS.map((_, index) => `schema-${index + 1}`).sort());
@@ -14,11 +25,7 @@ test("every schema version has a fixture (node scripts/store-fixture.js)", () =>
 test.each(readdirSync(FIXTURES))(
   "the store and the pawl.toml of %s open whole, and the task carries on",
   async (name) => {
-    const box = sandbox({ branch: "empty" });
-    box.git("fetch", "--quiet", join(FIXTURES, name, "repository.bundle"), "refs/*:refs/*");
-    box.git("switch", "--quiet", "main");
-    cpSync(join(FIXTURES, name, "state.db"), join(box.root, ".git/pawl/state.db"));
-    cpSync(join(FIXTURES, name, "pawl.toml"), join(box.root, "pawl.toml"));
+    const box = leftBy(name);
     box.script(
       "stand-in",
       `OUT=${box.out} exec ${box.agent({ coder: 'rm -f broken; touch "$PAWL_STEP.txt"' }).command[0]}`,
@@ -45,6 +52,29 @@ test.each(readdirSync(FIXTURES))(
     expect(box.prompt("coder", "step-3", 2)).toMatch(/test ! -e broken[\s\S]*Add no dependencies/);
   },
 );
+
+test.each([
+  { witness: "grep -q new app.txt", look: "weak" },
+  { witness: "node app.js", look: "tested" },
+  { witness: "sort keeps equal items in order", look: "tested" },
+])("in schema 2, a step that `$witness` fails without is shown as $look", async ({ witness, look }) => {
+  const box = leftBy("schema-2");
+  const checkpoints = ["grep -q new app.txt", "node app.js"].map((run) => ({ text: run, command: plainCommand(run) }));
+  const proof = { ...NO_PROOF, witness: { name: witness, others: 0, onlyLoading: false } };
+  const db = new Database(join(box.root, ".git/pawl/state.db"));
+  db.run(
+    `UPDATE step_details SET spec = json_set(spec, '$.checkpoints', json(?)), record = json_set(record, '$.proof', json(?))
+     WHERE anchor = 'step-1'`,
+    JSON.stringify(checkpoints),
+    JSON.stringify(proof),
+  );
+  db.close();
+
+  const { stdout } = await box.pawl("status", "feature");
+
+  expect(stdout.includes("weakly tested") ? "weak" : "tested").toBe(look);
+  expect((await box.json("status", "feature")).data.steps[0].evidence).toBe("tested");
+});
 
 test("a task keeps the steps that an earlier version read in its plan, and none is built twice", async () => {
   const coder = `if [ $PAWL_STEP$PAWL_ATTEMPT = step-21 ]; then result '{"questions":["Which?"]}'; else touch $PAWL_STEP; fi`;

@@ -5,9 +5,13 @@ import { Database } from "./database.ts";
 import initial from "./migrations/001-initial.sql";
 import taskInputs from "./migrations/002-task-inputs.sql";
 import intentAndRequests from "./migrations/003-intent-and-requests.sql";
+import { markWeakWitnesses } from "./migrations/003-weak-witnesses.ts";
+
+/** SQL, or code for what SQL cannot work out. */
+type Change = string | ((db: Database) => void);
 
 /** Entry N takes the schema from version N to N + 1. A released entry never changes. */
-export const MIGRATIONS: readonly string[] = [initial, taskInputs, intentAndRequests];
+export const MIGRATIONS: readonly Change[][] = [[initial], [taskInputs], [intentAndRequests, markWeakWitnesses]];
 
 export function storePath(gitDir: string): string {
   return join(gitDir, "pawl", "state.db");
@@ -51,12 +55,15 @@ function enableWriteAheadLog(db: Database): void {
   }
 }
 
-function migrate(db: Database, migrations: readonly string[]): void {
+function migrate(db: Database, migrations: readonly Change[][]): void {
   db.write(() => {
     // Read again under the write lock: another process may have got here first.
     const version = schemaVersion(db, migrations);
     if (version > 0 && version < migrations.length) backUp(db.path, `${db.path}.v${version}.backup`);
-    for (const migration of migrations.slice(version)) db.exec(migration);
+    for (const change of migrations.slice(version).flat()) {
+      if (typeof change === "string") db.exec(change);
+      else change(db);
+    }
     db.exec(`PRAGMA user_version = ${migrations.length}`);
   });
 }

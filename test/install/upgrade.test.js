@@ -44,6 +44,6 @@ test.each(RELEASES)("version %s is killed in each state in turn, and this versio
 
   for (let last = 1; last <= whole.kills; last++) {
     const { end, states } = await tourWithUpgrade(program, last);
-    expect(end, states.at(-1)).toEqual(expected);
+    expect.soft(end, states.at(-1)).toEqual(expected);
   }
 });
