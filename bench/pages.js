@@ -57,7 +57,12 @@ export async function* pages() {
   const source = Array.from({ length: 60 }, (_, line) => `export const value${line} = compute("old", ${line});\n`);
   const files = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`src/file${at}.js`, source.join("")]));
   const agent = { coder: `sed -i.old '21,40s/old/new/' src/*.js && rm src/*.old` };
-  const change = filtering("#file-filter", "file499", "#diffs > .file:not([hidden])");
+  const change = filtering("#file-filter", "file499", "#diffs > .file:not([hidden]) .added");
   const setting = { files: { ...files, "plan.md": planOf([]) }, agent };
-  yield* await rowsFor("500 files and 20,000 changed lines, until its filter answers", setting, "#change", change);
+  yield* await rowsFor(
+    "500 files and 20,000 changed lines, until its filter shows the last file",
+    setting,
+    "#change",
+    change,
+  );
 }

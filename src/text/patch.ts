@@ -46,8 +46,8 @@ function readFile(text: string): FileChange {
   const header = firstHunk < 0 ? lines : lines.slice(0, firstHunk);
   // Unless the file was renamed, both halves of `names` hold the same path.
   const field = (name: string) => header.find((line) => line.startsWith(name))?.slice(name.length);
-  const path = field("rename to ") ?? names.slice(Math.ceil(names.length / 2)).replace(/^("?)b\//, "$1");
-  const oldPath = field("rename from ") ?? path;
+  const named = field("rename to ") ?? names.slice(Math.ceil(names.length / 2)).replace(/^("?)b\//, "$1");
+  const [path, oldPath] = [unquoted(named), unquoted(field("rename from ") ?? named)];
   const notes = header.flatMap((line) =>
     NOTES.flatMap(([shape, note]) => (shape.test(line) ? line.replace(shape, note) : [])),
   );
@@ -57,6 +57,11 @@ function readFile(text: string): FileChange {
   const isExecutable = header.some((line) => /^(?:index|new) .* 100755$/.test(line));
   const version = blob ? `${blob}${isExecutable ? "x" : ""}` : notes.join();
   return { path, oldPath, notes, version, added: count("added"), removed: count("removed"), runs, leftOut: 0 };
+}
+
+/** Git quotes a name that holds a quote or a backslash. One with a control character stays as git writes it. */
+function unquoted(name: string): string {
+  return /^"(?:[^\\]|\\["\\])*"$/.test(name) ? name.slice(1, -1).replace(/\\(.)/g, "$1") : name;
 }
 
 function runsOf(lines: string[]): Run[] {

@@ -225,6 +225,31 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     await sees("#files", "untested");
   });
 
+  test("a file far down a large change is loaded in view, takes a comment, and follows a revision", async () => {
+    const many = `for name in $(seq 10 29); do seq -f "const a%g = 1;" 300 > "$name.js"; done`;
+    const box = project({ coder: `if [ "$PAWL_STEP" = step-1 ]; then ${many}; else echo "last();" >> 29.js; fi` });
+    const { page, incidents } = await openChange(box);
+    const last = page.locator(fileNamed("29.js"));
+    expect(await last.locator(".added").count()).toBe(0);
+
+    await page.click('#file-list a[title="29.js"]');
+    await last.getByRole("button", { name: "Comment on a line" }).click();
+    await page.fill("#comment textarea", "Why this?");
+    await page.click("#comment [value=add]");
+    await page.click("#send-comments button");
+
+    await oncePainted(() => last.locator(".thread").textContent()).toContain("Why this?");
+    await oncePainted(() => last.locator(".added").last().textContent()).toMatch(/\+last\(\);$/);
+    expect(await last.locator(".hljs-keyword").count()).toBe(300);
+    expect(incidents).toEqual([]);
+  });
+
+  test("a file whose name git quotes is listed by its own name", async () => {
+    const { page } = await openChange(project({ coder: `echo made > 'say "hi".txt'` }));
+
+    expect(await page.locator("#diffs summary code").allTextContents()).toEqual(['say "hi".txt']);
+  });
+
   test("an undo names the steps that go with it", async () => {
     const box = project({ plan: planOf([], { after: [1], title: "Second" }, []) });
     await box.pawl("run", "feature.md");

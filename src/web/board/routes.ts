@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { jobsNow, repositoryName, storeVersion } from "../../api/board.ts";
-import { wholeChange } from "../../api/change.ts";
+import { type Diff, wholeChange } from "../../api/change.ts";
 import type { Call } from "../../api/connection.ts";
 import { type KnownDiffs, type ReportData, reportDataOf } from "../../api/report-data.ts";
 import { listItems } from "../../api/roadmap.ts";
@@ -10,8 +10,10 @@ import { learnSecrets } from "../../api/secrets.ts";
 import { currentView, currentViews, viewOf, type Workspace } from "../../api/view.ts";
 import { asPawlError, EXIT, type PawlError, usageError } from "../../errors.ts";
 import { digest } from "../../text/digest.ts";
+import type { FileChange } from "../../text/patch.ts";
 import { mapStrings } from "../../text/redact.ts";
 import { changeView } from "../report/change.ts";
+import { patchOf } from "../report/diff.ts";
 import { type Content, html } from "../report/html.ts";
 import { stepBody } from "../report/steps.ts";
 import { act } from "./actions.ts";
@@ -36,6 +38,7 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
   const period = () => Math.floor(workspace.clock.now() / REREAD_MS);
   const reconciledIn = new Map<string, number>();
   const reportOf = reportReader(workspace, version);
+  const changeOf = changeReader(workspace);
   const repository = repositoryName(workspace);
   const taskOf = ({ req }: Context) => req.param("task") ?? "";
 
@@ -88,12 +91,21 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
       return part(context, view.text, () => view);
     })
     .get("/tasks/:task/change", (context) => {
-      const [task, since] = [taskOf(context), context.req.query("since")];
-      const { tip, steps, findings } = viewOf(workspace, task);
-      const commented = steps.flatMap(({ anchor, status, comments }) => (comments.length > 0 ? [anchor, status] : []));
-      return part(context, JSON.stringify([tip, since, commented, findings]), async () =>
-        changeView(await wholeChange(workspace, task, since)),
-      );
+      const { path } = context.req;
+      const since = context.req.query("since");
+      const { version, read } = changeOf(taskOf(context), since);
+      const sourceOf = (file: FileChange) => `${path}/${keyOf(file)}${since ? `?since=${since}` : ""}`;
+      return part(context, version, async () => changeView(await read(), sourceOf));
+    })
+    .get("/tasks/:task/change/:file", (context) => {
+      const { version, recall } = changeOf(taskOf(context), context.req.query("since"));
+      return part(context, version, async () => {
+        const { files, notes = [] } = await recall();
+        // A page that has not caught up may ask for a file that has changed since.
+        const file = files?.find((each) => keyOf(each) === context.req.param("file"));
+        const own = notes.filter(({ path }) => path === file?.path);
+        return file && patchOf(file, own);
+      });
     })
     .post("/actions", bodyLimit({ maxSize: MOST_FORM_BYTES }), async ({ req, json }) =>
       json(await act(await begin(), Object.fromEntries(new URLSearchParams(await req.text())))),
@@ -128,4 +140,23 @@ function reportReader(workspace: Workspace, version: () => string): (task: strin
     }
     return last.report;
   };
+}
+
+/** Reads a task's whole change, and remembers it for the files that the page asks for next. */
+function changeReader(workspace: Workspace) {
+  let last: { version: string; change: Diff } | undefined;
+  return (task: string, since?: string) => {
+    const { tip, steps, findings } = viewOf(workspace, task);
+    const commented = steps.flatMap(({ anchor, status, comments }) => (comments.length > 0 ? [anchor, status] : []));
+    const version = JSON.stringify([task, tip, since, commented, findings]);
+    const read = async () => {
+      last = { version, change: await wholeChange(workspace, task, since) };
+      return last.change;
+    };
+    return { version, read, recall: () => (last?.version === version ? last.change : read()) };
+  };
+}
+
+function keyOf({ path, version }: FileChange): string {
+  return digest(`${version} ${path}`);
 }

@@ -66,15 +66,18 @@ export async function catchUp(): Promise<void> {
   const lost = element("#lost");
   const cause = failed?.reason instanceof Refusal ? failed.reason.message : LOST.silent;
   const why = failed ? cause : "";
-  if (lost.textContent !== why) Object.assign(lost, { hidden: !failed, textContent: why });
+  // A page that could not be drawn shows the cause already.
+  const isSaid = document.querySelector("main > [role=alert]")?.textContent === why;
+  if (lost.textContent !== why) lost.textContent = why;
+  lost.hidden = !failed || isSaid;
   Object.assign(
     element("#connection"),
-    failed ? { className: "bad", textContent: "Offline" } : { className: "good", textContent: "Live" },
+    failed ? { className: "bad", textContent: "Out of date" } : { className: "good", textContent: "Live" },
   );
 }
 
 export async function keepLive(): Promise<never> {
-  for (const event of ["toggle", "hashchange"])
+  for (const event of ["toggle", "hashchange", "scrollend", "input"])
     addEventListener(event, () => requestAnimationFrame(catchUp), { capture: true });
   for (;;) {
     const began = performance.now();

@@ -1,5 +1,6 @@
 import type { Diff } from "../../api/change.ts";
 import type { LineNote } from "../../api/line-notes.ts";
+import { digest } from "../../text/digest.ts";
 import { type FileChange, lineAfter, type Run } from "../../text/patch.ts";
 import { plural, short } from "../../text/phrases.ts";
 import { LINE_CHARS, shownRuns } from "../../text/shown-patch.ts";
@@ -18,29 +19,44 @@ interface Options {
   /** Tells it from the page's other diffs. The whole change has none, and its files can be marked as viewed. */
   place?: string;
   isColoured?: boolean;
+  /** Where a live page can fetch a file's lines. It then starts with only the first files' lines, and colours all. */
+  sourceOf?: (file: FileChange) => string;
 }
 
-export function diffOf({ base, commit, files, notes = [] }: Diff, { place, isColoured = true }: Options): Content {
+export function diffOf({ base, commit, files, notes = [] }: Diff, options: Options): Content {
   if (!files) return html`<p class="muted">Git no longer has commit <code>${short(commit)}</code>.</p>`;
   if (files.length === 0) return html`<p class="muted">No file is changed, the plan's ticks aside.</p>`;
+  const { place, isColoured = true, sourceOf } = options;
   const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
-  let colours = isColoured ? COLOURED_LINES : 0;
+  let room = isColoured ? COLOURED_LINES : 0;
   return files.map((file) => {
     const { path, oldPath, version, runs, leftOut } = file;
     const own = notes.filter((note) => note.path === path);
-    const length = runs.reduce((sum, { lines }) => sum + lines.length, 0);
-    const widest = runs.reduce((most, { lines }) => lines.reduce((own, line) => Math.max(own, line.length), most), 0);
-    const language = length <= colours && widest <= COLOURED_LINE_CHARS ? languageOf(path) : null;
-    if (language) colours -= length;
+    const { length, widest } = extentOf(file);
+    const fits = length <= room;
+    if (fits) room -= length;
+    const source = !fits && sourceOf?.(file);
     const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
     return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
       data-path="${path}" data-old-path="${oldPath}" data-blob="${version}" data-base="${base}" data-commit="${commit}"><summary><code>${path}</code>
       <span class="muted grows">${file.notes.join(", ")}</span> ${signsOf(file, own)} ${sizeOf([file])}
       ${!place && html`<label class="viewed"><input type="checkbox"> Viewed</label>`}</summary>
-      <div class="patch"><div>${linesOf(file, own, language)}</div></div>
-      ${runs.length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}
+      ${source ? html`<div id="lines-${digest(source)}" data-src="${source}"></div>` : patchOf(file, own, fits)}
       ${(leftOut > 0 || widest > LINE_CHARS) && html`<p class="muted">${leftOut > 0 ? plural(leftOut, "more line") : "Whole lines"}: <code>${command}</code></p>`}</details>`;
   });
+}
+
+/** A file's lines, with the notes on them. */
+export function patchOf(file: FileChange, notes: LineNote[], isColoured = true): Markup {
+  const { length, widest } = extentOf(file);
+  const isSmall = length <= COLOURED_LINES && widest <= COLOURED_LINE_CHARS;
+  return html`<div class="patch"><div>${linesOf(file, notes, isColoured && isSmall ? languageOf(file.path) : null)}</div></div>
+    ${length > 0 && html`<button type="button" class="comment">Comment on a line</button>`}`;
+}
+
+function extentOf({ runs }: FileChange): { length: number; widest: number } {
+  const lines = runs.flatMap((run) => run.lines);
+  return { length: lines.length, widest: lines.reduce((most, line) => Math.max(most, line.length), 0) };
 }
 
 /** How many of a file's lines no test runs, and how many comments it has. */

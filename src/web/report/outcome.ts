@@ -97,7 +97,7 @@ const GARDENING: Record<Gardening["state"], [Tone, string]> = {
   writing: ["idle", "no result yet"],
   landing: ["busy", "landing"],
   landed: ["good", "landed"],
-  unchanged: ["idle", "unchanged"],
+  unchanged: ["idle", "nothing to add"],
   dropped: ["wary", "dropped"],
   failed: ["wary", "failed"],
 };
