@@ -78,7 +78,10 @@ describe("init --try", () => {
     ["only counts the test files among others", { "sum.test.sh": "true" }, counting("Checked $n files"), 1],
     ["prints a count that the test files do not change", { "sum.test.sh": "true" }, "echo Ran 2 tests", 1],
     ["runs none of the tests", { "sum.test.sh": "true" }, "true", 1],
-    ["runs none, where there are none", {}, "true", 0],
+    ["runs none of the files in a folder of tests", { "tests/sum.c": "int main() {}" }, "true", 1],
+    ["runs a file in a folder of tests", { "test/sum.sh": "true" }, "sh test/sum.sh", 0],
+    ["counts its tests as TAP does", { "sum.test.sh": "true" }, counting("# tests $n"), 0],
+    ["runs none, where there are none", { "tests/__init__.py": "", "tests/data.json": "{}" }, "true", 0],
   ])("a check that %s", async (_, files, check, code) => {
     expect((await sandbox({ files, config: { checks: [check] } }).pawl("init", "--try")).code).toBe(code);
   });

@@ -15,7 +15,7 @@ export function describeSource({ plan }: Task, source: string): Record<string, s
 
 /** For whoever approves it. `doubt` is why that must be a person, and `feedback` lists the boxes in question. */
 export function describeWrittenOut({ name, plan: { path } }: Task, source: string, written: Plan) {
-  const { plan, leftOut, unbuilt } = accountFor(source, written);
+  const { plan, leftOut, unbuilt, reopened } = accountFor(source, written);
   const open = plan.steps.filter(({ done, optional }) => !done && !optional);
   const unticked = open.filter(({ boxes }) => !boxes?.length).length;
   const status = `\`pawl status ${shellWord(name)}\``;
@@ -25,13 +25,19 @@ export function describeWrittenOut({ name, plan: { path } }: Task, source: strin
     unticked === open.length
       ? `${path} has no box to tick for these steps, so only ${status} shows their progress.`
       : `The boxes of ${path} are ticked as their steps land.${rest}`;
-  const lines = unbuilt.map(({ line, text, fate }) => `Line ${line}, "${oneLine(text, 200)}", is ${fate}.`);
+  const lines = [...unbuilt, ...reopened.map((box) => ({ ...box, fate: "ticked, and yet would be built" }))].map(
+    ({ line, text, fate }) => `Line ${line}, "${oneLine(text, 200)}", is ${fate}.`,
+  );
   const boxes = unbuilt.length === 1 ? "1 open box" : `${unbuilt.length} open boxes`;
   const parts = unbuilt.some(({ hasNoBox }) => hasNoBox) ? plural(unbuilt.length, "part") : boxes;
+  const doubts = [
+    unbuilt.length > 0 && `${parts} of ${path} would not be built`,
+    reopened.length > 0 && `work that is ticked in ${path} would be built again`,
+  ];
   return {
     progress: open.length > 0 ? progress : `The planner finds nothing to build in ${path}.`,
     leftOut: leftOut.length > 0 ? `Left out:\n${bullets(leftOut.map((entry) => oneLine(entry, 300)))}` : "",
-    doubt: unbuilt.length > 0 ? `${parts} of ${path} would not be built` : "",
+    doubt: doubts.filter(Boolean).join(", and "),
     feedback: bullets(lines),
   };
 }

@@ -7,7 +7,7 @@ import { isDroppedSection, wordsOf } from "./markdown/found.ts";
 import { isVerificationLabel, labelIn } from "./markdown/label.ts";
 import { isDroppedItem, isTicked, withoutProgress } from "./markdown/marks.ts";
 import { hasClosingRemark } from "./markdown/progress.ts";
-import { doubtsOf, itemsOf, type Plan, type Step } from "./plan.ts";
+import { doubtsOf, type Item, itemsOf, type Plan, type Step } from "./plan.ts";
 import { examine, readPlan } from "./read.ts";
 
 /** Whether a planner could make steps of it. A repeated anchor or an unknown dependency may come of a wrong reading. */
@@ -34,6 +34,8 @@ export interface Accounting {
   leftOut: string[];
   /** What will not be built or run, although the file does not say so. */
   unbuilt: Unbuilt[];
+  /** The file's ticked boxes that are open tasks again. */
+  reopened: { line: number; text: string }[];
 }
 
 export interface Unbuilt {
@@ -90,12 +92,26 @@ export function accountFor(source: string, written: Plan): Accounting {
   });
   const headings = document ? forgottenHeadings(document, reading, written) : [];
   const commands = document ? lostCommands(document, reading, written) : [];
-  return { plan: { ...written, steps }, leftOut, unbuilt: [...unbuilt, ...headings, ...commands] };
+  const reopened = document ? reopenedBoxes(document, written) : [];
+  return { plan: { ...written, steps }, leftOut, unbuilt: [...unbuilt, ...headings, ...commands], reopened };
+}
+
+/** A text that is also in an open box or a bullet may stand for that one. */
+function reopenedBoxes({ boxes, lines }: Document, { steps }: Plan): Accounting["reopened"] {
+  const tasks = new Set(
+    steps.filter(isOpen).flatMap((step) => step.tasks.filter(isOpen).map(({ text }) => plainWords(text))),
+  );
+  for (const { box, text } of lines)
+    if (!box || !isTicked(box.mark)) tasks.delete(plainWords(box?.text ?? text.replace(BULLET, "")));
+  return boxes.flatMap(({ at, text }) => (tasks.has(plainWords(text)) ? { line: at + 1, text } : []));
+}
+
+function isOpen({ done, optional }: Step | Item): boolean {
+  return !done && !optional;
 }
 
 /** The commands that Pawl would have run, that have no box to account for them, and that the planner's plan does not run. */
 function lostCommands(document: Document, reading: Plan, written: Plan): Unbuilt[] {
-  const isOpen = ({ done, optional }: Step) => !done && !optional;
   const itemsIn = ({ steps, criteria }: Plan) => [...steps.filter(isOpen).flatMap(itemsOf), ...criteria];
   if (!written.steps.some(isOpen)) return [];
   const kept = new Set(itemsIn(written).map(({ command }) => command?.run));
@@ -116,7 +132,7 @@ const NAMES_A_STEP = /^(?:step|task|phase|stage) \S{1,12}(?:[:.]| [-–—]) ([^
 
 /** A step that has no box is accounted for by its title, which must be somewhere in the planner's plan. */
 function forgottenHeadings(document: Document, reading: Plan, { steps, sections }: Plan): Unbuilt[] {
-  if (steps.every(({ done, optional }) => done || optional)) return [];
+  if (!steps.some(isOpen)) return [];
   const said = ` ${plainWords([...steps.map(({ body }) => body), ...sections.map(({ text }) => text)].join(" "))} `;
   const titleOf = (heading: Heading) => plainWords(NAMES_A_STEP.exec(wordsOf(heading))?.[1]?.split(/ [-–—] /)[0] ?? "");
   return document.headings.flatMap((heading): Unbuilt[] => {

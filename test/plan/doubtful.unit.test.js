@@ -65,6 +65,11 @@ test.each([
   ["a closing note", [...PHASES, "## Notes", "Phases 1 and 2 are already on main."], 4],
   ["the middle of a note", [...PHASES, "## Notes", "Ada finished phase 1 on Monday."], 4],
   ["a remark that denies", ["## Step 1: Save", "## Step 2: Sync (v2, not in this PR)"], 2],
+  ...["Optional Enhancements", "Completed Work", "Deferred items for v2", "Stretch goals"].map((title) => [
+    `a tool's group called ${title}`,
+    ["## 1. Save", "- [ ] 1.1 Write", `## 2. ${title}`, "- [ ] 2.1 Cache"],
+    3,
+  ]),
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);
@@ -115,6 +120,7 @@ test.each([
     ["## Phase 1: Files", "### Task 1: Save", "## Phase 2: Search"],
     /"Phase 2: Search" could be/,
   ],
+  ["a phase is put off", ["## Phase 1: Save", "## Phase 2: Out of scope", "- [ ] Sync"], /may not be work/],
   ["a section has no boxes", ["## Backend", "- [ ] Save", "## Frontend", "- Add a form"], /"- Add a form" could be/],
   ["the first section has no boxes", ["## Frontend", "- Add a form", "## Backend", "- [ ] Save"], /a form" could be/],
   [

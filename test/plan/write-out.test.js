@@ -48,6 +48,15 @@ describe("a reading that is not certain", () => {
     expect(stdout).toContain("no longer a command that Pawl runs");
   });
 
+  test("asks if the planner would build a ticked box again", async () => {
+    const box = project(SOURCE.replace("[ ] Write", "[x] Write"));
+
+    const { code, stdout } = await box.pawl("run", "feature.md", "--yes");
+
+    expect({ code, coders: box.calls("coder") }).toEqual({ code: 3, coders: [] });
+    expect(stdout).toContain("would be built again");
+  });
+
   test("is written out by the planner alone, approved, built, and ticked in the user's file", async () => {
     const box = project();
     expect((await box.json("plan", "show", "feature.md")).data.certain).toBe(false);
@@ -200,6 +209,14 @@ test.each([
   const written = readPlan(`${SAVE}**${label}:**\n${box}`);
 
   expect(accountFor(`## Step 1: Save\n**Checkpoint:**\n${box}`, written).unbuilt).toMatchObject(unbuilt);
+});
+
+test.each([
+  ["ticked", "- [x] Write the file", [{ line: 1 }]],
+  ["ticked, and as a bullet", "- [x] Write the file\n## Later\n- Write the file", []],
+  ["ticked, and open elsewhere", "- [x] Write the file\n- [ ] Write the file", []],
+])("a task of the planner's that the file has %s", (_, source, reopened) => {
+  expect(accountFor(source, readPlan(SAVE)).reopened).toMatchObject(reopened);
 });
 
 test("a box that is forgotten is not found in a title that repeats another box", () => {

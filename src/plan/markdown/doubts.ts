@@ -8,16 +8,16 @@ import { STEP_HEADING } from "../formats/headings.ts";
 import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, STEPS_TITLE, wordsOf } from "./found.ts";
-import { endsAsDone, isDroppedItem, isTicked, mayBeDroppedItem } from "./marks.ts";
+import { endsAsDone, isDroppedItem, isTicked, mayBeDroppedItem, PUT_OFF } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
-import { hasClosingRemark, signAtTop, unreadProgress } from "./progress.ts";
+import { hasClosingRemark, signInToolsFormat, unreadProgress } from "./progress.ts";
 
 const FREE_FORMS = ["steps", "groups", "list", "checklist"];
 const FIX = "`pawl run` has the planner write such a plan out as steps. With --as-read, it runs this reading.";
 const UNNUMBERED =
   /^(?:(?:final|last)(?: phase| step| task)|(?:(?:final|last)(?:ly)?|first|then|next|also|afterwards)[:,] |(?:phase|stage|step) \S+:)/i;
 /** Words with which a title puts its work off. */
-const LATER = /\b(?:future|later|ideas|backlog|nice.to.haves?)\b/i;
+const LATER = new RegExp(`\\b(?:${PUT_OFF}|ideas|backlog)\\b`, "i");
 /** Titles of lists that are for a person to follow, once the work is done. */
 const AFTERWARDS = new RegExp(
   `${LATER.source}|next steps|rollback|usage|quick start|getting started|how to|manual|\\bqa\\b|review|question`,
@@ -34,7 +34,7 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
   // Pawl's planner gives each step an anchor and its dependencies.
   const isPawls = outlines.every(({ anchor }) => anchor) && steps.every(({ needs }) => needs !== null);
   const isFree = !isPawls && !(found.isTools ?? !FREE_FORMS.includes(format));
-  const sign = isFree ? unreadProgress(document, inStep, found) : signAtTop(document, outlines[0]?.at ?? 0, true);
+  const sign = isFree ? unreadProgress(document, inStep, found) : signInToolsFormat(document, found, isPawls);
   return [
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),

@@ -6,6 +6,8 @@ export const DONE = "(?:done|completed?|finished|implemented|shipped|landed)";
 export const DONE_ABROAD =
   "(?:已?完成|已实现|完了|実装済み|완료|(?:completa[dt]|implementad|finalizad|conclu[ií]d)[oa]|hecho|terminée?|fait|erledigt|fertig|umgesetzt|abgeschlossen|готово|выполнено|сделано|заверш[её]н[оа]?)";
 export const DROPPED = "(?:optional|deferred|cancell?ed|skipped|dropped|superseded|absorbed|folded|won't do)";
+/** Words that put work off. They are a mark only in brackets, since a title may use them of the feature. */
+export const PUT_OFF = "(?:future|later|out of scope|stretch(?: goals?)?|nice[ -]to[ -]haves?)";
 const OPEN = "(?:not started|not done|pending|to ?do|planned|in[ -]progress|ready|open|blocked)";
 export const TICK = "(?:[✅✔✓☑]\ufe0f?)";
 const shouted = (words: string) => words.toUpperCase();
@@ -17,7 +19,7 @@ const DONE_IN_TITLE = [
   new RegExp(` [-–—] \\*{0,2}${shouted(DONE)}\\*{0,2}$`),
 ];
 const DROPPED_IN_TITLE = [
-  /[([](?:future(?: work| phase| enhancements?)?|later|out of scope|stretch(?: goal)?|nice[ -]to[ -]have)[)\]]$/i,
+  new RegExp(`[([](?:${PUT_OFF}|future (?:work|phase|enhancements?))[)\\]]$`, "i"),
   /^future (?:work|enhancements?|improvements|considerations|ideas|features|extensions)\b|^left out$/i,
   new RegExp(`^[([]${DROPPED}[)\\]]|[([]${DROPPED}(?:(?:[,:;]| [-–—]) [^()]{0,120})?[)\\]]$`, "i"),
   new RegExp(`(?:[-–—]|\\p{So}\ufe0f?) \\*{0,2}${shouted(DROPPED)}\\*{0,2}$`, "u"),

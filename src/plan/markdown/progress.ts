@@ -1,7 +1,7 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
-import { DONE_ABROAD, DROPPED, TICK } from "./marks.ts";
+import { DONE_ABROAD, DROPPED, PUT_OFF, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
@@ -27,6 +27,8 @@ const DRAWN = /~~|(?:\p{Extended_Pictographic}\ufe0f?|:[a-z_]+:)$|^:[a-z_]+:| (?
 const STATES = /^ (?:is|are|was|were|has|have)\b/i;
 /** A remark that denies, as in "(not in this release)", may take the step back. */
 const DENIES = /[([][^()[\]]*(?:\bnot|n['’]t)\b[^()[\]]*[)\]]$/i;
+/** As in "Optional enhancements" and "Completed work", and not as in "Mark a note as done". */
+const OPENS_AS_OVER = new RegExp(`^\\P{L}*(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
 /** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
@@ -68,6 +70,17 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   });
 }
 
+/** The same for a format that has marks of its own. A person may still add a status, or gather boxes under a telling title. */
+export function signInToolsFormat(document: Document, { steps, outlines }: Found, isPawls: boolean): number {
+  const top = signAtTop(document, outlines[0]?.at ?? 0, true);
+  if (top >= 0 || isPawls) return top;
+  const titled = outlines.find(
+    ({ at, title }, index) =>
+      document.lines[at]?.heading && !steps[index]?.done && !steps[index]?.optional && OPENS_AS_OVER.test(title),
+  );
+  return titled?.at ?? -1;
+}
+
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
   const start = text.slice(0, 100);
   const isRemark = !BULLET.test(text) && (saysOver(text) || saysOver(text, HOLDS_BACK));
@@ -92,7 +105,7 @@ function isOnlyLeftOut({ at, end, text }: Heading, inStep: Uint8Array): boolean 
 }
 
 /** In the front matter, the title, or the first lines before a section begins. */
-export function signAtTop({ lines, headings }: Document, firstStepAt: number, onlyStatus: boolean): number {
+function signAtTop({ lines, headings }: Document, firstStepAt: number, onlyStatus: boolean): number {
   const section = headings.find(({ level }, index) => index > 0 || level > 2)?.at ?? Infinity;
   const end = Math.min(section, firstStepAt, (headings[0]?.at ?? 0) + TOP_LINES);
   const counts = (raw: string) => !onlyStatus || /^\P{L}*status\b/iu.test(raw);

@@ -64,6 +64,13 @@ export function isNamedAsTest(path: string): boolean {
   return TEST_NAME.test(path) && !DATA.test(path) && !UNSEEN.test(path) && !HELPER.test(posix.basename(path));
 }
 
+/** Whether it is code in a folder of tests, and no fixture, helper or package marker. */
+export function isInTestFolder(path: string): boolean {
+  const name = posix.basename(path);
+  const isSupport = DATA.test(name) || HELPER.test(name) || /^(?:[._]|conftest\.)/.test(name);
+  return /(?:^|\/)tests?\//.test(path) && !UNSEEN.test(path) && !isSupport;
+}
+
 export const isRunnerSettings = (path: string): boolean => RUNNER_SETTINGS.test(path);
 
 export function isOnTestsSide(path: string): boolean {

@@ -7,7 +7,7 @@ import { editTree, scratchCommit } from "../../git/objects.ts";
 import { termsOf } from "../../hosts/boundary.ts";
 import { watchOptions } from "../../jobs/proof/change.ts";
 import { plainCommand } from "../../plan/plan.ts";
-import { isNamedAsTest, isTestPath } from "../../proof/guard/test-files.ts";
+import { isInTestFolder, isNamedAsTest, isTestPath } from "../../proof/guard/test-files.ts";
 import { inert } from "../../text/inert.ts";
 import { loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 
@@ -63,9 +63,11 @@ export async function tryCommands(
   }
 }
 
-/** The sum of counts such as "Ran 3 tests", "3 examples" and "Tests: 3". A summary may repeat one, so it is only to compare. */
+/** The sum of counts such as "Ran 3 tests", "3 passing" and "# tests 3". A summary may repeat one, so it is only to compare. */
 function testsCountedIn(output: string): number {
-  const counts = inert(output).matchAll(/\b(\d+) (?:test|example|spec|run)s?\b|\btests(?: run)?: *(\d+)/gi);
+  const counts = inert(output).matchAll(
+    /\b(\d+) (?:(?:test|example|spec|run)s?|pass\w*)\b|\btests(?: run)?[: ]+(\d+)/gi,
+  );
   return [...counts].reduce((sum, [, before, after]) => sum + Number(before ?? after), 0);
 }
 
@@ -80,7 +82,7 @@ async function testFilesIn(git: Git, commit: string): Promise<string[]> {
   if (named.length > 0) return named;
   // Rust keeps its tests among the sources.
   const inline = await git.ask(["grep", "-l", "-F", "#[test]", commit, "--", "*.rs"]);
-  return inline?.split("\n").map((line) => line.slice(commit.length + 1)) ?? [];
+  return inline?.split("\n").map((line) => line.slice(commit.length + 1)) ?? files.filter(isInTestFolder);
 }
 
 async function commitWithout(git: Git, commit: string, files: string[]): Promise<string> {
