@@ -79,6 +79,7 @@ const HISTORY: EventType[] = [
   "DECLARE",
   "SKIP",
   "UNDO",
+  "REWRITTEN",
   "REPLAY",
   "REVISE",
   "RESET",

@@ -1,7 +1,7 @@
 import { PawlError } from "../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
 import { hasChangeOf, isMergedInto } from "../git/merged.ts";
-import { commitMessage, defaultSubject } from "../git/message.ts";
+import { commitMessage, defaultSubject, stepsNamedIn } from "../git/message.ts";
 import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
 import { rescueRef, setRef, workRef } from "../git/refs.ts";
 import { type Repository, readHabits } from "../git/repository.ts";
@@ -13,8 +13,18 @@ import type { Driver } from "./driver.ts";
 /** A step with the commit that it has on the branch. */
 export type Landed = StoredStep & { commit: string };
 
+export interface BranchCommit {
+  commit: string;
+  /** The task's steps that its trailers name. */
+  steps: string[];
+  /** The commits that its message says it reverts. */
+  reverted: string[];
+}
+
 /** All that undoing and restoring need of git, for one task. */
 export interface History {
+  /** Since the task's base, newest first. */
+  commits(): Promise<BranchCommit[]>;
   isOnBranch(commit: string): Promise<boolean>;
   /** By a merge, a squash or a rebase. */
   isOnTarget(commit: string): Promise<boolean>;
@@ -38,6 +48,25 @@ export class GitHistory implements History {
     private readonly repository: Repository,
     private readonly driver: Driver,
   ) {}
+
+  async commits(): Promise<BranchCommit[]> {
+    const { name, base, record } = this.driver.task;
+    const args = [
+      "log",
+      "-z",
+      "--topo-order",
+      "--no-show-signature",
+      "--format=%H%n%B",
+      `${base}..${record.tip}`,
+      "--",
+    ];
+    const entries = (await this.repository.git.ask(args))?.split("\0").filter(Boolean) ?? [];
+    return entries.map((entry) => ({
+      commit: entry.slice(0, entry.indexOf("\n")),
+      steps: stepsNamedIn(entry, name),
+      reverted: entry.match(/(?<=^This reverts commit )[\da-f]{40,64}/gm) ?? [],
+    }));
+  }
 
   isOnBranch(commit: string): Promise<boolean> {
     return isAncestor(this.repository.git, commit, this.driver.task.record.tip);

@@ -43,6 +43,7 @@ const STEP_LINES: Lines<StepEvent, AtStep> = {
   SKIP: "skipped",
   UNDO: "undone",
   REINSTATE: "completed again, as its code is on the branch or the target",
+  REWRITTEN: ({ commit }) => `a person rewrote its commit as ${short(commit)}`,
   REPLAY: ({ work }) => `${short(work.commit)} is to land with no agent`,
   RESET: "back to pending",
 };

@@ -8,9 +8,9 @@ import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import type { History } from "./history.ts";
 import { withdrawMerge } from "./intent.ts";
+import { reconcileSteps } from "./reconcile-steps.ts";
 import { planRestore, requireRestorable } from "./restore.ts";
 import { planUndo, requireUndoable } from "./undo-step.ts";
-import { reconcileUndone } from "./undone.ts";
 
 type GoingBack = Exclude<Request, { type: "revise" }>;
 
@@ -32,7 +32,7 @@ export async function carryOutRequests(driver: Driver, history: History, stopJob
     } catch (thrown) {
       refuse(driver, id, thrown);
     }
-    await reconcileUndone(driver, history);
+    await reconcileSteps(driver, history);
   }
 }
 

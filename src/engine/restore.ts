@@ -37,16 +37,14 @@ function doneSince({ db, taskId }: Driver, point: RestorePoint): Set<string> {
 /** The commits that steps had on the branch at a restore point, for those that have been started anew since. */
 function commitsAt({ db, taskId }: Driver, point: RestorePoint): Map<string, string> {
   const commits = new Map<string, string>();
-  const types = ["LANDED", "UNDO", "REINSTATE", "REPLAY", "RESET"] as const;
+  const types = ["LANDED", "UNDO", "REINSTATE", "REWRITTEN", "REPLAY", "RESET"] as const;
   const resets = listEvents(db, taskId, { after: point.eventId, types: ["RESET"] });
   // An edit to the plan may have put other work under the same anchor.
   const replaced = new Set(resets.flatMap(({ step, data }) => (data.isReplaced ? step : [])));
   for (const { step } of resets) {
     if (!step || replaced.has(step)) continue;
-    const events = listEvents(db, taskId, { step, types }).filter(({ id }) => id <= point.eventId);
-    const commit = events.findLast(({ type }) => type !== "REINSTATE")?.data.commit;
-    const wasThere = ["LANDED", "REINSTATE"].includes(events.at(-1)?.type ?? "");
-    if (wasThere && typeof commit === "string") commits.set(step, commit);
+    const last = listEvents(db, taskId, { step, types }).findLast(({ id }) => id <= point.eventId);
+    if (last?.type !== "UNDO" && typeof last?.data.commit === "string") commits.set(step, last.data.commit);
   }
   return commits;
 }

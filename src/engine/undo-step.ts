@@ -10,6 +10,7 @@ import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
 import type { History, Landed } from "./history.ts";
 import { untickInPlace } from "./plan-ticks.ts";
+import { isStepOnTarget } from "./reconcile-steps.ts";
 import { requireStep } from "./steps.ts";
 
 /** Where the branch goes back to, and the steps that then land again. */
@@ -51,8 +52,8 @@ export function stepsToUndo(driver: Driver, anchor: string, steps = listSteps(dr
 /** What the target has cannot be taken back on the task's branch. */
 export async function requireOffTarget(driver: Driver, history: History, anchor: string): Promise<void> {
   const { name, target } = driver.task;
-  const commit = findStep(driver.db, driver.taskId, anchor)?.record.completion?.commit;
-  if (!commit || !((await history.isOnTarget(commit)) || (await history.isPicked(commit)))) return;
+  const step = findStep(driver.db, driver.taskId, anchor);
+  if (!step?.record.completion || !(await isStepOnTarget(driver, history, step))) return;
   const fix = `Use \`git revert\` there. To have its work taken out: pawl revise ${shellWord(name)} "…"`;
   throw new PawlError("CANNOT_UNDO", `${anchor} is on ${target} already. ${fix}`);
 }

@@ -114,3 +114,8 @@ export function commitMessage(message: string, task: string, steps: string | str
   const all = [...trailers, `Pawl-Task: ${task}`, ...anchors.map((anchor) => `Pawl-Step: ${anchor}`)];
   return `${text || (anchors[0] ?? task)}\n\n${all.join("\n")}\n`;
 }
+
+/** The steps of one task that a message's trailers name. */
+export function stepsNamedIn(message: string, task: string): string[] {
+  return message.split("\n").includes(`Pawl-Task: ${task}`) ? (message.match(/(?<=^Pawl-Step: ).+/gm) ?? []) : [];
+}

@@ -3,8 +3,8 @@ import type { Report } from "../engine/executor.ts";
 import { GitHistory } from "../engine/history.ts";
 import { mergeTips } from "../engine/merge-tips.ts";
 import { completedTicks } from "../engine/plan-ticks.ts";
+import { reconcileSteps } from "../engine/reconcile-steps.ts";
 import { moveTarget } from "../engine/target-gate.ts";
-import { reconcileUndone } from "../engine/undone.ts";
 import { checkoutOf, tipOf } from "../git/branches.ts";
 import { isMergedInto } from "../git/merged.ts";
 import { isAncestor, treeOf } from "../git/objects.ts";
@@ -31,7 +31,7 @@ const MAX_ROUNDS = 5;
 export async function deliver(context: JobContext): Promise<Report> {
   const { driver, repository, handle } = context;
   if (!(await confirmTip(repository, driver))) return NOTHING;
-  await reconcileUndone(driver, new GitHistory(repository, driver));
+  await reconcileSteps(driver, new GitHistory(repository, driver));
   const { delivery, follow } = driver.task.record.intent;
   // No coder is asked: one more commit would leave the secret in the branch's history.
   const secrets = messagesOf(await secretsInTask(context));

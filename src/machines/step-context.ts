@@ -130,7 +130,9 @@ export type StepEvent =
   | { type: "SKIP" }
   | { type: "UNDO"; commit: string | null }
   /** It was undone, and its code is on the branch or on the target all the same. */
-  | { type: "REINSTATE" }
+  | { type: "REINSTATE"; commit: string; passed: string[] }
+  /** A person amended or rebased its commit. */
+  | { type: "REWRITTEN"; commit: string }
   /** This commit is to land with no agent, unless it conflicts or fails the checks. */
   | { type: "REPLAY"; work: Work; order: number }
   | Coded
@@ -186,9 +188,10 @@ export function afterUndo({ given: _, undone, ...step }: StepContext, commit: st
   return { ...restarted(step), undone: { commit, was: step.completion ? step : undone?.was } };
 }
 
-export function reinstated({ undone }: StepContext): Update {
-  const completion: Completion = { how: "landed", commit: undone?.commit ?? null, passed: [], reason: null };
-  return { completion, ...undone?.was, undone: undefined };
+/** What was kept of it holds only if it was of this commit, since a step may have been built more than once. */
+export function reinstated({ undone }: StepContext, commit: string, passed: string[]): Update {
+  const was = undone?.was?.completion?.commit === commit ? undone.was : {};
+  return { completion: { how: "landed", commit, passed, reason: null }, ...was, undone: undefined };
 }
 
 /** New work voids whatever was said of the old. */

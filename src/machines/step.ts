@@ -237,13 +237,24 @@ export const stepMachine = setup({
     },
 
     skipped: {
-      on: { SKIP: {}, REINSTATE: { target: "completed", actions: assign(({ context }) => reinstated(context)) } },
+      on: {
+        SKIP: {},
+        REINSTATE: {
+          target: "completed",
+          actions: assign(({ context, event }) => reinstated(context, event.commit, event.passed)),
+        },
+      },
     },
     /** A declaration may be corrected, as when its commit is found. What Pawl landed may not. */
     completed: {
       on: {
         SKIP: {},
         DECLARE: { guard: "wasDeclared", actions: "declare" },
+        REWRITTEN: {
+          actions: assign(({ context: { completion }, event: { commit } }) => ({
+            completion: completion && { ...completion, commit },
+          })),
+        },
         PROVEN: {
           guard: not("wasDeclared"),
           actions: assign(({ context: { completion }, event: { passed } }) => ({

@@ -287,7 +287,7 @@ export const QUESTIONS = {
   }),
   stray: ({ stray, tip }) => ({
     message: stray?.evidence
-      ? `commit ${short(stray.commit)}, which Pawl did not put on the branch, fails the checks`
+      ? `commit ${short(stray.commit)}, which Pawl did not put on the branch, fails the checks or lacks landed work`
       : `the branch is at ${short(stray?.commit ?? "")}, but Pawl left it at ${short(tip)}`,
     detail: stray?.evidence || "Approve to have that commit checked and adopted. Retry to move it to a rescue ref.",
     options: ["approve", "retry"],

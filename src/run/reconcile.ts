@@ -1,6 +1,6 @@
 import type { Driver } from "../engine/driver.ts";
 import { GitHistory } from "../engine/history.ts";
-import { reconcileUndone } from "../engine/undone.ts";
+import { reconcileSteps } from "../engine/reconcile-steps.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
 import { holdsWorkOf } from "../git/history.ts";
@@ -18,7 +18,7 @@ export async function reconcile(workspace: Workspace, driver: Driver): Promise<v
   const { state, record, plan } = driver.task;
   if (record.merged) await noticeReset(workspace, driver, history);
   else if (isFinished(driver)) await noticeMerge(workspace, driver, history);
-  await reconcileUndone(driver, history);
+  await reconcileSteps(driver, history);
   if (!plan.criteria && !isPlanning(state)) (await import("./draft.ts")).storeCriteria(driver);
   if (state === "approving.waiting") (await import("./draft.ts")).noticeEdit(workspace, driver);
 }

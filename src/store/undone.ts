@@ -1,6 +1,7 @@
 import { traitsOf } from "../machines/added-steps.ts";
 import { isFinished } from "../machines/states.ts";
 import type { Database } from "./database.ts";
+import { eventsOfType } from "./events.ts";
 import { findStep, listAddedSteps, listSteps, type StoredStep } from "./steps.ts";
 
 /** A step that a person has undone. It stays completed for as long as its code is on the branch or on the target. */
@@ -13,16 +14,53 @@ export interface Undone {
 }
 
 export function undoneSteps(db: Database, taskId: number): Undone[] {
-  const reverts = listAddedSteps(db, taskId, "revert").filter(({ state }) => state !== "skipped");
+  const reverts = revertSteps(db, taskId);
   const reverted = reverts.flatMap(({ spec }) => findStep(db, taskId, traitsOf(spec).reverts?.anchor ?? "") ?? []);
   const steps = new Map([...listSteps(db, taskId, "skipped"), ...reverted].map((step) => [step.anchor, step]));
   return [...steps.values()].flatMap((step): Undone[] => {
-    const { undone, completion } = step.record;
-    const isOff = step.state === "skipped" && undone !== undefined;
-    const commit = (isOff ? undone : completion)?.commit ?? null;
+    const commit = commitOf(step);
     const revert = reverts.findLast((each) => takesOut(each, step, commit));
-    return isOff || (commit && revert) ? [{ step, commit, revert }] : [];
+    return isOff(step) || (commit && revert) ? [{ step, commit, revert }] : [];
   });
+}
+
+/** One of the commits that a step has landed as. Each time that it is undone and built again, it gets another. */
+export interface Build {
+  commit: string;
+  isLatest: boolean;
+  /** The checks that passed when it landed. */
+  passed: string[];
+  revert?: StoredStep;
+}
+
+/** The latest first. What an edit to the plan replaced was another step's work. */
+export function buildsOf(db: Database, taskId: number, step: StoredStep): Build[] {
+  const { anchor } = step;
+  const since = eventsOfType(db, taskId, "RESET", anchor).findLast(({ data }) => data.isReplaced)?.id ?? 0;
+  const earlier = eventsOfType(db, taskId, "UNDO", anchor).flatMap(({ id, data }) => (id > since && data.commit) || []);
+  const [latest, reverts, landings] = [
+    commitOf(step),
+    revertSteps(db, taskId),
+    eventsOfType(db, taskId, "LANDED", anchor),
+  ];
+  return [...new Set([latest ?? [], earlier.reverse()].flat())].map((commit) => ({
+    commit,
+    isLatest: commit === latest,
+    passed: landings.findLast(({ data }) => data.commit === commit)?.data.passed ?? [],
+    revert: reverts.findLast((each) => takesOut(each, step, commit)),
+  }));
+}
+
+function revertSteps(db: Database, taskId: number): StoredStep[] {
+  return listAddedSteps(db, taskId, "revert").filter(({ state }) => state !== "skipped");
+}
+
+function isOff({ state, record }: StoredStep): boolean {
+  return state === "skipped" && record.undone !== undefined;
+}
+
+function commitOf(step: StoredStep): string | null {
+  return (isOff(step) ? step.record.undone : step.record.completion)?.commit ?? null;
 }
 
 /** A revert that does not name its commit is of the step as it was when that revert was added. */

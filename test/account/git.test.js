@@ -148,6 +148,109 @@ test.each([
   expect(box.git("show", "main:step-2.txt")).toBe("1");
 });
 
+const DIFFERS_EACH_TIME = { coder: 'echo made > "$PAWL_STEP-$PAWL_ATTEMPT.txt"' };
+
+async function buildAgain(box, step) {
+  await box.pawl("undo", "feature", "--step", step);
+  await box.pawl("retry", "feature", "--step", step);
+  await box.pawl("run", "feature");
+}
+
+/** Does something in git on the task's branch, and has Pawl adopt it. */
+async function byHand(box, change) {
+  box.git("switch", "--quiet", "pawl/feature");
+  change();
+  box.git("switch", "--quiet", "main");
+  await box.pawl("run", "feature");
+  await box.pawl("approve", "feature");
+  return box.json("run", "feature");
+}
+
+test("a step that a restore brings back has the build that is on the branch, and an undo takes that out", async () => {
+  const box = await finished(DIFFERS_EACH_TIME);
+  const first = (await box.json("status", "feature")).data.steps[1];
+  const point = String((await box.json("checkpoints", "feature")).data.checkpoints.at(-1).id);
+  push(box);
+  await buildAgain(box, "2");
+  await box.pawl("undo", "feature", "--step", "2");
+
+  const { steps } = (await box.json("restore", "feature", point)).data;
+
+  expect(steps[1]).toMatchObject({ status: "completed", commit: first.commit, evidence: "checked" });
+  await box.pawl("undo", "feature", "--step", "2");
+  expect(built(box, "pawl/feature")).toEqual(["step-1-1.txt", "step-3-1.txt"]);
+});
+
+test("a step cannot be undone if the target has an earlier build of it", async () => {
+  const box = await finished(DIFFERS_EACH_TIME);
+  const old = box.git("rev-parse", "pawl/feature");
+  await buildAgain(box, "3");
+  box.git("merge", "--quiet", old);
+
+  expect((await box.json("undo", "feature", "--step", "3")).issues).toMatchObject([{ code: "CANNOT_UNDO" }]);
+});
+
+test("an undone step is completed again once a person merges an earlier build of it", async () => {
+  const box = await finished(DIFFERS_EACH_TIME);
+  const old = box.git("rev-parse", "pawl/feature");
+  await buildAgain(box, "3");
+  await box.pawl("undo", "feature", "--step", "3");
+  box.git("merge", "--quiet", old);
+
+  expect((await box.json("status", "feature")).data.steps[2]).toMatchObject({ status: "completed", commit: old });
+});
+
+test("a step that was built alike twice and then reverted stays undone after the merge", async () => {
+  const box = await finished();
+  await buildAgain(box, "3");
+  push(box);
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("run", "feature", "--merge");
+
+  expect(statuses(await box.json("status", "feature"))["step-3"]).toBe("skipped");
+});
+
+test("a step whose commit a person amended has the new one, and an undo takes all of it out", async () => {
+  const box = await finished();
+
+  const { data } = await byHand(box, () => {
+    box.write({ "step-3.txt": "mended\n" });
+    box.git("commit", "--quiet", "--all", "--amend", "--no-edit");
+  });
+
+  expect(data.steps[2].commit).toBe(box.git("rev-parse", "pawl/feature"));
+  push(box);
+  expect((await box.json("undo", "feature", "--step", "3")).code).toBe(0);
+  expect(built(box, "pawl/feature")).toEqual(["step-1.txt", "step-2.txt"]);
+});
+
+test("a step that a person reverts on the branch is undone, also once that is merged", async () => {
+  const box = await finished();
+
+  expect(statuses(await byHand(box, () => box.git("revert", "--no-edit", "HEAD")))["step-3"]).toBe("skipped");
+  await box.pawl("merge", "feature");
+
+  const status = await box.json("status", "feature");
+  expect({ merged: status.data.merged, third: statuses(status)["step-3"] }).toEqual({ merged: true, third: "skipped" });
+});
+
+test("a merge that is refused says how the task stands", async () => {
+  const box = await finished();
+  await box.pawl("revise", "feature", "More");
+
+  expect((await box.json("merge", "feature")).issues).toMatchObject([
+    { code: "NOT_COMPLETE", message: expect.stringContaining("feature is stopped") },
+  ]);
+});
+
+test("a step is completed again when a person reverts their revert", async () => {
+  const box = await finished();
+  const revert = () => box.git("revert", "--no-edit", "HEAD");
+  await byHand(box, revert);
+
+  expect(statuses(await byHand(box, revert))["step-3"]).toBe("completed");
+});
+
 test("a restore does not take a step's new work for done because its old work is on the branch", async () => {
   const box = await finished({ coder: 'echo "$PAWL_ATTEMPT" > "$PAWL_STEP.txt"' });
   const point = String((await box.json("checkpoints", "feature")).data.checkpoints.at(-1).id);

@@ -3,8 +3,8 @@ import { Driver } from "../../src/engine/driver.ts";
 import { amend } from "../../src/engine/intent.ts";
 import { JobLimit } from "../../src/engine/job-limit.ts";
 import { importPlan } from "../../src/engine/plan-import.ts";
+import { reconcileSteps } from "../../src/engine/reconcile-steps.ts";
 import { Runner } from "../../src/engine/runner.ts";
-import { reconcileUndone } from "../../src/engine/undone.ts";
 import { hasEnded, isPlanning } from "../../src/machines/states.ts";
 import { newTask } from "../../src/machines/task-context.ts";
 import { ROLES } from "../../src/roles/roles.ts";
@@ -170,7 +170,7 @@ class Night {
     const { driver, world, roster, limits, clock, random } = this;
     const interrupt = new AbortController();
     let outcome;
-    await reconcileUndone(driver, world.history);
+    await reconcileSteps(driver, world.history);
     new Runner({
       driver,
       executor: world,

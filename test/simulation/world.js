@@ -55,6 +55,7 @@ export class World {
 
   /** What the engine asks of git. A step's commit is the tip's name and its own. */
   history = {
+    commits: async () => [],
     isOnBranch: async (commit) => this.commitsOnBranch.includes(commit),
     isOnTarget: async () => false,
     isPicked: async () => false,

@@ -10,6 +10,7 @@ import { doAny } from "../do-issue.ts";
 import { follow as followAny } from "../follow.ts";
 import { run as runOne } from "../run.ts";
 import { runAll } from "../run-all.ts";
+import { viewOf } from "../view.ts";
 
 /** The task keeps these, and `--jobs`, `--merge`, `--pr` and `--follow`, for its later runs. */
 const agent = { kind: "text", value: "name", help: "use this agent for every role" } as const;
@@ -131,7 +132,7 @@ export const merge = command({
     if (!isOneOf(phase, "complete", "finalizing", "following") && !declared) {
       const finish = carryOnCommand(driver.task, given.pr ? "pr" : "merge");
       const fix = phase === "abandoned" ? "" : ` Finish it with \`${finish}\`.`;
-      throw new PawlError("NOT_COMPLETE", `${name} is not complete: it is ${phase}.${fix}`);
+      throw new PawlError("NOT_COMPLETE", `Nothing was merged: ${viewOf(workspace, driver.taskId).headline}${fix}`);
     }
     if (tip !== undefined && tip !== record.tip)
       throw new PawlError("NOT_COMPLETE", `${name} has changed since you looked at it. Look again, and then merge.`);
