@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import { failsAgain, filesWithoutFailures } from "../checks/failed-tests.ts";
 import type { CheckResult } from "../checks/result.ts";
-import { treeOf } from "../git/objects.ts";
 import { literal } from "../git/worktree.ts";
 import { type Command, labelOf } from "../plan/plan.ts";
 import type { CheckGate } from "./check-gate.ts";
@@ -10,7 +9,7 @@ import { type CommandSite, runCommand } from "./commands.ts";
 import { addDocuments, removeDocuments } from "./documents.ts";
 import { mentionsPort, together, withheldFromTests } from "./hindrance.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
-import { outputsIn, watchAdditions } from "./leftovers.ts";
+import { buildsIn, watchAdditions } from "./leftovers.ts";
 import { watchPictures } from "./pictures.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 
@@ -19,8 +18,8 @@ export interface Checking {
   gate: CheckGate;
   /** The labels of the checks that fail only when they are watched. It grows as those are found. */
   unwatchable: Set<string>;
-  /** Readies a worktree for checks on a tree. Gives the output of a setup command that failed, or null. */
-  setUp(lent: LentWorktree, tree: string): Promise<string | null>;
+  /** Readies a worktree for checks. Gives the output of a setup command that failed, or null. */
+  setUp(lent: LentWorktree): Promise<string | null>;
   siteOf(lent: LentWorktree): CommandSite;
 }
 
@@ -39,9 +38,9 @@ export async function runIn(
   checking: Checking,
   isRepeat: boolean,
 ): Promise<CheckResult[]> {
-  const { commit, commands, repeat } = order;
+  const { commands, repeat } = order;
   const { git } = lent.worktree;
-  const output = await checking.setUp(lent, await treeOf(git, commit));
+  const output = await checking.setUp(lent);
   if (output)
     return [{ label: SETUP_LABEL, passed: false, flaky: false, ending: "see its output", output, durationMs: 0 }];
   const pass = { lent, site: checking.siteOf(lent), order, checking, isRepeat };
@@ -65,10 +64,10 @@ async function runAndRetry(pass: Pass, command: Command): Promise<CheckResult> {
   const { lent, order, checking, isRepeat } = pass;
   const label = labelOf(command);
   const isUnwatchable = checking.unwatchable.has(label);
-  const outputs = order.commands.length > 1 && order.watch ? await outputsIn(lent.worktree) : null;
+  const outputs = order.commands.length > 1 && order.watch ? await buildsIn(lent.worktree) : null;
   const { timedOut, ...first } = await runOne(pass, command, isRepeat, isUnwatchable ? undefined : order.watch);
   if (isUnwatchable) Object.assign(first, { unread: true, isUnwatchable });
-  if (outputs && !first.report) first.leftNothing = String(await outputsIn(lent.worktree)) === String(outputs);
+  if (outputs && !first.report) first.leftNothing = String(await buildsIn(lent.worktree)) === String(outputs);
   if (first.passed || timedOut || order.tolerated.includes(label)) return first;
   if (!isRepeat && (await passesAgain(lent, order.commit, first, () => runOne(pass, command, true))))
     return { ...first, passed: true, flaky: true };

@@ -1,22 +1,22 @@
-// A run's result belongs to its tree. So what another tree, or an agent, left in a reused worktree goes before a check
-// runs, unless its own tool can tell when it is out of date.
+// A run's result belongs to its tree. So what earlier checks, or an agent, left in a reused worktree goes before checks
+// run, unless its own tool can tell when it is out of date.
 
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
 import { isCache } from "../git/not-work.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { removeFolder } from "../git/worktree-folders.ts";
 import { tempFolderOf } from "../system/boundary/temp.ts";
 import { PACKAGES } from "../system/boundary/untracked.ts";
-import { filesUnder, readIfPresent } from "../system/files.ts";
+import { filesUnder } from "../system/files.ts";
 import { plural } from "../text/phrases.ts";
 import { TOOL_FOLDER } from "./setup.ts";
 import { isWithin } from "./stage.ts";
 
 const INCREMENTAL =
-  /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.eslintcache)\/?$/;
+  /(?:^|\/)(?:\.gradle|\.build|_build|\.zig-cache|\.dart_tool|dist-newstyle|\.stack-work|\.mypy_cache)\/?$/;
 /** A folder with one of these belongs to a tool that compares it with the sources, as Cargo and CMake do. */
-const MARKS = ["CACHEDIR.TAG", "CMakeCache.txt", ".ninja_log", "pyvenv.cfg", "conda-meta"];
+const MARKS = [".rustc_info.json", "CMakeCache.txt", ".ninja_log", "pyvenv.cfg", "conda-meta"];
 const SOUND_IN_TEMP = /^(?:\.pawl-.*|jest_\w+|tsx-\w+|(?:node|v8)-compile-cache.*)$/;
 const MOST_NAMED = 20;
 
@@ -36,6 +36,11 @@ export async function outputsIn(worktree: Worktree): Promise<string[]> {
     // Gradle runs no test while it has their results.
     return isGradles ? [`${path}test-results/`].filter((results) => has(results)) : path;
   });
+}
+
+/** The outputs that another command may need, which a linter's cache is not. */
+export async function buildsIn(worktree: Worktree): Promise<string[]> {
+  return (await outputsIn(worktree)).filter((path) => !/(?:^|\/)\.\w+cache\b/.test(path));
 }
 
 /** Removes the outputs and the temporary files, but for those in `kept`. */
@@ -71,20 +76,6 @@ export async function watchAdditions(worktree: Worktree): Promise<() => Promise<
   return async () => {
     await Promise.all((await list()).filter((path) => !before.has(path)).map(removeFolder));
   };
-}
-
-/** The tree on which checks last ran here, unless an agent has been here since. */
-export function lastChecked(worktree: Worktree): string | undefined {
-  return readIfPresent(recordOf(worktree))?.toString();
-}
-
-export function setLastChecked(worktree: Worktree, tree: string | null): void {
-  rmSync(recordOf(worktree), { force: true });
-  if (tree) writeFileSync(recordOf(worktree), tree);
-}
-
-function recordOf({ gitDir }: Worktree): string {
-  return join(gitDir, "pawl-checked");
 }
 
 /**

@@ -14,7 +14,6 @@ import { commitWork, layOut } from "./commit-work.ts";
 import { addDocuments } from "./documents.ts";
 import type { CheckOrder, JobHandle, JobHost, WorkOrder, WorkReport } from "./job-host.ts";
 import { noteStart, restoreIgnored } from "./left-out.ts";
-import { setLastChecked } from "./leftovers.ts";
 import type { LentWorktree, Pool } from "./pool.ts";
 import { runPushHook } from "./push-hook.ts";
 import { type AgentSettings, isRunningReviewer, needsLinkedWorktree, runAgentIn } from "./run-agent.ts";
@@ -70,7 +69,6 @@ export class LocalJobHost implements JobHost {
     const conflicts = edit ? await layOut(lent, base, edit) : [];
     addDocuments(worktree, lent.documents);
     const pinned = await pinAgentSettings(worktree, { from: settingsFrom, copied, mayEdit: edit !== null });
-    setLastChecked(worktree, null);
     if (edit) noteStart(worktree, lent.slot);
     await restoreIgnored(worktree, edit?.leftOut ?? []);
     const parts = [order.prompt, running, describeConflicts(conflicts), pinned];
@@ -85,7 +83,7 @@ export class LocalJobHost implements JobHost {
       this.#hasSaidReading = true;
       return "There is no sandbox here, so run no commands: review by reading.";
     }
-    await this.#setUp(lent, job, await treeOf(lent.worktree.git, order.base));
+    await this.#setUp(lent, job, { isForChecks: true });
     return order.ifRunning;
   }
 
@@ -145,23 +143,23 @@ export class LocalJobHost implements JobHost {
     if (order.isReviewers && !this.#options.boundary.letsReviewersRun) return Promise.resolve([]);
     if (push)
       return this.#options.pool.lend(commit, { user: "", disposable: true }, async (lent) => {
-        const failure = await this.#setUp(lent, job, await treeOf(lent.worktree.git, commit));
+        const failure = await this.#setUp(lent, job, { isForChecks: true });
         return [await runPushHook(this.#siteOf(lent, job), push, failure)];
       });
     return runCheckOrder(order, {
       pool: this.#options.pool,
       gate: this.#options.checkGate,
       unwatchable: this.#unwatchable,
-      setUp: (lent, tree) => this.#setUp(lent, job, tree),
+      setUp: (lent) => this.#setUp(lent, job, { isForChecks: true }),
       siteOf: (lent) => ({ ...this.#siteOf(lent, job), jobMs: Math.min(limitMs, this.#options.jobMs) }),
     });
   }
 
-  #setUp(lent: LentWorktree, job: JobHandle, tree?: string): Promise<string | null> {
+  #setUp(lent: LentWorktree, job: JobHandle, { isForChecks = false } = {}): Promise<string | null> {
     return lent.setUp((command) => {
       job.onActivity({ type: "tool", tool: "setup", input: command });
       return runSetup(this.#siteOf(lent, job), command);
-    }, tree);
+    }, isForChecks);
   }
 
   #siteOf({ worktree, slot }: LentWorktree, { owner, signal, onCommand }: JobHandle): CommandSite {

@@ -23,8 +23,8 @@ export interface LentWorktree {
   copied: string[];
   /** The copies that are only for whoever reads them, and are not there yet. */
   documents: Copy[];
-  /** Runs the setup if it is due, and with `tree` readies the worktree for checks on that. Gives the output of a failure, or null. */
-  setUp(run: RunSetup, tree?: string): Promise<string | null>;
+  /** Runs the setup if it is due. For checks, it first removes what was left behind. Gives the output of a failure, or null. */
+  setUp(run: RunSetup, isForChecks?: boolean): Promise<string | null>;
   /** Has the setup run again if these files, which are gone, may be its own. */
   noteRemoved(paths: string[]): void;
   /** Puts tracked files back as they were lent. */
@@ -185,7 +185,7 @@ export class Pool {
       worktree,
       copied: copies.map(({ to }) => to),
       documents: copies.filter(({ kind }) => kind),
-      setUp: (run, tree) => entry.setUp(worktree, run, tree),
+      setUp: (run, isForChecks) => entry.setUp(worktree, run, isForChecks),
       noteRemoved: (paths) => entry.noteRemoved(paths),
       restore: (commit) => entry.restore(worktree, commit),
       rescueFiles: async (paths) => entry.rescueOnly(worktree, paths, [await worktree.head()]),

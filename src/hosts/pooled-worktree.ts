@@ -15,7 +15,7 @@ import { unpinAgentSettings } from "./agent-settings.ts";
 import { editedDocuments, isPlanReworded, removeDocuments } from "./documents.ts";
 import { isKeptNoted, noteKept, restoreKept } from "./kept-folders.ts";
 import { hadEditedCopy, installedIn, noteEnd, writtenAndIgnored } from "./left-out.ts";
-import { ignoredPaths, lastChecked, outputsIn, removeOutputs, setLastChecked, temporaryFiles } from "./leftovers.ts";
+import { ignoredPaths, outputsIn, removeOutputs, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
 import { buildsFromTree, isBuilt } from "./setup-builds.ts";
@@ -120,22 +120,20 @@ export class PooledWorktree {
   }
 
   /**
-   * Runs the setup through `run` if it is due. With `tree`, it readies the worktree for checks on that: what another tree
-   * left goes, and what the setup builds is built again. Gives the output of a command that failed, or null.
+   * Runs the setup through `run` if it is due. For checks it does more, even on the same tree: what was left behind
+   * goes, and what the setup builds is built again. Gives the output of a command that failed, or null.
    */
-  async setUp(worktree: Worktree, run: RunSetup, tree?: string): Promise<string | null> {
+  async setUp(worktree: Worktree, run: RunSetup, isForChecks = false): Promise<string | null> {
     const commands = this.options.laterSetup?.(worktree.path) ?? this.options.setup;
     const { setup } = this.slot;
     const isWhole = setup?.kept?.every((path) => existsSync(join(worktree.path, path)));
     const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
-    const isStale = tree === undefined ? isDue : tree !== lastChecked(worktree);
-    setLastChecked(worktree, null);
+    const isStale = isDue || isForChecks;
     const isSpoilt = isStale && (await this.#removeLeftovers(worktree));
     const due = isDue || isSpoilt ? commands : (isStale && setup?.builds) || [];
     const failure = due.length > 0 ? await this.#runSetup(worktree, commands, due, run) : null;
     if (isStale || due.length > 0 || !isKeptNoted(worktree)) await noteKept(worktree, this.slot.setup?.kept ?? []);
     if (failure !== null) return failure;
-    setLastChecked(worktree, tree ?? null);
     this.#requireHooks(worktree);
     return null;
   }

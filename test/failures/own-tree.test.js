@@ -26,6 +26,10 @@ function silenced({ from = "../dist/lib.js", files, ...config }) {
   });
   return box;
 }
+const ONLY_ONCE = {
+  "src/once.js": 'require("node:fs").mkdirSync("dist");\n',
+  "test/lib.test.js": `require("../src/once.js");\n${testOf("../src/lib.js", "equal(double(3), 6)")}`,
+};
 const BUILD = "mkdir -p dist && cp src/*.js dist/";
 
 test.each([
@@ -40,6 +44,7 @@ test.each([
       ],
     },
   ],
+  ["the tests pass only once in a worktree", { from: "../src/lib.js", files: ONLY_ONCE }],
   ["a check builds only what is missing", { checks: [`test -d dist || { ${BUILD}; }; node --test test/lib.test.js`] }],
   [
     "the setup generates a client among the packages",
@@ -60,8 +65,8 @@ test.each([
   expect(kindsOf(await box.json("prove"))).toContain("silenced");
 });
 
-test("packages are installed once for each worktree, and a cache that marks itself stays warm", async () => {
-  const check = 'test -d target && echo warm >> "$OUT/builds"; mkdir -p target; touch target/CACHEDIR.TAG';
+test("packages are installed once for each worktree, and Cargo's build stays warm", async () => {
+  const check = 'test -d target && echo warm >> "$OUT/builds"; mkdir -p target; touch target/.rustc_info.json';
   const files = { ".gitignore": "target\nnode_modules\n", "package.json": '{"scripts":{"prepare":"husky"}}' };
   const box = project({ plan: planOf([], [1], [2]), files, config: { setup: ["npm ci"], checks: [check], jobs: 1 } });
   box.script("npm", 'mkdir node_modules; pwd >> "$OUT/installs"');
@@ -70,6 +75,16 @@ test("packages are installed once for each worktree, and a cache that marks itse
 
   expect(linesIn(box, "installs")).toEqual([...new Set(linesIn(box, "installs"))]);
   expect(linesIn(box, "builds").length).toBeGreaterThan(0);
+});
+
+test.each([".eslintcache", ".pytest_cache/CACHEDIR.TAG"])("%s does not outlast its tree", async (cache) => {
+  const check = `test ! -e ${cache} && mkdir -p .pytest_cache && touch ${cache}`;
+  const files = { ".gitignore": ".eslintcache\n.pytest_cache\n" };
+  const box = project({ plan: planOf([], [1]), files, config: { checks: [check], jobs: 1 } });
+
+  const { code, data } = await box.json("run", "feature.md");
+
+  expect({ code, attempts: data.steps.map(({ attempts }) => attempts) }).toEqual({ code: 0, attempts: [1, 1] });
 });
 
 test("what an earlier step built neither passes a later step nor fails it", async () => {
@@ -202,7 +217,7 @@ test("a test that is silenced in a second suite is found, although the first sto
 });
 
 test("a build that is kept warm does not hold a coder's edit to a copied file", async () => {
-  const build = "mkdir -p target; touch target/CACHEDIR.TAG; test target/flags -nt flags || cp flags target/flags";
+  const build = "mkdir -p target; touch target/.rustc_info.json; test target/flags -nt flags || cp flags target/flags";
   const box = project({ files: { ".gitignore": "target\nflags\n" }, coder: `touch a; echo on > flags; ${build}` });
   box.write({ flags: "off\n" });
   box.configure({ copy: ["flags"], checks: [`${build}; test ! -e a || grep on target/flags`], jobs: 1 });

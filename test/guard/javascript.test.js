@@ -56,6 +56,11 @@ describe("cases", () =>
     ["an empty body", doing(""), GUTS],
     ["an assertion that cannot fail", doing("expect(1).toBe(1);"), GUTS],
     ["a call without its assertion", doing("subtract(7, 1);"), GUTS],
+    ...["t.true(subtract(7, 1) === 6);", "t.notDeepEqual(subtract(7, 1), 5);", "t.strictSame(subtract(7, 1), 6);"].map(
+      (code) => [code, doing(code)],
+    ),
+    ["an assertion of the context that cannot fail", doing("t.true(true);"), GUTS],
+    ["a call that is only logged", doing("t.log(subtract(7, 1));"), GUTS],
     ["a new name", declared('test("takes away",')],
     [
       "a new name and a new value",

@@ -76,10 +76,12 @@ export class ProofRuns {
 
   /** The same, but they run if they are not known, or `afresh`. */
   async on(end: "base" | "head", commands: Command[], { afresh = false } = {}): Promise<TestResults> {
-    const known = !afresh && (await this.known(end, commands));
-    if (known) return known;
+    const known = await this.known(end, commands);
+    if (known && !afresh) return known;
     const { repository, [end]: commit } = this.comparison;
     const runs = await this.#run(commit, commands, PURPOSES[end]);
+    for (const label of changedVerdicts(known, runs))
+      this.notes.add(`\`${label}\` both failed and passed with ${PURPOSES[end]}`);
     new KnownRuns(repository.commonDir).save(await treeOf(repository.git, commit), runs);
     return new TestResults(runs);
   }
@@ -104,8 +106,7 @@ export class ProofRuns {
     const known = this.#crossed.get(key);
     const results = (!afresh && known) || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
     this.#crossed.set(key, results);
-    for (const { label, passed } of results.runs)
-      if (known?.runs.some((run) => run.label === label && run.passed !== passed)) this.unsteady.add(label);
+    for (const label of changedVerdicts(known, results.runs)) this.unsteady.add(label);
     const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
     // Unchanged files are left out only to save time. A command may fail for want of them, as `pytest a && pytest b` does.
     const changed = leftOut.filter((path) => sides.tests.some((file) => pathIn(file) === path));
@@ -148,4 +149,11 @@ export class ProofRuns {
     this.notes.add(`${purpose} could not be run: the setup failed there`);
     return [];
   }
+}
+
+/** The labels of the commands that passed in one run on a tree, and failed in another. */
+function changedVerdicts(earlier: TestResults | null | undefined, runs: readonly CommandRun[]): string[] {
+  return runs.flatMap(({ label, passed }) =>
+    earlier?.runs.some((run) => run.label === label && run.passed !== passed) ? label : [],
+  );
 }

@@ -15,6 +15,9 @@ const TOKEN = /("~*")|(\d[\w.]*)|([\p{L}_$][\p{L}\p{N}_$]*)|[^\s,(){}]/gu;
 
 const ASSERTION =
   /^(?:debug_)?(?:assert|expect|refute|must_|wont_|should|verify)|^(?:raises|ok|is|eq|(?:deep)?(?:strict)?equal)$/i;
+/** AVA, tape and tap assert through the test's context, with words that mean nothing of the kind elsewhere. */
+const ON_CONTEXT =
+  /(?<![\w.$])t\.(?:true|false|truthy|falsy|like|regex|snapshot|type|error|ifErr\w*|(?:not|doesNot|throws|rejects|resolve|match|has)\w*|\w*(?:[Ss]ame|[Ee]quals?))\(/y;
 /** These fail a test whatever their arguments are. */
 const FAILURE =
   /^(?:throw|raise|panic|fail|flunk|Errorf?|Fatalf?|Fail|FailNow|exit|exitCode|unwrap|should|is_expected|grep|diff|cmp)$/;
@@ -71,7 +74,7 @@ function assertsIn(source: Source, tokens: Token[], limit: number): boolean {
     if (own && at < assertionEnd) return true;
     if (!isWord) return false;
     if (FAILURE.test(text) && !source.at(at, /exit[ (]+0/y)) return true;
-    if (at < assertionEnd || !ASSERTION.test(text)) return false;
+    if (at < assertionEnd || !(ASSERTION.test(text) || source.at(at, ON_CONTEXT))) return false;
     assertionEnd = endOfChain(source, at, limit);
     // An assertion about types has its subject in angle brackets.
     return source.code[at + text.length] === "<";
