@@ -36,7 +36,13 @@ async function tourWithUpgrade(program, last) {
   return { kills, states, end: { ...end, history: end.history.length } };
 }
 
-test.each(RELEASES)("version %s is killed in each state in turn, and this version takes over", async (_, commit) => {
+/** Version 0.1 ran no test on the old code, so no step that it landed can be shown as tested. */
+function withoutProof({ steps, ...end }) {
+  const checked = { evidence: "checked", summary: "the checks pass, but no test was seen to fail without the change" };
+  return { ...end, steps: steps.map((step) => (step.evidence === "tested" ? { ...step, ...checked } : step)) };
+}
+
+test.each(RELEASES)("version %s is killed in each state in turn, and this version takes over", async (name, commit) => {
   const program = build(commit);
   const expected = (await tourWithUpgrade(program, 0)).end;
   const whole = await tourWithUpgrade(program, Infinity);
@@ -44,6 +50,7 @@ test.each(RELEASES)("version %s is killed in each state in turn, and this versio
 
   for (let last = 1; last <= whole.kills; last++) {
     const { end, states } = await tourWithUpgrade(program, last);
-    expect.soft(end, states.at(-1)).toEqual(expected);
+    const hasLandedAll = states.includes("task.finalReviewing.reviewing");
+    expect.soft(end, states.at(-1)).toEqual(name === "0.1" && hasLandedAll ? withoutProof(expected) : expected);
   }
 });

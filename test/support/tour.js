@@ -67,10 +67,12 @@ export async function tour(start) {
   box.write({ "app.txt": "mine\n" });
   await waitsFor("delivery", ...run);
   box.git("checkout", "app.txt");
-  const { data } = await pawl(...run);
+  await pawl(...run);
 
   await pawl("do", "Give up", "--name", "other", "--quick");
   const abandoned = await pawl("abandon", "other");
+  // `start` may have used another version to the very end.
+  const { data } = await box.json("status", "tour");
   return {
     box,
     end: {
