@@ -2,7 +2,7 @@ import { PawlError } from "../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
 import { hasChangeOf, isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject, stepsNamedIn } from "../git/message.ts";
-import { commitTree, isAncestor, treeOf } from "../git/objects.ts";
+import { commitTree, isAncestor, resolve, scratchCommit, treeOf } from "../git/objects.ts";
 import { rescueRef, setRef, workRef } from "../git/refs.ts";
 import { type Repository, readHabits } from "../git/repository.ts";
 import type { Work } from "../machines/step-context.ts";
@@ -10,8 +10,16 @@ import type { StoredStep } from "../store/steps.ts";
 import { noteRescue } from "./branch.ts";
 import type { Driver } from "./driver.ts";
 
+const REVERTED = /(?<=^This reverts commit )[\da-f]{7,64}/gm;
+
 /** A step with the commit that it has on the branch. */
 export type Landed = StoredStep & { commit: string };
+
+export function withCommits(steps: StoredStep[]): Landed[] {
+  return steps.flatMap((step) =>
+    step.record.completion?.commit ? { ...step, commit: step.record.completion.commit } : [],
+  );
+}
 
 export interface BranchCommit {
   commit: string;
@@ -28,8 +36,10 @@ export interface History {
   isOnBranch(commit: string): Promise<boolean>;
   /** By a merge, a squash or a rebase. */
   isOnTarget(commit: string): Promise<boolean>;
-  /** Whether the target has gained this one commit's change, with or without the commits before it. */
-  isPicked(commit: string): Promise<boolean>;
+  /** Whether the one or the other has gained this one commit's change, with or without the commits before it. */
+  isPicked(commit: string, onto: "branch" | "target"): Promise<boolean>;
+  /** Whether the branch has none of a commit's change left. */
+  isTakenOut(commit: string): Promise<boolean>;
   /** Whether the branch has a commit that Pawl did not put there. */
   hasStrayed(): Promise<boolean>;
   /** The branch's commits after `base`, oldest first. Null if they must stay, as when they were pushed. */
@@ -50,6 +60,7 @@ export class GitHistory implements History {
   ) {}
 
   async commits(): Promise<BranchCommit[]> {
+    const { git } = this.repository;
     const { name, base, record } = this.driver.task;
     const args = [
       "log",
@@ -60,12 +71,17 @@ export class GitHistory implements History {
       `${base}..${record.tip}`,
       "--",
     ];
-    const entries = (await this.repository.git.ask(args))?.split("\0").filter(Boolean) ?? [];
-    return entries.map((entry) => ({
-      commit: entry.slice(0, entry.indexOf("\n")),
-      steps: stepsNamedIn(entry, name),
-      reverted: entry.match(/(?<=^This reverts commit )[\da-f]{40,64}/gm) ?? [],
-    }));
+    const entries = (await git.ask(args))?.split("\0").filter(Boolean) ?? [];
+    // `git revert --reference` names a commit by a short id.
+    const revertedBy = (message: string) =>
+      Promise.all(message.match(REVERTED)?.map(async (id) => (await resolve(git, id)) ?? id) ?? []);
+    return Promise.all(
+      entries.map(async (entry) => ({
+        commit: entry.slice(0, entry.indexOf("\n")),
+        steps: stepsNamedIn(entry, name),
+        reverted: await revertedBy(entry),
+      })),
+    );
   }
 
   isOnBranch(commit: string): Promise<boolean> {
@@ -79,13 +95,21 @@ export class GitHistory implements History {
     return at !== null && isMergedInto(git, commit, at, plan.path);
   }
 
-  async isPicked(commit: string): Promise<boolean> {
+  async isPicked(commit: string, onto: "branch" | "target"): Promise<boolean> {
     const { git } = this.repository;
-    const { target, base, plan } = this.driver.task;
-    const at = await tipOf(git, target);
+    const { target, base, plan, record } = this.driver.task;
+    const at = onto === "branch" ? record.tip : await tipOf(git, target);
     if (at === null || at === base) return false;
     // A commit that only takes back an earlier step's work adds nothing to the base either.
     return (await hasChangeOf(git, commit, at, plan.path)) && !(await hasChangeOf(git, commit, base, plan.path));
+  }
+
+  async isTakenOut(commit: string): Promise<boolean> {
+    const { git } = this.repository;
+    const { plan, record } = this.driver.task;
+    const parent = await resolve(git, `${commit}^`);
+    const opposite = parent && (await scratchCommit(git, await treeOf(git, parent), commit, "Revert"));
+    return opposite !== null && hasChangeOf(git, opposite, record.tip, plan.path);
   }
 
   async hasStrayed(): Promise<boolean> {

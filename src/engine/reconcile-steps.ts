@@ -1,87 +1,111 @@
 // What the store says of a step follows from where git has its code.
+import { traitsOf } from "../machines/added-steps.ts";
 import { isFinished } from "../machines/states.ts";
+import type { StepEvent } from "../machines/step-context.ts";
 import { listEvents } from "../store/events.ts";
 import { listSteps, type StoredStep } from "../store/steps.ts";
 import { type Build, buildsOf, undoneSteps } from "../store/undone.ts";
 import type { Driver } from "./driver.ts";
-import type { BranchCommit, History } from "./history.ts";
+import { type BranchCommit, type History, type Landed, withCommits } from "./history.ts";
 import { untickInPlace } from "./plan-ticks.ts";
 
-export async function reconcileSteps(driver: Driver, history: History): Promise<void> {
-  const { db, taskId } = driver;
-  const { tip } = driver.task.record;
-  const isCurrent = (step: StoredStep) =>
-    driver.task.record.tip === tip && driver.step(step.anchor).state === step.state;
-  const commits = await commitsIfShared(driver, history);
-  const reverts = revertsIn(commits);
-  if (commits.length > 0)
-    driver.together(() => driver.task.record.tip === tip && followPeople(driver, commits, reverts));
+/** The branch at one moment. */
+interface Seen {
+  driver: Driver;
+  history: History;
+  tip: string;
+  /** Empty for a branch that only Pawl has written to, since the store knows all of that. */
+  commits: BranchCommit[];
+  /** For each commit that a person's message says they reverted, that revert, unless it was reverted too. */
+  reverts: Map<string, string>;
+}
 
+export async function reconcileSteps(driver: Driver, history: History): Promise<void> {
+  const seen = await look(driver, history);
+  if (seen.commits.length > 0) {
+    await followReverts(seen);
+    followRewrites(seen);
+  }
   // An undone step is skipped exactly while neither the branch nor the target has its code, however they came by it.
-  for (const { step, commit } of undoneSteps(db, taskId)) {
-    const there = await findBuild(buildsOf(db, taskId, step), (build) => hasCodeOf(history, build, reverts));
-    driver.together(() => {
-      if (!isCurrent(step) || (there !== undefined) === (step.state === "completed")) return;
-      const event = there && ({ type: "REINSTATE", commit: there.commit, passed: there.passed } as const);
-      driver.toStep(step.anchor, event ?? { type: "UNDO", commit });
-    });
+  for (const { step, commit } of undoneSteps(driver.db, driver.taskId)) {
+    const there = await findBuild(seen, step, isAnywhere);
+    if (!there && step.state === "completed") tell(seen, step, { type: "UNDO", commit });
+    if (there && step.state !== "completed")
+      tell(seen, step, { type: "REINSTATE", commit: there.commit, passed: there.passed });
   }
 }
 
 /** Whether the target has the code of any of a step's builds. */
 export async function isStepOnTarget(driver: Driver, history: History, step: StoredStep): Promise<boolean> {
-  const builds = buildsOf(driver.db, driver.taskId, step);
-  const reverts = revertsIn(await commitsIfShared(driver, history));
-  return (await findBuild(builds, (build) => isOnTarget(history, build, reverts))) !== undefined;
+  return (await findBuild(await look(driver, history), step, isOnTarget)) !== undefined;
 }
 
-/** Nothing for a branch that only Pawl has written to, since the store knows all of that. */
-async function commitsIfShared({ db, taskId, task }: Driver, history: History): Promise<BranchCommit[]> {
-  const isShared = task.record.pullRequest || listEvents(db, taskId, { types: ["STRAYED"], last: 1 }).length > 0;
-  return isShared ? history.commits() : [];
-}
-
-/** For each commit that a person reverted, the revert, unless that was reverted too. */
-function revertsIn(commits: BranchCommit[]): Map<string, string> {
+async function look(driver: Driver, history: History): Promise<Seen> {
+  const { tip, pullRequest } = driver.task.record;
+  const isShared = pullRequest || listEvents(driver.db, driver.taskId, { types: ["STRAYED"], last: 1 }).length > 0;
+  const commits = isShared ? await history.commits() : [];
   const reverts = new Map<string, string>();
   for (const { commit, steps, reverted } of commits)
     if (steps.length === 0 && !reverts.has(commit)) for (const each of reverted) reverts.set(each, commit);
-  return reverts;
+  return { driver, history, tip, commits, reverts };
 }
 
-/** A step whose commit a person amended or rebased has the new one. One whose commit they reverted is undone. */
-function followPeople(driver: Driver, commits: BranchCommit[], reverts: Map<string, string>): void {
-  const { db, taskId } = driver;
-  const onBranch = new Set(commits.map(({ commit }) => commit));
+/** False if another process has changed the branch or the step meanwhile. */
+function tell({ driver, tip }: Seen, { anchor, state }: StoredStep, event: StepEvent): boolean {
+  return driver.together(
+    () => driver.task.record.tip === tip && driver.step(anchor).state === state && driver.toStep(anchor, event),
+  );
+}
+
+function landedSteps({ db, taskId }: Driver): Landed[] {
   const undone = new Set(undoneSteps(db, taskId).map(({ step }) => step.anchor));
-  for (const { anchor, record } of listSteps(db, taskId, "completed")) {
-    const landed = record.completion?.commit;
-    if (!landed || undone.has(anchor)) continue;
-    const isKept = onBranch.has(landed) || reverts.has(landed);
-    const commit = isKept ? landed : (commits.find(({ steps }) => steps.join() === anchor)?.commit ?? landed);
-    if (commit !== landed) driver.toStep(anchor, { type: "REWRITTEN", commit });
-    if (!reverts.has(commit)) continue;
-    untickInPlace(driver, new Set([anchor]));
-    driver.toStep(anchor, { type: "UNDO", commit });
+  const steps = withCommits(listSteps(db, taskId, "completed"));
+  return steps.filter(({ anchor, spec }) => !undone.has(anchor) && !traitsOf(spec).merge);
+}
+
+/** A step that a person reverted is undone. The message only says where to look: all of its change must be gone. */
+async function followReverts(seen: Seen): Promise<void> {
+  for (const step of landedSteps(seen.driver)) {
+    const commit = [step.commit, successorOf(seen, step)].find((each) => each && seen.reverts.has(each));
+    if (!commit || !(await seen.history.isTakenOut(commit))) continue;
+    if (await isOnTarget(seen, { commit, isLatest: true, passed: [] })) continue;
+    if (commit !== step.commit) tell(seen, step, { type: "REWRITTEN", commit });
+    if (tell(seen, step, { type: "UNDO", commit })) untickInPlace(seen.driver, new Set([step.anchor]));
   }
 }
 
-async function findBuild(builds: Build[], matches: (build: Build) => Promise<boolean>): Promise<Build | undefined> {
-  for (const build of builds) if (await matches(build)) return build;
+/** A step whose commit a person amended or rebased has the new one. If one has none, another's may hold its work too. */
+function followRewrites(seen: Seen): void {
+  const onBranch = new Set(seen.commits.map(({ commit }) => commit));
+  const gone = landedSteps(seen.driver).filter(({ commit }) => !onBranch.has(commit));
+  if (!gone.every((step) => successorOf(seen, step))) return;
+  for (const step of gone) tell(seen, step, { type: "REWRITTEN", commit: successorOf(seen, step) ?? step.commit });
+}
+
+function successorOf({ commits }: Seen, { anchor }: StoredStep): string | undefined {
+  return commits.find(({ steps }) => steps.length === 1 && steps[0] === anchor)?.commit;
+}
+
+async function findBuild(
+  seen: Seen,
+  step: StoredStep,
+  matches: (seen: Seen, build: Build) => Promise<boolean>,
+): Promise<Build | undefined> {
+  for (const build of buildsOf(seen.driver.db, seen.driver.taskId, step)) if (await matches(seen, build)) return build;
   return undefined;
 }
 
-async function hasCodeOf(history: History, build: Build, reverts: Map<string, string>): Promise<boolean> {
+async function isAnywhere(seen: Seen, build: Build): Promise<boolean> {
+  const { history, commits, reverts } = seen;
   const { commit, revert } = build;
   // The branch has what is still to be reverted, even if a person has rewritten its commit.
   if (revert && !isFinished(revert.state)) return true;
   if (!revert && !reverts.has(commit) && (await history.isOnBranch(commit))) return true;
-  return isOnTarget(history, build, reverts);
+  return (commits.length > 0 && (await history.isPicked(commit, "branch"))) || isOnTarget(seen, build);
 }
 
-async function isOnTarget(history: History, build: Build, reverts: Map<string, string>): Promise<boolean> {
-  const { commit, revert, isLatest } = build;
-  if (await history.isPicked(commit)) return true;
+async function isOnTarget({ history, reverts }: Seen, { commit, revert, isLatest }: Build): Promise<boolean> {
+  if (await history.isPicked(commit, "target")) return true;
   // An earlier build may be just like the latest, and so seem to have been merged when only that was.
   if (!isLatest) return false;
   const opposite = revert?.record.completion?.commit ?? reverts.get(commit);

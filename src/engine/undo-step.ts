@@ -8,7 +8,7 @@ import { undoneSteps } from "../store/undone.ts";
 import { carryOnCommand } from "../text/commands.ts";
 import { shellWord } from "../text/phrases.ts";
 import type { Driver } from "./driver.ts";
-import type { History, Landed } from "./history.ts";
+import { type History, type Landed, withCommits } from "./history.ts";
 import { untickInPlace } from "./plan-ticks.ts";
 import { isStepOnTarget } from "./reconcile-steps.ts";
 import { requireStep } from "./steps.ts";
@@ -84,12 +84,6 @@ export async function planUndo(driver: Driver, history: History, anchor: string)
     linkSteps(db, taskId);
     return { ...changed, undone: undone.map((step) => step.anchor) };
   };
-}
-
-function withCommits(steps: StoredStep[]): Landed[] {
-  return steps.flatMap((step) =>
-    step.record.completion?.commit ? { ...step, commit: step.record.completion.commit } : [],
-  );
 }
 
 /** Null if the history must stay: others have it, or it holds a commit that Pawl could not make again, such as a person's. */

@@ -1,7 +1,7 @@
 import { traitsOf } from "../machines/added-steps.ts";
 import { isFinished } from "../machines/states.ts";
 import type { Database } from "./database.ts";
-import { eventsOfType } from "./events.ts";
+import { eventsOfType, listEvents } from "./events.ts";
 import { findStep, listAddedSteps, listSteps, type StoredStep } from "./steps.ts";
 
 /** A step that a person has undone. It stays completed for as long as its code is on the branch or on the target. */
@@ -24,7 +24,7 @@ export function undoneSteps(db: Database, taskId: number): Undone[] {
   });
 }
 
-/** One of the commits that a step has landed as. Each time that it is undone and built again, it gets another. */
+/** One of the commits that a step has landed as. It gets another when it is built again, replayed or amended. */
 export interface Build {
   commit: string;
   isLatest: boolean;
@@ -37,7 +37,11 @@ export interface Build {
 export function buildsOf(db: Database, taskId: number, step: StoredStep): Build[] {
   const { anchor } = step;
   const since = eventsOfType(db, taskId, "RESET", anchor).findLast(({ data }) => data.isReplaced)?.id ?? 0;
-  const earlier = eventsOfType(db, taskId, "UNDO", anchor).flatMap(({ id, data }) => (id > since && data.commit) || []);
+  const earlier = listEvents(db, taskId, {
+    step: anchor,
+    after: since,
+    types: ["LANDED", "REWRITTEN", "UNDO"],
+  }).flatMap(({ data: { commit } }) => (typeof commit === "string" ? commit : []));
   const [latest, reverts, landings] = [
     commitOf(step),
     revertSteps(db, taskId),

@@ -156,6 +156,11 @@ async function buildAgain(box, step) {
   await box.pawl("run", "feature");
 }
 
+function amendLast(box) {
+  box.write({ "step-3.txt": "mended\n" });
+  box.git("commit", "--quiet", "--all", "--amend", "--no-edit");
+}
+
 /** Does something in git on the task's branch, and has Pawl adopt it. */
 async function byHand(box, change) {
   box.git("switch", "--quiet", "pawl/feature");
@@ -213,10 +218,7 @@ test("a step that was built alike twice and then reverted stays undone after the
 test("a step whose commit a person amended has the new one, and an undo takes all of it out", async () => {
   const box = await finished();
 
-  const { data } = await byHand(box, () => {
-    box.write({ "step-3.txt": "mended\n" });
-    box.git("commit", "--quiet", "--all", "--amend", "--no-edit");
-  });
+  const { data } = await byHand(box, () => amendLast(box));
 
   expect(data.steps[2].commit).toBe(box.git("rev-parse", "pawl/feature"));
   push(box);
@@ -243,12 +245,60 @@ test("a merge that is refused says how the task stands", async () => {
   ]);
 });
 
-test("a step is completed again when a person reverts their revert", async () => {
-  const box = await finished();
-  const revert = () => box.git("revert", "--no-edit", "HEAD");
-  await byHand(box, revert);
+const revertLast = (box, ...flags) => box.git("revert", "--no-edit", ...flags, "HEAD");
 
-  expect(statuses(await byHand(box, revert))["step-3"]).toBe("completed");
+test.each([
+  ["reverts their revert", (box) => revertLast(box)],
+  ["reverts their revert, and rebases", (box) => [revertLast(box), box.git("rebase", "--quiet", "main")]],
+  ["picks its commit again", (box) => box.git("cherry-pick", "HEAD~")],
+])("a reverted step is completed again, once, when a person %s", async (_, change) => {
+  const box = await finished();
+  box.commit({ "other.md": "mine\n" });
+  expect(statuses(await byHand(box, () => revertLast(box, "--reference")))["step-3"]).toBe("skipped");
+
+  expect(statuses(await byHand(box, () => change(box)))["step-3"]).toBe("completed");
+
+  await box.pawl("status", "feature");
+  const log = (await box.pawl("log", "feature")).stdout;
+  await box.pawl("status", "feature");
+  expect((await box.pawl("log", "feature")).stdout).toBe(log);
+});
+
+test.each([
+  [
+    "keeps its file",
+    (box) => [revertLast(box, "-n"), box.git("checkout", "HEAD", "step-3.txt"), box.git("commit", "--no-edit")],
+  ],
+  [
+    "comes after the target has it",
+    (box) => [box.git("branch", "--force", "main", "HEAD~"), box.git("revert", "--no-edit", "HEAD~")],
+  ],
+])("a step is never undone by a revert that %s", async (_, change) => {
+  const box = await finished();
+
+  await byHand(box, () => change(box));
+
+  expect(Object.values(statuses(await box.json("status", "feature")))).toEqual(Array(3).fill("completed"));
+  expect((await box.pawl("log", "feature")).stdout).not.toMatch(/step-\d +undone/);
+});
+
+test("an undo leaves the work of a step that a person folded into the undone one", async () => {
+  const box = await finished();
+  await byHand(box, () => [box.git("reset", "--soft", "HEAD~"), box.git("commit", "--amend", "--no-edit")]);
+
+  await box.pawl("undo", "feature", "--step", "2");
+
+  expect(built(box, "pawl/feature")).toEqual(["step-1.txt", "step-3.txt"]);
+});
+
+test("a restore to before a person's amend brings back a step that was undone since", async () => {
+  const box = await finished();
+  const point = String((await box.json("checkpoints", "feature")).data.checkpoints.at(-1).id);
+  await byHand(box, () => amendLast(box));
+  push(box);
+  await box.pawl("undo", "feature", "--step", "3");
+
+  expect(statuses(await box.json("restore", "feature", point))["step-3"]).toBe("completed");
 });
 
 test("a restore does not take a step's new work for done because its old work is on the branch", async () => {

@@ -59,7 +59,7 @@ describe("cases", () =>
     ...["t.true(subtract(7, 1) === 6);", "t.notDeepEqual(subtract(7, 1), 5);", "t.strictSame(subtract(7, 1), 6);"].map(
       (code) => [code, doing(code)],
     ),
-    ["an assertion of the context that cannot fail", doing("t.true(true);"), GUTS],
+    ["an assertion of the context that cannot fail", doing("t.truthy(true);"), GUTS],
     ["a call that is only logged", doing("t.log(subtract(7, 1));"), GUTS],
     ["a new name", declared('test("takes away",')],
     [

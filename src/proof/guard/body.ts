@@ -60,7 +60,7 @@ function tokensIn(source: Source, start: number, end: number): Token[] {
       const at = start + index;
       const text = string ? `"${source.stringAt(at, token.length)}"` : token;
       // A string with a variable or a command in it stands for those.
-      const own = word ? isOwn(word) : /\$[\w({]/.test(text);
+      const own = word ? isOwn(word) && !source.at(at - "t.".length, ON_CONTEXT) : /\$[\w({]/.test(text);
       return { text, at, isWord: Boolean(word), isValue: Boolean(string || number), isOwn: own };
     },
   );

@@ -34,7 +34,7 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, options: Optio
     const own = notes.filter((note) => note.path === path);
     const { length, widest } = extentOf(file);
     const fits = length <= room;
-    if (fits) room -= length;
+    if (fits && (sourceOf || languageOf(path))) room -= length;
     const source = !fits && sourceOf?.(file);
     const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
     return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
