@@ -266,6 +266,13 @@ test.each([
     checks: ["python3 manage.py test"],
   },
   {
+    name: "requirements in a folder of their own",
+    files: { "requirements/test.txt": "pytest\n", "tests/test_a.py": "" },
+    setup: [VENV, pip("-r requirements/test.txt pytest")],
+    checks: ["python3 -m pytest"],
+  },
+  { name: "a script in the tests' folder", files: workflow([["./test/run.sh"]]), checks: ["./test/run.sh"] },
+  {
     name: "Django under pytest",
     files: { "requirements.txt": "Django\npytest-django\n", "manage.py": "import django" },
     checks: ["python3 -m pytest"],

@@ -26,9 +26,9 @@ const NEXT: Record<Search["outcome"], string> = {
   passed: "",
   failed: "No commands were found that pass. Set `setup` and `checks` in pawl.toml, then run `pawl init --try` again.",
   "no-agent":
-    "These commands do not work, and there is no agent to look for others. Set `setup` and `checks` in pawl.toml, then run `pawl init --try` again.",
+    "No commands are known to work, and there is no agent to look for others. Set `setup` and `checks` in pawl.toml, then run `pawl init --try` again.",
   "not-allowed":
-    "These commands do not work. To have an agent look for others, which may be billed: pawl init --try --yes",
+    "No commands are known to work. To have an agent look for others, which may be billed: pawl init --try --yes",
 };
 
 /** Runs the setup and the checks, has an agent find better ones if they fail, and writes only what has passed. */

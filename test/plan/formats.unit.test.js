@@ -215,6 +215,15 @@ describe("dependencies", () => {
     ]);
   });
 
+  test("between Spec Kit's phases may be of a range of stories that run side by side", () => {
+    const plan = read(
+      ...[1, 2, 3, 4].map((story) => `## Phase ${story}: User Story ${story}\n- [ ] T00${story} Work`),
+      "## Dependencies",
+      "- US2-US4 (Web UI): Can run in parallel after US1",
+    );
+    expect(Object.values(edges(plan))).toEqual([[], ["step-1"], ["step-1"], ["step-1"]]);
+  });
+
   test("in Kiro follow its waves, and children need no indent", () => {
     const waves = JSON.stringify({ waves: [{ tasks: ["1.1", "2"] }, { tasks: ["3"] }] });
     const tasks = ["- [ ] 1. A", "- [ ] 1.1 a", "- [ ] 2. B", "- [ ] 3. C", "- [ ] 4. Final checkpoint"];

@@ -5,9 +5,10 @@ import type { Project, Toolchain } from "./toolchain.ts";
 
 export function python(project: Project): Toolchain | null {
   const { has, read, outer } = project;
-  if (!["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "requirements-dev.txt"].some(has)) return null;
-  const locked = [project, outer].find((each) => each?.has("uv.lock"));
   const needs = testNeeds(project);
+  const isMarked = ["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "requirements-dev.txt"].some(has);
+  if (!isMarked && !needs.files.some((file) => file.startsWith("requirements/"))) return null;
+  const locked = [project, outer].find((each) => each?.has("uv.lock"));
   if (locked) return managed("uv", locked.read("uv.lock"), project, needs);
   if (has("poetry.lock")) return managed("poetry", read("poetry.lock"), project, needs);
   const checks = toolsOf(project);

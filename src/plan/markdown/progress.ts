@@ -1,8 +1,10 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
+import type { DraftStep } from "../draft.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
 import type { Found } from "./found.ts";
 import { DONE_ABROAD, DROPPED, PUT_OFF, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
+import type { Outline } from "./step.ts";
 
 const WORDS = `(?<!of |not (?:yet )?|to be )(?:done(?! when)|complete(?! \\p{L})|completed|finished|implemented|shipped|landed|merged|fixed|resolved|archived|obsolete|abandoned|parked|rejected|on hold|${DROPPED})`;
 const ABROAD = `${DONE_ABROAD}|可[选選]|已取消|opcional|cancelad`;
@@ -28,7 +30,8 @@ const STATES = /^ (?:is|are|was|were|has|have)\b/i;
 /** A remark that denies, as in "(not in this release)", may take the step back. */
 const DENIES = /[([][^()[\]]*(?:\bnot|n['’]t)\b[^()[\]]*[)\]]$/i;
 /** As in "Optional enhancements" and "Completed work", and not as in "Mark a note as done". */
-const OPENS_AS_OVER = new RegExp(`^\\P{L}*(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
+const OPENS_AS_OVER = new RegExp(`^\\P{L}*(?:already )?(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
+const BOLD_LINE = /^\*\*[^*]+\*\*:?$/;
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
 /** What a title ends with, in brackets or after a dash, or a title of one or two words. "Mark a note as done" has none. */
@@ -74,11 +77,26 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
 export function signInToolsFormat(document: Document, { steps, outlines }: Found, isPawls: boolean): number {
   const top = signAtTop(document, outlines[0]?.at ?? 0, true);
   if (top >= 0 || isPawls) return top;
-  const titled = outlines.find(
-    ({ at, title }, index) =>
-      document.lines[at]?.heading && !steps[index]?.done && !steps[index]?.optional && OPENS_AS_OVER.test(title),
-  );
-  return titled?.at ?? -1;
+  const titles = outlines.flatMap((outline, index) => {
+    const step = steps[index];
+    if (!step || step.done || step.optional) return [];
+    const own = document.lines[outline.at]?.heading && OPENS_AS_OVER.test(outline.title) ? outline.at : [];
+    return [own, tellingTitlesIn(document, outline, step)].flat();
+  });
+  return titles[0] ?? -1;
+}
+
+/** The subheadings and bold labels of a step that say that its next box, which would be built, is done or put off. */
+function tellingTitlesIn({ lines }: Document, { at, end }: Outline, step: DraftStep): number[] {
+  const open = new Set(step.tasks.flatMap(({ line, done, optional }) => (done || optional ? [] : line - 1)));
+  const found: number[] = [];
+  let title = -1;
+  for (const [offset, { heading, text }] of lines.slice(at + 1, end).entries()) {
+    const index = at + 1 + offset;
+    if (heading || BOLD_LINE.test(text)) title = OPENS_AS_OVER.test(text) ? index : -1;
+    if (title >= 0 && open.has(index)) found.push(title);
+  }
+  return found;
 }
 
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
