@@ -7,6 +7,8 @@ import type { TaskView } from "./view.ts";
 
 /** What is known of a line of a diff: no test ran it, or a person's comment on it became a step. */
 export interface LineNote extends Line {
+  /** Its number is the old file's. */
+  isOld?: boolean;
   /** `madeOn` is the number that the line had then. */
   comment?: { madeOn: number; step: string; text: string; answer: string; isAnswered: boolean };
 }
@@ -21,20 +23,23 @@ export async function lineNotesOf(
   shown: FileChange[],
 ): Promise<LineNote[]> {
   const patches = new Map<string, FileChange[]>();
-  const placed: LineNote[] = [];
-  for (const note of notesOf(view)) {
-    const isOld = note.code.startsWith("-");
-    const to = isOld ? base : commit;
+  const movedTo = async (to: string, note: Noted) => {
     const range = `${note.commit} ${to}`;
     // Git may no longer have the commit of an undone step.
     const files = patches.get(range) ?? readPatch(await diff(git, note.commit, to, [], ["-U0"]).catch(() => ""));
     patches.set(range, files);
     const file = files.find(({ path, oldPath }) => path === note.path || oldPath === note.path);
-    const { line, isKept } = lineAfter(file?.runs ?? [], note.line);
-    const path = file?.path ?? note.path;
+    return { ...lineAfter(file?.runs ?? [], note.line), path: file?.path ?? note.path };
+  };
+  const placed: LineNote[] = [];
+  for (const note of notesOf(view)) {
+    // A line that came and went within the diff is in neither file, and goes where it would now be.
+    const before = note.code.startsWith("-") && (await movedTo(base, note));
+    const isOld = before !== false && before.isKept;
+    const { path, line, isKept } = isOld ? before : await movedTo(commit, note);
     // The diff lists a renamed file, with its removed lines, under the new name.
     const listed = isOld ? shown.find(({ oldPath }) => oldPath === path) : undefined;
-    if (isKept || note.comment) placed.push({ ...note, path: listed?.path ?? path, line });
+    if (isKept || note.comment) placed.push({ ...note, path: listed?.path ?? path, line, isOld });
   }
   return mapStrings(placed, redact);
 }

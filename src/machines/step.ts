@@ -69,6 +69,8 @@ export const stepMachine = setup({
       actions: assign(({ context, event: { work, order } }) => ({
         ...renewed(context, undefined),
         work,
+        // The tests were counted on another tree.
+        proof: context.proof && { ...context.proof, counts: null },
         completion: null,
         isReplayed: true,
         landingOrder: order,

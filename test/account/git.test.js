@@ -236,6 +236,18 @@ test("a step that a person reverts on the branch is undone, also once that is me
   expect({ merged: status.data.merged, third: statuses(status)["step-3"] }).toEqual({ merged: true, third: "skipped" });
 });
 
+test("a step that is replayed does not keep its count of the tests", async () => {
+  const coder = `echo 'require("node:test")("works", () => {})' > "$PAWL_STEP.test.js"`;
+  const box = project({ coder, config: { checks: ["node --test"] } });
+  await box.pawl("run", "feature.md");
+  await box.pawl("revise", "feature", "More");
+  expect((await box.json("run", "feature.md")).data.steps[1].summary).toContain("2 tests");
+
+  const { steps } = (await box.json("undo", "feature", "--step", "1")).data;
+
+  expect(steps[1]).toMatchObject({ status: "completed", summary: expect.not.stringContaining("2 tests") });
+});
+
 test("a merge that is refused says how the task stands", async () => {
   const box = await finished();
   await box.pawl("revise", "feature", "More");

@@ -153,6 +153,22 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     expect(incidents).toEqual([]);
   });
 
+  test("words that are typed in a box are kept when the task moves on and the box goes", async () => {
+    const box = project({ coder: `${heldUntil("typed")}; touch made.txt` });
+    const run = box.start(["run", "feature.md"]);
+    await until(() => box.calls("coder").length > 0);
+    const { page } = await open(`${(await serve(box)).url}tasks/feature`);
+    await page.fill("#compose-tell textarea", "Mind the dates");
+
+    release(box, "typed");
+    await run.done;
+
+    await page.locator("#unsent").waitFor();
+    expect(await page.getByLabel("What you had typed").inputValue()).toBe("Mind the dates");
+    await page.getByRole("button", { name: "Discard" }).click();
+    expect(await page.locator("#unsent").isVisible()).toBe(false);
+  });
+
   test("a person builds a roadmap item", async () => {
     const box = roadmap(["[.] notes"], { agent: {} });
     const { page, press, sees } = await open((await serve(box)).url);

@@ -132,6 +132,26 @@ describe.skipIf(lacksChromium)("the change in a browser", () => {
     expect(await page.locator("#comments li").allInnerTexts()).toEqual([expect.stringContaining("Keep this")]);
   });
 
+  test("a comment on a line that came and went stands where that line was", async () => {
+    const box = project({
+      coder: `case $PAWL_STEP in step-1) seq 9 > list.txt;; revise-1) seq 9 | sed s/2/two/ > list.txt;; *) touch other;; esac`,
+    });
+    const { page, press, sees } = await openChange(box);
+    await box.pawl("revise", "feature", "Spell it");
+    await box.pawl("run", "feature");
+    await sees("#diffs", "two");
+    await page.selectOption("#since", { index: 1 });
+    await page.click("#diffs pre.removed", { position: { x: 40, y: 10 } });
+    await page.keyboard.type("Why?");
+    await press("Add comment");
+    await press("Send as one revision");
+
+    await page.selectOption("#since", "");
+
+    const above = () => page.$eval("#diffs .thread", (thread) => thread.previousElementSibling.textContent);
+    await oncePainted(above).toBe("+1\n+two");
+  });
+
   test("a comment on a line removed from a renamed file names the old file, and follows each new name", async () => {
     const box = project({
       files: { "first.txt": "one\ntwo\nthree\nfour\nfive\n" },

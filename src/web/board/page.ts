@@ -41,6 +41,8 @@ export function boardPage({ home, repository, task, path, tag, content }: Page):
     <p id="lost" class="card wary" role="alert" hidden></p>
     <main data-src="${path}" data-version="${tag}" data-home="${home}" data-task="${task}">${content}</main>
     <aside id="tray"><p id="said" class="card" role="status"></p>
+      <div id="unsent" class="card" hidden><p>The task has moved on, and the box that you were typing in is gone.</p>
+      <textarea aria-label="What you had typed"></textarea><button>Discard</button></div>
       <div id="comments" class="card" hidden><ol></ol>
       ${form("send-comments", { task, comments: "" }, button("revise", "Send as one revision", { primary: true }))}</div></aside>
     <dialog id="comment" class="card" aria-label="Comment on a line"><form method="dialog">

@@ -2,6 +2,7 @@ import { commentOnClick, drafts, keepComments } from "./comments.ts";
 import { element, home, task } from "./elements.ts";
 import { catchUp, keepLive } from "./live.ts";
 import { keepLooks } from "./since.ts";
+import { watchBoxes } from "./unsent.ts";
 
 const SAID_MS = 5000;
 let forgetting: number | undefined;
@@ -22,6 +23,7 @@ async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<
   const question = button?.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+  const keepWords = watchBoxes(form);
   form.ariaBusy = "true";
   try {
     const response = await fetch(`${home}actions`, { method: "POST", body });
@@ -39,6 +41,7 @@ async function send(form: HTMLFormElement, button: HTMLElement | null): Promise<
     say("The board's server does not answer. What you typed is still here.", "bad");
   } finally {
     form.ariaBusy = null;
+    keepWords();
   }
 }
 

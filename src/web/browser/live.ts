@@ -1,5 +1,6 @@
 import { Idiomorph } from "idiomorph";
 import { element, home } from "./elements.ts";
+import { watchBoxes } from "./unsent.ts";
 
 const POLL_MS = 600;
 /** A large page is asked for less often: the browser rests this many times as long as it worked. */
@@ -42,8 +43,10 @@ async function refresh(part: HTMLElement): Promise<void> {
     ...callbacks,
     beforeNodeMorphed: (node: Node) => node === part || callbacks.beforeNodeMorphed(node),
   };
+  const keepWords = watchBoxes(part);
   if (part.childElementCount === 0) part.innerHTML = text;
   else await Idiomorph.morph(part, text, { morphStyle: "innerHTML", callbacks: morphed });
+  keepWords();
   part.dataset.version = response.headers.get("ETag") ?? "";
   dispatchEvent(new Event("refreshed"));
 }

@@ -29,12 +29,13 @@ export function diffOf({ base, commit, files, notes = [] }: Diff, options: Optio
   const { place, isColoured = true, sourceOf } = options;
   const command = `git diff ${short(base)}${base.endsWith("^") ? "^" : ""} ${short(commit)}`;
   let room = isColoured ? COLOURED_LINES : 0;
+  const isCostly = ({ path }: FileChange) => sourceOf !== undefined || languageOf(path) !== null;
   return files.map((file) => {
     const { path, oldPath, version, runs, leftOut } = file;
     const own = notes.filter((note) => note.path === path);
     const { length, widest } = extentOf(file);
     const fits = length <= room;
-    if (fits && (sourceOf || languageOf(path))) room -= length;
+    if (fits && isCostly(file)) room -= length;
     const source = !fits && sourceOf?.(file);
     const isOpen = runs.length > 0 && (length <= OPEN_LINES || own.length > 0);
     return html`<details class="file" id="${idOfFile(path)}${place && `-${place}`}" style="--lines:${length}" ${isOpen && html`open`}
@@ -78,7 +79,7 @@ function untestedIn({ kind, from, lines }: Run, notes: LineNote[]): number[] {
 
 /** A comment's line, on its side of the diff, if it is shown. The line next to it stands in for one that is gone. */
 function placeOf(runs: Run[], note: LineNote): { run: Run; index: number } | undefined {
-  const isOld = note.code.startsWith("-");
+  const { isOld } = note;
   // A removed line that was put back stands among the new file's lines, and has its number there.
   const now = lineAfter(runs, note.line);
   const line = isOld && now.isKept ? now.line : note.line;
