@@ -1,7 +1,7 @@
 // What a command seems to be for, going by its words. It only shapes a guess, which is tried before it is relied on.
 
 export const RUNS_TESTS =
-  /(?:(?<![\w./-])|(?<=\bbin\/))(?:vitest|jest|mocha|ava|tape?|uvu|jasmine|borp|pytest|unittest|ctest|phpunit|rspec|bats|tox|nox)(?![\w.-])|\bnode\b.* --test\b|\b(?:bun|deno|go|cargo|mix|dotnet|swift|zig build|make|just|rake|rails|artisan|dart|flutter|meson|composer|stack|cabal|sbt|gradlew?|mvnw?) test\b|^(?:(?:ba)?sh |\.\/)\S*tests?(?:\.sh|\/run[\w.-]*)?$/;
+  /(?:(?<![\w./-])|(?<=\bbin\/))(?:vitest|jest|mocha|ava|tape?|uvu|jasmine|borp|pytest|unittest|ctest|phpunit|rspec|bats|tox|nox)(?![\w.-])|\bnode\b.* --test\b|\b(?:bun|deno|go|cargo|mix|dotnet|swift|zig build|make|just|rake|rails|artisan|dart|flutter|meson|composer|stack|cabal|sbt|gradlew?|mvnw?) test\b|^(?:(?:ba)?sh |\.\/)\S*tests?(?:\.sh|\/run(?:[_-]?(?:all|tests))?(?:\.sh)?)?$/;
 export const CHECKS_TYPES = /\b(?:tsc|tsgo|svelte-check|astro check|flow|tsd|mypy|pyright)\b/;
 export const LINTS = /\b(?:\w*lint|biome|prettier|standard|xo|dprint|ruff|flake8|clippy|vet)\b/;
 /** A tool that repairs what it finds passes on code that it would refuse. */

@@ -38,8 +38,10 @@ export interface History {
   isOnTarget(commit: string): Promise<boolean>;
   /** Whether the one or the other has gained this one commit's change, with or without the commits before it. */
   isPicked(commit: string, onto: "branch" | "target"): Promise<boolean>;
-  /** Whether the branch has none of a commit's change left. */
-  isTakenOut(commit: string): Promise<boolean>;
+  /** Whether `revert` leaves none of a commit's change. */
+  isTakenOut(commit: string, revert: string): Promise<boolean>;
+  /** The files that a commit changes. */
+  filesOf(commit: string): Promise<string[]>;
   /** Whether the branch has a commit that Pawl did not put there. */
   hasStrayed(): Promise<boolean>;
   /** The branch's commits after `base`, oldest first. Null if they must stay, as when they were pushed. */
@@ -104,12 +106,15 @@ export class GitHistory implements History {
     return (await hasChangeOf(git, commit, at, plan.path)) && !(await hasChangeOf(git, commit, base, plan.path));
   }
 
-  async isTakenOut(commit: string): Promise<boolean> {
+  async isTakenOut(commit: string, revert: string): Promise<boolean> {
     const { git } = this.repository;
-    const { plan, record } = this.driver.task;
     const parent = await resolve(git, `${commit}^`);
     const opposite = parent && (await scratchCommit(git, await treeOf(git, parent), commit, "Revert"));
-    return opposite !== null && hasChangeOf(git, opposite, record.tip, plan.path);
+    return opposite !== null && hasChangeOf(git, opposite, revert, this.driver.task.plan.path);
+  }
+
+  filesOf(commit: string): Promise<string[]> {
+    return this.repository.git.list(["diff", "--name-only", "-z", `${commit}^`, commit]);
   }
 
   async hasStrayed(): Promise<boolean> {
@@ -132,7 +137,7 @@ export class GitHistory implements History {
   async workOf({ commit, record }: Landed): Promise<Work> {
     const { git } = this.repository;
     const base = await git.text(["rev-parse", `${commit}^`]);
-    const files = record.work?.files ?? (await git.list(["diff", "--name-only", "-z", base, commit]));
+    const files = record.work?.files ?? (await this.filesOf(commit));
     return { base, commit, tree: await treeOf(git, commit), files };
   }
 

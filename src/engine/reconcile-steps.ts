@@ -24,7 +24,7 @@ export async function reconcileSteps(driver: Driver, history: History): Promise<
   const seen = await look(driver, history);
   if (seen.commits.length > 0) {
     await followReverts(seen);
-    followRewrites(seen);
+    await followRewrites(seen);
   }
   // An undone step is skipped exactly while neither the branch nor the target has its code, however they came by it.
   for (const { step, commit } of undoneSteps(driver.db, driver.taskId)) {
@@ -67,19 +67,25 @@ function landedSteps({ db, taskId }: Driver): Landed[] {
 async function followReverts(seen: Seen): Promise<void> {
   for (const step of landedSteps(seen.driver)) {
     const commit = [step.commit, successorOf(seen, step)].find((each) => each && seen.reverts.has(each));
-    if (!commit || !(await seen.history.isTakenOut(commit))) continue;
-    if (await isOnTarget(seen, { commit, isLatest: true, passed: [] })) continue;
+    const revert = commit && seen.reverts.get(commit);
+    if (!revert || !(await seen.history.isTakenOut(commit, revert))) continue;
+    if (await findBuild(seen, step, isAnywhere)) continue;
     if (commit !== step.commit) tell(seen, step, { type: "REWRITTEN", commit });
     if (tell(seen, step, { type: "UNDO", commit })) untickInPlace(seen.driver, new Set([step.anchor]));
   }
 }
 
-/** A step whose commit a person amended or rebased has the new one. If one has none, another's may hold its work too. */
-function followRewrites(seen: Seen): void {
+/** A step whose commit a person amended or rebased has the new one, unless another step may have been folded into that. */
+async function followRewrites(seen: Seen): Promise<void> {
   const onBranch = new Set(seen.commits.map(({ commit }) => commit));
   const gone = landedSteps(seen.driver).filter(({ commit }) => !onBranch.has(commit));
-  if (!gone.every((step) => successorOf(seen, step))) return;
-  for (const step of gone) tell(seen, step, { type: "REWRITTEN", commit: successorOf(seen, step) ?? step.commit });
+  const folded = new Set(gone.flatMap((step) => (successorOf(seen, step) ? [] : (step.record.work?.files ?? []))));
+  folded.delete(seen.driver.task.plan.path);
+  for (const step of gone) {
+    const commit = successorOf(seen, step);
+    if (commit && !(await seen.history.filesOf(commit)).some((path) => folded.has(path)))
+      tell(seen, step, { type: "REWRITTEN", commit });
+  }
 }
 
 function successorOf({ commits }: Seen, { anchor }: StoredStep): string | undefined {

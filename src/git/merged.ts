@@ -12,11 +12,7 @@ export async function isMergedInto(git: Git, tip: string, target: string, except
   const fork = await git.ask(["merge-base", tip, target]);
   if (fork === tip) return true;
   if (!fork || fork === target) return false;
-  const changed = async (from: string, to: string) =>
-    (await diff(git, from, to, except ? [except] : [], ["--name-only", "--no-renames", "-z"]))
-      .split("\0")
-      .filter(Boolean);
-  const own = new Set(await changed(fork, tip));
+  const own = new Set(await changedBetween(git, fork, tip, except));
   const untouched = new Set(own);
   const log = [
     "log",
@@ -34,9 +30,8 @@ export async function isMergedInto(git: Git, tip: string, target: string, except
       for (const path of paths) untouched.delete(path);
       return untouched.size === 0 && paths.some((path) => own.has(path)) ? commit : [];
     });
-  for (const commit of candidates.slice(0, MOST_CANDIDATES)) {
-    if ((await changed(commit, (await mergeTrees(git, commit, tip)).tree)).length === 0) return true;
-  }
+  for (const commit of candidates.slice(0, MOST_CANDIDATES))
+    if (await addsNothing(git, commit, tip, except)) return true;
   return false;
 }
 
@@ -46,6 +41,16 @@ export async function hasChangeOf(git: Git, commit: string, other: string, excep
   if (!parent) return false;
   // Git before 2.40 cannot be given the base of a merge.
   const onto = await scratchCommit(git, await treeOf(git, other), parent, "Pick");
-  const { tree } = await mergeTrees(git, onto, commit);
-  return (await diff(git, onto, tree, [except], ["--name-only"])) === "";
+  return addsNothing(git, onto, commit, except);
+}
+
+async function addsNothing(git: Git, ours: string, theirs: string, except: string | null): Promise<boolean> {
+  const { tree, conflicts } = await mergeTrees(git, ours, theirs);
+  // A conflict over a binary or a deleted file leaves no mark in the tree.
+  return conflicts.every((path) => path === except) && (await changedBetween(git, ours, tree, except)).length === 0;
+}
+
+async function changedBetween(git: Git, from: string, to: string, except: string | null): Promise<string[]> {
+  const names = await diff(git, from, to, except ? [except] : [], ["--name-only", "--no-renames", "-z"]);
+  return names.split("\0").filter(Boolean);
 }

@@ -17,6 +17,14 @@ test("a task is no longer merged once its target is reset, and merges again only
   expect(built(box, "main")).toEqual(["step-1.txt"]);
 });
 
+test("a task that deletes a file is not taken for merged when the target edits that file", async () => {
+  const box = project({ files: { "old.md": "old\n" }, coder: "rm old.md" });
+  await box.pawl("run", "feature.md");
+  box.commit({ "old.md": "edited\n" });
+
+  expect((await box.json("status", "feature")).data).toMatchObject({ state: "complete", merged: false });
+});
+
 test("a complete task whose branch has lost its work says so", async () => {
   const box = await finished();
   box.git("branch", "--force", "pawl/feature", "main");
@@ -292,6 +300,36 @@ test.each([
 
   expect(Object.values(statuses(await box.json("status", "feature")))).toEqual(Array(3).fill("completed"));
   expect((await box.pawl("log", "feature")).stdout).not.toMatch(/step-\d +undone/);
+});
+
+test("steps that share a file are all undone when a person reverts them", async () => {
+  const box = await finished({ plan: planOf([], [1], [2]), coder: 'echo "$PAWL_STEP" >> list.txt' });
+
+  const status = await byHand(box, () => box.git("revert", "--no-edit", "HEAD~2..HEAD"));
+
+  expect(Object.values(statuses(status))).toEqual(["completed", "skipped", "skipped"]);
+});
+
+test("an undone step that deleted a file stays undone when a person edits that file", async () => {
+  const coder = `if [ $PAWL_STEP = step-3 ]; then rm old.md; else ${WRITES}; fi`;
+  const box = await finished({ files: { "old.md": "old\n" }, coder });
+  await box.pawl("undo", "feature", "--step", "3");
+
+  expect(statuses(await byHand(box, () => box.commit({ "old.md": "edited\n" })))["step-3"]).toBe("skipped");
+});
+
+test("a step follows its amended commit although two others were folded into one", async () => {
+  const box = await finished();
+
+  const { data } = await byHand(box, () => {
+    const last = box.git("rev-parse", "HEAD");
+    box.git("reset", "--hard", "HEAD~");
+    box.git("reset", "--soft", "HEAD~");
+    box.git("commit", "--amend", "--no-edit");
+    box.git("cherry-pick", last);
+  });
+
+  expect(data.steps[2].commit).toBe(box.git("rev-parse", "pawl/feature"));
 });
 
 test("an undo leaves the work of a step that a person folded into the undone one", async () => {

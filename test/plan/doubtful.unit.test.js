@@ -70,11 +70,13 @@ test.each([
     ["## 1. Save", "- [ ] 1.1 Write", `## 2. ${title}`, "- [ ] 2.1 Cache"],
     3,
   ]),
-  ...["### Deferred to a later milestone", "### Already done", "**Out of scope:**"].map((title) => [
-    `${title} within a tool's phase`,
-    ["## Phase 1: Setup", "- [ ] T001 Write", title, "- [ ] T002 Cache"],
-    3,
-  ]),
+  ...["### Deferred to a later milestone", "### Already done\n#### API\n**Backend:**", "**Out of scope:**"].map(
+    (title) => [
+      `${title} within a tool's phase`,
+      ["## Phase 1: Setup", "- [ ] T001 Write", title, "- [ ] T002 Cache"],
+      3,
+    ],
+  ),
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);

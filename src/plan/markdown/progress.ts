@@ -77,26 +77,28 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
 export function signInToolsFormat(document: Document, { steps, outlines }: Found, isPawls: boolean): number {
   const top = signAtTop(document, outlines[0]?.at ?? 0, true);
   if (top >= 0 || isPawls) return top;
-  const titles = outlines.flatMap((outline, index) => {
+  const titles = outlines.map((outline, index) => {
     const step = steps[index];
-    if (!step || step.done || step.optional) return [];
-    const own = document.lines[outline.at]?.heading && OPENS_AS_OVER.test(outline.title) ? outline.at : [];
-    return [own, tellingTitlesIn(document, outline, step)].flat();
+    if (!step || step.done || step.optional) return -1;
+    const isOwn = document.lines[outline.at]?.heading && OPENS_AS_OVER.test(outline.title);
+    return isOwn ? outline.at : tellingTitleIn(document, outline, step);
   });
-  return titles[0] ?? -1;
+  return titles.find((at) => at >= 0) ?? -1;
 }
 
-/** The subheadings and bold labels of a step that say that its next box, which would be built, is done or put off. */
-function tellingTitlesIn({ lines }: Document, { at, end }: Outline, step: DraftStep): number[] {
+/** The index of a step's subheading or bold label that says "done" or "later" above a box that would be built, or -1. */
+function tellingTitleIn({ lines }: Document, { at, end }: Outline, step: DraftStep): number {
   const open = new Set(step.tasks.flatMap(({ line, done, optional }) => (done || optional ? [] : line - 1)));
-  const found: number[] = [];
-  let title = -1;
+  let [title, sectionEnd] = [-1, 0];
   for (const [offset, { heading, text }] of lines.slice(at + 1, end).entries()) {
     const index = at + 1 + offset;
-    if (heading || BOLD_LINE.test(text)) title = OPENS_AS_OVER.test(text) ? index : -1;
-    if (title >= 0 && open.has(index)) found.push(title);
+    if (index >= sectionEnd && (heading || BOLD_LINE.test(text))) {
+      title = OPENS_AS_OVER.test(text) ? index : -1;
+      sectionEnd = title < 0 ? 0 : (heading?.end ?? 0);
+    }
+    if (title >= 0 && open.has(index)) return title;
   }
-  return found;
+  return -1;
 }
 
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {

@@ -1,6 +1,6 @@
 import { Idiomorph } from "idiomorph";
 import { element, home } from "./elements.ts";
-import { watchBoxes } from "./unsent.ts";
+import { hasUnsentWords, watchBoxes } from "./unsent.ts";
 
 const POLL_MS = 600;
 /** A large page is asked for less often: the browser rests this many times as long as it worked. */
@@ -37,7 +37,7 @@ async function refresh(part: HTMLElement): Promise<void> {
   if (response.status === 403) throw new Refusal(LOST.replaced);
   const text = await response.text();
   // A roadmap item's task ends when the item is prepared, and `pawl clean` removes others.
-  if (response.status === 404 && part.matches("main")) return location.assign(home);
+  if (response.status === 404 && part.matches("main") && !hasUnsentWords()) return location.assign(home);
   if (!response.ok) throw new Refusal(text);
   const morphed = {
     ...callbacks,

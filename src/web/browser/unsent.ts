@@ -14,11 +14,19 @@ export function watchBoxes(part: HTMLElement): () => void {
   const focused = document.activeElement;
   return () => {
     for (const box of boxes) {
-      // A form that is being sent may go before its answer comes.
-      if (box.isConnected || !box.value.trim() || box.closest("[aria-busy=true]")) continue;
+      if (box.isConnected || !isUnsent(box)) continue;
       kept.value = [kept.value, box.value].filter(Boolean).join("\n\n");
       card.hidden = false;
       if (box === focused) kept.focus();
     }
   };
+}
+
+export function hasUnsentWords(): boolean {
+  return [...document.querySelectorAll<HTMLTextAreaElement>("main textarea, #unsent textarea")].some(isUnsent);
+}
+
+/** A form that is being sent may go before its answer comes. */
+function isUnsent(box: HTMLTextAreaElement): boolean {
+  return box.value.trim() !== "" && !box.closest("[aria-busy=true]");
 }
