@@ -11,7 +11,7 @@ import type { JobServices } from "./context.ts";
 const MOST_FILES = 200;
 
 /** What every agent is told of the steps that a person has undone. */
-export function describeUndone({ driver }: JobServices): string[] {
+export function describeUndone({ driver }: Pick<JobServices, "driver">): string[] {
   return undoneSteps(driver.db, driver.taskId).map(({ step: { anchor, spec, record } }) => {
     const files = (record.undone?.was ?? record).work?.files ?? [];
     const where = files.length > 0 ? `, which changed ${some(files, 8)}` : "";
@@ -19,7 +19,7 @@ export function describeUndone({ driver }: JobServices): string[] {
   });
 }
 
-/** Holds a change that brings back most of the lines that an undone step added, or a revert that leaves them. */
+/** Holds a change that does again most of what an undone step did, or a revert that leaves it. */
 export async function undoneCodeIn(services: JobServices, step: StoredStep, work: Work): Promise<Setback | null> {
   const { db, taskId } = services.driver;
   const found: Undone[] = [];
@@ -33,29 +33,29 @@ export async function undoneCodeIn(services: JobServices, step: StoredStep, work
   return {
     kind: "guard",
     summary: `the change has the code of ${some(anchors)}, which a person undid`,
-    evidence: `Take out what these commits added, and make the rest work without it:\n\n${bullets(found.map(({ commit }) => `\`git show ${commit}\``))}`,
+    evidence: `Take back what these commits did, and make the rest work without it:\n\n${bullets(found.map(({ commit }) => `\`git show ${commit}\``))}`,
   };
 }
 
-/** Gives a test of whether another commit has most of the lines that this one added. */
+/** Gives a test of whether another commit has most of the lines that this one added or, if it added none, lacks those that it removed. */
 async function lineTest({ repository: { git }, driver }: JobServices, commit: string) {
   const linesAt = async (revision: string, path: string) =>
     new Set((await fileAt(git, revision, path))?.toString().match(/\w.*\S|\w/g));
   // `pawl clean --all` may have let the commit go.
   const names = await diff(git, `${commit}^`, commit, [driver.task.plan.path], ["--name-only", "-z"]).catch(() => "");
-  const added = new Map<string, string[]>();
+  const [added, removed] = [new Map<string, string[]>(), new Map<string, string[]>()];
+  const onlyIn = (some: Set<string>, others: Set<string>) => [...some].filter((line) => !others.has(line));
   for (const path of names.split("\0").filter(Boolean).slice(0, MOST_FILES)) {
-    const before = await linesAt(`${commit}^`, path);
-    added.set(
-      path,
-      [...(await linesAt(commit, path))].filter((line) => !before.has(line)),
-    );
+    const [before, after] = [await linesAt(`${commit}^`, path), await linesAt(commit, path)];
+    added.set(path, onlyIn(after, before));
+    removed.set(path, onlyIn(before, after));
   }
+  const adds = [...added.values()].some((lines) => lines.length > 0);
   return async (other: string): Promise<boolean> => {
     let balance = 0;
-    for (const [path, lines] of added) {
+    for (const [path, lines] of adds ? added : removed) {
       const there = await linesAt(other, path);
-      for (const line of lines) balance += there.has(line) ? 1 : -1;
+      for (const line of lines) balance += there.has(line) === adds ? 1 : -1;
     }
     return balance > 0;
   };

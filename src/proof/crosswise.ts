@@ -8,6 +8,10 @@ import { caseOf, isUntouched, pathOf, plainName, type Sides } from "./sides.ts";
 import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
 
+const TYPE_OR_PATH = /^(?:function|object|undefined|\..*)$/;
+/** There a string is a name, and not a value that is expected. */
+const ASKS_FOR_A_NAME = /" in |\b(?:hasattr|hasOwn\w*|toHaveProperty)\b/;
+
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
   hidden: "it fails, but its command exits 0",
@@ -160,12 +164,15 @@ function finding(fate: Fate, file: string | null, tests: TestResult[]): Finding 
 /** The passing tests that fail without the change. Those that merely do not load without it show less. */
 export function witnessIn(
   { head, newTestsOnOldCode }: Pick<Runs, "head" | "newTestsOnOldCode">,
+  sides: Sides,
   flakes: TestResult[] = [],
 ): Witness | null {
   const withOutcome = (wanted: Outcome) =>
     innermost(head.with("passed").filter((test) => newTestsOnOldCode.outcomeOf(test) === wanted));
   const failed = withOutcome("failed").filter((test) => !flakes.includes(test));
-  const telling = failed.filter((test) => !weaknessOfFailure(newTestsOnOldCode.find(test)?.message));
+  const telling = failed.filter(
+    (test) => !weaknessOfFailure(newTestsOnOldCode.find(test)?.message) && !onlyFindsName(test, sides),
+  );
   const [first, ...rest] = telling.length > 0 ? telling : failed;
   if (first) {
     const witness = { name: nameOf(first), others: rest.length, onlyLoading: false };
@@ -175,10 +182,20 @@ export function witnessIn(
   return broken ? { name: broken.file ?? nameOf(broken), others: 0, onlyLoading: true } : null;
 }
 
+/** Whether a test runs nothing, expects no particular value, and only sees that a new name is there. */
+function onlyFindsName(test: TestResult, { cases, newNames }: Sides): boolean {
+  const body = caseOf(test, cases.after)?.body;
+  if (!body || body.calls || body.values.some((value) => /^\d/.test(value))) return false;
+  const texts = body.values.map((value) => value.slice(1, -1)).filter((text) => !TYPE_OR_PATH.test(text));
+  const names = ASKS_FOR_A_NAME.test(body.print) ? texts : [];
+  return names.length === texts.length && [...body.names, ...names].some((name) => newNames.has(name));
+}
+
 /** Finds that the new tests were seen to pass on the old code, all of them. */
 export function passesWithoutChange(runs: Omit<Runs, "oldTestsOnNewCode">, sides: Sides): Finding[] {
   const { newTestsOnOldCode: crossed } = runs;
-  if (crossed.with("passed").length === 0 || crossed.runs.some(({ passed }) => !passed) || witnessIn(runs)) return [];
+  if (crossed.with("passed").length === 0 || crossed.runs.some(({ passed }) => !passed) || witnessIn(runs, sides))
+    return [];
   const fresh = innermost(freshTests(runs, sides).filter((test) => crossed.outcomeOf(test) === "passed"));
   const names = some(
     fresh.map((test) => quoted(nameOf(test))),

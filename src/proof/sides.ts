@@ -32,8 +32,9 @@ export interface Sides {
   source: ChangedFile[];
   /** The cases that the changed files declare, and what became of the old ones. */
   cases: { before: TestCase[]; after: TestCase[]; successors: Map<TestCase, TestCase> };
-  /** The words that the changed source had and no longer has. They are looked for only if an old test has changed. */
+  /** The words that the changed source has lost and gained. They are looked for only if a test file has changed. */
   lostNames: Set<string>;
+  newNames: Set<string>;
   /** Whether an old test file still has the same data, helpers and hooks around its tests. */
   keepsSurroundings(path: string | null): boolean;
   /** Follows a file that was renamed. */
@@ -52,7 +53,7 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     const both = texts.get(path);
     return path !== null && (both === undefined || keepsSurroundings(path, ...both));
   };
-  const sides: Omit<Sides, "cases" | "lostNames"> = {
+  const sides: Omit<Sides, "cases" | "lostNames" | "newNames"> = {
     files,
     tests: [],
     spliced: [],
@@ -74,16 +75,18 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     else if (!DOCUMENT.test(path)) sides.source.push(file);
   }
   const cases = { before: before.flat(), after: after.flat() };
-  const lostNames = await namesLostFrom(cases.before.length > 0 ? sides.source : [], files);
-  return { ...sides, lostNames, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
+  const names = await changedNames(cases.before.length + cases.after.length > 0 ? sides.source : [], files);
+  return { ...sides, ...names, cases: { ...cases, successors: successorsOf(cases.before, cases.after, pathAfter) } };
 }
 
 export const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}_][\p{L}\p{N}_]*/gu));
 
-async function namesLostFrom(source: ChangedFile[], files: ChangedFiles): Promise<Set<string>> {
+async function changedNames(source: ChangedFile[], files: ChangedFiles) {
   const texts = await Promise.all(source.filter((file) => languageOf(pathOf(file))).map((file) => files.texts(file)));
+  const old = wordsIn(texts.map(([before]) => before).join("\n"));
   const now = wordsIn(texts.map(([, after]) => after).join("\n"));
-  return new Set([...wordsIn(texts.map(([before]) => before).join("\n"))].filter((word) => !now.has(word)));
+  const onlyIn = (some: Set<string>, others: Set<string>) => new Set([...some].filter((word) => !others.has(word)));
+  return { lostNames: onlyIn(old, now), newNames: onlyIn(now, old) };
 }
 
 /** A runner's settings may give a test file any name. It is known by the runner having run a case that it declares. */

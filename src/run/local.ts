@@ -8,6 +8,7 @@ import { amend } from "../engine/intent.ts";
 import { JobLimit } from "../engine/job-limit.ts";
 import { isFromPlan, ownCommands } from "../engine/own-commands.ts";
 import { completedTicks, tickInPlace } from "../engine/plan-ticks.ts";
+import { reconcileSteps } from "../engine/reconcile-steps.ts";
 import { carryOutRequests } from "../engine/requests.ts";
 import { Runner, type RunnerOptions } from "../engine/runner.ts";
 import { asRunner, needsRunnerAgain } from "../engine/runner-lock.ts";
@@ -73,6 +74,8 @@ function runWithLock(workspace: Workspace, driver: Driver, settings: RunSettings
       const pool = openPool(workspace, driver, { habits: settings.habits, setup, laterSetup, copies });
       const { host = usualHost(workspace, driver, settings, documents) } = options;
       await runJobs(workspace, driver, settings, { ...options, host }, pool, plan);
+      // A merge may have changed which undone steps the target has.
+      if (driver.task.record.merged) await reconcileSteps(driver, new GitHistory(workspace.repository, driver));
       await (hasEnded(driver.task.state) ? tidyUp(workspace, driver, pool) : pool.recover());
       await markMerged(workspace, driver, options.signal);
     } finally {

@@ -3,7 +3,6 @@ import { GitHistory } from "../engine/history.ts";
 import { reconcileSteps } from "../engine/reconcile-steps.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { moveBranch, tipOf } from "../git/branches.ts";
-import { holdsWorkOf } from "../git/history.ts";
 import { hasCommit } from "../git/objects.ts";
 import { isOneOf, isPlanning } from "../machines/states.ts";
 import type { TaskEvent } from "../machines/task-context.ts";
@@ -28,14 +27,14 @@ function isFinished({ db, taskId, task: { state, record, base } }: Driver): bool
   return record.tip !== base && (hadFinished || isOneOf(state, "complete", "finalizing.waiting", "following.waiting"));
 }
 
-/** Finished work that a person merged, squashed or rebased into the target is merged. Its branch may also have lost it. */
+/** Finished work that a person merged, squashed or rebased into the target is merged. They may also have moved its branch. */
 async function noticeMerge({ repository: { git } }: Workspace, driver: Driver, history: GitHistory): Promise<void> {
   const { state, branch, record } = driver.task;
   const tell = (event: TaskEvent) =>
     driver.db.write(() => driver.task.state === state && driver.task.record.tip === record.tip && driver.toTask(event));
   if (await history.isOnTarget(record.tip)) return void tell({ type: "DELIVERED", merged: true, pullRequest: null });
   const at = state === "complete" && (await tipOf(git, branch));
-  if (at && !(await holdsWorkOf(git, at, record.tip))) tell({ type: "STRAYED", commit: at });
+  if (at && at !== record.tip) tell({ type: "STRAYED", commit: at });
 }
 
 /** A task whose work a person took off the target, as with `git reset`, is no longer merged. */

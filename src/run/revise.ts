@@ -3,12 +3,14 @@ import { addedStepSpec } from "../engine/added-step.ts";
 import type { Driver } from "../engine/driver.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { codeOf, usageError } from "../errors.ts";
+import { describeUndone } from "../jobs/undone.ts";
 import { type Revision, revisionStep } from "../machines/added-steps.ts";
 import { isFinished } from "../machines/states.ts";
 import { goalOf } from "../plan/context.ts";
 import { readPlan } from "../plan/read.ts";
 import { placeOfDraft } from "../plan-files/place.ts";
 import { draftsFolder } from "../plan-files/read.ts";
+import { addInstruction } from "../store/instructions.ts";
 import { listAddedSteps, listSteps, type StoredStep } from "../store/steps.ts";
 import { findTask, isOver, planTextOf, savePlanText } from "../store/tasks.ts";
 import { clip } from "../text/clip.ts";
@@ -68,6 +70,7 @@ async function followUp(
     const begin = (driver: Driver) =>
       driver.together(() => {
         savePlanText(driver.db, driver.taskId, step.title, describeWhatWasBuilt(merged));
+        for (const text of describeUndone({ driver: merged })) addInstruction(driver.db, driver.taskId, null, text);
         driver.toTask({ type: "PLAN_GIVEN" });
         driver.addRestorePoint("the start");
         anchor = driver.addStep(step);

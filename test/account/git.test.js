@@ -25,9 +25,12 @@ test("a task that deletes a file is not taken for merged when the target edits t
   expect((await box.json("status", "feature")).data).toMatchObject({ state: "complete", merged: false });
 });
 
-test("a complete task whose branch has lost its work says so", async () => {
+test.each([
+  ["lost its work", () => "main"],
+  ["gained a commit", (box) => box.git("commit-tree", "-m", "Mine", "-p", "pawl/feature", "main^{tree}")],
+])("a complete task whose branch has %s says so", async (_, commitOf) => {
   const box = await finished();
-  box.git("branch", "--force", "pawl/feature", "main");
+  box.git("branch", "--force", "pawl/feature", commitOf(box));
 
   expect((await box.json("status", "feature")).data).toMatchObject({
     standing: "needs-you",
@@ -412,6 +415,41 @@ test("agents are told of an undo, and a change that brings its code back is held
     decisions: [{ step: "revise-1", kind: "guard" }],
   });
   expect(built(box, "main")).toEqual([]);
+});
+
+test("a change that repeats an undone deletion is held", async () => {
+  const coder = `${WRITES}; case $PAWL_STEP in step-3|revise-1) rm old.md "$PAWL_STEP.txt";; esac`;
+  const box = await finished({ files: { "old.md": "old\n" }, coder });
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("revise", "feature", "Tidy up");
+
+  expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revise-1", kind: "guard" }]);
+});
+
+test("the follow-up of a merged task is told what was undone", async () => {
+  const box = await finished();
+  await box.pawl("undo", "feature", "--step", "1");
+  await box.pawl("run", "feature", "--merge");
+
+  await box.pawl("revise", "feature", "Tidy up");
+  await box.pawl("run", "feature-2");
+
+  expect(box.prompt("coder", "revise-1")).toContain('I undid step-1, "Part 1"');
+});
+
+test.each([
+  ["merged", ["--no-edit"], "skipped", { kind: "not-built", step: "step-2" }],
+  ["squashed", ["--squash"], "completed", { kind: "unmerged", step: "revert-1" }],
+])("a merge says what became of an undo, if the copy from before it was %s", async (_, flags, status, caveat) => {
+  const box = await finished();
+  push(box);
+  await box.pawl("undo", "feature", "--step", "2");
+  await box.pawl("run", "feature");
+  box.git("merge", "--quiet", ...flags, "origin/pawl/feature");
+  box.commit({ "other.md": "mine\n" });
+
+  expect(statuses(await box.json("merge", "feature"))["step-2"]).toBe(status);
+  expect((await box.json("report", "feature")).data.caveats).toContainEqual(expect.objectContaining(caveat));
 });
 
 test("an acceptance command that needs an undone step goes to a person, and to no coder", async () => {

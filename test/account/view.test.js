@@ -41,6 +41,26 @@ test("what is broken, not built, only judged, noted or weak comes before the ste
   expect(stdout).toMatch(/Weak evidence.*✗ +step-1 .* broken.*step-2 .* weakly tested/s);
 });
 
+test.each([
+  ['equal(typeof lib.mul, "function")', true],
+  ['ok("mul" in lib)', true],
+  ["throws(() => lib.mul(), /TODO/)", true],
+  ['equal(lib.name, "maths")', false],
+  ["equal(lib.add(1, 1), 2)", false],
+])("the test %s of a stub is weak evidence: %s", async (assertion, isWeak) => {
+  const box = sandbox({ files: { "lib.js": "exports.add = () => 0;\n" }, config: { checks: ["node --test"] } });
+  box.write({
+    "lib.js":
+      'exports.add = (a, b) => a + b;\nexports.name = "maths";\nexports.mul = () => { throw new Error("TODO"); };\n',
+    "lib.test.js": `const lib = require("./lib.js");\nconst assert = require("node:assert");\nconst test = require("node:test");\ntest("works", () => { assert.${assertion}; });\n`,
+  });
+
+  const { stdout } = await box.pawl("prove");
+
+  expect(stdout).toContain("`works` fails without this change");
+  expect(stdout.includes("only because a name is missing")).toBe(isWeak);
+});
+
 test("a task whose run was killed is stopped, and one that waits for a usage limit says so", async () => {
   const box = project({ coder: `touch "$OUT/began"; ${heldUntil("go")}` });
   const first = box.start(["run", "feature.md"]);

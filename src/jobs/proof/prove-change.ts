@@ -145,7 +145,7 @@ async function judgeTests(runs: ProofRuns, checks: TestingChecks): Promise<Omit<
     );
   const moreChecks = comparison.config.final_checks.length > 0 && !running.finalChecks;
   return {
-    witness: witnessIn({ head, newTestsOnOldCode }, flakes),
+    witness: witnessIn({ head, newTestsOnOldCode }, sides, flakes),
     findings: [
       ...ofOldTests.findings,
       ...(await judgeNewFiles(head, sides, asked, moreChecks)),
@@ -197,5 +197,5 @@ async function commandWitness(runs: ProofRuns): Promise<Witness | null> {
       const weakness = weaknessOfCommand(commands[labels.indexOf(label)]?.run ?? label, output);
       return { name: label, others: 0, onlyLoading: false, ...(weakness && { weakness }) };
     });
-  return strongest([...plain, witnessIn({ head, newTestsOnOldCode: new TestResults(failed) })]);
+  return strongest([...plain, witnessIn({ head, newTestsOnOldCode: new TestResults(failed) }, sides)]);
 }

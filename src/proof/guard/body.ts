@@ -9,6 +9,8 @@ export interface Body {
   values: string[];
   /** Whether it asserts anything that could be false. */
   asserts: boolean;
+  /** Whether it calls anything but what only inspects a value. */
+  calls: boolean;
 }
 
 const TOKEN = /("~*")|(\d[\w.]*)|([\p{L}_$][\p{L}\p{N}_$]*)|[^\s,(){}]/gu;
@@ -29,6 +31,7 @@ const COMMON = new Set(
     /\s+/,
   ),
 );
+const INSPECTS = /Equal$|^(?:hasattr|hasOwn\w*|callable)$/;
 const MATCHER = /^to(?:Be|Equal|Strict|Have|Match|Throw|Contain)/;
 
 const isOwn = (word: string) =>
@@ -51,6 +54,9 @@ export function readBody(source: Source, ranges: [start: number, end: number][])
     names: new Set(textsOf(tokens.filter((token) => token.isOwn))),
     values: textsOf(tokens.filter(({ isValue }) => isValue)),
     asserts: parts.some((part) => assertsIn(source, part.tokens, part.end)),
+    calls: tokens.some(
+      ({ text, at, isOwn: own }) => own && !INSPECTS.test(text) && source.code[at + text.length] === "(",
+    ),
   };
 }
 

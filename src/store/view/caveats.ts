@@ -5,6 +5,7 @@ import { flakyChecks } from "../check-runs.ts";
 import type { Database } from "../database.ts";
 import { eventsOfType } from "../events.ts";
 import type { Task } from "../tasks.ts";
+import { undoneSteps } from "../undone.ts";
 import type { Criterion } from "./criteria.ts";
 import type { TaskFinding } from "./findings.ts";
 import type { StepFacts, StepView } from "./steps.ts";
@@ -21,7 +22,7 @@ export interface Caveat {
 const KINDS = {
   broken: ["Broken", "Fails on the final tree"],
   red: ["Still red", "Red before any work, and must be green at the end"],
-  unmerged: ["Not merged", "The pull request was merged without this. It stays on the task's branch"],
+  unmerged: ["Not merged", "The task was merged without this. It stays on the task's branch"],
   "not-built": ["Not built", "Skipped, optional or undone"],
   assumed: ["Assumed", "The refiner chose this, where the goal did not say"],
   judged: ["Only judged", "No command proves this. It rests on a reviewer's word"],
@@ -60,6 +61,9 @@ export function caveatsOf(
   const inStatus = (wanted: Criterion["status"]) =>
     criteria.flatMap(({ step, text, status }) => (status === wanted ? { step, text } : []));
   const skipped = steps.filter(({ view }) => view.status === "skipped");
+  // An undone step that is still completed has reached the target without its revert.
+  const unreverted = record.merged ? undoneSteps(db, id).filter(({ step }) => step.state === "completed") : [];
+  const missed = [...(record.following?.missed ?? []), ...unreverted.map(({ revert }) => revert?.anchor)];
   const asOf = (commit?: string) =>
     commit && commit !== record.tip && done.length > 1
       ? `, as of commit ${code(short(commit))}. Other steps may have changed that`
@@ -68,7 +72,7 @@ export function caveatsOf(
   const items: Record<Caveat["kind"], Caveat["items"]> = {
     broken: [...inStatus("broken").filter(({ step }) => step === null), ...ofSteps(({ broken }) => broken.map(code))],
     red: state === "complete" ? [] : ofTask(record.red.filter((check) => rules.checks.includes(check)).map(code)),
-    unmerged: ofSteps(({ anchor, title }) => (record.following?.missed?.includes(anchor) ? [title] : [])),
+    unmerged: ofSteps(({ anchor, title }) => (missed.includes(anchor) ? [title] : [])),
     "not-built": ofSteps(({ title, label }) => [`${title} (${label})`], skipped),
     assumed: ofTask(record.planning?.assumptions ?? []),
     judged: inStatus("judged"),
