@@ -1,5 +1,6 @@
 import { PawlError } from "../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
+import { lineTest } from "../git/lines.ts";
 import { hasChangeOf, isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject, stepsNamedIn } from "../git/message.ts";
 import { commitTree, isAncestor, resolve, scratchCommit, treeOf } from "../git/objects.ts";
@@ -40,7 +41,9 @@ export interface History {
   isPicked(commit: string, onto: "branch" | "target"): Promise<boolean>;
   /** Whether `revert` leaves none of a commit's change. */
   isTakenOut(commit: string, revert: string): Promise<boolean>;
-  /** The files that a commit changes. */
+  /** Whether the branch has most of the lines that a commit added. */
+  hasMostOf(commit: string): Promise<boolean>;
+  /** The files that a commit changes, with both names of one that it renames. */
   filesOf(commit: string): Promise<string[]>;
   /** Whether the branch has a commit that Pawl did not put there. */
   hasStrayed(): Promise<boolean>;
@@ -113,8 +116,13 @@ export class GitHistory implements History {
     return opposite !== null && hasChangeOf(git, opposite, revert, this.driver.task.plan.path);
   }
 
+  async hasMostOf(commit: string): Promise<boolean> {
+    const { plan, record } = this.driver.task;
+    return (await lineTest(this.repository.git, commit, plan.path))(record.tip);
+  }
+
   filesOf(commit: string): Promise<string[]> {
-    return this.repository.git.list(["diff", "--name-only", "-z", `${commit}^`, commit]);
+    return this.repository.git.list(["diff", "--name-only", "--no-renames", "-z", `${commit}^`, commit]);
   }
 
   async hasStrayed(): Promise<boolean> {

@@ -79,7 +79,12 @@ async function followReverts(seen: Seen): Promise<void> {
 async function followRewrites(seen: Seen): Promise<void> {
   const onBranch = new Set(seen.commits.map(({ commit }) => commit));
   const gone = landedSteps(seen.driver).filter(({ commit }) => !onBranch.has(commit));
-  const folded = new Set(gone.flatMap((step) => (successorOf(seen, step) ? [] : (step.record.work?.files ?? []))));
+  const orphans = gone.filter((step) => !successorOf(seen, step));
+  if (orphans.length === gone.length) return;
+  // Git may have pruned a commit that is gone.
+  const files = await Promise.all(orphans.map(({ commit }) => seen.history.filesOf(commit))).catch(() => null);
+  if (!files) return;
+  const folded = new Set(files.flat());
   folded.delete(seen.driver.task.plan.path);
   for (const step of gone) {
     const commit = successorOf(seen, step);
@@ -107,6 +112,7 @@ async function isAnywhere(seen: Seen, build: Build): Promise<boolean> {
   // The branch has what is still to be reverted, even if a person has rewritten its commit.
   if (revert && !isFinished(revert.state)) return true;
   if (!revert && !reverts.has(commit) && (await history.isOnBranch(commit))) return true;
+  if (reverts.has(commit) && (await history.hasMostOf(commit))) return true;
   return (commits.length > 0 && (await history.isPicked(commit, "branch"))) || isOnTarget(seen, build);
 }
 

@@ -8,9 +8,8 @@ import { caseOf, isUntouched, pathOf, plainName, type Sides } from "./sides.ts";
 import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, TestResults } from "./test-results.ts";
 import { weaknessOfFailure } from "./weakness.ts";
 
-const TYPE_OR_PATH = /^(?:function|object|undefined|\..*)$/;
-/** There a string is a name, and not a value that is expected. */
-const ASKS_FOR_A_NAME = /" in |\b(?:hasattr|hasOwn\w*|toHaveProperty)\b/;
+const LOOKS_FOR_A_NAME =
+  /" in |\b(?:typeof|undefined|hasattr|hasOwn\w*|callable|toBe(?:Defined|TypeOf)|toHaveProperty)\b/;
 
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
@@ -185,10 +184,11 @@ export function witnessIn(
 /** Whether a test runs nothing, expects no particular value, and only sees that a new name is there. */
 function onlyFindsName(test: TestResult, { cases, newNames }: Sides): boolean {
   const body = caseOf(test, cases.after)?.body;
-  if (!body || body.calls || body.values.some((value) => /^\d/.test(value))) return false;
-  const texts = body.values.map((value) => value.slice(1, -1)).filter((text) => !TYPE_OR_PATH.test(text));
-  const names = ASKS_FOR_A_NAME.test(body.print) ? texts : [];
-  return names.length === texts.length && [...body.names, ...names].some((name) => newNames.has(name));
+  if (!body || body.calls || !LOOKS_FOR_A_NAME.test(body.print)) return false;
+  const named = body.values
+    .map((value) => value.replaceAll('"', ""))
+    .filter((text) => !/^(?:function|object|undefined)$/.test(text));
+  return named.every((text) => newNames.has(text)) && [...body.names, ...named].some((name) => newNames.has(name));
 }
 
 /** Finds that the new tests were seen to pass on the old code, all of them. */

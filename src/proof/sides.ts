@@ -85,7 +85,7 @@ async function changedNames(source: ChangedFile[], files: ChangedFiles) {
   const texts = await Promise.all(source.filter((file) => languageOf(pathOf(file))).map((file) => files.texts(file)));
   const old = wordsIn(texts.map(([before]) => before).join("\n"));
   const now = wordsIn(texts.map(([, after]) => after).join("\n"));
-  const onlyIn = (some: Set<string>, others: Set<string>) => new Set([...some].filter((word) => !others.has(word)));
+  const onlyIn = (own: Set<string>, others: Set<string>) => new Set([...own].filter((word) => !others.has(word)));
   return { lostNames: onlyIn(old, now), newNames: onlyIn(now, old) };
 }
 

@@ -22,8 +22,14 @@ export async function reconcile(workspace: Workspace, driver: Driver): Promise<v
   if (state === "approving.waiting") (await import("./draft.ts")).noticeEdit(workspace, driver);
 }
 
-function isFinished({ db, taskId, task: { state, record, base } }: Driver): boolean {
-  const hadFinished = state === "executing.strayed" && record.settledTip === record.tip && !hasOpenSteps(db, taskId);
+/** Whether all its work is built and reviewed, whatever a person has done to its branch since. */
+export function isSettled({ db, taskId, task: { record } }: Driver): boolean {
+  return record.settledTip === record.tip && !hasOpenSteps(db, taskId);
+}
+
+function isFinished(driver: Driver): boolean {
+  const { state, record, base } = driver.task;
+  const hadFinished = state === "executing.strayed" && isSettled(driver);
   return record.tip !== base && (hadFinished || isOneOf(state, "complete", "finalizing.waiting", "following.waiting"));
 }
 
@@ -33,8 +39,9 @@ async function noticeMerge({ repository: { git } }: Workspace, driver: Driver, h
   const tell = (event: TaskEvent) =>
     driver.db.write(() => driver.task.state === state && driver.task.record.tip === record.tip && driver.toTask(event));
   if (await history.isOnTarget(record.tip)) return void tell({ type: "DELIVERED", merged: true, pullRequest: null });
-  const at = state === "complete" && (await tipOf(git, branch));
-  if (at && at !== record.tip) tell({ type: "STRAYED", commit: at });
+  const at = isOneOf(state, "complete", "executing.strayed") && (await tipOf(git, branch));
+  if (at && at !== (record.stray?.commit ?? record.tip))
+    tell(at === record.tip ? { type: "REOPEN" } : { type: "STRAYED", commit: at });
 }
 
 /** A task whose work a person took off the target, as with `git reset`, is no longer merged. */

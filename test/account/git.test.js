@@ -305,6 +305,27 @@ test.each([
   expect((await box.pawl("log", "feature")).stdout).not.toMatch(/step-\d +undone/);
 });
 
+test("a step stays completed when a person reverts it and puts most of it back", async () => {
+  const box = await finished({ coder: 'seq -f "line %g" 9 > "$PAWL_STEP.txt"' });
+  const lines = box.git("show", "pawl/feature:step-3.txt");
+
+  const status = await byHand(box, () => [revertLast(box), box.commit({ "step-3.txt": lines.replace("5", "five") })]);
+
+  expect(statuses(status)["step-3"]).toBe("completed");
+});
+
+test("a merge asks about a person's commit, and goes ahead once they have taken it away", async () => {
+  const box = await finished();
+  const tip = box.git("rev-parse", "pawl/feature");
+  box.git("branch", "--force", "pawl/feature", box.git("commit-tree", "-m", "Mine", "-p", tip, "main^{tree}"));
+  expect(await box.json("merge", "feature")).toMatchObject({ code: 3, data: { decisions: [{ kind: "stray" }] } });
+
+  box.git("branch", "--force", "pawl/feature", tip);
+
+  expect((await box.json("status", "feature")).data.decisions).toEqual([]);
+  expect((await box.json("merge", "feature")).data.merged).toBe(true);
+});
+
 test("steps that share a file are all undone when a person reverts them", async () => {
   const box = await finished({ plan: planOf([], [1], [2]), coder: 'echo "$PAWL_STEP" >> list.txt' });
 
@@ -424,6 +445,15 @@ test("a change that repeats an undone deletion is held", async () => {
   await box.pawl("revise", "feature", "Tidy up");
 
   expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revise-1", kind: "guard" }]);
+});
+
+test("a file that an undone step deleted may be renamed", async () => {
+  const coder = `case $PAWL_STEP in step-3) rm old.md;; revise-1) mv old.md new.md;; *) ${WRITES};; esac`;
+  const box = await finished({ files: { "old.md": "old\n" }, coder });
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("revise", "feature", "Rename it");
+
+  expect((await box.json("run", "feature")).data.state).toBe("complete");
 });
 
 test("the follow-up of a merged task is told what was undone", async () => {

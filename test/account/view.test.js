@@ -46,12 +46,13 @@ test.each([
   ['ok("mul" in lib)', true],
   ["throws(() => lib.mul(), /TODO/)", true],
   ['equal(lib.name, "maths")', false],
+  ["equal(lib.isNew, true)", false],
   ["equal(lib.add(1, 1), 2)", false],
 ])("the test %s of a stub is weak evidence: %s", async (assertion, isWeak) => {
   const box = sandbox({ files: { "lib.js": "exports.add = () => 0;\n" }, config: { checks: ["node --test"] } });
   box.write({
     "lib.js":
-      'exports.add = (a, b) => a + b;\nexports.name = "maths";\nexports.mul = () => { throw new Error("TODO"); };\n',
+      'exports.add = (a, b) => a + b;\nexports.name = "maths";\nexports.isNew = true;\nexports.mul = () => { throw new Error("TODO"); };\n',
     "lib.test.js": `const lib = require("./lib.js");\nconst assert = require("node:assert");\nconst test = require("node:test");\ntest("works", () => { assert.${assertion}; });\n`,
   });
 

@@ -220,7 +220,7 @@ describe("dependencies", () => {
       ...[1, 2, 3, 4].map((story) => `## Phase ${story}: User Story ${story}\n- [ ] T00${story} Work`),
       "## Dependencies",
       "- US1: No dependencies. May be built before or after US2",
-      "- US2-US4 (Web UI): Can run in parallel after US1",
+      "- US2-US4 (Web UI): Can run in parallel with the docs, after US1",
     );
     expect(Object.values(edges(plan))).toEqual([[], ["step-1"], ["step-1"], ["step-1"]]);
   });

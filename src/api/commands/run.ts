@@ -2,6 +2,7 @@ import type { Config } from "../../config/config.ts";
 import type { Driver } from "../../engine/driver.ts";
 import { PawlError } from "../../errors.ts";
 import { isOneOf, phaseOf } from "../../machines/states.ts";
+import { isSettled } from "../../run/reconcile.ts";
 import { hasOpenSteps, listSteps } from "../../store/steps.ts";
 import { carryOnCommand } from "../../text/commands.ts";
 import { carryOn, settingsFor } from "../carry-on.ts";
@@ -129,7 +130,9 @@ export const merge = command({
     const { name, state, record } = driver.task;
     const phase = phaseOf(state);
     const declared = isWhollyDeclared(driver);
-    if (!isOneOf(phase, "complete", "finalizing", "following") && !declared) {
+    const isDone =
+      isOneOf(phase, "complete", "finalizing", "following") || (phase === "executing" && isSettled(driver));
+    if (!isDone && !declared) {
       const finish = carryOnCommand(driver.task, given.pr ? "pr" : "merge");
       const fix = phase === "abandoned" ? "" : ` Finish it with \`${finish}\`.`;
       throw new PawlError("NOT_COMPLETE", `Nothing was merged: ${viewOf(workspace, driver.taskId).headline}${fix}`);

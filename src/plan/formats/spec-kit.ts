@@ -94,12 +94,15 @@ function statementsIn(document: Document): { subject: string; text: string; line
 
 /** The parts of a statement that name what is waited for, and not what is blocked or independent. */
 function neededIn(text: string): string {
-  return text
-    .split(/\.(?: |$)|;| [-–—] /)
-    .map((clause) => clause.replace(/\bin parallel\b[^,]*?(?=\bafter\b)/i, ""))
-    .map((clause) => clause.split(/\b(?:blocks?|no dependenc|not depend|independent|may|in parallel)/i)[0] ?? "")
-    .map((clause) => /\b(?:depends? on|after|requires?|needs|builds on|extends)\b(.*)/i.exec(clause)?.[1] ?? "")
-    .join(" ; ");
+  return (
+    text
+      .split(/\.(?: |$)|;| [-–—] /)
+      // What follows a word such as "may" is not waited for, until the clause turns to that: "in parallel after US3".
+      .flatMap((clause) => clause.split(/(?<!\bor )(?=\bafter\b)/i))
+      .map((clause) => clause.split(/\b(?:blocks?|no dependenc|not depend|independent|may|in parallel)/i)[0] ?? "")
+      .map((clause) => /\b(?:depends? on|after|requires?|needs|builds on|extends)\b(.*)/i.exec(clause)?.[1] ?? "")
+      .join(" ; ")
+  );
 }
 
 function subjectsOf(subject: string, phases: DraftStep[]): DraftStep[] {

@@ -31,7 +31,7 @@ const COMMON = new Set(
     /\s+/,
   ),
 );
-const INSPECTS = /Equal$|^(?:hasattr|hasOwn\w*|callable)$/;
+const INSPECTS = /^(?:not(?:Strict)?Equal|hasattr|hasOwn\w*|callable)$/;
 const MATCHER = /^to(?:Be|Equal|Strict|Have|Match|Throw|Contain)/;
 
 const isOwn = (word: string) =>
