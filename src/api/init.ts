@@ -63,7 +63,9 @@ export async function initByTrying(workspace: Workspace, searching: Searching) {
 function describe({ repository: { root }, env }: Workspace, config: Config, { checks, setup }: Toolchain) {
   const path = join(root, CONFIG_FILE);
   const agents = Object.entries(config.agents).flatMap(([name, agent]) => (whyMissing(agent, env, root) ? [] : name));
-  const suggestions = checksInCi(root).filter((command) => ![...checks, ...setup].includes(command));
+  const isRun = (command: string) =>
+    [...checks, ...setup].some((each) => ` && ${each} && `.includes(` && ${command} && `));
+  const suggestions = checksInCi(root).filter((command) => !isRun(command));
   return { path, created: !existsSync(path), checks, setup, agents, suggestions };
 }
 

@@ -70,13 +70,19 @@ test.each([
     ["## 1. Save", "- [ ] 1.1 Write", `## 2. ${title}`, "- [ ] 2.1 Cache"],
     3,
   ]),
-  ...["### Deferred to a later milestone", "### Already done\n#### API\n**Backend:**", "**Out of scope:**"].map(
-    (title) => [
-      `${title} within a tool's phase`,
-      ["## Phase 1: Setup", "- [ ] T001 Write", title, "- [ ] T002 Cache"],
-      3,
-    ],
-  ),
+  ...[
+    "### Deferred to a later milestone",
+    "### Already done\n#### API\n**Backend:**",
+    "**Out of scope:**",
+    "### Export ✅",
+    "### Export (obsolete)",
+    "### Export ⚠️ OBSOLETE",
+    "- [ ] ~~T003 Export~~",
+  ].map((title) => [
+    `${title} within a tool's phase`,
+    ["## Phase 1: Setup", "- [ ] T001 Write", title, "- [ ] T002 Cache"],
+    3,
+  ]),
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);
@@ -98,6 +104,8 @@ test.each(["Show ✅", "Add a name (optional)", "Reply\n**Status:** ✅ Approved
 test.each([
   ["headings that repeat a box's number", ["## Group 1: Save", "- [ ] **1.1** Open", "## Details", "### 1.1: Add it"]],
   ["a tool's format, half done", ["## 1. Mark as done", "- [x] 1.1 Open", "- [ ] 1.2 Write"]],
+  ["Spec Kit's own remark", ["## Phase 1: Save", "### Tests (OPTIONAL - only if tests requested) ⚠️", "- [ ] T001 Try"]],
+  ["Spec Kit's own warning", ["## Phase 3.2: Tests First (TDD) ⚠️ MUST COMPLETE BEFORE 3.3", "- [ ] T001 Try"]],
   ["the planner's form", ["## Step 1: Mark a note as done {#step-1}", "**Depends on:** none", "- [ ] Write"]],
   ["lists that describe the work", ["# Notes", "- By Ada", "## Tasks", "- [ ] Save", "## Notes", "- It is slow"]],
   ["prose beside a list of tasks", ["# Notes", "## Storage", "Notes are files.", "## Tasks", "- [ ] Save"]],

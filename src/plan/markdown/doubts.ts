@@ -73,7 +73,8 @@ function remarkedItem({ steps, outlines }: Found): number {
     step.done || step.optional ? [] : [{ ...step, text: outlines[at]?.box?.text ?? "" }, ...itemsOf(step)],
   );
   const item = items.find(
-    ({ text, done, optional }) => !done && !optional && (endsAsDone(text) || mayBeDroppedItem(text)),
+    ({ text, done, optional }) =>
+      !done && !optional && (endsAsDone(text) || mayBeDroppedItem(text) || text.includes("~~")),
   );
   return (item?.line ?? 0) - 1;
 }

@@ -29,8 +29,11 @@ const DRAWN = /~~|(?:\p{Extended_Pictographic}\ufe0f?|:[a-z_]+:)$|^:[a-z_]+:| (?
 const STATES = /^ (?:is|are|was|were|has|have)\b/i;
 /** A remark that denies, as in "(not in this release)", may take the step back. */
 const DENIES = /[([][^()[\]]*(?:\bnot|n['’]t)\b[^()[\]]*[)\]]$/i;
-/** As in "Optional enhancements" and "Completed work", and not as in "Mark a note as done". */
-const OPENS_AS_OVER = new RegExp(`^\\P{L}*(?:already )?(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
+/** A word is a mark where it opens a title or a bracket, or is in capitals. "Mark a note as done" has none. */
+const OPENS_AS_OVER = new RegExp(`(?:^\\P{L}*|[([（] ?)(?:already )?(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
+const ALWAYS_A_MARK = new RegExp(`${TICK}|~~|(?<![a-z未])(?:${ABROAD})\\P{L}*$`, "iu");
+/** Spec Kit's template has this on a heading, and its generator leaves the section out if no tests were asked for. */
+const IF_ASKED = /\(OPTIONAL - only if[^()]*\)/i;
 const BOLD_LINE = /^\*\*[^*]+\*\*:?$/;
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
@@ -80,7 +83,7 @@ export function signInToolsFormat(document: Document, { steps, outlines }: Found
   const titles = outlines.map((outline, index) => {
     const step = steps[index];
     if (!step || step.done || step.optional) return -1;
-    const isOwn = document.lines[outline.at]?.heading && OPENS_AS_OVER.test(outline.title);
+    const isOwn = document.lines[outline.at]?.heading && isMarkedTitle(outline.title);
     return isOwn ? outline.at : tellingTitleIn(document, outline, step);
   });
   return titles.find((at) => at >= 0) ?? -1;
@@ -93,12 +96,21 @@ function tellingTitleIn({ lines }: Document, { at, end }: Outline, step: DraftSt
   for (const [offset, { heading, text }] of lines.slice(at + 1, end).entries()) {
     const index = at + 1 + offset;
     if (index >= sectionEnd && (heading || BOLD_LINE.test(text))) {
-      title = OPENS_AS_OVER.test(text) ? index : -1;
+      title = isMarkedTitle(text) ? index : -1;
       sectionEnd = title < 0 ? 0 : (heading?.end ?? 0);
     }
     if (title >= 0 && open.has(index)) return title;
   }
   return -1;
+}
+
+function isMarkedTitle(text: string): boolean {
+  const title = text.slice(0, LONGEST_TITLE).replace(IF_ASKED, "");
+  return (
+    OPENS_AS_OVER.test(title) ||
+    ALWAYS_A_MARK.test(title) ||
+    saysOver(title.match(/\b[A-Z]{4,}(?: [A-Z]+)*\b/g)?.join("; ") ?? "")
+  );
 }
 
 function reportsProgress(text: string, isInReport: boolean, isInStep: boolean): boolean {
