@@ -273,15 +273,6 @@ test.each([
   },
   { name: "a script in the tests' folder", files: workflow([["./test/run.sh"]]), checks: ["./test/run.sh"] },
   {
-    name: "a build in an earlier stage of GitLab's",
-    files: {
-      ...scripts({ build: "tsc", test: "node --test" }),
-      ".gitlab-ci.yml":
-        "make:\n  stage: build\n  script: [npm run build]\n  artifacts: {paths: [dist]}\ntry:\n  script: [npm test]\n",
-    },
-    checks: ["npm run build", "npm test"],
-  },
-  {
     name: "Django under pytest",
     files: { "requirements.txt": "Django\npytest-django\n", "manage.py": "import django" },
     checks: ["python3 -m pytest"],

@@ -3,12 +3,12 @@ import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type Issue } from "../errors.ts";
 import { SETUP_LABEL } from "../hosts/job-host.ts";
 import { describeDropped, type Verdict } from "../machines/verdict.ts";
-import { findingData } from "../proof/finding.ts";
+import { findingData, quoted } from "../proof/finding.ts";
 import { blocks, evidenceLevel } from "../proof/proof.ts";
 import { nameOf } from "../proof/test-results.ts";
 import { type ProveOptions, proveRef } from "../run/prove/prove.ts";
 import { describeEvidence } from "../text/evidence.ts";
-import { plural } from "../text/phrases.ts";
+import { plural, some } from "../text/phrases.ts";
 import { mapStrings } from "../text/redact.ts";
 import type { FindingData, ProveData, Result } from "./shapes.ts";
 import { demoData } from "./view.ts";
@@ -35,6 +35,7 @@ export async function prove(
     checks,
     redOnBase,
     guessed,
+    newlyRed,
     proof: found,
     review,
   } = await proveRef(workspace, ref, options);
@@ -75,6 +76,7 @@ export async function prove(
     findings: proof.findings.map(findingData),
     notes: [
       ...red.map(describeRed),
+      ...(newlyRed.length > 0 ? [workspace.redact(`${some(newlyRed.map(quoted), 5)} passed on the base`)] : []),
       ...proof.notes,
       ...(review?.dropped?.map(describeDropped) ?? []),
       ...checks.flatMap(({ label, passed, flaky }) =>

@@ -59,12 +59,8 @@ function jobsIn(text: string, read: Read): { commands: CiJob; isElsewhere: boole
   const file = tableOf(parseYaml(text));
   if (file.on && !ON_A_CHANGE.test(JSON.stringify(Object.keys(tableOf(file.on)).concat(file.on as string)))) return [];
   const jobs = [file, ...Object.values(tableOf(file.jobs ?? file)).map(tableOf)];
-  // GitLab hands what the build stage made to the test stage, which is the default.
-  const builders = jobs.filter((job) => job.stage === "build" && tableOf(job.artifacts).paths && isBinding(job));
-  const stepsOf = (job: Table) => SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
   return jobs.filter(isBinding).map((job) => {
-    const isLater = job.script !== undefined && (job.stage ?? "test") === "test";
-    const steps = [...(isLater ? builders : []), job].flatMap(stepsOf);
+    const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
     const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
     const commands = steps.flatMap((step) => [
       ...commandsOfStep(step, start),

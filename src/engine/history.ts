@@ -118,7 +118,7 @@ export class GitHistory implements History {
 
   async hasMostOf(commit: string): Promise<boolean> {
     const { plan, record } = this.driver.task;
-    return (await lineTest(this.repository.git, commit, plan.path))(record.tip);
+    return (await lineTest(this.repository.git, `${commit}^`, commit, plan.path))?.(record.tip) ?? false;
   }
 
   filesOf(commit: string): Promise<string[]> {

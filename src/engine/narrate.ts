@@ -69,6 +69,7 @@ const TASK_LINES: Lines<TaskEvent, AtTask> = {
     failed.length > 0 ? `failing on the branch: ${some(failed)}` : "the branch passes the checks",
   ADVANCED: ({ tip }) => `the branch is at ${short(tip)}`,
   DECLARED: ({ tip }) => `the branch is at ${short(tip)}, which is not checked yet`,
+  RETURNED: "the branch is back where Pawl left it",
   STRAYED: ({ commit }) => `someone else moved the branch to ${short(commit)}`,
   UNDONE: (_, { record }) => `the branch is back at ${short(record.tip)}`,
   STEPS_FINISHED: "every step is finished",

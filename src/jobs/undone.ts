@@ -34,10 +34,13 @@ export async function undoneCodeIn(services: JobServices, step: StoredStep, work
   };
 }
 
-/** A revert must not leave the lines, although it did not bring them. */
+/** A revert must also take out the lines that the commit added or, if it only removed some, put those back. */
 async function repeats({ repository: { git }, driver }: JobServices, commit: string, work: Work, isRevert: boolean) {
-  const holdsMost = await lineTest(git, commit, driver.task.plan.path);
-  if ((await holdsMost(work.commit)) && (isRevert || !(await holdsMost(work.base)))) return true;
+  const { path: plan } = driver.task.plan;
+  const hasAdded = await lineTest(git, `${commit}^`, commit, plan);
+  if (hasAdded && (await hasAdded(work.commit)) && (isRevert || !(await hasAdded(work.base)))) return true;
+  const hasRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
+  if (hasRemoved) return !(await hasRemoved(work.commit));
   const deletedIn = async (from: string, to: string) =>
     (await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(() => "")).split(
       "\0",

@@ -83,7 +83,7 @@ export interface TaskRecord {
   /** The last tip on which every check passed in a new worktree. */
   freshTip?: string;
   final?: FinalRun;
-  stray: { commit: string; evidence: string } | null;
+  stray: { commit: string; evidence: string; wasComplete?: boolean } | null;
   /** Checks whose result before any work is known, those of them that were red then, and those that still are. */
   baselined: string[];
   redAtStart: string[];
@@ -140,7 +140,9 @@ export type TaskEvent =
   | { type: "ADVANCED"; tip: string; merged?: string; passed: string[]; final?: FinalRun }
   /** An agent that drives itself moved the branch. */
   | { type: "DECLARED"; tip: string }
-  | { type: "STRAYED"; commit: string }
+  | { type: "STRAYED"; commit: string; wasComplete?: boolean }
+  /** The branch is back where Pawl left it. */
+  | { type: "RETURNED" }
   | { type: "UNDONE" }
   | { type: "STEPS_FINISHED" }
   /** There is more to do: the plan or the checks changed. */

@@ -112,6 +112,7 @@ export const executing = taskSetup.createStateConfig({
       on: {
         APPROVE: "adopting",
         RETRY: "undoing",
+        RETURNED: { guard: "wasComplete", target: "#task.complete", actions: taskSetup.assign({ stray: null }) },
         DELIVERED: { target: "#task.complete", actions: taskSetup.assign({ merged: true, stray: null }) },
       },
     },

@@ -35,6 +35,7 @@ export const taskSetup = setup({
     regressed: ({ context, event }) =>
       event.type === "VERIFIED" && event.failed.some((check) => !context.red.includes(check)),
     valid: ({ event }) => "problems" in event && event.problems.length === 0,
+    wasComplete: ({ context }) => context.stray?.wasComplete === true,
     hasQuestions: ({ context, event }) =>
       event.type === "REFINED" && event.questions.length > 0 && context.given.rules.askQuestions,
     mayRedraft: ({ context }) => (context.planning?.invalidDrafts ?? 0) < context.given.rules.revisions,

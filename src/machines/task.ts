@@ -66,7 +66,9 @@ export const taskMachine = taskSetup.createMachine({
     STRAYED: {
       guard: "unmerged",
       target: ".executing.strayed",
-      actions: assign(({ event }) => ({ stray: { commit: event.commit, evidence: "" } })),
+      actions: assign(({ context: { stray }, event: { commit, wasComplete = stray?.wasComplete } }) => ({
+        stray: { commit, evidence: "", wasComplete },
+      })),
     },
     WITHDRAWN: onWithdrawn,
     TOO_LARGE: { guard: "small", target: ".planning", actions: noteTooLarge },

@@ -9,7 +9,7 @@ import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, Te
 import { weaknessOfFailure } from "./weakness.ts";
 
 const LOOKS_FOR_A_NAME =
-  /" in |\b(?:typeof|undefined|hasattr|hasOwn\w*|callable|toBe(?:Defined|TypeOf)|toHaveProperty)\b/;
+  /" in |\b(?:ok|toBeTruthy|typeof|instanceof|undefined|hasattr|hasOwn\w*|callable|toBe(?:Defined|TypeOf)|toHaveProperty)\b/;
 
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",

@@ -41,7 +41,11 @@ async function noticeMerge({ repository: { git } }: Workspace, driver: Driver, h
   if (await history.isOnTarget(record.tip)) return void tell({ type: "DELIVERED", merged: true, pullRequest: null });
   const at = isOneOf(state, "complete", "executing.strayed") && (await tipOf(git, branch));
   if (at && at !== (record.stray?.commit ?? record.tip))
-    tell(at === record.tip ? { type: "REOPEN" } : { type: "STRAYED", commit: at });
+    tell(
+      at === record.tip
+        ? { type: "RETURNED" }
+        : { type: "STRAYED", commit: at, ...(state === "complete" && { wasComplete: true }) },
+    );
 }
 
 /** A task whose work a person took off the target, as with `git reset`, is no longer merged. */

@@ -322,7 +322,7 @@ test("a merge asks about a person's commit, and goes ahead once they have taken 
 
   box.git("branch", "--force", "pawl/feature", tip);
 
-  expect((await box.json("status", "feature")).data.decisions).toEqual([]);
+  expect((await box.json("status", "feature")).data).toMatchObject({ standing: "complete", decisions: [] });
   expect((await box.json("merge", "feature")).data.merged).toBe(true);
 });
 
@@ -445,6 +445,15 @@ test("a change that repeats an undone deletion is held", async () => {
   await box.pawl("revise", "feature", "Tidy up");
 
   expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revise-1", kind: "guard" }]);
+});
+
+test("a revert that does not put back the lines that its step removed is held", async () => {
+  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo mine > list.md;; *) ${WRITES};; esac`;
+  const box = await finished({ files: { "list.md": "check\nlimit\nlast\n" }, coder });
+  await byHand(box, () => box.commit({ "list.md": "edited\n" }));
+  await box.pawl("undo", "feature", "--step", "3");
+
+  expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revert-1", kind: "guard" }]);
 });
 
 test("a file that an undone step deleted may be renamed", async () => {

@@ -44,6 +44,7 @@ test("what is broken, not built, only judged, noted or weak comes before the ste
 test.each([
   ['equal(typeof lib.mul, "function")', true],
   ['ok("mul" in lib)', true],
+  ["ok(lib.mul)", true],
   ["throws(() => lib.mul(), /TODO/)", true],
   ['equal(lib.name, "maths")', false],
   ["equal(lib.isNew, true)", false],

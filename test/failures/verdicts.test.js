@@ -186,6 +186,16 @@ test("a red `prove` says whether the base is red too, shows the failing tests al
   expect(stdout).not.toContain("noise");
 });
 
+test("a `prove` on a red base names the test that the change broke", async () => {
+  const box = sandbox({
+    files: { "a.test.js": testsOf({ "was red": "false", "was green": `!${HAS("broken")}` }) },
+    config: { checks: ["node --test"] },
+  });
+  box.write({ broken: "" });
+
+  expect((await box.json("prove")).data.notes).toContain('"was green" passed on the base');
+});
+
 test("two `prove`s at once through the library each judge their own branch", async () => {
   const box = sandbox({ config: { checks: ["sleep 0.5; test ! -e broken"] } });
   for (const name of ["fine", "broken"]) {

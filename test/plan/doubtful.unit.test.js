@@ -75,6 +75,7 @@ test.each([
     "### Already done\n#### API\n**Backend:**",
     "**Out of scope:**",
     "### Export ✅",
+    "### Export - done",
     "### Export (obsolete)",
     "### Export ⚠️ OBSOLETE",
     "- [ ] ~~T003 Export~~",

@@ -34,7 +34,7 @@ function readReport(text: string): TestResult[] {
   });
 }
 
-const SHIM = `case "$pawl_script" in */.bin/jest | */jest/bin/jest* | */jest-cli/bin/jest*)
+const SHIM = `case "$pawl_script" in */.bin/jest | /*/bin/jest | */jest/bin/jest* | */jest-cli/bin/jest*)
   begin
   case " $* " in *" --json"* | *" --outputFile"* | *" --listTests"* | *" --showConfig"*) exec "$pawl_real" "$@" ;; esac
   PAWL_REPORT="$pawl_out" exec "$pawl_real" --require "$pawl_folder/preload.cjs" "$@"

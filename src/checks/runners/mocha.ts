@@ -23,7 +23,7 @@ try {
 } catch {}
 `;
 
-const SHIM = `case "$pawl_script" in */.bin/mocha | */.bin/_mocha | */mocha/bin/*)
+const SHIM = `case "$pawl_script" in */.bin/mocha | /*/bin/mocha | */.bin/_mocha | */mocha/bin/*)
   begin
   case " $* " in *" -- "*) exec "$pawl_real" "$@" ;; esac
   ${MEASURE_V8}

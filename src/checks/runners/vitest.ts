@@ -35,7 +35,7 @@ try {
 } catch {}
 `;
 
-const SHIM = `case "$pawl_script" in */.bin/vitest | */vitest/vitest.mjs)
+const SHIM = `case "$pawl_script" in */.bin/vitest | /*/bin/vitest | */vitest/vitest.mjs)
   begin
   case " $* " in *" bench "* | *" list "*) exec "$pawl_real" "$@" ;; esac
   PAWL_REPORT="$pawl_out" exec "$pawl_real" --import "$pawl_folder/preload.mjs" "$@"

@@ -20,6 +20,8 @@ export async function judgeByExitCodes(
 ): Promise<Pick<Proof, "witness" | "findings">> {
   if (labels.length === 0 || !changesTests(runs.sides) || runs.sides.source.length === 0)
     return { witness: null, findings: [] };
+  for (const label of labels)
+    runs.notes.add(`\`${label}\` gave no report on some of the changed tests, so those go by its exit code alone`);
   const having = (passed: boolean, { runs: all }: TestResults, among = labels) =>
     among.filter((label) => all.some((run) => run.label === label && run.passed === passed));
   const onOldCode = await runs.crosswise("newTestsOnOldCode", commands, []);

@@ -29,9 +29,9 @@ const DRAWN = /~~|(?:\p{Extended_Pictographic}\ufe0f?|:[a-z_]+:)$|^:[a-z_]+:| (?
 const STATES = /^ (?:is|are|was|were|has|have)\b/i;
 /** A remark that denies, as in "(not in this release)", may take the step back. */
 const DENIES = /[([][^()[\]]*(?:\bnot|n['’]t)\b[^()[\]]*[)\]]$/i;
-/** A word is a mark where it opens a title or a bracket, or is in capitals. "Mark a note as done" has none. */
+/** A word is a mark where it opens a title or a bracket, closes a title as a remark, or is in capitals. "Mark a note as done" has none. */
 const OPENS_AS_OVER = new RegExp(`(?:^\\P{L}*|[([（] ?)(?:already )?(?:${WORDS}|${PUT_OFF})(?![\\p{L}_-])`, "iu");
-const ALWAYS_A_MARK = new RegExp(`${TICK}|~~|(?<![a-z未])(?:${ABROAD})\\P{L}*$`, "iu");
+const ALWAYS_A_MARK = new RegExp(`${TICK}|~~|(?::| [-–—]) ${WORDS}\\P{L}*$|(?<![a-z未])(?:${ABROAD})\\P{L}*$`, "iu");
 /** Spec Kit's template has this on a heading, and its generator leaves the section out if no tests were asked for. */
 const IF_ASKED = /\(OPTIONAL - only if[^()]*\)/i;
 const BOLD_LINE = /^\*\*[^*]+\*\*:?$/;

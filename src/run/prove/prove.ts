@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { KnownRuns } from "../../checks/known-runs.ts";
-import { type CheckResult, failedLabels } from "../../checks/result.ts";
+import { type CheckResult, failedLabels, failedTests } from "../../checks/result.ts";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { CONFIG_FILE } from "../../config/parse.ts";
 import type { Workspace } from "../../engine/workspace.ts";
@@ -21,6 +21,7 @@ import type { Verdict } from "../../machines/verdict.ts";
 import { type Command, labelOf, plainCommand } from "../../plan/plan.ts";
 import { type Finding, lineNaming } from "../../proof/finding.ts";
 import { NO_PROOF, type Proof } from "../../proof/proof.ts";
+import { nameOf, TestResults } from "../../proof/test-results.ts";
 import { type Checker, loneHost, loneWorktree, removeWorktrees } from "../lone-checks.ts";
 import { reviewAlone, reviewersOf } from "./review.ts";
 import { chooseBase, commitNamed, snapshot } from "./target.ts";
@@ -48,6 +49,8 @@ export interface Proven {
   /** Of the checks that are red, those that are on the base too, and those that Pawl detected. */
   redOnBase: string[];
   guessed: string[];
+  /** The tests that the change broke, in checks that were red anyway. */
+  newlyRed: string[];
   proof: Proof;
   review: Verdict | null;
 }
@@ -72,7 +75,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     const first = await runOnHead(comparison, files, check, options);
     const canRun = first.checks.length > 0 && !failedLabels(first.checks).includes(SETUP_LABEL);
     const found = await proveChange(comparison, canRun ? runningWith(config, check, options) : null);
-    const { checks, redOnBase } = found.unsteady
+    const { checks, redOnBase, newlyRed } = found.unsteady
       ? await runOnHead(comparison, files, check, options, found.unsteady)
       : first;
     const red = failedLabels(checks);
@@ -91,7 +94,7 @@ export async function proveRef(workspace: Workspace, ref: string | undefined, op
     proof.notes.push(...place.notices);
     const isGuessed = (label: string) =>
       label === SETUP_LABEL ? config.guessed.setup : config.guessed.checks && config.checks.includes(label);
-    return { base, baseName, head, files, checks, redOnBase, guessed: red.filter(isGuessed), proof, review };
+    return { base, baseName, head, files, checks, redOnBase, newlyRed, guessed: red.filter(isGuessed), proof, review };
   } finally {
     for (const { slot } of new Set([ofBase, place])) await removeWorktrees(repository, slot.path);
   }
@@ -118,7 +121,7 @@ async function runOnHead(
   check: Checker,
   { onProgress }: ProveOptions,
   unsteady: string[] = [],
-): Promise<Pick<Proven, "checks" | "redOnBase">> {
+): Promise<Pick<Proven, "checks" | "redOnBase" | "newlyRed">> {
   const commands = allChecks(config);
   onProgress?.("running the checks");
   const watch = watchOptions(config, { cover: files });
@@ -133,13 +136,16 @@ async function runOnHead(
     ran.map((each) => ({ ...each, flaky: each.flaky || unsteady.includes(each.label) })),
     trial,
   );
-  const redOnBase: string[] = [];
-  for (const label of failedLabels(checks)) {
+  const [redOnBase, newlyRed]: [string[], string[]] = [[], []];
+  for (const result of checks.filter(({ passed }) => !passed)) {
+    const onBase = await runOnBase(result.label, trial);
     // A setup that passes gives no result.
-    const passed = (await runOnBase(label, trial))?.passed ?? label === SETUP_LABEL;
-    if (!passed) redOnBase.push(label);
+    if (onBase?.passed ?? result.label === SETUP_LABEL) continue;
+    redOnBase.push(result.label);
+    const before = new TestResults(onBase ? [onBase] : []);
+    newlyRed.push(...failedTests(result).flatMap((test) => (before.outcomeOf(test) === "passed" ? nameOf(test) : [])));
   }
-  return { checks, redOnBase };
+  return { checks, redOnBase, newlyRed };
 }
 
 function allChecks({ checks, final_checks }: Comparison["config"]): Command[] {
