@@ -273,6 +273,22 @@ test.each([
   },
   { name: "a script in the tests' folder", files: workflow([["./test/run.sh"]]), checks: ["./test/run.sh"] },
   {
+    name: "a module deep in a Go workspace",
+    files: {
+      "go.mod": "",
+      "go.work": "use (\n\t.\n\t./plugins/redis\n\t./examples/one\n)\n",
+      "plugins/redis/go.mod": "",
+      "examples/one/go.mod": "",
+      ...workflow([["go test ./... ./plugins/redis/..."]]),
+    },
+    checks: ["go test ./...", "cd plugins/redis && go vet ./...", "cd plugins/redis && go test ./..."],
+  },
+  {
+    name: "a project deep down, where the CI tests it",
+    files: { "src/api/Cargo.toml": "", ...workflow([["cd src/api && cargo test"]]) },
+    checks: ["cd src/api && cargo test"],
+  },
+  {
     name: "Django under pytest",
     files: { "requirements.txt": "Django\npytest-django\n", "manage.py": "import django" },
     checks: ["python3 -m pytest"],

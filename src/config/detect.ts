@@ -24,11 +24,12 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
   const isTested = atTop.map((toolchain) => toolchain?.checks.some((check) => mayTest(top, check)));
   const below = top.folders.flatMap((folder) => {
     const project = { ...projectAt(root, folder, ci, top.hasOwnChecks), outer: top };
+    const isNamed = project.ci.length > 0 || modulesOf(top).includes(folder);
     const counts = (own: Detected | null, index: number) => {
       if (!own) return false;
       if (ownChecks) return ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)));
       // Where there is a CI, it tells a second project from a part of the first, or from a leftover.
-      if (project.ci.length > 0) return true;
+      if (isNamed) return true;
       if (isTested.includes(true) && ci.length > 0) return false;
       return !isTested[index] || (own.standsApart === true && holdsTests(join(root, folder)));
     };
@@ -67,17 +68,26 @@ function holdsTests(folder: string): boolean {
 function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: boolean): Project {
   // A folder that the user may not enter, such as a database's volume, has nothing.
   const has = (name: string) => existsSync(join(root, folder, name));
+  const read = (name: string) => (has(name) && readIfPresent(join(root, folder, name))?.toString()) || "";
   return {
     hasOwnChecks,
-    folders: folder === "." ? foldersOf(root) : [],
+    folders: folder === "." ? foldersOf(root, [...modulesOf({ read }), ...ci.flat().map((each) => each.folder)]) : [],
     has,
-    read: (name) => (has(name) && readIfPresent(join(root, folder, name))?.toString()) || "",
+    read,
     ci: ci.map((job) => job.filter((command) => command.folder === folder)).filter((job) => job.length > 0),
   };
 }
 
-/** The folders that may hold a project of their own. One that git ignores, or that is another repository, is in no worktree. */
-function foldersOf(root: string): string[] {
+/** The folders that a Go workspace uses. */
+function modulesOf({ read }: Pick<Project, "read">): string[] {
+  return read("go.work").match(/(?<=^\s*(?:use\s+)?\.\/)[\w./-]*\w(?=\/?\s*(?:$|\/\/))/gm) ?? [];
+}
+
+/**
+ * The folders that may hold a project of their own: those near the root, and those that are `named`, at any depth. One
+ * that git ignores, or that is another repository, is in no worktree.
+ */
+function foldersOf(root: string, named: string[]): string[] {
   const isIgnored = ignoredBy(readIfPresent(join(root, ".gitignore"))?.toString() ?? "");
   const inside = (folder: string) =>
     entriesOf(join(root, folder))
@@ -85,7 +95,11 @@ function foldersOf(root: string): string[] {
       .map(({ name }) => posix.join(folder, name))
       .filter((path) => !isIgnored(path) && !existsSync(join(root, path, ".git")))
       .sort();
-  return inside(".").flatMap((folder) => (HOLDS_PROJECTS.test(folder) ? inside(folder) : folder));
+  const isReached = (path: string): boolean =>
+    path === "." ||
+    (!posix.isAbsolute(path) && isReached(posix.dirname(path)) && inside(posix.dirname(path)).includes(path));
+  const near = inside(".").flatMap((folder) => (HOLDS_PROJECTS.test(folder) ? inside(folder) : folder));
+  return [...new Set([...near, ...named.filter((path) => path !== "." && isReached(path))])];
 }
 
 /** Whether a .gitignore names a folder. The last line that matches decides. */
