@@ -285,7 +285,11 @@ test.each([
   },
   {
     name: "a project deep down, where the CI tests it",
-    files: { "src/api/Cargo.toml": "", ...workflow([["cd src/api && cargo test"]]) },
+    files: {
+      "src/api/Cargo.toml": "",
+      "src/wasm/Cargo.toml": "",
+      ...workflow([["cd src/api && cargo test"], ["cd src/wasm && wasm-pack build"]]),
+    },
     checks: ["cd src/api && cargo test"],
   },
   {

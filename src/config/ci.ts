@@ -41,10 +41,13 @@ export function readCi(root: string): CiJob[] {
       commands: commands.flatMap((command) => [command, ...recipeOf(command, read)]),
     }))
     .filter(({ commands }) => commands.length > 0);
-  const isTest = ({ text }: CiCommand) => /\btest/.test(text) || RUNS_TESTS.test(text);
   const here = jobs.flatMap(({ commands, isElsewhere }) => (isElsewhere ? [] : [commands]));
-  if (here.flat().some(isTest)) return here;
-  return [...here, ...jobs.map(({ commands }) => commands.filter(isTest)).filter((job) => job.length > 0)];
+  if (here.flat().some(runsTests)) return here;
+  return [...here, ...jobs.map(({ commands }) => commands.filter(runsTests)).filter((job) => job.length > 0)];
+}
+
+export function runsTests({ text }: CiCommand): boolean {
+  return /\btest/.test(text) || RUNS_TESTS.test(text);
 }
 
 type Read = (path: string) => string;

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { isTestPath } from "../proof/guard/test-files.ts";
 import { entriesOf, readIfPresent } from "../system/files.ts";
-import { type CiJob, readCi } from "./ci.ts";
+import { type CiJob, readCi, runsTests } from "./ci.ts";
 import { CHECKS_TYPES, INSTALLS, LINTS, REWRITES, RUNS_TESTS, standsAlone } from "./command-kinds.ts";
 import { node, scriptsOf } from "./toolchains/node.ts";
 import { asInCi, cargo, go, inFolder, java, make, ruby } from "./toolchains/others.ts";
@@ -69,9 +69,10 @@ function projectAt(root: string, folder: string, ci: CiJob[], hasOwnChecks: bool
   // A folder that the user may not enter, such as a database's volume, has nothing.
   const has = (name: string) => existsSync(join(root, folder, name));
   const read = (name: string) => (has(name) && readIfPresent(join(root, folder, name))?.toString()) || "";
+  const tested = ci.flat().filter(runsTests);
   return {
     hasOwnChecks,
-    folders: folder === "." ? foldersOf(root, [...modulesOf({ read }), ...ci.flat().map((each) => each.folder)]) : [],
+    folders: folder === "." ? foldersOf(root, [...modulesOf({ read }), ...tested.map((each) => each.folder)]) : [],
     has,
     read,
     ci: ci.map((job) => job.filter((command) => command.folder === folder)).filter((job) => job.length > 0),

@@ -34,13 +34,13 @@ export async function undoneCodeIn(services: JobServices, step: StoredStep, work
   };
 }
 
-/** A revert must also take out the lines that the commit added or, if it only removed some, put those back. */
+/** A revert must also take out the lines that the commit added or, if it only removed some, put something back. */
 async function repeats({ repository: { git }, driver }: JobServices, commit: string, work: Work, isRevert: boolean) {
   const { path: plan } = driver.task.plan;
   const hasAdded = await lineTest(git, `${commit}^`, commit, plan);
   if (hasAdded && (await hasAdded(work.commit)) && (isRevert || !(await hasAdded(work.base)))) return true;
-  const hasRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
-  if (hasRemoved) return !(await hasRemoved(work.commit));
+  const onlyRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
+  if (onlyRemoved) return !(await lineTest(git, work.base, work.commit, plan)) && !(await onlyRemoved(work.commit));
   const deletedIn = async (from: string, to: string) =>
     (await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(() => "")).split(
       "\0",

@@ -112,7 +112,10 @@ export const executing = taskSetup.createStateConfig({
       on: {
         APPROVE: "adopting",
         RETRY: "undoing",
-        RETURNED: { guard: "wasComplete", target: "#task.complete", actions: taskSetup.assign({ stray: null }) },
+        RETURNED: [
+          { guard: "wasComplete", target: "#task.complete", actions: taskSetup.assign({ stray: null }) },
+          { target: "entering", actions: taskSetup.assign({ stray: null }) },
+        ],
         DELIVERED: { target: "#task.complete", actions: taskSetup.assign({ merged: true, stray: null }) },
       },
     },

@@ -9,7 +9,8 @@ import { byFile, innermost, nameOf, type Outcome, type Runs, type TestResult, Te
 import { weaknessOfFailure } from "./weakness.ts";
 
 const LOOKS_FOR_A_NAME =
-  /" in |\b(?:ok|toBeTruthy|typeof|instanceof|undefined|hasattr|hasOwn\w*|callable|toBe(?:Defined|TypeOf)|toHaveProperty)\b/;
+  /" in |\b(?:ok|toBeTruthy|typeof|undefined|hasattr|hasOwn\w*|callable|toBe(?:Defined|TypeOf)|toHaveProperty)\b/;
+const COMPARES = /<|(?<!= )>|instanceof (?!Function)/;
 
 const WHY = {
   silenced: "it fails on the new code, and nothing that took its place fails on the old",
@@ -184,7 +185,7 @@ export function witnessIn(
 /** Whether a test runs nothing, expects no particular value, and only sees that a new name is there. */
 function onlyFindsName(test: TestResult, { cases, newNames }: Sides): boolean {
   const body = caseOf(test, cases.after)?.body;
-  if (!body || body.calls || !LOOKS_FOR_A_NAME.test(body.print)) return false;
+  if (!body || body.calls || !LOOKS_FOR_A_NAME.test(body.print) || COMPARES.test(body.print)) return false;
   const named = body.values
     .map((value) => value.replaceAll('"', ""))
     .filter((text) => !/^(?:function|object|undefined)$/.test(text));

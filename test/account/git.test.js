@@ -326,6 +326,17 @@ test("a merge asks about a person's commit, and goes ahead once they have taken 
   expect((await box.json("merge", "feature")).data.merged).toBe(true);
 });
 
+test.each(["approve", "retry"])("a merge goes on once its question about a commit is settled by %s", async (answer) => {
+  const box = await finished({ config: { roles: { "final-reviewer": [], gardener: [] } } });
+  const mine = box.git("commit-tree", "-m", "Mine", "-p", "pawl/feature", "pawl/feature^{tree}");
+  box.git("branch", "--force", "pawl/feature", mine);
+  await box.pawl("merge", "feature");
+
+  await box.pawl(answer, "feature");
+
+  expect((await box.json("merge", "feature")).data.merged).toBe(true);
+});
+
 test("steps that share a file are all undone when a person reverts them", async () => {
   const box = await finished({ plan: planOf([], [1], [2]), coder: 'echo "$PAWL_STEP" >> list.txt' });
 
@@ -448,7 +459,7 @@ test("a change that repeats an undone deletion is held", async () => {
 });
 
 test("a revert that does not put back the lines that its step removed is held", async () => {
-  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo mine > list.md;; *) ${WRITES};; esac`;
+  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo edited > list.md; touch empty;; *) ${WRITES};; esac`;
   const box = await finished({ files: { "list.md": "check\nlimit\nlast\n" }, coder });
   await byHand(box, () => box.commit({ "list.md": "edited\n" }));
   await box.pawl("undo", "feature", "--step", "3");

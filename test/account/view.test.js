@@ -45,6 +45,7 @@ test.each([
   ['equal(typeof lib.mul, "function")', true],
   ['ok("mul" in lib)', true],
   ["ok(lib.mul)", true],
+  ["ok(lib.mul instanceof Object)", false],
   ["throws(() => lib.mul(), /TODO/)", true],
   ['equal(lib.name, "maths")', false],
   ["equal(lib.isNew, true)", false],

@@ -108,6 +108,7 @@ test.each([
   ["a tool's format, half done", ["## 1. Mark as done", "- [x] 1.1 Open", "- [ ] 1.2 Write"]],
   ["Spec Kit's own remark", ["## Phase 1: Save", "### Tests (OPTIONAL - only if tests requested) ⚠️", "- [ ] T001 Try"]],
   ["Spec Kit's own warning", ["## Phase 3.2: Tests First (TDD) ⚠️ MUST COMPLETE BEFORE 3.3", "- [ ] T001 Try"]],
+  ["a state's name in a box", ["## Phase 1: Save", "- [ ] T001 Add a CANCELLED state, as `Status.CANCELLED`"]],
   ["the planner's form", ["## Step 1: Mark a note as done {#step-1}", "**Depends on:** none", "- [ ] Write"]],
   ["lists that describe the work", ["# Notes", "- By Ada", "## Tasks", "- [ ] Save", "## Notes", "- It is slow"]],
   ["prose beside a list of tasks", ["# Notes", "## Storage", "Notes are files.", "## Tasks", "- [ ] Save"]],

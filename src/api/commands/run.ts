@@ -131,7 +131,7 @@ export const merge = command({
     const phase = phaseOf(state);
     const declared = isWhollyDeclared(driver);
     const isDone =
-      isOneOf(phase, "complete", "finalizing", "following") || (state === "executing.strayed" && isSettled(driver));
+      isOneOf(phase, "complete", "finalizing", "following") || (phase === "executing" && isSettled(driver));
     if (!isDone && !declared) {
       const finish = carryOnCommand(driver.task, given.pr ? "pr" : "merge");
       const fix = phase === "abandoned" ? "" : ` Finish it with \`${finish}\`.`;

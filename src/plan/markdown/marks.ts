@@ -27,7 +27,8 @@ const DROPPED_IN_TITLE = [
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
 const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
-const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`])${shouted(DROPPED)}\\b`);
+/** In capitals, and not in the run of a sentence or of code. */
+const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`.]|[a-z,] )${shouted(DROPPED)}\\b`);
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
   `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$|${AFTER_A_DASH}\\*{0,2}(?: \\([^()]*\\))?$`,
@@ -60,7 +61,7 @@ export function isDroppedItem(text: string): boolean {
   return DROPPED_ITEM.test(text);
 }
 
-/** "DEFERRED to v2" is a mark and "CANCELLED to REFUNDED" is none, which only a reader of the whole plan can tell. */
+/** "- DEFERRED to v2" is a mark and "- CANCELLED to REFUNDED" is none, which only a reader of the whole plan can tell. */
 export function mayBeDroppedItem(text: string): boolean {
   return MAY_BE_DROPPED.test(text);
 }
