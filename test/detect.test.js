@@ -293,6 +293,24 @@ test.each([
     checks: ["cd src/api && cargo test"],
   },
   {
+    name: "projects that the CI names in a flag",
+    files: {
+      "go.mod": "",
+      "app/Cargo.toml": "",
+      "internal/ui/package.json": scripts({ test: "node --test" })["package.json"],
+      ...workflow([["go test ./...", "cargo test --manifest-path app/Cargo.toml", "npm --prefix internal/ui test"]]),
+    },
+    checks: ["go test ./...", "cd app && cargo test", "cd internal/ui && npm test"],
+  },
+  {
+    name: "a GitLab job that enters a folder first",
+    files: {
+      "api/package.json": scripts({ build: "tsc", test: "node --test" })["package.json"],
+      ".gitlab-ci.yml": "try:\n  before_script: [cd api]\n  script: [npm run build, npm test]\n",
+    },
+    checks: ["cd api && npm run build", "cd api && npm test"],
+  },
+  {
     name: "Django under pytest",
     files: { "requirements.txt": "Django\npytest-django\n", "manage.py": "import django" },
     checks: ["python3 -m pytest"],

@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { parse } from "yaml";
 import { readMakefile } from "../proof/guard/makefile.ts";
 import { readIfPresent } from "../system/files.ts";
-import { type Stage, stagesOf } from "../text/shell.ts";
+import { type Stage, stagesOf, wordsOf } from "../text/shell.ts";
 import { RUNS_TESTS } from "./command-kinds.ts";
 
 export interface CiCommand extends Pick<Stage, "text" | "words"> {
@@ -65,7 +65,9 @@ function jobsIn(text: string, read: Read): { commands: CiJob; isElsewhere: boole
   return jobs.filter(isBinding).map((job) => {
     const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
     const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
-    const commands = steps.flatMap((step) => [
+    // The lines of a GitLab or Travis script share one shell, so a `cd` holds for the rest.
+    const shared = steps.every((step) => typeof step === "string") ? [steps.join("\n")] : steps;
+    const commands = shared.flatMap((step) => [
       ...commandsOfStep(step, start),
       ...commandsOfAction(tableOf(step), read),
     ]);
@@ -110,11 +112,20 @@ function commandsOfStep(step: unknown, start: unknown): CiCommand[] {
   return commandsFrom(stages, String(folderOf(table) ?? folderOf(tableOf(table.run)) ?? start));
 }
 
+/** How a tool is told to work in another folder. */
+const FOLDER_FLAG =
+  /^(?=npm |pnpm |yarn |bun |cargo |go )(.*?) (?:(?:--prefix|--cwd|--dir|-C)[ =]([\w./-]+)|--manifest-path[ =]([\w./-]+)\/Cargo\.toml)(?!\S)/;
+
 function commandsFrom(stages: Stage[], start: string): CiCommand[] {
-  let folder = posix.join(start, ".").replace(/(?<=.)\/$/, "");
+  const within = (folder: string, inner = ".") => posix.join(folder, inner).replace(/(?<=.)\/$/, "");
+  let folder = within(start);
   return stages.flatMap(({ after, text, words }) => {
-    if (words[0] === "cd") folder = posix.join(folder, words[1] ?? ".").replace(/(?<=.)\/$/, "");
-    return words.length === 0 || words[0] === "cd" || after.startsWith("|") ? [] : { text, words, folder };
+    if (words[0] === "cd") folder = within(folder, words[1]);
+    if (words.length === 0 || words[0] === "cd" || after.startsWith("|")) return [];
+    const [flagged, , prefix, manifest] = FOLDER_FLAG.exec(text) ?? [];
+    if (!flagged) return { text, words, folder };
+    const plain = text.replace(FOLDER_FLAG, "$1");
+    return { text: plain, words: wordsOf(plain), folder: within(folder, prefix ?? manifest) };
   });
 }
 

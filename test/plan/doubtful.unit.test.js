@@ -85,6 +85,11 @@ test.each([
     ["## Phase 1: Setup", "- [ ] T001 Write", title, "- [ ] T002 Cache"],
     3,
   ]),
+  [
+    "a status between a tool's phases",
+    ["## Phase 1: Save", "- [ ] T001 Write", "## Findings", "**Status:** T001 DONE"],
+    4,
+  ],
   ["the criteria", [...PHASES, "## Success criteria", "- [x] It is kept", "- [x] It is fast"], 4],
 ])("progress that is recorded only in %s is a doubt, and marks no step", (_, lines, line) => {
   const { steps, issues, certain } = read(...lines);

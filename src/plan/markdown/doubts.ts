@@ -34,7 +34,7 @@ export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found
   // Pawl's planner gives each step an anchor and its dependencies.
   const isPawls = outlines.every(({ anchor }) => anchor) && steps.every(({ needs }) => needs !== null);
   const isFree = !isPawls && !(found.isTools ?? !FREE_FORMS.includes(format));
-  const sign = isFree ? unreadProgress(document, inStep, found) : signInToolsFormat(document, found, isPawls);
+  const sign = isFree ? unreadProgress(document, inStep, found) : signInToolsFormat(document, inStep, found, isPawls);
   return [
     ...unreadSign(document, found, sign),
     ...closedOverOpenBoxes(found, isFree),

@@ -1,6 +1,6 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
 import type { DraftStep } from "../draft.ts";
-import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
+import { BULLET, type Document, enclosing, type Heading, type Line } from "./document.ts";
 import type { Found } from "./found.ts";
 import { DONE_ABROAD, DROPPED, PUT_OFF, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
@@ -34,6 +34,8 @@ const OPENS_AS_OVER = new RegExp(`(?:^\\P{L}*|[([（] ?)(?:already )?(?:${WORDS}
 const ALWAYS_A_MARK = new RegExp(`${TICK}|~~|(?::| [-–—]) ${WORDS}\\P{L}*$|(?<![a-z未])(?:${ABROAD})\\P{L}*$`, "iu");
 /** Spec Kit's template has this on a heading, and its generator leaves the section out if no tests were asked for. */
 const IF_ASKED = /\(OPTIONAL - only if[^()]*\)/i;
+/** A plain bullet such as "- status: done" describes data. */
+const STATUS_LINE = /^[>*_ ]{0,4}status[*_ ]{0,4}:/i;
 const BOLD_LINE = /^\*\*[^*]+\*\*:?$/;
 const TOP_LINES = 12;
 const LONGEST_TITLE = 300;
@@ -77,7 +79,12 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
 }
 
 /** The same for a format that has marks of its own. A person may still add a status, or gather boxes under a telling title. */
-export function signInToolsFormat(document: Document, { steps, outlines }: Found, isPawls: boolean): number {
+export function signInToolsFormat(
+  document: Document,
+  inStep: Uint8Array,
+  { steps, outlines }: Found,
+  isPawls: boolean,
+): number {
   const top = signAtTop(document, outlines[0]?.at ?? 0, true);
   if (top >= 0 || isPawls) return top;
   const titles = outlines.map((outline, index) => {
@@ -86,7 +93,8 @@ export function signInToolsFormat(document: Document, { steps, outlines }: Found
     const isOwn = document.lines[outline.at]?.heading && isMarkedTitle(outline.title);
     return isOwn ? outline.at : tellingTitleIn(document, outline, step);
   });
-  return titles.find((at) => at >= 0) ?? -1;
+  const isStatus = ({ text }: Line, at: number) => !inStep[at] && STATUS_LINE.test(text) && saysOver(text);
+  return titles.find((at) => at >= 0) ?? document.lines.findIndex(isStatus);
 }
 
 /** The index of a step's subheading or bold label that says "done" or "later" above a box that would be built, or -1. */
