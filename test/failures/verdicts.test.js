@@ -186,6 +186,16 @@ test("a red `prove` says whether the base is red too, shows the failing tests al
   expect(stdout).not.toContain("noise");
 });
 
+test("a check of which only one runner gives a report says that the other goes by its exit code", async () => {
+  const box = sandbox({
+    files: { "a.test.js": testsOf({ works: "true" }), "tests/b.sh": "true\n" },
+    config: { checks: ["node --test a.test.js && sh tests/b.sh"] },
+  });
+  box.write({ built: "", "tests/b.sh": "test -e built\n" });
+
+  expect((await box.json("prove")).data.notes).toEqual([expect.stringContaining("exit code alone")]);
+});
+
 test("a `prove` on a red base names the test that the change broke", async () => {
   const box = sandbox({
     files: { "a.test.js": testsOf({ "was red": "false", "was green": `!${HAS("broken")}` }) },

@@ -1,7 +1,8 @@
 // Watching never changes a verdict: a check exits alike and leaves the same files, watched or not.
-import { chmodSync } from "node:fs";
+import { chmodSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { PROJECT } from "../support/sandbox.js";
 import { BREAK, edit } from "../support/slug-projects.js";
 import { INSTALLED, projectFor, run } from "./support.js";
 
@@ -100,4 +101,14 @@ describe.each(LAUNCHES)("$name", ({ runner, check, files, shim, fault = BREAK, l
 
     expect(await box.json("prove")).toMatchObject({ code: 0, data: { evidence: "tested", findings: [] } });
   });
+});
+
+test.each(["jest", "mocha", "vitest"])("%s names its tests when it is installed globally", async (runner) => {
+  const { box, check } = projectFor(runner);
+  const installed = runner === "vitest" ? join(PROJECT, "node_modules/.bin") : INSTALLED;
+  symlinkSync(realpathSync(join(installed, runner)), join(box.bin, runner));
+
+  const { passed, report } = await run(box, check, { reports: [], cover: [], crosswise: false });
+
+  expect({ passed, isNamed: report?.tests.length > 0 }).toEqual({ passed: true, isNamed: true });
 });
