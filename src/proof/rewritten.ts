@@ -39,6 +39,7 @@ export function rewrittenCases(runs: Runs, sides: Sides): TestCase[] {
     const able = heirs.filter(({ test }) => !isGutted(old.body, test.body));
     if (!passes(old, runs.oldTestsOnNewCode, sides.cases.before)) return able.some((heir) => isReplacedBy(heir, old));
     if (able.some((heir) => hasTakenIn(heir, old))) return true;
+    if (runs.head.all.length === 0 && isRowOf(able, old, sides)) return true;
     const places = able.flatMap((heir) => (hasSubjectOf(heir, old) ? heir.places : rowsNaming(old, heir)));
     const place = places.find((each) => !taken.has(each));
     if (place) taken.add(place);
@@ -52,6 +53,13 @@ function isHeldBy({ test }: Heir, { body: { values } }: TestCase): boolean {
 
 function hasTakenIn({ test, gained }: Heir, { body: { values } }: TestCase): boolean {
   return values.some((value) => gained.has(value)) && values.every((value) => test.body.values.includes(value));
+}
+
+/** With no report, the rows of a table that stands outside its test cannot be counted. They are known by their values. */
+function isRowOf(heirs: Heir[], { path, body: { values } }: TestCase, sides: Sides): boolean {
+  const rows = sides.rowValuesOf(path);
+  const hasTest = heirs.some(({ test }) => test.path === sides.pathAfter(path) && test.body.asserts);
+  return hasTest && values.length > 1 && values.every((value) => rows.has(value));
 }
 
 /** A test with fewer values is a token in the old one's place, unless its rows stand outside it. */

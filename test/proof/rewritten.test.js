@@ -14,6 +14,8 @@ const FOLDED = inPlaceOf(
   BOTH,
   'test("makes slugs", () => {\n  for (const [text, made] of [["a b", "a-b"], ["A", "a"]]) equal(slug(text), made);\n});',
 );
+const rowsOf = (rows) =>
+  inPlaceOf(BOTH, `for (const [text, made] of [${rows}])\n  test(text, () => equal(slug(text), made));`);
 const REWRITTEN = inPlaceOf(JOINS, 'test("uses dashes", () => equal(slug("one two"), "one-two"));');
 const REFACTOR = [source, ["toLowerCase", "toLocaleLowerCase"]];
 
@@ -32,6 +34,7 @@ describe.each([
   test.each([
     { name: "folded into one", edits: [FOLDED] },
     { name: "folded beside a new feature", edits: [FOLDED, ...FEATURE] },
+    { name: "the rows of a table that stands outside them", edits: [rowsOf('["a b", "a-b"], ["A", "a"]'), REFACTOR] },
     { name: "renamed and rewritten", edits: [REWRITTEN, REFACTOR] },
   ])("tests may be $name", async ({ edits }) => {
     expect(await blocking(edits, { checks })).toEqual([]);
@@ -44,6 +47,7 @@ describe.each([
       name: "a trivial test in one's place",
       edits: [inPlaceOf(JOINS, 'test("exists", () => equal(typeof slug, "function"));')],
     },
+    { name: "a table that leaves a test out", edits: [rowsOf('["A", "a"]'), REFACTOR] },
     {
       name: "one new test in the place of two",
       edits: [inPlaceOf(BOTH, 'test("digits", () => equal(slug("1 2"), "1-2"));')],
@@ -56,11 +60,6 @@ describe.each([
   ])("$name blocks", async ({ edits }) => {
     expect(await blocking(edits, { checks })).toContain("WEAKENED");
   });
-});
-
-test("tests may become the rows of a table that stands outside them", async () => {
-  const rows = 'for (const [text, made] of [["a b", "a-b"], ["A", "a"]])\n  test(text, () => equal(slug(text), made));';
-  expect(await blocking([inPlaceOf(BOTH, rows), REFACTOR])).toEqual([]);
 });
 
 test("where nothing is run, a fold counts as a removal", async () => {

@@ -26,7 +26,7 @@ export default async function* (events) {
  * Node pairs reporters with destinations in order, and drops its default reporter once it is given another. Pawl's go
  * just before the first flag for tests, since tsx takes those too and hands them on.
  */
-const SHIM = `case "$pawl_script: $* " in --test:* | */.bin/tsx:*" --test "* | */tsx/dist/cli.mjs:*" --test "*)
+const SHIM = `case "$pawl_script: $* " in --test:* | */.bin/tsx:*" --test "* | /*/bin/tsx:*" --test "* | */tsx/dist/cli.mjs:*" --test "*)
   begin
   case "$("$pawl_real" --version)" in v1[0-8].*) exec "$pawl_real" "$@" ;; v19.* | v2[0-2].*) pawl_usual=tap ;; *) pawl_usual=spec ;; esac
   case "$NODE_OPTIONS" in *--test-reporter*) exec "$pawl_real" "$@" ;; esac

@@ -1,4 +1,4 @@
-import { readBody } from "./body.ts";
+import { type Body, readBody } from "./body.ts";
 import type { Block } from "./languages/language.ts";
 import { Source } from "./source.ts";
 import { languageOf } from "./test-files.ts";
@@ -37,14 +37,33 @@ function surroundingsIn({ source, blocks }: Version, other: Version): string {
     const holdsOthers = block.kind === "group" || (blocks[position + 1]?.start ?? block.end) < block.end;
     return holdsOthers && shared.has(block.name) ? headingOf(source, block) : [[block.start, block.end]];
   });
-  const leftOut = [...own, ...imports, ...declarationsUnknownTo(other.source, source)];
+  return allBut(source, [...own, ...imports, ...declarationsUnknownTo(other.source, source)]).print;
+}
+
+/** The strings and numbers that a file has gained outside its cases' bodies, as the rows of a new table are. */
+export function newRowValues(path: string, old: string, now: string): Set<string> {
+  const language = languageOf(path);
+  if (!language) return new Set();
+  const [was = [], is = []] = [old, now].map((text) => {
+    const source = new Source(text, language.syntax);
+    const cases = language.blocks(source).filter(({ kind }) => kind !== "group");
+    return allBut(
+      source,
+      cases.map(({ body, end }): Range => [body, end]),
+    ).values;
+  });
+  const known = new Set(was);
+  return new Set(is.filter((value) => !known.has(value)));
+}
+
+function allBut(source: Source, leftOut: Range[]): Body {
   const ranges: Range[] = [];
   let from = 0;
   for (const [start, end] of leftOut.sort(([a], [b]) => a - b)) {
     if (start > from) ranges.push([from, start]);
     from = Math.max(from, end);
   }
-  return readBody(source, [...ranges, [from, source.text.length]]).print;
+  return readBody(source, [...ranges, [from, source.text.length]]);
 }
 
 /** The functions and variables whose names the other version never uses. One that calls something may set up a mock. */
