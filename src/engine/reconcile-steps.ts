@@ -7,7 +7,6 @@ import { listSteps, type StoredStep } from "../store/steps.ts";
 import { type Build, buildsOf, undoneSteps } from "../store/undone.ts";
 import type { Driver } from "./driver.ts";
 import { type BranchCommit, type History, type Landed, withCommits } from "./history.ts";
-import { untickInPlace } from "./plan-ticks.ts";
 
 /** The branch at one moment. */
 interface Seen {
@@ -70,6 +69,8 @@ async function followReverts(seen: Seen): Promise<void> {
     const revert = commit && seen.reverts.get(commit);
     if (!revert || !(await seen.history.isTakenOut(commit, revert))) continue;
     if (await findBuild(seen, step, isAnywhere)) continue;
+    // It needs the plan's readers, which `status` would otherwise load for nothing.
+    const { untickInPlace } = await import("./plan-ticks.ts");
     if (commit !== step.commit) tell(seen, step, { type: "REWRITTEN", commit });
     if (tell(seen, step, { type: "UNDO", commit })) untickInPlace(seen.driver, new Set([step.anchor]));
   }

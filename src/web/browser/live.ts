@@ -80,8 +80,14 @@ export async function catchUp(): Promise<void> {
 }
 
 export async function keepLive(): Promise<never> {
+  // Each file that arrives unfolded has a `toggle` of its own.
+  let frame = 0;
+  const catchUpSoon = () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(catchUp);
+  };
   for (const event of ["toggle", "hashchange", "scrollend", "input"])
-    addEventListener(event, () => requestAnimationFrame(catchUp), { capture: true });
+    addEventListener(event, catchUpSoon, { capture: true });
   for (;;) {
     const began = performance.now();
     if (!document.hidden) await catchUp();
