@@ -45,6 +45,8 @@ function rowsFor(work, setting, hash, use) {
 }
 
 const filtering = (input, words, shown) => async (page) => {
+  // This looks in each frame, where `fill` alone would sleep for up to half a second between looks.
+  await page.waitForFunction((selector) => document.querySelector(selector), input);
   await page.fill(input, words);
   await page.waitForFunction((selector) => document.querySelectorAll(selector).length === 1, shown);
 };
