@@ -303,12 +303,13 @@ test.each([
     checks: ["go test ./...", "cd app && cargo test", "cd internal/ui && npm test"],
   },
   {
-    name: "a GitLab job that enters a folder first",
+    name: "flags that name no tested project",
     files: {
-      "api/package.json": scripts({ build: "tsc", test: "node --test" })["package.json"],
-      ".gitlab-ci.yml": "try:\n  before_script: [cd api]\n  script: [npm run build, npm test]\n",
+      "Cargo.toml": "",
+      "xtask/Cargo.toml": "",
+      ...workflow([["cargo run --manifest-path xtask/Cargo.toml", "cargo test"]]),
     },
-    checks: ["cd api && npm run build", "cd api && npm test"],
+    checks: ["cargo test"],
   },
   {
     name: "Django under pytest",

@@ -10,7 +10,7 @@ import { RUNS_TESTS } from "./command-kinds.ts";
 export interface CiCommand extends Pick<Stage, "text" | "words"> {
   /** Where it runs, from the repository's root. */
   folder: string;
-  /** It comes from the recipe of a `make` target that the job names. */
+  /** It is what another command comes to: a line of a `make` recipe, or a test in the folder that a flag names. */
   isInner?: boolean;
 }
 
@@ -65,9 +65,7 @@ function jobsIn(text: string, read: Read): { commands: CiJob; isElsewhere: boole
   return jobs.filter(isBinding).map((job) => {
     const steps = SCRIPT_KEYS.flatMap((key) => job[key] ?? []).flat();
     const start = defaultFolderOf(job) ?? defaultFolderOf(file) ?? ".";
-    // The lines of a GitLab or Travis script share one shell, so a `cd` holds for the rest.
-    const shared = steps.every((step) => typeof step === "string") ? [steps.join("\n")] : steps;
-    const commands = shared.flatMap((step) => [
+    const commands = steps.flatMap((step) => [
       ...commandsOfStep(step, start),
       ...commandsOfAction(tableOf(step), read),
     ]);
@@ -112,9 +110,12 @@ function commandsOfStep(step: unknown, start: unknown): CiCommand[] {
   return commandsFrom(stages, String(folderOf(table) ?? folderOf(tableOf(table.run)) ?? start));
 }
 
-/** How a tool is told to work in another folder. */
-const FOLDER_FLAG =
-  /^(?=npm |pnpm |yarn |bun |cargo |go )(.*?) (?:(?:--prefix|--cwd|--dir|-C)[ =]([\w./-]+)|--manifest-path[ =]([\w./-]+)\/Cargo\.toml)(?!\S)/;
+/** How a tool is told to work in another folder. Later on the line, the same flag may be the test runner's own. */
+const FOLDER_FLAGS = [
+  /^(npm|pnpm|yarn|bun|go(?: test)?) (?:--prefix|--cwd|--dir|-C)[ =]([\w./-]+)(?!\S)/,
+  /^(npm (?:run )?[\w:-]+) --prefix[ =]([\w./-]+)(?!\S)/,
+  /^(cargo test.*?) --manifest-path[ =]([\w./-]+)\/Cargo\.toml(?!\S)/,
+];
 
 function commandsFrom(stages: Stage[], start: string): CiCommand[] {
   const within = (folder: string, inner = ".") => posix.join(folder, inner).replace(/(?<=.)\/$/, "");
@@ -122,10 +123,11 @@ function commandsFrom(stages: Stage[], start: string): CiCommand[] {
   return stages.flatMap(({ after, text, words }) => {
     if (words[0] === "cd") folder = within(folder, words[1]);
     if (words.length === 0 || words[0] === "cd" || after.startsWith("|")) return [];
-    const [flagged, , prefix, manifest] = FOLDER_FLAG.exec(text) ?? [];
-    if (!flagged) return { text, words, folder };
-    const plain = text.replace(FOLDER_FLAG, "$1");
-    return { text: plain, words: wordsOf(plain), folder: within(folder, prefix ?? manifest) };
+    const command = { text, words, folder };
+    const flag = FOLDER_FLAGS.find((each) => each.test(text));
+    const plain = flag ? text.replace(flag, "$1") : text;
+    const inner = { text: plain, words: wordsOf(plain), folder: within(folder, flag?.exec(text)?.[2]), isInner: true };
+    return flag && runsTests(inner) ? [command, inner] : command;
   });
 }
 

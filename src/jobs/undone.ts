@@ -1,3 +1,4 @@
+import type { Git } from "../git/git.ts";
 import { lineTest } from "../git/lines.ts";
 import { diff } from "../git/objects.ts";
 import type { Setback } from "../machines/setback.ts";
@@ -5,6 +6,7 @@ import type { Work } from "../machines/step-context.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { type Undone, undoneSteps } from "../store/undone.ts";
 import { bullets } from "../text/markdown.ts";
+import { readPatch } from "../text/patch.ts";
 import { some } from "../text/phrases.ts";
 import type { JobServices } from "./context.ts";
 
@@ -40,11 +42,22 @@ async function repeats({ repository: { git }, driver }: JobServices, commit: str
   const hasAdded = await lineTest(git, `${commit}^`, commit, plan);
   if (hasAdded && (await hasAdded(work.commit)) && (isRevert || !(await hasAdded(work.base)))) return true;
   const onlyRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
-  if (onlyRemoved) return !(await lineTest(git, work.base, work.commit, plan)) && !(await onlyRemoved(work.commit));
+  if (onlyRemoved) return !(await onlyRemoved(work.commit)) && !(await addsToFilesOf(git, commit, work));
   const deletedIn = async (from: string, to: string) =>
     (await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(() => "")).split(
       "\0",
     );
   const deleted = new Set(await deletedIn(`${commit}^`, commit));
   return (await deletedIn(work.base, work.commit)).some((path) => path && deleted.has(path));
+}
+
+/** Whether work adds a line to a file that a commit changed, under the name that the file has now. */
+async function addsToFilesOf(git: Git, commit: string, work: Work): Promise<boolean> {
+  const changes = async (from: string, to: string) =>
+    readPatch(await diff(git, from, to, [], ["-U0", "--find-renames"]));
+  const own = new Set(
+    (await changes(`${commit}^`, commit)).flatMap(({ path, removed, added }) => (removed > added ? path : [])),
+  );
+  for (const { path, oldPath } of await changes(commit, work.base)) if (own.has(oldPath)) own.add(path);
+  return (await changes(work.base, work.commit)).some(({ path, added }) => added > 0 && own.has(path));
 }

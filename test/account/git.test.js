@@ -459,7 +459,7 @@ test("a change that repeats an undone deletion is held", async () => {
 });
 
 test("a revert that does not put back the lines that its step removed is held", async () => {
-  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo edited > list.md; touch empty;; *) ${WRITES};; esac`;
+  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo edited > list.md; echo "could not" > NOTES.md;; *) ${WRITES};; esac`;
   const box = await finished({ files: { "list.md": "check\nlimit\nlast\n" }, coder });
   await byHand(box, () => box.commit({ "list.md": "edited\n" }));
   await box.pawl("undo", "feature", "--step", "3");

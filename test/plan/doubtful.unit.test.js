@@ -75,6 +75,7 @@ test.each([
     "### Already done\n#### API\n**Backend:**",
     "**Out of scope:**",
     "### Export ✅",
+    "- [ ] T003 Add a cache, DEFERRED to v2",
     "- [ ] T003 Export (❌ DEFERRED - needs hardware)",
     "### Export - done",
     "### Export (obsolete)",

@@ -47,6 +47,10 @@ describe.each([
       name: "a trivial test in one's place",
       edits: [inPlaceOf(JOINS, 'test("exists", () => equal(typeof slug, "function"));')],
     },
+    {
+      name: "a table that leaves a test to a list that nothing reads",
+      edits: [rowsOf('["A", "a"]'), [tests, [/$/, 'const later = [["a b", "a-b"]];\n']], REFACTOR],
+    },
     { name: "a table that leaves a test out", edits: [rowsOf('["A", "a"]'), REFACTOR] },
     {
       name: "one new test in the place of two",

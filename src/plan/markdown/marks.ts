@@ -27,8 +27,8 @@ const DROPPED_IN_TITLE = [
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
 const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
-/** In capitals, and not in the run of a sentence or of code. */
-const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`.]|[a-z,] )${shouted(DROPPED)}\\b`);
+/** In capitals, unless it is plainly the name of a state. */
+const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`.]|\\b(?:an?|the|or|and) )${shouted(DROPPED)}\\b`);
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
   `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$|${AFTER_A_DASH}\\*{0,2}(?: \\([^()]*\\))?$`,

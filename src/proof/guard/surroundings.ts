@@ -47,13 +47,19 @@ export function newRowValues(path: string, old: string, now: string): Set<string
   const [was = [], is = []] = [old, now].map((text) => {
     const source = new Source(text, language.syntax);
     const cases = language.blocks(source).filter(({ kind }) => kind !== "group");
-    return allBut(
-      source,
-      cases.map(({ body, end }): Range => [body, end]),
-    ).values;
+    return allBut(source, [...cases.map(({ body, end }): Range => [body, end]), ...unusedIn(source)]).values;
   });
   const known = new Set(was);
   return new Set(is.filter((value) => !known.has(value)));
+}
+
+/** The variables that are named only where they are set. */
+function unusedIn(source: Source): Range[] {
+  const counts = new Map<string, number>();
+  for (const word of source.code.match(/\w+/g) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return [...source.code.matchAll(/(\w+) *= *[[({]/g)].flatMap(({ 1: name = "", index }): Range[] =>
+    counts.get(name) === 1 ? [[index, source.endOfStatement(index)]] : [],
+  );
 }
 
 function allBut(source: Source, leftOut: Range[]): Body {
