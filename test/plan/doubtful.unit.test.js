@@ -75,6 +75,8 @@ test.each([
     "### Already done\n#### API\n**Backend:**",
     "**Out of scope:**",
     "### Export ✅",
+    "- [ ] T003 [FUTURE] Add a cache",
+    "- [ ] T003 Add a cache (deferred to M2, as it is slow)",
     "- [ ] T003 Add a cache, DEFERRED to v2",
     "- [ ] T003 Export (❌ DEFERRED - needs hardware)",
     "### Export - done",

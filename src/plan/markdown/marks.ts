@@ -29,6 +29,7 @@ const DROPPED_IN_TITLE = [
 const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
 /** In capitals, unless it is plainly the name of a state. */
 const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`.]|\\b(?:an?|the|or|and) )${shouted(DROPPED)}\\b`);
+const PUT_OFF_IN_BRACKETS = new RegExp(`[([] ?(?!optional)(?:${DROPPED}|${PUT_OFF})\\b`, "i");
 /** In "Add a name field (optional)" it is the field that is optional. */
 const DROPPED_ITEM = new RegExp(
   `[([]${shouted(DROPPED)}(?:[)\\]]|[,:;] | [-–—] )|\\((?!optional)${DROPPED}\\)$|${AFTER_A_DASH}\\*{0,2}(?: \\([^()]*\\))?$`,
@@ -63,7 +64,7 @@ export function isDroppedItem(text: string): boolean {
 
 /** "- DEFERRED to v2" is a mark and "- CANCELLED to REFUNDED" is none, which only a reader of the whole plan can tell. */
 export function mayBeDroppedItem(text: string): boolean {
-  return MAY_BE_DROPPED.test(text);
+  return MAY_BE_DROPPED.test(text) || PUT_OFF_IN_BRACKETS.test(text);
 }
 
 export interface Status {
