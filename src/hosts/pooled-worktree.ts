@@ -178,7 +178,8 @@ export class PooledWorktree {
       const builds = await buildsFromTree(worktree, command, made);
       if (builds) now.builds.push(command);
       else now.keptInTemp.push(...temporaryFiles(worktree).filter((path) => !inTemp.includes(path)));
-      for (const path of made) now[builds && isBuilt(worktree.path, path) ? "built" : "kept"].push(path);
+      // A marker goes with the build that it stands for, or the command would not make that again.
+      now[builds && made.some((path) => isBuilt(worktree.path, path)) ? "built" : "kept"].push(...made);
     }
     const { head, changed, untracked } = await worktree.status();
     if (changed.length > 0) await this.restore(worktree, head);

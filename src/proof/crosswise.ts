@@ -28,7 +28,13 @@ const WHY = {
  */
 export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[] {
   const { base, oldTestsOnNewCode } = runs;
-  const failing = base.with("passed").filter((test) => /failed|broken/.test(oldTestsOnNewCode.outcomeOf(test)));
+  // One that still turns its check red hides nothing.
+  const red = new TestResults(runs.head.runs.filter(({ passed }) => !passed));
+  const isStillRed = ({ file, titles }: TestResult) =>
+    red.find({ file: file && sides.pathAfter(file), titles })?.status === "failed";
+  const failing = base
+    .with("passed")
+    .filter((test) => /failed|broken/.test(oldTestsOnNewCode.outcomeOf(test)) && !isStillRed(test));
   return [...byFile(innermost(failing))].flatMap(([file, tests]) => {
     const isAsked = (test: TestResult) => {
       const successors = successorsOf(test, runs, sides);

@@ -34,6 +34,13 @@ const BUILD = "mkdir -p dist && cp src/*.js dist/";
 
 test.each([
   ["the setup builds", { setup: [BUILD] }],
+  [
+    "the setup builds unless its marker is there",
+    {
+      setup: ["sh build.sh"],
+      files: { ".gitignore": "dist\n.stamp\n", "build.sh": `test -e .stamp || { ${BUILD}; touch .stamp; }` },
+    },
+  ],
   ["a check builds beside its linter", { checks: [`echo lint && ${BUILD}`, "node --test test/lib.test.js"] }],
   ["a check that says only that it lints builds", { checks: ["sh lint"], files: { lint: BUILD } }, true],
   [

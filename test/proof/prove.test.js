@@ -38,6 +38,13 @@ Tested: \`trims\` fails without this change
   expect(box.read("other", box.out)).toBe("xx");
 });
 
+test("a test that still fails is red, and not silenced", async () => {
+  const box = project();
+  edit(box, [source, BREAK], [source, trim], [tests, trimTest]);
+
+  expect((await box.json("prove")).issues.map(({ code }) => code)).toEqual(["CHECK_FAILED"]);
+});
+
 test("a branch that silences a test is blocked, under the base's settings", async () => {
   const box = project();
   box.git("switch", "--quiet", "--create", "work");
