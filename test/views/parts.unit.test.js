@@ -109,7 +109,7 @@ test("a comment on a removed line stays beside that line once it is put back", (
   const hunk = "@@ -1,3 +1,3 @@\n+top\n kept\n between\n-other\n";
   const files = filesOf(`diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n${hunk}`, 1000);
   const comment = { madeOn: 1, step: "revise-1", text: "Keep it", answer: "Done", isAnswered: true };
-  const notes = [{ path: "a.txt", line: 1, code: "-kept", comment }];
+  const notes = [{ path: "a.txt", line: 1, isOld: true, code: "-kept", comment }];
   const shown = diffOf({ base: "a", commit: "b", files, notes }, {});
   expect(html`${shown}`.text).toContain(' kept</pre><div class="thread">');
 });
