@@ -303,6 +303,14 @@ test.each([
     checks: ["go test ./...", "cd app && cargo test", "cd internal/ui && npm test"],
   },
   {
+    name: "a build before the tests, in a folder that a flag names",
+    files: {
+      "web/package.json": scripts({ build: "tsc", test: "node --test" })["package.json"],
+      ...workflow([["npm --prefix web run build", "npm --prefix web test"]]),
+    },
+    checks: ["cd web && npm run build", "cd web && npm test"],
+  },
+  {
     name: "flags that name no tested project",
     files: {
       "Cargo.toml": "",

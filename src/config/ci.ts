@@ -10,8 +10,9 @@ import { RUNS_TESTS } from "./command-kinds.ts";
 export interface CiCommand extends Pick<Stage, "text" | "words"> {
   /** Where it runs, from the repository's root. */
   folder: string;
-  /** It is what another command comes to: a line of a `make` recipe, or a test in the folder that a flag names. */
+  /** It is what another command comes to: a line of a `make` recipe, or itself, moved to the folder that its flag names. */
   isInner?: boolean;
+  isMoved?: boolean;
 }
 
 /** One job's commands, in order. */
@@ -38,7 +39,7 @@ export function readCi(root: string): CiJob[] {
     .flatMap((path) => jobsIn(read(path), read))
     .map(({ commands, isElsewhere }) => ({
       isElsewhere,
-      commands: commands.flatMap((command) => [command, ...recipeOf(command, read)]),
+      commands: movedOnlyToTest(commands.flatMap((command) => [command, ...recipeOf(command, read)])),
     }))
     .filter(({ commands }) => commands.length > 0);
   const here = jobs.flatMap(({ commands, isElsewhere }) => (isElsewhere ? [] : [commands]));
@@ -48,6 +49,12 @@ export function readCi(root: string): CiJob[] {
 
 export function runsTests({ text }: CiCommand): boolean {
   return /\btest/.test(text) || RUNS_TESTS.test(text);
+}
+
+/** A flag makes a folder a project only if the job runs tests there. */
+function movedOnlyToTest(job: CiJob): CiJob {
+  const tested = new Set(job.filter(runsTests).map(({ folder }) => folder));
+  return job.filter(({ isMoved, folder }) => !isMoved || tested.has(folder));
 }
 
 type Read = (path: string) => string;
@@ -127,7 +134,7 @@ function commandsFrom(stages: Stage[], start: string): CiCommand[] {
     const flag = FOLDER_FLAGS.find((each) => each.test(text));
     const plain = flag ? text.replace(flag, "$1") : text;
     const inner = { text: plain, words: wordsOf(plain), folder: within(folder, flag?.exec(text)?.[2]), isInner: true };
-    return flag && runsTests(inner) ? [command, inner] : command;
+    return flag ? [command, { ...inner, isMoved: true }] : command;
   });
 }
 

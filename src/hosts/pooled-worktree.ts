@@ -18,7 +18,7 @@ import { hadEditedCopy, installedIn, noteEnd, writtenAndIgnored } from "./left-o
 import { ignoredPaths, outputsIn, removeOutputs, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
-import { buildsFromTree, isBuilt } from "./setup-builds.ts";
+import { buildsFromTree, builtAmong } from "./setup-builds.ts";
 import { isWithin } from "./stage.ts";
 
 export interface WorktreeOptions {
@@ -178,8 +178,8 @@ export class PooledWorktree {
       const builds = await buildsFromTree(worktree, command, made);
       if (builds) now.builds.push(command);
       else now.keptInTemp.push(...temporaryFiles(worktree).filter((path) => !inTemp.includes(path)));
-      // A marker goes with the build that it stands for, or the command would not make that again.
-      now[builds && made.some((path) => isBuilt(worktree.path, path)) ? "built" : "kept"].push(...made);
+      const rebuilt = builds ? builtAmong(worktree.path, made) : [];
+      for (const path of made) now[rebuilt.includes(path) ? "built" : "kept"].push(path);
     }
     const { head, changed, untracked } = await worktree.status();
     if (changed.length > 0) await this.restore(worktree, head);

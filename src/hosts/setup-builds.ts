@@ -47,8 +47,21 @@ function installsCopy(root: string, install: string): boolean {
   return INSTALLS_A_COPY.test(install) || LISTS_A_FOLDER.test(lists.join("\n"));
 }
 
+/**
+ * What must go so that a command builds again, of the paths that it `made`. A marker may stand for whatever is older
+ * than it, so the two go together. One that is older than the build is an install's, and stays.
+ */
+export function builtAmong(root: string, made: string[]): string[] {
+  const timeOf = (path: string) => statSync(join(root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  const markers = made.filter((path) => !path.endsWith("/") && !isBuilt(root, path));
+  const isMarked = (path: string) => path.endsWith("/") && markers.some((marker) => timeOf(marker) >= timeOf(path));
+  const outputs = made.filter((path) => isBuilt(root, path) || isMarked(path));
+  const first = outputs.reduce((earliest, path) => Math.min(earliest, timeOf(path)), Infinity);
+  return made.filter((path) => timeOf(path) >= first);
+}
+
 /** A dot file is a tool's own, and an empty one only marks that something was done. */
-export function isBuilt(root: string, path: string): boolean {
+function isBuilt(root: string, path: string): boolean {
   return !/(?:^|\/)\./.test(path) && statSync(join(root, path), { throwIfNoEntry: false })?.size !== 0;
 }
 

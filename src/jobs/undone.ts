@@ -6,7 +6,7 @@ import type { Work } from "../machines/step-context.ts";
 import type { StoredStep } from "../store/steps.ts";
 import { type Undone, undoneSteps } from "../store/undone.ts";
 import { bullets } from "../text/markdown.ts";
-import { readPatch } from "../text/patch.ts";
+import { type FileChange, type Run, readPatch } from "../text/patch.ts";
 import { some } from "../text/phrases.ts";
 import type { JobServices } from "./context.ts";
 
@@ -42,7 +42,7 @@ async function repeats({ repository: { git }, driver }: JobServices, commit: str
   const hasAdded = await lineTest(git, `${commit}^`, commit, plan);
   if (hasAdded && (await hasAdded(work.commit)) && (isRevert || !(await hasAdded(work.base)))) return true;
   const onlyRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
-  if (onlyRemoved) return !(await onlyRemoved(work.commit)) && !(await addsToFilesOf(git, commit, work));
+  if (onlyRemoved) return !(await onlyRemoved(work.commit)) && !(await putsBack(git, commit, work));
   const deletedIn = async (from: string, to: string) =>
     (await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(() => "")).split(
       "\0",
@@ -51,13 +51,19 @@ async function repeats({ repository: { git }, driver }: JobServices, commit: str
   return (await deletedIn(work.base, work.commit)).some((path) => path && deleted.has(path));
 }
 
-/** Whether work adds a line to a file that a commit changed, under the name that the file has now. */
-async function addsToFilesOf(git: Git, commit: string, work: Work): Promise<boolean> {
+/** Whether work adds a line to a file that a commit cut, under its present name, or adds a line that it cut anywhere. */
+async function putsBack(git: Git, commit: string, work: Work): Promise<boolean> {
   const changes = async (from: string, to: string) =>
     readPatch(await diff(git, from, to, [], ["-U0", "--find-renames"]));
-  const own = new Set(
-    (await changes(`${commit}^`, commit)).flatMap(({ path, removed, added }) => (removed > added ? path : [])),
+  const linesOf = ({ runs }: FileChange, wanted: Run["kind"]) =>
+    runs.flatMap(({ kind, lines }) => (kind === wanted ? lines.flatMap((line) => /\w.*\S/.exec(line)?.[0] ?? []) : []));
+  const cut = (await changes(`${commit}^`, commit)).filter(({ removed, added }) => removed > added);
+  const [paths, lines] = [
+    new Set(cut.map(({ path }) => path)),
+    new Set(cut.flatMap((file) => linesOf(file, "removed"))),
+  ];
+  for (const { path, oldPath } of await changes(commit, work.base)) if (paths.has(oldPath)) paths.add(path);
+  return (await changes(work.base, work.commit)).some((file) =>
+    linesOf(file, "added").some((line) => paths.has(file.path) || lines.has(line)),
   );
-  for (const { path, oldPath } of await changes(commit, work.base)) if (own.has(oldPath)) own.add(path);
-  return (await changes(work.base, work.commit)).some(({ path, added }) => added > 0 && own.has(path));
 }

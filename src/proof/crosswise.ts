@@ -31,7 +31,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
   // One that still turns its check red hides nothing.
   const red = new TestResults(runs.head.runs.filter(({ passed }) => !passed));
   const isStillRed = ({ file, titles }: TestResult) =>
-    red.find({ file: file && sides.pathAfter(file), titles })?.status === "failed";
+    [titles, []].some((each) => red.find({ file: file && sides.pathAfter(file), titles: each })?.status === "failed");
   const failing = base
     .with("passed")
     .filter((test) => /failed|broken/.test(oldTestsOnNewCode.outcomeOf(test)) && !isStillRed(test));

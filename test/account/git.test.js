@@ -458,13 +458,16 @@ test("a change that repeats an undone deletion is held", async () => {
   expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revise-1", kind: "guard" }]);
 });
 
-test("a revert that does not put back the lines that its step removed is held", async () => {
-  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo edited > list.md; echo "could not" > NOTES.md;; *) ${WRITES};; esac`;
+test.each([
+  ["puts nothing back is held", 'echo "could not" > NOTES.md', [{ step: "revert-1", kind: "guard" }]],
+  ["puts the lines back elsewhere lands", "echo check > moved.md", []],
+])("a revert of a step that removed lines, which %s", async (_, revert, decisions) => {
+  const coder = `case $PAWL_STEP in step-3) echo last > list.md;; revert-1) echo edited > list.md; ${revert};; *) ${WRITES};; esac`;
   const box = await finished({ files: { "list.md": "check\nlimit\nlast\n" }, coder });
   await byHand(box, () => box.commit({ "list.md": "edited\n" }));
   await box.pawl("undo", "feature", "--step", "3");
 
-  expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revert-1", kind: "guard" }]);
+  expect((await box.json("run", "feature")).data.decisions).toMatchObject(decisions);
 });
 
 test("a file that an undone step deleted may be renamed", async () => {

@@ -41,6 +41,27 @@ test.each([
       files: { ".gitignore": "dist\n.stamp\n", "build.sh": `test -e .stamp || { ${BUILD}; touch .stamp; }` },
     },
   ],
+  [
+    "the setup marks its install, which cannot run twice",
+    {
+      setup: ["sh build.sh"],
+      files: {
+        ".gitignore": "dist\nnode_modules\n.done\n",
+        "build.sh": `set -e; test -e .done || { mkdir node_modules; touch node_modules/a .done; }; sleep 0.05; ${BUILD}`,
+      },
+    },
+  ],
+  [
+    "the setup marks a build in a hidden folder",
+    {
+      setup: ["sh build.sh"],
+      from: "../.out/lib.js",
+      files: {
+        ".gitignore": ".out\n.stamp\n",
+        "build.sh": "test -e .stamp || { mkdir -p .out; cp src/*.js .out/; touch .stamp; }",
+      },
+    },
+  ],
   ["a check builds beside its linter", { checks: [`echo lint && ${BUILD}`, "node --test test/lib.test.js"] }],
   ["a check that says only that it lints builds", { checks: ["sh lint"], files: { lint: BUILD } }, true],
   [

@@ -38,9 +38,12 @@ Tested: \`trims\` fails without this change
   expect(box.read("other", box.out)).toBe("xx");
 });
 
-test("a test that still fails is red, and not silenced", async () => {
+test.each([
+  ["fails", BREAK],
+  ["does not load", [/$/, "\n*;"]],
+])("a test that still %s is red, and not silenced", async (_, fault) => {
   const box = project();
-  edit(box, [source, BREAK], [source, trim], [tests, trimTest]);
+  edit(box, [source, fault], [source, trim], [tests, trimTest]);
 
   expect((await box.json("prove")).issues.map(({ code }) => code)).toEqual(["CHECK_FAILED"]);
 });

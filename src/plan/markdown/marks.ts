@@ -27,7 +27,7 @@ const DROPPED_IN_TITLE = [
   /^~~[^~]*~~(?: ?[-–—(]|$)/,
 ];
 const AFTER_A_DASH = ` [-–—] \\*{0,2}${shouted(DROPPED)}`;
-/** In capitals, unless it is plainly the name of a state. */
+/** In capitals, unless an article or a list makes it the name of a state. */
 const MAY_BE_DROPPED = new RegExp(`(?<![\\w\`.]|\\b(?:an?|the|or|and) )${shouted(DROPPED)}\\b`);
 const PUT_OFF_IN_BRACKETS = new RegExp(`[([] ?(?!optional)(?:${DROPPED}|${PUT_OFF})\\b`, "i");
 /** In "Add a name field (optional)" it is the field that is optional. */
