@@ -132,9 +132,10 @@ function commandsFrom(stages: Stage[], start: string): CiCommand[] {
     if (words.length === 0 || words[0] === "cd" || after.startsWith("|")) return [];
     const command = { text, words, folder };
     const flag = FOLDER_FLAGS.find((each) => each.test(text));
-    const plain = flag ? text.replace(flag, "$1") : text;
-    const inner = { text: plain, words: wordsOf(plain), folder: within(folder, flag?.exec(text)?.[2]), isInner: true };
-    return flag ? [command, { ...inner, isMoved: true }] : command;
+    if (!flag) return command;
+    const plain = text.replace(flag, "$1");
+    const moved = { text: plain, words: wordsOf(plain), folder: within(folder, flag.exec(text)?.[2]) };
+    return [command, { ...moved, isInner: true, isMoved: true }];
   });
 }
 

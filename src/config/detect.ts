@@ -22,9 +22,10 @@ export function detectToolchain(root: string, ownChecks?: string[]): Toolchain {
   const top = projectAt(root, ".", ci, ownChecks !== undefined);
   const atTop = DETECTORS.map((detect) => detect(top));
   const isTested = atTop.map((toolchain) => toolchain?.checks.some((check) => mayTest(top, check)));
+  const modules = modulesOf(top);
   const below = top.folders.flatMap((folder) => {
     const project = { ...projectAt(root, folder, ci, top.hasOwnChecks), outer: top };
-    const isNamed = project.ci.length > 0 || modulesOf(top).includes(folder);
+    const isNamed = project.ci.length > 0 || modules.includes(folder);
     const counts = (own: Detected | null, index: number) => {
       if (!own) return false;
       if (ownChecks) return ownChecks.some((check) => check.split(/[\s=/"']+/).includes(posix.basename(folder)));

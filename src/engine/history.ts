@@ -1,7 +1,7 @@
 import { PawlError } from "../errors.ts";
 import { checkoutOf, moveBranch, tipOf } from "../git/branches.ts";
 import { lineTest } from "../git/lines.ts";
-import { hasChangeOf, isMergedInto } from "../git/merged.ts";
+import { changedBetween, hasChangeOf, isMergedInto } from "../git/merged.ts";
 import { commitMessage, defaultSubject, stepsNamedIn } from "../git/message.ts";
 import { commitTree, isAncestor, resolve, scratchCommit, treeOf } from "../git/objects.ts";
 import { rescueRef, setRef, workRef } from "../git/refs.ts";
@@ -122,7 +122,7 @@ export class GitHistory implements History {
   }
 
   filesOf(commit: string): Promise<string[]> {
-    return this.repository.git.list(["diff", "--name-only", "--no-renames", "-z", `${commit}^`, commit]);
+    return changedBetween(this.repository.git, `${commit}^`, commit, null);
   }
 
   async hasStrayed(): Promise<boolean> {

@@ -50,7 +50,8 @@ async function addsNothing(git: Git, ours: string, theirs: string, except: strin
   return conflicts.every((path) => path === except) && (await changedBetween(git, ours, tree, except)).length === 0;
 }
 
-async function changedBetween(git: Git, from: string, to: string, except: string | null): Promise<string[]> {
+/** Both names of a renamed file count. */
+export async function changedBetween(git: Git, from: string, to: string, except: string | null): Promise<string[]> {
   const names = await diff(git, from, to, except ? [except] : [], ["--name-only", "--no-renames", "-z"]);
   return names.split("\0").filter(Boolean);
 }

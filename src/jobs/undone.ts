@@ -43,12 +43,15 @@ async function repeats({ repository: { git }, driver }: JobServices, commit: str
   if (hasAdded && (await hasAdded(work.commit)) && (isRevert || !(await hasAdded(work.base)))) return true;
   const onlyRemoved = isRevert && !hasAdded && (await lineTest(git, commit, `${commit}^`, plan));
   if (onlyRemoved) return !(await onlyRemoved(work.commit)) && !(await putsBack(git, commit, work));
-  const deletedIn = async (from: string, to: string) =>
-    (await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(() => "")).split(
-      "\0",
-    );
-  const deleted = new Set(await deletedIn(`${commit}^`, commit));
-  return (await deletedIn(work.base, work.commit)).some((path) => path && deleted.has(path));
+  const deleted = await deletedIn(git, `${commit}^`, commit);
+  return deleted.length > 0 && (await deletedIn(git, work.base, work.commit)).some((path) => deleted.includes(path));
+}
+
+async function deletedIn(git: Git, from: string, to: string): Promise<string[]> {
+  const names = await diff(git, from, to, [], ["--name-only", "-z", "--find-renames", "--diff-filter=D"]).catch(
+    () => "",
+  );
+  return names.split("\0").filter(Boolean);
 }
 
 /** Whether work adds a line to a file that a commit cut, under its present name, or adds a line that it cut anywhere. */

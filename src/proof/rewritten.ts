@@ -57,9 +57,10 @@ function hasTakenIn({ test, gained }: Heir, { body: { values } }: TestCase): boo
 
 /** With no report, the rows of a table that stands outside its test cannot be counted. They are known by their values. */
 function isRowOf(heirs: Heir[], { path, body: { values } }: TestCase, sides: Sides): boolean {
-  const rows = sides.rowValuesOf(path);
   const hasTest = heirs.some(({ test }) => test.path === sides.pathAfter(path) && test.body.asserts);
-  return hasTest && values.length > 1 && values.every((value) => rows.has(value));
+  if (!hasTest || values.length < 2) return false;
+  const rows = sides.rowValuesOf(path);
+  return values.every((value) => rows.has(value));
 }
 
 /** A test with fewer values is a token in the old one's place, unless its rows stand outside it. */

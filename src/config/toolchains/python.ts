@@ -5,8 +5,9 @@ import type { Project, Toolchain } from "./toolchain.ts";
 
 export function python(project: Project): Toolchain | null {
   const { has, read, outer } = project;
-  const needs = testNeeds(project);
   const isMarked = ["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "requirements-dev.txt"].some(has);
+  if (!isMarked && !has("requirements")) return null;
+  const needs = testNeeds(project);
   if (!isMarked && !needs.files.some((file) => file.startsWith("requirements/"))) return null;
   const locked = [project, outer].find((each) => each?.has("uv.lock"));
   if (locked) return managed("uv", locked.read("uv.lock"), project, needs);
