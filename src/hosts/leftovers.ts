@@ -43,9 +43,9 @@ export async function buildsIn(worktree: Worktree): Promise<string[]> {
   return (await outputsIn(worktree)).filter((path) => !/(?:^|\/)\.\w+cache\b/.test(path));
 }
 
-/** Removes the outputs and the temporary files, but for those in `kept`. */
-export async function removeOutputs(worktree: Worktree, kept: string[]): Promise<void> {
-  const outputs = (await outputsIn(worktree)).filter(
+/** Removes the outputs, or else `paths`, and the temporary files, but for those in `kept`. */
+export async function removeOutputs(worktree: Worktree, kept: string[], paths?: string[]): Promise<void> {
+  const outputs = (paths ?? (await outputsIn(worktree))).filter(
     (path) => !isWithin(kept, path) && !kept.some((each) => isWithin([path], each)),
   );
   // TypeScript would take its outputs to be there still.

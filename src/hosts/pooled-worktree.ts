@@ -126,12 +126,12 @@ export class PooledWorktree {
   async setUp(worktree: Worktree, run: RunSetup, isForChecks = false): Promise<string | null> {
     const commands = this.options.laterSetup?.(worktree.path) ?? this.options.setup;
     const { setup } = this.slot;
-    const isWhole = setup?.kept?.every((path) => existsSync(join(worktree.path, path)));
+    const isWhole = setup?.kept && hasAll(worktree, setup.kept);
     const isDue = commands.length > 0 && !(isWhole && setup?.fingerprint === setupFingerprint(worktree.path, commands));
     const isStale = isDue || isForChecks;
     const isSpoilt = isStale && (await this.#removeLeftovers(worktree));
     const due = isDue || isSpoilt ? commands : (isStale && setup?.builds) || [];
-    const failure = due.length > 0 ? await this.#runSetup(worktree, commands, due, run) : null;
+    const failure = due.length > 0 ? await this.#buildAgain(worktree, commands, due, run) : null;
     if (isStale || due.length > 0 || !isKeptNoted(worktree)) await noteKept(worktree, this.slot.setup?.kept ?? []);
     if (failure !== null) return failure;
     this.#requireHooks(worktree);
@@ -154,6 +154,17 @@ export class PooledWorktree {
     const { kept = [], keptInTemp = [] } = this.slot.setup ?? {};
     await removeOutputs(worktree, [...copied, ...kept, ...keptInTemp]);
     return restoreKept(worktree, kept, copied);
+  }
+
+  /** A setup that does not make its build again may go by a marker in what stayed, such as `.venv/.generated`. So then nothing stays. */
+  async #buildAgain(worktree: Worktree, commands: string[], due: string[], run: RunSetup): Promise<string | null> {
+    const { built = [] } = this.slot.setup ?? {};
+    const failure = await this.#runSetup(worktree, commands, due, run);
+    if (hasAll(worktree, built)) return failure;
+    const copied = this.options.copies.map(({ to }) => to);
+    this.#setSetup({ fingerprint: "", left: this.slot.setup?.left ?? [] });
+    await removeOutputs(worktree, copied, await ignoredPaths(worktree));
+    return this.#runSetup(worktree, commands, commands, run);
   }
 
   /** Runs those of the setup's commands that are `due`, and notes what they made. */
@@ -267,4 +278,8 @@ export class PooledWorktree {
     this.slot.setup = setup;
     this.save(this.slot);
   }
+}
+
+function hasAll(worktree: Worktree, paths: string[]): boolean {
+  return paths.every((path) => existsSync(join(worktree.path, path)));
 }

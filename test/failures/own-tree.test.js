@@ -52,6 +52,15 @@ test.each([
     },
   ],
   [
+    "the setup marks its build among the packages",
+    {
+      setup: ["sh build.sh"],
+      files: {
+        "build.sh": `test -e node_modules/.built || { ${BUILD}; mkdir node_modules; touch node_modules/.built; }`,
+      },
+    },
+  ],
+  [
     "the setup marks a build in a hidden folder",
     {
       setup: ["sh build.sh"],
