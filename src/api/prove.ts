@@ -1,4 +1,4 @@
-import { briefEvidenceOf, type CheckResult, failedTests } from "../checks/result.ts";
+import { briefEvidenceOf, type CheckResult, failedTests, whereFlaky } from "../checks/result.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type Issue } from "../errors.ts";
 import { SETUP_LABEL } from "../hosts/job-host.ts";
@@ -79,8 +79,10 @@ export async function prove(
       ...(newlyRed.length > 0 ? [workspace.redact(`${some(newlyRed.map(quoted), 5)} passed on the base`)] : []),
       ...proof.notes,
       ...(review?.dropped?.map(describeDropped) ?? []),
-      ...checks.flatMap(({ label, passed, flaky }) =>
-        passed && flaky ? `\`${label}\` passed only on a second run` : [],
+      ...checks.flatMap((check) =>
+        check.passed && check.flaky
+          ? workspace.redact(`\`${check.label}\` failed once${whereFlaky(check)}, and passed only on a second run`)
+          : [],
       ),
     ],
     ...(review && { review: reviewData(review) }),

@@ -7,6 +7,8 @@ import { some } from "../text/phrases.ts";
 export interface CheckResult extends CommandRun {
   /** It both failed and passed on this tree. */
   flaky: boolean;
+  /** The tests that failed in its red run, if it is flaky. */
+  flakyTests?: string[];
   /** It fails only when it is watched, so this run was a plain one. */
   isUnwatchable?: boolean;
   /** How it ended, such as "exit 1" or "timed out". */
@@ -93,4 +95,9 @@ export function briefEvidenceOf(results: readonly CheckResult[]): string {
 
 export function failedTests({ report }: Pick<CheckResult, "report">): TestResult[] {
   return innermost(report?.tests.filter(({ status }) => status === "failed") ?? []);
+}
+
+/** The end of a sentence about a flaky check: the tests that failed, or nothing if none is known. */
+export function whereFlaky({ flakyTests = [] }: CheckResult): string {
+  return flakyTests.length > 0 ? `, in ${some(flakyTests.map(quoted), 3)}` : "";
 }

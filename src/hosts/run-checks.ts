@@ -1,4 +1,5 @@
-import type { CheckResult } from "../checks/result.ts";
+import { type CheckResult, failedTests } from "../checks/result.ts";
+import { nameOf } from "../proof/test-results.ts";
 import { type Checking, runIn } from "./checks-in-worktree.ts";
 import { type CheckOrder, SETUP_LABEL } from "./job-host.ts";
 import { describeLacking } from "./leftovers.ts";
@@ -73,7 +74,8 @@ class Places {
 function withFlakes(results: CheckResult[], failures: CheckResult[]): CheckResult[] {
   return results.map((result) => {
     const failure = result.passed && failures.find(({ label }) => label === result.label);
-    return failure ? { ...result, flaky: true, output: failure.output } : result;
+    if (!failure) return result;
+    return { ...result, flaky: true, output: failure.output, flakyTests: failedTests(failure).map(nameOf) };
   });
 }
 

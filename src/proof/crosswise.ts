@@ -1,7 +1,7 @@
 import { some } from "../text/phrases.ts";
 import type { Asked } from "./asked.ts";
 import { type Finding, quoted } from "./finding.ts";
-import { onlyDropsLostName, onlyGainsAwaits, onlyNeedsSettings } from "./follows-code.ts";
+import { onlyDropsLostName, onlyGainsAwaits, onlyLoadsDifferently } from "./follows-code.ts";
 import type { TestCase } from "./guard/test-files.ts";
 import type { Witness } from "./proof.ts";
 import { caseOf, isUntouched, pathOf, plainName, type Sides } from "./sides.ts";
@@ -18,7 +18,7 @@ const WHY = {
   replaced: "it fails on the new code, and what took its place fails on the old",
   awaited: "it fails on the new code, and now awaits the same result",
   unused: "it uses a name that is gone, and asserts the same without it",
-  settings: "the new code does not load with the runner's old settings, and the same tests pass with the new ones",
+  loading: "it no longer loads as it was, and the same tests pass with new imports or new settings for the runner",
   unclear: "it fails on the new code, and what took its place could not be run on the old",
 };
 
@@ -46,7 +46,7 @@ export function judgeOldTests(runs: Runs, sides: Sides, asked: Asked): Finding[]
       const heirs = runs.head.inFile(file && sides.pathAfter(file));
       const fate = fateOf(heirs.length > 0 ? heirs : freshTests(runs, sides), runs);
       if (tests.some(isAsked)) return [];
-      return finding(fate === "silenced" && onlyNeedsSettings(tests, runs, sides) ? "settings" : fate, file, []);
+      return finding(fate === "silenced" && onlyLoadsDifferently(tests, runs, sides) ? "loading" : fate, file, []);
     }
     const fates = tests.filter((test) => !isAsked(test)).map((test) => ({ test, fate: fateOfTest(test, runs, sides) }));
     return (["silenced", "hidden", "replaced", "awaited", "unused", "unclear"] as const).flatMap((kind) => {

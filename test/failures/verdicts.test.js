@@ -360,3 +360,42 @@ test("a check is judged where Pawl cannot make its tests fail to try it", async 
 
   expect((await box.json("prove")).issues).toMatchObject([{ code: "SILENCED" }]);
 });
+
+test.each([
+  ["once", "=== 1", 0],
+  ["now and then", "% 3 === 1", 1],
+])("a new test that fails %s is named", async (_, fails, exit) => {
+  const count = `(() => { const fs = require("node:fs"), log = process.env.OUT + "/runs"; fs.appendFileSync(log, "."); return fs.statSync(log).size; })()`;
+  const box = sandbox({ files: { "a.test.js": testsOf({ works: "true" }) }, config: { checks: ["node --test"] } });
+  box.write({ "a.test.js": testsOf({ races: `!(${count} ${fails})`, works: "true" }) });
+
+  const { code, stdout } = await box.pawl("prove");
+
+  expect({ code, stdout }).toEqual({ code: exit, stdout: expect.stringMatching(/, in\s+"races"/) });
+});
+
+test.each([
+  ["as they were", "./lib.js", "equal(double(3), 6)", "replaced"],
+  ["with one loosened", "./lib.js", "equal(typeof double(3), 'number')", "silenced"],
+  ["aimed at another module", "./other.cjs", "equal(double(3), 6)", "silenced"],
+])("a move from `require` to `import` that has the tests %s", async (_, from, body, kind) => {
+  const lib = "exports.double = (n) => n * 2;\n";
+  const box = sandbox({
+    files: {
+      "package.json": "{}",
+      "lib.js": lib,
+      "other.cjs": lib,
+      "a.test.js": `"use strict";\nconst test = require("node:test");\nconst equal = require("assert").equal;\nconst { double } = require("./lib");\ntest("doubles", () => equal(double(3), 6));\n`,
+    },
+    config: { checks: ["node --experimental-detect-module --test"] },
+  });
+  box.write({
+    "package.json": '{ "type": "module" }',
+    "lib.js": "export const double = (n) => n * 2;\n",
+    "a.test.js": `import test from "node:test";\nimport { equal } from "node:assert";\nimport { double } from "${from}";\ntest("doubles", () => ${body});\n`,
+  });
+
+  const { findings } = (await box.json("prove")).data;
+
+  expect(findings.filter(({ file }) => file === "a.test.js").map((each) => each.kind)).toContain(kind);
+});

@@ -1,6 +1,6 @@
 // A check's verdict comes from all of its runs on a tree, and from how it behaves on the base.
 import { KnownRuns } from "../../checks/known-runs.ts";
-import { type CheckResult, failedTests } from "../../checks/result.ts";
+import { type CheckResult, failedTests, whereFlaky } from "../../checks/result.ts";
 import { diff, fileAt, treeOf } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type CheckOrder, SETUP_LABEL } from "../../hosts/job-host.ts";
@@ -84,7 +84,7 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
     if (onBase && before.label === label) known.save(tree, [{ ...onBase, isUnsteady: true }]);
     return { ...result, flaky: true };
   }
-  const why = `It passes on some runs and fails on others. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
+  const why = `It passes on some runs and fails on others${whereFlaky(result)}. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
   return { ...again, flaky: true, ending: UNSTEADY, output: `${again.output}\n\n${why}` };
 }
 
