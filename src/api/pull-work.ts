@@ -6,6 +6,7 @@ import type { Caller } from "../run/pull/caller.ts";
 import type { Activity } from "../run/pull/ensure-runner.ts";
 import { Search } from "../run/pull/find-work.ts";
 import type { Brief } from "../run/pull/job-host.ts";
+import { reconcile } from "../run/reconcile.ts";
 import type { Roadmap } from "../run/roadmap/roadmap.ts";
 import { absences } from "../store/availability.ts";
 import { openDecisions } from "../store/decisions.ts";
@@ -22,6 +23,8 @@ export async function nextJob(call: Call, { slug, job }: { slug?: string; job?: 
   const caller = call.caller();
   const held = job === undefined ? undefined : caller.require(job);
   if (held?.state === "taken") return jobOffer(caller, held);
+  const named = slug === undefined ? null : caller.workspace.taskByName(slug);
+  if (named) await reconcile(caller.workspace, caller.workspace.driverFor(named.id));
   const found = await new Search(caller, call.roadmap, slug, call.signal).run();
   if (found.kind === "job") return jobOffer(caller, found.pulled);
   if (found.kind === "wait") return noJobFree(caller, found.tasks);

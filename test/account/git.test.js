@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { connect } from "../mcp/support.js";
 import { planOf, project } from "../support/sandbox.js";
 import { built, finished, push, statuses } from "./support.js";
 
@@ -447,6 +448,41 @@ test("agents are told of an undo, and a change that brings its code back is held
     decisions: [{ step: "revise-1", kind: "guard" }],
   });
   expect(built(box, "main")).toEqual([]);
+});
+
+test.each([
+  ["a renamed copy of its file is held", "seq 1 8", [{ step: "revise-1", kind: "guard" }]],
+  ["a file that is only like its file lands", "seq 3 10", []],
+])("after an undo, %s", async (_, lines, decisions) => {
+  const coder = `case $PAWL_STEP in step-3) seq 1 8 > cart.md;; revise-1) ${lines} > basket.md;; *) ${WRITES};; esac`;
+  const box = await finished({ coder });
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("revise", "feature", "Tidy up");
+
+  expect((await box.json("run", "feature")).data.decisions).toMatchObject(decisions);
+});
+
+test("a revert that leaves the step's file under its new name is held", async () => {
+  const box = await finished({ coder: `case $PAWL_STEP in step-3) seq 1 8 > cart.md;; step-*) ${WRITES};; esac` });
+  await byHand(box, () => {
+    box.git("mv", "cart.md", "basket.md");
+    box.git("commit", "--quiet", "--message", "Rename");
+  });
+  await box.pawl("undo", "feature", "--step", "3");
+
+  const run = await box.json("run", "feature", "--merge");
+
+  expect({ code: run.code, step: statuses(run)["step-3"] }).toEqual({ code: 3, step: "completed" });
+});
+
+test("an agent that asks for a task's next job is told what git has", async () => {
+  const box = project();
+  const before = box.git("rev-parse", "main");
+  await box.pawl("run", "feature.md", "--merge");
+  box.git("reset", "--quiet", "--hard", before);
+  const { call } = await connect(box);
+
+  expect(await call("next_work", { slug: "feature" })).toMatchObject({ merged: false });
 });
 
 test("a change that repeats an undone deletion is held", async () => {
