@@ -106,3 +106,13 @@ test.each([
   await expect(pawl.run("feature.md", { merge: true, onEvent: listenerFor(error) })).rejects.toBe(error);
   expect((await pawl.status("feature")).standing).toBe("stopped");
 });
+
+test("a call after close is refused, and changes nothing", async () => {
+  const box = sandbox({ files: { "feature.md": planOf([]) }, config: { checks: ["true"] }, agent: {} });
+  const pawl = await open({ cwd: box.root, env: box.env });
+  await pawl.run("feature.md");
+  await pawl.close();
+
+  await expect(pawl.merge("feature")).rejects.toThrow("after close");
+  expect((await box.json("status", "feature")).data.standing).toBe("complete");
+});

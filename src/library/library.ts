@@ -107,6 +107,7 @@ export function readPlan(path: string): PlanData {
 }
 
 async function call(command: Command<never>, given: unknown[], workspace: Workspace, closing: AbortSignal) {
+  if (closing.aborted) throw usageError(`${command.name} was called after close. Call open again.`);
   const { signal, onEvent, input } = inputOf(command, given);
   const listener = listen(workspace, onEvent);
   const context: Context = {

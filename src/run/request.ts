@@ -4,7 +4,7 @@ import { GitHistory } from "../engine/history.ts";
 import { carryOutRequests, carryOutRevisions } from "../engine/requests.ts";
 import { asRunner } from "../engine/runner-lock.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { codeOf, PawlError } from "../errors.ts";
+import { codeOf, EXIT, PawlError } from "../errors.ts";
 import { readHabits } from "../git/repository.ts";
 import { hasEnded } from "../machines/states.ts";
 import { addRequest, type Changed, type Request, resultOfRequest } from "../store/requests.ts";
@@ -12,17 +12,24 @@ import { reconcile } from "./reconcile.ts";
 import { openPool, tidyUp } from "./worktrees.ts";
 
 const POLL_MS = 100;
+const STILL_OPEN = "Interrupted. The request stays open, and the task's run will carry it out.";
 
 /** Has a request carried out: by the task's runner if one is alive, and otherwise here. A refusal is thrown. */
-export async function ask(workspace: Workspace, driver: Driver, request: Request): Promise<Changed> {
+export async function ask(
+  workspace: Workspace,
+  driver: Driver,
+  request: Request,
+  signal?: AbortSignal,
+): Promise<Changed> {
   const { db, taskId } = driver;
   const id = addRequest(db, taskId, request);
   for (; ; await sleep(POLL_MS)) {
     carryOutRevisions(driver);
     // After an abandon a runner tidies up and lets go, which is worth waiting for.
     const isOver = resultOfRequest(db, id) !== null && request.type !== "abandon";
-    if (!isOver && !(await carryOutHere(workspace, driver))) continue;
+    if (!isOver && !(await carryOutHere(workspace, driver)) && !signal?.aborted) continue;
     const result = resultOfRequest(db, id);
+    if (!result && signal?.aborted) throw new PawlError("INTERRUPTED", STILL_OPEN, { exit: EXIT.interrupted });
     if (!result) continue;
     if ("changed" in result) return result.changed;
     const { code, message, exit } = result.refused;

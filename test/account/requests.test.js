@@ -63,6 +63,25 @@ test("an abandon is not overwritten by an undo that follows it, and nothing merg
   expect(built(box, "main")).toEqual([]);
 });
 
+test("a request that waits for a suspended run can be interrupted, and is carried out later", async () => {
+  const coder = `${WRITES}; [ $PAWL_STEP = step-1 ] || { touch "$OUT/began"; ${heldUntil("go")}; }`;
+  const box = project({ plan: planOf([], []), coder, config: { jobs: 1 } });
+  const run = box.start(["run", "feature.md", "--merge"]);
+  await box.signal("began");
+  await until(async () => statuses(await box.json("status", "feature"))["step-1"] === "completed");
+  run.child.kill("SIGSTOP");
+  const undo = box.start(["undo", "feature", "--step", "1", "--json"]);
+  await untilAsked(box, 1);
+
+  undo.child.kill("SIGINT");
+
+  expect(await undo.done).toMatchObject({ code: 130, issues: [{ code: "INTERRUPTED" }] });
+  release(box, "go");
+  run.child.kill("SIGCONT");
+  await run.done;
+  expect(built(box, "main")).toEqual(["step-2.txt"]);
+});
+
 test("revisions of a merged task at once are all steps of one follow-up, whatever their words look like", async () => {
   const box = await finished();
   await box.pawl("merge", "feature");

@@ -19,7 +19,7 @@ export const abandon = command({
   },
   async handle({ task, text }, context) {
     const driver = await taskNamed(context, task);
-    await ask(context.workspace, driver, { type: "abandon", text });
+    await ask(context.workspace, driver, { type: "abandon", text }, context.signal);
     const { name, branch } = driver.task;
     return withRefs(context, driver, `${name} was abandoned. What had landed is on ${branch}.`);
   },

@@ -38,7 +38,7 @@ export const restore = command({
     const point = requireRestorePoint(driver, id);
     const revisions = () => listAddedSteps(driver.db, driver.taskId, "revise").map(({ anchor }) => anchor);
     const before = revisions();
-    await ask(context.workspace, driver, { type: "restore", checkpoint: point.id });
+    await ask(context.workspace, driver, { type: "restore", checkpoint: point.id }, context.signal);
     const dropped = before.filter((anchor) => !revisions().includes(anchor));
     const also = dropped.length > 0 ? ` That drops ${some(dropped, 10)}, which you asked for.` : "";
     return withRefs(context, driver, `Restored to ${short(point.record.tip)} (${point.label}).${also}`);

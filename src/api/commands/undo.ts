@@ -40,7 +40,8 @@ export const undo = command({
   },
   async handle({ task, step }, context) {
     const driver = await taskNamed(context, task);
-    const changed = await ask(context.workspace, driver, { type: "undo", step: requireStep(driver, step) });
+    const request = { type: "undo", step: requireStep(driver, step) } as const;
+    const changed = await ask(context.workspace, driver, request, context.signal);
     const { undone, replayed, added, refs } = changed;
     if (added.length + replayed.length > 0) context.onProgress?.("Checking the branch without it");
     if (!context.caller) await landWithoutAgents(context, driver);
