@@ -4,7 +4,7 @@ import type { ErrorCode } from "../error-codes.ts";
 import { EXIT, type Issue, PawlError, usageError } from "../errors.ts";
 import type { Caller } from "../run/pull/caller.ts";
 import { reconcile } from "../run/reconcile.ts";
-import { didYouMean } from "../text/nearest.ts";
+import { alike, didYouMean } from "../text/nearest.ts";
 import type { Diff } from "./change.ts";
 import type { ReportData } from "./report-data.ts";
 import type { Result } from "./shapes.ts";
@@ -141,7 +141,9 @@ export function unlessFailed<Given extends Result<unknown>>(result: Given): Give
 
 export function unknownFlag(name: string, key: string, flags: Fields): Error {
   const known = Object.keys(flags).filter((each) => !flags[each]?.internal);
-  return usageError(`${name} has no flag "${key}".${didYouMean(key, known)} It takes ${known.join(", ") || "none"}.`);
+  return usageError(
+    `${name} has no flag "${key}".${didYouMean(key, alike(key, known))} It takes ${known.join(", ") || "none"}.`,
+  );
 }
 
 export const TASK = { task: { kind: "text", required: true } } as const;

@@ -15,7 +15,7 @@ const DETAIL_CHARS = 1500;
 /** What settles a step's decision beside its commands. */
 const OTHER_WAYS: Partial<Record<DecisionView["kind"], string>> = {
   checks: "If the command itself is wrong, correct it in the plan and carry on, or in pawl.toml and retry.",
-  empty: "If there is nothing to do, tick the step in the plan, or carry on with --skip.",
+  empty: "If there is nothing to do, carry on with --skip, or tick the step if the plan has it.",
 };
 
 /** What the outcome does not vouch for, what landed, what it cost, and what to type next. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { invalidArgument } from "../errors.ts";
-import { didYouMean } from "../text/nearest.ts";
+import { alike, didYouMean } from "../text/nearest.ts";
 import type { Tool } from "./tool.ts";
 
 export const slug = z.string().describe("The item's slug, as in todos/roadmap.md");
@@ -27,7 +27,7 @@ export function readArguments(tool: Tool, given: Record<string, unknown> = {}): 
   const [unknown] = entries.find(([name]) => !known.includes(name)) ?? [];
   if (unknown !== undefined)
     throw invalidArgument(
-      `${tool.name} has no argument "${unknown}".${didYouMean(unknown, known)} It takes ${known.join(", ")}.`,
+      `${tool.name} has no argument "${unknown}".${didYouMean(unknown, alike(unknown, known))} It takes ${known.join(", ")}.`,
     );
   const meant = entries.map(([name, value]) => [name, asMeant(value, properties[name])]);
   const { data, error } = tool.input.safeParse(Object.fromEntries(meant));

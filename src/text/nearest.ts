@@ -14,6 +14,11 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   return match === undefined ? "" : ` Did you mean "${match}"?`;
 }
 
+/** Those of the candidates that `word` may be a slip for. */
+export function alike(word: string, candidates: string[]): string[] {
+  return candidates.filter((each) => distance(word.toLowerCase().slice(0, 100), each.toLowerCase()) <= each.length / 2);
+}
+
 function distance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (let i = 0; i < a.length; i++) {

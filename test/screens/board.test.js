@@ -169,6 +169,18 @@ describe.skipIf(lacksChromium)("the board in a browser", () => {
     expect(await page.locator("#unsent").isVisible()).toBe(false);
   });
 
+  test("a reload asks first while words are not sent", async () => {
+    const { page, incidents } = await open((await serve(project())).url);
+    await page.reload();
+    expect(incidents).toEqual([]);
+    await page.click("#new-task textarea");
+    await page.keyboard.type("Add dates");
+
+    await page.reload();
+
+    expect(incidents).toHaveLength(1);
+  });
+
   test("a person builds a roadmap item", async () => {
     const box = roadmap(["[.] notes"], { agent: {} });
     const { page, press, sees } = await open((await serve(box)).url);

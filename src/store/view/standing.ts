@@ -45,12 +45,13 @@ export function headlineOf({ task, phase, counts }: Progress, standing: Standing
   const doing = DOING[phase] ?? phase;
   const done = counts.total > 0 ? `, with ${describeDone(counts)}` : "";
   const missed = some(record.following?.missed ?? []);
+  const empty = counts.undone > 0 && counts.completed === 0 ? ", with all that it built undone" : "";
   const [first] = activity.unavailable;
   const sentences: Record<Standing, string> = {
     merged: missed
       ? `was merged into ${target} without ${missed}, which only ${branch} has`
-      : `is complete and merged into ${target}`,
-    complete: `is complete on ${branch}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}`,
+      : `is complete and merged into ${target}${empty}`,
+    complete: `is complete on ${branch}${empty}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}`,
     abandoned: `was abandoned${record.following?.state === "closed" ? ", as its pull request was closed" : ""}. What had landed is on ${branch}`,
     "needs-you": activity.running ? `is ${doing}${done}, and needs you` : `needs you${done}`,
     running: `is ${doing}${done}`,

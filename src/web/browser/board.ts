@@ -2,7 +2,7 @@ import { commentOnClick, drafts, keepComments } from "./comments.ts";
 import { element, home, task } from "./elements.ts";
 import { catchUp, keepLive } from "./live.ts";
 import { keepLooks } from "./since.ts";
-import { watchBoxes } from "./unsent.ts";
+import { hasUnsentWords, watchBoxes } from "./unsent.ts";
 
 const SAID_MS = 5000;
 let forgetting: number | undefined;
@@ -55,6 +55,7 @@ addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
   // Words that were typed are never meant for the button that approves.
   if (form) form.requestSubmit(form.querySelector<HTMLElement>("button:not([value=approve])"));
 });
+addEventListener("beforeunload", (event) => hasUnsentWords() && event.preventDefault());
 addEventListener("click", commentOnClick);
 addEventListener("storage", () => keepComments());
 say(sessionStorage.getItem("said") ?? "", "good");

@@ -22,8 +22,10 @@ const STANDINGS: Record<Standing, [Tone, string]> = {
   stopped: ["idle", "Stopped"],
 };
 
-export function standingBadge({ standing }: Pick<TaskView, "standing">): Markup {
-  return badge(...STANDINGS[standing]);
+export function standingBadge({ standing, caveats }: Pick<TaskView, "standing" | "caveats">): Markup {
+  const [tone, label] = STANDINGS[standing];
+  const isBroken = tone === "good" && caveats.some(({ kind }) => kind === "broken");
+  return isBroken ? badge("bad", `${label}, but broken`) : badge(tone, label);
 }
 
 export function progressBar({ looks }: Pick<TaskView, "looks">): Markup {
@@ -85,7 +87,7 @@ export function decisionsSection(
     const { step, message, detail } = decision;
     const shown = unfenced(detail).trim();
     return html`<div class="card decision"><p><b>${step ? linkTo(step) : name}</b> ${prose(message)}</p>
-      ${shown && html`<pre>${shown}</pre>`}
+      ${!message.includes(shown.replace(/^- /, "")) && html`<pre>${shown}</pre>`}
       ${(settle ?? commandsOf)(decision)}</div>`;
   };
   return decisions.length > 0 && html`<section id="needs-you"><h2>Needs you</h2>${decisions.map(decisionOf)}</section>`;
