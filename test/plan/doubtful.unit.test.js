@@ -156,7 +156,7 @@ test.each([
   ],
   [
     "a section among the tasks is prose",
-    ["# Notes", "## Implementation", "### The model", "- [ ] Save", "### Require login", "Wrap each route."],
+    ["## Implementation", "### The model", "- [ ] Save", "### Require login", "Wrap each route."],
     /"Require login" could be/,
   ],
   [
@@ -281,4 +281,28 @@ test("Spec Kit's stories run in order if the plan says so in prose", () => {
     read(...phases, "## Dependencies", "- All user stories depend on Phase 1.", ...more).steps[2].dependsOn;
 
   expect([needs(), needs("- Build US1 and US2 sequentially, in that order.")]).toEqual([["step-1"], ["step-2"]]);
+});
+
+describe.each([
+  ["a free plan", []],
+  ["a tool's plan", ["> **For agentic workers:** REQUIRED SUB-SKILL: Use superpowers:executing-plans"]],
+])("in %s, a phase means the same at the title's level as below it", (_, banner) => {
+  const phased = (hashes, remark, title = ["# Notes", ...banner]) =>
+    read(
+      ...title,
+      ...[`${hashes} Phase 1: Files${remark}`, "### Task 1: Save", "- [ ] **Step 1: Write**"],
+      ...[`${hashes} Phase 2: Cloud`, "### Task 2: Sync", "- [ ] **Step 1: Send**"],
+    );
+  const wouldBuildFirst = ({ certain, steps: [first] }) => certain && !first.done && !first.optional;
+
+  test.each([" (optional)", " (cancelled)", " (done)", " (out of scope)", " - ON HOLD"])("with%s", (remark) => {
+    const [high, low] = ["#", "##"].map((hashes) => phased(hashes, remark));
+
+    expect([titles(high), high.certain]).toEqual([titles(low), low.certain]);
+    expect([high, phased("#", remark, banner)].map(wouldBuildFirst)).toEqual([false, false]);
+  });
+
+  test("with no remark", () => {
+    expect(wouldBuildFirst(phased("#", ""))).toBe(true);
+  });
 });

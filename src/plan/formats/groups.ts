@@ -66,7 +66,7 @@ export function isWork(group: Group): boolean {
 }
 
 function isUnderSteps({ heading }: Group): boolean {
-  return enclosing(heading, (outer) => outer.level > 1 && STEPS_TITLE.test(wordsOf(outer))) !== null;
+  return enclosing(heading, (outer) => outer.isSection && STEPS_TITLE.test(wordsOf(outer))) !== null;
 }
 
 /** `### 1.` headings straight under a phase are its steps, unless the phase has boxes of its own. */
@@ -111,7 +111,7 @@ function groupsOf(document: Document, pattern: RegExp): Group[] {
   // Under "Success criteria", "Phase 1" says when that phase is done.
   const isAboutWhole = (heading: Heading) =>
     (titles.length === 1 && heading === titles[0]) ||
-    enclosing(heading, ({ level, text }) => level > 1 && /criteria\W{0,4}$/i.test(text));
+    enclosing(heading, ({ isSection, text }) => isSection && /criteria\W{0,4}$/i.test(text));
   const groups = new Map<Heading, Group>();
   const holderOf = ({ parent }: Heading, number: string) =>
     parent && groups.has(parent) && !number.startsWith(`${groups.get(parent)?.number}.`) ? parent : null;

@@ -85,7 +85,7 @@ export function topLevelBoxes({ lines, boxes: all }: Document): Box[] {
   const isClosing = (heading: Heading) =>
     isCriteriaHeading(heading) && (all[0]?.at ?? 0) < heading.at && (all.at(-1)?.at ?? 0) < heading.end;
   const isContext = (heading: Heading) =>
-    heading.level > 1 && (CONTEXT_TITLE.test(wordsOf(heading)) || isClosing(heading));
+    heading.isSection && (CONTEXT_TITLE.test(wordsOf(heading)) || isClosing(heading));
   const boxes: Box[] = [];
   let skips = false;
   let end = 0;

@@ -21,7 +21,7 @@ export function isCriteriaHeading(heading: Heading): boolean {
 /** The boxes and bullets that are in no step, and say when the whole plan is done. Before the steps, "Verification" may not. */
 export function readCriteria(document: Document, inStep: Uint8Array, lastStepAt: number): Item[] {
   const counts = (heading: Heading) =>
-    heading.level > 1 && (ACCEPTANCE.test(nameOf(heading)) || (heading.at > lastStepAt && isCriteriaHeading(heading)));
+    heading.isSection && (ACCEPTANCE.test(nameOf(heading)) || (heading.at > lastStepAt && isCriteriaHeading(heading)));
   let isUnder = false;
   let label = "";
   return document.lines.flatMap((line, at) => {

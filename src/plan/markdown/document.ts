@@ -11,6 +11,8 @@ export interface Heading {
   text: string;
   anchor: string | null;
   parent: Heading | null;
+  /** False for the document's title. Any other heading is a section's, even at the title's level. */
+  isSection: boolean;
 }
 
 export interface Box {
@@ -138,7 +140,7 @@ function takeHeading(document: Document, line: Line, at: number): boolean {
   const written = line.text.slice(hashes, 2000).replace(/\s+/g, " ").replace(/ #+$/, "");
   const [tag = "", anchor = null] = /\{ ?#([^{}]*?) ?\}/.exec(written) ?? [];
   const text = written.replace(tag, "").trim();
-  line.heading = { at, end: document.lines.length, level, text, anchor, parent: null };
+  line.heading = { at, end: document.lines.length, level, text, anchor, parent: null, isSection: true };
   document.headings.push(line.heading);
   return true;
 }
@@ -154,7 +156,7 @@ function takeBoldSteps(document: Document): void {
     if (line.heading) level = Math.min(line.heading.level + 1, 6);
     else if (numberOf(line) >= 0) {
       const text = line.text.slice(0, 2000).replaceAll("**", "");
-      line.heading = { at, end: document.lines.length, level, text, anchor: null, parent: null };
+      line.heading = { at, end: document.lines.length, level, text, anchor: null, parent: null, isSection: true };
     }
   }
   document.headings = document.lines.flatMap(({ heading }) => heading ?? []);
@@ -201,6 +203,11 @@ function nestHeadings({ headings }: Document): void {
     heading.parent = open;
     open = heading;
   }
+  // "# Phase 1" is no title if "# Phase 2" follows.
+  const [first, ...others] = headings;
+  const seriesOf = ({ level, text }: Heading) => level === 1 && /^\P{L}*(\p{L}+) ?\d/u.exec(text)?.[1];
+  const series = first && seriesOf(first);
+  if (first?.level === 1) first.isSection = Boolean(series) && others.some((other) => seriesOf(other) === series);
 }
 
 export function textOf({ lines }: Document, from: number, to: number): string {

@@ -7,7 +7,15 @@ import { candidateGroups, isChapter, isWork, ORDER } from "../formats/groups.ts"
 import { STEP_HEADING } from "../formats/headings.ts";
 import { type Item, itemsOf } from "../plan.ts";
 import { BULLET, type Document, enclosing, type Heading } from "./document.ts";
-import { CHECKING_TITLE, CONTEXT_TITLE, type Found, isDroppedSection, STEPS_TITLE, wordsOf } from "./found.ts";
+import {
+  CHECKING_TITLE,
+  CONTEXT_TITLE,
+  type Found,
+  isDroppedSection,
+  openOutlines,
+  STEPS_TITLE,
+  wordsOf,
+} from "./found.ts";
 import { endsAsDone, isDroppedItem, isTicked, mayBeDroppedItem, PUT_OFF } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 import { hasClosingRemark, signInToolsFormat, unreadProgress } from "./progress.ts";
@@ -26,7 +34,8 @@ const AFTERWARDS = new RegExp(
 
 const isUnder = (heading: Heading, matches: (each: Heading) => boolean) =>
   matches(heading) || enclosing(heading, matches) !== null;
-const isNotWork = ({ level, text }: Heading) => level > 1 && (CHECKING_TITLE.test(text) || CONTEXT_TITLE.test(text));
+const isNotWork = ({ isSection, text }: Heading) =>
+  isSection && (CHECKING_TITLE.test(text) || CONTEXT_TITLE.test(text));
 
 export function doubtsAbout(document: Document, inStep: Uint8Array, found: Found, criteria: Item[]): Issue[] {
   const { format, steps, outlines } = found;
@@ -151,12 +160,12 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
   // Where each title has a picture, a step on testing often gets a tick.
   const ticked = outlines.find(({ at }) => document.lines[at]?.heading?.text.startsWith("✅"));
   if (ticked && !steps[0]?.done) return but(ticked.at, `the tick on "${oneLine(ticked.title, 50)}" may be an ornament`);
-  const open = new Set(outlines.flatMap(({ at }, index) => (steps[index]?.done || steps[index]?.optional ? [] : at)));
+  const open = new Set(openOutlines({ steps, outlines }).map(({ at }) => at));
   // A step's own title may well speak of a review or a manual.
   const mayBeAside = (heading: Heading) =>
     inStep[heading.at]
       ? LATER.test(heading.text)
-      : isNotWork(heading) || (heading.level > 1 && AFTERWARDS.test(heading.text));
+      : isNotWork(heading) || (heading.isSection && AFTERWARDS.test(heading.text));
   const aside = document.headings.find(
     (heading) =>
       mayBeAside(heading) &&
@@ -171,7 +180,7 @@ function otherReading(document: Document, inStep: Uint8Array, { steps, outlines,
 function unreadSection({ lines, headings }: Document, inStep: Uint8Array, outlines: Found["outlines"]) {
   if (outlines.some(({ at }) => lines[at]?.heading)) return undefined;
   const holdsSteps = ({ at, end }: Heading) => inStep.subarray(at, end).includes(1);
-  const sections = headings.filter(({ level }, index) => level > 1 || index > 0);
+  const sections = headings.filter(({ isSection }) => isSection);
   const work = sections.filter((heading) => STEPS_TITLE.test(wordsOf(heading)) && holdsSteps(heading));
   const candidates =
     work.length > 0 ? sections.filter((each) => isUnder(each, (outer) => work.includes(outer))) : sections;
@@ -195,7 +204,7 @@ function unreadItem({ lines }: Document, inStep: Uint8Array, outlines: Found["ou
     isNotWork(heading) || isDroppedSection(heading) || hasClosingRemark(heading.text);
   let counts = false;
   return lines.findIndex(({ text, heading, box }, at) => {
-    if (heading) counts = heading.level > 1 && !isUnder(heading, isAside);
+    if (heading) counts = heading.isSection && !isUnder(heading, isAside);
     else if (ends.has(at)) counts = true;
     return counts && !inStep[at] && !box && BULLET.test(text);
   });

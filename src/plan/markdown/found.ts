@@ -27,6 +27,18 @@ export function foundSteps(format: string, document: Document, outlines: Outline
   return { format, outlines, steps: outlines.map((outline) => readStep(document, outline, issues)) };
 }
 
+/** Those of the steps that would be built. */
+export function openOutlines({ steps, outlines }: Pick<Found, "steps" | "outlines">): Outline[] {
+  return outlines.filter((_, index) => !steps[index]?.done && !steps[index]?.optional);
+}
+
+/** For each line, 1 if it is in one of these steps. */
+export function linesOf({ lines }: Document, outlines: Outline[]): Uint8Array {
+  const isIn = new Uint8Array(lines.length);
+  for (const { at, end } of outlines) isIn.fill(1, at, end);
+  return isIn;
+}
+
 /** A heading's words, without the box, emoji or emphasis around them. */
 export function wordsOf({ text }: Heading): string {
   const bare = text.replace(/^\[.?\] ?/, "").replace(/^(?:\p{So}\ufe0f? ?){1,3}/u, "");
@@ -51,14 +63,14 @@ export function headingOutline(document: Document, heading: Heading, number: str
 
 /** Only a phase counts, since a tick on a title such as "Steps" is an ornament. */
 function isDonePhase(heading: Heading): boolean {
-  return heading.level > 1 && PHASE.test(wordsOf(heading)) && withoutDoneMark(heading.text) !== heading.text;
+  return heading.isSection && PHASE.test(wordsOf(heading)) && withoutDoneMark(heading.text) !== heading.text;
 }
 
 /** As in "Future work", "Phase 3: Sync (optional)" or "Phase 3 (Future): Sync". */
 export function isDroppedSection(heading: Heading): boolean {
   const words = wordsOf(heading);
   const titles = [words, words.replace(PHASE, "").replace(/^\P{L}+/u, ""), words.replace(/\) ?[:–—-].*/, ")")];
-  return heading.level > 1 && titles.some(isDroppedTitle);
+  return heading.isSection && titles.some(isDroppedTitle);
 }
 
 /** Makes each `N.M` a child of the `N` before it. */

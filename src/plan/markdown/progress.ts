@@ -1,7 +1,7 @@
 // People record progress in more ways than can safely be read. A sign only sends the plan to a planner, so it may be loose.
 import type { DraftStep } from "../draft.ts";
 import { BULLET, type Document, enclosing, type Heading, type Line } from "./document.ts";
-import type { Found } from "./found.ts";
+import { type Found, linesOf, openOutlines } from "./found.ts";
 import { DONE_ABROAD, DROPPED, PUT_OFF, TICK } from "./marks.ts";
 import { mentionsIn } from "./needs.ts";
 import type { Outline } from "./step.ts";
@@ -50,13 +50,12 @@ export function hasClosingRemark(title: string): boolean {
 /** The index of a line that suggests that a step which will be built is done or dropped, or -1. */
 export function unreadProgress(document: Document, inStep: Uint8Array, { steps, outlines }: Found): number {
   const { lines } = document;
-  const open = outlines.filter((_, index) => !steps[index]?.done && !steps[index]?.optional);
+  const open = openOutlines({ steps, outlines });
   if (open.length === 0) return -1;
-  const inOpen = new Uint8Array(lines.length);
-  for (const { at, end } of open) inOpen.fill(1, at, end);
+  const inOpen = linesOf(document, open);
   const isSettled = ({ at, end }: Heading) =>
     inStep.subarray(at, end).includes(1) && !inOpen.subarray(at, end).includes(1);
-  const isOnProgress = ({ level, text }: Heading) => level > 1 && ON_PROGRESS.test(text);
+  const isOnProgress = ({ isSection, text }: Heading) => isSection && ON_PROGRESS.test(text);
   const top = signAtTop(document, outlines[0]?.at ?? 0, false);
   if (top >= 0) return top;
   const remarked = open.find(
@@ -78,7 +77,11 @@ export function unreadProgress(document: Document, inStep: Uint8Array, { steps, 
   });
 }
 
-/** The same for a format that has marks of its own. A person may still add a status, or gather boxes under a telling title. */
+/**
+ * The same for a format that has marks of its own. A person may still add a status, or gather steps or boxes under a
+ * telling title. Its prose is not searched: a tool's template says "complete" and "skip" so often that half of such
+ * plans would go to a planner.
+ */
 export function signInToolsFormat(
   document: Document,
   inStep: Uint8Array,
@@ -94,7 +97,10 @@ export function signInToolsFormat(
     return isOwn ? outline.at : tellingTitleIn(document, outline, step);
   });
   const isStatus = ({ text }: Line, at: number) => !inStep[at] && STATUS_LINE.test(text) && saysOver(text);
-  return titles.find((at) => at >= 0) ?? document.lines.findIndex(isStatus);
+  const inOpen = linesOf(document, openOutlines({ steps, outlines }));
+  const isAboveOpen = ({ at, end, isSection, text }: Heading) =>
+    isSection && !inStep[at] && isMarkedTitle(text) && inOpen.subarray(at, end).includes(1);
+  return titles.find((at) => at >= 0) ?? document.headings.find(isAboveOpen)?.at ?? document.lines.findIndex(isStatus);
 }
 
 /** The index of a step's subheading or bold label that says "done" or "later" above a box that would be built, or -1. */

@@ -12,7 +12,7 @@ import type { Section } from "../plan.ts";
 import { readCriteria } from "./criteria.ts";
 import { BOX, type Document, type Fence, textOf } from "./document.ts";
 import { doubtsAbout } from "./doubts.ts";
-import type { Found } from "./found.ts";
+import { type Found, linesOf } from "./found.ts";
 import { isTicked } from "./marks.ts";
 import { unreadCommands } from "./unread-commands.ts";
 
@@ -35,8 +35,7 @@ export function readMarkdown(document: Document): Draft {
   for (const read of isTugplan(document) ? [readHeadings] : FORMATS) found ??= read(document, issues);
   found ??= { format: "steps", steps: [], outlines: [] };
   const { format, steps, outlines, siblings = [] } = found;
-  const inStep = new Uint8Array(document.lines.length);
-  for (const { at, end } of outlines) inStep.fill(1, at, end);
+  const inStep = linesOf(document, outlines);
   const [first] = document.headings;
   const criteria = readCriteria(document, inStep, outlines.at(-1)?.at ?? 0);
   const closing = steps.some(({ done }) => !done) ? (outlines.at(-1)?.end ?? Infinity) : Infinity;

@@ -21,7 +21,7 @@ const NOT_WORK =
 /** Every series of two or more, the one with the most text first. */
 export function seriesIn({ headings }: Document): Numbered[][] {
   const byWord = new Map<string, Numbered[]>();
-  const isContext = (outer: Heading) => outer.level > 1 && CONTEXT_TITLE.test(wordsOf(outer));
+  const isContext = (outer: Heading) => outer.isSection && CONTEXT_TITLE.test(wordsOf(outer));
   for (const heading of headings) {
     const [, word, digits = "", rest = ""] = SHAPE.exec(wordsOf(heading).slice(0, 300)) ?? [];
     if (!word || NOT_WORK.test(word) || enclosing(heading, isContext)) continue;
