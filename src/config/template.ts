@@ -6,8 +6,7 @@ export function configTemplate(
 ): string {
   const line = (key: string, values: string[], example: string) =>
     values.length > 0 ? listLine(key, values) : `# ${key} = ["${example}"]`;
-  const guess = (key: "checks" | "setup", example: string) =>
-    `# ${listLine(key, found[key].length > 0 ? found[key] : [example])}`;
+  const guess = (key: "checks" | "setup") => `# ${listLine(key, found[key])}`;
   const suggested =
     found.suggestions.length > 0
       ? `\n# Your CI also runs these. Add any that a step should pass.${found.suggestions.map((run) => `\n#   ${JSON.stringify(run)}`).join("")}`
@@ -16,13 +15,13 @@ export function configTemplate(
 # While checks or setup is a comment, Pawl guesses it. \`pawl init --try\` sets what passes.
 
 # What must pass before a step lands. Each runs in a worktree, with CI=1 and a free $PORT.
-${guess("checks", "npm test")}${suggested}
+${guess("checks")}${suggested}
 
 # Slow checks, run once before a task completes.
 # final_checks = ["npm run test:e2e"]
 
 # Run in each new worktree, and again when a lockfile changes.
-${guess("setup", "npm ci")}
+${guess("setup")}
 
 # Ignored files that each worktree needs. They are never committed.
 ${line("copy", found.copy, ".env")}
