@@ -25,8 +25,10 @@ export async function lineTest(git: Git, from: string, to: string, except: strin
     const renamed = await renamesBetween(git, to, other);
     let balance = 0;
     for (const [path, lines] of added) {
-      const there = await linesAt(other, (lines.length >= FEWEST_MOVED && renamed.get(path)) || path);
-      for (const line of lines) balance += there.has(line) ? 1 : -1;
+      const name = (lines.length >= FEWEST_MOVED && renamed.get(path)) || path;
+      // If `to` itself renamed the file, a commit without that has it under the old name.
+      const [there, before] = [await linesAt(other, name), name === path ? null : await linesAt(from, name)];
+      for (const line of lines) balance += there.has(line) && !before?.has(line) ? 1 : -1;
     }
     return balance > 0;
   };

@@ -462,6 +462,16 @@ test.each([
   expect((await box.json("run", "feature")).data.decisions).toMatchObject(decisions);
 });
 
+test("a step that renamed a file is undone by a revert, and the rename is then held", async () => {
+  const coder = `case $PAWL_STEP in step-3|revise-1) mv old.md new.md;; *) ${WRITES};; esac`;
+  const box = await finished({ files: { "old.md": "a\nb\nc\nd\ne\n" }, coder });
+  await byHand(box, () => box.commit({ "mine.md": "mine\n" }));
+
+  expect(statuses(await box.json("undo", "feature", "--step", "3"))["step-3"]).toBe("skipped");
+  await box.pawl("revise", "feature", "Tidy up");
+  expect((await box.json("run", "feature")).data.decisions).toMatchObject([{ step: "revise-1", kind: "guard" }]);
+});
+
 test("a revert that leaves the step's file under its new name is held", async () => {
   const box = await finished({ coder: `case $PAWL_STEP in step-3) seq 1 8 > cart.md;; step-*) ${WRITES};; esac` });
   await byHand(box, () => {
