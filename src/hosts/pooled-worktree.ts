@@ -18,7 +18,7 @@ import { hadEditedCopy, installedIn, noteEnd, writtenAndIgnored } from "./left-o
 import { ignoredPaths, outputsIn, removeOutputs, temporaryFiles } from "./leftovers.ts";
 import { unshareModules } from "./links.ts";
 import { type Copy, copyInto, lacksHooks, leftBehind, setupFingerprint, TOOL_FOLDER } from "./setup.ts";
-import { buildsFromTree, builtAmong } from "./setup-builds.ts";
+import { buildsFromTree, holdsBuild } from "./setup-builds.ts";
 import { isWithin } from "./stage.ts";
 
 export interface WorktreeOptions {
@@ -189,8 +189,7 @@ export class PooledWorktree {
       const builds = await buildsFromTree(worktree, command, made);
       if (builds) now.builds.push(command);
       else now.keptInTemp.push(...temporaryFiles(worktree).filter((path) => !inTemp.includes(path)));
-      const rebuilt = builds ? builtAmong(worktree.path, made) : [];
-      for (const path of made) now[rebuilt.includes(path) ? "built" : "kept"].push(path);
+      now[builds && holdsBuild(worktree.path, made) ? "built" : "kept"].push(...made);
     }
     const { head, changed, untracked } = await worktree.status();
     if (changed.length > 0) await this.restore(worktree, head);

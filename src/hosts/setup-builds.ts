@@ -48,16 +48,11 @@ function installsCopy(root: string, install: string): boolean {
 }
 
 /**
- * What must go so that a command builds again, of the paths that it `made`. A marker may stand for whatever is older
- * than it, so the two go together. One that is older than the build is an install's, and stays.
+ * Whether what a building command `made` must go, so that it builds again. All of it goes together, since a marker or a
+ * compiler's notes may stand for the rest. Markers alone are an install's, and stay.
  */
-export function builtAmong(root: string, made: string[]): string[] {
-  const timeOf = (path: string) => statSync(join(root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
-  const markers = made.filter((path) => !path.endsWith("/") && !isBuilt(root, path));
-  const isMarked = (path: string) => path.endsWith("/") && markers.some((marker) => timeOf(marker) >= timeOf(path));
-  const outputs = made.filter((path) => isBuilt(root, path) || isMarked(path));
-  const first = outputs.reduce((earliest, path) => Math.min(earliest, timeOf(path)), Infinity);
-  return made.filter((path) => timeOf(path) >= first);
+export function holdsBuild(root: string, made: string[]): boolean {
+  return made.some((path) => path.endsWith("/") || isBuilt(root, path));
 }
 
 /** A dot file is a tool's own, and an empty one only marks that something was done. */

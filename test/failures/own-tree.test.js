@@ -61,6 +61,16 @@ test.each([
     },
   ],
   [
+    "the setup compiles only what its notes lack, and then adds to the build",
+    {
+      setup: ["sh build.sh"],
+      files: {
+        ".gitignore": "dist\n.notes\n",
+        "build.sh": `test -e .notes || { ${BUILD}; echo lib > .notes; }; sleep 0.05; mkdir -p dist/views`,
+      },
+    },
+  ],
+  [
     "the setup marks a build in a hidden folder",
     {
       setup: ["sh build.sh"],
