@@ -3,9 +3,11 @@ import type { Block } from "./languages/language.ts";
 import { Source } from "./source.ts";
 import { languageOf } from "./test-files.ts";
 
-/** A `require` counts only if nothing of it is called. A string alone, such as "use strict", says how a file is loaded too. */
+/** A `require` counts only if nothing of it is called. */
 const IMPORT =
-  /^(?:import\b(?![.(])|from \S+ import\b|(?:(?:const|let|var) [^=;]{1,500}= *require\("~*"\)(?:\.\w+)*|"~*");?[ \t\r]*$)/gm;
+  /^(?:import\b(?![.(])|from \S+ import\b|(?:const|let|var) [^=;]{1,500}= *require\("~*"\)(?:\.\w+)*;?[ \t\r]*$)/gm;
+/** Such as "use strict", or a docstring. */
+const LONE_STRING = /^"~*";?[ \t\r]*$/gm;
 const SPELLING_OF_MODULE = /^node:|(?:\/index)?(?:\.[cm]?[jt]sx?)?\/?$/g;
 const DECLARATION = /^(?:(?:async )?function|(const|let|var)) (\w+)/gm;
 
@@ -30,15 +32,17 @@ export function importsNothingNew(path: string, old: string, now: string): boole
   if (!language) return false;
   const [was = [], is = []] = [old, now].map((text) => {
     const source = new Source(text, language.syntax);
-    return readBody(source, importsIn(source)).values.map((name) => name.slice(1, -1).replace(SPELLING_OF_MODULE, ""));
+    return readBody(source, statementsIn(source, IMPORT)).values.map((name) =>
+      name.slice(1, -1).replace(SPELLING_OF_MODULE, ""),
+    );
   });
   return is.length > 0 && is.every((name) => was.includes(name));
 }
 
 type Range = [start: number, end: number];
 
-function importsIn(source: Source): Range[] {
-  return [...source.code.matchAll(IMPORT)].map(({ index }) => [index, source.endOfStatement(index)]);
+function statementsIn(source: Source, pattern: RegExp): Range[] {
+  return [...source.code.matchAll(pattern)].map(({ index }) => [index, source.endOfStatement(index)]);
 }
 
 interface Version {
@@ -48,12 +52,13 @@ interface Version {
 
 /** All but the cases, the groups' headings, the imports, and what no test of both versions can use. */
 function surroundingsIn({ source, blocks }: Version, other: Version): string {
+  const loading = [IMPORT, LONE_STRING].flatMap((pattern) => statementsIn(source, pattern));
   const shared = new Set(other.blocks.map(({ name }) => name));
   const own = blocks.flatMap((block, position): Range[] => {
     const holdsOthers = block.kind === "group" || (blocks[position + 1]?.start ?? block.end) < block.end;
     return holdsOthers && shared.has(block.name) ? headingOf(source, block) : [[block.start, block.end]];
   });
-  return allBut(source, [...own, ...importsIn(source), ...declarationsUnknownTo(other.source, source)]).print;
+  return allBut(source, [...own, ...loading, ...declarationsUnknownTo(other.source, source)]).print;
 }
 
 /** The strings and numbers that a file has gained outside its cases' bodies, as the rows of a new table are. */
