@@ -306,3 +306,12 @@ describe.each([
     expect(wouldBuildFirst(phased("#", ""))).toBe(true);
   });
 });
+
+test("one phase's own dependency leaves Spec Kit's other phases in order", () => {
+  const { steps } = read(
+    ...["# Tasks: Notes", "## Phase 1: Setup", "- [ ] T001 Begin", "## Phase 2: Save", "- [ ] T002 Write"],
+    ...["## Phase 3: Load", "**Dependencies**: Phase 1", "- [ ] T003 Read", "## Phase 4: Polish", "- [ ] T004 Tidy"],
+  );
+
+  expect(steps.map(({ dependsOn }) => dependsOn)).toEqual([[], ["step-1"], ["step-1"], ["step-1", "step-2", "step-3"]]);
+});

@@ -13,6 +13,12 @@ const SIBLINGS = ["plan.md", "research.md", "data-model.md", "quickstart.md", "c
 /** Reading prose about phases compares each with each. Past this many, they simply run in order. */
 const MAX_RELATED_PHASES = 200;
 
+interface Statement {
+  subject: string;
+  text: string;
+  line: number;
+}
+
 export function readSpecKit(document: Document, issues: Issue[]): Found | null {
   const tasksIn = ({ at, end }: Heading) => boxesIn(document, at, end).filter(({ text }) => TASK_ID.test(text));
   const holders = document.headings.filter((heading) => heading.level > 1 && tasksIn(heading).length > 0);
@@ -34,20 +40,11 @@ export function readSpecKit(document: Document, issues: Issue[]): Found | null {
   return { ...found, siblings: SIBLINGS };
 }
 
-/** Follows the closing section's account of the phases. A phase that it says nothing about waits for all before it. */
+/** Follows the closing section's account of the phases. One that declares nothing, there or in itself, waits for all before it. */
 function orderPhases(document: Document, phases: DraftStep[], issues: Issue[]): void {
-  const stated = new Map<DraftStep, Set<DraftStep>>();
   const statements = withoutSequence(statementsIn(document), phases);
-  for (const { subject, text } of statements) {
-    const needed = neededIn(text);
-    const isFree = /^\W*no dependencies(?! on)/i.test(text);
-    for (const phase of subjectsOf(subject, phases)) {
-      const before = phases.slice(0, phases.indexOf(phase));
-      const needs = /\ball\b/i.test(needed) ? before : phasesNamed(needed, phases).filter((other) => other !== phase);
-      if (needs.length > 0 || isFree) stated.set(phase, new Set([...(stated.get(phase) ?? []), ...needs]));
-    }
-  }
-  if (stated.size === 0) return;
+  const stated = needsIn(statements, phases);
+  if (stated.size === 0 && phases.every(({ needs }) => needs === null)) return;
   const nodes = phases.map((phase, index) => {
     const before = phases.slice(0, index);
     const cited = phasesNamed(phase.body.match(/depends on[^)\n]{0,200}/gi)?.join(" ") ?? "", before, [holdsTask]);
@@ -63,11 +60,23 @@ function orderPhases(document: Document, phases: DraftStep[], issues: Issue[]): 
   for (const { phase, dependsOn } of nodes) phase.needs ??= dependsOn.map((name) => ({ name, line }));
 }
 
+/** For each phase that the statements speak of, those that it waits for. */
+function needsIn(statements: Statement[], phases: DraftStep[]): Map<DraftStep, Set<DraftStep>> {
+  const stated = new Map<DraftStep, Set<DraftStep>>();
+  for (const { subject, text } of statements) {
+    const needed = neededIn(text);
+    const isFree = /^\W*no dependencies(?! on)/i.test(text);
+    for (const phase of subjectsOf(subject, phases)) {
+      const before = phases.slice(0, phases.indexOf(phase));
+      const needs = /\ball\b/i.test(needed) ? before : phasesNamed(needed, phases).filter((other) => other !== phase);
+      if (needs.length > 0 || isFree) stated.set(phase, new Set([...(stated.get(phase) ?? []), ...needs]));
+    }
+  }
+  return stated;
+}
+
 /** None count if one says to build some phases one after another, and not merely that one may. All then run in order. */
-function withoutSequence<Statement extends { text: string }>(
-  statements: Statement[],
-  phases: DraftStep[],
-): Statement[] {
+function withoutSequence(statements: Statement[], phases: DraftStep[]): Statement[] {
   const asksForOrder = ({ text }: Statement) =>
     /sequentially|in th(?:at|is) order/i.test(text) &&
     !/\b(?:or|can|may)\b/i.test(text) &&
@@ -76,7 +85,7 @@ function withoutSequence<Statement extends { text: string }>(
 }
 
 /** Bullets such as "**Foundational (Phase 2)**: Depends on Setup". */
-function statementsIn(document: Document): { subject: string; text: string; line: number }[] {
+function statementsIn(document: Document): Statement[] {
   const isAbout = ({ text }: Heading) => /dependenc/i.test(text) && !NAMED_GROUP.test(text);
   const sections = document.headings.filter((heading) => isAbout(heading) && !enclosing(heading, isAbout));
   const bullets = sections.flatMap(({ at, end }) =>
