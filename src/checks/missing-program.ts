@@ -17,7 +17,7 @@ const BUILT_IN =
 const UNSURE =
   /\|\||[`(){}]|\bPATH=|(?:^|[;&] *)(?:if|for|while|until|case|command|type|hash|which|export|eval|source|\.) /;
 /** These are the same program in any folder, and no virtualenv brings them. */
-const SYSTEM_WIDE = /^(?:uv|poetry|npm|pnpm|yarn|cargo|go|make|mvn)$/;
+const SYSTEM_WIDE = /^(?:uv|poetry|npm|pnpm|yarn|bun|cargo|go|make|mvn)$/;
 const MAKES_VIRTUALENV = /\b(?:venv|virtualenv|uv|poetry|pipenv|pdm|pip3?)\b/;
 
 /** The checks that cannot start, because their program is not installed and the setup will not bring it. */

@@ -10,8 +10,9 @@ import { RUNS_TESTS } from "./command-kinds.ts";
 export interface CiCommand extends Pick<Stage, "text" | "words"> {
   /** Where it runs, from the repository's root. */
   folder: string;
-  /** It is what another command comes to: a line of a `make` recipe, or itself, moved to the folder that its flag names. */
+  /** It is what another command comes to, such as a line of a `make` recipe. */
   isInner?: boolean;
+  /** It is another command, moved to the folder that its flag names. */
   isMoved?: boolean;
 }
 
