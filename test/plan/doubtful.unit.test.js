@@ -315,3 +315,17 @@ test("one phase's own dependency leaves Spec Kit's other phases in order", () =>
 
   expect(steps.map(({ dependsOn }) => dependsOn)).toEqual([[], ["step-1"], ["step-1"], ["step-1", "step-2", "step-3"]]);
 });
+
+test.each([
+  ["T001", false],
+  ["T002", true],
+])("a Spec Kit plan that ticks T001 and leaves %s open is certain: %s", (id, certain) => {
+  const phases = ["## Phase 1: Setup", "- [x] T001 Begin", "## Phase 2: Save", `- [ ] ${id} Write`];
+
+  expect(read("# Tasks: Notes", ...phases).certain).toBe(certain);
+});
+
+test("front matter may begin with a blank line, and a rule may too", () => {
+  expect(read("---", "", "description: Tasks", "---", "# Notes", ...PHASES).title).toBe("Notes");
+  expect(titles(read("---", "", "Goal: notes", ...PHASES, "---"))).toEqual(["Save", "Load"]);
+});

@@ -37,7 +37,17 @@ export function readSpecKit(document: Document, issues: Issue[]): Found | null {
     outline.number ||= String(Number.parseInt(outlines[index - 1]?.number ?? "0", 10) + 1);
   const found = foundSteps("speckit", document, renumberRepeats(outlines), issues);
   if (found.steps.length <= MAX_RELATED_PHASES) orderPhases(document, found.steps, issues);
+  issues.push(...openAndTicked(found.steps));
   return { ...found, siblings: SIBLINGS };
+}
+
+/** An id names one task. One that is both open and ticked means two lists, of which either may be out of date. */
+function openAndTicked(phases: DraftStep[]): Issue[] {
+  const tasks = phases.flatMap((phase) => phase.tasks.map((task) => ({ ...task, id: TASK_ID.exec(task.text)?.[1] })));
+  const ticked = new Set(tasks.flatMap(({ id, done }) => (done && id) || []));
+  const open = tasks.find(({ id = "", done, optional }) => !done && !optional && ticked.has(id));
+  if (!open) return [];
+  return [problem("W026", open.line, `${open.id} is open here, and ticked elsewhere.`, "Give each task its own id.")];
 }
 
 /** Follows the closing section's account of the phases. One that declares nothing, there or in itself, waits for all before it. */

@@ -115,7 +115,9 @@ function hide(lines: Line[], from: number, to: number): void {
 
 function frontMatterEnd(lines: Line[]): number {
   const marker = lines[0]?.text;
-  if ((marker !== "---" && marker !== "+++") || !/^[\w-]+ ?[:=]/.test(lines[1]?.text ?? "")) return 0;
+  // After a blank line, "Goal:" is more likely prose below a rule.
+  const isKey = /^[\w-]+ ?[:=]/.test(lines[1]?.text || (lines[2]?.text.match(/^[a-z].*/)?.[0] ?? ""));
+  if ((marker !== "---" && marker !== "+++") || !isKey) return 0;
   const close = findLine(lines, 1, (line) => line.text === marker && line.indent === 0);
   return close < lines.length ? close + 1 : 0;
 }
