@@ -11,9 +11,6 @@ export interface CheckResult extends CommandRun {
   flakyTests?: string[];
   /** It fails only when it is watched, so this run was a plain one. */
   isUnwatchable?: boolean;
-  /** How it ended, such as "exit 1" or "timed out". */
-  ending: string;
-  durationMs: number;
   hindrance?: Hindrance;
   /** Those that it wrote, where they were asked for. */
   pictures?: { name: string; type: string; base64: string }[];

@@ -28,13 +28,13 @@ export interface OutputSink {
 const OUTPUT_CHARS = 32_000;
 
 /** Runs one command in a worktree, and judges it. It throws only if it is aborted. */
-export async function runCheck(command: Command, options: CheckOptions): Promise<CheckResult & { timedOut: boolean }> {
+export async function runCheck(command: Command, options: CheckOptions): Promise<CheckResult> {
   const label = labelOf(command);
   const cwd = join(options.cwd, command.directory ?? "");
   const startedAt = performance.now();
   if (!existsSync(cwd)) {
     const output = `There is no folder ${command.directory} to run it in.`;
-    return { label, passed: false, flaky: false, ending: "not run", output, durationMs: 0, timedOut: false };
+    return { label, passed: false, flaky: false, ending: "not run", output, durationMs: 0 };
   }
   let stdout = "";
   let lines = 0;

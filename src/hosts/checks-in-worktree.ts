@@ -65,10 +65,10 @@ async function runAndRetry(pass: Pass, command: Command): Promise<CheckResult> {
   const label = labelOf(command);
   const isUnwatchable = checking.unwatchable.has(label);
   const outputs = order.commands.length > 1 && order.watch ? await buildsIn(lent.worktree) : null;
-  const { timedOut, ...first } = await runOne(pass, command, isRepeat, isUnwatchable ? undefined : order.watch);
+  const first = await runOne(pass, command, isRepeat, isUnwatchable ? undefined : order.watch);
   if (isUnwatchable) Object.assign(first, { unread: true, isUnwatchable });
   if (outputs && !first.report) first.leftNothing = String(await buildsIn(lent.worktree)) === String(outputs);
-  if (first.passed || timedOut || order.tolerated.includes(label)) return first;
+  if (first.passed || first.timedOut || order.tolerated.includes(label)) return first;
   if (!isRepeat && (await passesAgain(lent, order.commit, first, () => runOne(pass, command, true))))
     return { ...first, passed: true, flaky: true };
   const isPortsFault = order.searchesTests && (await passesWithoutPort(pass, command));

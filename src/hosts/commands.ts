@@ -47,7 +47,7 @@ export function runCommand(
   site: CommandSite,
   command: Command,
   { watch, installs }: Pick<CheckOptions, "watch"> & { installs?: boolean } = {},
-): Promise<CheckResult & { timedOut: boolean }> {
+): Promise<CheckResult> {
   return inThrowaway(site.worktree, async () => {
     const options = commandOptions(site, command.run, { installs });
     const env = withoutCachedResults(options.env, options.cwd);

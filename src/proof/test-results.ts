@@ -25,6 +25,10 @@ export interface CommandRun {
   label: string;
   passed: boolean;
   output: string;
+  /** How it ended, such as "exit 1" or "timed out". */
+  ending: string;
+  durationMs: number;
+  timedOut?: boolean;
   report?: TestReport;
   /** It started a test runner that could not be watched, so tests may have run that no report names. */
   unread?: boolean;
@@ -95,7 +99,14 @@ export class TestResults {
   and(tests: TestResult[]): TestResults {
     return new TestResults([
       ...this.runs,
-      { label: "", passed: true, output: "", report: { tests, extensions: [], unexecuted: {} } },
+      {
+        label: "",
+        passed: true,
+        output: "",
+        ending: "",
+        durationMs: 0,
+        report: { tests, extensions: [], unexecuted: {} },
+      },
     ]);
   }
 }

@@ -399,3 +399,21 @@ test.each([
 
   expect(findings.filter(({ file }) => file === "a.test.js").map((each) => each.kind)).toContain(kind);
 });
+
+test("a new test that hangs on the old code is stopped long before a job would be, and holds nothing", async () => {
+  const box = sandbox({
+    files: { "lib.js": "exports.wait = () => { for (;;); };\n", "a.test.js": testsOf({ works: "true" }) },
+    config: { checks: ["node --test"], limits: { job_minutes: 1 } },
+  });
+  box.write({
+    "lib.js": "exports.wait = () => true;\n",
+    "a.test.js": testsOf({ works: "true", ends: 'require("./lib.js").wait()' }),
+  });
+
+  const { code, data } = await box.json("prove");
+
+  expect({ code, notes: data.notes }).toEqual({
+    code: 0,
+    notes: [expect.stringMatching(/timed out after [\d.]+s with the new tests on the old code/)],
+  });
+});

@@ -13,7 +13,7 @@ import { DEPENDENCIES_FILE, ROADMAP_FILE } from "../../roadmap/layout.ts";
 /** A change to be judged: a step's, a whole task's, or the one that `pawl prove` was given. */
 export interface Comparison {
   repository: Repository;
-  config: Pick<Config, "checks" | "final_checks" | "protect" | "proof">;
+  config: Pick<Config, "checks" | "final_checks" | "protect" | "proof" | "limits">;
   base: string;
   head: string;
   /** Paths that are no part of it, such as the plan with its ticks. */

@@ -39,7 +39,7 @@ export function runningIn(context: JobContext, own: Command[] = []): Running {
   return {
     checks: config.checks.map(plainCommand),
     own,
-    async run(commit, commands, purpose) {
+    async run(commit, commands, purpose, limitMs) {
       const watch = watchOptions(config, { crosswise: true });
       const order = {
         step: job.step,
@@ -47,6 +47,7 @@ export function runningIn(context: JobContext, own: Command[] = []): Running {
         commands,
         tolerated: commands.map(labelOf),
         watch,
+        limitMs,
         serial: ++count,
       };
       const results = await host.check(order, handle);

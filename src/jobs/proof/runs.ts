@@ -17,7 +17,7 @@ export interface Running {
   /** Slow checks that have run on the head too. They are not run crosswise. */
   finalChecks?: Command[];
   /** Runs commands once on a commit, watching their tests. `purpose` is for the log. */
-  run(commit: string, commands: Command[], purpose: string): Promise<CommandRun[]>;
+  run(commit: string, commands: Command[], purpose: string, limitMs?: number): Promise<CommandRun[]>;
 }
 
 const PURPOSES = {
@@ -26,6 +26,9 @@ const PURPOSES = {
   oldTestsOnNewCode: "the old tests on the new code",
   newTestsOnOldCode: "the new tests on the old code",
 };
+
+/** On the old code, a command gets this many times as long as on the new, and at least this share of a job's time. */
+const OLD_CODE_LIMIT = { times: 10, share: 1 / 12 };
 
 /** The runs that the proof of one change makes, with a note of each that could not be read. */
 export class ProofRuns {
@@ -104,9 +107,12 @@ export class ProofRuns {
     const commit = await crosswiseCommit(comparison, sides, pairing, leftOut);
     const key = JSON.stringify([commit, commands.map(labelOf)]);
     const known = this.#crossed.get(key);
-    const results = (!afresh && known) || new TestResults(await this.#run(commit, commands, PURPOSES[pairing]));
+    const limitMs = pairing === "newTestsOnOldCode" ? this.#limitOnOldCode(commands) : undefined;
+    const run = () => this.#run(commit, commands, PURPOSES[pairing], limitMs);
+    const results = (!afresh && known) || new TestResults(await run());
     this.#crossed.set(key, results);
     for (const label of changedVerdicts(known, results.runs)) this.unsteady.add(label);
+    if (results.runs.some(({ timedOut }) => timedOut)) return results;
     const pathIn = (file: ChangedFile) => (pairing === "oldTestsOnNewCode" ? file.before : file.after) ?? "";
     // Unchanged files are left out only to save time. A command may fail for want of them, as `pytest a && pytest b` does.
     const changed = leftOut.filter((path) => sides.tests.some((file) => pathIn(file) === path));
@@ -140,11 +146,20 @@ export class ProofRuns {
     const commit = changesTests(sides)
       ? await crosswiseCommit(comparison, sides, "newTestsOnOldCode")
       : comparison.base;
-    return this.#run(commit, commands, "the step's commands on the old code");
+    return this.#run(commit, commands, "the step's commands on the old code", this.#limitOnOldCode(commands));
   }
 
-  async #run(commit: string, commands: Command[], purpose: string): Promise<CommandRun[]> {
-    const runs = await this.running.run(commit, commands, purpose);
+  /** A change that ends a hang comes with a test that hangs without it, which must not take up the night. */
+  #limitOnOldCode(commands: Command[]): number {
+    const longest = Math.max(...commands.map((command) => this.onHead(command)?.durationMs ?? 0));
+    const jobMs = this.comparison.config.limits.job_minutes * 60_000;
+    return Math.max(OLD_CODE_LIMIT.times * longest, OLD_CODE_LIMIT.share * jobMs);
+  }
+
+  async #run(commit: string, commands: Command[], purpose: string, limitMs?: number): Promise<CommandRun[]> {
+    const runs = await this.running.run(commit, commands, purpose, limitMs);
+    for (const { label, timedOut, ending } of runs)
+      if (timedOut) this.notes.add(`\`${label}\` ${ending} with ${purpose}`);
     if (!runs.some(({ label }) => label === SETUP_LABEL)) return runs;
     this.notes.add(`${purpose} could not be run: the setup failed there`);
     return [];

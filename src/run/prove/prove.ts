@@ -157,10 +157,10 @@ function runningWith(config: Config, check: Checker, { onProgress }: ProveOption
     checks: config.checks.map(plainCommand),
     finalChecks: config.final_checks.map(plainCommand),
     own: [],
-    run(commit, commands, purpose) {
+    run(commit, commands, purpose, limitMs) {
       onProgress?.(`running ${purpose}`);
       const watch = watchOptions(config, { crosswise: true });
-      return check(commit, commands, { tolerated: commands.map(labelOf), watch });
+      return check(commit, commands, { tolerated: commands.map(labelOf), watch, limitMs });
     },
   };
 }
