@@ -83,11 +83,17 @@ export async function carryOn(
     await runTask(workspace, driver, settings, { skip, yes, planOnly, ...observed, ...options });
   }
   const run = taskRun(workspace, driver);
-  if (run.view.phase === "abandoned") {
-    const abandoned: Issue = { code: "ABANDONED", severity: "error", message: `${run.view.name} was abandoned.` };
-    return { ...run, exit: EXIT.failed, issues: [...issues, abandoned] };
-  }
+  const failure = whyNotAsAsked(driver, flags);
+  if (failure) return { ...run, exit: EXIT.failed, issues: [...issues, { ...failure, severity: "error" }] };
   return { ...run, issues, exit: caller ? EXIT.done : exitOf(run.view, wasInterrupted(flags), planOnly) };
+}
+
+/** Another command may have ended the task, or called its merge off, while this one ran. */
+function whyNotAsAsked({ task: { name, state, record } }: Driver, { merge, caller }: Flags) {
+  if (state === "abandoned") return { code: "ABANDONED", message: `${name} was abandoned.` };
+  if (!merge || caller || state !== "complete" || record.merged || record.intent.delivery !== "keep") return null;
+  const message = `Nothing was merged: ${name} changed after the merge was asked for. Look again, and then merge.`;
+  return { code: "NOT_COMPLETE", message };
 }
 
 export function taskRun(workspace: Workspace, { taskId }: Driver): TaskRun {

@@ -90,6 +90,11 @@ export const noteObstacle = taskSetup.assign(({ event }) => {
 
 export const noteConsent = taskSetup.assign(({ context }) => ({ consent: context.risk }));
 
+/** Whoever tries a merge again means the work as it stands. */
+const mergeAsSeen = taskSetup.assign(({ context: { intent } }) =>
+  intent.delivery === "merge" ? { intent: { ...intent, asSeen: true } } : {},
+);
+
 const noteFinalRun = taskSetup.assign(({ event }) => ("final" in event ? { final: event.final } : {}));
 
 export const finalizing = taskSetup.createStateConfig({
@@ -130,7 +135,7 @@ export const finalizing = taskSetup.createStateConfig({
           })),
         },
         DELIVERED: { target: "#task.complete", actions: noteDelivered },
-        RETRY: { target: "checking", actions: noteConsent },
+        RETRY: { target: "checking", actions: [noteConsent, mergeAsSeen] },
         DELIVER: "checking",
       },
     },

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { connect } from "../mcp/support.js";
 import { planOf, project, sandbox } from "../support/sandbox.js";
-import { resultOf } from "../views/scenario.js";
+import { heldUntil, release, resultOf } from "../views/scenario.js";
 import { boardOf, built, finished } from "./support.js";
 
 const ASKS_ONCE = `if [ $PAWL_ATTEMPT = 1 ]; then result '{"questions":["Which?"]}'; else echo a > a.txt; fi`;
@@ -53,6 +53,31 @@ test("a merge that had to wait does not merge a later revision", async () => {
 
   expect(await board.rest("feature", "complete", "merged")).toMatchObject({ merged: false });
   expect(built(box, "pawl/feature")).toContain("revise-1.txt");
+  expect(built(box, "main")).toEqual([]);
+});
+
+test("a merge that was tried again does not merge a later revision", async () => {
+  const box = await finished();
+  box.write({ "step-1.txt": "mine\n" });
+  expect((await box.pawl("run", "feature", "--merge")).code).toBe(3);
+  box.git("clean", "--force", "--quiet");
+  await box.pawl("retry", "feature");
+  await box.pawl("revise", "feature", "One more thing");
+
+  expect((await box.json("run", "feature")).data).toMatchObject({ state: "complete", merged: false });
+});
+
+test("a merge fails if a revision calls it off while it runs", async () => {
+  const checks = [`test ! -e mine.md || { touch "$OUT/began"; ${heldUntil("go")}; }`];
+  const box = await finished({ config: { checks } });
+  box.commit({ "mine.md": "mine\n" });
+  const merge = box.start(["merge", "feature", "--json"]);
+  await box.signal("began");
+
+  await box.pawl("revise", "feature", "One more thing");
+  release(box, "go");
+
+  expect(await merge.done).toMatchObject({ code: 1, data: { merged: false } });
   expect(built(box, "main")).toEqual([]);
 });
 
