@@ -1,4 +1,5 @@
-import { describe } from "vitest";
+import { describe, expect, test } from "vitest";
+import { readTests } from "../../src/proof/guard/test-files.ts";
 import { table } from "./changes.js";
 
 /** The rows that hold in every language, for a file in which `victim` is the text of the case called `name`. */
@@ -96,6 +97,13 @@ language("Go", {
     ["a helper that skips", /$/, 'func needDocker(t *testing.T) {\n\tt.Skip("no docker")\n}\n'],
     ["a new long test", /$/, "func TestLong(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n}\n"],
   ],
+});
+
+test("a Go example is a test only if it says what it prints", () => {
+  const text =
+    "func ExampleAdd() {\n\tfmt.Println(Add(1, 2))\n\t// Output: 3\n}\n\nfunc ExampleServe() {\n\tServe()\n}\n";
+
+  expect(readTests("example_test.go", text).cases.map(({ name }) => name)).toEqual(["ExampleAdd"]);
 });
 
 const rs = "#[test]\nfn subtracts() {\n    assert_eq!(subtract(7, 1), 6);\n}\n";

@@ -5,11 +5,16 @@ import type { Block, Language, Skip } from "./language.ts";
 const DECLARATION =
   /^func (?:\([^()\n]*\) )?((?:Test(?!Main\b)|Fuzz|Example)(?![a-z])[\p{L}\p{N}_]*)\(|\bt\.Run\(("~*"),/gmu;
 
+/** An example without this is only compiled. */
+const OUTPUT = /(?:\/\/|\/\*)\s*(?:unordered )?output:/i;
+
 function blocks(source: Source): Block[] {
-  return [...source.code.matchAll(DECLARATION)].map(({ 0: head, 1: name, 2: title = "", index: start }) => {
+  return [...source.code.matchAll(DECLARATION)].flatMap(({ 0: head, 1: name, 2: title = "", index: start }) => {
     if (name) {
       const body = source.pastBracket(start + head.length - 1);
-      return { kind: "case", name, start, body, end: source.endOfStatement(body) };
+      const end = source.endOfStatement(body);
+      const isRun = !name.startsWith("Example") || OUTPUT.test(source.text.slice(body, end));
+      return isRun ? { kind: "case", name, start, body, end } : [];
     }
     const open = start + head.indexOf("(");
     const [body, end] = [start + head.length, source.pastBracket(open)];
