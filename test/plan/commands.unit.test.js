@@ -186,3 +186,12 @@ test("a command among the tasks of a step that verifies is said not to be run", 
 
   expect(issues).toMatchObject([{ code: "W022", message: expect.stringContaining("`make lint`") }]);
 });
+
+test("every fenced command under a closing verification is named, although each has an expected result", () => {
+  const blocks = ["go vet ./...", "make lint"].map((code) => `\`\`\`bash\n${code}\n\`\`\`\n\nExpected: clean.\n`);
+  const { issues } = readPlan(
+    ["## Task 1: A\n- [ ] Add\n\n## Final Verification\n- [ ] **Lint**\n", ...blocks].join("\n"),
+  );
+
+  expect(issues).toMatchObject([{ code: "W022", message: expect.stringContaining("`go vet ./...`, `make lint`") }]);
+});

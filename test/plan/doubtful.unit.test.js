@@ -319,6 +319,7 @@ test("one phase's own dependency leaves Spec Kit's other phases in order", () =>
 test.each([
   ["T001", false],
   ["T002", true],
+  ["T001.2", true],
 ])("a Spec Kit plan that ticks T001 and leaves %s open is certain: %s", (id, certain) => {
   const phases = ["## Phase 1: Setup", "- [x] T001 Begin", "## Phase 2: Save", `- [ ] ${id} Write`];
 
@@ -327,5 +328,5 @@ test.each([
 
 test("front matter may begin with a blank line, and a rule may too", () => {
   expect(read("---", "", "description: Tasks", "---", "# Notes", ...PHASES).title).toBe("Notes");
-  expect(titles(read("---", "", "Goal: notes", ...PHASES, "---"))).toEqual(["Save", "Load"]);
+  expect(titles(read("---", "", "goal: notes", ...PHASES, "---"))).toEqual(["Save", "Load"]);
 });

@@ -9,6 +9,8 @@ import { numbersIn } from "../markdown/needs.ts";
 import { NAMED_GROUP } from "./groups.ts";
 
 const TASK_ID = /^[*[]{0,3}(T\d{2,6}[a-z]?)\b/;
+/** With the number of a part, as in T001.2. */
+const WHOLE_ID = /^[*[]{0,3}(T\d\w*(?:[.-]\w+)*)/;
 const SIBLINGS = ["plan.md", "research.md", "data-model.md", "quickstart.md", "contracts/"];
 /** Reading prose about phases compares each with each. Past this many, they simply run in order. */
 const MAX_RELATED_PHASES = 200;
@@ -43,7 +45,7 @@ export function readSpecKit(document: Document, issues: Issue[]): Found | null {
 
 /** An id names one task. One that is both open and ticked means two lists, of which either may be out of date. */
 function openAndTicked(phases: DraftStep[]): Issue[] {
-  const tasks = phases.flatMap((phase) => phase.tasks.map((task) => ({ ...task, id: TASK_ID.exec(task.text)?.[1] })));
+  const tasks = phases.flatMap((phase) => phase.tasks.map((task) => ({ ...task, id: WHOLE_ID.exec(task.text)?.[1] })));
   const ticked = new Set(tasks.flatMap(({ id, done }) => (done && id) || []));
   const open = tasks.find(({ id = "", done, optional }) => !done && !optional && ticked.has(id));
   if (!open) return [];

@@ -115,11 +115,11 @@ function hide(lines: Line[], from: number, to: number): void {
 
 function frontMatterEnd(lines: Line[]): number {
   const marker = lines[0]?.text;
-  // After a blank line, "Goal:" is more likely prose below a rule.
-  const isKey = /^[\w-]+ ?[:=]/.test(lines[1]?.text || (lines[2]?.text.match(/^[a-z].*/)?.[0] ?? ""));
-  if ((marker !== "---" && marker !== "+++") || !isKey) return 0;
+  if (marker !== "---" && marker !== "+++") return 0;
   const close = findLine(lines, 1, (line) => line.text === marker && line.indent === 0);
-  return close < lines.length ? close + 1 : 0;
+  // After a blank line the marker may be a rule, so then all must be keys.
+  const keys = lines[1]?.text ? lines.slice(1, 2) : lines.slice(1, close).filter(({ text }) => text);
+  return close < lines.length && keys.every(({ text }) => /^[\w-]+ ?[:=]/.test(text)) ? close + 1 : 0;
 }
 
 function takeFence({ lines, fences }: Document, line: Line, at: number): boolean {

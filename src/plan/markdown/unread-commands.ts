@@ -18,7 +18,9 @@ export function unreadCommands(document: Document, from: number, end: number, ch
   const title = document.lines[from - 1]?.text ?? "";
   let label = /\bverif(?:y|ication)\b|(?:[:.&]|\band) (?:final )?validat/i.test(title) ? title : "";
   const unread = document.lines.slice(from, end).flatMap((line, offset) => {
-    label = labelOf(line)?.name ?? label;
+    const name = labelOf(line)?.name ?? label;
+    // "Expected:" belongs to the command before it, and begins no new part.
+    if (!name.startsWith("expected")) label = name;
     const own = line.box?.text ?? line.text.replace(BULLET, "");
     const labels = `${label} ${LEAD.exec(own)?.[0] ?? ""}`;
     const texts = line.fence ? unboxedItems(document, line, from + offset, label).map(({ text }) => text) : [own];
