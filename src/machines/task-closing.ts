@@ -90,7 +90,11 @@ export const noteObstacle = taskSetup.assign(({ event }) => {
 
 export const noteConsent = taskSetup.assign(({ context }) => ({ consent: context.risk }));
 
-/** Whoever tries a merge again means the work as it stands. */
+const acceptWeakened = taskSetup.assign(({ context: { accepted = [], weakened = [] } }) => ({
+  accepted: [...accepted, ...weakened],
+}));
+
+/** Whoever lets a waiting merge go on means the work as it stands. */
 const mergeAsSeen = taskSetup.assign(({ context: { intent } }) =>
   intent.delivery === "merge" ? { intent: { ...intent, asSeen: true } } : {},
 );
@@ -128,12 +132,7 @@ export const finalizing = taskSetup.createStateConfig({
     waiting: {
       entry: ask("delivery"),
       on: {
-        APPROVE: {
-          target: "checking",
-          actions: taskSetup.assign(({ context: { accepted = [], weakened = [] } }) => ({
-            accepted: [...accepted, ...weakened],
-          })),
-        },
+        APPROVE: { target: "checking", actions: [acceptWeakened, mergeAsSeen] },
         DELIVERED: { target: "#task.complete", actions: noteDelivered },
         RETRY: { target: "checking", actions: [noteConsent, mergeAsSeen] },
         DELIVER: "checking",

@@ -67,6 +67,22 @@ test("a merge that was tried again does not merge a later revision", async () =>
   expect((await box.json("run", "feature")).data).toMatchObject({ state: "complete", merged: false });
 });
 
+test("a merge that was approved in spite of a finding does not merge a later revision", async () => {
+  const box = await finished({ files: { ".gitignore": ".env\n" }, config: { copy: [".env"] } });
+  const token = "madeup0123456789abcdefXYZ";
+  box.write({ ".env": `API_TOKEN=${token}\n` });
+  box.git("checkout", "--quiet", "pawl/feature");
+  box.commit({ "mine.md": `${token}\n` });
+  box.git("checkout", "--quiet", "main");
+  await box.pawl("run", "feature");
+  await box.pawl("approve", "feature");
+  expect((await box.json("run", "feature", "--merge")).data.decisions).toMatchObject([{ kind: "delivery" }]);
+  await box.pawl("approve", "feature");
+  await box.pawl("revise", "feature", "One more thing");
+
+  expect((await box.json("run", "feature")).data).toMatchObject({ state: "complete", merged: false });
+});
+
 test("a merge fails if a revision calls it off while it runs", async () => {
   const checks = [`test ! -e mine.md || { touch "$OUT/began"; ${heldUntil("go")}; }`];
   const box = await finished({ config: { checks } });
