@@ -6,15 +6,15 @@ import { caseOf, pathOf, type Sides, wordsIn } from "./sides.ts";
 import type { Runs, TestResult } from "./test-results.ts";
 
 /**
- * New code may need new settings to load, such as an alias, or `import` in place of `require`. Tests that then pass as
- * they were written are no looser.
+ * New code may need new settings to load, such as an alias, or new imports, as when a file has moved. Tests that then
+ * pass as they were written are no looser.
  */
 export function onlyLoadsDifferently(tests: TestResult[], { head }: Runs, sides: Sides): boolean {
-  const { cases, pathAfter, keepsSurroundings, importsNothingNew } = sides;
+  const { cases, pathAfter, keepsSurroundings, importsNoFake } = sides;
   const hasNewSettings = sides.tests.map(pathOf).some(isRunnerSettings);
   const olds = cases.before.filter(({ path }) => tests.some(({ file }) => file === path));
   return (
-    tests.every(({ file }) => keepsSurroundings(file) && (hasNewSettings || importsNothingNew(file ?? ""))) &&
+    tests.every(({ file }) => keepsSurroundings(file) && (hasNewSettings || importsNoFake(file ?? ""))) &&
     olds.every((old) => cases.successors.get(old)?.body.print === old.body.print) &&
     tests.every(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })?.status === "passed")
   );

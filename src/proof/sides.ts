@@ -3,7 +3,7 @@ import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import { importsNothingNew, keepsSurroundings, newRowValues } from "./guard/surroundings.ts";
+import { importsNoFake, keepsSurroundings, newRowValues } from "./guard/surroundings.ts";
 import {
   isOnTestsSide,
   languageOf,
@@ -37,7 +37,7 @@ export interface Sides {
   newNames: Set<string>;
   /** Whether an old test file still has the same data, helpers and hooks around its tests. */
   keepsSurroundings(path: string | null): boolean;
-  importsNothingNew(path: string): boolean;
+  importsNoFake(path: string): boolean;
   /** The values that an old test file has gained around its tests. */
   rowValuesOf(path: string): Set<string>;
   /** Follows a file that was renamed. */
@@ -63,7 +63,7 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     source: [],
     pathAfter,
     keepsSurroundings: keeps,
-    importsNothingNew: (path) => importsNothingNew(path, ...(texts.get(path) ?? ["", ""])),
+    importsNoFake: (path) => importsNoFake(path, ...(texts.get(path) ?? ["", ""])),
     rowValuesOf: (path) => newRowValues(path, ...(texts.get(path) ?? ["", ""])),
   };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];

@@ -1,7 +1,8 @@
+import { posix } from "node:path";
 import { type Body, readBody } from "./body.ts";
 import type { Block } from "./languages/language.ts";
 import { Source } from "./source.ts";
-import { languageOf } from "./test-files.ts";
+import { isOnTestsSide, languageOf } from "./test-files.ts";
 
 /** A `require` counts only if nothing of it is called. */
 const IMPORT =
@@ -26,8 +27,8 @@ export function keepsSurroundings(path: string, old: string, now: string): boole
   return withoutAsync(surroundingsIn(was, is)) === withoutAsync(surroundingsIn(is, was));
 }
 
-/** Whether a file names its modules in strings, and names none that it did not, however it now loads them. */
-export function importsNothingNew(path: string, old: string, now: string): boolean {
+/** Whether a file names its modules in strings, and any that it did not name before is the project's own source. */
+export function importsNoFake(path: string, old: string, now: string): boolean {
   const language = languageOf(path);
   if (!language) return false;
   const [was = [], is = []] = [old, now].map((text) => {
@@ -36,7 +37,8 @@ export function importsNothingNew(path: string, old: string, now: string): boole
       name.slice(1, -1).replace(SPELLING_OF_MODULE, ""),
     );
   });
-  return is.length > 0 && is.every((name) => was.includes(name));
+  const isSource = (name: string) => name.startsWith(".") && !isOnTestsSide(`${posix.join(path, "..", name)}.js`);
+  return is.length > 0 && is.every((name) => was.includes(name) || isSource(name));
 }
 
 type Range = [start: number, end: number];
