@@ -21,6 +21,7 @@ export async function boardOf(box) {
   await until(() => board.streams.stdout.endsWith("\n"));
   const { url } = JSON.parse(board.streams.stdout).data;
   return {
+    home: async () => (await fetch(url)).text(),
     page: async (task) => (await fetch(`${url}tasks/${task}`)).text(),
     press: (fields) => fetch(`${url}actions`, { method: "POST", body: new URLSearchParams(fields) }),
     rest: (task, ...standings) =>

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { connect, honestly } from "../mcp/support.js";
 import { planOf, project, sandbox, until } from "../support/sandbox.js";
 import { heldUntil, resultOf } from "../views/scenario.js";
+import { boardOf } from "./support.js";
 
 const checkpoint = (text) => ({ lines: ["**Checkpoint:**", `- [ ] ${text}`] });
 
@@ -31,6 +32,7 @@ test("what is broken, not built, only judged, noted or weak comes before the ste
     { kind: "weak", step: "step-2" },
   ]);
   expect((await box.pawl("status")).stdout).toContain("steps, 1 broken");
+  expect(await (await boardOf(box)).home()).toContain("Complete, but broken");
   expect(box.read(data.file, "/")).toMatch(
     />judged<.*It reads well.*Broken.*Not built.*Mind the cache.*Weak evidence.*id="steps"/s,
   );

@@ -52,7 +52,7 @@ export function headlineOf({ task, phase, counts }: Progress, standing: Standing
       ? `was merged into ${target} without ${missed}, which only ${branch} has`
       : `is complete and merged into ${target}${empty}`,
     complete: `is complete on ${branch}${empty}${record.pullRequest ? `, with the pull request ${record.pullRequest}` : ""}`,
-    abandoned: `was abandoned${record.following?.state === "closed" ? ", as its pull request was closed" : ""}. What had landed is on ${branch}`,
+    abandoned: `was abandoned${record.following?.state === "closed" ? ", as its pull request was closed" : ""}. What had landed was left on ${branch}`,
     "needs-you": activity.running ? `is ${doing}${done}, and needs you` : `needs you${done}`,
     running: `is ${doing}${done}`,
     waiting: `waits${first ? ` until ${new Date(first.until).toISOString()}` : ""} for an agent to be available${done}`,

@@ -61,7 +61,10 @@ export function routesOf({ workspace, begin, home }: Board): Hono {
     return homeView(
       home,
       repository,
-      views.map((view) => mapStrings({ ...view, steps: [], criteria: [], caveats: [] }, workspace.redact)),
+      views.map((view) => {
+        const caveats = view.caveats.filter(({ kind }) => kind === "broken");
+        return mapStrings({ ...view, steps: [], criteria: [], caveats }, workspace.redact);
+      }),
       items,
     );
   };
