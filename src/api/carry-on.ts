@@ -1,8 +1,9 @@
 import { whoPays } from "../agents/billing.ts";
 import type { Driver } from "../engine/driver.ts";
+import { changedSinceSeen } from "../engine/intent.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import { EXIT, type ExitCode, type Issue, usageError } from "../errors.ts";
-import type { Amendment, Intent } from "../machines/intent.ts";
+import type { Amendment } from "../machines/intent.ts";
 import { asTaskName } from "../plan/name.ts";
 import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
@@ -15,7 +16,7 @@ import { type TaskView, taskData, viewOf } from "./view.ts";
 export type Observer = Omit<Context, "workspace">;
 
 /** What a command that runs tasks was given. */
-export type Flags = RunFlags & Observer & Pick<Intent, "asSeen" | "pulled">;
+export type Flags = RunFlags & Observer & Pick<Amendment, "seenTip" | "pulled">;
 
 export interface TaskRun extends Done<TaskData> {
   kind: "task";
@@ -24,7 +25,7 @@ export interface TaskRun extends Done<TaskData> {
 
 /** What the flags say of how a task is to be run. A roadmap's pull requests move it on only if they are followed. */
 export function amendmentOf(flags: Flags): Amendment {
-  const { pr, follow, all, once = false, merge = false, agent, jobs, temporal, asSeen, resetFlags: reset } = flags;
+  const { pr, follow, all, once = false, merge = false, agent, jobs, temporal, seenTip, resetFlags: reset } = flags;
   const isFollowed = pr && (follow || all);
   if (follow && !pr) throw usageError("--follow needs --pr, as only a pull request can be followed.");
   if (once && !isFollowed) throw usageError("--once needs --pr and --follow.");
@@ -32,7 +33,7 @@ export function amendmentOf(flags: Flags): Amendment {
   // Whoever waits for a run has Pawl's own agents do it.
   const rest = { agent, jobs, temporal, squash: flags.squash, reset, pulled: flags.caller ? flags.pulled : false };
   if (pr) return { ...rest, delivery: "pr", follow: isFollowed ? { once, merge } : undefined };
-  if (merge) return { ...rest, delivery: "merge", asSeen };
+  if (merge) return { ...rest, delivery: "merge", seenTip };
   return { ...rest, off: (["merge", "pr", "follow"] as const).filter((name) => flags[name] === false) };
 }
 
@@ -92,8 +93,8 @@ export async function carryOn(
 function whyNotAsAsked({ task: { name, state, record } }: Driver, { merge, caller }: Flags) {
   if (state === "abandoned") return { code: "ABANDONED", message: `${name} was abandoned.` };
   if (!merge || caller || state !== "complete" || record.merged || record.intent.delivery !== "keep") return null;
-  const message = `Nothing was merged: ${name} changed after the merge was asked for. Look again, and then merge.`;
-  return { code: "NOT_COMPLETE", message };
+  const { code, message } = changedSinceSeen(name);
+  return { code, message };
 }
 
 export function taskRun(workspace: Workspace, { taskId }: Driver): TaskRun {

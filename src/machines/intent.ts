@@ -22,6 +22,8 @@ export interface Intent {
 /** What a command's flags say. Whatever they leave out stays as it was, unless `reset` is set. */
 export type Amendment = Partial<Intent> & {
   reset?: boolean;
+  /** The tip of the finished work that a merge is asked for. */
+  seenTip?: string;
   /** The flags that were given as false. */
   off?: ("merge" | "pr" | "follow")[];
 };
@@ -29,7 +31,8 @@ export type Amendment = Partial<Intent> & {
 export const NO_INTENT: Intent = { delivery: "keep" };
 
 /** A new delivery replaces all that belonged to the old one. */
-export function amended(intent: Intent, { reset, off = [], ...given }: Amendment): Intent {
+export function amended(intent: Intent, { reset, off = [], seenTip, ...flags }: Amendment): Intent {
+  const given = seenTip ? { ...flags, asSeen: true } : flags;
   const { asSeen: _, follow: __, ...lasting } = intent;
   const kept = given.delivery ? lasting : without(intent, off);
   const changes = Object.entries(given).filter(([, value]) => value !== undefined);

@@ -44,6 +44,17 @@ test("requests that one process makes at once all happen", async () => {
   expect(built(box, "main")).toEqual(["revise-1.txt", "revise-2.txt", "revise-3.txt", "step-3.txt"]);
 });
 
+test("a merge that starts together with a revision does not take it in", async () => {
+  const box = await finished();
+  const pawl = await open({ cwd: box.root, env: box.env });
+  onTestFinished(() => pawl.close());
+
+  await Promise.allSettled([pawl.merge("feature"), pawl.revise("feature", "Unseen")]);
+
+  expect(built(box, "main")).not.toContain("revise-1.txt");
+  expect(box.calls("coder").map(({ step }) => step)).not.toContain("revise-1");
+});
+
 test("an abandon is not overwritten by an undo that follows it, and nothing merges", async () => {
   const coder = `${WRITES}; [ $PAWL_STEP = step-1 ] || { touch "$OUT/began"; ${heldUntil("go")}; }`;
   const box = project({ plan: planOf([], [1]), coder });

@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import type { Driver } from "../../engine/driver.ts";
+import { changedSinceSeen } from "../../engine/intent.ts";
 import { PawlError } from "../../errors.ts";
 import { isOneOf, phaseOf } from "../../machines/states.ts";
 import { isSettled } from "../../run/reconcile.ts";
@@ -137,9 +138,8 @@ export const merge = command({
       const fix = phase === "abandoned" ? "" : ` Finish it with \`${finish}\`.`;
       throw new PawlError("NOT_COMPLETE", `Nothing was merged: ${viewOf(workspace, driver.taskId).headline}${fix}`);
     }
-    if (tip !== undefined && tip !== record.tip)
-      throw new PawlError("NOT_COMPLETE", `${name} has changed since you looked at it. Look again, and then merge.`);
-    const flags = { ...given, ...observer, merge: !given.pr, asSeen: !given.pr };
+    if (tip !== undefined && tip !== record.tip) throw changedSinceSeen(name);
+    const flags = { ...given, ...observer, merge: !given.pr, seenTip: record.tip };
     const options = { task: driver.task, agentless: true, ...(declared && { adjust: withoutClosingRoles }) };
     return carryOn(workspace, driver, await settingsFor(workspace, flags, options), flags, { planFile: null });
   },
