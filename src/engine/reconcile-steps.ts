@@ -2,8 +2,8 @@
 import { traitsOf } from "../machines/added-steps.ts";
 import { isFinished } from "../machines/states.ts";
 import type { StepEvent } from "../machines/step-context.ts";
-import { listEvents } from "../store/events.ts";
-import { listSteps, type StoredStep } from "../store/steps.ts";
+import { eventsOfType, listEvents } from "../store/events.ts";
+import { findStep, listSteps, type StoredStep } from "../store/steps.ts";
 import { type Build, buildsOf, undoneSteps } from "../store/undone.ts";
 import type { Driver } from "./driver.ts";
 import { type BranchCommit, type History, type Landed, withCommits } from "./history.ts";
@@ -29,9 +29,23 @@ export async function reconcileSteps(driver: Driver, history: History): Promise<
   for (const { step, commit } of undoneSteps(driver.db, driver.taskId)) {
     const there = await findBuild(seen, step, isAnywhere);
     if (!there && step.state === "completed") tell(seen, step, { type: "UNDO", commit });
-    if (there && step.state !== "completed")
-      tell(seen, step, { type: "REINSTATE", commit: there.commit, passed: there.passed });
+    if (there && step.state !== "completed") {
+      const { commit: found, passed } = there;
+      tell(seen, step, { type: "REINSTATE", commit: found, passed, isOnTarget: await isOnTarget(seen, there) });
+    }
   }
+  for (const step of backByTarget(driver))
+    if (!(await findBuild(seen, step, isAnywhere))) tell(seen, step, { type: "UNDO", commit: step.commit });
+}
+
+/** The undone steps that count as completed only because the target had their code, which a reset can take away again. */
+function backByTarget({ db, taskId, task }: Driver): Landed[] {
+  if (task.record.merged) return [];
+  const found = eventsOfType(db, taskId, "REINSTATE").filter(
+    ({ id, step, data }) =>
+      data.isOnTarget && listEvents(db, taskId, { step: step ?? "", after: id, types: ["UNDO", "RESET"] }).length === 0,
+  );
+  return withCommits(found.flatMap(({ step }) => findStep(db, taskId, step ?? "") ?? []));
 }
 
 /** Whether the target has the code of any of a step's builds. */

@@ -19,7 +19,7 @@ import { mapStrings } from "../text/redact.ts";
 import { forkPoint } from "./briefing.ts";
 import { ended, type JobContext, NOTHING } from "./context.ts";
 import { type Reviewing, runReviewersCommands } from "./reviewers-commands.ts";
-import { describeUndone } from "./undone.ts";
+import { describeRevisions, describeUndone } from "./undone.ts";
 
 export interface Briefing extends Partial<Omit<WorkOrder, "prompt" | "role">> {
   role: Role;
@@ -38,7 +38,12 @@ export async function runAgent(
   const { driver, config, host, job, handle, redact, hideKeys } = context;
   const agent = config.agents[job.agent ?? ""];
   invariant(agent, `job ${job.id} has an agent`);
-  const said = [...describeUndone(context), ...guidance, ...instructionsFor(driver.db, job.taskId, job.step)];
+  const said = [
+    ...describeUndone(context),
+    ...describeRevisions(context, job.step),
+    ...guidance,
+    ...instructionsFor(driver.db, job.taskId, job.step),
+  ];
   const instructions = config.roleInstructions[briefing.role] ?? "";
   const prompt = hideKeys(promptFor(briefing.role, { ...values, instructions, guidance: bullets(said) }, template));
   const attempt = briefing.attempt ?? 1;

@@ -1,10 +1,12 @@
 import type { Git } from "../git/git.ts";
 import { lineTest } from "../git/lines.ts";
 import { diff } from "../git/objects.ts";
+import { wordsOfRevision } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
-import type { StoredStep } from "../store/steps.ts";
+import { listAddedSteps, type StoredStep } from "../store/steps.ts";
 import { type Undone, undoneSteps } from "../store/undone.ts";
+import { clip } from "../text/clip.ts";
 import { bullets } from "../text/markdown.ts";
 import { type FileChange, type Run, readPatch } from "../text/patch.ts";
 import { some } from "../text/phrases.ts";
@@ -17,6 +19,17 @@ export function describeUndone({ driver }: Pick<JobServices, "driver">): string[
     const where = files.length > 0 ? `, which changed ${some(files, 8)}` : "";
     return `I undid ${anchor}, "${spec.title}"${where}. Do not make that change again, whatever the plan or a conflict has of it.`;
   });
+}
+
+/** What the agents of a step that is built again are told of the revisions, since its old change may go against them. */
+export function describeRevisions({ driver }: Pick<JobServices, "driver">, anchor: string | null): string[] {
+  if (anchor === null || !driver.step(anchor).record.undone) return [];
+  return listAddedSteps(driver.db, driver.taskId, "revise")
+    .filter(({ state }) => state === "completed")
+    .map(
+      ({ spec }) =>
+        `What I asked for in ${spec.anchor} must still hold once this step is back: ${clip(wordsOfRevision(spec), 2000)}`,
+    );
 }
 
 /** Holds a change that brings back most of the lines that an undone step added, or deletes a file that it deleted. */

@@ -44,14 +44,20 @@ export function traitsOf({ added }: { added?: Added }) {
 /** What a person asks for. If it is made of `comments`, `text` holds them too. */
 export type Revision = Pick<AddedStep, "comments"> & { text: string };
 
+const REVISION_INTRO = "A person has looked at the work and asks for this change. It outranks the plan.";
+
+/** What the person said, from the text of the step that it became. */
+export function wordsOfRevision({ body }: Pick<Step, "body">): string {
+  return body.split(REVISION_INTRO).at(-1)?.trim() ?? "";
+}
+
 /** The step that `pawl revise` adds. */
 export function revisionStep({ text: words, comments }: Revision): AddedStep {
   const [firstLine = ""] = words.split("\n");
-  const intro = "A person has looked at the work and asks for this change. It outranks the plan.";
   return {
     kind: "revise",
     title: oneLine(firstLine, 72),
-    brief: `${intro}\n\n${words}`,
+    brief: `${REVISION_INTRO}\n\n${words}`,
     firstLine,
     comments,
     checks: [],

@@ -495,6 +495,36 @@ test("an agent that asks for a task's next job is told what git has", async () =
   expect(await call("next_work", { slug: "feature" })).toMatchObject({ merged: false });
 });
 
+test("the agents of a step that is brought back are told of the revisions since", async () => {
+  const box = await finished();
+  await box.pawl("revise", "feature", "Drop the debug file");
+  await box.pawl("run", "feature");
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("retry", "feature", "--step", "3");
+
+  await box.pawl("run", "feature");
+
+  for (const role of ["coder", "reviewer"])
+    expect(box.prompt(role, "step-3", box.calls(role).findLast(({ step }) => step === "step-3").attempt)).toContain(
+      "must still hold once this step is back: Drop the debug file",
+    );
+});
+
+test("a step is undone again when a reset takes it off the target, where it had come by mistake", async () => {
+  const box = await finished();
+  const [main, old] = ["main", "pawl/feature"].map((name) => box.git("rev-parse", name));
+  await box.pawl("undo", "feature", "--step", "2");
+  await box.pawl("run", "feature");
+  box.git("merge", "--quiet", "--ff-only", old);
+  expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("completed");
+
+  box.git("reset", "--quiet", "--hard", main);
+
+  expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("skipped");
+  expect(statuses(await box.json("merge", "feature"))["step-2"]).toBe("skipped");
+  expect(built(box, "main")).toEqual(["step-1.txt", "step-3.txt"]);
+});
+
 test("a change that repeats an undone deletion is held", async () => {
   const coder = `${WRITES}; case $PAWL_STEP in step-3|revise-1) rm old.md "$PAWL_STEP.txt";; esac`;
   const box = await finished({ files: { "old.md": "old\n" }, coder });
