@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { open } from "pawl";
 import { expect, onTestFinished, test } from "vitest";
 import { Database } from "../../src/store/database.ts";
@@ -44,15 +44,18 @@ test("requests that one process makes at once all happen", async () => {
   expect(built(box, "main")).toEqual(["revise-1.txt", "revise-2.txt", "revise-3.txt", "step-3.txt"]);
 });
 
-test("a merge that starts together with a revision does not take it in", async () => {
+test("a merge does not take in a revision that comes while it is still starting", async () => {
   const box = await finished();
-  const pawl = await open({ cwd: box.root, env: box.env });
-  onTestFinished(() => pawl.close());
+  const hold = `case "$*" in *gpgsign*) touch "${box.out}/began"; OUT="${box.out}"; ${heldUntil("go")};; esac`;
+  const slow = box.script("git", `${hold}; exec "${box.bin}/git" "$@"`, join(box.out, "slow"));
+  const merge = box.start(["merge", "feature", "--json"], { env: { PATH: `${dirname(slow)}:${box.env.PATH}` } });
+  await box.signal("began");
 
-  await Promise.allSettled([pawl.merge("feature"), pawl.revise("feature", "Unseen")]);
+  await box.pawl("revise", "feature", "Unseen");
+  release(box, "go");
 
-  expect(built(box, "main")).not.toContain("revise-1.txt");
-  expect(box.calls("coder").map(({ step }) => step)).not.toContain("revise-1");
+  expect(await merge.done).toMatchObject({ code: 1, issues: [{ code: "NOT_COMPLETE" }] });
+  expect(built(box, "main")).toEqual([]);
 });
 
 test("an abandon is not overwritten by an undo that follows it, and nothing merges", async () => {
