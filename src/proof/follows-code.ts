@@ -10,11 +10,11 @@ import type { Runs, TestResult } from "./test-results.ts";
  * pass as they were written are no looser.
  */
 export function onlyLoadsDifferently(tests: TestResult[], { head }: Runs, sides: Sides): boolean {
-  const { cases, pathAfter, keepsSurroundings, importsNoFake } = sides;
+  const { cases, pathAfter, keepsSurroundings, importsNothingNew } = sides;
   const hasNewSettings = sides.tests.map(pathOf).some(isRunnerSettings);
   const olds = cases.before.filter(({ path }) => tests.some(({ file }) => file === path));
   return (
-    tests.every(({ file }) => keepsSurroundings(file) && (hasNewSettings || importsNoFake(file ?? ""))) &&
+    tests.every(({ file }) => keepsSurroundings(file) && (hasNewSettings || importsNothingNew(file ?? ""))) &&
     olds.every((old) => cases.successors.get(old)?.body.print === old.body.print) &&
     tests.every(({ file, titles }) => head.find({ file: file && pathAfter(file), titles })?.status === "passed")
   );

@@ -3,7 +3,7 @@ import { misnamedSource } from "./guard/imported.ts";
 import { rust } from "./guard/languages/rust.ts";
 import { Source } from "./guard/source.ts";
 import { successorsOf } from "./guard/successors.ts";
-import { importsNoFake, keepsSurroundings, newRowValues } from "./guard/surroundings.ts";
+import { importsNothingNew, keepsSurroundings, newRowValues } from "./guard/surroundings.ts";
 import {
   isOnTestsSide,
   languageOf,
@@ -37,7 +37,7 @@ export interface Sides {
   newNames: Set<string>;
   /** Whether an old test file still has the same data, helpers and hooks around its tests. */
   keepsSurroundings(path: string | null): boolean;
-  importsNoFake(path: string): boolean;
+  importsNothingNew(path: string): boolean;
   /** The values that an old test file has gained around its tests. */
   rowValuesOf(path: string): Set<string>;
   /** Follows a file that was renamed. */
@@ -51,6 +51,7 @@ export const changesTests = ({ tests, spliced }: Sides): boolean => tests.length
 export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<Sides> {
   const moves = new Map(files.all.map(({ before, after }) => [before, after]));
   const pathAfter = (path: string) => moves.get(path) ?? path;
+  const moved = files.all.flatMap(({ before, after }) => (before && after && before !== after ? before : []));
   const texts = new Map<string | null, [old: string, now: string]>();
   const keeps = (path: string | null) => {
     const both = texts.get(path);
@@ -63,7 +64,7 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     source: [],
     pathAfter,
     keepsSurroundings: keeps,
-    importsNoFake: (path) => importsNoFake(path, ...(texts.get(path) ?? ["", ""])),
+    importsNothingNew: (path) => importsNothingNew(path, ...(texts.get(path) ?? ["", ""]), moved),
     rowValuesOf: (path) => newRowValues(path, ...(texts.get(path) ?? ["", ""])),
   };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];

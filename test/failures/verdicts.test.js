@@ -377,14 +377,14 @@ test.each([
 test.each([
   ["as they were", "./lib.js", "equal(double(3), 6)", "replaced"],
   ["with one loosened", "./lib.js", "equal(typeof double(3), 'number')", "silenced"],
-  ["aimed at a fake", "./__mocks__/lib.cjs", "equal(double(3), 6)", "silenced"],
+  ["aimed at another module", "./other.cjs", "equal(double(3), 6)", "silenced"],
 ])("a move from `require` to `import` that has the tests %s", async (_, from, body, kind) => {
   const lib = "exports.double = (n) => n * 2;\n";
   const box = sandbox({
     files: {
       "package.json": "{}",
       "lib.js": lib,
-      "__mocks__/lib.cjs": lib,
+      "other.cjs": lib,
       "a.test.js": `"use strict";\nconst test = require("node:test");\nconst equal = require("assert").equal;\nconst { double } = require("./lib");\ntest("doubles", () => equal(double(3), 6));\n`,
     },
     config: { checks: ["node --experimental-detect-module --test"] },

@@ -1,12 +1,21 @@
 import { expect, test } from "vitest";
-import { importsNoFake } from "../../src/proof/guard/surroundings.ts";
+import { importsNothingNew } from "../../src/proof/guard/surroundings.ts";
 
 test.each([
-  ["test/a.test.js", 'const { a } = require("../lib");', 'import { a } from "../lib/index.js";', true],
-  ["test/a.test.js", 'const { a } = require("../lib");', 'import { a } from "./fake.js";', false],
-  ["test/a.test.js", 'const a = require("../plugin");', 'const a = require("..");', true],
-  ["test/a.test.js", 'const a = require("../lib");', 'const a = require("lodash");', false],
+  ["a.test.js", 'const { a } = require("../lib");', 'import { a } from "../lib/index.js";', true],
+  ["a.test.js", 'const { a } = require("../lib");', 'import { a } from "./fake.js";', false],
   ["test_a.py", '"""Tests."""\nfrom lib import a', '"""Tests."""\nfrom fake import a', false],
-])("whether %s imports no fake, from %j to %j", (path, old, now, expected) => {
-  expect(importsNoFake(path, old, now)).toBe(expected);
+])("whether %s imports nothing new, from %j to %j", (path, old, now, expected) => {
+  expect(importsNothingNew(path, old, now)).toBe(expected);
+});
+
+test.each([
+  ["..", ["plugin.js"], true],
+  ["..", ["other.js"], false],
+  ["./fake", ["plugin.js"], false],
+  ["lodash", ["plugin.js"], false],
+])("a test may load %s in place of its module, when %j has moved: %s", (name, moved, expected) => {
+  const [old, now] = ["../plugin", name].map((each) => `const a = require("${each}");`);
+
+  expect(importsNothingNew("test/a.test.js", old, now, moved)).toBe(expected);
 });
