@@ -117,8 +117,8 @@ function frontMatterEnd(lines: Line[]): number {
   const marker = lines[0]?.text;
   if (marker !== "---" && marker !== "+++") return 0;
   const close = findLine(lines, 1, (line) => line.text === marker && line.indent === 0);
-  // After a blank line the marker may be a rule, so then all must be keys.
-  const keys = lines[1]?.text ? lines.slice(1, 2) : lines.slice(1, close).filter(({ text }) => text);
+  // After a blank line the marker may be a rule, so then all must be keys, or be indented below one.
+  const keys = lines[1]?.text ? lines.slice(1, 2) : lines.slice(1, close).filter(({ text, indent }) => text && !indent);
   return close < lines.length && keys.every(({ text }) => /^[\w-]+ ?[:=]/.test(text)) ? close + 1 : 0;
 }
 

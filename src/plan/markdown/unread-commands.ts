@@ -22,7 +22,7 @@ export function unreadCommands(document: Document, from: number, end: number, ch
     // "Expected:" belongs to the command before it, and begins no new part.
     if (!name.startsWith("expected")) label = name;
     const own = line.box?.text ?? line.text.replace(BULLET, "");
-    const labels = `${label} ${LEAD.exec(own)?.[0] ?? ""}`;
+    const labels = `${name} ${LEAD.exec(own)?.[0] ?? ""}`;
     const texts = line.fence ? unboxedItems(document, line, from + offset, label).map(({ text }) => text) : [own];
     if (/manual/i.test(labels)) return [];
     return texts
