@@ -35,6 +35,7 @@ export interface History {
   /** Since the task's base, newest first. */
   commits(): Promise<BranchCommit[]>;
   isOnBranch(commit: string): Promise<boolean>;
+  targetTip(): Promise<string | null>;
   /** By a merge, a squash or a rebase. */
   isOnTarget(commit: string): Promise<boolean>;
   /** Whether the one or the other has gained this one commit's change, with or without the commits before it. */
@@ -93,11 +94,13 @@ export class GitHistory implements History {
     return isAncestor(this.repository.git, commit, this.driver.task.record.tip);
   }
 
+  targetTip(): Promise<string | null> {
+    return tipOf(this.repository.git, this.driver.task.target);
+  }
+
   async isOnTarget(commit: string): Promise<boolean> {
-    const { git } = this.repository;
-    const { target, plan } = this.driver.task;
-    const at = await tipOf(git, target);
-    return at !== null && isMergedInto(git, commit, at, plan.path);
+    const at = await this.targetTip();
+    return at !== null && isMergedInto(this.repository.git, commit, at, this.driver.task.plan.path);
   }
 
   async isPicked(commit: string, onto: "branch" | "target"): Promise<boolean> {

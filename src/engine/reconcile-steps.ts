@@ -29,23 +29,26 @@ export async function reconcileSteps(driver: Driver, history: History): Promise<
   for (const { step, commit } of undoneSteps(driver.db, driver.taskId)) {
     const there = await findBuild(seen, step, isAnywhere);
     if (!there && step.state === "completed") tell(seen, step, { type: "UNDO", commit });
-    if (there && step.state !== "completed") {
-      const { commit: found, passed } = there;
-      tell(seen, step, { type: "REINSTATE", commit: found, passed, isOnTarget: await isOnTarget(seen, there) });
-    }
+    if (there && step.state !== "completed") await reinstate(seen, step, there);
   }
-  for (const step of backByTarget(driver))
-    if (!(await findBuild(seen, step, isAnywhere))) tell(seen, step, { type: "UNDO", commit: step.commit });
+  await followResets(seen);
 }
 
-/** The undone steps that count as completed only because the target had their code, which a reset can take away again. */
-function backByTarget({ db, taskId, task }: Driver): Landed[] {
-  if (task.record.merged) return [];
-  const found = eventsOfType(db, taskId, "REINSTATE").filter(
-    ({ id, step, data }) =>
-      data.isOnTarget && listEvents(db, taskId, { step: step ?? "", after: id, types: ["UNDO", "RESET"] }).length === 0,
-  );
-  return withCommits(found.flatMap(({ step }) => findStep(db, taskId, step ?? "") ?? []));
+async function reinstate(seen: Seen, step: StoredStep, build: Build): Promise<void> {
+  const targetTip = ((await isOnTarget(seen, build)) && (await seen.history.targetTip())) || undefined;
+  tell(seen, step, { type: "REINSTATE", commit: build.commit, passed: build.passed, targetTip });
+}
+
+/** A step that came back only because the target had its code is undone again if the target is reset to before that. */
+async function followResets(seen: Seen): Promise<void> {
+  const { db, taskId, task } = seen.driver;
+  for (const { id, step: anchor, data } of task.record.merged ? [] : eventsOfType(db, taskId, "REINSTATE")) {
+    const step = anchor && findStep(db, taskId, anchor);
+    if (!step || !data.targetTip) continue;
+    const isOutdated = listEvents(db, taskId, { step: anchor, after: id, types: ["UNDO", "RESET"] }).length > 0;
+    if (isOutdated || (await seen.history.isOnTarget(data.targetTip))) continue;
+    if (!(await findBuild(seen, step, isAnywhere))) tell(seen, step, { type: "UNDO", commit: data.commit });
+  }
 }
 
 /** Whether the target has the code of any of a step's builds. */

@@ -21,15 +21,15 @@ export function describeUndone({ driver }: Pick<JobServices, "driver">): string[
   });
 }
 
-/** What the agents of a step that is built again are told of the revisions, since its old change may go against them. */
+/** What the agents of a step that is built again are told of the revisions after it, which its old change may go against. */
 export function describeRevisions({ driver }: Pick<JobServices, "driver">, anchor: string | null): string[] {
   if (anchor === null || !driver.step(anchor).record.undone) return [];
-  return listAddedSteps(driver.db, driver.taskId, "revise")
+  const revisions = listAddedSteps(driver.db, driver.taskId, "revise");
+  const lead = "It must still hold once this step is back, unless I changed my mind in a later revision";
+  return revisions
+    .slice(revisions.findIndex((each) => each.anchor === anchor) + 1)
     .filter(({ state }) => state === "completed")
-    .map(
-      ({ spec }) =>
-        `What I asked for in ${spec.anchor} must still hold once this step is back: ${clip(wordsOfRevision(spec), 2000)}`,
-    );
+    .map(({ spec }) => `I asked for this in ${spec.anchor}. ${lead}: ${clip(wordsOfRevision(spec), 2000)}`);
 }
 
 /** Holds a change that brings back most of the lines that an undone step added, or deletes a file that it deleted. */

@@ -506,8 +506,33 @@ test("the agents of a step that is brought back are told of the revisions since"
 
   for (const role of ["coder", "reviewer"])
     expect(box.prompt(role, "step-3", box.calls(role).findLast(({ step }) => step === "step-3").attempt)).toContain(
-      "must still hold once this step is back: Drop the debug file",
+      "unless I changed my mind in a later revision: Drop the debug file",
     );
+});
+
+test("a revision that is brought back is not held to the earlier one that it overrode", async () => {
+  const box = await finished();
+  for (const colour of ["blue", "red"]) await box.pawl("revise", "feature", `Make it ${colour}`);
+  await box.pawl("run", "feature");
+  await box.pawl("undo", "feature", "--step", "revise-2");
+  await box.pawl("retry", "feature", "--step", "revise-2");
+
+  await box.pawl("run", "feature");
+
+  const prompt = box.prompt("coder", "revise-2", box.calls("coder").at(-1).attempt);
+  expect(prompt).toContain("a person undid it");
+  expect(prompt).not.toContain("must still hold");
+});
+
+test("an undone step that a person put on the target stays completed when they edit it there", async () => {
+  const box = await finished();
+  await box.pawl("undo", "feature", "--step", "2");
+  box.commit({ "step-2.txt": "step-2\n" });
+  expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("completed");
+
+  box.commit({ "step-2.txt": "edited\n" });
+
+  expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("completed");
 });
 
 test("a step is undone again when a reset takes it off the target, where it had come by mistake", async () => {
