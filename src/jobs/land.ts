@@ -29,6 +29,8 @@ interface Waiting {
   /** What must pass when it lands, beside the configured checks. */
   commands: Command[];
   ticks: Tick[];
+  /** A revision gets no commit if an undo has left it nothing to change. */
+  isRevision?: boolean;
 }
 
 type Top = Pick<Work, "commit" | "tree">;
@@ -56,7 +58,8 @@ async function waitingFor(services: JobServices, job: Job): Promise<Waiting> {
   const commands = (await ownCommands(services, { spec, record })).filter(
     (command) => !waived.includes(labelOf(command)),
   );
-  return { job, work: record.work, merge: traitsOf(spec).merge, commands, ticks: [tickOf(spec)] };
+  const { merge, kind } = traitsOf(spec);
+  return { job, work: record.work, merge, commands, ticks: [tickOf(spec)], isRevision: kind === "revise" };
 }
 
 function bounce({ job }: Waiting, setback: Setback): Outcome {
@@ -132,7 +135,7 @@ async function checkLanding(context: JobContext, top: Top, queue: Waiting[]) {
 /** One commit, made again on `onto`. Null if it has nothing to commit. */
 async function replay(
   services: JobServices,
-  { work, merge, ticks }: Waiting,
+  { work, merge, ticks, isRevision }: Waiting,
   onto: string,
 ): Promise<Top | { conflicts: string[] } | null> {
   const {
@@ -149,6 +152,7 @@ async function replay(
           ticks,
         });
   if (conflicts.length > 0) return { conflicts };
+  if (isRevision && tree === (await treeOf(git, onto))) return null;
   const parents = merge ? [onto, merge] : [onto];
   return { tree, commit: await commitTree(git, { ...(await readCommit(git, work.commit)), tree, parents, sign }) };
 }

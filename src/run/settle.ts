@@ -10,7 +10,7 @@ import { addInstruction } from "../store/instructions.ts";
 import { openJobs, setWaiting } from "../store/jobs.ts";
 import { undoneByName } from "../store/requests.ts";
 import { spendingOf } from "../store/spending.ts";
-import { linkSteps, type StoredStep, withDependants } from "../store/steps.ts";
+import { linkSteps, listAddedSteps, type StoredStep, withDependants } from "../store/steps.ts";
 import { isOver, setOnTask } from "../store/tasks.ts";
 import { type Undone, undoneSteps } from "../store/undone.ts";
 import { commandFor, reviseHint } from "../text/commands.ts";
@@ -90,10 +90,19 @@ function reinstate(driver: Driver, step: string): string[] {
     if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
     else driver.toStep(anchor, { type: "RESET" });
   }
+  const isRebuilt = back.some((anchor) => driver.step(anchor).state === "pending");
+  const redone = isRebuilt ? listAddedSteps(db, taskId, "revise").filter(hasLostItsGround) : [];
+  for (const { anchor } of redone) driver.toStep(anchor, { type: "RESET" });
   linkSteps(db, taskId);
   if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
     driver.toTask({ type: "REOPEN" });
-  return back;
+  return [...back, ...redone.map(({ anchor }) => anchor)];
+}
+
+/** A revision of undone work no longer fits, or is left with no change. It is made again once that work is back. */
+function hasLostItsGround({ state, record }: StoredStep): boolean {
+  if (!record.isReplayed || state === "skipped") return false;
+  return state === "completed" ? !record.completion?.commit : record.conflicted || record.setback !== null;
 }
 
 /** A step, with the undone steps that it needs and those that were undone only because they need it. */
@@ -136,6 +145,10 @@ function pick(driver: Driver, { option, step, id }: Settling): Decision {
   const [decision, ...others] = own.length > 0 ? own.slice(0, 1) : open;
   if (!decision && id !== undefined && openDecisions(driver.db, driver.taskId).length > 0)
     throw new PawlError("NO_DECISION", `That decision is no longer open. Look at what ${name} asks now.`);
+  if (!decision && isOver(driver.task)) {
+    const end = driver.task.record.merged ? `is merged. ${reviseHint(name)}` : "was abandoned.";
+    throw new PawlError("NO_DECISION", `No decision is open: ${name} ${end}`);
+  }
   if (!decision) {
     const isDone = driver.task.state === "complete" || (anchor && driver.step(anchor).state === "completed");
     const next = isDone ? reviseHint(name) : `See \`pawl status ${shellWord(name)}\`.`;

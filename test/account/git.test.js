@@ -510,6 +510,28 @@ test("the agents of a step that is brought back are told of the revisions since"
     );
 });
 
+test.each([
+  ["with no change", "rm debug.txt"],
+  ["in conflict", "rm debug.txt; echo tidy > step-3.txt"],
+])("a revision that an undo leaves %s is made again after the step that comes back", async (_, revise) => {
+  const coder = `case $PAWL_STEP in revise-1) ${revise};; step-3) ${WRITES}; echo on > debug.txt;; *) ${WRITES};; esac`;
+  const box = await finished({ coder });
+  await box.pawl("revise", "feature", "Drop the debug file");
+  await box.pawl("run", "feature");
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("retry", "feature", "--step", "3");
+
+  expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
+
+  expect(
+    box
+      .calls("coder")
+      .slice(-2)
+      .map(({ step }) => step),
+  ).toEqual(["step-3", "revise-1"]);
+  expect(built(box, "main")).toEqual(["step-1.txt", "step-2.txt", "step-3.txt"]);
+});
+
 test("a revision that is brought back is not held to the earlier one that it overrode", async () => {
   const box = await finished();
   for (const colour of ["blue", "red"]) await box.pawl("revise", "feature", `Make it ${colour}`);
