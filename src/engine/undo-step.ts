@@ -31,7 +31,7 @@ export async function requireUndoable(driver: Driver, history: History, given: s
   if (reverts)
     throw refuse(`${anchor} is itself an undo. To take it back: pawl retry ${name} --step ${reverts.anchor}`);
   if (state !== "completed" && !record.isReplayed)
-    throw refuse(`${anchor} has not landed. To leave it out: pawl run ${name} --skip ${anchor}`);
+    throw refuse(`${anchor} has not landed. To leave it out, once no run is going: pawl run ${name} --skip ${anchor}`);
   if (merge || (record.completion?.how === "declared" && !record.completion.commit))
     throw refuse(`${anchor} has no commit of its own. ${byRevising}`);
   if (undoneSteps(db, taskId).some(({ step }) => step.anchor === anchor))
