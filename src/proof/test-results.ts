@@ -56,7 +56,11 @@ export class TestResults {
   readonly #byKey = new Map<string, TestResult>();
   readonly #byFile: Map<string | null, TestResult[]>;
 
-  constructor(runs: readonly CommandRun[]) {
+  /** `leftOut` are the test files that were taken out of the tree. */
+  constructor(
+    runs: readonly CommandRun[],
+    private readonly leftOut: readonly string[] = [],
+  ) {
     this.runs = runs;
     for (const test of runs.flatMap(({ report }) => report?.tests ?? [])) {
       const twin = this.find(test);
@@ -91,23 +95,16 @@ export class TestResults {
 
   isBroken(file: string | null): boolean {
     if (this.find({ file, titles: [] })?.status === "failed") return true;
+    if (file !== null && this.leftOut.includes(file)) return false;
     // A compiler that stops the command before any test runs names the file that it refuses.
     const names = ({ passed, output }: CommandRun) => !passed && output.includes(posix.basename(file ?? "\0"));
     return this.inFile(file).length === 0 && this.runs.some(names);
   }
 
   and(tests: TestResult[]): TestResults {
-    return new TestResults([
-      ...this.runs,
-      {
-        label: "",
-        passed: true,
-        output: "",
-        ending: "",
-        durationMs: 0,
-        report: { tests, extensions: [], unexecuted: {} },
-      },
-    ]);
+    const report = { tests, extensions: [], unexecuted: {} };
+    const run = { label: "", passed: true, output: "", ending: "", durationMs: 0, report };
+    return new TestResults([...this.runs, run], this.leftOut);
   }
 }
 

@@ -417,3 +417,18 @@ test("a new test that hangs on the old code is stopped long before a job would b
     notes: [expect.stringMatching(/timed out after [\d.]+s with the new tests on the old code/)],
   });
 });
+
+test("a test file is not taken for another of its name that fails", async () => {
+  const [one, two] = ["1", "2"].map((value) => ({
+    "index.js": `module.exports = ${value};\n`,
+    "index.test.js": testsOf({ works: `require("./index.js") === ${value}` }),
+  }));
+  const within = (folder, files) =>
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
+  const box = sandbox({ files: { ...within("a", one), ...within("b", one) }, config: { checks: ["node --test"] } });
+
+  box.write(within("c", two));
+  expect((await box.json("prove")).data.summary).toContain("c/index.test.js");
+  box.write(within("b", two));
+  expect((await box.json("prove")).data.findings).toMatchObject([{ kind: "replaced", file: "b/index.test.js" }]);
+});

@@ -109,7 +109,7 @@ export class ProofRuns {
     const known = this.#crossed.get(key);
     const limitMs = pairing === "newTestsOnOldCode" ? this.#limitOnOldCode(commands) : undefined;
     const run = () => this.#run(commit, commands, PURPOSES[pairing], limitMs);
-    const results = (!afresh && known) || new TestResults(await run());
+    const results = (!afresh && known) || new TestResults(await run(), leftOut);
     this.#crossed.set(key, results);
     for (const label of changedVerdicts(known, results.runs)) this.unsteady.add(label);
     if (results.runs.some(({ timedOut }) => timedOut)) return results;
