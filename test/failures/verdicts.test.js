@@ -421,7 +421,7 @@ test("a new test that hangs on the old code is stopped long before a job would b
 test("a test file is not taken for another of its name that fails", async () => {
   const [one, two] = ["1", "2"].map((value) => ({
     "index.js": `module.exports = ${value};\n`,
-    "index.test.js": testsOf({ works: `require("./index.js") === ${value}` }),
+    "index.test.js": `const value = require("./index.js");\n${testsOf({ works: `value === ${value}` })}`,
   }));
   const within = (folder, files) =>
     Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
