@@ -51,7 +51,7 @@ export const changesTests = ({ tests, spliced }: Sides): boolean => tests.length
 export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<Sides> {
   const moves = new Map(files.all.map(({ before, after }) => [before, after]));
   const pathAfter = (path: string) => moves.get(path) ?? path;
-  const moved = files.all.flatMap(({ before, after }) => (before && after && before !== after ? before : []));
+  const gone = files.all.flatMap(({ before, after }) => (before && before !== after ? before : []));
   const texts = new Map<string | null, [old: string, now: string]>();
   const keeps = (path: string | null) => {
     const both = texts.get(path);
@@ -64,7 +64,7 @@ export async function sidesOf(files: ChangedFiles, head?: TestResults): Promise<
     source: [],
     pathAfter,
     keepsSurroundings: keeps,
-    importsNothingNew: (path) => importsNothingNew(path, ...(texts.get(path) ?? ["", ""]), moved),
+    importsNothingNew: (path) => importsNothingNew(path, ...(texts.get(path) ?? ["", ""]), gone),
     rowValuesOf: (path) => newRowValues(path, ...(texts.get(path) ?? ["", ""])),
   };
   const [before, after]: [TestCase[][], TestCase[][]] = [[], []];

@@ -14,8 +14,8 @@ test.each([
   ["..", ["other.js"], false],
   ["./fake", ["plugin.js"], false],
   ["lodash", ["plugin.js"], false],
-])("a test may load %s in place of its module, when %j has moved: %s", (name, moved, expected) => {
+])("a test may load %s in place of its module, when %j is gone: %s", (name, gone, expected) => {
   const [old, now] = ["../plugin", name].map((each) => `const a = require("${each}");`);
 
-  expect(importsNothingNew("test/a.test.js", old, now, moved)).toBe(expected);
+  expect(importsNothingNew("test/a.test.js", old, now, gone)).toBe(expected);
 });

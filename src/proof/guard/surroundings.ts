@@ -27,8 +27,8 @@ export function keepsSurroundings(path: string, old: string, now: string): boole
   return withoutAsync(surroundingsIn(was, is)) === withoutAsync(surroundingsIn(is, was));
 }
 
-/** Whether a file names its modules in strings, and names no new one, unless one of its old ones is among the `moved` files. */
-export function importsNothingNew(path: string, old: string, now: string, moved: string[] = []): boolean {
+/** Whether a file names its modules in strings, and names no new one, unless one of its old ones is among the files that are `gone`. */
+export function importsNothingNew(path: string, old: string, now: string, gone: string[] = []): boolean {
   const language = languageOf(path);
   if (!language) return false;
   const [was = [], is = []] = [old, now].map((text) => {
@@ -38,9 +38,9 @@ export function importsNothingNew(path: string, old: string, now: string, moved:
     );
   });
   const pathOf = (name: string) => (name.startsWith(".") ? posix.join(path, "..", name) : null);
-  const hasMoved = was.some((name) => moved.some((file) => file.replace(SPELLING_OF_MODULE, "") === pathOf(name)));
+  const hasLostOne = was.some((name) => gone.some((file) => file.replace(SPELLING_OF_MODULE, "") === pathOf(name)));
   const isSource = (name: string) => pathOf(name) !== null && !isOnTestsSide(`${pathOf(name)}.js`);
-  return is.length > 0 && is.every((name) => was.includes(name) || (hasMoved && isSource(name)));
+  return is.length > 0 && is.every((name) => was.includes(name) || (hasLostOne && isSource(name)));
 }
 
 type Range = [start: number, end: number];
