@@ -31,23 +31,23 @@ export async function reconcileSteps(driver: Driver, history: History): Promise<
     if (!there && step.state === "completed") tell(seen, step, { type: "UNDO", commit });
     if (there && step.state !== "completed") await reinstate(seen, step, there);
   }
-  await followResets(seen);
+  await followTarget(seen);
 }
 
 async function reinstate(seen: Seen, step: StoredStep, build: Build): Promise<void> {
-  const targetTip = ((await isOnTarget(seen, build)) && (await seen.history.targetTip())) || undefined;
-  tell(seen, step, { type: "REINSTATE", commit: build.commit, passed: build.passed, targetTip });
+  const { commit, passed } = build;
+  tell(seen, step, { type: "REINSTATE", commit, passed, isOnTarget: await isOnTarget(seen, build) });
 }
 
-/** A step that came back only because the target had its code is undone again if the target is reset to before that. */
-async function followResets(seen: Seen): Promise<void> {
+/** A step that came back because the target had its code is undone again once none of that is left, as after a reset. */
+async function followTarget(seen: Seen): Promise<void> {
   const { db, taskId, task } = seen.driver;
   for (const { id, step: anchor, data } of task.record.merged ? [] : eventsOfType(db, taskId, "REINSTATE")) {
-    const step = anchor && findStep(db, taskId, anchor);
-    if (!step || !data.targetTip) continue;
-    const isOutdated = listEvents(db, taskId, { step: anchor, after: id, types: ["UNDO", "RESET"] }).length > 0;
-    if (isOutdated || (await seen.history.isOnTarget(data.targetTip))) continue;
-    if (!(await findBuild(seen, step, isAnywhere))) tell(seen, step, { type: "UNDO", commit: data.commit });
+    const step = anchor && data.isOnTarget && findStep(db, taskId, anchor);
+    if (!step || listEvents(db, taskId, { step: anchor, after: id, types: ["UNDO", "RESET"] }).length > 0) continue;
+    const at = await seen.history.targetTip();
+    const isGone = at && (await seen.history.isTakenOut(data.commit, at));
+    if (isGone && !(await findBuild(seen, step, isAnywhere))) tell(seen, step, { type: "UNDO", commit: data.commit });
   }
 }
 

@@ -29,7 +29,7 @@ interface Waiting {
   /** What must pass when it lands, beside the configured checks. */
   commands: Command[];
   ticks: Tick[];
-  /** A revision gets no commit if an undo has left it nothing to change. */
+  /** A revision gets no commit if it has nothing left to change, as after an undo. */
   isRevision?: boolean;
 }
 

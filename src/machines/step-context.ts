@@ -129,8 +129,8 @@ export type StepEvent =
   | { type: "START" }
   | { type: "SKIP" }
   | { type: "UNDO"; commit: string | null }
-  /** It was undone, and its code is on the branch or on the target all the same. `targetTip` is set if the target has it. */
-  | { type: "REINSTATE"; commit: string; passed: string[]; targetTip?: string }
+  /** It was undone, and its code is on the branch or on the target all the same. */
+  | { type: "REINSTATE"; commit: string; passed: string[]; isOnTarget?: boolean }
   /** A person amended or rebased its commit. */
   | { type: "REWRITTEN"; commit: string }
   /** This commit is to land with no agent, unless it conflicts or fails the checks. */

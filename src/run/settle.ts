@@ -90,8 +90,10 @@ function reinstate(driver: Driver, step: string): string[] {
     if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
     else driver.toStep(anchor, { type: "RESET" });
   }
-  const isRebuilt = back.some((anchor) => driver.step(anchor).state === "pending");
-  const redone = isRebuilt ? listAddedSteps(db, taskId, "revise").filter(hasLostItsGround) : [];
+  const redone = revisionsOf(
+    back.map((anchor) => driver.step(anchor)),
+    listAddedSteps(db, taskId, "revise"),
+  );
   for (const { anchor } of redone) driver.toStep(anchor, { type: "RESET" });
   linkSteps(db, taskId);
   if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
@@ -99,10 +101,32 @@ function reinstate(driver: Driver, step: string): string[] {
   return [...back, ...redone.map(({ anchor }) => anchor)];
 }
 
-/** A revision of undone work no longer fits, or is left with no change. It is made again once that work is back. */
-function hasLostItsGround({ state, record }: StoredStep): boolean {
-  if (!record.isReplayed || state === "skipped") return false;
-  return state === "completed" ? !record.completion?.commit : record.conflicted || record.setback !== null;
+/**
+ * The revisions that are to be made again once these steps are rebuilt. Each changed one of their files, and was left
+ * empty or in conflict by the undo. One whose files a later revision has changed is not, as that would take it back.
+ */
+function revisionsOf(back: StoredStep[], revisions: StoredStep[]): StoredStep[] {
+  const filesOf = ({ record }: StoredStep) => (record.undone?.was ?? record).work?.files ?? [];
+  const overlaps = (one: StoredStep, others: StoredStep[]) =>
+    others.flatMap(filesOf).some((file) => filesOf(one).includes(file));
+  const rebuilt = back.filter(({ state }) => state === "pending");
+  return revisions.filter((revision, index) => {
+    const { state, record } = revision;
+    const later = revisions.slice(index + 1);
+    const isAdrift = state === "completed" ? !record.completion?.commit : record.conflicted || record.setback !== null;
+    return (
+      record.isReplayed &&
+      isAdrift &&
+      overlaps(
+        revision,
+        rebuilt.filter(({ anchor }) => !later.some((each) => each.anchor === anchor)),
+      ) &&
+      !overlaps(
+        revision,
+        later.filter((each) => each.record.completion?.commit),
+      )
+    );
+  });
 }
 
 /** A step, with the undone steps that it needs and those that were undone only because they need it. */

@@ -532,6 +532,23 @@ test.each([
   expect(built(box, "main")).toEqual(["step-1.txt", "step-2.txt", "step-3.txt"]);
 });
 
+test.each([
+  ["a later revision has put its file back", "echo new > debug.txt", "3"],
+  ["only an unrelated step comes back", "echo new > other.txt", "revise-2"],
+])("a revision that an undo left empty is not made again if %s", async (_, second, step) => {
+  const revisions = `revise-1) rm debug.txt;; revise-2) ${second};;`;
+  const box = await finished({
+    coder: `case $PAWL_STEP in ${revisions} step-3) echo on > debug.txt;; *) ${WRITES};; esac`,
+  });
+  for (const words of ["Drop the debug file", "One more thing"]) await box.pawl("revise", "feature", words);
+  await box.pawl("run", "feature");
+  for (const each of new Set(["3", step])) await box.pawl("undo", "feature", "--step", each);
+
+  await box.pawl("retry", "feature", "--step", step);
+
+  expect(statuses(await box.json("status", "feature"))["revise-1"]).toBe("completed");
+});
+
 test("a revision that is brought back is not held to the earlier one that it overrode", async () => {
   const box = await finished();
   for (const colour of ["blue", "red"]) await box.pawl("revise", "feature", `Make it ${colour}`);
@@ -546,7 +563,7 @@ test("a revision that is brought back is not held to the earlier one that it ove
   expect(prompt).not.toContain("must still hold");
 });
 
-test("an undone step that a person put on the target stays completed when they edit it there", async () => {
+test("an undone step that a person put on the target stays completed when they edit it there, until they remove it", async () => {
   const box = await finished();
   await box.pawl("undo", "feature", "--step", "2");
   box.commit({ "step-2.txt": "step-2\n" });
@@ -555,6 +572,9 @@ test("an undone step that a person put on the target stays completed when they e
   box.commit({ "step-2.txt": "edited\n" });
 
   expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("completed");
+  box.git("rm", "--quiet", "step-2.txt");
+  box.commit({});
+  expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("skipped");
 });
 
 test("a step is undone again when a reset takes it off the target, where it had come by mistake", async () => {
