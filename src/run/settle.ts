@@ -1,5 +1,6 @@
 import type { Driver } from "../engine/driver.ts";
 import { withdrawMerge } from "../engine/intent.ts";
+import { revisionsToRedo } from "../engine/redo-revisions.ts";
 import { requireStep } from "../engine/steps.ts";
 import { PawlError, usageError } from "../errors.ts";
 import type { Option, Settlement } from "../machines/effects.ts";
@@ -90,7 +91,7 @@ function reinstate(driver: Driver, step: string): string[] {
     if (revert && revert.state !== "completed") driver.toStep(revert.anchor, { type: "SKIP" });
     else driver.toStep(anchor, { type: "RESET" });
   }
-  const redone = revisionsOf(
+  const redone = revisionsToRedo(
     back.map((anchor) => driver.step(anchor)),
     listAddedSteps(db, taskId, "revise"),
   );
@@ -99,34 +100,6 @@ function reinstate(driver: Driver, step: string): string[] {
   if (phaseOf(driver.task.state) !== "executing" || driver.task.state === "executing.waiting")
     driver.toTask({ type: "REOPEN" });
   return [...back, ...redone.map(({ anchor }) => anchor)];
-}
-
-/**
- * The revisions that are to be made again once these steps are rebuilt. Each changed one of their files, and was left
- * empty or in conflict by the undo. One whose files a later revision has changed is not, as that would take it back.
- */
-function revisionsOf(back: StoredStep[], revisions: StoredStep[]): StoredStep[] {
-  const filesOf = ({ record }: StoredStep) => (record.undone?.was ?? record).work?.files ?? [];
-  const overlaps = (one: StoredStep, others: StoredStep[]) =>
-    others.flatMap(filesOf).some((file) => filesOf(one).includes(file));
-  const rebuilt = back.filter(({ state }) => state === "pending");
-  return revisions.filter((revision, index) => {
-    const { state, record } = revision;
-    const later = revisions.slice(index + 1);
-    const isAdrift = state === "completed" ? !record.completion?.commit : record.conflicted || record.setback !== null;
-    return (
-      record.isReplayed &&
-      isAdrift &&
-      overlaps(
-        revision,
-        rebuilt.filter(({ anchor }) => !later.some((each) => each.anchor === anchor)),
-      ) &&
-      !overlaps(
-        revision,
-        later.filter((each) => each.record.completion?.commit),
-      )
-    );
-  });
 }
 
 /** A step, with the undone steps that it needs and those that were undone only because they need it. */

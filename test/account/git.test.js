@@ -549,6 +549,19 @@ test.each([
   expect(statuses(await box.json("status", "feature"))["revise-1"]).toBe("completed");
 });
 
+test("revisions that are made again keep their order", async () => {
+  const revisions = "revise-1) echo 50 > step-3.txt; echo red > ui.md;; revise-2) echo blue > ui.md;;";
+  const box = await finished({ coder: `case $PAWL_STEP in ${revisions} *) ${WRITES};; esac` });
+  for (const words of ["Limit 50, and red", "No, blue"]) await box.pawl("revise", "feature", words);
+  await box.pawl("run", "feature");
+  await box.pawl("undo", "feature", "--step", "3");
+  await box.pawl("retry", "feature", "--step", "3");
+
+  expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
+
+  expect(["step-3.txt", "ui.md"].map((file) => box.git("show", `main:${file}`))).toEqual(["50", "blue"]);
+});
+
 test("a revision that is brought back is not held to the earlier one that it overrode", async () => {
   const box = await finished();
   for (const colour of ["blue", "red"]) await box.pawl("revise", "feature", `Make it ${colour}`);
