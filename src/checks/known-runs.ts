@@ -6,7 +6,7 @@ import { digest } from "../text/digest.ts";
 
 const KEPT = 200;
 /** Raise it when runs would read differently, as when a runner's tests get other names. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 /**
  * Which tests each check ran on a tree, so that the base of a change need not be run again. It is only a cache, shared

@@ -120,6 +120,12 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
+  /** The changed files in which just one line was replaced. */
+  async filesWithOneNewLine(): Promise<string[]> {
+    const counts = await this.git.list(["diff", "--numstat", "-z", "--no-renames", "--no-ext-diff"]);
+    return counts.flatMap((entry) => /^1\t1\t(.*)/s.exec(entry)?.[1] ?? []);
+  }
+
   /** Where HEAD is, read without starting git. Null if it is on a branch, or the refs are not kept in files. */
   detachedAt(): string | null {
     return /^[\da-f]{40,}/.exec(readIfPresent(join(this.gitDir, "HEAD"))?.toString() ?? "")?.[0] ?? null;

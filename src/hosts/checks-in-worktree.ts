@@ -98,8 +98,9 @@ function runOne({ lent, site, order, checking }: Pass, command: Command, alone: 
     await removeAdditions?.();
     const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
     if (rewrote.length === 0) return result;
+    const stamped = await worktree.filesWithOneNewLine();
     await lent.restore(order.commit);
-    return { ...result, rewrote };
+    return { ...result, rewrote, stamped };
   };
   return checking.gate.enter(alone, run, site.signal);
 }

@@ -38,6 +38,8 @@ export interface CommandRun {
   isUnsteady?: boolean;
   /** The tracked files that it changed. */
   rewrote?: string[];
+  /** Those of them in which it replaced just one line, such as a time stamp. */
+  stamped?: string[];
 }
 
 /** `broken` is a test whose file did not load or compile. `unknown` was not reached, as after `--bail`. */

@@ -110,6 +110,19 @@ test("a file that a check rewrites on every tree is its output, and that is said
   });
 });
 
+test.each([
+  ["is left out of date", { schema: "2\n" }, 1],
+  ["is made again", { schema: "2\n", made: "then\n2\n" }, 0],
+])("a generated file with a time stamp that %s", async (_, change, exit) => {
+  const box = sandbox({
+    files: { schema: "1\n", made: "once\n1\n" },
+    config: { checks: ["{ date +%N; cat schema; } > made"] },
+  });
+  box.write(change);
+
+  expect((await box.pawl("prove")).code).toBe(exit);
+});
+
 test("a check that fails only when it is watched is judged by its plain run", async () => {
   const body = "!process.env.NODE_V8_COVERAGE";
   const box = project({

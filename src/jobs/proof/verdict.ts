@@ -88,13 +88,18 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
   return { ...again, flaky: true, ending: UNSTEADY, output: `${again.output}\n\n${why}` };
 }
 
-/** A file that the check rewrites on the base too is its output, unless the change has touched it. */
+/**
+ * A file that the check rewrites on the base too is its output, unless the change has touched it. But one that only gets
+ * a stamp there is kept up to date, and may get no more than that here.
+ */
 async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckResult> {
   const { repository, base, head } = trial;
   if (base === head) return result;
-  const usual = (await runOnBase(result.label, trial))?.rewrote ?? [];
+  const { rewrote: usual = [], stamped = [] } = (await runOnBase(result.label, trial)) ?? {};
   const changed = (await diff(repository.git, base, head, [], ["--name-only", "--no-renames", "-z"])).split("\0");
-  const files = result.rewrote?.filter((path) => !usual.includes(path) || changed.includes(path)) ?? [];
+  const isOutput = (path: string) =>
+    stamped.includes(path) ? result.stamped?.includes(path) : usual.includes(path) && !changed.includes(path);
+  const files = result.rewrote?.filter((path) => !isOutput(path)) ?? [];
   if (files.length === 0) return result;
   const output = `It rewrote the tracked ${some(files, 10)}, so what it tested is not what was committed. Run it, and keep what it changes.`;
   return { ...result, passed: false, ending: `${REWROTE} ${some(files, 3)}`, output };
@@ -156,5 +161,5 @@ async function isNewFailure(
 
 /** For a check that rewrites tracked files before any change. */
 export function describeRewrite({ label, rewrote = [] }: CommandRun): string {
-  return `\`${label}\` rewrites the tracked ${some(rewrote)}. Pawl puts that back after each run, and does not count a run that rewrites what a change has touched`;
+  return `\`${label}\` rewrites the tracked ${some(rewrote)}. Pawl puts that back after each run, and does not count a run that rewrites more because of a change`;
 }
