@@ -385,6 +385,7 @@ test.each([
   const { code, stdout } = await box.pawl("prove");
 
   expect({ code, stdout }).toEqual({ code: exit, stdout: expect.stringMatching(/, in\s+"races"/) });
+  expect(stdout).not.toContain("duration_ms");
 });
 
 test.each([

@@ -85,7 +85,13 @@ async function judgeFlake(result: CheckResult, trial: Trial): Promise<CheckResul
     return { ...result, flaky: true };
   }
   const why = `It passes on some runs and fails on others${whereFlaky(result)}. Without the change it passed ${REPEATS.base} times in a row, so the change made it unsteady. Look for a race, or a reliance on time, order or chance.`;
-  return { ...again, flaky: true, ending: UNSTEADY, output: `${again.output}\n\n${why}` };
+  return {
+    ...again,
+    flaky: true,
+    flakyTests: result.flakyTests,
+    ending: UNSTEADY,
+    output: `${again.output}\n\n${why}`,
+  };
 }
 
 /**
