@@ -8,17 +8,12 @@ export function revisionsToRedo(back: StoredStep[], revisions: StoredStep[]): St
   const redone: StoredStep[] = [];
   for (const [index, revision] of revisions.entries()) {
     if (!revision.record.isReplayed) continue;
-    const later = revisions.slice(index + 1);
+    const later = revisions.slice(index + 1).map(({ anchor }) => anchor);
     const rebuilt = back.filter(
-      ({ state, anchor }) => state === "pending" && !later.some((each) => each.anchor === anchor),
+      ({ state, record, anchor }) => state === "pending" && record.undone && !later.includes(anchor),
     );
-    // Making it again would take back what a later one did.
-    const isOverridden = sharesFile(
-      revision,
-      later.filter(({ record }) => record.completion?.commit),
-    );
-    const mustFollow = revision.state !== "completed" && sharesFile(revision, redone);
-    if (mustFollow || (isAdrift(revision) && sharesFile(revision, rebuilt) && !isOverridden)) redone.push(revision);
+    const mustFollow = revision.state !== "completed" && mayShareFile(revision, redone);
+    if (mustFollow || (isAdrift(revision) && mayShareFile(revision, rebuilt))) redone.push(revision);
   }
   return redone;
 }
@@ -27,7 +22,11 @@ function isAdrift({ state, record }: StoredStep): boolean {
   return state === "completed" ? !record.completion?.commit : record.conflicted || record.setback !== null;
 }
 
-function sharesFile(step: StoredStep, others: StoredStep[]): boolean {
+/** A step's files are no longer known once its work is dropped, as after a conflict. */
+function mayShareFile(step: StoredStep, others: StoredStep[]): boolean {
   const filesOf = ({ record }: StoredStep) => (record.undone?.was ?? record).work?.files ?? [];
-  return others.flatMap(filesOf).some((file) => filesOf(step).includes(file));
+  const own = filesOf(step);
+  return others
+    .map(filesOf)
+    .some((files) => own.length === 0 || files.length === 0 || files.some((file) => own.includes(file)));
 }

@@ -23,11 +23,13 @@ export function describeUndone({ driver }: Pick<JobServices, "driver">): string[
 
 /** What the agents of a step that is built again are told of the revisions after it, which its old change may go against. */
 export function describeRevisions({ driver }: Pick<JobServices, "driver">, anchor: string | null): string[] {
-  if (anchor === null || !driver.step(anchor).record.undone) return [];
+  if (anchor === null) return [];
   const revisions = listAddedSteps(driver.db, driver.taskId, "revise");
+  const position = revisions.findIndex((each) => each.anchor === anchor);
+  if (position < 0 && !driver.step(anchor).record.undone) return [];
   const lead = "It must still hold once this step is back, unless I changed my mind in a later revision";
   return revisions
-    .slice(revisions.findIndex((each) => each.anchor === anchor) + 1)
+    .slice(position + 1)
     .filter(({ state }) => state === "completed")
     .map(({ spec }) => `I asked for this in ${spec.anchor}. ${lead}: ${clip(wordsOfRevision(spec), 2000)}`);
 }

@@ -532,21 +532,48 @@ test.each([
   expect(built(box, "main")).toEqual(["step-1.txt", "step-2.txt", "step-3.txt"]);
 });
 
-test.each([
-  ["a later revision has put its file back", "echo new > debug.txt", "3"],
-  ["only an unrelated step comes back", "echo new > other.txt", "revise-2"],
-])("a revision that an undo left empty is not made again if %s", async (_, second, step) => {
+/** Step 3 adds a file, which the first of two revisions removes. Then step 3 is undone. */
+async function twiceRevised(second) {
   const revisions = `revise-1) rm debug.txt;; revise-2) ${second};;`;
   const box = await finished({
     coder: `case $PAWL_STEP in ${revisions} step-3) echo on > debug.txt;; *) ${WRITES};; esac`,
   });
   for (const words of ["Drop the debug file", "One more thing"]) await box.pawl("revise", "feature", words);
   await box.pawl("run", "feature");
-  for (const each of new Set(["3", step])) await box.pawl("undo", "feature", "--step", each);
+  await box.pawl("undo", "feature", "--step", "3");
+  return box;
+}
 
-  await box.pawl("retry", "feature", "--step", step);
+test("a revision that an undo left empty is not made again if only an unrelated step comes back", async () => {
+  const box = await twiceRevised("echo new > other.txt");
+  await box.pawl("undo", "feature", "--step", "revise-2");
+
+  await box.pawl("retry", "feature", "--step", "revise-2");
 
   expect(statuses(await box.json("status", "feature"))["revise-1"]).toBe("completed");
+});
+
+test("the coder of a revision that is made again is told of a later one", async () => {
+  const box = await twiceRevised("echo new > other.txt");
+  await box.pawl("retry", "feature", "--step", "3");
+
+  await box.pawl("run", "feature");
+
+  expect(box.prompt("coder", "revise-1", 2)).toMatch(/in revise-2\. It must still hold.*: One more thing/);
+});
+
+test("a revision whose coder found nothing to change after an undo is made again when the step comes back", async () => {
+  const edit = "if [ $(cat step-3.txt) = step-3 ]; then echo 50 > step-3.txt; else rm -f step-3.txt; fi";
+  const box = await finished({ coder: `case $PAWL_STEP in revise-1) ${edit};; *) ${WRITES};; esac` });
+  await box.pawl("revise", "feature", "Make it 50");
+  await box.pawl("run", "feature");
+  await box.pawl("undo", "feature", "--step", "3");
+  expect((await box.pawl("run", "feature")).code).toBe(3);
+  await box.pawl("retry", "feature", "--step", "3");
+
+  expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
+
+  expect(box.git("show", "main:step-3.txt")).toBe("50");
 });
 
 test("revisions that are made again keep their order", async () => {
