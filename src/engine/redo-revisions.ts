@@ -7,7 +7,7 @@ import type { StoredStep } from "../store/steps.ts";
 export function revisionsToRedo(back: StoredStep[], revisions: StoredStep[]): StoredStep[] {
   const redone: StoredStep[] = [];
   for (const [index, revision] of revisions.entries()) {
-    if (!revision.record.isReplayed) continue;
+    if (!revision.record.isReplayed || revision.state === "skipped") continue;
     const later = revisions.slice(index + 1).map(({ anchor }) => anchor);
     const rebuilt = back.filter(
       ({ state, record, anchor }) => state === "pending" && record.undone && !later.includes(anchor),

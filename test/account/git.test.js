@@ -562,13 +562,26 @@ test("the coder of a revision that is made again is told of a later one", async 
   expect(box.prompt("coder", "revise-1", 2)).toMatch(/in revise-2\. It must still hold.*: One more thing/);
 });
 
-test("a revision whose coder found nothing to change after an undo is made again when the step comes back", async () => {
+/** Step 3 is undone, and the coder of the revision that edited its file has found nothing to change. */
+async function withStrandedRevision() {
   const edit = "if [ $(cat step-3.txt) = step-3 ]; then echo 50 > step-3.txt; else rm -f step-3.txt; fi";
   const box = await finished({ coder: `case $PAWL_STEP in revise-1) ${edit};; *) ${WRITES};; esac` });
   await box.pawl("revise", "feature", "Make it 50");
   await box.pawl("run", "feature");
   await box.pawl("undo", "feature", "--step", "3");
   expect((await box.pawl("run", "feature")).code).toBe(3);
+  return box;
+}
+
+test("a revision that a person skipped is not made again", async () => {
+  const box = await withStrandedRevision();
+  await box.pawl("run", "feature", "--skip", "revise-1");
+
+  expect(statuses(await box.json("retry", "feature", "--step", "3"))["revise-1"]).toBe("skipped");
+});
+
+test("a revision whose coder found nothing to change after an undo is made again when the step comes back", async () => {
+  const box = await withStrandedRevision();
   await box.pawl("retry", "feature", "--step", "3");
 
   expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
