@@ -83,8 +83,10 @@ export function briefEvidenceOf(results: readonly CheckResult[]): string {
     if (tests.length > 0 && result.report && !result.flaky)
       return { ...result, output: "", report: { ...result.report, tests } };
     const lines = result.output.trim().split("\n");
-    // An unsteady check's last line is the verdict, which names the tests.
-    if (result.flakyTests?.length) return { ...result, output: lines.at(-1) ?? "" };
+    // An unsteady check's last line is the verdict, which names the tests. A log that tells of anything else stays.
+    const isLogged = (name: string) =>
+      lines.slice(0, -1).some((line) => line.includes(name.split(" > ").at(-1) ?? name));
+    if (result.flakyTests?.some(isLogged)) return { ...result, output: lines.at(-1) ?? "" };
     const cut =
       lines.length > LINES_SHOWN.log ? [`[${lines.length - LINES_SHOWN.log} earlier lines are left out]`] : [];
     return { ...result, output: [...cut, ...lines.slice(-LINES_SHOWN.log)].join("\n") };

@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, pathWithin, readIfPresent, writeIfChanged } from "../system/files.ts";
+import { readPatch } from "../text/patch.ts";
 import { usersDrivers } from "./drivers.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
@@ -120,10 +121,23 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
-  /** The changed files in which just one line was replaced. */
-  async filesWithOneNewLine(): Promise<string[]> {
-    const counts = await this.git.list(["diff", "--numstat", "-z", "--no-renames", "--no-ext-diff"]);
-    return counts.flatMap((entry) => /^1\t1\t(.*)/s.exec(entry)?.[1] ?? []);
+  /** The changed files in which only a stamp, such as a time, is new: one line with a number in it, beside other lines. */
+  async stampedFiles(): Promise<string[]> {
+    const patch = await this.git.text([
+      "diff",
+      "-U1",
+      "--no-color",
+      "--no-renames",
+      "--no-ext-diff",
+      "--src-prefix=a/",
+      "--dst-prefix=b/",
+    ]);
+    return readPatch(patch).flatMap(({ path, added, removed, runs }) => {
+      const lines = runs.flatMap((run) => (run.kind === "added" ? run.lines : []));
+      return added === 1 && removed === 1 && runs.some(({ kind }) => kind === "same") && /\d\d/.test(lines[0] ?? "")
+        ? path
+        : [];
+    });
   }
 
   /** Where HEAD is, read without starting git. Null if it is on a branch, or the refs are not kept in files. */

@@ -98,7 +98,7 @@ function runOne({ lent, site, order, checking }: Pass, command: Command, alone: 
     await removeAdditions?.();
     const rewrote = (await worktree.changedFiles()).filter((path) => !lent.copied.includes(path));
     if (rewrote.length === 0) return result;
-    const stamped = await worktree.filesWithOneNewLine();
+    const stamped = await worktree.stampedFiles();
     await lent.restore(order.commit);
     return { ...result, rewrote, stamped };
   };

@@ -38,7 +38,7 @@ export interface CommandRun {
   isUnsteady?: boolean;
   /** The tracked files that it changed. */
   rewrote?: string[];
-  /** Those of them in which it replaced just one line, such as a time stamp. */
+  /** Those of them in which it replaced only a stamp, such as a time. */
   stamped?: string[];
 }
 

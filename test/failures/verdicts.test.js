@@ -123,6 +123,16 @@ test.each([
   expect((await box.pawl("prove")).code).toBe(exit);
 });
 
+test.each([
+  ["is all of its file", "echo $(date +%N) fine > code", "10 fine\n", "10 bug\n"],
+  ["has no number", "sed -i s/bug/fine/ code", "bug\nrest\n", "fine\nbug too\n"],
+])("a rewritten line that %s is no time stamp", async (_, check, before, after) => {
+  const box = sandbox({ files: { code: before }, config: { checks: [check] } });
+  box.write({ code: after });
+
+  expect(await box.pawl("prove")).toMatchObject({ code: 1, stdout: expect.stringContaining("rewrote the tracked") });
+});
+
 test("a check that fails only when it is watched is judged by its plain run", async () => {
   const body = "!process.env.NODE_V8_COVERAGE";
   const box = project({
