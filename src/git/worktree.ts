@@ -123,20 +123,11 @@ export class Worktree {
 
   /** The changed files in which only a stamp, such as a time, is new: one line with a number in it, beside other lines. */
   async stampedFiles(): Promise<string[]> {
-    const patch = await this.git.text([
-      "diff",
-      "-U1",
-      "--no-color",
-      "--no-renames",
-      "--no-ext-diff",
-      "--src-prefix=a/",
-      "--dst-prefix=b/",
-    ]);
-    return readPatch(patch).flatMap(({ path, added, removed, runs }) => {
-      const lines = runs.flatMap((run) => (run.kind === "added" ? run.lines : []));
-      return added === 1 && removed === 1 && runs.some(({ kind }) => kind === "same") && /\d\d/.test(lines[0] ?? "")
-        ? path
-        : [];
+    const plain = ["--no-color", "--no-renames", "--no-ext-diff", "--src-prefix=a/", "--dst-prefix=b/"];
+    return readPatch(await this.git.text(["diff", "-U1", ...plain])).flatMap(({ path, added, removed, runs }) => {
+      const hasOtherLines = runs.some(({ kind }) => kind === "same");
+      const hasNumber = runs.some(({ kind, lines }) => kind === "added" && /\d\d/.test(lines.join()));
+      return added === 1 && removed === 1 && hasOtherLines && hasNumber ? path : [];
     });
   }
 
