@@ -156,11 +156,14 @@ export class PooledWorktree {
     return restoreKept(worktree, kept, copied);
   }
 
-  /** A setup that does not make its build again may go by a marker in what stayed, such as `.venv/.generated`. So then nothing stays. */
+  /**
+   * What stayed may be why a setup fails, as `uv venv` does, or why it does not make its build again, as with a marker
+   * in `.venv`. So it then runs once more, and nothing stays.
+   */
   async #buildAgain(worktree: Worktree, commands: string[], due: string[], run: RunSetup): Promise<string | null> {
-    const { built = [] } = this.slot.setup ?? {};
+    const before = this.slot.setup;
     const failure = await this.#runSetup(worktree, commands, due, run);
-    if (hasAll(worktree, built)) return failure;
+    if (!before || (failure === null && hasAll(worktree, before.built ?? []))) return failure;
     const copied = this.options.copies.map(({ to }) => to);
     this.#setSetup({ fingerprint: "", left: this.slot.setup?.left ?? [] });
     await removeOutputs(worktree, copied, await ignoredPaths(worktree));

@@ -71,6 +71,14 @@ test.each([
     },
   ],
   [
+    "the setup copies the source among the packages, and refuses a folder that is there",
+    {
+      setup: ["sh make.sh"],
+      from: "client",
+      files: { "make.sh": "mkdir node_modules && cp src/lib.js node_modules/client.js" },
+    },
+  ],
+  [
     "the setup marks a build in a hidden folder",
     {
       setup: ["sh build.sh"],
