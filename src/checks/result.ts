@@ -83,7 +83,7 @@ export function briefEvidenceOf(results: readonly CheckResult[]): string {
     if (tests.length > 0 && result.report && !result.flaky)
       return { ...result, output: "", report: { ...result.report, tests } };
     const lines = result.output.trim().split("\n");
-    // An unsteady check's last line is the verdict, which names the tests. A log that tells of anything else stays.
+    // An unsteady check's last line is the verdict, which names the tests. A log that does not mention them stays.
     const isLogged = (name: string) =>
       lines.slice(0, -1).some((line) => line.includes(name.split(" > ").at(-1) ?? name));
     if (result.flakyTests?.some(isLogged)) return { ...result, output: lines.at(-1) ?? "" };

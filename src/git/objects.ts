@@ -136,6 +136,19 @@ export async function withScratchIndex<T>(use: (env: IndexEnv) => Promise<T>): P
 
 export const MAX_DIFF_BYTES = 32 << 20;
 
+/** With these, a user's settings cannot change what a patch looks like. */
+export const PLAIN_DIFF = [
+  "--no-color",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
+  "--find-renames",
+  "--no-relative",
+  "--ignore-submodules=none",
+  "--submodule=short",
+];
+
 /** The patch between two commits or trees, whatever the user's diff settings are. */
 export function diff(
   git: Git,
@@ -144,17 +157,6 @@ export function diff(
   except: string[] = [],
   options: string[] = [],
 ): Promise<string> {
-  const plain = [
-    "--no-color",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-    "--find-renames",
-    "--no-relative",
-    "--ignore-submodules=none",
-    "--submodule=short",
-  ];
   const paths = except.map((path) => `:(top,literal,exclude)${path}`);
-  return git.text(["diff", ...plain, ...options, from, to, "--", ":/", ...paths], { maxBytes: MAX_DIFF_BYTES });
+  return git.text(["diff", ...PLAIN_DIFF, ...options, from, to, "--", ":/", ...paths], { maxBytes: MAX_DIFF_BYTES });
 }

@@ -6,8 +6,12 @@ import { usersDrivers } from "./drivers.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./locate.ts";
 import { CACHES, installedFolders, isAsCheckedOut } from "./not-work.ts";
+import { PLAIN_DIFF } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import { administration, removeWorktreeFolder } from "./worktree-folders.ts";
+
+/** A hash, a number, or the name of a day or a month, and the spaces that pad them. */
+const STAMP = /\b[\da-f]{7,}\b|\d+|\b[A-Z][a-z]{2}\b|\s/g;
 
 /** The user's hooks are for commits. They have no business in Pawl's own checkouts. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
@@ -121,13 +125,14 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
-  /** The changed files in which only a stamp, such as a time, is new: one line with a number in it, beside other lines. */
+  /** The changed files in which only a stamp is new: the date, the hash or the numbers of one line. */
   async stampedFiles(): Promise<string[]> {
-    const plain = ["--no-color", "--no-renames", "--no-ext-diff", "--src-prefix=a/", "--dst-prefix=b/"];
-    return readPatch(await this.git.text(["diff", "-U1", ...plain])).flatMap(({ path, added, removed, runs }) => {
-      const hasOtherLines = runs.some(({ kind }) => kind === "same");
-      const hasNumber = runs.some(({ kind, lines }) => kind === "added" && /\d\d/.test(lines.join()));
-      return added === 1 && removed === 1 && hasOtherLines && hasNumber ? path : [];
+    const patch = await this.git.text(["diff", "-U0", ...PLAIN_DIFF]);
+    return readPatch(patch).flatMap(({ path, added, removed, runs }) => {
+      const [old, now] = runs.flatMap(({ kind, lines }) =>
+        kind === "hunk" ? [] : lines.join().slice(1).replace(STAMP, ""),
+      );
+      return added === 1 && removed === 1 && old === now ? path : [];
     });
   }
 

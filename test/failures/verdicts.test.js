@@ -112,10 +112,10 @@ test("a file that a check rewrites on every tree is its output, and that is said
 
 test.each([
   ["is left out of date", { schema: "2\n" }, 1],
-  ["is made again", { schema: "2\n", made: "then\n2\n" }, 0],
+  ["is made again", { schema: "2\n", made: "abcdefa\n2\n" }, 0],
 ])("a generated file with a time stamp that %s", async (_, change, exit) => {
   const box = sandbox({
-    files: { schema: "1\n", made: "once\n1\n" },
+    files: { schema: "1\n", made: "1200\n1\n" },
     config: { checks: ["{ date +%N; cat schema; } > made"] },
   });
   box.write(change);
@@ -124,7 +124,7 @@ test.each([
 });
 
 test.each([
-  ["is all of its file", "echo $(date +%N) fine > code", "10 fine\n", "10 bug\n"],
+  ["differs in more than its number", "echo $(date +%N) fine > code", "10 fine\n", "10 bug\n"],
   ["has no number", "sed -i s/bug/fine/ code", "bug\nrest\n", "fine\nbug too\n"],
 ])("a rewritten line that %s is no time stamp", async (_, check, before, after) => {
   const box = sandbox({ files: { code: before }, config: { checks: [check] } });
