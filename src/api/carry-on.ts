@@ -9,6 +9,8 @@ import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
 import { type PreflightOptions, preflight, type RunSettings, usesWorkers } from "../run/preflight.ts";
 import { runDetached } from "../run/pull/start.ts";
+import { undoneSteps } from "../store/undone.ts";
+import { shellWord, some } from "../text/phrases.ts";
 import type { Context, Done } from "./command.ts";
 import type { RunFlags, TaskData } from "./shapes.ts";
 import { type TaskView, taskData, viewOf } from "./view.ts";
@@ -89,12 +91,21 @@ export async function carryOn(
   return { ...run, issues, exit: caller ? EXIT.done : exitOf(run.view, wasInterrupted(flags), planOnly) };
 }
 
-/** Another command may have ended the task, or called its merge off, while this one ran. */
-function whyNotAsAsked({ task: { name, state, record } }: Driver, { merge, caller }: Flags) {
+/** Another command may have ended the task, or called its merge off. Or a person may have merged what was to be undone. */
+function whyNotAsAsked({ db, taskId, task: { name, state, target, record } }: Driver, { merge, caller }: Flags) {
   if (state === "abandoned") return { code: "ABANDONED", message: `${name} was abandoned.` };
-  if (!merge || caller || state !== "complete" || record.merged || record.intent.delivery !== "keep") return null;
-  const { code, message } = changedSinceSeen(name);
-  return { code, message };
+  if (!merge || caller || state !== "complete") return null;
+  if (!record.merged && record.intent.delivery === "keep") {
+    const { code, message } = changedSinceSeen(name);
+    return { code, message };
+  }
+  const kept = undoneSteps(db, taskId).flatMap(({ step }) => (step.state === "completed" ? step.anchor : []));
+  if (!record.merged || kept.length === 0) return null;
+  const fix = `To have it taken out: pawl revise ${shellWord(name)} "…"`;
+  return {
+    code: "NOT_COMPLETE",
+    message: `${target} got ${some(kept)} before its undo, and a merge cannot take that out. ${fix}`,
+  };
 }
 
 export function taskRun(workspace: Workspace, { taskId }: Driver): TaskRun {

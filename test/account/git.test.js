@@ -630,6 +630,22 @@ test("an undone step that a person put on the target stays completed when they e
   expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("skipped");
 });
 
+test("a merge fails if a squash has put a step on the target without its revert", async () => {
+  const box = await finished();
+  push(box);
+  await box.pawl("undo", "feature", "--step", "2");
+  await box.pawl("run", "feature");
+  box.git("merge", "--quiet", "--squash", "origin/pawl/feature");
+  box.commit({});
+
+  const { code, issues } = await box.json("merge", "feature");
+
+  expect({ code, last: issues.at(-1) }).toMatchObject({
+    code: 1,
+    last: { message: expect.stringContaining("step-2") },
+  });
+});
+
 test("a step is undone again when a reset takes it off the target, where it had come by mistake", async () => {
   const box = await finished();
   const [main, old] = ["main", "pawl/feature"].map((name) => box.git("rev-parse", name));
