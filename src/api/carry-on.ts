@@ -9,6 +9,7 @@ import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
 import { type PreflightOptions, preflight, type RunSettings, usesWorkers } from "../run/preflight.ts";
 import { runDetached } from "../run/pull/start.ts";
+import { eventsOfType } from "../store/events.ts";
 import { undoneSteps } from "../store/undone.ts";
 import { shellWord, some } from "../text/phrases.ts";
 import type { Context, Done } from "./command.ts";
@@ -100,7 +101,8 @@ function whyNotAsAsked({ db, taskId, task: { name, state, target, record } }: Dr
     return { code, message };
   }
   const kept = undoneSteps(db, taskId).flatMap(({ step }) => (step.state === "completed" ? step.anchor : []));
-  if (!record.merged || kept.length === 0) return null;
+  const isMergedByHand = record.merged && eventsOfType(db, taskId, "DELIVERED").at(-1)?.jobId === null;
+  if (!isMergedByHand || kept.length === 0) return null;
   const fix = `To have it taken out: pawl revise ${shellWord(name)} "…"`;
   return {
     code: "NOT_COMPLETE",

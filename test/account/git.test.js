@@ -646,6 +646,19 @@ test("a merge fails if a squash has put a step on the target without its revert"
   });
 });
 
+test("a merge succeeds when an approved revision has brought an undone step's code back", async () => {
+  const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo step-2 > step-2.txt` });
+  push(box);
+  await box.pawl("undo", "feature", "--step", "2");
+  await box.pawl("revise", "feature", "Bring it back");
+  expect((await box.pawl("run", "feature")).code).toBe(3);
+  await box.pawl("approve", "feature");
+
+  expect((await box.pawl("run", "feature", "--merge")).code).toBe(0);
+
+  expect(built(box, "main")).toContain("step-2.txt");
+});
+
 test("a step is undone again when a reset takes it off the target, where it had come by mistake", async () => {
   const box = await finished();
   const [main, old] = ["main", "pawl/feature"].map((name) => box.git("rev-parse", name));
