@@ -10,8 +10,8 @@ import { PLAIN_DIFF } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import { administration, removeWorktreeFolder } from "./worktree-folders.ts";
 
-/** A hash, a number, or the name of a day or a month, and the spaces that pad them. */
-const STAMP = /\b[\da-f]{7,}\b|\d+|\b[A-Z][a-z]{2}\b|\s/g;
+/** A hash, or any word with a digit. */
+const STAMP = /\b(?:\w*\d\w*|g?[a-f]{7,})\b/g;
 
 /** The user's hooks are for commits. They have no business in Pawl's own checkouts. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
@@ -125,14 +125,14 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
-  /** The changed files in which only a stamp is new: the date, the hash or the numbers of one line. */
+  /** The changed files in which only one line is new, with a stamp such as a time. A file of one line may differ in no more. */
   async stampedFiles(): Promise<string[]> {
-    const patch = await this.git.text(["diff", "-U0", ...PLAIN_DIFF]);
+    const patch = await this.git.text(["diff", "-U1", ...PLAIN_DIFF]);
     return readPatch(patch).flatMap(({ path, added, removed, runs }) => {
-      const [old, now] = runs.flatMap(({ kind, lines }) =>
-        kind === "hunk" ? [] : lines.join().slice(1).replace(STAMP, ""),
-      );
-      return added === 1 && removed === 1 && old === now ? path : [];
+      const lineOf = (wanted: string) => runs.find(({ kind }) => kind === wanted)?.lines[0]?.slice(1);
+      const [old, now] = ["removed", "added"].map((kind) => lineOf(kind)?.replace(STAMP, ""));
+      const isStamp = now !== lineOf("added") && (lineOf("same") !== undefined || old === now);
+      return added === 1 && removed === 1 && isStamp ? path : [];
     });
   }
 
