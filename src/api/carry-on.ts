@@ -9,7 +9,7 @@ import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
 import { type PreflightOptions, preflight, type RunSettings, usesWorkers } from "../run/preflight.ts";
 import { runDetached } from "../run/pull/start.ts";
-import { eventsOfType } from "../store/events.ts";
+import { listAddedSteps } from "../store/steps.ts";
 import { undoneSteps } from "../store/undone.ts";
 import { shellWord, some } from "../text/phrases.ts";
 import type { Context, Done } from "./command.ts";
@@ -101,8 +101,9 @@ function whyNotAsAsked({ db, taskId, task: { name, state, target, record } }: Dr
     return { code, message };
   }
   const kept = undoneSteps(db, taskId).flatMap(({ step }) => (step.state === "completed" ? step.anchor : []));
-  const isMergedByHand = record.merged && eventsOfType(db, taskId, "DELIVERED").at(-1)?.jobId === null;
-  if (!isMergedByHand || kept.length === 0) return null;
+  // A person may have approved a revision that brings the code back.
+  const isWanted = listAddedSteps(db, taskId, "revise").some(({ record }) => record.overridden.length > 0);
+  if (!record.merged || kept.length === 0 || isWanted) return null;
   const fix = `To have it taken out: pawl revise ${shellWord(name)} "…"`;
   return {
     code: "NOT_COMPLETE",

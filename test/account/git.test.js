@@ -630,21 +630,24 @@ test("an undone step that a person put on the target stays completed when they e
   expect(statuses(await box.json("status", "feature"))["step-2"]).toBe("skipped");
 });
 
-test("a merge fails if a squash has put a step on the target without its revert", async () => {
-  const box = await finished();
-  push(box);
-  await box.pawl("undo", "feature", "--step", "2");
-  await box.pawl("run", "feature");
-  box.git("merge", "--quiet", "--squash", "origin/pawl/feature");
-  box.commit({});
+test.each([true, false])(
+  "a merge fails if a squash put a step on the target without its revert (finished: %s)",
+  async (isFinished) => {
+    const box = await finished();
+    push(box);
+    await box.pawl("undo", "feature", "--step", "2");
+    if (isFinished) await box.pawl("run", "feature");
+    box.git("merge", "--quiet", "--squash", "origin/pawl/feature");
+    box.commit({});
 
-  const { code, issues } = await box.json("merge", "feature");
+    const { code, issues } = await box.json("run", "feature", "--merge");
 
-  expect({ code, last: issues.at(-1) }).toMatchObject({
-    code: 1,
-    last: { message: expect.stringContaining("step-2") },
-  });
-});
+    expect({ code, last: issues.at(-1) }).toMatchObject({
+      code: 1,
+      last: { message: expect.stringContaining("step-2") },
+    });
+  },
+);
 
 test("a merge succeeds when an approved revision has brought an undone step's code back", async () => {
   const box = await finished({ coder: `${WRITES}; [ $PAWL_STEP != revise-1 ] || echo step-2 > step-2.txt` });
