@@ -10,8 +10,8 @@ import { PLAIN_DIFF } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import { administration, removeWorktreeFolder } from "./worktree-folders.ts";
 
-/** A hash, or any word with a digit. */
-const STAMP = /\b(?:\w*\d\w*|g?[a-f]{7,})\b/g;
+/** A word of a time, a version or a hash: one with a digit, or a name such as "Jan" or "UTC". */
+const STAMP = /\d|^g?[a-f]{7,}$|^[A-Z][A-Za-z]{1,8}$/;
 
 /** The user's hooks are for commits. They have no business in Pawl's own checkouts. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
@@ -125,14 +125,13 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
-  /** The changed files in which only one line is new, with a stamp such as a time. A file of one line may differ in no more. */
+  /** The changed files in which only one line is new, and differs only in a stamp such as a time. */
   async stampedFiles(): Promise<string[]> {
-    const patch = await this.git.text(["diff", "-U1", ...PLAIN_DIFF]);
-    return readPatch(patch).flatMap(({ path, added, removed, runs }) => {
-      const lineOf = (wanted: string) => runs.find(({ kind }) => kind === wanted)?.lines[0]?.slice(1);
-      const [old, now] = ["removed", "added"].map((kind) => lineOf(kind)?.replace(STAMP, ""));
-      const isStamp = now !== lineOf("added") && (lineOf("same") !== undefined || old === now);
-      return added === 1 && removed === 1 && isStamp ? path : [];
+    const rest = (line: string) =>
+      line.slice(1).replace(/[\w.:+-]+|\s/g, (word) => (STAMP.test(word) ? "" : word.trim()));
+    return readPatch(await this.git.text(["diff", "-U0", ...PLAIN_DIFF])).flatMap(({ path, added, removed, runs }) => {
+      const [old, now] = runs.flatMap(({ kind, lines }) => (kind === "hunk" ? [] : rest(lines.join())));
+      return added === 1 && removed === 1 && old === now ? path : [];
     });
   }
 

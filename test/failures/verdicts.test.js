@@ -113,6 +113,7 @@ test("a file that a check rewrites on every tree is its output, and that is said
 test.each([
   ["is left out of date", { schema: "2\n" }, 1],
   ["is made again", { schema: "2\n", made: "v1.2-3-g3938c82\n2\n" }, 0],
+  ["was made on another day", { schema: "2\n", made: "Fri Jan  1 09:00:00 AM CET 2027\n2\n" }, 0],
 ])("a generated file with a time stamp that %s", async (_, change, exit) => {
   const box = sandbox({
     files: { schema: "1\n", made: "1200\n1\n" },
