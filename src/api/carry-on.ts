@@ -9,8 +9,7 @@ import { type RunOptions, runTask } from "../run/local.ts";
 import { namedAgentNotices } from "../run/notices.ts";
 import { type PreflightOptions, preflight, type RunSettings, usesWorkers } from "../run/preflight.ts";
 import { runDetached } from "../run/pull/start.ts";
-import { listAddedSteps } from "../store/steps.ts";
-import { undoneSteps } from "../store/undone.ts";
+import { keptAgainstUndo } from "../store/undone.ts";
 import { shellWord, some } from "../text/phrases.ts";
 import type { Context, Done } from "./command.ts";
 import type { RunFlags, TaskData } from "./shapes.ts";
@@ -100,10 +99,8 @@ function whyNotAsAsked({ db, taskId, task: { name, state, target, record } }: Dr
     const { code, message } = changedSinceSeen(name);
     return { code, message };
   }
-  const kept = undoneSteps(db, taskId).flatMap(({ step }) => (step.state === "completed" ? step.anchor : []));
-  // A person may have approved a revision that brings the code back.
-  const isWanted = listAddedSteps(db, taskId, "revise").some(({ record }) => record.overridden.length > 0);
-  if (!record.merged || kept.length === 0 || isWanted) return null;
+  const kept = record.merged ? keptAgainstUndo(db, taskId) : [];
+  if (kept.length === 0) return null;
   const fix = `To have it taken out: pawl revise ${shellWord(name)} "…"`;
   return {
     code: "NOT_COMPLETE",

@@ -24,6 +24,19 @@ export function undoneSteps(db: Database, taskId: number): Undone[] {
   });
 }
 
+/** The undone steps whose code is there all the same, unless a later revision of its files was approved for that. */
+export function keptAgainstUndo(db: Database, taskId: number): string[] {
+  const steps = listSteps(db, taskId, "completed");
+  return undoneSteps(db, taskId).flatMap(({ step, revert }) => {
+    const files = step.record.work?.files ?? [];
+    const isWanted = steps
+      .slice(steps.findIndex(({ anchor }) => anchor === revert?.anchor) + 1)
+      .filter(({ spec, record }) => traitsOf(spec).kind === "revise" && record.overridden.length > 0)
+      .some(({ record }) => record.work?.files.some((file) => files.includes(file)));
+    return step.state === "completed" && !isWanted ? step.anchor : [];
+  });
+}
+
 /** One of the commits that a step has landed as. It gets another when it is built again, replayed or amended. */
 export interface Build {
   commit: string;
