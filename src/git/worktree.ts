@@ -125,13 +125,14 @@ export class Worktree {
     return isClean ? [] : (await this.status()).changed;
   }
 
-  /** The changed files in which only one line is new, and differs only in a stamp such as a time. */
-  async stampedFiles(): Promise<string[]> {
+  /** The changed files in which only one line is new, with a stamp such as a time. `isBare` if no more of it differs. */
+  async stampedFiles(): Promise<{ path: string; isBare: boolean }[]> {
     const rest = (line: string) =>
       line.slice(1).replace(/[\w.:+-]+|\s/g, (word) => (STAMP.test(word) ? "" : word.trim()));
     return readPatch(await this.git.text(["diff", "-U0", ...PLAIN_DIFF])).flatMap(({ path, added, removed, runs }) => {
-      const [old, now] = runs.flatMap(({ kind, lines }) => (kind === "hunk" ? [] : rest(lines.join())));
-      return added === 1 && removed === 1 && old === now ? path : [];
+      const [old = "", now = ""] = runs.flatMap(({ kind, lines }) => (kind === "hunk" ? [] : lines));
+      const isStamped = added === 1 && removed === 1 && /\d|[a-f]{7}/.test(now);
+      return isStamped ? { path, isBare: rest(old) === rest(now) } : [];
     });
   }
 

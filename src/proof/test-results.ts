@@ -38,8 +38,8 @@ export interface CommandRun {
   isUnsteady?: boolean;
   /** The tracked files that it changed. */
   rewrote?: string[];
-  /** Those of them in which it replaced only a stamp, such as a time. */
-  stamped?: string[];
+  /** Those of them in which it replaced one line, which holds a stamp such as a time. `isBare` if only that differs. */
+  stamped?: { path: string; isBare: boolean }[];
 }
 
 /** `broken` is a test whose file did not load or compile. `unknown` was not reached, as after `--bail`. */

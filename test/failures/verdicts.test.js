@@ -124,6 +124,14 @@ test.each([
   expect((await box.pawl("prove")).code).toBe(exit);
 });
 
+test("a generated file is out of date even if its stamp names another author", async () => {
+  const check = "{ echo by bob at $(date +%N); cat schema; } > made";
+  const box = sandbox({ files: { schema: "1\n", made: "by alice at 1200\n1\n" }, config: { checks: [check] } });
+  box.write({ schema: "2\n" });
+
+  expect((await box.pawl("prove")).code).toBe(1);
+});
+
 test.each([
   ["differs in more than its number", "echo $(date +%N) fine > code", "10 fine\n", "10 bug\n"],
   ["has no number", "sed -i s/bug/fine/ code", "bug\nrest\n", "fine\nbug too\n"],

@@ -103,8 +103,10 @@ async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckRes
   if (base === head) return result;
   const { rewrote: usual = [], stamped = [] } = (await runOnBase(result.label, trial)) ?? {};
   const changed = (await diff(repository.git, base, head, [], ["--name-only", "--no-renames", "-z"])).split("\0");
-  const isOutput = (path: string) =>
-    stamped.includes(path) ? result.stamped?.includes(path) : usual.includes(path) && !changed.includes(path);
+  const isOutput = (path: string) => {
+    const [before, now] = [stamped, result.stamped].map((files) => files?.find((each) => each.path === path));
+    return before ? now && (now.isBare || !before.isBare) : usual.includes(path) && !changed.includes(path);
+  };
   const files = result.rewrote?.filter((path) => !isOutput(path)) ?? [];
   if (files.length === 0) return result;
   const output = `It rewrote the tracked ${some(files, 10)}, so what it tested is not what was committed. Run it, and keep what it changes.`;
