@@ -105,8 +105,8 @@ export class GitHistory implements History {
 
   async isPicked(commit: string, onto: "branch" | "target"): Promise<boolean> {
     const { git } = this.repository;
-    const { target, base, plan, record } = this.driver.task;
-    const at = onto === "branch" ? record.tip : await tipOf(git, target);
+    const { base, plan, record } = this.driver.task;
+    const at = onto === "branch" ? record.tip : await this.targetTip();
     if (at === null || at === base) return false;
     // A commit that only takes back an earlier step's work adds nothing to the base either.
     return (await hasChangeOf(git, commit, at, plan.path)) && !(await hasChangeOf(git, commit, base, plan.path));

@@ -1,4 +1,5 @@
 import type { StoredStep } from "../store/steps.ts";
+import { filesOfStep } from "../store/undone.ts";
 
 /**
  * The revisions that are to be made again, in order, once the steps that come `back` are rebuilt: those that changed
@@ -24,9 +25,8 @@ function isAdrift({ state, record }: StoredStep): boolean {
 
 /** A step's files are no longer known once its work is dropped, as after a conflict. */
 function mayShareFile(step: StoredStep, others: StoredStep[]): boolean {
-  const filesOf = ({ record }: StoredStep) => (record.undone?.was ?? record).work?.files ?? [];
-  const own = filesOf(step);
+  const own = filesOfStep(step);
   return others
-    .map(filesOf)
+    .map(filesOfStep)
     .some((files) => own.length === 0 || files.length === 0 || files.some((file) => own.includes(file)));
 }

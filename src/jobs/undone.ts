@@ -5,7 +5,7 @@ import { wordsOfRevision } from "../machines/added-steps.ts";
 import type { Setback } from "../machines/setback.ts";
 import type { Work } from "../machines/step-context.ts";
 import { listAddedSteps, type StoredStep } from "../store/steps.ts";
-import { type Undone, undoneSteps } from "../store/undone.ts";
+import { filesOfStep, type Undone, undoneSteps } from "../store/undone.ts";
 import { clip } from "../text/clip.ts";
 import { bullets } from "../text/markdown.ts";
 import { type FileChange, type Run, readPatch } from "../text/patch.ts";
@@ -14,8 +14,9 @@ import type { JobServices } from "./context.ts";
 
 /** What every agent is told of the steps that a person has undone. */
 export function describeUndone({ driver }: Pick<JobServices, "driver">): string[] {
-  return undoneSteps(driver.db, driver.taskId).map(({ step: { anchor, spec, record } }) => {
-    const files = (record.undone?.was ?? record).work?.files ?? [];
+  return undoneSteps(driver.db, driver.taskId).map(({ step }) => {
+    const { anchor, spec } = step;
+    const files = filesOfStep(step);
     const where = files.length > 0 ? `, which changed ${some(files, 8)}` : "";
     return `I undid ${anchor}, "${spec.title}"${where}. Do not make that change again, whatever the plan or a conflict has of it.`;
   });

@@ -24,6 +24,11 @@ export function undoneSteps(db: Database, taskId: number): Undone[] {
   });
 }
 
+/** The files of a step's work or, if it is undone, of what it had landed. */
+export function filesOfStep({ record }: StoredStep): string[] {
+  return (record.undone?.was ?? record).work?.files ?? [];
+}
+
 /** The undone steps whose code is there all the same, unless a later revision of its files was approved for that. */
 export function keptAgainstUndo(db: Database, taskId: number): string[] {
   const steps = listSteps(db, taskId, "completed");

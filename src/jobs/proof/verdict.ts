@@ -1,7 +1,8 @@
 // A check's verdict comes from all of its runs on a tree, and from how it behaves on the base.
 import { KnownRuns } from "../../checks/known-runs.ts";
 import { type CheckResult, failedTests, whereFlaky } from "../../checks/result.ts";
-import { diff, fileAt, treeOf } from "../../git/objects.ts";
+import { changedBetween } from "../../git/merged.ts";
+import { fileAt, treeOf } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type CheckOrder, SETUP_LABEL } from "../../hosts/job-host.ts";
 import { quoted } from "../../proof/finding.ts";
@@ -102,7 +103,7 @@ async function judgeRewrite(result: CheckResult, trial: Trial): Promise<CheckRes
   const { repository, base, head } = trial;
   if (base === head) return result;
   const { rewrote: usual = [], stamped = [] } = (await runOnBase(result.label, trial)) ?? {};
-  const changed = (await diff(repository.git, base, head, [], ["--name-only", "--no-renames", "-z"])).split("\0");
+  const changed = await changedBetween(repository.git, base, head, null);
   const isOutput = (path: string) => {
     const [before, now] = [stamped, result.stamped].map((files) => files?.find((each) => each.path === path));
     return before ? now && (now.isBare || !before.isBare) : usual.includes(path) && !changed.includes(path);
